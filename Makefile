@@ -2,10 +2,16 @@ LINT_VERSION := v2.12.2
 # The version is in the path, so that changing it installs the linter again.
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint bench area rtl
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+.PHONY: build dist test lint fuzz fuzz-parsers bench area rtl
 
 build:
 	CGO_ENABLED=0 go build -o bin/cgramap ./cmd/cgramap
+
+dist:
+	bash scripts/dist "$(VERSION)" $(PLATFORMS)
 
 test:
 	go test ./...
@@ -14,6 +20,17 @@ lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
 	$(LINT) run ./...
+
+FUZZTIME ?= 5m
+fuzz:
+	go run ./internal/differ/fuzz -time $(FUZZTIME)
+
+# go test fuzzes one target at a time, so FUZZTIME is for each.
+fuzz-parsers:
+	@set -e; git grep -oE '^func Fuzz[A-Za-z0-9_]+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file"; \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS); \
+	done
 
 bench:
 	go run ./internal/bench

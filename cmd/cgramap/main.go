@@ -97,7 +97,13 @@ Exit codes: 0 done and verified; 1 bad input or usage; 3 no mapping; 4 a result 
 	return root
 }
 
+// release is the version that scripts/dist gives to the linker.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, known := debug.ReadBuildInfo(); known && info.Main.Version != "" {
 		return info.Main.Version
 	}
