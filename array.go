@@ -20,7 +20,7 @@ type array struct {
 
 func newArray(p *Program) (*array, error) {
 	a := &array{program: p, report: &Report{
-		Kernel: p.kernel.Name, Arch: p.machine.Name, Loops: []LoopReport{}, HostLoops: append([]HostLoop{}, p.hostLoops...), Auto: p.auto,
+		Kernel: p.kernel.Name, Arch: p.machine.Name, Loops: []LoopReport{}, HostLoops: append([]HostLoop{}, p.hostLoops...),
 	}}
 	for _, loop := range p.loops {
 		s, err := sim.Load(p.machine.Machine, &loop.Program)

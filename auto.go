@@ -34,12 +34,13 @@ func (o *Options) checkAuto(run *Run) error {
 
 // improve returns the program with the chosen pragmas if simulation shows it to be faster, and else the plain one.
 func (s *search) improve(run *Run, plain *Program) (*Program, error) {
-	start, mapped, unlimited := time.Now(), s.elapsed, context.WithoutCancel(s.ctx)
-	before, err := plain.Verify(unlimited, run)
-	if err != nil {
-		return plain, nil // the caller's own check reports it
+	start, mapped := time.Now(), s.elapsed
+	plain.auto = &Auto{Pragmas: []frontend.Pragmas{}}
+	before, err := plain.rehearse(s.ctx, run)
+	if plain.auto.Stopped = s.ctx.Err() != nil; err != nil || !before.Verified {
+		return plain, nil // the caller's own check reports any fault
 	}
-	plain.auto = &Auto{Pragmas: []frontend.Pragmas{}, Before: before.Cycles}
+	plain.auto.Before = before.Cycles
 	onHost := map[string]string{}
 	for _, loop := range plain.hostLoops {
 		onHost[loop.Name] = loop.Reason
@@ -55,8 +56,9 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	best := plain
 	if len(pragmas) > 0 {
 		if tuned, err := s.compile(run, &cSource{kernel}); err == nil && len(tuned.hostLoops) <= len(plain.hostLoops) {
-			// A wrong result is a fault in cgramap, and must show.
-			if after, err := tuned.Verify(unlimited, run); errors.Is(err, ErrMismatch) || err == nil && after.Cycles.Total < before.Cycles.Total {
+			// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
+			after, err := tuned.rehearse(s.ctx, run)
+			if err == nil && (!after.Verified || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx)) {
 				best, tuned.auto = tuned, &Auto{Pragmas: pragmas, Before: before.Cycles}
 				tuned.vouchFor(plain, before)
 			}
@@ -64,6 +66,22 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	best.mapTime, best.auto.Stopped = mapped+time.Since(start), s.ctx.Err() != nil
 	return best, nil
+}
+
+// rehearsal is a simulation that --auto has made, and that Verify need not repeat.
+type rehearsal struct {
+	run    *Run
+	report *Report
+}
+
+func (p *Program) rehearse(ctx context.Context, run *Run) (*Report, error) {
+	late, release := withGrace(ctx)
+	defer release()
+	report, err := p.simulate(late, run, nil, nil)
+	if err == nil {
+		p.rehearsal = rehearsal{run, report}
+	}
+	return report, err
 }
 
 // vouchFor marks the loops whose very configuration another program has run and verified.

@@ -38,7 +38,7 @@ func (in Inputs) Files() []string {
 	return paths
 }
 
-// given reads the inputs of a C kernel.
+// given reads the inputs.
 func (in Inputs) given() (frontend.Given, error) {
 	given := frontend.Given{Values: in.Args}
 	for _, entry := range in.Data {
@@ -57,6 +57,14 @@ func (in Inputs) given() (frontend.Given, error) {
 				return given, err
 			}
 			given.NumPy = append(given.NumPy, frontend.NumPy{Path: file.leaf, File: file.path, Contents: contents})
+		}
+	}
+	if in.JSON != "" {
+		given.JSON = append(given.JSON, frontend.Source{Name: "Inputs.JSON", Text: textfile.Of(in.JSON)})
+	}
+	for _, source := range given.JSON {
+		if err := checkVersion(source.Name, source.Text); err != nil {
+			return given, err
 		}
 	}
 	return given, nil

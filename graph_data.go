@@ -12,20 +12,16 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
 	"cgramap/opgraph"
 )
 
 // readGraphData replaces the arrays and live-ins of l that a data file gives. An array takes its list's length.
-func readGraphData(path string, g *opgraph.Graph, l *opgraph.Launch) error {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return err
-	}
+func readGraphData(path, text string, g *opgraph.Graph, l *opgraph.Launch) (err error) {
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
 		return jsonError(path, text, err).WithHint(`the data is one JSON object, such as {"x": [1, 2, 3], "k": 5}`)
 	}
+	delete(given, versionKey)
 	fault := func(name string, err error) *diag.Error {
 		return diag.Errorf(diag.Pos{File: path}, "%s: %v", name, err)
 	}

@@ -48,12 +48,16 @@ func (s *graphSource) run(_ context.Context, in Inputs) (*Run, error) {
 	if most := maxGraphValues / max(len(s.graph.Nodes), 1); trips < 0 || trips > most {
 		return nil, diag.Errorf(diag.Pos{File: s.file}, "a graph of this size runs 1 to %d trips, not %d", most, trips)
 	}
+	if slices.ContainsFunc(in.Data, func(entry string) bool { return parseDataFile(entry).isNumPy() }) {
+		return nil, diag.Errorf(diag.Pos{File: s.file}, "NumPy data applies to C, and this is a graph").WithHint("give its arrays as JSON")
+	}
+	given, err := in.given()
+	if err != nil {
+		return nil, err
+	}
 	launch := s.graph.SeededLaunch(in.Seed, trips)
-	for _, entry := range in.Data {
-		if parseDataFile(entry).isNumPy() {
-			return nil, diag.Errorf(diag.Pos{File: s.file}, "NumPy data applies to C, and this is a graph").WithHint("give its arrays as JSON")
-		}
-		if err := readGraphData(entry, s.graph, &launch); err != nil {
+	for _, file := range given.JSON {
+		if err := readGraphData(file.Name, file.Text, s.graph, &launch); err != nil {
 			return nil, err
 		}
 	}

@@ -1,8 +1,3 @@
-// Package cgramap compiles a C kernel for a coarse-grained reconfigurable array, and shows by
-// cycle simulation that the result computes what the CPU computes.
-//
-// [LoadKernel] and [LoadMachine] read the inputs, [Kernel.Run] runs the kernel on the CPU,
-// [Map] makes a [Program], and [Program.Verify] simulates it and compares.
 package cgramap
 
 import (
@@ -29,7 +24,7 @@ type Kernel struct {
 	Name   string
 	source source
 	texts  map[string]string // of its files, by base name
-	paths  []string          // of the same
+	paths  []string          // of those that were read from disk or are built in
 }
 
 // KernelOptions says how to read a kernel.
@@ -55,17 +50,29 @@ func Examples() []string {
 // LoadKernel reads a C, DOT or IR file, whose extension may be left out. Where there is
 // no such file it takes the example of that name.
 func LoadKernel(name string, o KernelOptions) (*Kernel, error) {
+	return newKernel(nil, append([]string{name}, o.Link...), o)
+}
+
+// ParseKernel is LoadKernel for text in memory. name, such as fir.c or fir.dot, gives its language, and stands for it in messages.
+func ParseKernel(name, text string, o KernelOptions) (*Kernel, error) {
+	return newKernel([]frontend.Source{{Name: name, Text: textfile.Of(text)}}, o.Link, o)
+}
+
+// newKernel links the sources, and then the files.
+func newKernel(sources []frontend.Source, files []string, o KernelOptions) (*Kernel, error) {
 	k := &Kernel{texts: map[string]string{}}
-	var sources []frontend.Source
-	for _, name := range append([]string{name}, o.Link...) {
-		source, err := k.read(name)
+	for _, name := range files {
+		source, err := readKernelFile(name)
 		if err != nil {
 			return nil, err
 		}
-		if isGraphFile(source.Name) && len(o.Link) > 0 {
+		sources, k.paths = append(sources, source), append(k.paths, source.Name)
+	}
+	for _, source := range sources {
+		if isGraphFile(source.Name) && len(sources) > 1 {
 			return nil, diag.Errorf(diag.Pos{File: source.Name}, "only C and IR files link, and this is a graph")
 		}
-		sources = append(sources, source)
+		k.texts[filepath.Base(source.Name)] = source.Text
 	}
 	file := sources[0].Name
 	k.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
@@ -88,14 +95,13 @@ func isGraphFile(file string) bool {
 	return slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file)))
 }
 
-func (k *Kernel) read(name string) (frontend.Source, error) {
+func readKernelFile(name string) (frontend.Source, error) {
 	file, text, err := findKernel(name)
 	if strings.EqualFold(filepath.Ext(name), ".toml") {
 		err = diag.Errorf(diag.Pos{File: name}, "this names a machine, not a kernel").WithHint("give it as --arch %s", name)
 	} else if err == nil && isSavedProgram(text) {
 		err = diag.Errorf(diag.Pos{File: file}, "this is a saved program, not a kernel").WithHint("cgramap sim %s simulates it", file)
 	}
-	k.texts[filepath.Base(file)], k.paths = text, append(k.paths, file)
 	return frontend.Source{Name: file, Text: text}, err
 }
 

@@ -50,6 +50,9 @@ func readLayouts(path string) (*layoutFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkVersion(path, text); err != nil {
+		return nil, err
+	}
 	var file struct {
 		Loops []givenLoop
 		givenLoop

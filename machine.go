@@ -42,6 +42,11 @@ func LoadMachine(name string, overrides ...string) (*Machine, error) {
 	return file.parse()
 }
 
+// ParseMachine is LoadMachine for TOML in memory. name stands for it in messages.
+func ParseMachine(name, text string, overrides ...string) (*Machine, error) {
+	return machineFile{Name: name, TOML: textfile.Of(text), Overrides: overrides}.parse()
+}
+
 func (f machineFile) parse() (*Machine, error) {
 	m, err := arch.Parse(f.Name, f.TOML, f.Overrides)
 	if err != nil {

@@ -21,7 +21,7 @@ var ErrNoMapping = mapper.ErrNoMapping
 type Options struct {
 	PassOptions
 	Passes    string // a list as PassOptions describes it; "none" maps the graphs as they stand
-	Seed      uint64 // of the search
+	Seed      uint64 // of the search; the command's default is 1
 	II        int    // the only II to try; 0 searches for the least
 	Threads   int    // the most to use; 0 is one for each core
 	Effort    int    // from 1 up, trading time for II; 0 is the default
@@ -47,8 +47,13 @@ type Progress struct {
 	mapper.Progress
 }
 
-// grace is how long the loops that are left may search for a first mapping once the context is done.
-const grace = time.Second
+// withGrace returns a context that outlasts ctx by a second, or lasts that long if ctx is done already.
+// In that time the loops that are left may find a first mapping, or --auto may finish a simulation.
+func withGrace(ctx context.Context) (late context.Context, release func()) {
+	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { cancel(context.Cause(ctx)) }) })
+	return late, func() { stop(); cancel(nil) }
+}
 
 const allowHostHint = "\n  hint: --allow-host runs this loop on the host"
 
@@ -71,9 +76,8 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	if err := errors.Join(o.checkAuto(run), o.readSolution()); err != nil {
 		return nil, err
 	}
-	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { cancel(context.Cause(ctx)) }) })()
+	late, release := withGrace(ctx)
+	defer release()
 
 	s := &search{options: o, kernel: run.kernel, machine: m, passes: passes, ctx: ctx, late: late, done: map[searched]outcome{}}
 	program, err := s.compile(run, run.source)
@@ -94,7 +98,7 @@ type search struct {
 	kernel    *Kernel
 	machine   *Machine
 	passes    *pipeline
-	ctx, late context.Context      // late outlasts ctx by the grace
+	ctx, late context.Context      // late is ctx withGrace
 	done      map[searched]outcome // lowering again gives most loops back unchanged
 	chosen    string               // the only loop that the options steer, if any
 	elapsed   time.Duration

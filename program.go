@@ -26,6 +26,7 @@ type Program struct {
 	loops     []mappedLoop
 	hostLoops []HostLoop
 	auto      *Auto
+	rehearsal rehearsal
 	mapTime   time.Duration
 	recipe    *recipe // nil for a saved program
 }
@@ -54,25 +55,20 @@ func (p *Program) Verify(ctx context.Context, run *Run, watchers ...Watcher) (*R
 	return p.verify(ctx, run, nil, watchers...)
 }
 
-func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watchers ...Watcher) (*Report, error) {
+func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watchers ...Watcher) (_ *Report, err error) {
 	start := time.Now()
 	if run.kernel != p.kernel && run.kernel != p.origin {
 		return nil, errors.New("the run is one of another Kernel than the program's")
 	}
-	a, err := newArray(p)
-	if err != nil {
-		return nil, err
+	simulated := p.rehearsal.report
+	if p.rehearsal.run != run || recorder != nil || len(watchers) > 0 {
+		if simulated, err = p.simulate(ctx, run, recorder, watchers); err != nil {
+			return nil, err
+		}
 	}
-	a.watchers, a.recorder = watchers, recorder
-	v, err := run.reference.verify(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	r := a.finish(v.host)
-	r.Verified, r.Mismatch, r.final = v.mismatch == "", v.mismatch, v.final
-	r.Calls = v.calls
+	r := new(*simulated)
+	r.Auto, r.Loops, r.Warnings = p.auto, slices.Clone(r.Loops), slices.Concat(run.Warnings, r.Warnings)
 	r.Seconds = Seconds{Total: (p.mapTime + time.Since(start)).Seconds(), Map: p.mapTime.Seconds()}
-	r.Warnings = slices.Concat(run.Warnings, v.warnings)
 	if !r.Verified {
 		return r, fmt.Errorf("%w: %s", ErrMismatch, r.Mismatch)
 	}
@@ -89,5 +85,21 @@ func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watc
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the solver did not confirm the annealer's mapping of the loop %s; its verdicts say why", loop.Name))
 		}
 	}
+	return r, nil
+}
+
+// simulate returns the part of a report that the simulation decides. A difference is no error.
+func (p *Program) simulate(ctx context.Context, run *Run, recorder *recorder, watchers []Watcher) (*Report, error) {
+	a, err := newArray(p)
+	if err != nil {
+		return nil, err
+	}
+	a.watchers, a.recorder = watchers, recorder
+	v, err := run.reference.verify(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	r := a.finish(v.host)
+	r.Verified, r.Mismatch, r.final, r.Calls, r.Warnings = v.mismatch == "", v.mismatch, v.final, v.calls, v.warnings
 	return r, nil
 }

@@ -14,8 +14,9 @@ const DefaultTrips = 64
 // Inputs says what a kernel runs on.
 type Inputs struct {
 	Data  []string // JSON files and, for a C kernel, NumPy files as NAME=FILE, which override those
-	Args  []string // NAME=VALUE, for a C kernel's scalars; these override Data
-	Seed  uint64   // of the values that are not given
+	JSON  string   // the text of one more JSON file, which follows those of Data
+	Args  []string // NAME=VALUE, for a C kernel's scalars; these override all else
+	Seed  uint64   // of the values that are not given; the command's default is 1
 	Trips int      // of a graph; 0 is DefaultTrips
 }
 

@@ -82,6 +82,13 @@ func LoadProgram(path string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseProgram(path, text)
+}
+
+// ParseProgram is LoadProgram for text in memory. name stands for it in messages.
+func ParseProgram(name, text string) (*Program, error) { return parseProgram(name, textfile.Of(text)) }
+
+func parseProgram(path, text string) (*Program, error) {
 	const makeOne = "cgramap map KERNEL --arch ARCH -o FILE saves one"
 	var header savedHeader
 	switch err := json.Unmarshal([]byte(text), &header); {
