@@ -4,7 +4,6 @@ import (
 	"os"
 	"reflect"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,14 +33,19 @@ func TestTheManualNamesEveryKeyAndMachine(t *testing.T) {
 	for _, word := range words {
 		named[word[1]] = true
 	}
-	var check func(path []string, schema reflect.Type)
-	check = func(path []string, schema reflect.Type) {
-		if schema.Kind() == reflect.Map {
+	var check func(path key, schema reflect.Type)
+	check = func(path key, schema reflect.Type) {
+		if schema.Kind() == reflect.Map || schema.Kind() == reflect.Pointer {
 			schema = schema.Elem()
 		}
-		for name, field := range schemaKeys(schema) {
-			assert.True(t, named[name], strings.Join(key(path).with(name), "."))
-			check(key(path).with(name), field)
+		if schema.Kind() != reflect.Struct {
+			return
+		}
+		for _, field := range reflect.VisibleFields(schema) {
+			if name := field.Tag.Get("toml"); name != "" {
+				assert.True(t, named[name], path.With(name).String())
+				check(path.With(name), field.Type)
+			}
 		}
 	}
 	check(nil, reflect.TypeFor[machineFile]())

@@ -57,7 +57,7 @@ func expand(src *source, m *Machine, spec *machineFile) error {
 		return err
 	}
 	if e.count > maxResources {
-		return diag.Errorf(diag.Pos{File: e.file}, "the machine has more than the limit of %d resources", maxResources).WithHint("make the grid or its tiles smaller")
+		return diag.Errorf(diag.Pos{File: e.File}, "the machine has more than the limit of %d resources", maxResources).WithHint("make the grid or its tiles smaller")
 	}
 	if err := e.resolve(); err != nil {
 		return err
@@ -85,10 +85,10 @@ func (e *expander) tiles(r region) iter.Seq[Tile] {
 
 func (e *expander) checkRegion(k key, r region) error {
 	if row, found := r.Rows.outside(e.machine.Rows); found {
-		return e.errorf(k.with("rows"), "there is no row %d: they count from 0 to %d", row, e.machine.Rows-1)
+		return e.errorf(k.With("rows"), "there is no row %d: they count from 0 to %d", row, e.machine.Rows-1)
 	}
 	if col, found := r.Cols.outside(e.machine.Cols); found {
-		return e.errorf(k.with("cols"), "there is no column %d: they count from 0 to %d", col, e.machine.Cols-1)
+		return e.errorf(k.With("cols"), "there is no column %d: they count from 0 to %d", col, e.machine.Cols-1)
 	}
 	return nil
 }
@@ -122,14 +122,14 @@ func (e *expander) addUnit(tile Tile, name string, unit Unit, operands [][]refer
 func (e *expander) timings(k key, cycles map[string]int, base int, unpipelinedKey key, unpipelined words) (timings [NumFunctions]Timing, err error) {
 	entries := map[string][]Function{}
 	for _, word := range sortedKeys(cycles) {
-		if err := e.checkRange(k.with(word), cycles[word], base, maxDelay); err != nil {
+		if err := e.checkRange(k.With(word), cycles[word], base, maxDelay); err != nil {
 			return timings, err
 		}
 		functions, err := e.names.lookup(word)
 		if strings.EqualFold(word, "default") {
 			functions = e.machine.Functions()
 		} else if err != nil {
-			return timings, e.locate(k.with(word), err)
+			return timings, e.locate(k.With(word), err)
 		}
 		entries[word] = functions
 	}
@@ -180,7 +180,7 @@ func (e *expander) resolve() error {
 				for _, col := range cols {
 					d.connect(ref, e.draftsOf(Tile{row, col}))
 					if len(d.inputs) > maxInputs {
-						return diag.Errorf(diag.Pos{File: e.file}, "%s has more than the limit of %d inputs", d.Name, maxInputs)
+						return diag.Errorf(diag.Pos{File: e.File}, "%s has more than the limit of %d inputs", d.Name, maxInputs)
 					}
 				}
 			}
@@ -246,13 +246,13 @@ func (e *expander) numberUnits() error {
 		u.Result, u.Offset = u.result.id, NoResource
 		for i, operand := range u.operands {
 			if !operand.live {
-				return e.hinted(u.key.with("operands"), feedHint, "nothing can feed operand %d of %s: each of its inputs lies off the grid, is missing from its tile, or is fed by nothing", i, u.Name)
+				return e.hinted(u.key.With("operands"), feedHint, "nothing can feed operand %d of %s: each of its inputs lies off the grid, is missing from its tile, or is fed by nothing", i, u.Name)
 			}
 			u.Operands = append(u.Operands, operand.id)
 		}
 		if u.offset != nil {
 			if !u.offset.live {
-				return e.hinted(u.key.with("offset"), feedHint, "nothing can feed the offset of %s", u.Name)
+				return e.hinted(u.key.With("offset"), feedHint, "nothing can feed the offset of %s", u.Name)
 			}
 			u.Offset = u.offset.id
 		}

@@ -20,6 +20,8 @@ const (
 	maxPrice     = 1 << 30
 	maxInputs    = 1024
 	maxResources = 1 << 18
+	maxOverrides = 256
+	maxKeyParts  = 16
 )
 
 type machineFile struct {

@@ -79,7 +79,7 @@ func (e *expander) checkTimed(k key, cycles map[string]int, unpipelinedKey key, 
 	}
 	for _, word := range sortedKeys(cycles) {
 		if !strings.EqualFold(word, "default") {
-			exists(k.with(word), word)
+			exists(k.With(word), word)
 		}
 	}
 	for _, word := range unpipelined {

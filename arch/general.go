@@ -61,12 +61,12 @@ func (t tileSpec) elements(k key) []element {
 			all = append(all, element{strings.ToLower(name), at(name), t.region})
 		}
 	}
-	add(t.Constants, func(string) key { return k.with("constants") })
-	add(sortedKeys(t.Muxes), func(name string) key { return k.with("muxes", name) })
-	add(sortedKeys(t.Registers), func(name string) key { return k.with("registers", name) })
-	add(sortedKeys(t.Units), func(name string) key { return k.with("units", name) })
+	add(t.Constants, func(string) key { return k.With("constants") })
+	add(sortedKeys(t.Muxes), func(name string) key { return k.With("muxes", name) })
+	add(sortedKeys(t.Registers), func(name string) key { return k.With("registers", name) })
+	add(sortedKeys(t.Units), func(name string) key { return k.With("units", name) })
 	for _, file := range sortedKeys(t.Files) {
-		add(t.Files[file].Read, func(string) key { return k.with("files", file, "read") })
+		add(t.Files[file].Read, func(string) key { return k.With("files", file, "read") })
 	}
 	return all
 }
@@ -120,23 +120,23 @@ func (g *generalForm) addTiles(k key, spec tileSpec) error {
 		}
 	}
 	for _, name := range sortedKeys(spec.Muxes) {
-		if err := addAll(k.with("muxes", name), name, Resource{Kind: Mux}, spec.Muxes[name]); err != nil {
+		if err := addAll(k.With("muxes", name), name, Resource{Kind: Mux}, spec.Muxes[name]); err != nil {
 			return err
 		}
 	}
 	for _, name := range sortedKeys(spec.Registers) {
 		register := spec.Registers[name]
-		if err := addAll(k.with("registers", name), name, Resource{Kind: Register, Holds: register.Hold}, register.From); err != nil {
+		if err := addAll(k.With("registers", name), name, Resource{Kind: Register, Holds: register.Hold}, register.From); err != nil {
 			return err
 		}
 	}
 	for _, name := range sortedKeys(spec.Files) {
-		if err := g.addFile(k.with("files", name), name, spec.Files[name], spec.region); err != nil {
+		if err := g.addFile(k.With("files", name), name, spec.Files[name], spec.region); err != nil {
 			return err
 		}
 	}
 	for _, name := range sortedKeys(spec.Units) {
-		if err := g.addUnits(k.with("units", name), name, spec.Units[name], spec.region); err != nil {
+		if err := g.addUnits(k.With("units", name), name, spec.Units[name], spec.region); err != nil {
 			return err
 		}
 	}
@@ -147,7 +147,7 @@ func (g *generalForm) addTiles(k key, spec tileSpec) error {
 func (g *generalForm) checkNames(k key, spec tileSpec) error {
 	elements := spec.elements(k)
 	for _, name := range sortedKeys(spec.Files) {
-		elements = append(elements, element{name: strings.ToLower(name), key: k.with("files", name)})
+		elements = append(elements, element{name: strings.ToLower(name), key: k.With("files", name)})
 	}
 	for i, el := range elements {
 		if !nameSyntax.MatchString(el.name) {
@@ -165,7 +165,7 @@ func (g *generalForm) checkNames(k key, spec tileSpec) error {
 
 // addFile expands a register file into write ports, registers and read ports.
 func (g *generalForm) addFile(k key, name string, spec fileSpec, where region) error {
-	if err := g.checkRange(k.with("registers"), spec.Registers, 1, maxRegisters); err != nil {
+	if err := g.checkRange(k.With("registers"), spec.Registers, 1, maxRegisters); err != nil {
 		return err
 	}
 	if len(spec.Write) == 0 || len(spec.Read) == 0 {
@@ -174,7 +174,7 @@ func (g *generalForm) addFile(k key, name string, spec fileSpec, where region) e
 	writes := make([][]reference, len(spec.Write))
 	for i, inputs := range spec.Write {
 		var err error
-		if writes[i], err = g.references(k.with("write"), inputs); err != nil {
+		if writes[i], err = g.references(k.With("write"), inputs); err != nil {
 			return err
 		}
 	}
@@ -205,25 +205,25 @@ func (g *generalForm) addUnits(k key, name string, spec unitSpec, where region) 
 		unit.Bits = *spec.Bits
 	}
 	if word := g.machine.Bits; unit.Bits > word {
-		return g.hinted(k.with("bits"), fmt.Sprintf("set bits to %d or less; word, which is 32 or 64, sets the links' width", word),
+		return g.hinted(k.With("bits"), fmt.Sprintf("set bits to %d or less; word, which is 32 or 64, sets the links' width", word),
 			"width mismatch: the unit has %d bits, but the links that carry its operands and result have only %d", unit.Bits, word)
 	}
 	if !slices.Contains([]int{8, 16, 32, 64}, unit.Bits) {
-		return g.errorf(k.with("bits"), "a unit has 8, 16, 32 or 64 bits, not %d", unit.Bits)
+		return g.errorf(k.With("bits"), "a unit has 8, 16, 32 or 64 bits, not %d", unit.Bits)
 	}
-	if err := g.checkRange(k.with("operands"), len(spec.Operands), 0, MaxOperands); err != nil {
+	if err := g.checkRange(k.With("operands"), len(spec.Operands), 0, MaxOperands); err != nil {
 		return err
 	}
 	functions, err := g.unitFunctions(k, spec)
 	if err != nil {
 		return err
 	}
-	timings, err := g.timings(k.with("delay"), spec.Delay, 0, k.with("unpipelined"), spec.Unpipelined)
+	timings, err := g.timings(k.With("delay"), spec.Delay, 0, k.With("unpipelined"), spec.Unpipelined)
 	if err != nil {
 		return err
 	}
 	unit.setTimings(&functions, &timings)
-	g.checkTimed(k.with("delay"), spec.Delay, k.with("unpipelined"), spec.Unpipelined, []draftUnit{{Unit: unit}})
+	g.checkTimed(k.With("delay"), spec.Delay, k.With("unpipelined"), spec.Unpipelined, []draftUnit{{Unit: unit}})
 	g.checkUnitUse(k, spec, &unit)
 	if !unit.AccessesMemory() && (spec.Generator || spec.Offset != nil) {
 		return g.errorf(k, "only a unit that loads or stores has an offset or a generator")
@@ -233,13 +233,13 @@ func (g *generalForm) addUnits(k key, name string, spec unitSpec, where region) 
 	}
 	operands := make([][]reference, len(spec.Operands))
 	for i, inputs := range spec.Operands {
-		if operands[i], err = g.references(k.with("operands"), inputs); err != nil {
+		if operands[i], err = g.references(k.With("operands"), inputs); err != nil {
 			return err
 		}
 	}
 	var offset []reference
 	if spec.Offset != nil {
-		if offset, err = g.references(k.with("offset"), spec.Offset); err != nil {
+		if offset, err = g.references(k.With("offset"), spec.Offset); err != nil {
 			return err
 		}
 	}
@@ -252,7 +252,7 @@ func (g *generalForm) addUnits(k key, name string, spec unitSpec, where region) 
 // checkUnitUse reports an operand that no operation reads, and a word of ops that gives the unit nothing to run.
 func (g *generalForm) checkUnitUse(k key, spec unitSpec, unit *Unit) {
 	if !slices.ContainsFunc(g.machine.Functions(), func(f Function) bool { return unit.Has(f) && g.machine.mostOperands(f) >= len(spec.Operands) }) {
-		g.flaw(k.with("operands"), "remove its list, or add an operation that takes it", "none of the unit's operations reads operand %d", len(spec.Operands)-1)
+		g.flaw(k.With("operands"), "remove its list, or add an operation that takes it", "none of the unit's operations reads operand %d", len(spec.Operands)-1)
 	}
 	isFloat := func(f Function) bool {
 		class := g.machine.Opcode(f).Class()
@@ -263,9 +263,9 @@ func (g *generalForm) checkUnitUse(k key, spec unitSpec, unit *Unit) {
 		switch {
 		case !adds:
 		case !slices.ContainsFunc(functions, func(f Function) bool { return g.machine.leastOperands(f) <= len(spec.Operands) }):
-			g.flaw(k.with("ops"), "add an operand, or remove it here", "each operation of %q takes more operands than the unit's %d", word, len(spec.Operands))
+			g.flaw(k.With("ops"), "add an operand, or remove it here", "each operation of %q takes more operands than the unit's %d", word, len(spec.Operands))
 		case unit.Bits < opgraph.F32.Bits() && !slices.ContainsFunc(functions, func(f Function) bool { return !isFloat(f) }):
-			g.flaw(k.with("bits"), "raise bits, or remove it from ops", "width mismatch: %q needs at least 32 bits, and the unit has %d", word, unit.Bits)
+			g.flaw(k.With("bits"), "raise bits, or remove it from ops", "width mismatch: %q needs at least 32 bits, and the unit has %d", word, unit.Bits)
 		}
 	}
 }
@@ -277,9 +277,9 @@ func (g *generalForm) checkWidths() {
 	seen := map[string]bool{}
 	for i := range g.units {
 		u := &g.units[i]
-		if at, table := slices.IndexFunc(narrowOnly, u.Has), strings.Join(u.key, "."); at >= 0 && !seen[table] {
+		if at, table := slices.IndexFunc(narrowOnly, u.Has), u.key.String(); at >= 0 && !seen[table] {
 			seen[table] = true
-			g.doubt(u.key.with("bits"), fmt.Sprintf("remove bits, or add a unit of %d bits; C's int and every address have 32", word),
+			g.doubt(u.key.With("bits"), fmt.Sprintf("remove bits, or add a unit of %d bits; C's int and every address have 32", word),
 				"width mismatch: the unit works on %d of its operands' %d bits, and no unit can run %s on a whole word", u.Bits, word, g.machine.FunctionName(narrowOnly[at]))
 		}
 	}
@@ -289,7 +289,7 @@ func (g *generalForm) checkWidths() {
 func (g *generalForm) unitFunctions(k key, spec unitSpec) ([NumFunctions]bool, error) {
 	functions, err := g.names.set(spec.Ops)
 	if err != nil {
-		return functions, g.locate(k.with("ops"), err)
+		return functions, g.locate(k.With("ops"), err)
 	}
 	for _, f := range g.machine.Functions() {
 		name, least := g.machine.FunctionName(f), g.machine.leastOperands(f)
@@ -297,12 +297,12 @@ func (g *generalForm) unitFunctions(k key, spec unitSpec) ([NumFunctions]bool, e
 			continue
 		}
 		if slices.ContainsFunc(spec.Ops, func(word string) bool { return strings.EqualFold(word, name) }) {
-			return functions, g.errorf(k.with("ops"), "%s takes %d operands, and the unit has %d", name, least, len(spec.Operands))
+			return functions, g.errorf(k.With("ops"), "%s takes %d operands, and the unit has %d", name, least, len(spec.Operands))
 		}
 		functions[f] = false
 	}
 	if !slices.Contains(functions[:], true) {
-		return functions, g.errorf(k.with("ops"), "the unit has no operation that its %d operands allow", len(spec.Operands))
+		return functions, g.errorf(k.With("ops"), "the unit has no operation that its %d operands allow", len(spec.Operands))
 	}
 	return functions, nil
 }

@@ -170,16 +170,16 @@ func (e *expander) linkCounts(l link) bool {
 
 func (e *expander) checkOverride(k key, o overrideSpec) error {
 	if o.Registers != nil {
-		if err := e.checkRange(k.with("registers"), *o.Registers, 0, maxRegisters); err != nil {
+		if err := e.checkRange(k.With("registers"), *o.Registers, 0, maxRegisters); err != nil {
 			return err
 		}
 	}
 	set, err := e.names.set(o.Ops)
 	if err != nil {
-		return e.locate(k.with("ops"), err)
+		return e.locate(k.With("ops"), err)
 	}
 	if set[opgraph.Load] || set[opgraph.Store] {
-		return e.errorf(k.with("ops"), "loads and stores run on the tiles that [memory] selects; list only the other operations here")
+		return e.errorf(k.With("ops"), "loads and stores run on the tiles that [memory] selects; list only the other operations here")
 	}
 	return e.checkRegion(k, o.region)
 }

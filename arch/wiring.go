@@ -5,7 +5,6 @@ package arch
 
 import (
 	"slices"
-	"strings"
 
 	"cgramap/opgraph"
 )
@@ -102,8 +101,8 @@ func (e *expander) checkIslands(w wiring, k key) {
 func (e *expander) eachFirst(faulty func(*Unit) bool, report func(*Unit, key)) {
 	reported := map[string]bool{}
 	for i := range e.units {
-		if u, k := &e.machine.Units[i], e.units[i].key; faulty(u) && !reported[strings.Join(k, ".")] {
-			reported[strings.Join(k, ".")] = true
+		if u, k := &e.machine.Units[i], e.units[i].key; faulty(u) && !reported[k.String()] {
+			reported[k.String()] = true
 			report(u, k)
 		}
 	}
@@ -152,7 +151,7 @@ func (e *expander) checkSources(w wiring) {
 	}
 	flood(fed, sources, w.after)
 	e.eachFirst(func(u *Unit) bool { return !fed[u.Result] }, func(u *Unit, k key) {
-		e.doubt(k.with("operands"), "list a constant, or a link from another unit, among its inputs", "no constant, input or generated address can reach %s, so it has only initial words to work on", u.Name)
+		e.doubt(k.With("operands"), "list a constant, or a link from another unit, among its inputs", "no constant, input or generated address can reach %s, so it has only initial words to work on", u.Name)
 	})
 }
 
