@@ -25,7 +25,11 @@ func (r *dotReader) edgeErrorf(e *dotEdge, format string, args ...any) *diag.Err
 		r.graph.Nodes[e.from].Name, r.graph.Nodes[e.to].Name, fmt.Sprintf(format, args...))
 }
 
+// maxInitialValues bounds the sum of the data edges' distances.
+const maxInitialValues = 1 << 18
+
 func (r *dotReader) readEdges() *diag.Error {
+	initialValues := 0
 	for _, source := range r.source.Edges {
 		e := &dotEdge{from: NodeID(source.From), to: NodeID(source.To), line: source.Line, attributes: source.Attributes}
 		farthest := MaxDistance
@@ -43,6 +47,11 @@ func (r *dotReader) readEdges() *diag.Error {
 			if e.distance, err = strconv.Atoi(text); err != nil || e.distance < 0 || e.distance > farthest {
 				return r.edgeErrorf(e, "distance %q is not a whole number from 0 to %d", text, farthest).
 					WithHint("a distance counts the iterations from the producer to the consumer")
+			}
+		}
+		if farthest == MaxDistance {
+			if initialValues += e.distance; initialValues > maxInitialValues {
+				return r.edgeErrorf(e, "the distances of the data edges add up to more than the limit of %d", maxInitialValues).WithHint("keep old values in an array")
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func ReadDOT(file, text string, seed uint64) (*Graph, error) {
 	}
 	stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	r := &dotReader{file: file, seed: seed, source: source, marks: findMarks(source), graph: &Graph{Name: cmp.Or(source.Name, stem)}}
-	for _, step := range []func() *diag.Error{r.readNodes, r.readEdges, r.connect, r.verify} {
+	for _, step := range []func() *diag.Error{r.checkVersion, r.readNodes, r.readEdges, r.connect, r.verify} {
 		if err := step(); err != nil {
 			return nil, err.WithSource(text)
 		}
@@ -56,6 +56,19 @@ type dotNode struct {
 func (r *dotReader) nodeErrorf(id NodeID, format string, args ...any) *diag.Error {
 	n := &r.graph.Nodes[id]
 	return diag.Errorf(diag.Pos{File: r.file, Line: n.Line}, "node %q: %s", n.Name, fmt.Sprintf(format, args...))
+}
+
+func (r *dotReader) checkVersion() *diag.Error {
+	const key, newest = "cgramap_version", 1
+	text, given := r.source.Attributes.First(key)
+	switch version, err := strconv.Atoi(text); {
+	case !given:
+	case err != nil || version < 1:
+		return diag.Errorf(diag.Pos{File: r.file}, "%s is %q, not a number from 1", key, text).WithHint("remove it")
+	case version > newest:
+		return diag.Errorf(diag.Pos{File: r.file}, "this is a file of version %d, and this cgramap reads up to %d", version, newest).WithHint("install a later one")
+	}
+	return nil
 }
 
 func (r *dotReader) readNodes() *diag.Error {

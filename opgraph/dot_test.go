@@ -1,6 +1,7 @@
 package opgraph_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -17,12 +18,16 @@ import (
 func requireRoundTrip(t require.TestingT, g *opgraph.Graph) {
 	back, err := opgraph.ReadDOT("back.dot", g.DOT(), 99)
 	require.NoError(t, err)
-	for i := range back.Nodes {
-		back.Nodes[i].Line = 0
-	}
 	require.Equal(t, g.Name, back.Name)
-	require.Equal(t, g.Nodes, back.Nodes)
+	require.Equal(t, g.Nodes, withoutLines(back).Nodes)
 	require.ElementsMatch(t, g.Orders, back.Orders)
+}
+
+func withoutLines(g *opgraph.Graph) *opgraph.Graph {
+	for i := range g.Nodes {
+		g.Nodes[i].Line = 0
+	}
+	return g
 }
 
 func TestDOTRoundTrips(t *testing.T) {
@@ -162,11 +167,71 @@ func TestSpellingsOfOneFile(t *testing.T) {
 		"separators":  {";", "", ",", ";", " [", "\t["},
 		"strict":      {"digraph", "strict digraph"},
 		"numbers":     {"10", `"0xA"`, "=3", "=3.0"},
+		"Latin-1":     {"]", ", label=\"caf\xe9 \ufffd\"] /* \xe9 */ // \xe9\n", "k", "k\xe9"},
+		"joined":      {"add", `"a" + /* */ "d"+"d"`, "const", "\"con\\\nst\""},
+		"HTML":        {"]", `, label=<<b>"<!-- <i> --></b>>]`},
+		"keywords":    {"digraph g {", "sTrict dIgraph g { nOde [shape=box]; cgramap_version=1"},
+		"blanks":      {" ", "\u00a0", "\n", "\f\n\n"},
 	} {
 		g, err := opgraph.ReadDOT("g.dot", strings.NewReplacer(replacements...).Replace(plain), 1)
 		require.NoError(t, err, name)
 		requireListing(t, "x = add.u8 x@1:3 10", g)
 	}
+}
+
+func TestListsAndSubgraphsMeanWhatTheyDoInGraphviz(t *testing.T) {
+	want := read(t, "a [opcode=input]; b [opcode=input]; s [opcode=sub]; a -> s; b -> s")
+	for _, statements := range []string{
+		"a, b [opcode=input] s [opcode=sub] a, b -> s",
+		"node [opcode=input] a b s [opcode=sub] {a {b a}} -> s:in:n",
+		"subgraph ins { node [opcode=input] a } subgraph ins { b } s [opcode=sub] subgraph ins {} -> s",
+		"subgraph ins { empty=true } node [opcode=input] subgraph ins { a b } { edge [distance=1] } s [opcode=sub] a -> s b -> s",
+	} {
+		require.Equal(t, want.DOT(), read(t, statements).DOT(), statements)
+	}
+}
+
+func numbered(format string, count int) string {
+	var b strings.Builder
+	for i := range count {
+		fmt.Fprintf(&b, format, i)
+	}
+	return b.String()
+}
+
+func TestDOTPastALimitIsRefused(t *testing.T) {
+	for want, statements := range map[string]string{
+		"limit of 32 MB":                  strings.Repeat(" ", 32<<20),
+		"limit of 2000000 names":          strings.Repeat("a;", 1_000_001),
+		"limit of 100000 nodes":           numbered("n%d ", 100_001),
+		"limit of 250000 edges":           "{" + numbered("a%d ", 501) + "} -> {" + numbered("b%d ", 500) + "}",
+		"limit of 64 attributes":          "a [" + numbered("k%d=1 ", 65) + "]",
+		"defaults and subgraphs written":  "node [label=" + strings.Repeat("x", 1<<20) + "]" + numbered("n%d ", 40),
+		"nest more than 100 deep":         strings.Repeat("{", 1<<20),
+		"more than the limit of 262144":   "node [opcode=mov] edge [distance=1024]" + numbered("n%d -> n%[1]d ", 257),
+		"this is a file of version 2, an": "cgramap_version=2; a [opcode=novelty]",
+	} {
+		_, err := opgraph.ReadDOT("big.dot", "digraph {"+statements+"}", 1)
+		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, "big.dot:")
+	}
+}
+
+// FuzzReadDOT holds that whatever is read can be written, read again and run.
+func FuzzReadDOT(f *testing.F) {
+	for _, example := range dialectExamples {
+		f.Add("digraph {" + example.statements + "}")
+	}
+	f.Add(`strict digraph "g" + "h" { node [opcode=add] subgraph s { a, b } -> c:p [init="$n" distance=1 label=<<b>>] /* */ }`)
+	f.Fuzz(func(t *testing.T, text string) {
+		g, err := opgraph.ReadDOT("f.dot", text, 1)
+		if err != nil {
+			require.ErrorContains(t, err, "f.dot:")
+			return
+		}
+		requireRoundTrip(t, withoutLines(g))
+		graphtest.RequireSameMeaning(t, g, after(t, g, "default"), g.SeededLaunch(1, 3))
+	})
 }
 
 func TestBadDOT(t *testing.T) {
@@ -195,6 +260,11 @@ func TestBadDOT(t *testing.T) {
 		`x -> n [distance=1, init=one]`:                     "init:",
 		`x -> n [kind=ordre]`:                               `did you mean "order"?`,
 		`m [opcode=mov]; m -> m [distance=0]`:               "cycle of distance 0: m -> m",
+		`x -- n`:                                            "the edge is undirected",
+		`x [label="open]`:                                   `this " is never closed`,
+		`x /* open`:                                         "this comment is never closed",
+		`x [weight=+1]`:                                     "unexpected '+'",
+		`x [opcode input]`:                                  `expected "=", not "input"`,
 		`x -> [operand=0]`:                                  "not valid DOT",
 		strings.Repeat("{", 200) + strings.Repeat("}", 200): "nest more than",
 	} {
@@ -209,6 +279,7 @@ func TestBadDOT(t *testing.T) {
 		" \n":                     "the file is empty",
 		"digraph {}":              "no nodes",
 		"graph { a -- b }":        "undirected",
+		"graph { a -> b }":        "undirected",
 		"digraph {a} digraph {b}": "holds 2 graphs",
 		"digraph { a [opcode=add": "not valid DOT",
 		"\x00\xff":                "not valid DOT",

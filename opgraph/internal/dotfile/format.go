@@ -11,7 +11,6 @@ import (
 
 var (
 	plainID = regexp.MustCompile(`^([A-Za-z_]\w*|-?\d+)$`)
-	keyword = regexp.MustCompile(`(?i)^(node|edge|graph|digraph|subgraph|strict)$`)
 
 	// The library calls its nodes n1, n2 and so on, and begins each statement on a new line.
 	numberedStatement = regexp.MustCompile(`^\tn(\d+)(?:->n(\d+))?`)
@@ -66,7 +65,7 @@ func (g *Graph) restoreNames(text string) string {
 
 // quote returns an identifier that both Graphviz and gonum accept, whatever bytes text holds.
 func quote(text string) string {
-	if plainID.MatchString(text) && !keyword.MatchString(text) {
+	if plainID.MatchString(text) && !isKeyword(text) {
 		return text
 	}
 	return strings.ReplaceAll(strconv.Quote(text), "\ufffd", `\ufffd`)

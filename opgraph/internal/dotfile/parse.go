@@ -4,21 +4,28 @@ package dotfile
 
 import (
 	"maps"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/graph/formats/dot"
 	"gonum.org/v1/gonum/graph/formats/dot/ast"
 
 	"cgramap/internal/diag"
 )
 
-// Limits on what a short text can expand to.
+// The limits of a text, and of what a short one can expand to.
 const (
+	maxBytes   = 32 << 20 // of the text, and of the attributes once every node and edge has its own
+	maxTokens  = 2_000_000
 	maxNesting = 100
-	maxEdges   = 1 << 21
+	maxNodes   = 100_000
+	maxEdges   = 250_000
+	maxKeys    = 64 // of one node or edge
 )
+
+func tooLarge(at diag.Pos, limit int, what string) *diag.Error {
+	return diag.Errorf(at, "the graph has more than the limit of %d %s", limit, what).WithHint("split the loop")
+}
 
 // Graph is a directed graph without subgraphs, default attributes or chains of edges.
 type Graph struct {
@@ -34,7 +41,7 @@ type Attributes map[string]string
 // Node is a node with the attributes of all its statements.
 type Node struct {
 	Name       string
-	Line       int // of its first statement, else of its first mention; 0 if unknown
+	Line       int // of its first statement, else of its first mention
 	Attributes Attributes
 }
 
@@ -56,200 +63,227 @@ func (a Attributes) First(keys ...string) (value string, found bool) {
 }
 
 // Parse reads a text that holds one directed graph. Parallel edges stay apart even in
-// a strict graph, since they may be different operands.
+// a strict graph, or with one key, since they may be different operands.
 func Parse(file, text string) (*Graph, *diag.Error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, diag.Errorf(diag.Pos{File: file}, "the file is empty").WithHint(syntaxHint)
+	if len(text) > maxBytes {
+		return nil, tooLarge(diag.Pos{File: file}, maxBytes>>20, "MB of text")
 	}
-	parsed, err := dot.ParseString(text + "\n") // gonum ends a comment only at a newline
-	if err != nil {
-		return nil, syntaxError(file, err)
+	graphs, tokens, err := parseTree(file, text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(graphs) > 1:
+		return nil, diag.Errorf(diag.Pos{File: file}, "the file holds %d graphs", len(graphs)).WithHint("put each in a file of its own")
+	case !graphs[0].Directed:
+		return nil, undirected(diag.Pos{File: file, Line: int(tokens[0].line)}, "graph")
 	}
-	if count := len(parsed.Graphs); count > 1 {
-		return nil, diag.Errorf(diag.Pos{File: file}, "the file holds %d graphs", count).WithHint("put each in a file of its own")
-	}
-	tree := parsed.Graphs[0]
-	f := flattener{file: file, graph: Graph{Attributes: Attributes{}}, index: map[string]int{}, cursor: cursor{rest: text, line: 1}}
-	f.cursor.seek("")
-	if !tree.Directed {
-		return nil, f.errorf("the graph is undirected").WithHint(`write "digraph", and "->" from producer to consumer`)
-	}
-	f.cursor.seek(tree.ID)
-	f.cursor.seek("{")
-	f.graph.Name = unquote(tree.ID)
-	f.statements(tree.Stmts, scope{})
-	if f.err != nil {
+	f := flattener{at: diag.Pos{File: file}, tokens: tokens, index: map[string]int{}}
+	f.graph.Name = f.text(graphs[0].ID)
+	root := &scope{}
+	f.statements(graphs[0].Stmts, root)
+	if f.graph.Attributes = root.graph; f.err != nil {
 		return nil, f.err
 	}
 	return &f.graph, nil
 }
 
-const syntaxHint = "a graph looks like: digraph g { a [opcode=input]; b [opcode=output]; a -> b [operand=0]; }"
-
-var gonumMessage = regexp.MustCompile(`(?s)^(\d+):(\d+): error: (.*)`)
-
-func syntaxError(file string, err error) *diag.Error {
-	const longest = 200
-	pos, cause := diag.Pos{File: file}, err.Error()
-	if parts := gonumMessage.FindStringSubmatch(cause); parts != nil {
-		pos.Line, _ = strconv.Atoi(parts[1])
-		pos.Column, _ = strconv.Atoi(parts[2])
-		cause = parts[3]
-	}
-	cause = strings.ReplaceAll(cause, "graphx", "graph") // the grammar's name for the keyword
-	if len(cause) > longest {
-		cause = strings.ToValidUTF8(cause[:longest], "") + "..."
-	}
-	return diag.Errorf(pos, "not valid DOT: %s", cause).
-		WithHint("put quotes around anything but a plain name or decimal number; " + syntaxHint)
-}
-
 // flattener walks the syntax tree in the order of the text.
 type flattener struct {
-	file     string
+	tokens   []token
+	at       diag.Pos // of the latest identifier
 	graph    Graph
 	index    map[string]int
 	declared []bool // whether a node has had a statement of its own
-	cursor   cursor
+	spent    int    // bytes of attributes, and members of subgraphs
 	err      *diag.Error
 }
 
-// scope holds the default attributes in force. Its maps are shared, so they never change.
+// scope is the graph or a subgraph. Its attributes are shared, so their maps never change.
 type scope struct {
-	node, edge Attributes
-	depth      int
+	parent            *scope
+	graph, node, edge Attributes        // its own
+	members           []int             // with repeats
+	named             map[string]*scope // a subgraph that is opened again has its nodes and defaults still
 }
 
-func (f *flattener) errorf(format string, args ...any) *diag.Error {
-	return diag.Errorf(diag.Pos{File: f.file, Line: f.cursor.line}, format, args...)
+// text returns the text of an identifier, which may be absent.
+func (f *flattener) text(id string) string {
+	number, err := strconv.Atoi(id)
+	if err != nil {
+		return ""
+	}
+	return f.read(number)
 }
 
-// statements returns the nodes that the statements mention.
-func (f *flattener) statements(list []ast.Stmt, s scope) (mentioned []int) {
+func (f *flattener) read(number int) string {
+	f.at.Line = int(f.tokens[number].line)
+	return f.tokens[number].text
+}
+
+// within reports whether the walk may go on.
+func (f *flattener) within(count, limit int, what string) bool {
+	if f.err == nil && count > limit {
+		f.err = tooLarge(f.at, limit, what)
+	}
+	return f.err == nil
+}
+
+func (f *flattener) spend(bytes int) bool {
+	f.spent += bytes
+	return f.within(f.spent, maxBytes, "bytes, with its defaults and subgraphs written out")
+}
+
+func (f *flattener) statements(list []ast.Stmt, s *scope) {
 	for _, statement := range list {
 		if f.err != nil {
-			return nil
+			return
 		}
 		switch statement := statement.(type) {
 		case *ast.NodeStmt:
-			mentioned = append(mentioned, f.nodeStatement(statement, s))
+			f.nodeStatement(statement, s)
 		case *ast.EdgeStmt:
-			mentioned = append(mentioned, f.edgeStatement(statement, s)...)
+			f.edgeStatement(statement, s)
 		case *ast.Subgraph:
-			mentioned = append(mentioned, f.vertex(statement, s)...)
+			f.subgraph(statement, s)
 		case *ast.Attr:
-			f.noteGraphAttributes([]*ast.Attr{statement})
+			s.graph = f.merge(s.graph, f.attributes([]*ast.Attr{statement}))
 		case *ast.AttrStmt:
-			switch statement.Kind {
-			case ast.NodeKind:
-				s.node = f.extend(s.node, statement.Attrs)
-			case ast.EdgeKind:
-				s.edge = f.extend(s.edge, statement.Attrs)
-			case ast.GraphKind:
-				f.noteGraphAttributes(statement.Attrs)
-			}
+			own := map[ast.Kind]*Attributes{ast.GraphKind: &s.graph, ast.NodeKind: &s.node, ast.EdgeKind: &s.edge}[statement.Kind]
+			*own = f.merge(*own, f.attributes(statement.Attrs))
 		}
 	}
-	return mentioned
 }
 
-func (f *flattener) noteGraphAttributes(list []*ast.Attr) {
-	maps.Copy(f.graph.Attributes, f.extend(nil, list))
-}
-
-func (f *flattener) nodeStatement(statement *ast.NodeStmt, s scope) int {
-	index := f.mention(statement.Node, s)
-	node := &f.graph.Nodes[index]
-	if !f.declared[index] {
-		f.declared[index], node.Line = true, f.cursor.line
+func (f *flattener) nodeStatement(statement *ast.NodeStmt, s *scope) {
+	nodes := f.mention(statement.Node, s)
+	line, stated := f.at.Line, f.attributes(statement.Attrs)
+	for _, index := range nodes {
+		node := &f.graph.Nodes[index]
+		if !f.declared[index] {
+			f.declared[index], node.Line = true, line
+		}
+		node.Attributes = f.merge(node.Attributes, stated)
 	}
-	node.Attributes = f.extend(node.Attributes, statement.Attrs)
-	return index
 }
 
-func (f *flattener) edgeStatement(statement *ast.EdgeStmt, s scope) (mentioned []int) {
-	first := len(f.graph.Edges)
+func (f *flattener) edgeStatement(statement *ast.EdgeStmt, s *scope) {
+	attributes := f.merge(f.defaults(s, ast.EdgeKind), f.attributes(statement.Attrs))
 	tails := f.vertex(statement.From, s)
-	mentioned = append(mentioned, tails...)
 	for link := statement.To; link != nil; link = link.To {
 		heads := f.vertex(link.Vertex, s)
-		if len(f.graph.Edges)+len(tails)*len(heads) > maxEdges {
-			f.err = f.errorf("the graph has more than %d edges", maxEdges).WithHint("split the loop")
-			return nil
+		count := len(tails) * len(heads)
+		if !f.within(len(f.graph.Edges)+count, maxEdges, "edges") || !f.spend(max(count-1, 0)*attributes.bytes()) {
+			return
 		}
 		for _, from := range tails {
 			for _, to := range heads {
-				f.graph.Edges = append(f.graph.Edges, Edge{From: from, To: to, Line: f.cursor.line})
+				f.graph.Edges = append(f.graph.Edges, Edge{From: from, To: to, Line: f.at.Line, Attributes: attributes})
 			}
 		}
-		mentioned, tails = append(mentioned, heads...), heads
-	}
-	attributes := f.extend(s.edge, statement.Attrs)
-	for i := first; i < len(f.graph.Edges); i++ {
-		if f.graph.Edges[i].Attributes == nil { // else it lies within a subgraph at one end
-			f.graph.Edges[i].Attributes = attributes
+		if tails = heads; link.To != nil {
+			f.spend(attributes.bytes())
 		}
 	}
-	return mentioned
 }
 
-// vertex returns the nodes at one end of an edge, each once.
-func (f *flattener) vertex(v ast.Vertex, s scope) (nodes []int) {
-	switch v := v.(type) {
-	case *ast.Node:
-		return []int{f.mention(v, s)}
-	case *ast.Subgraph:
-		f.cursor.seek(v.ID)
-		f.cursor.seek("{")
-		if s.depth++; s.depth > maxNesting {
-			f.err = f.errorf("subgraphs nest more than %d deep", maxNesting).WithHint("remove them: they do not change the graph's meaning")
-			return nil
-		}
-		seen := map[int]bool{}
-		for _, node := range f.statements(v.Stmts, s) {
-			if !seen[node] {
-				seen[node], nodes = true, append(nodes, node)
-			}
-		}
+// vertex returns the nodes at one end of an edge. A subgraph gives each of its own once.
+func (f *flattener) vertex(v ast.Vertex, s *scope) []int {
+	if node, isNode := v.(*ast.Node); isNode {
+		return f.mention(node, s)
 	}
+	inner := f.subgraph(v.(*ast.Subgraph), s)
+	if !f.spend(len(inner.members)) {
+		return nil
+	}
+	seen := map[int]bool{}
+	return slices.DeleteFunc(slices.Clone(inner.members), func(node int) bool {
+		repeated := seen[node]
+		seen[node] = true
+		return repeated
+	})
+}
+
+func (f *flattener) subgraph(tree *ast.Subgraph, s *scope) *scope {
+	name := f.text(tree.ID)
+	inner := s.named[name]
+	if inner == nil {
+		inner = &scope{parent: s}
+	}
+	if name != "" {
+		if s.named == nil {
+			s.named = map[string]*scope{}
+		}
+		s.named[name] = inner
+	}
+	before := len(inner.members)
+	f.statements(tree.Stmts, inner)
+	if added := inner.members[before:]; f.spend(8 * len(added)) {
+		s.members = append(s.members, added...)
+	}
+	return inner
+}
+
+// mention returns a node, and those that follow it with commas between them.
+func (f *flattener) mention(first *ast.Node, s *scope) (nodes []int) {
+	number, _ := strconv.Atoi(first.ID)
+	for ; nodes == nil || f.tokens[number].listed; number++ { // a brace ends the text
+		name := f.read(number)
+		index, known := f.index[name]
+		if !known {
+			if index = len(f.graph.Nodes); !f.within(index+1, maxNodes, "nodes") {
+				return nil
+			}
+			f.index[name] = index
+			f.graph.Nodes = append(f.graph.Nodes, Node{Name: name, Line: f.at.Line, Attributes: f.defaults(s, ast.NodeKind)})
+			f.declared = append(f.declared, false)
+		}
+		nodes = append(nodes, index)
+	}
+	s.members = append(s.members, nodes...)
 	return nodes
 }
 
-func (f *flattener) mention(node *ast.Node, s scope) int {
-	f.cursor.seek(node.ID)
-	if node.Port != nil {
-		f.cursor.seek(node.Port.ID)
+// defaults returns the attributes that a new node or edge has in a scope.
+func (f *flattener) defaults(s *scope, kind ast.Kind) Attributes {
+	switch {
+	case s == nil:
+		return nil
+	case kind == ast.NodeKind:
+		return f.merge(f.defaults(s.parent, kind), s.node)
 	}
-	name := unquote(node.ID)
-	index, known := f.index[name]
-	if !known {
-		index = len(f.graph.Nodes)
-		f.index[name] = index
-		f.graph.Nodes = append(f.graph.Nodes, Node{Name: name, Line: f.cursor.line, Attributes: s.node})
-		f.declared = append(f.declared, false)
-	}
-	return index
+	return f.merge(f.defaults(s.parent, kind), s.edge)
 }
 
-// extend returns a new map that holds base, overridden by list.
-func (f *flattener) extend(base Attributes, list []*ast.Attr) Attributes {
-	extended := make(Attributes, len(base)+len(list))
-	maps.Copy(extended, base)
+func (f *flattener) attributes(list []*ast.Attr) Attributes {
+	if len(list) == 0 {
+		return nil
+	}
+	attributes := Attributes{}
 	for _, attribute := range list {
-		f.cursor.seek(attribute.Key)
-		f.cursor.seek(attribute.Val)
-		extended[strings.ToLower(unquote(attribute.Key))] = strings.TrimSpace(unquote(attribute.Val))
+		attributes[strings.ToLower(f.text(attribute.Key))] = strings.TrimSpace(f.text(attribute.Val))
 	}
-	return extended
+	return attributes
 }
 
-// unquote undoes quote. Text with escapes that Go lacks loses only those of quotation marks, as in Graphviz.
-func unquote(id string) string {
-	if len(id) < 2 || (id[0] != '"' && id[0] != '<') {
-		return id
+// merge returns base, overridden by more. It changes neither.
+func (f *flattener) merge(base, more Attributes) Attributes {
+	if len(more) == 0 || f.err != nil {
+		return base
 	}
-	if text, err := strconv.Unquote(id); err == nil {
-		return text
+	if len(base) > 0 {
+		base = maps.Clone(base)
+		maps.Copy(base, more)
+		more = base
 	}
-	return strings.ReplaceAll(id[1:len(id)-1], `\"`, `"`)
+	f.within(len(more), maxKeys, "attributes on one node or edge")
+	f.spend(more.bytes())
+	return more
+}
+
+// bytes is about what the attributes take as text.
+func (a Attributes) bytes() (total int) {
+	for key, value := range a {
+		total += len(key) + len(value) + len(`="", `)
+	}
+	return total
 }
