@@ -107,7 +107,6 @@ func (t *trace) watch(c *Cycle) error {
 
 // appendOperation writes as in load.i32(3) = 7 at x[3].
 func appendOperation(text []byte, m *arch.Machine, op sim.Operation, array string) []byte {
-	opcode := m.Opcode(op.Function)
 	text = fmt.Appendf(text, "%s.%s(", m.FunctionName(op.Function), op.Type)
 	for i, t := range operandTypes(m, op) {
 		if i > 0 {
@@ -121,10 +120,7 @@ func appendOperation(text []byte, m *arch.Machine, op sim.Operation, array strin
 	if op.Skipped {
 		return append(text, ") skipped"...)
 	}
-	result := op.Type
-	if opcode.IsComparison() {
-		result = opgraph.I32
-	}
+	result := (&opgraph.Node{Op: m.Opcode(op.Function), Form: op.Form}).ResultType()
 	text = append(append(text, ") = "...), result.Format(op.Value)...)
 	if op.Element >= 0 {
 		text = fmt.Appendf(text, " at %s[%d]", array, op.Element)

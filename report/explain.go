@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/internal/diag"
 	"cgramap/mapper"
 )
 
@@ -19,7 +20,7 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 		writeRecurrence(b, bound.Cycle)
 	}
 	for _, f := range e.Failures {
-		fmt.Fprintf(b, "  II %d was not reached: the best of %s left %s", f.II, count(f.Attempts, "attempt", "attempts"), count(f.Conflicts, "conflict", "conflicts"))
+		fmt.Fprintf(b, "  II %d was not reached: the best of %s left %s", f.II, diag.Count(f.Attempts, "attempt"), diag.Count(f.Conflicts, "conflict"))
 		if len(f.Congested) > 0 {
 			fmt.Fprintf(b, "; most congested were %s", strings.Join(f.Congested, ", "))
 		}

@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/internal/diag"
+	"cgramap/internal/layout"
 )
 
 // MachineFigure returns an SVG picture of a machine's tiles and links, with a key to its kinds of units.
 func MachineFigure(m *arch.Machine) []byte {
 	const gap = 26
-	kinds, stock, inside := unitKinds(m), stockOf(m), map[arch.Tile][]string{}
+	kinds, stock, inside := layout.UnitKinds(m), stockOf(m), map[arch.Tile][]string{}
 	width, most, memory := 40.0, 1, false
 	for i, kind := range kinds {
 		for _, at := range kind.Tiles {
@@ -36,7 +38,7 @@ func MachineFigure(m *arch.Machine) []byte {
 			y += figureLine
 		}
 		if registers > 0 {
-			f.text(smallLetters, plan.at(tile, 0, 0, 0, y), 0.5, count(registers, "reg", "regs"))
+			f.text(smallLetters, plan.at(tile, 0, 0, 0, y), 0.5, diag.Count(registers, "reg"))
 		}
 	}
 
@@ -45,13 +47,13 @@ func MachineFigure(m *arch.Machine) []byte {
 		key += " Shaded tiles load and store."
 	}
 	if m.Banks > 0 {
-		key += fmt.Sprintf(" Memory has %s.", count(m.Banks, "bank", "banks"))
+		key += fmt.Sprintf(" Memory has %s.", diag.Count(m.Banks, "bank"))
 	}
 	f.paragraph(plainLetters, textWidth, key+" Registers on links are not counted, and a shared file counts in its first tile.")
 	for i, kind := range kinds {
 		traits, timings, _ := strings.Cut(kind.String(), "\n")
 		f.section(spot{0, 3})
-		f.paragraph(boldLetters, textWidth, fmt.Sprintf("u%d: %s with %s", i+1, count(len(kind.Tiles), "unit", "units"), traits))
+		f.paragraph(boldLetters, textWidth, fmt.Sprintf("u%d: %s with %s", i+1, diag.Count(len(kind.Tiles), "unit"), traits))
 		for timing := range strings.Lines(strings.ReplaceAll(timings, "\n   ", "")) {
 			f.paragraph(smallLetters, textWidth, timing)
 		}

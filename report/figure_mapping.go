@@ -9,6 +9,7 @@ import (
 
 	"cgramap"
 	"cgramap/arch"
+	"cgramap/internal/diag"
 )
 
 // MappingFigure returns an SVG picture of each loop of a program on its machine, one below the other.
@@ -74,7 +75,7 @@ func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arc
 		}
 	}
 	m, bound := o.Machine, o.Bounds.Binding()
-	box, caption := wholeArray(m), fmt.Sprintf("%s; the bound is %d, from %s.", count(len(o.Placement), "operation", "operations"), bound.II, bound.Cause)
+	box, caption := wholeArray(m), fmt.Sprintf("%s; the bound is %d, from %s.", diag.Count(len(o.Placement), "operation"), bound.II, bound.Cause)
 	if used := o.usedBox(); m.Rows*m.Cols > mostTiles && used != box {
 		box, caption = used, caption+fmt.Sprintf(" Of the %d×%d tiles, those not shown are idle.", m.Rows, m.Cols)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"cgramap/internal/diag"
 	"cgramap/mapper"
 )
 
@@ -15,7 +16,7 @@ func writeProof(b *strings.Builder, p *mapper.Proof) {
 	if m := p.Minimum; m != nil {
 		outcome := "less may be possible"
 		if m.Proven {
-			outcome = fmt.Sprintf("the least within %s", count(m.Length, "cycle", "cycles"))
+			outcome = fmt.Sprintf("the least within %s", diag.Count(m.Length, "cycle"))
 		}
 		fmt.Fprintf(b, "    %s: %d, from %d; %s\n", m.Goal, m.Value, m.Before, outcome)
 	}

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 
+	"cgramap/internal/layout"
 	"cgramap/sweep"
 )
 
@@ -28,5 +29,5 @@ func WriteSweepPage(w io.Writer, title string, t *sweep.Table) error {
 		Figure                template.URL
 		Front                 []sweep.Design
 		Table                 *sweep.Table
-	}{title, tally(t), leftOut(t), template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), t.Front(), t})
+	}{title, layout.Tally(t), layout.LeftOut(t), template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), t.Front(), t})
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"cgramap"
+	"cgramap/internal/diag"
+	"cgramap/internal/layout"
 )
 
 // Text returns a short account of a simulation on m: each loop's II and placement, the cycles, and the verdict.
@@ -87,32 +89,29 @@ func writeLoop(b *strings.Builder, loop cgramap.LoopReport) {
 		b.WriteString(", optimal")
 	}
 	fmt.Fprintf(b, "\n  bound %d from %s: %s\n", loop.MII, loop.Bound, loop.BoundDetail)
-	fmt.Fprintf(b, "  %s; %s in %s take %s", count(loop.Ops, "operation", "operations"), count(loop.Iterations, "iteration", "iterations"),
-		count(loop.Launches, "launch", "launches"), count(loop.Cycles, "cycle", "cycles"))
+	launches := "1 launch"
+	if loop.Launches != 1 {
+		launches = fmt.Sprint(loop.Launches, " launches")
+	}
+	fmt.Fprintf(b, "  %s; %s in %s take %s", diag.Count(loop.Ops, "operation"), diag.Count(loop.Iterations, "iteration"),
+		launches, diag.Count(loop.Cycles, "cycle"))
 	if loop.Stalls > 0 {
 		fmt.Fprintf(b, ", %d of them waiting for memory banks", loop.Stalls)
 	}
 	b.WriteString("\n")
 }
 
-func count[N int | int64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
 // placementGrid shows each tile's operations as opcode@cycle or, where that would not fit a screen, their number.
 func placementGrid(placement []cgramap.Placement, rows, cols int) string {
 	const widest, tallest = 100, 24
-	named, counted := newGrid(rows, cols), newGrid(rows, cols)
+	named, counted := layout.NewGrid(rows, cols), layout.NewGrid(rows, cols)
 	for _, p := range slices.SortedStableFunc(slices.Values(placement), func(a, b cgramap.Placement) int { return cmp.Compare(a.Cycle, b.Cycle) }) {
 		named[p.Row][p.Col] = append(named[p.Row][p.Col], fmt.Sprintf("%s@%d", p.Opcode, p.Cycle))
 		counted[p.Row][p.Col] = []string{strconv.Itoa(len(named[p.Row][p.Col]))}
 	}
-	lines := named.lines()
+	lines := named.Lines()
 	if len(lines) > tallest || slices.ContainsFunc(lines, func(line string) bool { return len(line) > widest }) {
-		lines = append([]string{"  operations on each tile:"}, counted.lines()...)
+		lines = append([]string{"  operations on each tile:"}, counted.Lines()...)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

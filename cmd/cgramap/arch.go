@@ -8,7 +8,7 @@ import (
 	"cgramap"
 	"cgramap/arch"
 	"cgramap/archs"
-	"cgramap/report"
+	"cgramap/internal/layout"
 )
 
 func newArchCommand(out *output) *cobra.Command {
@@ -40,7 +40,7 @@ func newArchCommand(out *output) *cobra.Command {
 			if err := drawMachine(out, m, figure); err != nil {
 				return err
 			}
-			description := report.Describe(m.Machine)
+			description := layout.Describe(m.Machine)
 			return out.print(description.String(), description)
 		},
 	}
@@ -54,7 +54,7 @@ func newArchCommand(out *output) *cobra.Command {
 
 func listMachines(out *output) error {
 	var list struct {
-		Machines []report.Machine `json:"machines"`
+		Machines []layout.Machine `json:"machines"`
 	}
 	for _, name := range archs.Names() {
 		text, _ := archs.Text(name)
@@ -62,7 +62,7 @@ func listMachines(out *output) error {
 		if err != nil {
 			return err
 		}
-		list.Machines = append(list.Machines, report.Describe(m))
+		list.Machines = append(list.Machines, layout.Describe(m))
 	}
-	return out.print(report.MachineList(list.Machines), list)
+	return out.print(layout.MachineList(list.Machines), list)
 }

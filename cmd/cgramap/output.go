@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
+
+	"cgramap/internal/outfile"
 )
 
 // output is standard output, which takes one result, as text or as JSON.
@@ -37,10 +40,11 @@ func (o *output) printJSON(value any) error {
 	return o.write(text.Bytes())
 }
 
-func (o *output) write(data []byte) error {
+func (o *output) write(data []byte) error { return o.stream(outfile.Bytes("", data).Write) }
+
+func (o *output) stream(write func(io.Writer) error) error {
 	o.printed = true
-	_, err := os.Stdout.Write(data)
-	return err
+	return outfile.File{Path: "standard output", Write: write}.Stream(os.Stdout)
 }
 
 func warn(warnings []string) {

@@ -14,6 +14,7 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
+	"cgramap/internal/outfile"
 	"cgramap/internal/rtl"
 	"cgramap/report"
 )
@@ -129,27 +130,25 @@ func runSaved(command *cobra.Command, program *cgramap.Program, inputs cgramap.I
 	return program.Kernel().Run(command.Context(), inputs)
 }
 
-// writeFolder writes nothing unless it may write every file.
+// writeFolder writes every file or none, so that a folder never mixes two designs.
 func writeFolder(out *output, folder string, files []cgramap.RTLFile, inputs []string) error {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return fmt.Errorf("cannot make the folder %s: %w", folder, errors.Unwrap(err))
+	var contents []outfile.File
+	var destinations []destination
+	for _, file := range files {
+		path := filepath.Join(folder, file.Name)
+		contents, destinations = append(contents, outfile.Bytes(path, file.Data)), append(destinations, destination{"-o", path})
 	}
-	destinations := make([]destination, len(files))
-	for i, file := range files {
-		destinations[i] = destination{"-o", filepath.Join(folder, file.Name)}
-	}
-	if err := out.reserve(inputs, destinations...); err != nil {
-		return err
-	}
-	if err := checkFolder(folder, files); err != nil {
-		return err
-	}
-	for i, file := range slices.Backward(files) { // the Makefile first, so that it lists whatever a failure leaves
-		if err := out.writeFile(destinations[i].path, file.Data); err != nil {
+	if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		if err := cmp.Or(out.reserve(inputs, destinations...), checkFolder(folder, files)); err != nil {
 			return err
 		}
 	}
-	return nil
+	set, done := newFileSet()
+	defer done()
+	if err := set.MakeFolder(folder); err != nil {
+		return err
+	}
+	return set.Write(contents...)
 }
 
 // checkFolder refuses a folder in which a file of the user's would be lost, or make would not check what was written.
@@ -202,7 +201,11 @@ func (c *rtlCheck) isWanted() bool { return c.wanted || c.tool != "" }
 func (c *rtlCheck) run(ctx context.Context, program *cgramap.Program, run *cgramap.Run) (*cgramap.RTLReport, error) {
 	ctx, stop := untilSignalled(ctx)
 	defer stop()
-	return program.VerifyRTL(ctx, run, c.tool)
+	verdict, err := program.VerifyRTL(ctx, run, c.tool)
+	if ctx.Err() != nil { // the simulator has ended, and its files are gone
+		return nil, interrupted{context.Cause(ctx)}
+	}
+	return verdict, err
 }
 
 // showWithRTL prints a verified simulation's report, with the Verilog's verdict.
@@ -222,19 +225,4 @@ func showWithRTL(out *output, result *cgramap.Report, machine *cgramap.Machine, 
 		*cgramap.Report
 		RTL *cgramap.RTLReport `json:"rtl"`
 	}{result, verdict})
-}
-
-// untilSignalled lets Ctrl-C or SIGTERM end the Verilog simulator and remove its files, before the process exits.
-func untilSignalled(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	finished := make(chan struct{})
-	stopWaiting := cleanUpOnSignal(func() {
-		cancel()
-		<-finished
-	})
-	return ctx, func() {
-		close(finished)
-		stopWaiting()
-		cancel()
-	}
 }

@@ -10,14 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap/internal/diag"
-	"cgramap/report"
-	"cgramap/sweep"
+	"cgramap/internal/explore"
+	"cgramap/internal/layout"
+	"cgramap/internal/outfile"
 )
 
 type suiteCommand struct {
 	filter, junit string
 	update        bool
-	options       sweep.Options
+	options       explore.Options
 }
 
 func newSuiteCommand(out *output) *cobra.Command {
@@ -41,9 +42,9 @@ func newSuiteCommand(out *output) *cobra.Command {
 
 // suiteSummary is what --json prints.
 type suiteSummary struct {
-	Passed  bool            `json:"passed"`
-	Cases   []sweep.Outcome `json:"cases"`
-	Updated []string        `json:"updated,omitempty"` // files
+	Passed  bool              `json:"passed"`
+	Cases   []explore.Outcome `json:"cases"`
+	Updated []string          `json:"updated,omitempty"` // files
 }
 
 func (c *suiteCommand) run(command *cobra.Command, file string, out *output) error {
@@ -54,7 +55,7 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 	if err := checkPositive(command, "threads"); err != nil {
 		return err
 	}
-	suite, err := sweep.LoadSuite(file)
+	suite, err := explore.LoadSuite(file)
 	if err != nil {
 		return err
 	}
@@ -69,22 +70,23 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 	if err := reserve(); err != nil { // the headers are known only now
 		return err
 	}
+	files := []outfile.File{{Path: c.junit, Write: func(w io.Writer) error { return suite.WriteJUnit(w, summary.Cases) }}}
 	if c.update {
-		files, err := suite.Update(summary.Cases)
-		summary.Updated = slices.Sorted(maps.Keys(files))
-		for i := 0; i < len(files) && err == nil; i++ {
-			err = out.writeFile(summary.Updated[i], files[summary.Updated[i]])
-		}
+		updated, err := suite.Update(summary.Cases)
 		if err != nil {
 			return err
 		}
+		summary.Updated = slices.Sorted(maps.Keys(updated))
+		for _, path := range summary.Updated {
+			files = append(files, outfile.Bytes(path, updated[path]))
+		}
 	}
-	failed := len(slices.DeleteFunc(slices.Clone(summary.Cases), func(o sweep.Outcome) bool { return o.Passed }))
+	failed := len(slices.DeleteFunc(slices.Clone(summary.Cases), func(o explore.Outcome) bool { return o.Passed }))
 	summary.Passed = failed == 0
-	if err := out.writeThrough(c.junit, func(w io.Writer) error { return suite.WriteJUnit(w, summary.Cases) }); err != nil {
+	if err := out.writeFiles(files...); err != nil {
 		return err
 	}
-	if err := out.print(report.SuiteText(summary.Cases, summary.Updated), summary); err != nil || summary.Passed {
+	if err := out.print(layout.SuiteText(summary.Cases, summary.Updated), summary); err != nil || summary.Passed {
 		return err
 	}
 	return unmet{fmt.Errorf("%s of %d failed", diag.Count(failed, "case"), len(summary.Cases))}

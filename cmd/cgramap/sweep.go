@@ -15,8 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap/internal/diag"
+	"cgramap/internal/explore"
+	"cgramap/internal/layout"
+	"cgramap/internal/outfile"
 	"cgramap/report"
-	"cgramap/sweep"
 )
 
 const resultsExtension = ".db"
@@ -26,8 +28,8 @@ type sweepCommand struct {
 	point                    int
 	dryRun, onSlurm, cancel  bool
 	task                     string
-	options                  sweep.Options
-	slurm                    sweep.Slurm
+	options                  explore.Options
+	slurm                    explore.Slurm
 }
 
 func newSweepCommand(out *output) *cobra.Command {
@@ -48,15 +50,18 @@ Given that file in place of SWEEP.toml, it runs nothing, and exports the last sw
 			return needs("SWEEP.toml")(command, args)
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx, stopListening := untilStopped(command.Context())
-			defer stopListening()
 			if c.task != "" {
-				return sweep.RunBatch(ctx, c.task)
+				ctx, stopListening := untilSignalled(command.Context())
+				defer stopListening()
+				return explore.RunBatch(ctx, c.task)
 			}
 			if err := c.checkFlags(command); err != nil {
 				return err
 			}
-			return c.run(ctx, args[0], out)
+			if strings.EqualFold(filepath.Ext(args[0]), resultsExtension) {
+				return c.exportStored(args[0], out)
+			}
+			return c.run(command.Context(), args[0], out)
 		},
 	}
 	flags := command.Flags()
@@ -72,7 +77,7 @@ Given that file in place of SWEEP.toml, it runs nothing, and exports the last sw
 	flags.StringVar(&c.slurm.Partition, "partition", "", "with --slurm, the partition's `NAME`")
 	flags.StringVar(&c.slurm.Account, "account", "", "with --slurm, the `NAME` of the account to charge")
 	flags.StringVar(&c.slurm.Time, "time", "", "with --slurm, a task's time `LIMIT`, as sbatch takes it")
-	flags.IntVar(&c.slurm.Batch, "batch", 0, fmt.Sprintf("with --slurm, the points of one task (default %d)", sweep.DefaultBatch))
+	flags.IntVar(&c.slurm.Batch, "batch", 0, fmt.Sprintf("with --slurm, the points of one task (default %d)", explore.DefaultBatch))
 	flags.BoolVar(&c.slurm.Detach, "detach", false, "with --slurm, do not wait; the same command takes the sweep up again")
 	flags.BoolVar(&c.cancel, "cancel", false, "with --slurm, end the sweep's tasks and keep what they have done")
 	flags.StringVar(&c.task, "task", "", "be one task on a cluster")
@@ -89,6 +94,9 @@ func (c *sweepCommand) checkFlags(command *cobra.Command) error {
 	if (c.toml == "") == command.Flags().Changed("point") {
 		return errors.New("--point and --toml go together, as in --point 7 --toml chosen.toml")
 	}
+	if c.db == standardOutput {
+		return errors.New("--db takes a file, and not standard output")
+	}
 	return checkPositive(command, "threads", "batch", "point")
 }
 
@@ -96,74 +104,76 @@ func (c *sweepCommand) checkFlags(command *cobra.Command) error {
 type sweepSummary struct {
 	Points int `json:"points"`
 	Ran    int `json:"ran"` // now; the others were stored
-	*sweep.Table
-	Front []sweep.Design `json:"front,omitzero"`
+	*explore.Table
+	Front []explore.Design `json:"front,omitzero"`
 }
 
-func (c *sweepCommand) run(ctx context.Context, file string, out *output) (err error) {
-	var plan *sweep.Sweep
-	stem := strings.TrimSuffix(file, filepath.Ext(file))
-	inputs, results := []string{file, stem + ".toml"}, destination{}
-	if strings.EqualFold(filepath.Ext(file), resultsExtension) {
-		if c.db = file; c.onSlurm || c.dryRun {
-			return fmt.Errorf("%s holds results; --slurm and --dry-run need the sweep's own file", file)
-		}
-		if _, err = os.Stat(file); errors.Is(err, os.ErrNotExist) {
-			err = diag.Errorf(diag.Pos{File: file}, "there is no such file").WithHint("run the sweep's own file first")
-		}
-	} else if plan, err = sweep.Load(file); err == nil {
-		c.db = cmp.Or(c.db, stem+resultsExtension)
-		inputs, results = plan.Files(), destination{"--db", c.db}
-	}
-	if err = cmp.Or(err, out.reserve(inputs, append([]destination{results}, c.exports()...)...)); err != nil {
-		return err
-	}
-	if c.dryRun {
-		kernels := len(plan.Kernels())
-		text := fmt.Sprintf("%s: %s on %s\n", diag.Count(plan.Points(), "point"), diag.Count(kernels, "kernel"), diag.Count(plan.Points()/kernels, "design"))
-		return out.print(text, sweepSummary{Points: plan.Points()})
-	}
-	if plan != nil && c.point > plan.Points() {
-		return fmt.Errorf("--point is %d, and the sweep has %s", c.point, diag.Count(plan.Points(), "point"))
-	}
-	store, err := sweep.Open(c.db)
+func (c *sweepCommand) run(ctx context.Context, file string, out *output) error {
+	plan, err := explore.Load(file)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	ran, stopped := c.fill(ctx, plan, store)
-	switch {
-	case errors.Is(stopped, sweep.ErrDetached):
-		warn([]string{stopped.Error() + "; run the same command to take the sweep up again, or add --cancel to end it"})
-	case stopped != nil && ctx.Err() == nil:
-		return stopped
-	case stopped != nil:
-		return interrupted{fmt.Errorf("stopped after %s, which %s keeps; run the same command to go on", diag.Count(ran, "point"), c.db)}
+	c.db = cmp.Or(c.db, strings.TrimSuffix(file, filepath.Ext(file))+resultsExtension)
+	if c.dryRun {
+		text := fmt.Sprintf("%s: %s on %s\n", diag.Count(plan.Points(), "point"), diag.Count(plan.Points()/plan.Designs(), "kernel"), diag.Count(plan.Designs(), "design"))
+		return out.print(text, sweepSummary{Points: plan.Points()})
 	}
-	if plan != nil {
-		inputs = plan.Files() // now with the headers
-	} else if inputs, err = store.Files(); err != nil {
+	if c.point > plan.Points() {
+		return fmt.Errorf("--point is %d, and the sweep has %s", c.point, diag.Count(plan.Points(), "point"))
+	}
+	if err := out.reserve(plan.Files(), append([]destination{{"--db", c.db}}, c.exports()...)...); err != nil {
 		return err
 	}
-	if err := out.reserve(inputs, c.exports()...); err != nil {
+	ran, err := c.fill(ctx, plan)
+	if errors.Is(err, explore.ErrDetached) {
+		warn([]string{err.Error() + "; " + takeUpHint})
+	} else if err != nil {
 		return err
 	}
-	return c.export(store, ran, filepath.Base(file), out)
+	return c.export(file, plan.Files(), ran, out) // whose files now include the headers
+}
+
+const takeUpHint = "run the same command to take the sweep up again, or add --cancel to end it"
+
+func (c *sweepCommand) exportStored(file string, out *output) error {
+	if c.onSlurm || c.dryRun || c.db != "" {
+		return fmt.Errorf("%s holds results; --slurm, --dry-run and --db need the sweep's own file", file)
+	}
+	c.db = file
+	return c.export(file, []string{file, strings.TrimSuffix(file, filepath.Ext(file)) + ".toml"}, 0, out)
 }
 
 func (c *sweepCommand) exports() []destination {
 	return []destination{{"--csv", c.csv}, {"--html", c.html}, {"--svg", c.svg}, {"--toml", c.toml}}
 }
 
-func (c *sweepCommand) fill(ctx context.Context, plan *sweep.Sweep, store *sweep.Store) (ran int, err error) {
+// fill runs the points that the results lack, and closes their file even if a signal arrives.
+func (c *sweepCommand) fill(ctx context.Context, plan *explore.Sweep) (ran int, err error) {
+	ctx, stopListening := untilSignalled(ctx)
+	defer stopListening()
+	store, err := explore.Open(c.db)
+	if err != nil {
+		return 0, err
+	}
+	ran, err = c.runPoints(ctx, plan, store)
+	switch closing := store.Close(); {
+	case closing != nil:
+		return ran, closing
+	case ctx.Err() != nil && c.onSlurm:
+		return ran, interrupted{fmt.Errorf("%w: %s; %s", context.Cause(ctx), explore.ErrDetached.Error(), takeUpHint)}
+	case ctx.Err() != nil:
+		return ran, interrupted{fmt.Errorf("%w: stopped after %s, which %s keeps; run the same command to go on", context.Cause(ctx), diag.Count(ran, "point"), c.db)}
+	}
+	return ran, err
+}
+
+func (c *sweepCommand) runPoints(ctx context.Context, plan *explore.Sweep, store *explore.Store) (ran int, err error) {
 	var stopDrawing func()
 	c.options.Progress, stopDrawing = showCount()
 	defer stopDrawing()
 	switch {
-	case plan == nil:
-		return 0, nil
 	case c.cancel:
-		return 0, sweep.CancelOnSlurm(ctx, store)
+		return 0, explore.CancelOnSlurm(ctx, store)
 	case !c.onSlurm:
 		return plan.Run(ctx, store, c.options)
 	}
@@ -175,33 +185,33 @@ func (c *sweepCommand) fill(ctx context.Context, plan *sweep.Sweep, store *sweep
 	return plan.RunOnSlurm(ctx, store, c.slurm, c.options)
 }
 
-func (c *sweepCommand) export(store *sweep.Store, ran int, title string, out *output) error {
+func (c *sweepCommand) export(file string, inputs []string, ran int, out *output) error {
 	debug.SetGCPercent(50) // the table is all that grows with the points, so the heap should not be a multiple of it
-	table, err := store.Table()
+	store, err := explore.OpenToRead(c.db)
 	if err != nil {
 		return err
 	}
-	for _, file := range []struct {
-		path  string
-		write func(io.Writer) error
-	}{
-		{c.csv, table.WriteCSV},
-		{c.html, func(w io.Writer) error { return report.WriteSweepPage(w, title, table) }},
-		{c.svg, func(w io.Writer) error { return report.WriteSweepFigure(w, table) }},
-		{c.toml, func(w io.Writer) error {
-			text, err := store.Machine(c.point)
-			_, _ = io.WriteString(w, text) // a buffer takes all
-			return err
-		}},
-	} {
-		if err := out.writeThrough(file.path, file.write); err != nil {
-			return err
-		}
+	table, errTable := store.Table()
+	machines, errMachines := store.Files()
+	var chosen string
+	if c.toml != "" {
+		chosen, err = store.Machine(c.point)
 	}
-	if err := out.print(report.SweepText(table, ran), sweepSummary{len(table.Rows), ran, table, table.Front()}); err != nil {
+	if err := cmp.Or(errTable, errMachines, err, store.Close(), out.reserve(append(inputs, machines...), c.exports()...)); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(table.Rows, func(r sweep.Row) bool { return r.Status == sweep.Mismatch }); i >= 0 {
+	if err := out.writeFiles(
+		outfile.File{Path: c.csv, Write: table.WriteCSV},
+		outfile.File{Path: c.html, Write: func(w io.Writer) error { return report.WriteSweepPage(w, filepath.Base(file), table) }},
+		outfile.File{Path: c.svg, Write: func(w io.Writer) error { return report.WriteSweepFigure(w, table) }},
+		outfile.Bytes(c.toml, []byte(chosen)),
+	); err != nil {
+		return err
+	}
+	if err := out.print(layout.SweepText(table, ran), sweepSummary{len(table.Rows), ran, table, table.Front()}); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(table.Rows, func(r explore.Row) bool { return r.Status == explore.Mismatch }); i >= 0 {
 		return unmet{fmt.Errorf("point %d: %s\n  repeat with: %s", table.Rows[i].Point, table.Rows[i].Reason, table.Rows[i].Command)}
 	}
 	return nil

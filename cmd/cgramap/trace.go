@@ -6,24 +6,21 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"os/signal"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"cgramap"
 	"cgramap/arch"
 	"cgramap/internal/diag"
+	"cgramap/internal/outfile"
 )
 
 const streamBuffer = 1 << 16
@@ -111,7 +108,7 @@ func (f *traceFlags) verify(ctx context.Context, out *output, program *cgramap.P
 	}
 	var result *cgramap.Report
 	var verdict error
-	err := out.streamFile(f.vcd, func(file io.Writer) error {
+	err := out.writeFiles(outfile.File{Path: f.vcd, Write: func(file io.Writer) error {
 		waveform, err := program.Waveform(file)
 		if err != nil {
 			return err
@@ -120,7 +117,7 @@ func (f *traceFlags) verify(ctx context.Context, out *output, program *cgramap.P
 			return verdict
 		}
 		return nil
-	})
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -147,59 +144,7 @@ func (f *traceFlags) verifyTraced(ctx context.Context, out *output, program *cgr
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the trace is empty: no operation starts in the chosen cycles and tiles, and the array ran %d cycles", result.Cycles.Array))
 	}
 	if failure := lines.Flush(); failure != nil {
-		return nil, fmt.Errorf("cannot write the trace: %w", failure)
+		return nil, outfile.Explain("the trace", failure)
 	}
 	return result, err
-}
-
-// streamFile is writeFile for what is too large to hold. If produce fails, the old file stays.
-func (o *output) streamFile(path string, produce func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	var failure error
-	finished := make(chan struct{})
-	defer cleanUpOnSignal(func() {
-		writer.CloseWithError(errors.New("interrupted"))
-		select {
-		case <-finished: // the temporary file is gone
-		case <-time.After(time.Second): // the path is a pipe that nothing reads
-		}
-	})()
-	go func() {
-		defer close(finished)
-		failure = o.copyToFile(path, reader)
-		reader.CloseWithError(errFileFailed)
-	}()
-	buffered := bufio.NewWriterSize(writer, streamBuffer)
-	err := produce(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	writer.CloseWithError(err)
-	<-finished
-	if err == nil || errors.Is(err, errFileFailed) {
-		return failure
-	}
-	return err
-}
-
-// errFileFailed stops a producer whose file has an error of its own to report.
-var errFileFailed = errors.New("the file takes no more")
-
-// cleanUpOnSignal has a signal that would end the process do so after cleanUp, with the code that a shell would report.
-func cleanUpOnSignal(cleanUp func()) (stop func()) {
-	const signalled = 128
-	caught, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(caught, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
-	go func() {
-		defer close(done)
-		if number, arrived := (<-caught).(syscall.Signal); arrived {
-			cleanUp()
-			os.Exit(signalled + int(number))
-		}
-	}()
-	return func() {
-		signal.Stop(caught)
-		close(caught)
-		<-done
-	}
 }

@@ -1,20 +1,15 @@
-package sweep
+package explore
 
 import (
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"reflect"
 	"strings"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"cgramap/arch"
-	"cgramap/internal/diag"
+	"cgramap/internal/locate"
 )
 
 const (
@@ -36,67 +31,6 @@ CREATE TABLE points (
 );
 CREATE TABLE keys (position INTEGER PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE machines (name TEXT PRIMARY KEY, toml TEXT NOT NULL);`
-
-// Store is a file of results. One process has it at a time.
-type Store struct {
-	path string
-	db   *sql.DB
-}
-
-// Open opens a file of results, or makes one.
-func Open(path string) (*Store, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	// Under an exclusive lock the log needs no shared memory, which a network file system lacks.
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: "_pragma=locking_mode(exclusive)&_pragma=synchronous(normal)"}
-	db, err := sql.Open("sqlite", name.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	s := &Store{path, db}
-	if err := s.prepare(); err != nil {
-		return nil, errors.Join(s.explain(err), db.Close())
-	}
-	return s, nil
-}
-
-func (s *Store) prepare() error {
-	var application, version, tables int
-	const header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-	switch err := s.db.QueryRow(header).Scan(&application, &version, &tables); {
-	case err != nil:
-		return err
-	case tables == 0:
-		if _, err := s.db.Exec(fmt.Sprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT", applicationID, schemaVersion, schema)); err != nil {
-			return err
-		}
-	case application != applicationID:
-		return errors.New("this database holds no results of cgramap")
-	case version > schemaVersion:
-		return fmt.Errorf("these results are of version %d, and this cgramap reads up to %d: install a later one", version, schemaVersion)
-	}
-	_, err := s.db.Exec("PRAGMA journal_mode = wal")
-	return err
-}
-
-func (s *Store) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	fault := diag.Errorf(diag.Pos{File: s.path}, "%v", err)
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {
-		fault.Cause, fault.Hint = "another process is using these results", "wait for it, or name another file with --db"
-	} else if ok {
-		fault.Hint = "name another file with --db"
-	}
-	return fault
-}
-
-// Close leaves the results as one file.
-func (s *Store) Close() error { return s.explain(s.db.Close()) }
 
 // figureColumns returns the names of f's fields, and their places.
 func figureColumns(f *Figures) (names []string, places []any) {
@@ -178,11 +112,14 @@ func (s *Store) Table() (*Table, error) {
 	return t, s.explain(errors.Join(err, rows.Err()))
 }
 
-// Files returns the paths of the last sweep's machines, as it had them.
+// Files returns the files of the last sweep's machines, where they still are.
 func (s *Store) Files() (paths []string, err error) {
 	var names []byte
-	if err = s.db.QueryRow("SELECT json_group_array(name) FROM (SELECT name FROM machines UNION SELECT name || ? FROM machines)", machineExtension).Scan(&names); err == nil {
+	if err = s.db.QueryRow("SELECT json_group_array(name) FROM machines").Scan(&names); err == nil {
 		err = json.Unmarshal(names, &paths)
+	}
+	for i, name := range paths {
+		paths[i], _ = locate.Machine.Find(name)
 	}
 	return paths, s.explain(err)
 }

@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"cgramap/internal/slurm"
 )
 
 // TestMain lets this binary be a task on the cluster. A task waits for as long as its gate exists.
@@ -37,7 +39,7 @@ func gatedCluster(t *testing.T) (on Slurm, open func()) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	gate := written(t, "gate", "")
-	return Slurm{Partition: "main", Time: "5", Batch: 3, Command: []string{self, "task", gate}}, func() { require.NoError(t, os.Remove(gate)) }
+	return Slurm{Request: slurm.Request{Partition: "main", Time: "5"}, Batch: 3, Command: []string{self, "task", gate}}, func() { require.NoError(t, os.Remove(gate)) }
 }
 
 func queued(t *testing.T, store *Store) []string {

@@ -1,6 +1,6 @@
 // This file rewrites a suite's expectations. It replaces values in the text, so that comments and layout stay.
 
-package sweep
+package explore
 
 import (
 	"bytes"
@@ -13,20 +13,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"cgramap/internal/diag"
+	"cgramap/internal/outfile"
+	"cgramap/internal/textfile"
 )
 
 // Update returns, by path, the new contents of the files whose expectations differ from the outcomes, and judges the outcomes
 // again by those. A case that should be verified and is not, or the other way round, is for the user to look at.
 func (s *Suite) Update(outcomes []Outcome) (files map[string][]byte, err error) {
-	original, err := os.ReadFile(s.path)
+	original, err := os.ReadFile(s.File)
 	if err != nil {
 		return nil, err
 	}
+	if now, err := textfile.Read(s.File); err != nil || now != s.Text {
+		return nil, diag.Errorf(diag.Pos{File: s.File}, "the file changed while its cases were running, and an update would undo that").WithHint("run the same command again")
+	}
 	files = map[string][]byte{}
-	e := &editor{lines: strings.Split(s.text, "\n")}
+	e := &editor{lines: strings.Split(s.Text, "\n")}
 	for _, o := range slices.Backward(outcomes) { // so that the lines of the cases before stay where they are
 		c := &s.cases[o.index]
 		if e.start, e.end = c.line, len(e.lines); o.index+1 < len(s.cases) {
@@ -36,26 +39,26 @@ func (s *Suite) Update(outcomes []Outcome) (files map[string][]byte, err error) 
 		case o.Status == Verified && c.Refused == nil:
 			updateLimits(e, c, o)
 			if err := s.updateOutputs(e, c, o, files); err != nil {
-				return nil, diag.Errorf(diag.Pos{File: s.path, Line: c.line}, "%v", err)
+				return nil, diag.Errorf(diag.Pos{File: s.File, Line: c.line}, "%v", err)
 			}
 		case withText && o.Status == Unmappable && !o.Passed:
 			e.set("refused", literal(o.Reason[max(strings.Index(o.Reason, "no mapping"), 0):]))
 		}
 	}
 	text := strings.Join(e.lines, "\n")
-	after, err := parseSuite(s.path, text)
+	after, err := parseSuite(s.File, text)
 	if err != nil || !slices.EqualFunc(s.cases, after.cases, func(a, b testCase) bool { return a.Name == b.Name && a.job.command() == b.job.command() }) {
-		return nil, diag.Errorf(diag.Pos{File: s.path}, "the file cannot be updated as it is laid out").WithHint("give each expectation a line of its own, as KEY = VALUE")
+		return nil, diag.Errorf(diag.Pos{File: s.File}, "the file cannot be updated as it is laid out").WithHint("give each expectation a line of its own, as KEY = VALUE")
 	}
 	after.updated = files
 	for i, before := range outcomes {
 		if after.judge(&outcomes[i]); before.Passed && !outcomes[i].Passed {
-			return nil, diag.Errorf(diag.Pos{File: s.path, Line: s.cases[before.index].line}, "this case passes, and would fail once its outputs are updated for another").
+			return nil, diag.Errorf(diag.Pos{File: s.File, Line: s.cases[before.index].line}, "this case passes, and would fail once its outputs are updated for another").
 				WithHint("give each a file of its own")
 		}
 	}
-	if text != s.text {
-		files[s.path] = asWritten(text, original)
+	if text != s.Text {
+		files[s.File] = asWritten(text, original)
 	}
 	return files, nil
 }
@@ -92,7 +95,7 @@ func (s *Suite) updateOutputs(e *editor, c *testCase, o Outcome, files map[strin
 	path, isFile := c.Outputs.(string)
 	path = pathIn(s.folder(), path)
 	switch {
-	case isFile && slices.ContainsFunc(s.document.Files(), func(input string) bool { return sameFile(input, path) }):
+	case isFile && slices.ContainsFunc(s.document.Files(), func(input string) bool { return outfile.Same(path, input) }):
 		return fmt.Errorf("--update would overwrite the input %s\n  hint: give the outputs a file of their own", path)
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("--update would overwrite %s, which holds no JSON object: %w\n  hint: mend or remove it", path, err)
@@ -141,11 +144,6 @@ func (e *editor) find(key string) int {
 		return e.start + i
 	}
 	return -1
-}
-
-func isTOML(text string) bool {
-	_, err := toml.Decode(text, new(map[string]any))
-	return err == nil
 }
 
 // set replaces a key's value and keeps the comment after it, or adds the key below the last one.

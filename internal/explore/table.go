@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"cmp"
@@ -7,9 +7,9 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Table is a sweep's results: all designs of the first kernel, then of the next.
@@ -115,9 +115,14 @@ func cellOf(value reflect.Value) string {
 	return fmt.Sprint(value)
 }
 
+var (
+	formulaStart = regexp.MustCompile(`^(?:[\t\r\n]|\s*[-=+@＝＋－＠])`) // some spreadsheets trim a cell, and take the full-width signs
+	plainNumber  = regexp.MustCompile(`^[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
+)
+
 // asText keeps a spreadsheet from taking a cell for a formula.
 func asText(cell string) string {
-	if _, notInteger := strconv.Atoi(cell); cell != "" && notInteger != nil && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
+	if formulaStart.MatchString(cell) && !plainNumber.MatchString(cell) {
 		return "'" + cell
 	}
 	return cell

@@ -1,6 +1,6 @@
 // This file runs one job as map would, and shares between jobs what they have in common.
 
-package sweep
+package explore
 
 import (
 	"context"
@@ -19,6 +19,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"cgramap"
+	"cgramap/internal/locate"
 	"cgramap/mapper"
 )
 
@@ -45,17 +46,22 @@ func newLoader(files fileSet) *loader {
 	return &loader{map[string]*compiled{}, map[string]*input{}, files}
 }
 
+func (j job) loadKernel() (kernel *cgramap.Kernel, err error) {
+	err = guarded(func() (err error) {
+		kernel, err = cgramap.LoadKernel(j.Kernel, cgramap.KernelOptions{Func: j.Func, Defines: j.Define, Includes: j.Include, Link: j.Link, Seed: uint64(j.Seed)})
+		return err
+	})
+	return kernel, err
+}
+
 func (l *loader) compile(j job) *compiled {
 	key := fmt.Sprintf("%q", [][]string{{j.Kernel, j.Func}, j.Define, j.Include, j.Link})
-	if isFile(j.Kernel+".dot") || slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(j.Kernel))) {
+	if file, _ := locate.Kernel.Find(j.Kernel); slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file))) {
 		key += fmt.Sprint(j.Seed) // which gives a graph the constants that it leaves out
 	}
 	if l.kernels[key] == nil {
 		c := &compiled{}
-		c.err = guarded(func() (err error) {
-			c.kernel, err = cgramap.LoadKernel(j.Kernel, cgramap.KernelOptions{Func: j.Func, Defines: j.Define, Includes: j.Include, Link: j.Link, Seed: uint64(j.Seed)})
-			return err
-		})
+		c.kernel, c.err = j.loadKernel()
 		if c.digest = fmt.Sprint(c.err); c.err == nil {
 			c.digest = digestOfFiles(c.kernel.Files())
 			l.files.add(c.kernel.Files()...)
@@ -67,14 +73,14 @@ func (l *loader) compile(j job) *compiled {
 
 func (l *loader) input(ctx context.Context, j job) *input {
 	c, inputs := l.compile(j), cgramap.Inputs{Data: j.Data, Args: j.Arg, Seed: uint64(j.Seed)}
-	key := fmt.Sprintf("%p %q %q %d", c, j.Data, j.Arg, j.Seed)
+	key := fmt.Sprintf("%p %q %q %d %d", c, j.Data, j.Arg, j.Seed, j.TimeLimit)
 	if l.inputs[key] == nil {
 		data := digestOfFiles(inputs.Files())
 		l.inputs[key] = &input{digest: c.digest + data, run: sync.OnceValues(func() (*cgramap.Run, error) {
 			if c.err != nil {
 				return nil, c.err
 			}
-			run, err := c.kernel.Run(ctx, inputs)
+			run, err := inTime(ctx, j.TimeLimit, "the CPU run", func(ctx context.Context) (*cgramap.Run, error) { return c.kernel.Run(ctx, inputs) })
 			if digestOfFiles(inputs.Files()) != data {
 				return nil, changedError(strings.Join(inputs.Files(), " or "))
 			}
@@ -132,9 +138,37 @@ func guarded(work func() error) (err error) {
 
 var errTimeLimit = errors.New("the time limit ran out")
 
+// inTime bounds a step that, unlike the search, has nothing to show if it is cut short.
+// It gets a second at least, so that a limit of milliseconds, which is meant for the search, does not end it.
+func inTime[T any](ctx context.Context, limit duration, step string, work func(context.Context) (*T, error)) (*T, error) {
+	if limit == 0 {
+		return work(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, max(time.Duration(limit), time.Second), errTimeLimit)
+	defer cancel()
+	result, err := work(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), errTimeLimit) && !errors.Is(err, cgramap.ErrMismatch) {
+		return nil, fmt.Errorf("%w in %s", errTimeLimit, step)
+	}
+	return result, err
+}
+
+func statusOf(err error) Status {
+	switch {
+	case err == nil:
+		return Verified
+	case errors.Is(err, cgramap.ErrMismatch):
+		return Mismatch
+	case errors.Is(err, errTimeLimit), errors.Is(err, cgramap.ErrNoMapping) && strings.Contains(err.Error(), errTimeLimit.Error()):
+		return Timeout
+	case errors.Is(err, cgramap.ErrNoMapping):
+		return Unmappable
+	}
+	return Error
+}
+
 // evaluate returns a report if the simulation ran, whatever it showed.
-func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, status Status, err error) {
-	status = Error
+func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, err error) {
 	err = guarded(func() error {
 		machine, err := cgramap.LoadMachine(j.Arch, j.Set...)
 		if err != nil {
@@ -158,19 +192,9 @@ func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, s
 			Threads: 1, AllowHost: j.AllowHost, Auto: j.Auto, Explain: true, Exact: mapper.Exact{Method: j.Mapper, Solver: j.Solver},
 		})
 		if err == nil {
-			report, err = program.Verify(ctx, run)
-		}
-		switch {
-		case err == nil:
-			status = Verified
-		case errors.Is(err, cgramap.ErrMismatch):
-			status = Mismatch
-		case errors.Is(err, cgramap.ErrNoMapping) && strings.Contains(err.Error(), errTimeLimit.Error()):
-			status = Timeout
-		case errors.Is(err, cgramap.ErrNoMapping):
-			status = Unmappable
+			report, err = inTime(ctx, j.TimeLimit, "the simulation", func(ctx context.Context) (*cgramap.Report, error) { return program.Verify(ctx, run) })
 		}
 		return err
 	})
-	return report, status, err
+	return report, err
 }

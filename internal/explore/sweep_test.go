@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"context"
@@ -160,11 +160,11 @@ func TestTheFrontHasWhatNothingBeats(t *testing.T) {
 }
 
 func TestTheProjectsSuitePasses(t *testing.T) {
-	suite, err := LoadSuite(filepath.Join("..", "testdata", "suite.toml"))
+	suite, err := LoadSuite(filepath.Join("..", "..", "testdata", "suite.toml"))
 	require.NoError(t, err)
 	outcomes, err := suite.Run(t.Context(), nil, Options{})
 	require.NoError(t, err)
 	for _, o := range outcomes {
-		assert.True(t, o.Passed, "%s: %v", o.Name, o.Account())
+		assert.True(t, o.Passed, "%s: %v", o.Name, Account(o))
 	}
 }

@@ -1,4 +1,5 @@
-package report
+// Package layout sets out as text what the command prints: grids of tiles, machines, sweeps and suites.
+package layout
 
 import (
 	"fmt"
@@ -6,19 +7,20 @@ import (
 	"text/tabwriter"
 )
 
-// grid holds the lines to show in each tile, by row and column.
-type grid [][][]string
+// Grid holds the lines to show in each tile, by row and column.
+type Grid [][][]string
 
-func newGrid(rows, cols int) grid {
-	g := make(grid, rows)
+// NewGrid returns empty tiles.
+func NewGrid(rows, cols int) Grid {
+	g := make(Grid, rows)
 	for row := range g {
 		g[row] = make([][]string, cols)
 	}
 	return g
 }
 
-// lines returns the grid in aligned columns, with a dot for an empty tile.
-func (g grid) lines() []string {
+// Lines returns the grid in aligned columns, with a dot for an empty tile.
+func (g Grid) Lines() []string {
 	header := []string{"", ""}
 	for col := range g[0] {
 		header = append(header, fmt.Sprintf("c%d", col))

@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"testing"
@@ -40,7 +40,7 @@ func TestABadSuiteGetsItsLineAndCause(t *testing.T) {
 		fir + "[outputs]\nreturn = 1":                 "s.toml:4: outputs: this key belongs to one case",
 		fir + "refused = ''":                          "refused takes true, or a part of the message",
 		fir + "data = 'no.json'\nrefused = 'no such'": "there is no data file",
-		fir + "max_ii = 'one'":                        "s.toml:4: max_ii: expected a whole number, not a string",
+		fir + "max_ii = 'one'":                        "s.toml:4: case.max_ii: expected a whole number, not a string",
 		"[case]\nkernel = 'fir'":                      "each under a line [[case]]",
 	} {
 		_, err := LoadSuite(written(t, "s.toml", text))

@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"os"
@@ -74,18 +74,18 @@ func TestABadSweepGetsItsLineAndCause(t *testing.T) {
 		"kernels = 'fir'\narch = ['4x4', '8x8']":              "s.toml:2: arch: expected a string, not a list",
 		"kernels = 'fir'\narch = '4x5'\n[vary]\ncols = [2]":   "s.toml:2: arch: 4x5: there is no such file",
 		head + "set = 'rows=0'\n[vary]\ncols = [1, 2]":        "s.toml:3: set: --set rows=0",
-		head + "[vary]\ncols = [1, 2]\nauto = [1]":            "s.toml:5: auto: expected true or false",
-		head + "[vary]\ncols = [1, 2]\ndata = ['no']":         "s.toml:5: data: there is no data file",
-		head + "vary = { rows = [2, 0] }":                     "s.toml:3: rows: ",
-		head + "[[vary]]\nrows = [2, 3]":                      "s.toml:3: vary: expected one table",
+		head + "[vary]\ncols = [1, 2]\nauto = [1]":            "s.toml:5: vary.auto: expected true or false",
+		head + "[vary]\ncols = [1, 2]\ndata = ['no']":         "s.toml:5: vary.data: there is no data file",
+		head + "vary = { rows = [2, 0] }":                     "s.toml:3: vary.rows: ",
+		head + "[[vary]]\nrows = [2, 3]":                      "s.toml:3: vary: expected a table",
 		head + "data = 'no.json'":                             "there is no data file",
 		head + "link = 'no.c'":                                "no.c to link",
 		head + "set = { rows = 2 }":                           "not { rows = 2 }",
-		head + "[vary]\nrows = [2, 4, 2]":                     "s.toml:4: rows: 2 is listed twice",
+		head + "[vary]\nrows = [2, 4, 2]":                     "s.toml:4: vary.rows: 2 is listed twice",
 		head + "[vary]\nrows = [2.5]":                         "expected a whole number, not a fraction",
-		head + "[vary]\ncols = [2, 3]\nmemory.cols = [0, 9]":  "s.toml:5: memory.cols: ",
-		head + "[vary]\nmemory.cols = [0, 1]\ncols = [2, 99]": "s.toml:5: cols: ",
-		head + "[vary.memory]\ncols = [0, 9]":                 "s.toml:4: memory.cols: ",
+		head + "[vary]\ncols = [2, 3]\nmemory.cols = [0, 9]":  "s.toml:5: vary.memory.cols: ",
+		head + "[vary]\nmemory.cols = [0, 1]\ncols = [2, 99]": "s.toml:5: vary.cols: ",
+		head + "[vary.memory]\ncols = [0, 9]":                 "s.toml:4: vary.memory.cols: ",
 	} {
 		_, err := Load(written(t, "s.toml", text))
 		assert.ErrorContains(t, err, want, text)

@@ -1,9 +1,10 @@
-package sweep
+package explore
 
 import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 )
 
@@ -13,6 +14,7 @@ type junitSuite struct {
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
 	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"` // none ever is, but Surefire's schema wants the count
 	Time     string      `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
@@ -22,6 +24,7 @@ type junitCase struct {
 	ClassName string        `xml:"classname,attr"`
 	Time      string        `xml:"time,attr"`
 	Failure   *junitFailure `xml:"failure"`
+	Error     *junitFailure `xml:"error"` // in place of Failure, for a case that could not run
 }
 
 type junitFailure struct {
@@ -31,7 +34,7 @@ type junitFailure struct {
 }
 
 // Account says what a case that failed expected and got, a line each, and how to repeat it.
-func (o Outcome) Account() []string {
+func Account(o Outcome) []string {
 	var lines []string
 	for _, f := range o.Failures {
 		lines = append(lines, f.String())
@@ -41,12 +44,18 @@ func (o Outcome) Account() []string {
 
 // WriteJUnit writes outcomes as JUnit XML.
 func (s *Suite) WriteJUnit(w io.Writer, outcomes []Outcome) error {
-	suite, seconds := junitSuite{Name: s.path, Tests: len(outcomes)}, 0.0
+	suite, seconds := junitSuite{Name: s.File, Tests: len(outcomes)}, 0.0
+	// Readers take what follows a class's last dot for its own name, and the rest for its package.
+	class := strings.ReplaceAll(filepath.ToSlash(strings.TrimSuffix(s.File, filepath.Ext(s.File))), ".", "_")
 	for _, o := range outcomes {
-		c := junitCase{Name: o.Name, ClassName: s.path, Time: fmt.Sprintf("%.3f", o.Seconds)}
+		c := junitCase{Name: o.Name, ClassName: class, Time: fmt.Sprintf("%.3f", o.Seconds)}
 		if !o.Passed {
-			suite.Failures++
-			c.Failure = &junitFailure{o.Failures[0].String(), o.Failures[0].What, strings.Join(o.Account(), "\n")}
+			account := &junitFailure{o.Failures[0].String(), o.Failures[0].What, strings.Join(Account(o), "\n")}
+			if o.Status == Error {
+				c.Error, suite.Errors = account, suite.Errors+1
+			} else {
+				c.Failure, suite.Failures = account, suite.Failures+1
+			}
 		}
 		suite.Cases, seconds = append(suite.Cases, c), seconds+o.Seconds
 	}

@@ -1,4 +1,4 @@
-package sweep
+package explore
 
 import (
 	"cmp"
@@ -54,10 +54,10 @@ type Figures struct {
 	MapSeconds float64 `json:"map_seconds"`
 }
 
-func resultOf(r *cgramap.Report, status Status, err error) Result {
+func resultOf(r *cgramap.Report, err error) Result {
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n  hint:")
-		return Result{Status: status, Reason: strings.Join(strings.Fields(reason), " ")}
+		return Result{Status: statusOf(err), Reason: strings.Join(strings.Fields(reason), " ")}
 	}
 	c := r.Cycles
 	f := &Figures{

@@ -1,4 +1,4 @@
-package report
+package layout
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"cgramap"
 	"cgramap/arch"
+	"cgramap/internal/diag"
 )
 
 // Machine sums up a machine's netlist.
@@ -54,12 +55,13 @@ func Describe(m *arch.Machine) Machine {
 	}
 	return Machine{
 		Name: m.Name, Description: m.Description, Rows: m.Rows, Cols: m.Cols, Word: m.Bits, Contexts: m.Contexts, Banks: m.Banks,
-		Units: unitKinds(m), Registers: kinds[arch.Register], Muxes: kinds[arch.Mux], Constants: kinds[arch.Constant],
+		Units: UnitKinds(m), Registers: kinds[arch.Register], Muxes: kinds[arch.Mux], Constants: kinds[arch.Constant],
 		ContextBits: bitstreamWord * m.ContextWords(), Prices: m.Prices, Area: cgramap.EstimateArea(m), Warnings: m.Warnings,
 	}
 }
 
-func unitKinds(m *arch.Machine) []UnitKind {
+// UnitKinds sorts the units of m into kinds, in the order of their first ones.
+func UnitKinds(m *arch.Machine) []UnitKind {
 	var kinds []UnitKind
 	numbers, functions := map[string]int{}, m.Functions()
 	for i := range m.Units {
@@ -83,7 +85,7 @@ func unitKinds(m *arch.Machine) []UnitKind {
 // String gives the unit's traits, and then a line of operations for each timing.
 func (k UnitKind) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s of %d bits", count(k.Operands, "operand", "operands"), k.Bits)
+	fmt.Fprintf(&b, "%s of %d bits", diag.Count(k.Operands, "operand"), k.Bits)
 	if k.Offset {
 		b.WriteString(", an address offset")
 	}
@@ -121,14 +123,14 @@ func (m Machine) String() string {
 	b.WriteString(strings.TrimSuffix(m.Name+": "+m.Description, ": "))
 	fmt.Fprintf(&b, "\n%dx%d tiles, %d-bit words, %d contexts of %d bits", m.Rows, m.Cols, m.Word, m.Contexts, m.ContextBits)
 	if m.Banks > 0 {
-		b.WriteString(", " + count(m.Banks, "memory bank", "memory banks"))
+		b.WriteString(", " + diag.Count(m.Banks, "memory bank"))
 	}
 	fmt.Fprintf(&b, "\n%d registers and registered links, %d muxes, %d constants\n\n", m.Registers, m.Muxes, m.Constants)
-	places := newGrid(m.Rows, m.Cols)
+	places := NewGrid(m.Rows, m.Cols)
 	var legend strings.Builder
 	for i, kind := range m.Units {
 		label := fmt.Sprintf("u%d", i+1)
-		fmt.Fprintf(&legend, "%s: %s with %s\n", label, count(len(kind.Tiles), "unit", "units"), kind)
+		fmt.Fprintf(&legend, "%s: %s with %s\n", label, diag.Count(len(kind.Tiles), "unit"), kind)
 		for _, tile := range kind.Tiles {
 			lines := &places[tile[0]][tile[1]]
 			*lines = []string{strings.Join(append(*lines, label), "+")}
@@ -137,7 +139,7 @@ func (m Machine) String() string {
 	legend.WriteString("A delay counts the cycles until the unit's result; a register or registered link then takes one more.\n")
 	p := m.Prices
 	fmt.Fprintf(&b, "%s\n\n%s\nprices in cycles: launch %d, live_word %d, config %d, host_op %d, host_memory %d, transfer %d\n",
-		strings.Join(places.lines(), "\n"), &legend, p.Launch, p.LiveWord, p.Config, p.HostOp, p.HostMemory, p.Transfer)
+		strings.Join(places.Lines(), "\n"), &legend, p.Launch, p.LiveWord, p.Config, p.HostOp, p.HostMemory, p.Transfer)
 	writeArea(&b, m.Area)
 	return b.String()
 }

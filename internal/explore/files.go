@@ -1,6 +1,6 @@
 // This file knows the files that jobs read: it checks them before any work, and lists them so that no output replaces one.
 
-package sweep
+package explore
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
+	"cgramap/internal/locate"
 )
 
 // fileSet holds paths, of which some may name no file.
@@ -25,9 +26,11 @@ func (f fileSet) add(paths ...string) {
 // addJob adds the files that a job names, with any extension that they may have left out.
 func (f fileSet) addJob(j job) {
 	f.add(cgramap.Inputs{Data: j.Data}.Files()...)
-	f.add(j.Arch, j.Arch+machineExtension)
+	machine, _ := locate.Machine.Find(j.Arch)
+	f.add(machine)
 	for _, name := range append([]string{j.Kernel}, j.Link...) {
-		f.add(name, fileOf(name, kernelExtensions...))
+		kernel, _ := locate.Kernel.Find(name)
+		f.add(kernel)
 	}
 }
 
@@ -39,45 +42,29 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir()
 }
 
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-// fileOf returns the file that a name stands for, with or without one of the extensions, or "".
-func fileOf(name string, extensions ...string) string {
-	for _, extension := range append(extensions, "") {
-		if isFile(name + extension) {
-			return name + extension
-		}
-	}
-	return ""
-}
-
 // checkNotHidden refuses a bare name that is no file in the folder but is one in the working folder, since the loaders would take that.
-func checkNotHidden(folder, name string, extensions ...string) error {
-	stray := fileOf(name, extensions...)
-	if filepath.Base(name) != name || stray == "" || fileOf(pathIn(folder, name), extensions...) != "" {
+func checkNotHidden(folder, name string, kind locate.Kind) error {
+	stray, exists := kind.Find(name)
+	if filepath.Base(name) != name || !exists || kind.Exists(pathIn(folder, name)) {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "%q is no file in the folder %s, where paths start, and %s in the working folder would be taken for it", name, folder, stray).
 		WithHint("give its path from %s, or run in that folder for the built-in one", folder)
 }
 
-// checkFiles refuses a job whose data or linked files are missing, and names their key.
-func (j job) checkFiles() (key string, err error) {
+// checkFiles refuses a job whose data or linked files are missing.
+func (j job) checkFiles() verdict {
 	for _, path := range (cgramap.Inputs{Data: j.Data}).Files() {
 		if !isFile(path) {
-			return "data", fmt.Errorf("there is no data file %s", path)
+			return verdict{"data", fmt.Errorf("there is no data file %s", path)}
 		}
 	}
 	for _, name := range j.Link {
-		if fileOf(name, kernelExtensions...) == "" {
-			return "link", fmt.Errorf("there is no file %s to link", name)
+		if !locate.Kernel.Exists(name) {
+			return verdict{"link", fmt.Errorf("there is no file %s to link", name)}
 		}
 	}
-	return "", nil
+	return verdict{}
 }
 
 // changedError is for a file that no longer has the contents which the point's key stands for.

@@ -1,6 +1,6 @@
 // This file compares a case's final values with those that it expects.
 
-package sweep
+package explore
 
 import (
 	"encoding/json"

@@ -1,6 +1,6 @@
 // This file lays out sweeps and suites as text.
 
-package report
+package layout
 
 import (
 	"fmt"
@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/sweep"
+	"cgramap/internal/diag"
+	"cgramap/internal/explore"
 )
 
-var statuses = []sweep.Status{sweep.Verified, sweep.Unmappable, sweep.Timeout, sweep.Mismatch, sweep.Error, sweep.Pending}
+var statuses = []explore.Status{explore.Verified, explore.Unmappable, explore.Timeout, explore.Mismatch, explore.Error, explore.Pending}
 
-func tally(t *sweep.Table) string {
-	counts := map[sweep.Status]int{}
+// Tally counts the points by their status.
+func Tally(t *explore.Table) string {
+	counts := map[explore.Status]int{}
 	for _, row := range t.Rows {
 		counts[row.Status]++
 	}
@@ -24,14 +26,14 @@ func tally(t *sweep.Table) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s", count(len(t.Rows), "point", "points"), strings.Join(parts, ", ")), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s", diag.Count(len(t.Rows), "point"), strings.Join(parts, ", ")), ": ")
 }
 
-// leftOut names the kernels that have no part in the front's means, or is empty.
-func leftOut(t *sweep.Table) string {
+// LeftOut names the kernels that have no part in the front's means, or is empty.
+func LeftOut(t *explore.Table) string {
 	verified := map[string]bool{}
 	for _, row := range t.Rows {
-		verified[row.Kernel] = verified[row.Kernel] || row.Status == sweep.Verified
+		verified[row.Kernel] = verified[row.Kernel] || row.Status == explore.Verified
 	}
 	maps.DeleteFunc(verified, func(_ string, somewhere bool) bool { return somewhere })
 	if len(verified) == 0 {
@@ -41,11 +43,11 @@ func leftOut(t *sweep.Table) string {
 }
 
 // SweepText counts a sweep's points, of which so many have just run, and lists its Pareto front.
-func SweepText(t *sweep.Table, ran int) string {
+func SweepText(t *explore.Table, ran int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s (%d ran now)\n", tally(t), ran)
+	fmt.Fprintf(&b, "%s (%d ran now)\n", Tally(t), ran)
 	for _, status := range statuses {
-		if i := slices.IndexFunc(t.Rows, func(r sweep.Row) bool { return r.Status == status && r.Reason != "" }); i >= 0 {
+		if i := slices.IndexFunc(t.Rows, func(r explore.Row) bool { return r.Status == status && r.Reason != "" }); i >= 0 {
 			fmt.Fprintf(&b, "  the first %s one is point %d: %s\n", status, t.Rows[i].Point, t.Rows[i].Reason)
 		}
 	}
@@ -58,25 +60,25 @@ func SweepText(t *sweep.Table, ran int) string {
 		table = append(table, slices.Concat([]string{"", fmt.Sprint(d.Design)}, d.Values, strings.Fields(fmt.Sprintf("%.0f %.0f %.0f", d.Area, d.Cycles, d.Energy))))
 	}
 	b.WriteString("\nPareto front of cycles against area. Cycles and energy are geometric means over the kernels; area and energy are estimates.\n")
-	if note := leftOut(t); note != "" {
+	if note := LeftOut(t); note != "" {
 		b.WriteString(note + "\n")
 	}
 	return b.String() + "\n" + strings.Join(align(table), "\n") + "\n"
 }
 
 // SuiteText gives an account of each case that failed, names the files that were updated, and counts the cases.
-func SuiteText(outcomes []sweep.Outcome, updated []string) string {
+func SuiteText(outcomes []explore.Outcome, updated []string) string {
 	var b strings.Builder
 	passed := 0
 	for _, o := range outcomes {
 		if o.Passed {
 			passed++
 		} else {
-			fmt.Fprintf(&b, "FAIL %s\n  %s\n", o.Name, strings.Join(o.Account(), "\n  "))
+			fmt.Fprintf(&b, "FAIL %s\n  %s\n", o.Name, strings.Join(explore.Account(o), "\n  "))
 		}
 	}
 	for _, file := range updated {
 		fmt.Fprintf(&b, "updated %s\n", file)
 	}
-	return b.String() + fmt.Sprintf("%d of %s passed\n", passed, count(len(outcomes), "case", "cases"))
+	return b.String() + fmt.Sprintf("%d of %s passed\n", passed, diag.Count(len(outcomes), "case"))
 }

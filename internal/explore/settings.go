@@ -1,6 +1,6 @@
-// Package sweep runs many mappings: sweeps over machines, on one computer or on a Slurm cluster,
-// and regression suites. docs/sweeps.md and docs/suites.md describe their files.
-package sweep
+// Package explore runs many mappings: sweeps over machines, on one computer or on a Slurm cluster, and regression suites.
+// Package sweep shows Go programs a part of it. The types that it names again are promises, with their fields and methods.
+package explore
 
 import (
 	"errors"
@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"cgramap"
+	"cgramap/internal/diag"
+	"cgramap/internal/locate"
+	"cgramap/internal/tomlfile"
 	"cgramap/mapper"
 )
 
@@ -40,6 +41,10 @@ type settings struct {
 }
 
 const defaultSeed = 1
+
+var settingKeys = tomlfile.KeysOf[settings]()
+
+func isSetting(key string) bool { return slices.Contains(settingKeys, key) }
 
 // list is a list of strings, or one alone.
 type list []string
@@ -71,9 +76,9 @@ func (d *duration) UnmarshalText(text []byte) error {
 }
 
 func (s *settings) assign(key string, value any) error {
-	_, err := toml.Decode(key+" = "+literal(value), s)
-	if parts := mismatchMessage.FindStringSubmatch(fmt.Sprint(err)); parts != nil {
-		return errors.New(parts[2])
+	_, err := decode("", key+" = "+literal(value), s)
+	if fault, ok := errors.AsType[*diag.Error](err); ok { // its place is in a text that the user never sees
+		return &diag.Error{Cause: strings.TrimPrefix(fault.Cause, key+": "), Hint: fault.Hint}
 	}
 	return err
 }
@@ -87,30 +92,33 @@ type job struct {
 
 var faultyOverride = regexp.MustCompile(`^--set ([^=]+)=`)
 
-// check refuses what is wrong with a job that a file in the folder describes, short of compiling its kernel.
-// It also returns the key at fault, of the settings or the machine, or "" if that is not known.
-func (j job) check(folder string) (key string, err error) {
+func (j job) checkNumbers() verdict {
 	if i := slices.IndexFunc([]int64{j.Seed, int64(j.II), int64(j.Effort)}, func(n int64) bool { return n < 0 }); i >= 0 {
-		return []string{"seed", "ii", "effort"}[i], errors.New("this cannot be negative")
+		return verdict{[]string{"seed", "ii", "effort"}[i], errors.New("this cannot be negative")}
 	}
-	if err := checkNotHidden(folder, j.Arch, machineExtension); err != nil {
-		return "arch", err
+	return verdict{}
+}
+
+// checkMachineAndFiles is for a job that a file in the folder describes.
+func (j job) checkMachineAndFiles(folder string) (v verdict) {
+	if err := checkNotHidden(folder, j.Arch, locate.Machine); err != nil {
+		return verdict{"arch", err}
 	}
-	if _, err = cgramap.LoadMachine(j.Arch, j.Set...); err == nil {
+	if _, v.err = cgramap.LoadMachine(j.Arch, j.Set...); v.err == nil {
 		return j.checkFiles()
 	}
 	if _, plain := cgramap.LoadMachine(j.Arch); plain != nil {
-		return "arch", plain
+		return verdict{"arch", plain}
 	}
-	if override := faultyOverride.FindStringSubmatch(err.Error()); override != nil {
-		key = override[1]
+	if override := faultyOverride.FindStringSubmatch(v.err.Error()); override != nil {
+		v.key = override[1]
 	}
-	return key, err
+	return v
 }
 
 // jobIn takes paths as relative to a folder, where a file there hides a built-in kernel or machine.
 func jobIn(folder, kernel string, s settings) job {
-	s.Arch = nameIn(folder, s.Arch, machineExtension)
+	s.Arch = nameIn(folder, s.Arch, locate.Machine)
 	s.Include, s.Link, s.Data = slices.Clone(s.Include), slices.Clone(s.Link), slices.Clone(s.Data)
 	for _, paths := range []list{s.Include, s.Link, s.Data} {
 		for i, entry := range paths {
@@ -128,8 +136,8 @@ func pathIn(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-func nameIn(folder, name string, extensions ...string) string {
-	if fileOf(pathIn(folder, name), extensions...) != "" {
+func nameIn(folder, name string, kind locate.Kind) string {
+	if kind.Exists(pathIn(folder, name)) {
 		return pathIn(folder, name)
 	}
 	if name == "" || filepath.Base(name) == name {
@@ -138,17 +146,15 @@ func nameIn(folder, name string, extensions ...string) string {
 	return pathIn(folder, name)
 }
 
-const machineExtension = ".toml"
-
-var kernelExtensions = []string{".c", ".dot", ".ir"}
-
 // command returns the shell command that repeats a job.
 func (j job) command() string {
-	words := []string{"cgramap", "map", j.Kernel}
-	if strings.HasPrefix(j.Kernel, "-") {
-		words[2] = "./" + j.Kernel
+	words := []string{"cgramap", "map"}
+	for _, file := range append([]string{j.Kernel}, j.Link...) {
+		if strings.HasPrefix(file, "-") {
+			file = "./" + file
+		}
+		words = append(words, file)
 	}
-	words = append(words, j.Link...)
 	add := func(flag string, wanted bool, values ...string) {
 		if wanted && values == nil {
 			words = append(words, flag)

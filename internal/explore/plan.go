@@ -1,11 +1,9 @@
 // This file reads a sweep's file, and lists its points.
 
-package sweep
+package explore
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
@@ -14,6 +12,9 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
+	"cgramap/internal/locate"
+	"cgramap/internal/textfile"
+	"cgramap/internal/tomlfile"
 )
 
 const mostPoints = 1_000_000
@@ -45,16 +46,20 @@ type axis struct {
 
 // Load reads and checks a sweep's file.
 func Load(path string) (*Sweep, error) {
-	file := sweepFile{settings: settings{Seed: defaultSeed}}
-	d, err := readDocument(path, &file)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkKeys[sweepFile](d, "vary"); err != nil {
+	file := sweepFile{settings: settings{Seed: defaultSeed}}
+	d, err := decode(path, text, &file)
+	if err != nil {
+		return nil, err
+	}
+	if err := tomlfile.CheckKeys[sweepFile](d.Document, tomlfile.ExactNames); err != nil {
 		return nil, err
 	}
 	s := &Sweep{document: d, base: file.settings}
-	for _, step := range []func(*sweepFile) error{s.findKernels, s.findAxes, s.chooseDesigns, s.checkValues} {
+	for _, step := range []func(*sweepFile) error{s.findKernels, s.findAxes, s.chooseDesigns, s.checkLists, s.checkValues} {
 		if err := step(&file); err != nil {
 			return nil, err
 		}
@@ -65,21 +70,22 @@ func Load(path string) (*Sweep, error) {
 // Points returns the number of mappings that the sweep makes.
 func (s *Sweep) Points() int { return len(s.kernels) * s.designs }
 
-// Kernels returns the kernels, with patterns expanded.
-func (s *Sweep) Kernels() []string { return slices.Clone(s.kernels) }
+// Designs returns the number of designs, each of which runs every kernel.
+func (s *Sweep) Designs() int { return s.designs }
 
 func (s *Sweep) findKernels(file *sweepFile) error {
 	if len(file.Kernels) == 0 {
-		return diag.Errorf(diag.Pos{File: s.path}, "the sweep has no kernels").WithHint(`add a line such as kernels = ["fir", "kernels/*.c"]`)
+		return diag.Errorf(diag.Pos{File: s.File}, "the sweep has no kernels").WithHint(`add a line such as kernels = ["fir", "kernels/*.c"]`)
 	}
+	listed := map[string]bool{}
 	for _, pattern := range file.Kernels {
 		found, err := kernelsFor(s.folder(), pattern)
 		if err != nil {
-			return s.errorAt(0, "kernels", err)
+			return s.errorAt("kernels", err)
 		}
 		for _, kernel := range found {
-			if !slices.Contains(s.kernels, kernel) {
-				s.kernels = append(s.kernels, kernel)
+			if !listed[kernel] {
+				s.kernels, listed[kernel] = append(s.kernels, kernel), true
 				s.inputs.addJob(job{Kernel: kernel})
 			}
 		}
@@ -89,9 +95,9 @@ func (s *Sweep) findKernels(file *sweepFile) error {
 
 // kernelsFor returns the files that match a pattern, or else the one file or example that it names.
 func kernelsFor(folder, pattern string) ([]string, error) {
-	name := nameIn(folder, pattern, kernelExtensions...)
-	if fileOf(name, kernelExtensions...) != "" {
-		return []string{name}, checkNotHidden(folder, name, kernelExtensions...)
+	name := nameIn(folder, pattern, locate.Kernel)
+	if locate.Kernel.Exists(name) {
+		return []string{name}, checkNotHidden(folder, name, locate.Kernel)
 	}
 	if slices.Contains(cgramap.Examples(), strings.TrimSuffix(strings.ToLower(pattern), ".c")) {
 		return []string{pattern}, nil
@@ -105,10 +111,7 @@ func kernelsFor(folder, pattern string) ([]string, error) {
 
 // findAxes keeps the order of the file.
 func (s *Sweep) findAxes(file *sweepFile) error {
-	for _, path := range s.meta.Keys() {
-		if len(path) == 1 && strings.EqualFold(path[0], "vary") && s.meta.Type(path...) != "Hash" {
-			return s.errorAt(0, "vary", errors.New("expected one table, under a line [vary]"))
-		}
+	for _, path := range s.Meta.Keys() {
 		if len(path) < 2 || !strings.EqualFold(path[0], "vary") {
 			continue
 		}
@@ -131,56 +134,31 @@ func (s *Sweep) findAxes(file *sweepFile) error {
 		case s.varies(key):
 			return s.errorIn(key, errors.New("this key is varied twice"))
 		default:
-			if err := (axis{key, values}).check(); err != nil {
-				return s.errorIn(key, err)
-			}
 			s.axes = append(s.axes, axis{key, values})
 		}
 	}
 	return nil
 }
 
-// check refuses a value that is listed twice, or that its setting does not take.
-func (a axis) check() error {
-	listed := map[string]bool{}
-	for _, value := range a.values {
-		if listed[shown(value)] {
-			return fmt.Errorf("%s is listed twice", literal(value))
-		}
-		listed[shown(value)] = true
-		if slices.Contains(keysOf[settings](), a.key) {
-			if err := new(settings).assign(a.key, value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// errorIn places a fault at a varied key, which may be on the table's own line.
-func (s *Sweep) errorIn(key string, err error) error {
-	table := s.lineOf(0, "vary")
-	fault := s.errorAt(max(table-1, 0), key, err)
-	fault.Pos.Line = cmp.Or(fault.Pos.Line, table)
-	return fault.WithSource(s.text)
-}
+// errorIn places a fault at a varied key.
+func (s *Sweep) errorIn(key string, err error) error { return s.errorAt("vary."+key, err) }
 
 func (s *Sweep) chooseDesigns(file *sweepFile) error {
 	grid := int64(1)
 	for _, a := range s.axes {
 		if grid > 1<<60/int64(len(a.values)) {
-			return s.errorAt(0, "vary", errors.New("the grid has more than 2^60 designs"))
+			return s.errorAt("vary", errors.New("the grid has more than 2^60 designs"))
 		}
 		grid *= int64(len(a.values))
 	}
 	designs := grid
 	if file.Sample < 0 {
-		return s.errorAt(0, "sample", errors.New("expected a number of designs"))
+		return s.errorAt("sample", errors.New("expected a number of designs"))
 	} else if file.Sample > 0 {
 		designs = min(grid, file.Sample)
 	}
 	if designs > mostPoints/int64(len(s.kernels)) {
-		return diag.Errorf(diag.Pos{File: s.path}, "%d designs for %s are more than the limit of %d points", designs, diag.Count(len(s.kernels), "kernel"), mostPoints).
+		return diag.Errorf(diag.Pos{File: s.File}, "%d designs for %s are more than the limit of %d points", designs, diag.Count(len(s.kernels), "kernel"), mostPoints).
 			WithHint("vary less, or take some designs at random with sample = N")
 	}
 	if s.designs = int(designs); designs < grid {
@@ -194,53 +172,8 @@ func (s *Sweep) chooseDesigns(file *sweepFile) error {
 	return nil
 }
 
-// checkValues refuses a value that makes no machine, both with the other keys at their first values and at their last.
-func (s *Sweep) checkValues(*sweepFile) error {
-	first, last := make([]int, len(s.axes)), make([]int, len(s.axes))
-	for i, a := range s.axes {
-		last[i] = len(a.values) - 1
-	}
-	if s.base.Arch == "" && !s.varies("arch") {
-		return diag.Errorf(diag.Pos{File: s.path}, "the sweep has no machine").WithHint(`add a line such as arch = "4x4.toml"`)
-	}
-	// A fault in one key fails the values of all, so those that name their own key come first.
-	var failures []error
-	for i, a := range s.axes {
-		for k := range a.values {
-			low, high := slices.Clone(first), slices.Clone(last)
-			low[i], high[i] = k, k
-			if key, err := s.checkBoth(low, high); err != nil && key == a.key {
-				return s.errorIn(key, err)
-			} else if err != nil {
-				failures = append(failures, s.errorIn(a.key, err))
-			}
-		}
-	}
-	switch key, err := s.checkBoth(first, last); {
-	case err != nil && slices.Contains(keysOf[settings](), key):
-		return s.errorAt(0, key, err)
-	case err != nil && key != "" && !s.varies(key):
-		return s.errorAt(0, "set", err)
-	case err != nil && len(failures) != 1:
-		return diag.Errorf(diag.Pos{File: s.path}, "%s", inPlainWords(err.Error()))
-	}
-	return append(failures, nil)[0]
-}
-
 func (s *Sweep) varies(key string) bool {
 	return slices.ContainsFunc(s.axes, func(a axis) bool { return a.key == key })
-}
-
-// checkBoth returns the fault of one design, with its key, unless the other design has none.
-func (s *Sweep) checkBoth(one, other []int) (key string, err error) {
-	for _, choice := range [][]int{other, one} {
-		j, _ := s.jobOf("", choice) // findAxes has tried each value
-		s.inputs.addJob(j)
-		if key, err = j.check(s.folder()); err == nil {
-			break
-		}
-	}
-	return key, err
 }
 
 // choiceOf returns, for each axis, the index of a design's value. The last axis moves fastest.
@@ -272,7 +205,7 @@ func (s *Sweep) jobOf(kernel string, choice []int) (job, error) {
 			added.Define = append(added.Define, name+"="+shown(value))
 		case dotted && group == "arg":
 			added.Arg = append(added.Arg, name+"="+shown(value))
-		case slices.Contains(keysOf[settings](), a.key):
+		case isSetting(a.key):
 			if err := chosen.assign(a.key, value); err != nil {
 				return job{}, err
 			}

@@ -1,0 +1,126 @@
+// This file refuses, before any work, the values of a sweep on which every point would fail.
+
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"cgramap"
+	"cgramap/internal/diag"
+)
+
+// checkLists refuses a value that is listed twice, or that its setting does not take.
+func (s *Sweep) checkLists(*sweepFile) error {
+	for _, a := range s.axes {
+		listed := map[string]bool{}
+		for _, value := range a.values {
+			text := shown(value)
+			if listed[text] {
+				return s.errorIn(a.key, fmt.Errorf("%s is listed twice", literal(value)))
+			}
+			if listed[text] = true; isSetting(a.key) {
+				if err := new(settings).assign(a.key, value); err != nil {
+					return s.errorIn(a.key, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// verdict is a fault with its key, of the settings or the machine, or "" if that is not known. Its zero value is no fault.
+type verdict struct {
+	key string
+	err error
+}
+
+// checker tries designs, and remembers what many of them have in common.
+type checker struct {
+	*Sweep
+	machines, programs map[string]verdict
+}
+
+// checkValues refuses a value that fails both with the other keys at their first values and at their last.
+func (s *Sweep) checkValues(*sweepFile) error {
+	first, last := make([]int, len(s.axes)), make([]int, len(s.axes))
+	for i, a := range s.axes {
+		last[i] = len(a.values) - 1
+	}
+	if s.base.Arch == "" && !s.varies("arch") {
+		return diag.Errorf(diag.Pos{File: s.File}, "the sweep has no machine").WithHint(`add a line such as arch = "4x4.toml"`)
+	}
+	// A fault in one key fails the values of all, so those that name their own key come first.
+	c := &checker{s, map[string]verdict{}, map[string]verdict{}}
+	var failures []verdict
+	for i, a := range s.axes {
+		for k := range a.values {
+			low, high := slices.Clone(first), slices.Clone(last)
+			low[i], high[i] = k, k
+			if v := c.either(low, high); v.err != nil && v.key == a.key {
+				return s.errorIn(v.key, v.err)
+			} else if v.err != nil {
+				failures = append(failures, verdict{a.key, v.err})
+			}
+		}
+	}
+	switch v := c.either(first, last); {
+	case v.err != nil && isSetting(v.key):
+		return s.errorAt(v.key, v.err)
+	case v.err != nil && v.key != "" && !s.varies(v.key):
+		return s.errorAt("set", v.err)
+	case v.err != nil && len(failures) != 1:
+		return diag.Errorf(diag.Pos{File: s.File}, "%v", v.err)
+	case len(failures) > 0:
+		return s.errorIn(failures[0].key, failures[0].err)
+	}
+	return nil
+}
+
+// either returns the fault of one design, unless the other has none.
+func (c *checker) either(one, other []int) (v verdict) {
+	for _, choice := range [][]int{other, one} {
+		j, _ := c.jobOf("", choice) // checkLists has tried each value
+		v = remembered(c.machines, fmt.Sprintf("%q", [][]string{{j.Arch}, j.Set, j.Data, j.Link}), func() verdict {
+			c.inputs.addJob(j)
+			return j.checkMachineAndFiles(c.folder())
+		})
+		if v = cmp.Or(j.checkNumbers(), v); v.err == nil && j.Func+j.Passes != "" {
+			v = remembered(c.programs, fmt.Sprintf("%q %t", [][]string{{j.Func, j.Passes}, j.Define, j.Include, j.Link}, j.FastMath), func() verdict { return c.program(j) })
+		}
+		if v.err == nil {
+			break
+		}
+	}
+	return v
+}
+
+func remembered(known map[string]verdict, key string, find func() verdict) verdict {
+	if _, found := known[key]; !found {
+		known[key] = find()
+	}
+	return known[key]
+}
+
+// program refuses a function that no kernel has, and passes that none can take. A fault in only some kernels is for their rows.
+func (c *checker) program(j job) verdict {
+	var ofFunc, ofPasses verdict
+	for _, j.Kernel = range c.kernels {
+		kernel, err := j.loadKernel()
+		if err != nil {
+			if j.Func != "" {
+				ofFunc = cmp.Or(ofFunc, verdict{"func", err})
+			}
+			continue
+		}
+		if err = guarded(func() error {
+			_, _, err := kernel.Graphs(j.Passes, cgramap.PassOptions{FastMath: j.FastMath})
+			return err
+		}); err == nil || j.Passes == "" {
+			return verdict{}
+		}
+		ofPasses = cmp.Or(ofPasses, verdict{"passes", err})
+	}
+	return cmp.Or(ofPasses, ofFunc)
+}
