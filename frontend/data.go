@@ -1,18 +1,22 @@
 package frontend
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"cgramap/frontend/internal/data"
 	"cgramap/frontend/internal/inputs"
+	"cgramap/frontend/internal/interp"
 	"cgramap/opgraph"
 )
 
 // Data is a value for each parameter and global of a kernel and, after a run, its result.
 type Data struct {
 	// Notes names the sizes that nothing decided, each with the flag that sets it.
-	Notes []string
-	set   *data.Set
+	Notes   []string
+	set     *data.Set
+	madeFor *Kernel
 }
 
 // Given is the inputs that the user chooses. Each kind overrides those before it.
@@ -20,7 +24,13 @@ type Given struct {
 	JSON   []Source // objects keyed by parameter or global name
 	NumPy  []NumPy
 	Values []string // NAME=VALUE, for scalars
+	// MaxSteps bounds each CPU run on these inputs, so that a kernel that never ends is stopped. A step is an
+	// operation, an access to memory or a statement. 0 means [DefaultMaxSteps].
+	MaxSteps int64
 }
+
+// DefaultMaxSteps is the limit on a CPU run, unless [Given] sets another.
+const DefaultMaxSteps = interp.DefaultStepLimit
 
 // NumPy is the contents of a .npy file, for one parameter, global or leaf field.
 type NumPy struct {
@@ -33,6 +43,9 @@ type NumPy struct {
 func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, error) {
 	if err := k.checkComplete(); err != nil {
 		return nil, err
+	}
+	if given.MaxSteps < 0 {
+		return nil, fmt.Errorf("--max-steps is %d, and must be positive", given.MaxSteps)
 	}
 	values := &data.Given{Leaves: data.Interface(k.program), Values: map[string]data.Value{}}
 	for _, file := range given.JSON {
@@ -50,18 +63,19 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 			return nil, err
 		}
 	}
-	set, notes, err := inputs.Generate(ctx, k.program, values, seed)
+	set, notes, err := inputs.Generate(ctx, k.program, values, seed, cmp.Or(given.MaxSteps, DefaultMaxSteps))
 	if err != nil {
 		return nil, k.quote(err)
 	}
-	return &Data{Notes: notes, set: set}, nil
+	set.MaxSteps = given.MaxSteps
+	return &Data{Notes: notes, set: set, madeFor: k}, nil
 }
 
 // Memory returns the arrays, not a copy. A struct has one array for each leaf field.
 func (d *Data) Memory() *opgraph.Memory { return d.set.Memory }
 
 // Clone returns a copy for another run.
-func (d *Data) Clone() *Data { return &Data{Notes: d.Notes, set: d.set.Clone()} }
+func (d *Data) Clone() *Data { return &Data{Notes: d.Notes, set: d.set.Clone(), madeFor: d.madeFor} }
 
 // JSON returns every array parameter, every written global and the result, as one object.
 func (d *Data) JSON() []byte { return d.set.JSON() }

@@ -189,7 +189,12 @@ func (k *Kernel) C() (string, error) {
 
 // Run runs the kernel on the CPU and leaves its results in d. An access out of bounds,
 // a division by zero and a run that does not end are errors that give the source line.
+// A cancelled run returns the context's cause.
 func (k *Kernel) Run(ctx context.Context, d *Data) (Counts, error) {
-	counts, err := interp.Run(ctx, k.program, d.set.State, interp.Options{})
+	var options interp.Options
+	if d.madeFor == k { // any other is this one after passes, and may take more
+		options.StepLimit = d.set.StepLimit()
+	}
+	counts, err := interp.Run(ctx, k.program, d.set.State, options)
 	return Counts(counts), k.quote(err)
 }

@@ -3,6 +3,7 @@ package textfile_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,4 +22,20 @@ func TestEveryWayOfSavingGivesOneText(t *testing.T) {
 		require.NoError(t, err, name)
 		require.Equal(t, "a\n\nb\n", text, name)
 	}
+}
+
+func TestAFilePastTheLimitIsRefusedWhateverItsEncoding(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte("\xff\xfe"), 0o600)) // as text, it would be half as long
+	require.NoError(t, os.Truncate(path, textfile.MaxBytes+1))
+	_, err := textfile.Read(path)
+	require.EqualError(t, err, path+": the file is larger than the limit of 256 MB")
+}
+
+func TestAFileWithoutEndIsRefused(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no such device")
+	}
+	_, err := textfile.Read("/dev/zero")
+	require.ErrorContains(t, err, "larger than the limit")
 }

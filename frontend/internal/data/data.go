@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"cgramap/frontend/internal/fieldpath"
 	"cgramap/frontend/internal/interp"
@@ -79,19 +80,21 @@ type Set struct {
 	Leaves []Leaf
 }
 
-// NewSet returns a set with no leaves.
-func NewSet() *Set {
-	return &Set{State: interp.State{Memory: &opgraph.Memory{}, Scalars: map[string]opgraph.Word{}}}
-}
-
-// Add appends a leaf, whose extents are set, with its elements.
-func (s *Set) Add(leaf Leaf, words []opgraph.Word) {
-	s.Leaves = append(s.Leaves, leaf)
-	if leaf.InMemory() {
-		copy(s.Memory.Elements(s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))), words)
-	} else {
-		s.Scalars[leaf.Name] = words[0]
+// NewSet returns a set of leaves whose extents are known. It copies the first elements of each from what words returns for its index.
+func NewSet(leaves []Leaf, words func(leaf int) []opgraph.Word) *Set {
+	total := 0
+	for _, leaf := range leaves {
+		total += interp.Product(leaf.Extents) + 1
 	}
+	s := &Set{interp.State{Memory: &opgraph.Memory{Words: make([]opgraph.Word, 0, total)}, Scalars: map[string]opgraph.Word{}}, leaves}
+	for i, leaf := range leaves {
+		if leaf.InMemory() {
+			copy(s.Memory.Elements(s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))), words(i))
+		} else {
+			s.Scalars[leaf.Name] = words(i)[0]
+		}
+	}
+	return s
 }
 
 // Words returns a leaf's elements in row-major order.
@@ -104,7 +107,7 @@ func (s *Set) Words(leaf *Leaf) []opgraph.Word {
 
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
-	return &Set{interp.State{Memory: s.Memory.Clone(), Scalars: maps.Clone(s.Scalars)}, s.Leaves}
+	return &Set{interp.State{Memory: s.Memory.Clone(), Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves}
 }
 
 // Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.
@@ -158,7 +161,7 @@ func (s *Set) Doubts(before *Set) []string {
 	case outputs == 0:
 		return []string{"the kernel returns nothing and writes no parameter or global, so there is nothing to compare"}
 	case len(unchanged) == outputs:
-		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with --data or --arg", joinNames(unchanged))}
+		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with --data or --arg", strings.Join(unchanged, ", "))}
 	}
 	return slices.Clip(doubts)
 }

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 
 	"cgramap/frontend/internal/fieldpath"
 	"cgramap/opgraph"
 )
-
-func joinNames(names []string) string { return strings.Join(names, ", ") }
 
 // JSON returns every array parameter, every global of which a field is written, and the result.
 func (s *Set) JSON() []byte {

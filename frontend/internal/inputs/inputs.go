@@ -18,6 +18,7 @@ import (
 	"cgramap/frontend/internal/interp"
 	"cgramap/frontend/internal/ir"
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
 const (
@@ -25,8 +26,8 @@ const (
 	longestOpen    = 1 << 22
 	maxRepairs     = 200
 	mostLongTrials = 2          // of sizes, since the exact size at which a run gets too long is of no use
-	searchSteps    = 4_000_000  // of a trial of sizes
-	checkingSteps  = 50_000_000 // of a trial whose only purpose is to find faults
+	searchSteps    = 5_000_000  // of a trial of sizes
+	checkingSteps  = 25_000_000 // of a trial whose only purpose is to find faults
 )
 
 type generator struct {
@@ -48,7 +49,7 @@ func holderOf(leaf *data.Leaf) holder {
 
 // Generate completes the given values. Its notes name the sizes that nothing decided, and the arrays that could not vary.
 // If it finds no inputs on which the kernel runs, it returns some on which the run reports the fault.
-func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64) (set *data.Set, notes []string, err error) {
+func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64, maxSteps int64) (set *data.Set, notes []string, err error) {
 	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), seed: seed, influence: trace(p)}
 	g.limits, g.starts = g.influence.sources(g.influence.limits, false), g.influence.sources(g.influence.starts, false)
 	start := &plan{recipes: make([]recipe, len(g.leaves)), sizes: map[string]int{}, open: map[string]int{}}
@@ -63,34 +64,37 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with --arg %[1]s=VALUE", name, start.sizes[name]))
 	}
 	// A short run first, which gives up early on inputs that never end. Pointers' lengths need a whole run.
-	steps := int64(checkingSteps)
+	steps := min(checkingSteps, maxSteps)
 	best := g.try(start, steps)
-	if fault, ok := errors.AsType[*interp.Fault](best.err); ok && fault.Kind == interp.TooLong &&
+	if fault, ok := errors.AsType[*interp.Fault](best.err); ok && fault.Kind == interp.TooLong && steps < maxSteps &&
 		slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.canGrow(l.Root()) }) {
-		steps = interp.DefaultStepLimit
-		best = g.try(start, steps)
+		steps = maxSteps
+		best = g.try(best.plan, steps)
 	}
-	if best.err == nil && best.nonFinite() > 0 {
+	if best.err == nil && best.nonFinite > 0 {
 		best.plan.tame = true
-		if tamed := g.try(best.plan, steps); tamed.err == nil && tamed.nonFinite() < best.nonFinite() {
+		if tamed := g.try(best.plan, steps); tamed.err == nil && tamed.nonFinite < best.nonFinite {
 			best = tamed
 		}
 	}
-	if best.inputs == nil || ctx.Err() != nil {
-		return nil, nil, errors.Join(best.err, ctx.Err())
+	if ctx.Err() != nil {
+		return nil, nil, context.Cause(ctx)
 	}
-	if err := g.pastLimits(best, steps); err != nil {
+	if best.inputs == nil {
+		return nil, nil, best.err
+	}
+	if err := g.pastLimits(best, steps == maxSteps); err != nil {
 		return nil, nil, err
 	}
 	return g.trimmed(best), append(notes, g.flattened(best)...), nil
 }
 
 // pastLimits returns the fault of a trial that no run should repeat: it took all the steps that one may, or outgrew a pointer's array.
-func (g *generator) pastLimits(t *trial, steps int64) error {
+func (g *generator) pastLimits(t *trial, hadAllSteps bool) error {
 	fault, ok := errors.AsType[*interp.Fault](t.err)
 	switch {
 	case !ok:
-	case fault.Kind == interp.TooLong && steps == interp.DefaultStepLimit:
+	case fault.Kind == interp.TooLong && hadAllSteps:
 		return fault
 	case fault.Kind == interp.OutOfBounds && fault.Index >= longestOpen && g.canGrow(fieldpath.Of(fault.Array).Root()):
 		return diag.Errorf(fault.Diagnostic.Pos, "the run reaches element %d of %s, but the array generated for a pointer has at most %d", fault.Index, fault.Array, longestOpen).
@@ -192,16 +196,17 @@ func (g *generator) chooseSizes(p *plan, sizes []*data.Leaf) (undecided []string
 
 // trial is a run on the inputs that a plan makes.
 type trial struct {
-	plan            *plan
-	inputs, outputs *data.Set
-	reach           map[string]int
-	err             error
+	plan      *plan
+	inputs    *data.Set
+	nonFinite int // results that are NaN or infinite
+	reach     map[string]int
+	err       error
 }
 
-func (t *trial) nonFinite() (count int) {
-	for i := range t.outputs.Leaves {
-		for _, word := range t.outputs.Words(&t.outputs.Leaves[i]) {
-			if !data.IsFinite(t.outputs.Leaves[i].Scalar, word) {
+func countNonFinite(s *data.Set) (count int) {
+	for i := range s.Leaves {
+		for _, word := range s.Words(&s.Leaves[i]) {
+			if !data.IsFinite(s.Leaves[i].Scalar, word) {
 				count++
 			}
 		}
@@ -216,8 +221,11 @@ func (g *generator) try(start *plan, steps int64) *trial {
 		if t.inputs, t.err = g.build(t.plan); t.err != nil {
 			break
 		}
-		t.outputs, t.reach = t.inputs.Clone(), map[string]int{}
-		_, t.err = interp.Run(g.ctx, g.program, t.outputs.State, interp.Options{StepLimit: steps, Reach: t.reach})
+		outputs := t.inputs.Clone()
+		t.reach = map[string]int{}
+		if _, t.err = interp.Run(g.ctx, g.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach}); t.err == nil {
+			t.nonFinite = countNonFinite(outputs)
+		}
 		if fault, isFault := errors.AsType[*interp.Fault](t.err); !isFault || !g.repair(t, fault) {
 			break
 		}
@@ -315,12 +323,14 @@ func (g *generator) trimmed(t *trial) *data.Set {
 			needed[leaf.Root()] = max(needed[leaf.Root()], (t.reach[leaf.Name]+row-1)/row, 1)
 		}
 	}
-	set := data.NewSet()
-	for _, leaf := range t.inputs.Leaves {
-		if extent, cut := needed[leaf.Root()]; cut {
-			leaf.Extents = append([]int{extent}, leaf.Extents[1:]...)
-		}
-		set.Add(leaf, t.inputs.Words(&leaf))
+	if len(needed) == 0 {
+		return t.inputs
 	}
-	return set
+	leaves := slices.Clone(t.inputs.Leaves)
+	for i, leaf := range leaves {
+		if extent, cut := needed[leaf.Root()]; cut {
+			leaves[i].Extents = append([]int{extent}, leaf.Extents[1:]...)
+		}
+	}
+	return data.NewSet(leaves, func(i int) []opgraph.Word { return t.inputs.Words(&leaves[i]) })
 }

@@ -8,7 +8,6 @@ import (
 
 	"cgramap/frontend/internal/data"
 	"cgramap/frontend/internal/interp"
-	"cgramap/frontend/internal/ir"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -45,21 +44,21 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 			scalars[leaf.Name] = g.words(p, i, nil)[0]
 		}
 	}
-	set := data.NewSet()
-	for i, leaf := range g.leaves {
+	leaves, total := slices.Clone(g.leaves), 0
+	for i := range leaves { // all are measured before any is made
+		leaf := &leaves[i]
 		var err error
-		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()]); err != nil {
-			return nil, diag.Errorf(g.program.Kernel().Pos, "%v", err)
+		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], total, g.program.Kernel().Pos); err != nil {
+			return nil, err
 		}
 		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && len(value.Words)+interp.Product(leaf.Extents) > 0 {
 			return nil, diag.Errorf(diag.Pos{File: value.From}, "%s has the shape %v, but the kernel's %s needs %v", leaf.Name, value.Extents, leaf.Declaration(), leaf.Extents)
 		}
-		if len(set.Memory.Words)+interp.Product(leaf.Extents) > ir.MaxElements {
-			return nil, diag.Errorf(g.program.Kernel().Pos, "the arrays hold more than %d elements", ir.MaxElements).WithHint("choose smaller sizes with -D or --arg")
+		if leaf.InMemory() {
+			total += interp.Product(leaf.Extents)
 		}
-		set.Add(leaf, g.words(p, i, leaf.Extents))
 	}
-	return set, nil
+	return data.NewSet(leaves, func(i int) []opgraph.Word { return g.words(p, i, leaves[i].Extents) }), nil
 }
 
 // words returns a leaf's elements, or the first of them if the rest are zero.

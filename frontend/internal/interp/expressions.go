@@ -31,6 +31,10 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 
 func (c *compiler) operation(op *ir.Op) evaluator {
 	evaluate, form, first := op.Code.Evaluator(), op.Form, c.expr(op.Args[0])
+	if op.Code.Class() == opgraph.ClassMath { // pow and the like take as long as many steps
+		operand := first
+		first = func(m *machine) opgraph.Word { m.otherSteps += 16; return operand(m) }
+	}
 	if len(op.Args) == 1 {
 		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, first(m), 0, 0) }
 	}
@@ -55,7 +59,24 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 			return evaluate(form, dividend, divisor, 0)
 		}
 	}
+	// The commonest operands are read in place, which saves a call for each.
+	left, isLeftVar := c.place(op.Args[0])
+	right, isRightVar := c.place(op.Args[1])
+	switch literal, isConst := op.Args[1].(*ir.Const); {
+	case isLeftVar && isRightVar:
+		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, m.vars[left], m.vars[right], 0) }
+	case isLeftVar && isConst:
+		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, m.vars[left], literal.Word, 0) }
+	case isConst:
+		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, first(m), literal.Word, 0) }
+	}
 	return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, first(m), second(m), 0) }
+}
+
+// place returns where the frame holds e, if that is a variable.
+func (c *compiler) place(e ir.Expr) (place int, isVar bool) {
+	v, isVar := e.(*ir.Var)
+	return c.current.vars[v], isVar
 }
 
 func (c *compiler) view(a *ir.Array) func(*machine) view {
@@ -86,7 +107,7 @@ func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
 			subscripts, extents = append(subscripts, c.expr(index)), append(extents, c.expr(a.Array.Dims[dim].Len))
 		}
 	}
-	return func(m *machine) *opgraph.Word {
+	general := func(m *machine) *opgraph.Word {
 		v := array(m)
 		first := int64(outermost(m))
 		flat, stride := first, int64(1)
@@ -107,6 +128,35 @@ func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
 			}
 			return outside(fault, "%s[%d], but %s has %d elements", v.name, flat, v.name, length)
 		}
+		v.reach = max(v.reach, flat+1)
+		return &v.words[flat]
+	}
+	return c.plainElement(a, general)
+}
+
+// plainElement speeds up a[i] and a[i][j] of a parameter, where i and j are variables. It leaves the rest, and all faults, to general.
+func (c *compiler) plainElement(a ir.Access, general func(*machine) *opgraph.Word) func(*machine) *opgraph.Word {
+	param, isParam := c.current.views[a.Array]
+	if !isParam || len(a.Index) != 1 && len(a.Index) != 2 {
+		return general
+	}
+	first, isFirstVar := c.place(a.Index[0])
+	last, isLastVar := c.place(a.Index[len(a.Index)-1])
+	stride, columns, isFixed, operations := int64(0), int64(ir.MaxElements), true, int64(0)
+	if len(a.Index) == 2 {
+		columns, isFixed = ir.IntValue(a.Array.Dims[1].Len)
+		stride, operations = columns, 2
+	}
+	if !isFirstVar || !isLastVar || !isFixed {
+		return general
+	}
+	return func(m *machine) *opgraph.Word {
+		v, row, column := m.views[param], int64(m.vars[first]), int64(m.vars[last])
+		flat := v.origin + row*stride + column
+		if column < 0 || column >= columns || row != int64(int32(row)) || flat < 0 || flat >= int64(len(v.words)) {
+			return general(m)
+		}
+		m.Operations += operations
 		v.reach = max(v.reach, flat+1)
 		return &v.words[flat]
 	}

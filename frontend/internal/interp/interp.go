@@ -4,9 +4,11 @@
 package interp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -15,10 +17,14 @@ import (
 )
 
 const (
-	// DefaultStepLimit bounds the operations of a run, so that an endless loop ends in an error.
-	DefaultStepLimit = 1_000_000_000
-	maxCallDepth     = 100_000
-	stepsBetweenPoll = 1 << 16
+	// DefaultStepLimit bounds a run, so that an endless loop ends in an error. A step is an operation, an access or a statement.
+	DefaultStepLimit = 330_000_000
+	// passesFactor is how many times the steps of a kernel as written it may take after passes.
+	passesFactor = 8
+
+	mostCalls              = 100_000   // that are running at once
+	mostStackBytes         = 128 << 20 // that those take, about
+	operationsBetweenPolls = 1 << 12
 )
 
 // Launcher runs one loop on the array.
@@ -28,12 +34,17 @@ type Launcher func(loop int, launch opgraph.Launch) (opgraph.Outcome, error)
 type State struct {
 	Memory  *opgraph.Memory         // array parameters and globals
 	Scalars map[string]opgraph.Word // scalar parameters; a run adds the results
+	// MaxSteps bounds a run of the kernel as written. 0 means DefaultStepLimit.
+	MaxSteps int64
 }
+
+// StepLimit returns the most steps that the kernel as written may take.
+func (s State) StepLimit() int64 { return cmp.Or(s.MaxSteps, DefaultStepLimit) }
 
 // Options adjusts a run.
 type Options struct {
 	Launcher  Launcher
-	StepLimit int64          // 0 means DefaultStepLimit
+	StepLimit int64          // 0 means the state's, with room for the steps that passes add
 	Reach     map[string]int // if set, it receives for each array one more than the highest index used
 }
 
@@ -87,20 +98,23 @@ type region struct {
 
 type machine struct {
 	Counts
-	ctx      context.Context
-	options  Options
-	memory   *opgraph.Memory
-	regions  map[string]*region
-	vars     []opgraph.Word // of the running function
-	views    []view
-	depth    int
-	nextPoll int64
+	ctx               context.Context
+	options           Options
+	memory            *opgraph.Memory
+	regions           map[string]*region
+	vars              []opgraph.Word // of the running function
+	views             []view
+	stack             []opgraph.Word // the variables of the calls that are running
+	viewStack         []view
+	depth, stackBytes int
+	otherSteps        int64 // those that Counts leaves out
+	nextPoll          int64
 }
 
-// Run runs the program's kernel on state, and changes state to the result.
+// Run runs the program's kernel on state, and changes state to the result. After an error, state holds nothing of use.
 func Run(ctx context.Context, p *ir.Program, state State, options Options) (counts Counts, err error) {
 	if options.StepLimit == 0 {
-		options.StepLimit = DefaultStepLimit
+		options.StepLimit = min(state.StepLimit(), math.MaxInt64/passesFactor) * passesFactor
 	}
 	m := &machine{ctx: ctx, options: options}
 	defer func() {
@@ -121,7 +135,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 		return counts, err
 	}
 	main := (&compiler{program: p, machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
-	m.vars, m.views = main.newFrame()
+	m.vars, m.views = m.push(main)
 	for i, param := range kernel.Params {
 		if param.Var != nil {
 			m.vars[main.params[i]] = state.Scalars[param.Var.Name]
@@ -144,7 +158,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 
 // layOut makes the run's memory: the caller's arrays followed by the local ones.
 func (m *machine) layOut(p *ir.Program, state State) error {
-	m.memory = state.Memory.Clone()
+	m.memory = &opgraph.Memory{Words: slices.Clip(state.Memory.Words), Arrays: slices.Clip(state.Memory.Arrays)} // a copy only if it grows
 	for _, a := range slices.Concat(p.Globals, p.Kernel().Arrays()) {
 		if found, ok := m.memory.Find(a.Name); a.Storage != ir.Local && (!ok || found.Type != a.Scalar) {
 			return fmt.Errorf("the data has no array %s of type %s: it was made for another kernel", a.Name, a.Scalar)
@@ -154,18 +168,19 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 	for _, f := range p.Funcs {
 		arrays = append(arrays, f.Locals...)
 	}
-	for _, local := range arrays {
-		if local.Storage != ir.Local {
-			continue
-		}
-		extents, err := Extents(local, state.Scalars, 0)
+	arrays = slices.DeleteFunc(arrays, func(a *ir.Array) bool { return a.Storage != ir.Local })
+	lengths, total := make([]int, len(arrays)), len(m.memory.Words)-len(m.memory.Arrays)
+	for i, local := range arrays {
+		extents, err := Extents(local, state.Scalars, 0, total, pos)
 		if err != nil {
-			return diag.Errorf(pos, "%v", err)
+			return err
 		}
-		if len(m.memory.Words)+Product(extents) > ir.MaxElements {
-			return diag.Errorf(pos, "with %s, the arrays hold more than %d elements", local.Name, ir.MaxElements)
-		}
-		copy(m.memory.Elements(m.memory.Add(local.Name, local.Scalar, Product(extents))), local.Init)
+		lengths[i] = Product(extents)
+		total += lengths[i]
+	}
+	m.memory.Words = slices.Grow(m.memory.Words, total+len(m.memory.Arrays)+len(arrays)-len(m.memory.Words))
+	for i, local := range arrays {
+		copy(m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])), local.Init)
 	}
 	m.regions = map[string]*region{}
 	for i, a := range m.memory.Arrays {
@@ -176,8 +191,9 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 }
 
 // Extents returns the lengths of an array's dimensions, given the kernel's scalar arguments
-// and the length of an open dimension. Their product is at most ir.MaxElements.
-func Extents(a *ir.Array, scalars map[string]opgraph.Word, open int) ([]int, error) {
+// and the length of an open dimension. With the elements of the arrays before it, it must fit in ir.MaxElements.
+func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos diag.Pos) ([]int, error) {
+	const smaller = "choose smaller sizes with -D or --arg"
 	extents := make([]int, len(a.Dims))
 	size := 1
 	for i, dim := range a.Dims {
@@ -190,13 +206,16 @@ func Extents(a *ir.Array, scalars map[string]opgraph.Word, open int) ([]int, err
 				return e
 			}))
 			if !known || length < 0 {
-				return nil, fmt.Errorf("the extent %s of %s is negative or undefined", ir.Describe(dim.Len), a.Name)
+				return nil, diag.Errorf(pos, "the extent %s of %s is negative or undefined", ir.Describe(dim.Len), a.Name)
 			}
 			extents[i] = int(length)
 		}
 		if size *= max(extents[i], 1); size > ir.MaxElements {
-			return nil, fmt.Errorf("%s has more than %d elements; choose smaller sizes with -D or --arg", a.Name, ir.MaxElements)
+			return nil, diag.Errorf(pos, "%s has more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller)
 		}
+	}
+	if before+size > ir.MaxElements {
+		return nil, diag.Errorf(pos, "with %s, the arrays hold more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller)
 	}
 	return extents, nil
 }
@@ -210,15 +229,30 @@ func Product(extents []int) int {
 	return size
 }
 
+// push returns a frame of zeros. When a stack grows, the frames before it stay where they were.
+func (m *machine) push(f *function) ([]opgraph.Word, []view) {
+	vars, views := len(m.stack), len(m.viewStack)
+	m.stack, m.viewStack = append(m.stack, make([]opgraph.Word, len(f.vars))...), append(m.viewStack, make([]view, len(f.views))...)
+	return m.stack[vars:], m.viewStack[views:]
+}
+
+func (m *machine) pop(f *function) {
+	m.stack, m.viewStack = m.stack[:len(m.stack)-len(f.vars)], m.viewStack[:len(m.viewStack)-len(f.views)]
+}
+
+func (m *machine) stopIfCancelled() {
+	if m.ctx.Err() != nil {
+		panic(abort{context.Cause(m.ctx)})
+	}
+}
+
 // poll ends a run that is cancelled or too long. Every loop iteration and call comes here when one is due.
 func (m *machine) poll(pos diag.Pos, condition ir.Expr) {
-	if err := m.ctx.Err(); err != nil {
-		panic(abort{err})
-	}
-	if m.Operations > m.options.StepLimit {
-		cause := diag.Errorf(pos, "the run is still here after %d operations", m.options.StepLimit).
-			WithHint("if this ends at all, choose smaller sizes with -D or --arg")
+	m.stopIfCancelled()
+	if m.Operations+m.Loads+m.Stores+m.otherSteps > m.options.StepLimit {
+		cause := diag.Errorf(pos, "the run is still here after the limit of %d steps", m.options.StepLimit).
+			WithHint("if this ends at all, allow more with --max-steps, or choose smaller sizes with -D or --arg")
 		panic(abort{&Fault{Diagnostic: cause, Kind: TooLong, Culprits: []ir.Expr{condition}}})
 	}
-	m.nextPoll = m.Operations + stepsBetweenPoll
+	m.nextPoll = m.Operations + min(operationsBetweenPolls, m.options.StepLimit/8)
 }

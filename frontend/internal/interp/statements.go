@@ -26,10 +26,6 @@ type function struct {
 	views           map[*ir.Array]int
 }
 
-func (f *function) newFrame() ([]opgraph.Word, []view) {
-	return make([]opgraph.Word, len(f.vars)), make([]view, len(f.views))
-}
-
 type compiler struct {
 	program   *ir.Program
 	machine   *machine
@@ -38,6 +34,7 @@ type compiler struct {
 	current   *function
 	labels    map[*ir.Label]jump
 	pos       diag.Pos
+	nesting   int // of blocks
 	unchecked bool
 }
 
@@ -74,6 +71,8 @@ func (c *compiler) jumps(label *ir.Label) (broken, continued jump) {
 }
 
 func (c *compiler) block(b ir.Block) action {
+	c.nesting++
+	defer func() { c.nesting-- }()
 	actions := make([]action, len(b))
 	for i, s := range b {
 		c.pos = s.Position()
@@ -83,6 +82,7 @@ func (c *compiler) block(b ir.Block) action {
 		return actions[0]
 	}
 	return func(m *machine) jump {
+		m.otherSteps += int64(len(actions))
 		for _, act := range actions {
 			if to := act(m); to != proceed {
 				return to
@@ -154,6 +154,7 @@ func (c *compiler) loop(s *ir.Loop) action {
 	cond, body, next := c.expr(s.Cond), c.block(s.Body), c.block(s.Next)
 	return func(m *machine) jump {
 		for {
+			m.otherSteps += 2
 			if m.Operations++; m.Operations >= m.nextPoll {
 				m.poll(s.Pos, s.Cond)
 			}
@@ -183,16 +184,18 @@ func (c *compiler) call(s *ir.Call) action {
 			arrays[i] = c.view(arg.Array)
 		}
 	}
+	// Each block around the call holds frames on Go's stack, which must not overflow.
+	steps, bytes := int64(4+len(s.Args)+len(callee.vars)/8), 300+150*c.nesting+8*len(callee.vars)+16*len(callee.views)
 	return func(m *machine) jump {
-		m.Calls++
+		m.Calls, m.otherSteps = m.Calls+1, m.otherSteps+steps
 		if m.Operations++; m.Operations >= m.nextPoll {
 			m.poll(s.Pos, ir.Int(1))
 		}
-		if m.depth++; m.depth > maxCallDepth {
-			cause := diag.Errorf(s.Pos, "calls are nested more than %d deep", maxCallDepth).WithHint("check that the recursion ends")
+		if m.depth, m.stackBytes = m.depth+1, m.stackBytes+bytes; m.depth > mostCalls || m.stackBytes > mostStackBytes {
+			cause := diag.Errorf(s.Pos, "calls are nested more than %d deep", m.depth-1).WithHint("check that the recursion ends")
 			panic(abort{&Fault{Diagnostic: cause, Kind: TooLong}})
 		}
-		vars, views := callee.newFrame()
+		vars, views := m.push(callee)
 		for i, place := range callee.params {
 			if arrays[i] == nil {
 				vars[place] = values[i](m)
@@ -205,10 +208,11 @@ func (c *compiler) call(s *ir.Call) action {
 		m.vars, m.views = vars, views
 		callee.body(m)
 		m.vars, m.views = callerVars, callerViews
-		m.depth--
+		m.depth, m.stackBytes = m.depth-1, m.stackBytes-bytes
 		for i, result := range s.Results {
 			m.vars[caller.vars[result]] = vars[callee.results[i]]
 		}
+		m.pop(callee)
 		return proceed
 	}
 }
@@ -223,9 +227,7 @@ func (c *compiler) launch(s *ir.Launch) action {
 		values[i] = c.expr(in.Value)
 	}
 	return func(m *machine) jump {
-		if err := m.ctx.Err(); err != nil {
-			panic(abort{err})
-		}
+		m.stopIfCancelled()
 		launch := opgraph.Launch{Memory: m.memory, Trips: int(min(trips(m), math.MaxInt32)), LiveIns: make(map[string]opgraph.Word, len(values))}
 		for i, in := range s.LiveIns {
 			launch.LiveIns[in.Name] = values[i](m)
