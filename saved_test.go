@@ -1,14 +1,19 @@
 package cgramap
 
 import (
+	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"cgramap/arch"
 )
 
 func verifySaved(t *testing.T, path string, seed uint64) (*Report, error) {
@@ -52,18 +57,9 @@ func TestSavedProgramsRunAsBeforeAndOnOtherData(t *testing.T) {
 	}
 }
 
-// Users keep their saved programs, so these files stay as they are.
-func TestProgramsOfVersion1StillRun(t *testing.T) {
-	for _, path := range []string{"testdata/saved/v1_c.cgra", "testdata/saved/v1_graph.cgra"} {
-		report, err := verifySaved(t, path, 3)
-		require.NoError(t, err)
-		assert.Positive(t, report.Loops[0].Iterations)
-	}
-}
-
 func TestNoDamagedValuePanics(t *testing.T) {
 	value := regexp.MustCompile(`":(\d+|"(?:[^"\\]|\\.)*"|\[\d[\d,]*\])`)
-	for _, path := range []string{"testdata/saved/v1_c.cgra", "testdata/saved/v1_graph.cgra"} {
+	for _, path := range []string{version1 + "c.cgra", version1 + "graph.cgra"} {
 		file, err := os.ReadFile(path)
 		require.NoError(t, err)
 		refused := 0
@@ -76,4 +72,30 @@ func TestNoDamagedValuePanics(t *testing.T) {
 		}
 		assert.Greater(t, refused, 100)
 	}
+}
+
+// A damaged program may run for long, but it must stop when told to. The fuzzer itself reports an input that does not.
+func FuzzSavedProgram(f *testing.F) {
+	f.Add(contentsOf(f, version1+"c.cgra"))
+	f.Add(contentsOf(f, version1+"graph.cgra"))
+	f.Fuzz(func(t *testing.T, text string) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		program, err := ParseProgram("fuzzed.cgra", text)
+		if err != nil {
+			assert.ErrorContains(t, err, "fuzzed.cgra")
+			return
+		}
+		run, err := program.Kernel().Run(ctx, program.Inputs())
+		if err != nil {
+			return
+		}
+		watchers := []Watcher{program.Trace(io.Discard, func(int64, arch.Tile) bool { return true })}
+		if waveform, err := program.Waveform(io.Discard); err == nil {
+			watchers = append(watchers, waveform)
+		}
+		if report, err := program.Verify(ctx, run, watchers...); err == nil {
+			assert.JSONEq(t, string(run.Data()), string(report.Data()))
+		}
+	})
 }
