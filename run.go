@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -34,7 +35,7 @@ type Run struct {
 func (k *Kernel) Run(ctx context.Context, in Inputs) (*Run, error) {
 	run, err := k.source.run(ctx, in)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	run.kernel, run.inputs = k, in
 	return run, nil

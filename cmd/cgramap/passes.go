@@ -114,6 +114,13 @@ func listPasses(userPasses []frontend.Pass) (l passListing) {
 	return l
 }
 
+func (l passListing) names() (names []string) {
+	for _, pass := range slices.Concat(l.IR.Passes, l.Graph.Passes) {
+		names = append(names, pass.Name)
+	}
+	return names
+}
+
 func (l passListing) String() string {
 	return "IR passes:\n" + l.IR.String() + "\nGraph passes:\n" + l.Graph.String()
 }
