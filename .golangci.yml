@@ -11,43 +11,85 @@ linters:
   settings:
     misspell:
       ignore-rules: [adres]
+    # The import table of docs/architecture.md. A rule lists all of this module that its files may import:
+    # a name with $ is one package, and one with / is all below it. scripts/check-import-rules tests these rules.
     depguard:
       rules:
+        plumbing:
+          files: ["${base-path}/internal/{diag,enum,textfile,tomlfile,outfile,slurm}/**", "${base-path}/archs/**", "!$test"]
+          allow: [cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
+          <<: &nothing-else
+            list-mode: lax
+            deny: [{pkg: cgramap, desc: see the packages in docs/architecture.md}]
         opgraph:
-          files: ["**/opgraph/**"]
-          deny:
-            - pkg: cgramap/frontend
-            - pkg: cgramap/arch
-            - pkg: cgramap/schedule
-            - pkg: cgramap/mapper
-            - pkg: cgramap/sim
+          files: ["${base-path}/opgraph/**", "!$test"]
+          allow: [cgramap/opgraph/, cgramap/internal/diag$, cgramap/internal/enum$]
+          <<: *nothing-else
         frontend:
-          files: ["**/frontend/**"]
-          deny:
-            - pkg: cgramap/arch
-            - pkg: cgramap/schedule
-            - pkg: cgramap/mapper
-            - pkg: cgramap/sim
+          files: ["${base-path}/frontend/**", "!$test"]
+          allow: [cgramap/frontend/, cgramap/opgraph$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
+          <<: *nothing-else
         arch:
-          files: ["**/arch/**"]
-          deny:
-            - pkg: cgramap/frontend
-            - pkg: cgramap/schedule
-            - pkg: cgramap/mapper
-            - pkg: cgramap/sim
+          files: ["${base-path}/arch/**", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/tomlfile$]
+          <<: *nothing-else
+        problem:
+          files: ["${base-path}/internal/{fabric,loop}/**", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/arch$, cgramap/internal/fabric$]
+          <<: *nothing-else
+        schedule:
+          files: ["${base-path}/schedule/**", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/arch$, cgramap/internal/diag$, cgramap/internal/fabric$, cgramap/internal/loop$]
+          <<: *nothing-else
         mapper:
-          files: ["**/mapper/**", "**/schedule/**", "!$test"]
-          deny:
-            - pkg: cgramap/frontend
-            - pkg: cgramap/sim
+          files: ["${base-path}/mapper/**", "!$test"]
+          allow: [cgramap/mapper/, cgramap/opgraph$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/internal/diag$, cgramap/internal/enum$,
+            cgramap/internal/fabric$, cgramap/internal/loop$]
+          <<: *nothing-else
         sim:
-          files: ["**/sim/**"]
+          files: ["${base-path}/sim/**", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/arch$]
+          <<: *nothing-else
+        hardware:
+          files: ["${base-path}/internal/{rtl,signals,area}/**", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/arch$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/signals$]
+          <<: *nothing-else
+        root:
+          files: ["${base-path}/*.go", "!$test"]
+          allow: [cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
+            cgramap/internal/area$, cgramap/internal/diag$, cgramap/internal/rtl$, cgramap/internal/signals$, cgramap/internal/textfile$]
+          <<: *nothing-else
+        sweep:
+          files: ["${base-path}/sweep/**", "${base-path}/internal/explore/**", "!$test"]
+          allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
+            cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/explore$, cgramap/internal/outfile$, cgramap/internal/slurm$,
+            cgramap/internal/textfile$, cgramap/internal/tomlfile$]
+          <<: *nothing-else
+        report:
+          files: ["${base-path}/report/**", "${base-path}/internal/layout/**", "!$test"]
+          allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
+            cgramap/sweep$, cgramap/internal/diag$, cgramap/internal/explore$, cgramap/internal/layout$]
+          <<: *nothing-else
+        command:
+          files: ["${base-path}/cmd/**", "!$test"]
+          allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
+            cgramap/sweep$, cgramap/report$, cgramap/internal/diag$, cgramap/internal/explore$, cgramap/internal/layout$,
+            cgramap/internal/outfile$, cgramap/internal/rtl$, cgramap/internal/slurm$, cgramap/internal/textfile$]
+          <<: *nothing-else
+        development:
+          files: ["${base-path}/internal/{areafit,bench,browsertest,differ,gcctest,graphtest,outside,shapes}/**", "!$test"]
+          allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
+            cgramap/sweep$, cgramap/internal/]
+          <<: *nothing-else
+        sim-and-its-tests:
+          files: ["${base-path}/sim/**"]
           deny:
-            - pkg: cgramap/frontend
-            - pkg: cgramap/schedule
-              desc: the simulator sees only the machine, the configuration and memory
-            - pkg: cgramap/mapper
-              desc: the simulator sees only the machine, the configuration and memory
+            - {pkg: cgramap/mapper, desc: &bits-only "the simulator sees only the machine, the configuration and memory"}
+            - {pkg: cgramap/schedule, desc: *bits-only}
+            - {pkg: cgramap/frontend, desc: *bits-only}
+        c-parser:
+          files: ["$all", "!${base-path}/frontend/internal/cfront/**"]
+          deny: [{pkg: modernc.org/cc, desc: only frontend/internal/cfront sees cc's types}]
   exclusions:
     presets:
       - std-error-handling

@@ -20,6 +20,7 @@ lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
 	$(LINT) run ./...
+	bash scripts/check-import-rules $(LINT)
 
 FUZZTIME ?= 5m
 fuzz:

@@ -31,7 +31,7 @@ func newGraphCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
 		Short: "Print each loop's graph as DOT",
 		Long:  "Print each loop's graph as DOT, after the passes." + kernelHelp() + passesHelp(userPasses),
 		Example: `  cgramap graph fir > fir.dot
-  cgramap graph other_tool.dot --passes remove-branches,remove-phis
+  cgramap graph graph.dot --passes remove-branches,remove-phis
   cgramap graph fir --trails`,
 		Args: needsKernel,
 		RunE: func(command *cobra.Command, args []string) error {

@@ -14,7 +14,6 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cgramap"
 	"cgramap/frontend"
@@ -85,22 +84,6 @@ func writeNumPy(ts *testscript.TestScript, _ bool, args []string) {
 	var file bytes.Buffer
 	ts.Check(npy.Write(&file, numbers))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), file.Bytes(), 0o644))
-}
-
-func TestEveryCommandHasExamplesAndEveryFlagIsDocumented(t *testing.T) {
-	var manual []byte
-	for _, page := range []string{"commands", "sweeps", "suites"} {
-		text, err := os.ReadFile("../../docs/" + page + ".md")
-		require.NoError(t, err)
-		manual = append(manual, text...)
-	}
-	for _, command := range newRootCommand(&output{}).Commands() {
-		assert.Contains(t, command.Example, command.CommandPath())
-		assert.Contains(t, string(manual), "`"+command.CommandPath())
-		for line := range strings.Lines(command.Flags().FlagUsages()) {
-			assert.Contains(t, string(manual), "`"+strings.TrimSuffix(strings.Fields(line)[0], ","))
-		}
-	}
 }
 
 func TestProgressSaysWhatCtrlCWouldKeep(t *testing.T) {

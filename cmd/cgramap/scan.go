@@ -21,8 +21,8 @@ func newScanCommand(out *output) *cobra.Command {
 		Short: "Print C loops that visit the points of polyhedra in a given order",
 		Long: `Read domains and scattering functions in CLooG's input format, and print a C function,
 void scan(long p1, ...), whose loops call your macros S1(i, j), S2(...) with each statement's iterators.`,
-		Example: `  cgramap scan gauss.cloog
-  cgramap scan gauss.cloog --separate-from 3 -o gauss.c`,
+		Example: `  cgramap scan loops.cloog
+  cgramap scan loops.cloog --separate-from 2 -o loops.c`,
 		Args: needs("FILE.cloog"),
 		RunE: func(_ *cobra.Command, args []string) error { return c.run(args[0], out) },
 	}

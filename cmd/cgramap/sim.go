@@ -21,7 +21,8 @@ func newSimCommand(out *output) *cobra.Command {
   cgramap sim fir.cgra --seed 7
   cgramap sim fir.cgra --rtl
   cgramap sim fir.cgra --vcd fir.vcd --trace-cycles 0..9 --trace-tiles r1c0
-  cgramap sim fir.cgra --data inputs.json --out-data results.json`,
+  cgramap sim fir.cgra --out-data results.json
+  cgramap sim fir.cgra --data results.json`,
 		Args: needs("FILE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			start, ctx := time.Now(), command.Context()
