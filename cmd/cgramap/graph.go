@@ -30,7 +30,7 @@ func newGraphCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
 		Use:   "graph KERNEL...",
 		Short: "Print each loop's graph as DOT",
 		Long:  "Print each loop's graph as DOT, after the passes." + kernelHelp() + passesHelp(userPasses),
-		Example: `  cgramap graph fir > fir.dot
+		Example: `  cgramap graph fir > loop.dot
   cgramap graph graph.dot --passes remove-branches,remove-phis
   cgramap graph fir --trails`,
 		Args: needsKernel,

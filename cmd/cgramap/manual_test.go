@@ -25,7 +25,7 @@ import (
 var notRun = []struct{ pattern, instead, reason string }{
 	{`^make (synth|SIM=).*`, "", "a target of the Makefile that rtl writes; the tests of the Verilog run it"},
 	{`^make (\w.*)`, `make -C "$$CLONE" --dry-run $1`, "takes minutes, or runs this test"},
-	{`^go (?:test|run) .*?(\./(?:internal/|mapper|opgraph|sim|report|sweep|frontend|arch|\.\.\.)\S*|\. ).*`, `go list -C "$$CLONE" $1`, "a benchmark, or other tests"},
+	{`^go (?:test\b.*?|run) (\./internal/\S+).*|^go test\b.*? (\.\S*).*`, `go list -C "$$CLONE" $1$2`, "a benchmark, or other tests"},
 	{`^bash (\S+).*`, `test -f "$$CLONE/$1"`, "a part of CI, which needs root"},
 	{`^(git clone|go install|tar |sha256sum |install ).*`, "", "builds the program anew; scripts/check-install runs these from the page"},
 	{`.* --slurm.*`, "", "needs a cluster; the tests of sweeps run it under .ci/slurm"},
@@ -67,6 +67,9 @@ func (r *reader) run(line string) string {
 			outside.Need(r, program)
 		}
 	}
+	if strings.HasPrefix(line, "cadical ") {
+		line += " || test $? = 10" // which means satisfiable
+	}
 	command := exec.CommandContext(r.Context(), "bash", "-e", "-o", "pipefail", "-c", line)
 	command.Dir, command.Env = r.folder, append(os.Environ(), "CLONE="+r.clone, "HOME="+r.folder, "GOFLAGS=-mod=mod", "GOSUMDB=off")
 	if strings.HasPrefix(line, "go ") { // whose caches lie under HOME
@@ -100,7 +103,7 @@ func (r *reader) checkFlags(line string) (whole bool) {
 
 var (
 	isCommand   = regexp.MustCompile(`^(cgramap|go|make|bash) `)
-	placeholder = regexp.MustCompile(` [A-Z]{1,}[A-Z.a-z]*( |$)`)
+	placeholder = regexp.MustCompile(` \[?[A-Z]+(\.\w+)?\]?( |$)`)
 	fileName    = regexp.MustCompile(`^(?:#|//) ([\w/-]+\.\w+)\n`)
 	seconds     = regexp.MustCompile(`\d+\.\d+ s\b`)
 )
