@@ -3,7 +3,6 @@ package cgramap
 import (
 	"embed"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
+	"cgramap/internal/locate"
 	"cgramap/internal/textfile"
 )
 
@@ -141,7 +141,7 @@ func (k *Kernel) textOf(loop string) string {
 }
 
 func findKernel(name string) (file, text string, err error) {
-	if file, exists := findFile(name, ".c", ".dot", ".ir"); exists {
+	if file, exists := locate.Kernel.Find(name); exists {
 		text, err := textfile.Read(file)
 		return file, text, err
 	}
@@ -155,19 +155,4 @@ func findKernel(name string) (file, text string, err error) {
 	}
 	data, err := examples.ReadFile(path.Join(examplesFolder, stem+".c"))
 	return stem + ".c", string(data), err
-}
-
-// findFile returns name with the first extension that makes it a file, or else name itself.
-// In that order, a compiled fir does not hide fir.c.
-func findFile(name string, extensions ...string) (file string, exists bool) {
-	order := slices.Concat(extensions, []string{""})
-	if filepath.Ext(name) != "" { // k.c is meant, and not a k.c.ir beside it
-		order = slices.Concat([]string{""}, extensions)
-	}
-	for _, extension := range order {
-		if info, err := os.Stat(name + extension); err == nil && !info.IsDir() {
-			return name + extension, true
-		}
-	}
-	return "", false
 }

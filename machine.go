@@ -6,6 +6,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/internal/diag"
+	"cgramap/internal/locate"
 	"cgramap/internal/textfile"
 )
 
@@ -25,7 +26,7 @@ type machineFile struct {
 // Each override is KEY=VALUE.
 func LoadMachine(name string, overrides ...string) (*Machine, error) {
 	file := machineFile{Name: name, Overrides: overrides}
-	path, exists := findFile(name, ".toml")
+	path, exists := locate.Machine.Find(name)
 	text, builtIn := archs.Text(name)
 	switch {
 	case exists:

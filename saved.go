@@ -140,6 +140,9 @@ func decodeProgram(text []byte) (p *Program, err error) {
 
 func (f *savedProgram) decodeKernel() (*Kernel, *frontend.Host, error) {
 	if f.Kernel.DOT != "" {
+		if f.Kernel.IR+f.Host+f.Regrouped != "" {
+			return nil, nil, errors.New("its kernel is both a graph and IR")
+		}
 		source, err := readGraph("its graph", f.Kernel.DOT, 0)
 		if err != nil {
 			return nil, nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -18,15 +19,19 @@ import (
 
 // The exit codes. 2 is left to Go's panics, so that it always means a bug.
 const (
-	exitBadInput    = 1
-	exitNoMapping   = 3
-	exitMismatch    = 4
-	exitInterrupted = 130
+	exitBadInput  = 1
+	exitNoMapping = 3
+	exitMismatch  = 4
 )
 
 func main() {
 	// Most runs end before the heap reaches the size at which this makes collecting begin, 12 MB.
 	debug.SetGCPercent(300)
+	// Near this soft limit the collector runs more often, so that garbage does not push a large job past 1 GB.
+	// It grows with the cores, since each may run a search of its own.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(700, 64*int64(runtime.GOMAXPROCS(0))) << 20)
+	}
 	execute()
 }
 
@@ -61,11 +66,12 @@ type (
 )
 
 func exitCode(err error) int {
-	switch {
+	stopped, _ := errors.AsType[interrupted](err)
+	switch cause, isSignal := errors.AsType[signalled](stopped.error); {
+	case isSignal:
+		return cause.exitCode()
 	case errors.As(err, new(unmet)):
 		return exitMismatch
-	case errors.As(err, new(interrupted)):
-		return exitInterrupted
 	case errors.Is(err, cgramap.ErrNoMapping):
 		return exitNoMapping
 	case errors.Is(err, cgramap.ErrMismatch), errors.Is(err, cgramap.ErrRTLMismatch):
