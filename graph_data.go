@@ -15,8 +15,14 @@ import (
 	"cgramap/opgraph"
 )
 
+// maxGraphNumbers bounds what a data file gives. A run and its verification hold several copies.
+const maxGraphNumbers = 1 << 22
+
 // readGraphData replaces the arrays and live-ins of l that a data file gives. An array takes its list's length.
 func readGraphData(path, text string, g *opgraph.Graph, l *opgraph.Launch) (err error) {
+	if strings.Count(text, ",") >= maxGraphNumbers {
+		return diag.Errorf(diag.Pos{File: path}, "the data has more than the limit of %d numbers for a graph", maxGraphNumbers).WithHint("shorten its arrays: addresses wrap around them")
+	}
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
 		return jsonError(path, text, err).WithHint(`the data is one JSON object, such as {"x": [1, 2, 3], "k": 5}`)

@@ -40,13 +40,14 @@ func (s *graphSource) lower(p *pipeline, _ map[string]string) (*lowering, error)
 	return lowered, p.runGraphPasses(lowered)
 }
 
-func (s *graphSource) run(_ context.Context, in Inputs) (*Run, error) {
+func (s *graphSource) run(ctx context.Context, in Inputs) (*Run, error) {
 	if len(in.Args) > 0 {
 		return nil, diag.Errorf(diag.Pos{File: s.file}, "--arg applies to C, and this is a graph").WithHint("give its live-ins with --data")
 	}
 	trips := cmp.Or(in.Trips, DefaultTrips)
 	if most := maxGraphValues / max(len(s.graph.Nodes), 1); trips < 0 || trips > most {
-		return nil, diag.Errorf(diag.Pos{File: s.file}, "a graph of this size runs 1 to %d trips, not %d", most, trips)
+		return nil, diag.Errorf(diag.Pos{File: s.file}, "a graph of this size runs 1 to %d trips, not %d", most, trips).
+			WithHint("change --trips: trips times nodes may reach %d", maxGraphValues)
 	}
 	if slices.ContainsFunc(in.Data, func(entry string) bool { return parseDataFile(entry).isNumPy() }) {
 		return nil, diag.Errorf(diag.Pos{File: s.file}, "NumPy data applies to C, and this is a graph").WithHint("give its arrays as JSON")
@@ -60,6 +61,9 @@ func (s *graphSource) run(_ context.Context, in Inputs) (*Run, error) {
 		if err := readGraphData(file.Name, file.Text, s.graph, &launch); err != nil {
 			return nil, err
 		}
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	return s.runLaunch(launch)
 }

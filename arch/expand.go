@@ -9,18 +9,22 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"cgramap/internal/diag"
 )
 
 // draft is a resource that has no number yet.
 type draft struct {
 	Resource
-	local  string // the name within its tile; references reach only names without a dot
-	refs   []reference
-	inputs []*draft
-	live   bool // a constant or a result can reach it
-	id     ResourceID
+	local           string // the name within its tile; references reach only names without a dot
+	refs            []reference
+	inputs, readers []*draft
+	live            bool // a constant or a result can reach it
+	id              ResourceID
+}
+
+// element returns the name of the element that d is, or is a part of.
+func (d *draft) element() string {
+	name, _, _ := strings.Cut(d.local, ".")
+	return name
 }
 
 type draftUnit struct {
@@ -32,12 +36,12 @@ type draftUnit struct {
 
 type expander struct {
 	*source
-	machine *Machine
-	names   functionNames
-	wraps   bool
-	drafts  [][]*draft // for each tile, row by row
-	count   int
-	units   []draftUnit
+	machine               *Machine
+	names                 functionNames
+	wraps                 bool
+	drafts                [][]*draft // for each tile, row by row
+	count, wires, lookups int
+	units                 []draftUnit
 
 	elements []element // of the general form
 	mentions []*mention
@@ -56,9 +60,6 @@ func expand(src *source, m *Machine, spec *machineFile) error {
 	if err != nil {
 		return err
 	}
-	if e.count > maxResources {
-		return diag.Errorf(diag.Pos{File: e.File}, "the machine has more than the limit of %d resources", maxResources).WithHint("make the grid or its tiles smaller")
-	}
 	if err := e.resolve(); err != nil {
 		return err
 	}
@@ -73,14 +74,39 @@ func expand(src *source, m *Machine, spec *machineFile) error {
 	return nil
 }
 
+// tiles ends early once the machine has too many resources.
 func (e *expander) tiles(r region) iter.Seq[Tile] {
 	return func(yield func(Tile) bool) {
-		for i := range e.drafts {
-			if tile := (Tile{i / e.machine.Cols, i % e.machine.Cols}); r.has(tile, e.machine) && !yield(tile) {
-				return
+		cols := r.Cols.indices(e.machine.Cols)
+		for _, row := range r.Rows.indices(e.machine.Rows) {
+			for _, col := range cols {
+				if e.count > maxResources || !yield(Tile{row, col}) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// checkSize blames k if the machine, or the draft that has just got inputs, has passed a limit.
+func (e *expander) checkSize(k key, latest *draft) error {
+	const smaller = "make the grid or its tiles smaller"
+	switch {
+	case e.count > maxResources:
+		return e.hinted(key{"rows"}, smaller, "the machine has more than the limit of %d resources", maxResources)
+	case len(latest.inputs) > maxInputs:
+		return e.hinted(k, "put muxes between it and its inputs", "%s has more than the limit of %d inputs", latest.Name, maxInputs)
+	case e.wires > maxWires:
+		return e.hinted(k, smaller, "the resources have more than the limit of %d inputs in all", maxWires)
+	case e.lookups > maxLookups:
+		return e.hinted(k, "point them at fewer tiles", "finding the inputs means looking at more than the limit of %d elements", maxLookups)
+	}
+	return nil
+}
+
+func (e *expander) wire(from, to *draft) {
+	from.readers, to.inputs = append(from.readers, to), append(to.inputs, from)
+	e.wires++
 }
 
 func (e *expander) checkRegion(k key, r region) error {
@@ -99,9 +125,8 @@ func (e *expander) add(tile Tile, name string, r Resource, refs []reference) *dr
 	name = strings.ToLower(name)
 	r.Tile, r.Name = tile, fmt.Sprintf("r%dc%d.%s", tile.Row, tile.Col, name)
 	d := &draft{Resource: r, local: name, refs: refs, id: NoResource}
-	if e.count++; e.count <= maxResources {
-		e.drafts[tile.Row*e.machine.Cols+tile.Col] = append(e.draftsOf(tile), d)
-	}
+	e.drafts[tile.Row*e.machine.Cols+tile.Col] = append(e.draftsOf(tile), d)
+	e.count++
 	return d
 }
 
@@ -172,17 +197,25 @@ func (e *expander) allDrafts() iter.Seq[*draft] {
 }
 
 func (e *expander) resolve() error {
+	if err := e.checkSize(nil, &draft{}); err != nil {
+		return err
+	}
 	for d := range e.allDrafts() {
 		for _, ref := range d.refs {
 			ref.note(reachOffGrid)
+			k := key{"rows"} // in the short form only the grid can be too much
+			if ref.mention != nil {
+				k = ref.mention.key
+			}
+			e.lookups += maxSide
 			cols := ref.col.indices(d.Col, e.machine.Cols, e.wraps)
 			for _, row := range ref.row.indices(d.Row, e.machine.Rows, e.wraps) {
 				for _, col := range cols {
-					d.connect(ref, e.draftsOf(Tile{row, col}))
-					if len(d.inputs) > maxInputs {
-						return diag.Errorf(diag.Pos{File: e.File}, "%s has more than the limit of %d inputs", d.Name, maxInputs)
-					}
+					e.connect(d, ref, e.draftsOf(Tile{row, col}))
 				}
+			}
+			if err := e.checkSize(k, d); err != nil {
+				return err
 			}
 		}
 	}
@@ -190,7 +223,8 @@ func (e *expander) resolve() error {
 }
 
 // connect adds the elements of one tile that ref names to d's inputs.
-func (d *draft) connect(ref reference, tile []*draft) {
+func (e *expander) connect(d *draft, ref reference, tile []*draft) {
+	e.lookups += 1 + len(tile)
 	ref.note(reachMissing)
 	for _, input := range tile {
 		switch {
@@ -199,19 +233,24 @@ func (d *draft) connect(ref reference, tile []*draft) {
 			ref.note(reachItself)
 		default:
 			ref.note(reachFound)
-			if !slices.Contains(d.inputs, input) {
-				d.inputs = append(d.inputs, input)
+			if n := len(input.readers); n == 0 || input.readers[n-1] != d { // d gets all its inputs before the next draft
+				e.wire(input, d)
 			}
 		}
 	}
 }
 
 func (e *expander) markLive() {
-	for changed := true; changed; {
-		changed = false
-		for d := range e.allDrafts() {
-			if !d.live && (d.Kind == Constant || d.Kind == Result || slices.ContainsFunc(d.inputs, func(input *draft) bool { return input.live })) {
-				d.live, changed = true, true
+	var queue []*draft
+	for d := range e.allDrafts() {
+		if d.live = d.Kind == Constant || d.Kind == Result; d.live {
+			queue = append(queue, d)
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		for _, reader := range queue[i].readers {
+			if !reader.live {
+				reader.live, queue = true, append(queue, reader)
 			}
 		}
 	}

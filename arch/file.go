@@ -18,7 +18,14 @@ const (
 	maxDelay     = 64
 	maxBanks     = 1024
 	maxPrice     = 1 << 30
-	maxInputs    = 1024
+	maxInputs    = 1024    // of a resource, and the entries of any list
+	maxWires     = 1 << 23 // the inputs of all resources
+	maxLookups   = 1 << 27 // the elements that finding those inputs may look at
+	maxNames     = 4096    // of elements; of tables
+	maxName      = 64      // letters
+	maxIntervals = 2 * maxSide
+	maxPattern   = 1024 // letters
+	maxWarnings  = 100
 	maxResources = 1 << 18
 	maxOverrides = 256
 	maxKeyParts  = 16
@@ -120,7 +127,7 @@ func (w *words) UnmarshalTOML(value any) error {
 			inBrackets = r == '[' || inBrackets && r != ']'
 			return !inBrackets && (r == ',' || r == ' ')
 		})
-		return nil
+		return checkLength(len(*w), maxInputs)
 	}
 	list, _ := value.([]any)
 	for _, item := range list {
@@ -130,6 +137,13 @@ func (w *words) UnmarshalTOML(value any) error {
 	}
 	if list == nil || len(*w) != len(list) {
 		return fmt.Errorf("expected a string or a list of strings, not %v", value)
+	}
+	return checkLength(len(*w), maxInputs)
+}
+
+func checkLength(entries, limit int) error {
+	if entries > limit {
+		return fmt.Errorf("it has more than the limit of %d entries", limit)
 	}
 	return nil
 }

@@ -13,35 +13,27 @@ import (
 	"cgramap/internal/diag"
 )
 
-type finding struct {
-	err     error
-	isFatal bool
-}
-
 func (s *source) flaw(k key, hint, format string, args ...any) {
 	_, isSet := s.overrideOf(k)
-	s.findings = append(s.findings, finding{s.hinted(k, hint, format, args...), isSet || len(s.overrides) == 0})
+	switch {
+	case !isSet && len(s.overrides) > 0:
+		s.doubt(k, hint, format, args...)
+	case s.fatal == nil:
+		s.fatal = s.hinted(k, hint, format, args...)
+	}
 }
 
 func (s *source) doubt(k key, hint, format string, args ...any) {
-	s.findings = append(s.findings, finding{s.hinted(k, hint, format, args...), false})
+	if len(s.warnings) == maxWarnings {
+		return
+	}
+	if text := s.hinted(k, hint, format, args...).Error(); !slices.Contains(s.warnings, text) {
+		s.warnings = append(s.warnings, text)
+	}
 }
 
 func (s *source) hinted(k key, hint, format string, args ...any) error {
 	return s.locate(k, diag.Errorf(diag.Pos{}, format, args...).WithHint("%s", hint))
-}
-
-// verdict returns the warnings, or the flaw for which the file is refused.
-func (s *source) verdict() (warnings []string, err error) {
-	for _, f := range s.findings {
-		if f.isFatal {
-			return nil, f.err
-		}
-		if text := f.err.Error(); !slices.Contains(warnings, text) {
-			warnings = append(warnings, text)
-		}
-	}
-	return warnings, nil
 }
 
 func (e *expander) gridName() string { return fmt.Sprintf("%dx%d", e.machine.Rows, e.machine.Cols) }

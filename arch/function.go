@@ -129,6 +129,9 @@ func (p Pattern) evaluator() opgraph.EvalFunc {
 
 // parseFused reads a pattern such as add(mul(a, b), c). Its names are the operands, in order of first use.
 func parseFused(name, text string, index int) (Fused, error) {
+	if len(text) > maxPattern {
+		return Fused{}, fmt.Errorf("the pattern is longer than the limit of %d letters", maxPattern)
+	}
 	tree, err := parser.ParseExpr(strings.ReplaceAll(strings.ToLower(text), "select", "Select")) // select is a keyword of Go
 	if err != nil {
 		return Fused{}, fmt.Errorf("%q is not a pattern such as \"add(mul(a, b), c)\"", text)

@@ -14,6 +14,8 @@ import (
 
 var nameSyntax = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
+func isName(text string) bool { return len(text) <= maxName && nameSyntax.MatchString(text) }
+
 // generalForm knows every name that the file declares, whether or not a grid of this size has it.
 type generalForm struct {
 	*expander
@@ -29,7 +31,9 @@ func (e *expander) addGeneralForm(tiles map[string]tileSpec) error {
 		}
 	}
 	slices.Sort(g.declared)
-	g.declared = slices.Compact(g.declared)
+	if g.declared = slices.Compact(g.declared); len(g.declared) > maxNames {
+		return g.errorf(key{"tiles"}, "the elements have %d different names, and the limit is %d", len(g.declared), maxNames)
+	}
 	for _, name := range sortedKeys(tiles) {
 		if err := g.addTiles(key{"tiles", name}, tiles[name]); err != nil {
 			return err
@@ -82,10 +86,8 @@ func (g *generalForm) references(k key, texts words) ([]reference, error) {
 			return nil, g.locate(k, err)
 		}
 		found := false
-		for _, name := range g.declared {
-			if ref.matches(name) {
-				found, g.read[name] = true, true
-			}
+		for i, _ := slices.BinarySearch(g.declared, ref.name); i < len(g.declared) && ref.matches(g.declared[i]); i++ {
+			found, g.read[g.declared[i]] = true, true
 		}
 		if !found {
 			return nil, g.locate(k, diag.Errorf(diag.Pos{}, "the link from %q dangles: no tile has such an element", text).WithHint("%s", diag.Suggest(ref.name, g.declared)))
@@ -150,12 +152,12 @@ func (g *generalForm) checkNames(k key, spec tileSpec) error {
 		elements = append(elements, element{name: strings.ToLower(name), key: k.With("files", name)})
 	}
 	for i, el := range elements {
-		if !nameSyntax.MatchString(el.name) {
-			return g.errorf(el.key, "%q is not a name: use a letter, then letters, digits and _", el.name)
+		if !isName(el.name) {
+			return g.errorf(el.key, "%.70q is not a name: use a letter, then letters, digits and _, up to %d in all", el.name, maxName)
 		}
 		taken := slices.ContainsFunc(elements[:i], func(other element) bool { return other.name == el.name })
 		for tile := range g.tiles(spec.region) {
-			if taken || slices.ContainsFunc(g.draftsOf(tile), func(d *draft) bool { return d.local == el.name || strings.HasPrefix(d.local, el.name+".") }) {
+			if taken || slices.ContainsFunc(g.draftsOf(tile), func(d *draft) bool { return d.element() == el.name }) {
 				return g.errorf(el.key, "the tile in row %d, column %d has two elements named %q", tile.Row, tile.Col, el.name)
 			}
 		}
@@ -170,6 +172,9 @@ func (g *generalForm) addFile(k key, name string, spec fileSpec, where region) e
 	}
 	if len(spec.Write) == 0 || len(spec.Read) == 0 {
 		return g.errorf(k, "a register file needs a write port and a read port")
+	}
+	if err := g.checkRange(k.With("write"), len(spec.Write), 1, maxInputs); err != nil {
+		return err
 	}
 	writes := make([][]reference, len(spec.Write))
 	for i, inputs := range spec.Write {
@@ -189,11 +194,17 @@ func (g *generalForm) addFile(k key, name string, spec fileSpec, where region) e
 		for i, refs := range writes {
 			port := g.add(tile, fmt.Sprintf("%s.w%d", name, i), Resource{Kind: Mux, OneReader: true}, refs)
 			for _, register := range registers {
-				register.inputs = append(register.inputs, port)
+				g.wire(port, register)
 			}
 		}
-		for _, port := range spec.Read {
-			g.add(tile, port, Resource{Kind: Mux}, nil).inputs = slices.Clone(registers)
+		for _, name := range spec.Read {
+			port := g.add(tile, name, Resource{Kind: Mux}, nil)
+			for _, register := range registers {
+				g.wire(register, port)
+			}
+		}
+		if err := g.checkSize(k, registers[0]); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -28,9 +28,10 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 	if err := expand(src, m, spec); err != nil {
 		return nil, err
 	}
-	if m.Warnings, err = src.verdict(); err != nil {
-		return nil, err
+	if src.fatal != nil {
+		return nil, src.fatal
 	}
+	m.Warnings = src.warnings
 	return m, nil
 }
 
@@ -51,6 +52,12 @@ func (s *source) checkHeader(spec *machineFile) error {
 		if err := s.checkRange(tomlfile.SplitKey(limit.key), limit.value, limit.least, limit.most); err != nil {
 			return err
 		}
+	}
+	if err := checkLength(len(spec.Tiles), maxNames); err != nil {
+		return s.errorf(key{"tiles"}, "%v", err)
+	}
+	if err := checkLength(len(spec.Overrides), maxNames); err != nil {
+		return s.errorf(key{"overrides"}, "%v", err)
 	}
 	if err := s.checkEnergy(spec.Energy); err != nil {
 		return err
@@ -75,7 +82,7 @@ func (s *source) addFused(m *Machine, patterns map[string]string) error {
 	}
 	taken := m.functionNames()
 	for i, name := range sortedKeys(patterns) {
-		if _, clash := taken[strings.ToLower(name)]; clash || strings.EqualFold(name, "default") || !nameSyntax.MatchString(strings.ToLower(name)) {
+		if _, clash := taken[strings.ToLower(name)]; clash || strings.EqualFold(name, "default") || !isName(strings.ToLower(name)) {
 			return s.errorf(key{"fused", name}, "a fused operation needs a name of letters, digits and _ that no opcode or group has")
 		}
 		fused, err := parseFused(strings.ToLower(name), patterns[name], i)

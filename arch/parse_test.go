@@ -2,6 +2,7 @@ package arch_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -208,18 +209,51 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{general, "tiles.pe.units.alu.generator=true", "only a unit that loads or stores"},
 		{general, "tiles.pe.units.alu.delay.mul=2", `no unit here has an operation that "mul" names`},
 		{general, "tiles.pe.units.alu.unpipelined=div", `no unit here has an operation that "div" names`},
-		{"rows = 64\ncols = 64\nregisters = 64", "", "more than the limit of 262144 resources"},
 	} {
 		_, err := arch.Parse("m.toml", c.text, strings.Fields(c.set))
 		assert.ErrorContains(t, err, c.want, "%s\n--set %s", c.text, c.set)
 	}
 }
 
+func list(format string, count int) string {
+	var b strings.Builder
+	for i := range count {
+		b.WriteString(strings.ReplaceAll(format, "#", strconv.Itoa(i)))
+	}
+	return b.String()
+}
+
+func TestMachinesPastALimitAreRefused(t *testing.T) {
+	large := strings.ReplaceAll(general, "= 3", "= 64")
+	sink := "\nunits.io = { ops = ['output'], operands = [['m*']] }\n"
+	for want, text := range map[string]string{
+		"m.toml:1: rows: the machine has more than the limit of 262144 resources": "rows = 64\ncols = 64\nregisters = 64",
+		"limit of 262144 resources": large + list("muxes.m# = ['k']\n", 4000) + sink,
+		"m.toml:7: tiles.pe.muxes.m: r0c0.m has more than the limit of 1024 inputs":    large + "muxes.m = ['[*,*].out']" + sink,
+		"m.toml:7: tiles.pe.files.f: r0c0.f.r0 has more than the limit of 1024 inputs": large + "files.f = { registers = 64, shared = true, write = [['k']], read = ['m'] }" + sink,
+		"limit of 8388608 inputs in all":                                               size + list("[tiles.t#]\nfiles.f# = { registers = 64, write = ["+list("['k'],", 1000)+"], read = ['m#'] }\n", 16) + general[len(size):] + sink,
+		"m.toml:7: tiles.pe.muxes.m: finding the inputs":                               large + "muxes.m = [" + list("'[0..7,*].out',", 100) + "]" + sink,
+		"m.toml:3: tiles: the elements have 4101 different names":                      general + list("muxes.m# = ['k']\n", 4097) + sink,
+		"m.toml:3: tiles: it has more than the limit of 4096":                          size + list("[tiles.t#]\n", 4097),
+		"m.toml:3: overrides: it has more than the limit of 4096":                      size + list("[overrides.o#]\n", 4097),
+		"m.toml:3: ops: it has more than the limit of 1024":                            size + "ops = '" + list("add,", 1025) + "'",
+		"m.toml:3: memory.cols: it has more than the limit of 128":                     size + "memory.cols = [" + list("0,", 129) + "]",
+		"m.toml:3: fused.f: the pattern is longer":                                     size + "fused.f = '" + list("abs(", 300) + "a" + list(")", 300) + "'",
+		"up to 64 in all": general + "muxes.m" + list("m", 64) + " = ['k']" + sink,
+	} {
+		_, err := arch.Parse("m.toml", text, nil)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := arch.Parse("m.toml", size, slices.Repeat([]string{"rows=2"}, 257))
+	assert.ErrorContains(t, err, "--set is given 257 times")
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(general, "rows=1")
+	f.Add(general+"files.f = { registers = 2, write = [['[+0,*].alu']], read = ['p'] }\nunits.m = { ops = 'memory', operands = [['p'], ['o*']], delay.load = 2 } # c", "")
 	f.Add(size+"fused.mac = 'add(mul(a, b), c)'\n[memory]\ncols = '0../2'", "latency.mul=2")
 	f.Fuzz(func(t *testing.T, text, override string) {
-		if m, err := arch.Parse("m.toml", text, []string{override}); err == nil {
+		if m, err := arch.Parse("m.toml", text, strings.Fields(override)); err == nil {
 			bits, err := m.Encode(m.NewConfig(1))
 			require.NoError(t, err)
 			_, err = m.Decode(bits)

@@ -33,7 +33,9 @@ func (s *span) UnmarshalTOML(value any) error {
 			if err != nil {
 				return err
 			}
-			*s = append(*s, parsed)
+			if *s = append(*s, parsed); len(*s) > maxIntervals {
+				return checkLength(len(*s), maxIntervals)
+			}
 		}
 	}
 	return nil
@@ -83,6 +85,15 @@ func (s span) has(index, size int) bool {
 	})
 }
 
+func (s span) indices(size int) (found []int) {
+	for i := range size {
+		if s.has(i, size) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
 func (s span) isEmpty() bool { return s != nil && len(s) == 0 }
 
 // outside returns a single index of s that a grid of this size lacks. A range may run past the edge.
@@ -111,20 +122,15 @@ type coordinate struct {
 
 // indices returns the rows or columns that c means for a reader at own.
 func (c coordinate) indices(own, size int, wraps bool) []int {
-	var found []int
 	switch target := own + c.offset; {
 	case c.span != nil:
-		for i := range size {
-			if c.span.has(i, size) {
-				found = append(found, i)
-			}
-		}
+		return c.span.indices(size)
 	case target >= 0 && target < size:
-		found = append(found, target)
+		return []int{target}
 	case wraps && c.offset%size != 0: // a link that wraps onto its own tile is no link
-		found = append(found, (target%size+size)%size)
+		return []int{(target%size + size) % size}
 	}
-	return found
+	return nil
 }
 
 // reference names elements: those called name, or those that start with it, in the tiles at row and col.

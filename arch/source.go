@@ -23,7 +23,8 @@ type source struct {
 	*tomlfile.Document
 	overrides []string
 	merged    table // nil without overrides
-	findings  []finding
+	fatal     error // the first flaw for which the file is refused
+	warnings  []string
 
 	statedRows, statedCols int // the grid before the overrides
 }

@@ -131,7 +131,9 @@ func (r *dotReader) connect() *diag.Error {
 			return err
 		}
 	}
-	r.nameArrays()
+	if err := r.nameArrays(); err != nil {
+		return err
+	}
 	newName := r.graph.Namer()
 	for id := range NodeID(len(r.nodes)) {
 		if err := r.buildOperands(id, newName); err != nil {
@@ -172,16 +174,21 @@ func (r *dotReader) readImmediates(id NodeID) *diag.Error {
 }
 
 // nameArrays gives each access without a memory an array of its own, named after the node if that name is free.
-func (r *dotReader) nameArrays() {
+func (r *dotReader) nameArrays() *diag.Error {
+	const maxArrays = 2000 // the seed fills each with thousands of words
 	taken := map[string]bool{}
 	var unnamed []*Node
 	for id := range r.nodes {
 		if n := &r.graph.Nodes[id]; n.Op.Class() == ClassMemory {
 			var given bool
-			if n.Array, given = r.nodes[id].attributes.First(memoryKeys...); !given {
+			if n.Array, given = r.nodes[id].attributes.First(memoryKeys...); given {
+				taken[n.Array] = true
+			} else {
 				unnamed = append(unnamed, n)
 			}
-			taken[n.Array] = true
+			if len(taken)+len(unnamed) > maxArrays {
+				return r.nodeErrorf(NodeID(id), "the graph has more than the limit of %d arrays", maxArrays).WithHint("let accesses share one, as with memory=a")
+			}
 		}
 	}
 	for _, n := range unnamed {
@@ -191,6 +198,7 @@ func (r *dotReader) nameArrays() {
 		}
 		taken[n.Array] = true
 	}
+	return nil
 }
 
 // buildOperands sets a node's Args. A missing operand becomes a constant.

@@ -17,6 +17,7 @@ import (
 const (
 	maxBytes   = 32 << 20 // of the text, and of the attributes once every node and edge has its own
 	maxTokens  = 2_000_000
+	maxWord    = 1 << 16 // the bytes of a name or value
 	maxNesting = 100
 	maxNodes   = 100_000
 	maxEdges   = 250_000

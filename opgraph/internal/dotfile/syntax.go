@@ -152,6 +152,8 @@ func (l *lexer) add(t token) *diag.Error {
 	n := len(l.tokens)
 	isSign := func(i int, signs string) bool { return !l.tokens[i].isID && strings.Contains(signs, l.tokens[i].text) }
 	switch {
+	case len(t.text) > maxWord:
+		return diag.Errorf(l.place(t), "this name or value is longer than the limit of %d bytes", maxWord).WithHint("shorten it")
 	case t.isID:
 		if t.listed = !l.inList && n > 2 && isSign(n-1, ",") && l.tokens[n-2].isID && !isSign(n-3, ":="); t.listed {
 			l.tokens = l.tokens[:n-1]
