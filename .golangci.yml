@@ -16,7 +16,7 @@ linters:
     depguard:
       rules:
         plumbing:
-          files: ["${base-path}/internal/{diag,enum,textfile,tomlfile,outfile,slurm}/**", "${base-path}/archs/**", "!$test"]
+          files: ["${base-path}/internal/{diag,enum,textfile,tomlfile,locate,outfile,slurm}/**", "${base-path}/archs/**", "!$test"]
           allow: [cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
           <<: &nothing-else
             list-mode: lax
@@ -57,13 +57,14 @@ linters:
         root:
           files: ["${base-path}/*.go", "!$test"]
           allow: [cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
-            cgramap/internal/area$, cgramap/internal/diag$, cgramap/internal/rtl$, cgramap/internal/signals$, cgramap/internal/textfile$]
+            cgramap/internal/area$, cgramap/internal/diag$, cgramap/internal/locate$, cgramap/internal/rtl$, cgramap/internal/signals$,
+            cgramap/internal/textfile$]
           <<: *nothing-else
         sweep:
           files: ["${base-path}/sweep/**", "${base-path}/internal/explore/**", "!$test"]
           allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
-            cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/explore$, cgramap/internal/outfile$, cgramap/internal/slurm$,
-            cgramap/internal/textfile$, cgramap/internal/tomlfile$]
+            cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/explore$, cgramap/internal/locate$, cgramap/internal/outfile$,
+            cgramap/internal/slurm$, cgramap/internal/textfile$, cgramap/internal/tomlfile$]
           <<: *nothing-else
         report:
           files: ["${base-path}/report/**", "${base-path}/internal/layout/**", "!$test"]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 )
 
 var errEnough = errors.New("enough")
@@ -60,6 +61,37 @@ func TestAContextEndsASimulation(t *testing.T) {
 	_, err = program.Verify(ctx, run, func(*Cycle) error { cycles++; cancel(errEnough); return nil })
 	assert.ErrorIs(t, err, errEnough)
 	assert.Less(t, cycles, trips/10)
+}
+
+// Its point is to run under the race detector.
+func TestGoroutinesShareKernelsMachinesRunsAndPrograms(t *testing.T) {
+	machine := mustMachine(t, "4x4")
+	for _, file := range []string{runningSumC, runningSumGraph} {
+		run := mustRun(t, file)
+		shared, want := mustVerify(t, run, mustMachine(t, "4x4"))
+		var group errgroup.Group
+		for range 4 {
+			group.Go(func() error {
+				again, err := run.kernel.Run(t.Context(), Inputs{Seed: 1})
+				if err != nil {
+					return err
+				}
+				own, err := Map(t.Context(), run, machine, Options{Seed: 1})
+				if err != nil {
+					return err
+				}
+				for _, program := range []*Program{shared, own} {
+					report, err := program.Verify(t.Context(), again)
+					if err != nil {
+						return err
+					}
+					assert.Equal(t, want.Cycles, report.Cycles)
+				}
+				return nil
+			})
+		}
+		require.NoError(t, group.Wait())
+	}
 }
 
 func TestVerifyRepeatsAutosSimulationOnlyForWatchers(t *testing.T) {

@@ -27,7 +27,7 @@ func addCompletion(root *cobra.Command, userPasses []frontend.Pass) {
 		"arch":       machines,
 		"passes":     listOf(slices.Concat(passes, []string{"default", "none"})),
 		"dump-after": listOf(slices.Concat(passes, []string{cgramap.Lowering})),
-		"emit":       oneOf([]string{string(languageIR), string(languageC)}),
+		"emit":       oneOf(languageNames),
 		"mapper":     oneOf(namesOf[mapper.Method]()),
 		"solver":     oneOf(namesOf[mapper.Solver]()),
 		"minimise":   oneOf(namesOf[mapper.Goal]()),

@@ -1,4 +1,4 @@
-// This file holds the groups of flags that several commands share.
+// This file holds the arguments and groups of flags that several commands share.
 
 package main
 
@@ -79,4 +79,22 @@ func checkPositive(command *cobra.Command, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// needsKernel checks that a command has a kernel, which may lie in several files.
+func needsKernel(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return nil
+	}
+	return needs("KERNEL")(command, args)
+}
+
+// needs checks that a command has its one argument.
+func needs(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one %s, and got %d", command.Name(), what, len(args))
+		}
+		return nil
+	}
 }

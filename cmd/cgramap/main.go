@@ -135,21 +135,3 @@ func version() string {
 	}
 	return "(devel)"
 }
-
-// needsKernel checks that a command has a kernel, which may lie in several files.
-func needsKernel(command *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return nil
-	}
-	return needs("KERNEL")(command, args)
-}
-
-// needs checks that a command has its one argument.
-func needs(what string) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("%s takes one %s, and got %d", command.Name(), what, len(args))
-		}
-		return nil
-	}
-}

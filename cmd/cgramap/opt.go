@@ -15,32 +15,6 @@ import (
 	"cgramap/opgraph"
 )
 
-// language is a form in which the IR prints. It is a flag's value.
-type language string
-
-const (
-	languageIR language = "ir"
-	languageC  language = "c"
-)
-
-func (l *language) String() string { return string(*l) }
-
-func (*language) Type() string { return "ir|c" }
-
-func (l *language) Set(text string) error {
-	if *l = language(strings.ToLower(text)); *l != languageIR && *l != languageC {
-		return errors.New("choose ir or c")
-	}
-	return nil
-}
-
-func (l *language) print(k *frontend.Kernel) (string, error) {
-	if *l == languageC {
-		return k.C()
-	}
-	return k.IR(), nil
-}
-
 // optResult is what opt prints for --json.
 type optResult struct {
 	Kernel string   `json:"kernel"`
@@ -58,7 +32,7 @@ type optCommand struct {
 }
 
 func newOptCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
-	c := &optCommand{emit: languageIR}
+	c := &optCommand{}
 	command := &cobra.Command{
 		Use:   "opt KERNEL...",
 		Short: "Run passes on C or IR files, and print the result as IR or C",
@@ -86,7 +60,7 @@ func newOptCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
 	c.passes.addTo(command, userPasses)
 	c.passes.addCheckTo(command)
 	flags := command.Flags()
-	flags.Var(&c.emit, "emit", "the language to print; c if -o names a .c file")
+	flags.TextVar(&c.emit, "emit", languageIR, "the `LANGUAGE` to print: ir or c, which is the default if -o names a .c file")
 	flags.StringVarP(&c.saveTo, "output", "o", standardOutput, "write the result to `FILE`")
 	flags.BoolVar(&c.kernel.Module, "module", false, "keep all that other files could use, for linking later")
 	flags.BoolVar(&c.lists, "list", false, "describe the passes")
@@ -130,9 +104,7 @@ func (c *optCommand) run(command *cobra.Command, files []string, out *output) er
 	if !command.Flags().Changed("emit") && strings.EqualFold(filepath.Ext(c.saveTo), ".c") {
 		c.emit = languageC
 	}
-	if c.saveTo == standardOutput { // where the result goes anyway
-		c.saveTo = ""
-	}
+	c.saveTo = resultFile(c.saveTo)
 	c.passes.OnlyNamed, c.passes.dumpAs, c.inputs.Seed = true, c.emit, c.kernel.Seed
 	kernel, err := c.load(files)
 	if err != nil {
@@ -149,12 +121,7 @@ func (c *optCommand) run(command *cobra.Command, files []string, out *output) er
 	if err != nil {
 		return err
 	}
-	if c.saveTo != "" {
-		if err := out.writeFile(c.saveTo, []byte(text)); err != nil || !out.json {
-			return err
-		}
-	}
-	return out.print(text, optResult{result.Name(), c.emit, text})
+	return out.deliver(c.saveTo, text, optResult{result.Name(), c.emit, text})
 }
 
 func (c *optCommand) transform(command *cobra.Command, kernel *cgramap.Kernel) (*frontend.Kernel, error) {

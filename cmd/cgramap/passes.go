@@ -25,7 +25,7 @@ type passFlags struct {
 }
 
 func (p *passFlags) addTo(command *cobra.Command, userPasses []frontend.Pass) {
-	p.UserPasses, p.dumpAs = userPasses, languageIR
+	p.UserPasses = userPasses
 	flags := command.Flags()
 	flags.StringVar(&p.list, "passes", "default", "a `LIST` of passes, or none; cgramap opt --list names them")
 	flags.StringSliceVar(&p.dumpAfter, "dump-after", nil, "print the kernel on standard error after each run of a `PASS`, or after lower")

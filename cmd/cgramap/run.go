@@ -22,9 +22,7 @@ func newRunCommand(out *output) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if data.outFile == standardOutput { // where the values go anyway
-				data.outFile = ""
-			}
+			data.outFile = resultFile(data.outFile)
 			if err := data.check(command, out, kernel.Files()); err != nil {
 				return err
 			}

@@ -36,9 +36,7 @@ func (c *scanCommand) run(file string, out *output) error {
 	if c.options.SeparateFrom < 1 {
 		return fmt.Errorf("--separate-from is %d; the outermost depth is 1", c.options.SeparateFrom)
 	}
-	if c.saveTo == standardOutput { // where the result goes anyway
-		c.saveTo = ""
-	}
+	c.saveTo = resultFile(c.saveTo)
 	if err := out.reserve([]string{file}, destination{"-o", c.saveTo}); err != nil {
 		return err
 	}
@@ -51,10 +49,5 @@ func (c *scanCommand) run(file string, out *output) error {
 		return err
 	}
 	warn(result.Warnings)
-	if c.saveTo != "" {
-		if err := out.writeFile(c.saveTo, []byte(result.Text)); err != nil || !out.json {
-			return err
-		}
-	}
-	return out.print(result.Text, result)
+	return out.deliver(c.saveTo, result.Text, result)
 }
