@@ -74,8 +74,8 @@ linters:
         command:
           files: ["${base-path}/cmd/**", "!$test"]
           allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
-            cgramap/sweep$, cgramap/report$, cgramap/internal/diag$, cgramap/internal/explore$, cgramap/internal/layout$,
-            cgramap/internal/outfile$, cgramap/internal/rtl$, cgramap/internal/slurm$, cgramap/internal/textfile$]
+            cgramap/sweep$, cgramap/report$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/explore$,
+            cgramap/internal/layout$, cgramap/internal/outfile$, cgramap/internal/rtl$, cgramap/internal/slurm$, cgramap/internal/textfile$]
           <<: *nothing-else
         development:
           files: ["${base-path}/internal/{areafit,bench,browsertest,differ,gcctest,graphtest,outside,shapes}/**", "!$test"]
