@@ -45,13 +45,15 @@ func gatedCluster(t *testing.T) (on Slurm, open func()) {
 func queued(t *testing.T, store *Store) []string {
 	c, err := newCluster(store, Slurm{})
 	require.NoError(t, err)
-	output, err := exec.Command("squeue", "--noheader", "--array", "--name", c.name, "--format", "%i").Output()
+	output, err := exec.Command("squeue", "--noheader", "--partition", "main", "--array", "--name", c.name, "--format", "%i").Output()
 	require.NoError(t, err)
 	return strings.Fields(string(output))
 }
 
 func TestAClusterGivesTheLocalTableThoughATaskIsCancelled(t *testing.T) {
 	on, open := gatedCluster(t)
+	t.Setenv("SBATCH_WAIT", "1")
+	t.Setenv("SQUEUE_PARTITION", "another")
 	s, store := load(t, smallSweep)
 	on.Detach = true
 	for range 2 { // returning submits nothing anew
@@ -72,6 +74,7 @@ func TestAClusterGivesTheLocalTableThoughATaskIsCancelled(t *testing.T) {
 
 func TestCancellingEmptiesTheQueue(t *testing.T) {
 	on, _ := gatedCluster(t)
+	t.Setenv("SCANCEL_STATE", "SUSPENDED")
 	s, store := load(t, smallSweep)
 	on.Detach = true
 	_, err := s.RunOnSlurm(t.Context(), store, on, Options{})
@@ -94,4 +97,15 @@ func TestATaskThatAlwaysFailsBecomesARow(t *testing.T) {
 	on.Partition = "nowhere"
 	_, err = s.RunOnSlurm(t.Context(), store, on, Options{})
 	assert.ErrorContains(t, err, "sbatch failed")
+}
+
+func TestTasksLongerThanTheirPartitionAllowsEndTheWait(t *testing.T) {
+	on, _ := gatedCluster(t)
+	require.NoError(t, exec.Command("scontrol", "create", "PartitionName=brief", "Nodes=ALL", "MaxTime=1").Run())
+	defer func() { assert.NoError(t, exec.Command("scontrol", "delete", "PartitionName=brief").Run()) }()
+	s, store := load(t, "kernels = 'fir'\narch = '4x4'")
+	on.Partition = "brief"
+	_, err := s.RunOnSlurm(t.Context(), store, on, Options{})
+	assert.ErrorIs(t, err, slurm.ErrNeverStarts)
+	require.NoError(t, CancelOnSlurm(t.Context(), store))
 }

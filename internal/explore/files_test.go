@@ -3,6 +3,7 @@ package explore
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,6 +79,12 @@ func TestABadSweepGetsItsLineAndCause(t *testing.T) {
 		head + "[vary]\ncols = [1, 2]\ndata = ['no']":         "s.toml:5: vary.data: there is no data file",
 		head + "vary = { rows = [2, 0] }":                     "s.toml:3: vary.rows: ",
 		head + "[[vary]]\nrows = [2, 3]":                      "s.toml:3: vary: expected a table",
+		head + "passes = 'default,nope'":                          `s.toml:3: passes: unknown pass "nope"`,
+		head + "[vary]\npasses = ['default', 'nope']":         `s.toml:4: vary.passes: unknown pass "nope"`,
+		head + "func = 'fri'\n[vary]\nrows = [2, 3]":          "s.toml:3: func: ",
+		head + "[vary]\nfunc = ['fir', 'fri']":                "s.toml:4: vary.func: ",
+		head + "seed = 1\nSeed = 2":                           "given twice",
+		head + "[vary]\nseed = [1, -1]":                       "s.toml:4: vary.seed: this cannot be negative",
 		head + "data = 'no.json'":                             "there is no data file",
 		head + "link = 'no.c'":                                "no.c to link",
 		head + "set = { rows = 2 }":                           "not { rows = 2 }",
@@ -89,5 +96,51 @@ func TestABadSweepGetsItsLineAndCause(t *testing.T) {
 	} {
 		_, err := Load(written(t, "s.toml", text))
 		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestAFunctionOfOneKernelIsForTheOthersRows(t *testing.T) {
+	rows := runLocally(t, "kernels = ['dot', 'fir']\narch = '4x4'\nfunc = 'fir'").Rows
+	assert.Equal(t, []Status{Error, Verified}, []Status{rows[0].Status, rows[1].Status})
+}
+
+func TestAnExactNameComesBeforeOneWithAnExtension(t *testing.T) {
+	workIn(t, map[string]string{"s.toml": "kernels = 'k.c'\narch = '4x4'", "k.c": "", "k.c.ir": ""})
+	s, err := Load("s.toml")
+	require.NoError(t, err)
+	assert.Contains(t, s.Files(), "k.c")
+	assert.NotContains(t, s.Files(), "k.c.ir")
+}
+
+func TestTooManyPointsAreRefused(t *testing.T) {
+	text := "kernels = ['fir', 'dot']\narch = '4x4'\n[vary]\n"
+	for _, name := range "ABCDEF" {
+		text += "define." + string(name) + " = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]\n"
+	}
+	_, err := Load(written(t, "s.toml", text))
+	assert.ErrorContains(t, err, "more than the limit of 1000000 points")
+	s, err := Load(written(t, "s.toml", "sample = 10\n"+text))
+	require.NoError(t, err)
+	assert.Equal(t, 20, s.Points())
+}
+
+func TestFilesAsPeopleWriteThemGiveTheSamePoints(t *testing.T) {
+	const clean = "kernels = ['fir', 'dot']\narch = '4x4'\nmapper = 'sat'\n[vary]\nrows = [2, 3]\ndefine.N = [4]\nmemory.cols = [0]\n"
+	rowsOf := func(text string) (rows []Row) {
+		s, err := Load(written(t, "my study.toml", text))
+		require.NoError(t, err, text)
+		for position := range s.Points() {
+			row, _, err := s.point(position)
+			require.NoError(t, err)
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	for _, change := range [][]string{
+		{"\n", "\r\n"}, {"\n", "\r"}, {"kernels", "\ufeffkernels"}, {"[0]\n", "[0]"}, {" ", "\t"}, {"\n", " # caf\xe9 = [\n\n"}, {"'", `"`},
+		{"kernels", "Kernels", "vary", "VARY", "rows", "Rows", "define", "Define", "sat", "SAT"}, {"rows", `"rows"`, "define.N", `"define.N"`},
+		{"[2, 3]", "['2', '3']"}, {"[2, 3]", "[\n  2,\n  3,\n]"}, {"memory.cols", "[vary.memory]\ncols"},
+	} {
+		assert.Equal(t, rowsOf(clean), rowsOf(strings.NewReplacer(change...).Replace(clean)), "%q", change)
 	}
 }

@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,4 +87,27 @@ func TestAnUpdateFollowsTheLayout(t *testing.T) {
 	files, err = suite.Update(outcomes)
 	require.NoError(t, err)
 	assert.Contains(t, string(files["s.toml"]), indented+"  max_ii = 1\r\n  max_cycles = ")
+}
+
+func TestAnUpdateKeepsCommentsThatAreNotUTF8(t *testing.T) {
+	const text = "\ufeff# caf\xe9\n" + sumCase + "MAX_II\t= 0 # na\xefve"
+	suite, outcomes := runSuite(t, text)
+	files, err := suite.Update(outcomes)
+	require.NoError(t, err)
+	assert.Equal(t, strings.Replace(text, "= 0", "= 1", 1), string(files["s.toml"]))
+}
+
+func TestAnUpdateUndoesNoEdit(t *testing.T) {
+	suite, outcomes := runSuite(t, sumCase)
+	require.NoError(t, os.WriteFile("s.toml", []byte(sumCase+"# a new line"), 0o600))
+	_, err := suite.Update(outcomes)
+	assert.ErrorContains(t, err, "changed while its cases were running")
+}
+
+func TestJUnitTellsAnErrorFromAFailure(t *testing.T) {
+	suite, outcomes := runSuite(t, sumCase+"name = 'a'\n"+sumCase+"name = 'b'\nmax_ii = 0\n"+sumCase+"func = 'none'")
+	var text strings.Builder
+	require.NoError(t, suite.WriteJUnit(&text, outcomes))
+	assert.Contains(t, text.String(), `<testsuite name="s.toml" tests="3" failures="1" errors="1" skipped="0"`)
+	assert.Regexp(t, `(?s)name="b" classname="s".*<failure message="ii: .*<error message="status: `, text.String())
 }

@@ -29,7 +29,7 @@ func written(t *testing.T, name, text string) string {
 }
 
 func load(t *testing.T, text string) (*Sweep, *Store) {
-	path := written(t, "a 'sweep'.toml", text)
+	path := written(t, "a 'sweep' $(exit) `exit`;%A.toml", text)
 	s, err := Load(path)
 	require.NoError(t, err)
 	store, err := Open(path + "?#%41.db")
@@ -96,6 +96,21 @@ func TestACrashIsARow(t *testing.T) {
 	result := resultOf(job{settings: settings{Arch: "4x4"}}.evaluate(t.Context(), crashing))
 	assert.Equal(t, Result{Status: Error, Reason: crashed + ": a bug"}, result)
 	assert.False(t, result.isRefusal())
+}
+
+func TestTheTimeLimitEndsACPURun(t *testing.T) {
+	kernel := written(t, "k.c", "unsigned k(void) { unsigned s = 1; while (s != 0) s = s * 3 | 1; return s; }")
+	row := runLocally(t, "kernels = '"+kernel+"'\narch = '4x4'\ntime_limit = '1ms'").Rows[0]
+	assert.Equal(t, Result{Status: Timeout, Reason: "the time limit ran out in the CPU run"}, row.Result)
+}
+
+func TestOnlyAFormulaIsMarkedAsText(t *testing.T) {
+	for _, cell := range []string{"=1", "+A1", "-1+1", "@x", " =1", "\tx", "\n=1", "＝1", "-inf"} {
+		assert.Equal(t, "'"+cell, asText(cell))
+	}
+	for _, cell := range []string{"", "a=1", "-1", "-1.5", "+2e-3"} {
+		assert.Equal(t, cell, asText(cell))
+	}
 }
 
 func TestResultsServeOneProcessAndOneVersion(t *testing.T) {
