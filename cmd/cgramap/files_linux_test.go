@@ -225,3 +225,24 @@ func TestAClosedPipeCostsNoFile(t *testing.T) {
 		assert.NoFileExists(t, s.path("s.db-wal"))
 	}
 }
+
+func TestASignalLeavesASweepsResultsAsOneFile(t *testing.T) {
+	s := newSite(t)
+	long := "kernels = 'dot'\narch = '4x4'\n[vary]\nrows = [2, 3]\nseed = [1"
+	for seed := 2; seed < 5000; seed++ {
+		long += ", " + strconv.Itoa(seed)
+	}
+	require.NoError(t, os.WriteFile(s.path("s.toml"), []byte(long+"]"), 0o644))
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		command := s.command("sweep s.toml --csv out/f")
+		require.NoError(t, command.Start())
+		require.Eventually(t, func() bool { _, err := os.Stat(s.path("s.db-wal")); return err == nil }, time.Minute, time.Millisecond)
+		require.NoError(t, command.Process.Signal(sent))
+		assert.EqualError(t, command.Wait(), "exit status "+strconv.Itoa(128+int(sent)))
+		assert.NoFileExists(t, s.path("s.db-wal"))
+		assert.Equal(t, "old", s.contents()[s.path("out/f")])
+		output, err := s.command("sweep s.db").Output()
+		require.NoError(t, err)
+		assert.Regexp(t, `^\d+ points: \d+ verified`, string(output))
+	}
+}

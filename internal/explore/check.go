@@ -1,14 +1,17 @@
-// This file refuses, before any work, the values of a sweep on which every point would fail.
+// This file refuses, before any work, the settings with which every point of a sweep, or a case of a suite, would fail.
 
 package explore
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"cgramap"
 	"cgramap/internal/diag"
+	"cgramap/internal/locate"
 )
 
 // checkLists refuses a value that is listed twice, or that its setting does not take.
@@ -36,10 +39,44 @@ type verdict struct {
 	err error
 }
 
+var faultyOverride = regexp.MustCompile(`^--set ([^=]+)=`)
+
+func (j job) checkNumbers() verdict {
+	if i := slices.IndexFunc([]int64{j.Seed, int64(j.II), int64(j.Effort)}, func(n int64) bool { return n < 0 }); i >= 0 {
+		return verdict{[]string{"seed", "ii", "effort"}[i], errors.New("this cannot be negative")}
+	}
+	return verdict{}
+}
+
+// checkMachineAndFiles is for a job that a file in the folder describes.
+func (j job) checkMachineAndFiles(folder string) (v verdict) {
+	if err := checkNotHidden(folder, j.Arch, locate.Machine); err != nil {
+		return verdict{"arch", err}
+	}
+	if _, v.err = cgramap.LoadMachine(j.Arch, j.Set...); v.err == nil {
+		return j.checkFiles()
+	}
+	if _, plain := cgramap.LoadMachine(j.Arch); plain != nil {
+		return verdict{"arch", plain}
+	}
+	if override := faultyOverride.FindStringSubmatch(v.err.Error()); override != nil {
+		v.key = override[1]
+	}
+	return v
+}
+
+// check refuses what is wrong with a job of this file, short of compiling its kernel.
+func (d *document) check(j job) verdict {
+	return cmp.Or(j.checkNumbers(), remembered(d.checked, fmt.Sprintf("%q", [][]string{{j.Arch}, j.Set, j.Data, j.Link}), func() verdict {
+		d.inputs.addJob(j)
+		return j.checkMachineAndFiles(d.folder())
+	}))
+}
+
 // checker tries designs, and remembers what many of them have in common.
 type checker struct {
 	*Sweep
-	machines, programs map[string]verdict
+	programs map[string]verdict
 }
 
 // checkValues refuses a value that fails both with the other keys at their first values and at their last.
@@ -52,7 +89,7 @@ func (s *Sweep) checkValues(*sweepFile) error {
 		return diag.Errorf(diag.Pos{File: s.File}, "the sweep has no machine").WithHint(`add a line such as arch = "4x4.toml"`)
 	}
 	// A fault in one key fails the values of all, so those that name their own key come first.
-	c := &checker{s, map[string]verdict{}, map[string]verdict{}}
+	c := &checker{s, map[string]verdict{}}
 	var failures []verdict
 	for i, a := range s.axes {
 		for k := range a.values {
@@ -82,11 +119,7 @@ func (s *Sweep) checkValues(*sweepFile) error {
 func (c *checker) either(one, other []int) (v verdict) {
 	for _, choice := range [][]int{other, one} {
 		j, _ := c.jobOf("", choice) // checkLists has tried each value
-		v = remembered(c.machines, fmt.Sprintf("%q", [][]string{{j.Arch}, j.Set, j.Data, j.Link}), func() verdict {
-			c.inputs.addJob(j)
-			return j.checkMachineAndFiles(c.folder())
-		})
-		if v = cmp.Or(j.checkNumbers(), v); v.err == nil && j.Func+j.Passes != "" {
+		if v = c.check(j); v.err == nil && j.Func+j.Passes != "" {
 			v = remembered(c.programs, fmt.Sprintf("%q %t", [][]string{{j.Func, j.Passes}, j.Define, j.Include, j.Link}, j.FastMath), func() verdict { return c.program(j) })
 		}
 		if v.err == nil {

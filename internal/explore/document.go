@@ -19,14 +19,15 @@ const fileVersion = 1
 
 type document struct {
 	*tomlfile.Document
-	inputs fileSet
+	inputs  fileSet
+	checked map[string]verdict // by machine and files, which most jobs share
 }
 
 func (d *document) folder() string { return filepath.Dir(d.File) }
 
 func decode[T any](path, text string, into *T) (*document, error) {
 	d, err := tomlfile.Decode(path, text, fileVersion, into)
-	return &document{d, fileSet{path: true}}, err
+	return &document{d, fileSet{path: true}, map[string]verdict{}}, err
 }
 
 func isTOML(text string) bool {

@@ -138,13 +138,15 @@ func guarded(work func() error) (err error) {
 
 var errTimeLimit = errors.New("the time limit ran out")
 
+// leastTime keeps a limit of milliseconds, which is meant for the search, from ending the other steps.
+var leastTime = time.Second
+
 // inTime bounds a step that, unlike the search, has nothing to show if it is cut short.
-// It gets a second at least, so that a limit of milliseconds, which is meant for the search, does not end it.
 func inTime[T any](ctx context.Context, limit duration, step string, work func(context.Context) (*T, error)) (*T, error) {
 	if limit == 0 {
 		return work(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, max(time.Duration(limit), time.Second), errTimeLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, max(time.Duration(limit), leastTime), errTimeLimit)
 	defer cancel()
 	result, err := work(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), errTimeLimit) && !errors.Is(err, cgramap.ErrMismatch) {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,7 +80,7 @@ func TestABadSweepGetsItsLineAndCause(t *testing.T) {
 		head + "[vary]\ncols = [1, 2]\ndata = ['no']":         "s.toml:5: vary.data: there is no data file",
 		head + "vary = { rows = [2, 0] }":                     "s.toml:3: vary.rows: ",
 		head + "[[vary]]\nrows = [2, 3]":                      "s.toml:3: vary: expected a table",
-		head + "passes = 'default,nope'":                          `s.toml:3: passes: unknown pass "nope"`,
+		head + "passes = 'default,nope'":                      `s.toml:3: passes: unknown pass "nope"`,
 		head + "[vary]\npasses = ['default', 'nope']":         `s.toml:4: vary.passes: unknown pass "nope"`,
 		head + "func = 'fri'\n[vary]\nrows = [2, 3]":          "s.toml:3: func: ",
 		head + "[vary]\nfunc = ['fir', 'fri']":                "s.toml:4: vary.func: ",
@@ -122,6 +123,12 @@ func TestTooManyPointsAreRefused(t *testing.T) {
 	s, err := Load(written(t, "s.toml", "sample = 10\n"+text))
 	require.NoError(t, err)
 	assert.Equal(t, 20, s.Points())
+
+	for i := range mostAxes {
+		text += fmt.Sprintf("define.N%d = [0]\n", i)
+	}
+	_, err = Load(written(t, "s.toml", text))
+	assert.ErrorContains(t, err, "s.toml:104: vary.define.N94: more keys are varied than the limit of 100")
 }
 
 func TestFilesAsPeopleWriteThemGiveTheSamePoints(t *testing.T) {

@@ -4,6 +4,7 @@ package explore
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
@@ -17,7 +18,10 @@ import (
 	"cgramap/internal/tomlfile"
 )
 
-const mostPoints = 1_000_000
+const (
+	mostPoints = 1_000_000
+	mostAxes   = 100
+)
 
 type sweepFile struct {
 	Version    int            `toml:"version"`
@@ -131,6 +135,8 @@ func (s *Sweep) findAxes(file *sweepFile) error {
 		case isTable || value == nil:
 		case !isList || len(values) == 0:
 			return s.errorIn(key, errors.New("expected a list of one value or more, such as [2, 4, 8]"))
+		case len(s.axes) == mostAxes:
+			return s.errorIn(key, fmt.Errorf("more keys are varied than the limit of %d", mostAxes))
 		case s.varies(key):
 			return s.errorIn(key, errors.New("this key is varied twice"))
 		default:

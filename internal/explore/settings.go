@@ -90,32 +90,6 @@ type job struct {
 	machine string // the file that its key stands for, if it has a key
 }
 
-var faultyOverride = regexp.MustCompile(`^--set ([^=]+)=`)
-
-func (j job) checkNumbers() verdict {
-	if i := slices.IndexFunc([]int64{j.Seed, int64(j.II), int64(j.Effort)}, func(n int64) bool { return n < 0 }); i >= 0 {
-		return verdict{[]string{"seed", "ii", "effort"}[i], errors.New("this cannot be negative")}
-	}
-	return verdict{}
-}
-
-// checkMachineAndFiles is for a job that a file in the folder describes.
-func (j job) checkMachineAndFiles(folder string) (v verdict) {
-	if err := checkNotHidden(folder, j.Arch, locate.Machine); err != nil {
-		return verdict{"arch", err}
-	}
-	if _, v.err = cgramap.LoadMachine(j.Arch, j.Set...); v.err == nil {
-		return j.checkFiles()
-	}
-	if _, plain := cgramap.LoadMachine(j.Arch); plain != nil {
-		return verdict{"arch", plain}
-	}
-	if override := faultyOverride.FindStringSubmatch(v.err.Error()); override != nil {
-		v.key = override[1]
-	}
-	return v
-}
-
 // jobIn takes paths as relative to a folder, where a file there hides a built-in kernel or machine.
 func jobIn(folder, kernel string, s settings) job {
 	s.Arch = nameIn(folder, s.Arch, locate.Machine)

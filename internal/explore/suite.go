@@ -92,8 +92,9 @@ func parseSuite(path, text string) (*Suite, error) {
 	if err := s.checkKeys(); err != nil {
 		return nil, err
 	}
+	names := map[string]bool{}
 	for i := range s.cases {
-		if err := s.complete(&s.cases[i], s.cases[:i]); err != nil {
+		if err := s.complete(&s.cases[i], names); err != nil {
 			return nil, diag.Errorf(diag.Pos{File: path, Line: headers[i]}, "%v", err)
 		}
 	}
@@ -110,7 +111,7 @@ func (s *Suite) checkKeys() error {
 	return tomlfile.CheckKeys[suiteFile[testCase]](s.Document, tomlfile.ExactNames)
 }
 
-func (s *Suite) complete(c *testCase, earlier []testCase) error {
+func (s *Suite) complete(c *testCase, taken map[string]bool) error {
 	c.Name = cmp.Or(c.Name, c.Kernel+" on "+c.Arch)
 	_, outputsAreTable := c.Outputs.(map[string]any)
 	_, outputsAreFile := c.Outputs.(string)
@@ -121,7 +122,7 @@ func (s *Suite) complete(c *testCase, earlier []testCase) error {
 	switch {
 	case c.Kernel == "" || c.Arch == "":
 		return errors.New(`the case needs a kernel and an arch, such as kernel = "fir" and arch = "4x4.toml"`)
-	case slices.ContainsFunc(earlier, func(other testCase) bool { return other.Name == c.Name }):
+	case taken[c.Name]:
 		return fmt.Errorf("an earlier case is named %q too; give this one a name", c.Name)
 	case c.Outputs != nil && !outputsAreTable && !outputsAreFile || c.Outputs == "":
 		return errors.New("outputs takes a table of values, or the name of a JSON file")
@@ -132,6 +133,7 @@ func (s *Suite) complete(c *testCase, earlier []testCase) error {
 	case c.Refused == nil && c.Verified != nil && !*c.Verified:
 		return errors.New("a case that is not verified needs refused = true, or a part of the message")
 	}
+	taken[c.Name] = true
 	// A mistyped name must not pass for the refusal that a case expects.
 	kernels, err := kernelsFor(s.folder(), c.Kernel)
 	if err != nil {
@@ -141,7 +143,7 @@ func (s *Suite) complete(c *testCase, earlier []testCase) error {
 	}
 	c.job = jobIn(s.folder(), kernels[0], c.settings)
 	s.inputs.addJob(c.job)
-	v := cmp.Or(c.job.checkNumbers(), c.job.checkMachineAndFiles(s.folder()))
+	v := s.check(c.job)
 	if isSetting(v.key) {
 		return fmt.Errorf("%s: %w", v.key, v.err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,10 +99,14 @@ func TestACrashIsARow(t *testing.T) {
 	assert.False(t, result.isRefusal())
 }
 
-func TestTheTimeLimitEndsACPURun(t *testing.T) {
-	kernel := written(t, "k.c", "unsigned k(void) { unsigned s = 1; while (s != 0) s = s * 3 | 1; return s; }")
-	row := runLocally(t, "kernels = '"+kernel+"'\narch = '4x4'\ntime_limit = '1ms'").Rows[0]
-	assert.Equal(t, Result{Status: Timeout, Reason: "the time limit ran out in the CPU run"}, row.Result)
+func TestTheTimeLimitEndsTheCPURunAndTheSimulation(t *testing.T) {
+	defer func(usual time.Duration) { leastTime = usual }(leastTime)
+	leastTime = 0
+	j := job{Kernel: "fir", settings: settings{Arch: "4x4", Define: list{"TAPS=100000"}}}
+	unlimited := newLoader(fileSet{}).input(t.Context(), j)
+	j.TimeLimit = duration(time.Nanosecond)
+	assert.Equal(t, Result{Status: Timeout, Reason: "the time limit ran out in the CPU run"}, resultOf(j.evaluate(t.Context(), newLoader(fileSet{}).input(t.Context(), j))))
+	assert.Equal(t, Timeout, resultOf(j.evaluate(t.Context(), unlimited)).Status, "in the search, or else in the simulation")
 }
 
 func TestOnlyAFormulaIsMarkedAsText(t *testing.T) {

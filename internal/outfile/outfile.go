@@ -34,6 +34,7 @@ type Set struct {
 	mutex   sync.Mutex
 	drafts  []draft
 	folders []string // that it made, the innermost first
+	lost    []string // the paths of the drafts that it removed
 	ended   bool
 }
 
@@ -161,7 +162,7 @@ func (s *Set) MakeFolder(path string) error {
 	return nil
 }
 
-// Abandon removes what is unfinished, and returns the paths that it was meant for.
+// Abandon removes what is unfinished, and returns the paths that were begun and never written.
 // Another goroutine may call it during Write, which then replaces all files or none.
 func (s *Set) Abandon() (paths []string) {
 	s.mutex.Lock()
@@ -169,11 +170,11 @@ func (s *Set) Abandon() (paths []string) {
 	for _, d := range s.drafts {
 		_ = d.Close() // Windows removes no open file
 		_ = os.Remove(d.Name())
-		paths = append(paths, d.path)
+		s.lost = append(s.lost, d.path)
 	}
 	for _, folder := range s.folders {
 		_ = os.Remove(folder) // only if it is empty
 	}
 	s.drafts, s.folders, s.ended = nil, nil, true
-	return paths
+	return s.lost
 }

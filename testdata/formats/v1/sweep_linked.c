@@ -1,0 +1,1 @@
+int times(int x) { return FACTOR * x; }
