@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"cgramap/internal/diag"
 	"cgramap/internal/outfile"
@@ -73,7 +74,7 @@ func newFileSet() (set *outfile.Set, done func()) {
 			fmt.Fprintf(os.Stderr, "cgramap: %v: did not write %s\n", cause, strings.Join(lost, ", "))
 		}
 		os.Exit(cause.exitCode())
-	})
+	}, syscall.SIGPIPE)
 	return set, func() {
 		stop()
 		set.Abandon()

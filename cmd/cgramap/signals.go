@@ -17,10 +17,10 @@ func (s signalled) Error() string { return s.String() }
 // exitCode is the one that a shell reports for a process that dies of the signal.
 func (s signalled) exitCode() int { return 128 + int(s.Signal) }
 
-// onSignal calls react for the first signal that would have ended the process. stop waits for it to return.
-func onSignal(react func(signalled)) (stop func()) {
+// onSignal calls react for the first request to end the process, or the first of more signals. stop waits for it to return.
+func onSignal(react func(signalled), more ...os.Signal) (stop func()) {
 	caught, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(caught, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	signal.Notify(caught, append(more, os.Interrupt, syscall.SIGTERM)...)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(caught, syscall.SIGHUP)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -64,7 +65,7 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 		return err
 	}
 	summary := suiteSummary{}
-	if summary.Cases, err = suite.Run(command.Context(), filter, c.options); err != nil {
+	if summary.Cases, err = c.runCases(command.Context(), suite, filter); err != nil {
 		return err
 	}
 	if err := reserve(); err != nil { // the headers are known only now
@@ -90,4 +91,15 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 		return err
 	}
 	return unmet{fmt.Errorf("%s of %d failed", diag.Count(failed, "case"), len(summary.Cases))}
+}
+
+// runCases lets the solvers end and remove their files if a signal arrives.
+func (c *suiteCommand) runCases(ctx context.Context, suite *explore.Suite, filter *regexp.Regexp) ([]explore.Outcome, error) {
+	ctx, stopListening := untilSignalled(ctx)
+	defer stopListening()
+	outcomes, err := suite.Run(ctx, filter, c.options)
+	if ctx.Err() != nil {
+		return nil, interrupted{context.Cause(ctx)}
+	}
+	return outcomes, err
 }

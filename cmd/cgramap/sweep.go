@@ -114,15 +114,15 @@ func (c *sweepCommand) run(ctx context.Context, file string, out *output) error 
 		return err
 	}
 	c.db = cmp.Or(c.db, strings.TrimSuffix(file, filepath.Ext(file))+resultsExtension)
+	if err := out.reserve(plan.Files(), append([]destination{{"--db", c.db}}, c.exports()...)...); err != nil {
+		return err
+	}
 	if c.dryRun {
 		text := fmt.Sprintf("%s: %s on %s\n", diag.Count(plan.Points(), "point"), diag.Count(plan.Points()/plan.Designs(), "kernel"), diag.Count(plan.Designs(), "design"))
 		return out.print(text, sweepSummary{Points: plan.Points()})
 	}
 	if c.point > plan.Points() {
 		return fmt.Errorf("--point is %d, and the sweep has %s", c.point, diag.Count(plan.Points(), "point"))
-	}
-	if err := out.reserve(plan.Files(), append([]destination{{"--db", c.db}}, c.exports()...)...); err != nil {
-		return err
 	}
 	ran, err := c.fill(ctx, plan)
 	if errors.Is(err, explore.ErrDetached) {

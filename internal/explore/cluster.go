@@ -183,7 +183,14 @@ func (c *cluster) submitArray(ctx context.Context, s *Sweep, batches [][]task) e
 	}
 	batch := shellWords(stem) + `-"$SLURM_ARRAY_TASK_ID"`
 	err := c.Submit(ctx, c.name, len(batches), fmt.Sprintf("exec %s %s >%[2]s.log 2>&1", shellWords(c.Command...), batch))
-	if err != nil && strings.Contains(err.Error(), "MaxSubmitJob") {
+	if err == nil {
+		return nil
+	}
+	for _, file := range files {
+		_ = os.Remove(file.Path)
+	}
+	_ = os.Remove(c.folder) // only if it is empty
+	if strings.Contains(err.Error(), "MaxSubmitJob") {
 		return fmt.Errorf("%w\n  hint: a larger --batch makes fewer tasks", err)
 	}
 	return err

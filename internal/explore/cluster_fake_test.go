@@ -61,6 +61,7 @@ func TestTasksThatCannotRunEndTheWait(t *testing.T) {
 	require.NoError(t, os.WriteFile(queue, nil, 0o600)) // the user's other jobs
 	_, err := s.RunOnSlurm(t.Context(), store, on, Options{})
 	assert.ErrorContains(t, err, "a larger --batch")
+	assert.NoDirExists(t, store.path+".slurm")
 
 	t.Setenv("REASON", "PartitionTimeLimit")
 	_, err = s.RunOnSlurm(t.Context(), store, on, Options{})

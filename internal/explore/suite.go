@@ -200,7 +200,7 @@ func (s *Suite) Run(ctx context.Context, filter *regexp.Regexp, o Options) ([]Ou
 	var group errgroup.Group
 	group.SetLimit(o.threads())
 	loader := newLoader(s.inputs)
-	for i := range outcomes {
+	for i := 0; i < len(outcomes) && ctx.Err() == nil; i++ {
 		c := &s.cases[outcomes[i].index]
 		in := loader.input(ctx, c.job)
 		group.Go(func() error {
@@ -212,10 +212,10 @@ func (s *Suite) Run(ctx context.Context, filter *regexp.Regexp, o Options) ([]Ou
 			}
 			s.judge(o)
 			o.Seconds = time.Since(start).Seconds()
-			return context.Cause(ctx)
+			return nil
 		})
 	}
-	return outcomes, group.Wait()
+	return outcomes, cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
 // judge holds an outcome's result against what its case expects.
