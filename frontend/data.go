@@ -8,6 +8,7 @@ import (
 	"cgramap/frontend/internal/data"
 	"cgramap/frontend/internal/inputs"
 	"cgramap/frontend/internal/interp"
+	"cgramap/internal/textfile"
 	"cgramap/opgraph"
 )
 
@@ -49,7 +50,7 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 	}
 	values := &data.Given{Leaves: data.Interface(k.program), Values: map[string]data.Value{}}
 	for _, file := range given.JSON {
-		if err := values.JSON(file.Name, file.Text); err != nil {
+		if err := values.JSON(file.Name, textfile.Of(file.Text)); err != nil {
 			return nil, err
 		}
 	}

@@ -29,18 +29,21 @@ func functionsOf(units []*cfront.Unit, modules []*ir.Program) []cfront.Function 
 // chooseKernel returns the kernel's name, which is empty only for a module in which none stands out.
 func chooseKernel(file string, functions []cfront.Function, modules []*ir.Program, options Options) (string, error) {
 	var all, named, uncalled, entries []string
+	isCalled, isListed := map[string]bool{}, map[string]bool{}
 	for _, f := range functions {
-		if !f.Static && slices.Contains(all, f.Name) { // linking reports a second definition, with both places
+		for _, callee := range f.Callees {
+			isCalled[callee] = isCalled[callee] || f.Name != "main" && f.Name != callee
+		}
+	}
+	for _, f := range functions {
+		if !f.Static && isListed[f.Name] { // linking reports a second definition, with both places
 			continue
 		}
-		all = append(all, f.Name)
-		isCalled := slices.ContainsFunc(functions, func(caller cfront.Function) bool {
-			return caller.Name != "main" && caller.Name != f.Name && slices.Contains(caller.Callees, f.Name)
-		})
+		all, isListed[f.Name] = append(all, f.Name), true
 		if f.Name == "kernel" || strings.HasPrefix(f.Name, "kernel_") {
 			named = append(named, f.Name)
 		}
-		if f.Name != "main" && !isCalled && !f.InHeader {
+		if f.Name != "main" && !isCalled[f.Name] && !f.InHeader {
 			uncalled = append(uncalled, f.Name)
 		}
 	}

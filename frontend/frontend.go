@@ -19,6 +19,7 @@ import (
 	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/passes"
 	"cgramap/internal/diag"
+	"cgramap/internal/textfile"
 )
 
 // Source is a file's name and contents.
@@ -57,6 +58,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	k := &Kernel{}
 	var modules []*ir.Program
 	for _, source := range sources {
+		source.Text = textfile.Of(source.Text)
 		if ir.IsText(source.Text) || strings.HasSuffix(source.Name, ".ir") {
 			module, err := ir.Parse(source.Name, source.Text)
 			if err != nil {
@@ -96,7 +98,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 
 // ParseIR reads what [Kernel.IR] gave.
 func ParseIR(name, text string) (*Kernel, error) {
-	program, err := ir.Parse(name, text)
+	program, err := ir.Parse(name, textfile.Of(text))
 	if err != nil {
 		return nil, err
 	}
@@ -122,15 +124,15 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 	if err != nil {
 		return nil, err
 	}
-	var globals []string
-	for _, module := range slices.Concat(translated, stored) {
-		for _, global := range module.Globals {
-			if global.Storage == ir.Global {
-				globals = append(globals, fieldpath.Of(global.Name).Root())
+	for i, unit := range k.units {
+		var globals []string // of the other modules
+		for _, module := range slices.Concat(translated[:i], translated[i+1:], stored) {
+			for _, global := range module.Globals {
+				if global.Storage == ir.Global {
+					globals = append(globals, fieldpath.Of(global.Name).Root())
+				}
 			}
 		}
-	}
-	for i, unit := range k.units {
 		if err := cfront.Define(unit, translated[i], globals); err != nil {
 			return nil, err
 		}
@@ -146,9 +148,10 @@ func (k *Kernel) checkComplete() error {
 	if k.program.Kernel() == nil {
 		return errors.New("the program has no kernel function; name one with --func")
 	}
+	funcs := k.program.FuncsByName()
 	for _, f := range k.program.Funcs {
 		for call := range ir.Find[*ir.Call](f.Body) {
-			if k.program.Func(call.Callee) == nil {
+			if funcs[call.Callee] == nil {
 				return k.quote(diag.Errorf(call.Pos, "the function %s is not defined", call.Callee).WithHint("name the file that defines it too"))
 			}
 		}

@@ -3,6 +3,7 @@ package frontend
 import (
 	"cgramap/frontend/internal/cloog"
 	"cgramap/frontend/internal/scan"
+	"cgramap/internal/textfile"
 )
 
 // ScanOptions says how to generate loops.
@@ -25,7 +26,7 @@ type Scanned struct {
 
 // Scan generates loops for the domains and scattering functions of a file in CLooG's input format.
 func Scan(source Source, options ScanOptions) (*Scanned, error) {
-	file, err := cloog.Read(source.Name, source.Text)
+	file, err := cloog.Read(source.Name, textfile.Of(source.Text))
 	if err != nil {
 		return nil, err
 	}

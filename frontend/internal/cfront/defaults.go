@@ -4,6 +4,7 @@ package cfront
 
 import (
 	"slices"
+	"sync"
 
 	"modernc.org/cc/v4"
 
@@ -15,26 +16,19 @@ import (
 // setGlobalDefaults gives an initial value to each scalar global that has none, where the file shows what
 // the kernel would find in it: the one constant that main assigns, or zero if only the kernel changes it.
 func (m *module) setGlobalDefaults() {
-	main := m.definition("main")
+	main, changes := m.definition("main"), sync.OnceValue(m.globalChanges)
 	for name, o := range m.objects {
 		d := m.globals[name].Declarator
 		isPrivate := d.IsStatic() || !d.IsExtern() && main != nil && len(m.all) == 1
 		if o.shape.Kind != shape.Scalar || o.arrays[""].Init != nil || !isPrivate || m.isInSkippedCode(name) {
 			continue
 		}
-		var inside, outside []cc.ExpressionNode
-		for _, definition := range m.definitions {
-			if changes := changesOf(name, definition); m.program.Func(definition.Declarator.Name()) != nil {
-				inside = append(inside, changes...)
-			} else {
-				outside = append(outside, changes...)
-			}
-		}
+		outside := slices.DeleteFunc(slices.Clone(changes()[name]), func(c change) bool { return c.isInKernel })
 		switch a := o.arrays[""]; {
-		case len(outside) == 0 && len(inside) > 0:
+		case len(outside) == 0 && len(changes()[name]) > 0:
 			a.Init = []opgraph.Word{}
-		case len(outside) == 1 && main != nil && slices.Equal(outside, changesOf(name, main)):
-			if set, ok := outside[0].(*cc.AssignmentExpression); ok && set.Case == cc.AssignmentExpressionAssign {
+		case len(outside) == 1 && outside[0].in == main:
+			if set, ok := outside[0].by.(*cc.AssignmentExpression); ok && set.Case == cc.AssignmentExpressionAssign {
 				if constant := m.constantIn(main, set.AssignmentExpression, a.Elem); constant != nil {
 					a.Init = []opgraph.Word{constant.Word}
 				}
@@ -45,7 +39,9 @@ func (m *module) setGlobalDefaults() {
 
 // isInSkippedCode reports whether code that was blanked out may use a name.
 func (u *Unit) isInSkippedCode(name string) bool {
-	mentions := func(s *skipped) bool { return slices.Contains(lexeme.FindAllString(s.body, -1), name) }
+	mentions := func(s *skipped) bool {
+		return slices.ContainsFunc(slices.Collect(lexemes(s.body)), func(l lexeme) bool { return s.body[l.start:l.end] == name })
+	}
 	for _, body := range u.skipped {
 		if mentions(body) {
 			return true
@@ -54,16 +50,26 @@ func (u *Unit) isInSkippedCode(name string) bool {
 	return slices.ContainsFunc(u.dropped, mentions)
 }
 
-// changesOf returns the expressions of a function that assign or step a global, or take its address.
-func changesOf(global string, definition *cc.FunctionDefinition) []cc.ExpressionNode {
-	return slices.DeleteFunc(descendants[cc.ExpressionNode](definition.CompoundStatement), func(e cc.ExpressionNode) bool {
-		name, ok := changedOperand(e).(*cc.PrimaryExpression)
-		if !ok {
-			return true
+// change is an expression that assigns or steps a global, or takes its address.
+type change struct {
+	by         cc.ExpressionNode
+	in         *cc.FunctionDefinition
+	isInKernel bool // or in what that calls
+}
+
+// globalChanges returns the changes in all the unit's functions, by the global's name.
+func (m *module) globalChanges() map[string][]change {
+	changes, translated := map[string][]change{}, m.program.FuncsByName()
+	for _, definition := range m.definitions {
+		for _, e := range descendants[cc.ExpressionNode](definition.CompoundStatement) {
+			if name, ok := changedOperand(e).(*cc.PrimaryExpression); ok {
+				if d := declaratorOf(name); d != nil && isGlobal(d) {
+					changes[d.Name()] = append(changes[d.Name()], change{e, definition, translated[definition.Declarator.Name()] != nil})
+				}
+			}
 		}
-		d := declaratorOf(name)
-		return d == nil || d.Name() != global || !isGlobal(d)
-	})
+	}
+	return changes
 }
 
 // changedOperand returns what an expression assigns, steps or takes the address of, or nil.

@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -14,14 +15,12 @@ import (
 	"cgramap/internal/diag"
 )
 
-// expansionLimit bounds the work of macro expansion, which can grow exponentially.
-const expansionLimit = 20_000_000
-
 // Unit is one parsed source file with its headers.
 type Unit struct {
 	files       *files
 	definitions []*cc.FunctionDefinition
-	globals     map[string]*cc.InitDeclarator // the fullest declaration of each
+	defined     map[string]*cc.FunctionDefinition // the first of each name
+	globals     map[string]*cc.InitDeclarator     // the fullest declaration of each
 	pragmas     []*ir.Pragma
 	skipped     map[string]*skipped // bodies, by function
 	dropped     []*skipped          // whole declarations
@@ -29,25 +28,68 @@ type Unit struct {
 
 // Parse preprocesses, parses and type-checks a file. Defines are NAME or NAME=VALUE. An error in
 // a function or declaration is put off until that is translated, which it may never be.
-func Parse(name, text string, defines, includeDirs []string) (*Unit, error) {
+func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error) {
 	u := &Unit{files: &files{texts: map[string]string{}, edited: map[string]string{}}, skipped: map[string]*skipped{}}
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *diag.Error: // a limit
+			err = cause.WithSource(u.files.texts[cause.Pos.File])
+		default: // cc panics on some faulty input
+			err = diag.Errorf(diag.Pos{File: name}, "the C parser cannot read this file: %v", cause)
+		}
+	}()
 	u.files.add(name, text)
 	macros, err := commandLineMacros(defines)
 	if err != nil {
 		return nil, err
 	}
+	abi, err := cc.NewABI("linux", "amd64")
+	if err != nil {
+		return nil, err
+	}
+	config := cc.Config{
+		ABI: abi, FS: u.files, FSOnly: true, ExpansionLimit: expansionLimit, UnsignedEnums: true, ABILayout: true,
+		IncludePaths:    slices.Concat([]string{""}, includeDirs, []string{standardFolder, "/", absentPath}), // cc joins even an absolute path to one of these
+		SysIncludePaths: slices.Concat(includeDirs, []string{standardFolder, absentPath}),
+		HasBuiltin:      func(string) bool { return false },
+	}
+	sources := []cc.Source{{Name: predefinedFile}, {Name: "<command line>", Value: macros}, {Name: name}}
+	if err := u.parse(config, sources); err != nil {
+		return nil, err
+	}
+	return u, nil
+}
+
+// parse reads the sources until what is left of them has no fault.
+func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
+	measured := u.measure(config, sources)
 	var bodies []*skipped
-	for {
-		ast, faults := u.translate(name, macros, includeDirs)
-		if len(faults) == 0 {
+	for reread := 0; ; reread += max(measured.tokens, u.files.tokens) {
+		ast, err := u.translate(config, sources)
+		if err == nil {
+			checkTypes(ast)
 			if u.index(ast, bodies); len(u.dropped) > 0 && len(u.Functions()) == 0 {
-				return nil, u.dropped[0].fault
+				return u.dropped[0].fault
 			}
-			return u, nil
+			if len(measured.operators) > 0 && len(u.files.edited) > 0 { // some may be gone
+				measured = u.measure(config, sources)
+			}
+			u.expandPragmas(config, sources)
+			u.placeOperators(measured.operators)
+			return nil
 		}
-		s := u.files.skipAround(faults[0])
+		fault := u.firstFault(sources[len(sources)-1].Name, err)
+		if reread > mostReread/2 { // what is left is better spent on whole functions
+			u.files.statementsSkipped = mostStatementsSkipped
+		}
+		if reread > mostReread && len(bodies)+len(u.dropped) >= leastSkipped {
+			return u.rootCause(fault).WithHint("%d faults before this one were passed over, which is the limit for a file of this size; "+
+				"give the folders of missing headers with -I, or move the kernel to a file of its own", len(bodies)+len(u.dropped))
+		}
+		s := u.files.skipAround(fault)
 		if s == nil {
-			return nil, u.rootCause(faults[0])
+			return u.rootCause(fault)
 		}
 		if s.fault = u.rootCause(s.fault); s.isWhole {
 			u.dropped = append(u.dropped, s)
@@ -74,33 +116,29 @@ func commandLineMacros(defines []string) (string, error) {
 	return text.String() + "\n", nil
 }
 
-func (u *Unit) translate(name, macros string, includeDirs []string) (ast *cc.AST, faults []*diag.Error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			faults = []*diag.Error{diag.Errorf(diag.Pos{File: name}, "the C parser cannot read this file: %v", cause)}
-		}
-	}()
-	abi, err := cc.NewABI("linux", "amd64")
-	if err != nil {
-		return nil, u.diagnostics(name, err)
-	}
+// translate parses and type-checks, and collects the pragmas.
+func (u *Unit) translate(config cc.Config, sources []cc.Source) (*cc.AST, error) {
 	u.pragmas, u.files.absent = nil, nil
-	config := &cc.Config{
-		ABI: abi, FS: u.files, FSOnly: true, ExpansionLimit: expansionLimit, UnsignedEnums: true, ABILayout: true,
-		IncludePaths:    slices.Concat([]string{""}, includeDirs, []string{standardFolder, absentPath}),
-		SysIncludePaths: slices.Concat(includeDirs, []string{standardFolder, absentPath}),
-		HasBuiltin:      func(string) bool { return false },
-		PragmaHandler:   u.addPragma,
+	once := includedOnce{}
+	config.PragmaHandler = func(tokens []cc.Token) error {
+		if len(tokens) > 0 {
+			u.pragmas = append(u.pragmas, &ir.Pragma{At: ir.At{Pos: position(tokens[0])}, Text: pragmaText(tokens)})
+		}
+		return once.handle(tokens)
 	}
-	sources := []cc.Source{{Name: standardFolder + "/predefined.h"}, {Name: "<command line>", Value: macros}, {Name: name}}
-	if ast, err = cc.Translate(config, sources); err != nil {
-		return nil, u.diagnostics(name, err)
-	}
-	u.expandPragmas(*config, sources)
-	return ast, nil
+	return cc.Translate(&config, sources)
 }
 
-func (u *Unit) addPragma(tokens []cc.Token) error {
+// placeOperators gives their places, in order, to the pragmas that _Pragma made.
+func (u *Unit) placeOperators(places []diag.Pos) {
+	for _, pragma := range u.pragmas {
+		if pragma.Pos.File == operatorFile && len(places) > 0 {
+			pragma.Pos, places = places[0], places[1:]
+		}
+	}
+}
+
+func pragmaText(tokens []cc.Token) string {
 	var text strings.Builder
 	for _, token := range tokens {
 		if len(token.Sep()) > 0 {
@@ -108,32 +146,34 @@ func (u *Unit) addPragma(tokens []cc.Token) error {
 		}
 		text.WriteString(token.SrcStr())
 	}
-	if len(tokens) > 0 {
-		u.pragmas = append(u.pragmas, &ir.Pragma{At: ir.At{Pos: position(tokens[0])}, Text: strings.Join(strings.Fields(text.String()), " ")})
-	}
-	return nil
+	return strings.Join(strings.Fields(text.String()), " ")
 }
 
 var (
 	messagePattern = regexp.MustCompile(`^(.+?):(\d+):(\d+):? *(.*)$`)
 	// cc ends some messages with the places in its own source that made them.
 	originPattern = regexp.MustCompile(`\s*\(\w+\.go:\d+:.*$`)
+	// This message of cc's has no place.
+	hugeFloatPattern = regexp.MustCompile(`^TODO .* (\S+) FERR .*out of range`)
 )
 
-// diagnostics splits cc's error, which has one message on each line.
-func (u *Unit) diagnostics(name string, err error) []*diag.Error {
-	var faults []*diag.Error
-	for line := range strings.Lines(err.Error()) {
-		line = originPattern.ReplaceAllString(strings.TrimSpace(line), "")
-		fault := diag.Errorf(diag.Pos{File: name}, "%s", line)
-		if match := messagePattern.FindStringSubmatch(line); match != nil {
-			fault.Pos.File, fault.Cause = match[1], match[4]
-			fault.Pos.Line, _ = strconv.Atoi(match[2])
-			fault.Pos.Column, _ = strconv.Atoi(match[3])
-		}
-		faults = append(faults, u.explain(fault))
+// firstFault takes the first line of cc's error, which has one message on each.
+func (u *Unit) firstFault(name string, err error) *diag.Error {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	line = originPattern.ReplaceAllString(strings.TrimSpace(line), "")
+	fault := diag.Errorf(diag.Pos{File: name}, "%s", line)
+	if match := messagePattern.FindStringSubmatch(line); match != nil {
+		fault.Pos.File, fault.Cause = match[1], match[4]
+		fault.Pos.Line, _ = strconv.Atoi(match[2])
+		fault.Pos.Column, _ = strconv.Atoi(match[3])
 	}
-	return faults
+	if match := hugeFloatPattern.FindStringSubmatch(line); match != nil {
+		before, _, isThere := strings.Cut(u.files.current(name), match[1])
+		if fault.Cause, fault.Hint = "the number "+match[1]+" is out of range", "write INFINITY, from math.h"; isThere {
+			fault.Pos.Line, fault.Pos.Column = 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')
+		}
+	}
+	return u.explain(fault)
 }
 
 // explain adds the source line, and names the headers whose absence may be the cause.
@@ -145,10 +185,11 @@ func (u *Unit) explain(fault *diag.Error) *diag.Error {
 }
 
 func (u *Unit) index(ast *cc.AST, bodies []*skipped) {
-	u.globals = map[string]*cc.InitDeclarator{}
+	u.globals, u.defined = map[string]*cc.InitDeclarator{}, map[string]*cc.FunctionDefinition{}
 	for list := ast.TranslationUnit; list != nil; list = list.TranslationUnit {
 		if definition := list.ExternalDeclaration.FunctionDefinition; definition != nil {
 			u.definitions = append(u.definitions, definition)
+			u.defined[definition.Declarator.Name()] = cmp.Or(u.defined[definition.Declarator.Name()], definition)
 			for _, body := range slices.Backward(bodies) {
 				if at := position(definition.CompoundStatement); at.File == body.start.File && at.Line == body.start.Line {
 					u.skipped[definition.Declarator.Name()] = body

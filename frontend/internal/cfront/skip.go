@@ -21,9 +21,6 @@ type skipped struct {
 	names    []string // the identifiers that a whole declaration may declare
 }
 
-// span is where a token lies in a text.
-type span struct{ start, end int }
-
 // topLevel is the tokens of a declaration or function definition, as far as brackets tell without parsing.
 type topLevel struct {
 	tokens   []span
@@ -33,8 +30,6 @@ type topLevel struct {
 }
 
 var (
-	// lexeme matches comments, literals, words and preprocessor lines whole, and any other character alone.
-	lexeme      = regexp.MustCompile(`(?ms)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\n|[^\n])*|\w+|\S`)
 	plainWord   = regexp.MustCompile(`^_?[A-Za-z]\w*$`) // an identifier or keyword, but not one such as __attribute__
 	callPattern = regexp.MustCompile(`(\w+)\s*\(`)
 )
@@ -43,9 +38,9 @@ func splitTopLevel(text string) []topLevel {
 	var all []topLevel
 	var current topLevel
 	depth, previous, inInitializer, isOldStyle := 0, "", false, false
-	for _, match := range lexeme.FindAllStringIndex(text, -1) {
-		token := strings.TrimSpace(text[match[0]:match[1]])
-		if token == "" || token[0] == '#' || len(token) > 1 && token[0] == '/' {
+	for l := range lexemes(text) {
+		token := text[l.start:l.end]
+		if token == "\n" || l.directive > 0 {
 			continue
 		}
 		switch {
@@ -61,7 +56,7 @@ func splitTopLevel(text string) []topLevel {
 			current.names = append(current.names, token)
 			isOldStyle = isOldStyle || previous == ")" && current.function != ""
 		}
-		current.tokens, previous = append(current.tokens, span{match[0], match[1]}), token
+		current.tokens, previous = append(current.tokens, l.span), token
 		switch token {
 		case "{", "(", "[":
 			depth++
@@ -80,21 +75,23 @@ func splitTopLevel(text string) []topLevel {
 // its preprocessor directives. It returns nil if the fault is in none that is still there.
 func (f *files) skipAround(fault *diag.Error) *skipped {
 	file := fault.Pos.File
-	text, err := f.read(file)
-	if err != nil || strings.HasPrefix(file, standardFolder) {
-		return nil
-	}
+	text := f.current(file)
 	lineAt := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
-	isBeforeFault := func(token span) bool {
-		line, column := lineAt(token.start), token.start-strings.LastIndexByte(text[:token.start], '\n')
-		return line < fault.Pos.Line || line == fault.Pos.Line && column <= fault.Pos.Column
+	lineStart, lineLength, line := 0, 0, 0
+	for content := range strings.Lines(text) {
+		if line++; line == fault.Pos.Line {
+			lineLength = len(content)
+			break
+		}
+		lineStart += len(content)
 	}
+	isBeforeFault := func(token span) bool { return token.start < lineStart+min(fault.Pos.Column, lineLength) }
 	for _, d := range slices.Backward(splitTopLevel(text)) {
 		last := d.tokens[len(d.tokens)-1]
 		if !isBeforeFault(d.tokens[0]) {
 			continue
 		}
-		if lineAt(last.start) < fault.Pos.Line {
+		if last.start < lineStart {
 			break
 		}
 		s, gone := &skipped{fault: fault, isWhole: true, names: d.names}, d.tokens

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/frontend/internal/fieldpath"
 	"cgramap/frontend/internal/interp"
 	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/privilege"
@@ -40,7 +39,10 @@ type Leaf struct {
 func (l *Leaf) InMemory() bool { return l.Var == nil }
 
 // Root returns the name of the C variable.
-func (l *Leaf) Root() string { return fieldpath.Of(l.Name).Root() }
+func (l *Leaf) Root() string {
+	root, _, _ := strings.Cut(l.Name, ".")
+	return root
+}
 
 // Element returns the C expression for one element.
 func (l *Leaf) Element(flat int) string {

@@ -1,4 +1,4 @@
-// This file reads JSON in one pass, straight into words: decoded into Go's values first, a file takes forty times its size.
+// This file reads JSON in one pass, straight into words: decoded into Go's values first, a file takes many times its size.
 
 package data
 
@@ -26,8 +26,7 @@ func (g *Given) JSON(file, text string) error {
 	if err := checkSyntax(file, text); err != nil {
 		return err
 	}
-	r := &jsonReader{Given: g, file: file, text: text, decoder: json.NewDecoder(strings.NewReader(text))}
-	r.decoder.UseNumber()
+	r := &jsonReader{Given: g, file: file, text: text}
 	r.token()
 	all := &member{}
 	if err := r.object(all); err != nil {
@@ -40,10 +39,11 @@ func (g *Given) JSON(file, text string) error {
 // checkSyntax returns an error unless text is one JSON object.
 func checkSyntax(file, text string) error {
 	fault := diag.Errorf(diag.Pos{File: file, Line: 1}, "this is not a JSON object").WithHint(`the data is one JSON object, such as {"n": 3, "a": [1, 2, 3]}`)
-	err := json.Unmarshal([]byte(text), &struct{}{})
-	if err == nil && strings.HasPrefix(strings.TrimSpace(text), "{") {
+	contents := []byte(text)
+	if json.Valid(contents) && strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return nil
 	}
+	err := json.Unmarshal(contents, &struct{}{})
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at := min(max(int(syntax.Offset)-1, 0), len(text))
 		fault.Pos.Line, fault.Cause = 1+strings.Count(text[:at], "\n"), syntax.Error()
@@ -83,17 +83,56 @@ type step struct {
 type jsonReader struct {
 	*Given
 	file, text string
-	decoder    *json.Decoder
+	read       int    // bytes of the text
 	trail      []step // to the value that is being read
 }
 
-func (r *jsonReader) token() json.Token {
-	token, _ := r.decoder.Token() // the syntax has been checked
-	return token
+// token returns the next bracket or value as it is written. The syntax has been checked, so commas and colons
+// say nothing. json.Decoder's Token would take most of the time.
+func (r *jsonReader) token() string {
+	rest, length := strings.TrimLeft(r.text[r.read:], " \t\r\n,:"), 1
+	switch rest[0] {
+	case '{', '}', '[', ']':
+	case '"':
+		for ; rest[length] != '"'; length++ {
+			if rest[length] == '\\' {
+				length++
+			}
+		}
+		length++
+	default:
+		length = strings.IndexAny(rest, " \t\r\n,]}")
+	}
+	r.read = len(r.text) - len(rest) + length
+	return rest[:length]
+}
+
+// unquoted returns what a string holds, and any other token as it is.
+func unquoted(token string) string {
+	if token[0] != '"' {
+		return token
+	}
+	var text string
+	_ = json.Unmarshal([]byte(token), &text) // the syntax has been checked
+	return text
+}
+
+func (r *jsonReader) skipValue() {
+	for depth := 0; ; {
+		switch r.token() {
+		case "{", "[":
+			depth++
+		case "}", "]":
+			depth--
+		}
+		if depth == 0 {
+			return
+		}
+	}
 }
 
 func (r *jsonReader) pos() diag.Pos {
-	return diag.Pos{File: r.file, Line: 1 + strings.Count(r.text[:r.decoder.InputOffset()], "\n")}
+	return diag.Pos{File: r.file, Line: 1 + strings.Count(r.text[:r.read], "\n")}
 }
 
 // errorf returns a fault of the value that is being read, which is a part of m. The format follows the value's name.
@@ -142,10 +181,14 @@ func (r *jsonReader) field(m *member, key string) (*member, error) {
 
 // object reads what follows an opening brace. The structs of an array must all have the same fields.
 func (r *jsonReader) object(m *member) error {
-	for m.objects++; r.decoder.More(); {
-		key, _ := r.token().(string)
+	for m.objects++; ; {
+		token := r.token()
+		if token == "}" {
+			break
+		}
+		key := unquoted(token)
 		if len(m.path) == 0 && slices.Contains(ignoredKeys, key) {
-			_ = r.decoder.Decode(new(json.RawMessage)) // the syntax has been checked
+			r.skipValue()
 			continue
 		}
 		field, err := r.field(m, key)
@@ -163,7 +206,6 @@ func (r *jsonReader) object(m *member) error {
 		}
 		r.trail = r.trail[:len(r.trail)-1]
 	}
-	r.token()
 	for _, field := range m.fields {
 		if field.values < m.objects {
 			return r.errorf(field, " should be an object with the field %s", field.path[len(m.path)])
@@ -173,29 +215,23 @@ func (r *jsonReader) object(m *member) error {
 }
 
 // value reads what m holds below a number of its dimensions.
-func (r *jsonReader) value(m *member, first json.Token, dim int) error {
+func (r *jsonReader) value(m *member, first string, dim int) error {
 	switch {
 	case dim < len(m.dims):
 		return r.list(m, first, dim)
 	case strings.Count(m.leaf.Name, ".") < len(m.path):
 		return r.number(m, first)
-	case first != json.Delim('{'):
+	case first != "{":
 		return diag.Errorf(r.pos(), "%s holds structs, which are JSON objects", m.path).WithHint("one of its fields is %s", m.leaf.Declaration())
 	}
 	return r.object(m)
 }
 
-func (r *jsonReader) number(m *member, token json.Token) error {
-	var text string
-	switch token := token.(type) {
-	case json.Number:
-		text = string(token)
-	case string, bool:
-		text = fmt.Sprint(token)
-	default:
+func (r *jsonReader) number(m *member, token string) error {
+	if token == "{" || token == "[" || token == "null" {
 		return r.errorf(m, " should be a number")
 	}
-	word, err := parseNumber(m.leaf, text)
+	word, err := parseNumber(m.leaf, unquoted(token))
 	if err != nil {
 		return r.errorf(m, ": %v", err)
 	}
@@ -203,26 +239,25 @@ func (r *jsonReader) number(m *member, token json.Token) error {
 	return nil
 }
 
-func (r *jsonReader) list(m *member, first json.Token, dim int) error {
+func (r *jsonReader) list(m *member, first string, dim int) error {
 	isFirst, length := dim == len(m.extents), 0
 	if isFirst {
 		m.extents = append(m.extents, 0)
 	}
-	item := func(first json.Token) error {
+	item := func(first string) error {
 		r.trail, length = append(r.trail, step{index: length}), length+1
 		err := r.value(m, first, dim+1)
 		r.trail = r.trail[:len(r.trail)-1]
 		return err
 	}
 	switch {
-	case first == json.Delim('['):
-		for r.decoder.More() {
-			if err := item(r.token()); err != nil {
+	case first == "[":
+		for token := r.token(); token != "]"; token = r.token() {
+			if err := item(token); err != nil {
 				return err
 			}
 		}
-		r.token()
-	case m.dims[dim].Len != nil:
+	case m.dims[dim].Len != nil && !ir.IsInt(m.dims[dim].Len, 1):
 		return r.errorf(m, " should be a list")
 	default: // a pointer to one object
 		if err := item(first); err != nil {

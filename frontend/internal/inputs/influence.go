@@ -23,17 +23,18 @@ type influence struct {
 }
 
 // reads returns the holders that e's value is made of. That leaves out subscripts and the conditions of selects.
-func reads(e ir.Expr) []holder {
-	var holders []holder
+func reads(e ir.Expr) []holder { return appendReads(nil, e) }
+
+func appendReads(holders []holder, e ir.Expr) []holder {
 	switch e := e.(type) {
 	case *ir.Var:
-		return []holder{{variable: e}}
+		return append(holders, holder{variable: e})
 	case *ir.Load:
-		return []holder{{array: e.Array}}
+		return append(holders, holder{array: e.Array})
 	case *ir.Op:
 		for i, arg := range e.Args {
 			if e.Code != opgraph.Select || i > 0 {
-				holders = append(holders, reads(arg)...)
+				holders = appendReads(holders, arg)
 			}
 		}
 	}
@@ -42,6 +43,7 @@ func reads(e ir.Expr) []holder {
 
 func trace(p *ir.Program) *influence {
 	in := &influence{data: map[holder][]holder{}, control: map[holder][]holder{}, links: map[holder][]holder{}}
+	funcs, recursive := p.FuncsByName(), p.Recursive()
 	for _, f := range p.Funcs {
 		for _, a := range f.Arrays() {
 			for _, dim := range a.Dims {
@@ -53,7 +55,6 @@ func trace(p *ir.Program) *influence {
 				in.links[holder{array: load.Array}] = append(in.links[holder{array: load.Array}], reads(load.Index[0])...)
 			}
 		})
-		isRecursive := p.IsRecursive(f)
 		for s := range f.Body.All() {
 			switch s := s.(type) {
 			case *ir.Assign:
@@ -61,11 +62,11 @@ func trace(p *ir.Program) *influence {
 			case *ir.Store:
 				in.flow(holder{array: s.Array}, reads(s.Value)...)
 			case *ir.Call:
-				in.call(s, p.Func(s.Callee))
+				in.call(s, funcs[s.Callee])
 			case *ir.Loop:
 				in.loop(s)
 			case *ir.If:
-				if isRecursive && !ir.ReadsMemory(s.Cond) {
+				if recursive[f] && !ir.ReadsMemory(s.Cond) {
 					in.recursionTest(f, s.Cond)
 				}
 			}

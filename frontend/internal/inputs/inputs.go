@@ -38,6 +38,7 @@ type generator struct {
 	seed           uint64
 	influence      *influence
 	limits, starts map[holder]bool
+	canGrow        map[string]bool // by variable
 }
 
 func holderOf(leaf *data.Leaf) holder {
@@ -52,6 +53,7 @@ func holderOf(leaf *data.Leaf) holder {
 func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64, maxSteps int64) (set *data.Set, notes []string, err error) {
 	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), seed: seed, influence: trace(p)}
 	g.limits, g.starts = g.influence.sources(g.influence.limits, false), g.influence.sources(g.influence.starts, false)
+	g.canGrow = g.findGrowing()
 	start := &plan{recipes: make([]recipe, len(g.leaves)), sizes: map[string]int{}, open: map[string]int{}}
 	g.takeExtents(start)
 	var sizes []*data.Leaf
@@ -67,7 +69,7 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	steps := min(checkingSteps, maxSteps)
 	best := g.try(start, steps)
 	if fault, ok := errors.AsType[*interp.Fault](best.err); ok && fault.Kind == interp.TooLong && steps < maxSteps &&
-		slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.canGrow(l.Root()) }) {
+		slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.canGrow[l.Root()] }) {
 		steps = maxSteps
 		best = g.try(best.plan, steps)
 	}
@@ -96,7 +98,7 @@ func (g *generator) pastLimits(t *trial, hadAllSteps bool) error {
 	case !ok:
 	case fault.Kind == interp.TooLong && hadAllSteps:
 		return fault
-	case fault.Kind == interp.OutOfBounds && fault.Index >= longestOpen && g.canGrow(fieldpath.Of(fault.Array).Root()):
+	case fault.Kind == interp.OutOfBounds && fault.Index >= longestOpen && g.canGrow[fieldpath.Of(fault.Array).Root()]:
 		return diag.Errorf(fault.Diagnostic.Pos, "the run reaches element %d of %s, but the array generated for a pointer has at most %d", fault.Index, fault.Array, longestOpen).
 			WithHint("choose smaller sizes with -D or --arg, or give the array with --data")
 	}
@@ -118,16 +120,21 @@ func (g *generator) isFree(leaf *data.Leaf) bool {
 	return !given && leaf.Default == nil && leaf.Init == nil && leaf.Role != data.Result
 }
 
-// canGrow reports whether a variable is a pointer of which no field is given.
-func (g *generator) canGrow(root string) bool {
-	ofRoot := slices.DeleteFunc(slices.Clone(g.leaves), func(l data.Leaf) bool { return l.Root() != root })
-	return len(ofRoot) > 0 && !slices.ContainsFunc(ofRoot, func(l data.Leaf) bool { return !l.IsOpen() || !g.isFree(&l) })
+// findGrowing returns, for each variable, whether it is a pointer of which no field is given.
+func (g *generator) findGrowing() map[string]bool {
+	growing := map[string]bool{}
+	for i := range g.leaves {
+		leaf := &g.leaves[i]
+		others, hasOthers := growing[leaf.Root()]
+		growing[leaf.Root()] = (others || !hasOthers) && leaf.IsOpen() && g.isFree(leaf)
+	}
+	return growing
 }
 
 // takeExtents starts the plan with what the shapes of the given arrays decide.
 func (g *generator) takeExtents(p *plan) {
 	for _, leaf := range g.leaves {
-		if g.canGrow(leaf.Root()) {
+		if g.canGrow[leaf.Root()] {
 			p.open[leaf.Root()] = 2 * defaultSize
 		}
 		value := g.given[leaf.Name]
@@ -282,7 +289,7 @@ func (g *generator) repairAccess(t *trial, fault *interp.Fault) bool {
 		return g.nextChains(t.plan)
 	}
 	extent, direct := max(fault.Extent, 1), g.suspects(t.plan, fault, false)
-	if i := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return l.Name == fault.Array }); i >= 0 && g.canGrow(g.leaves[i].Root()) {
+	if i := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return l.Name == fault.Array }); i >= 0 && g.canGrow[g.leaves[i].Root()] {
 		extent = defaultSize
 		isTamed := !slices.ContainsFunc(direct, func(r *recipe) bool { return r.below == 0 })
 		if isTamed && fault.Index >= 0 && fault.Index < longestOpen {
@@ -318,7 +325,7 @@ func (g *generator) trimmed(t *trial) *data.Set {
 	}
 	needed := map[string]int{}
 	for _, leaf := range t.inputs.Leaves {
-		if g.canGrow(leaf.Root()) {
+		if g.canGrow[leaf.Root()] {
 			row := max(interp.Product(leaf.Extents[1:]), 1)
 			needed[leaf.Root()] = max(needed[leaf.Root()], (t.reach[leaf.Name]+row-1)/row, 1)
 		}

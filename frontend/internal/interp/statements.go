@@ -27,7 +27,7 @@ type function struct {
 }
 
 type compiler struct {
-	program   *ir.Program
+	program   map[string]*ir.Func
 	machine   *machine
 	functions map[*ir.Func]*function
 
@@ -173,7 +173,7 @@ func (c *compiler) loop(s *ir.Loop) action {
 }
 
 func (c *compiler) call(s *ir.Call) action {
-	definition := c.program.Func(s.Callee)
+	definition := c.program[s.Callee]
 	if definition == nil {
 		panic(abort{diag.Errorf(s.Pos, "the function %s is not defined", s.Callee)})
 	}

@@ -30,17 +30,17 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 		}
 	}
 	replacements := map[*Array]*Array{}
+	var globals distinct[*Array]
 	for _, module := range modules {
 		for _, global := range module.Globals {
 			if global.Storage == Global {
 				replacements[global] = shared[global.Name]
 				global = shared[global.Name]
 			}
-			if !slices.Contains(linked.Globals, global) {
-				linked.Globals = append(linked.Globals, global)
-			}
+			globals.add(global)
 		}
 	}
+	linked.Globals = globals.list
 	for _, f := range linked.Funcs {
 		f.Body.ReplaceArrays(replacements)
 	}
@@ -52,17 +52,17 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 }
 
 func (p *Program) linkFuncs(modules []*Program) error {
-	names := Names{}
+	names, exported := Names{}, map[string]*Func{}
 	for _, module := range modules {
 		for _, f := range module.Funcs {
 			if f.Static && f.Name != p.Entry {
 				continue
 			}
-			if other := p.Func(f.Name); other != nil {
+			if other := exported[f.Name]; other != nil {
 				return diag.Errorf(f.Pos, "the function %s is also defined at %s", f.Name, other.Pos)
 			}
 			names.Reserve(f.Name)
-			p.Funcs = append(p.Funcs, f)
+			p.Funcs, exported[f.Name] = append(p.Funcs, f), f
 		}
 		for _, name := range module.Undefined() {
 			names.Reserve(name)
@@ -119,9 +119,13 @@ func (p *Program) separateNames(modules []*Program) {
 			a.Name = fieldpath.Path{renamed[path.Root()]}.Join(path.Fields()...).String()
 		}
 	}
+	isKept := map[*Array]bool{}
+	for _, a := range p.Globals {
+		isKept[a] = true
+	}
 	globalsWith := func(candidates []*Array, storage Storage) []*Array {
 		return slices.DeleteFunc(slices.Clone(candidates), func(a *Array) bool {
-			return a.Storage != storage || !slices.Contains(p.Globals, a)
+			return a.Storage != storage || !isKept[a]
 		})
 	}
 	if kernel := p.Kernel(); kernel != nil {
@@ -171,62 +175,4 @@ func (p *Program) ArrayNames() Names {
 		names.Reserve(fieldpath.Of(a.Name).Root())
 	}
 	return names
-}
-
-// Undefined returns the names of the functions that p calls but does not define.
-func (p *Program) Undefined() []string {
-	var names distinct[string]
-	for _, f := range p.Funcs {
-		for call := range Find[*Call](f.Body) {
-			if p.Func(call.Callee) == nil {
-				names.add(call.Callee)
-			}
-		}
-	}
-	return names.list
-}
-
-// Callees returns the functions that f calls, directly or not. It holds f if f is recursive.
-func (p *Program) Callees(f *Func) []*Func {
-	var reached distinct[*Func]
-	visit := func(caller *Func) {
-		for call := range Find[*Call](caller.Body) {
-			if callee := p.Func(call.Callee); callee != nil {
-				reached.add(callee)
-			}
-		}
-	}
-	visit(f)
-	for i := 0; i < len(reached.list); i++ {
-		visit(reached.list[i])
-	}
-	return reached.list
-}
-
-// IsRecursive reports whether f calls itself, directly or not.
-func (p *Program) IsRecursive(f *Func) bool { return slices.Contains(p.Callees(f), f) }
-
-// Prune drops the functions that the kernel does not reach, and the globals that only they use.
-// A struct keeps all its fields or none. In a module, or without a kernel, all that is not static stays.
-func (p *Program) Prune() {
-	reached, isOpen := map[*Func]bool{}, p.Module || p.Entry == ""
-	for _, f := range p.Funcs {
-		if f.Name == p.Entry || isOpen && !f.Static {
-			for _, callee := range append(p.Callees(f), f) {
-				reached[callee] = true
-			}
-		}
-	}
-	p.Funcs = slices.DeleteFunc(p.Funcs, func(f *Func) bool { return !reached[f] })
-	used := map[string]bool{}
-	for _, f := range p.Funcs {
-		for _, a := range f.Body.Arrays() {
-			if a.Storage != Parameter {
-				used[fieldpath.Of(a.Name).Root()] = true
-			}
-		}
-	}
-	p.Globals = slices.DeleteFunc(p.Globals, func(a *Array) bool {
-		return !used[fieldpath.Of(a.Name).Root()] && (!isOpen || a.Storage != Global)
-	})
 }

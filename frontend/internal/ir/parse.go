@@ -9,10 +9,21 @@ import (
 	"cgramap/opgraph"
 )
 
-const maxNesting = 10000
+// The limits of the text form, which are above what C within its limits comes to.
+const (
+	maxNesting = 50_000
+	mostTokens = 8_000_000
+)
 
-// IsText reports whether text starts as the text form does.
-func IsText(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, spaces), Magic) }
+// IsText reports whether text starts as the text form does, after any comments.
+func IsText(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimLeft(line, spaces); line != "" && line[0] != '#' {
+			return strings.HasPrefix(line, Magic)
+		}
+	}
+	return false
+}
 
 // Parse reads and verifies the text form. It may call functions that it does not define.
 func Parse(file, text string) (program *Program, err error) {
@@ -178,7 +189,7 @@ func (p *parser) atAssignment() bool { return p.peek(1) == "=" || p.peek(1) == "
 // at reads a statement's position. Without one, the statement's place is that in the IR file.
 func (p *parser) at() At {
 	if !p.accept("@") {
-		return At{diag.Pos{File: p.file, Line: p.tokens[p.next-1].line}}
+		return At{diag.Pos{File: p.file, Line: int(p.tokens[p.next-1].line)}}
 	}
 	if strings.HasPrefix(p.peek(0), `"`) {
 		p.sourceFile = p.quoted()
@@ -194,7 +205,7 @@ func (p *parser) at() At {
 
 func (p *parser) nest() func() {
 	if p.nesting++; p.nesting > maxNesting {
-		p.fail("this is nested more than %d deep", maxNesting)
+		p.fail("this is nested deeper than the limit of %d", maxNesting)
 	}
 	return func() { p.nesting-- }
 }

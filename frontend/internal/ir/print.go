@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,6 +19,9 @@ const (
 
 // namesakeMark and a number tell apart the variables of one name. The parser drops them, so a pass can look names up.
 const namesakeMark = "~"
+
+// deepestIndent keeps the text of a long chain of else and if in proportion to it.
+const deepestIndent = 40
 
 var storageWords = [...]string{Local: "local", Parameter: "", Global: "global", Static: "private"}
 
@@ -49,7 +53,7 @@ type printer struct {
 }
 
 func (w *printer) line(format string, args ...any) {
-	w.text.WriteString(strings.Repeat("  ", w.depth))
+	w.text.WriteString(strings.Repeat("  ", min(w.depth, deepestIndent)))
 	fmt.Fprintf(&w.text, format+"\n", args...)
 }
 
@@ -222,26 +226,35 @@ func (w *printer) argument(arg Arg) string {
 	return w.expr(arg.Value)
 }
 
-func (w *printer) access(a Access) string { return a.Array.Name + "[" + join(a.Index, w.expr) + "]" }
+func (w *printer) access(a Access) string { return w.expr(&Load{a}) }
 
-func (w *printer) expr(e Expr) string {
+func (w *printer) expr(e Expr) string { return string(w.appendExpr(nil, e)) }
+
+func (w *printer) appendExpr(text []byte, e Expr) []byte {
 	switch e := e.(type) {
 	case *Const:
 		if e.Scalar == opgraph.I32 {
-			return e.Scalar.Format(e.Word)
+			return append(text, e.Scalar.Format(e.Word)...)
 		}
-		return fmt.Sprintf("%s(%s)", e.Scalar, e.Scalar.Format(e.Word))
+		return fmt.Appendf(text, "%s(%s)", e.Scalar, e.Scalar.Format(e.Word))
 	case *Var:
-		if name, ok := w.vars[e]; ok {
-			return name
-		}
-		return e.Name
+		return append(text, cmp.Or(w.vars[e], e.Name)...)
 	case *Load:
-		return w.access(e.Access)
+		return append(w.appendList(append(text, e.Array.Name+"["...), e.Index), ']')
 	case *Origin:
-		return "origin(" + e.Array.Name + ")"
+		return fmt.Appendf(text, "origin(%s)", e.Array.Name)
 	case *Op:
-		return fmt.Sprintf("%s.%s(%s)", e.Code, e.Form.Type, join(e.Args, w.expr))
+		return append(w.appendList(fmt.Appendf(text, "%s.%s(", e.Code, e.Form.Type), e.Args), ')')
 	}
-	return "?"
+	return append(text, '?')
+}
+
+func (w *printer) appendList(text []byte, list []Expr) []byte {
+	for i, e := range list {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = w.appendExpr(text, e)
+	}
+	return text
 }

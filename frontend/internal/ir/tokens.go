@@ -12,27 +12,28 @@ const (
 	spaces      = " \t\r\n"
 )
 
-type token struct {
-	text         string // empty at the end of the file
-	line, column int
-}
+// token is a part of the text. The one at the end of the file is empty.
+type token struct{ start, end, line int32 }
 
 // tokenReader splits the text form into punctuation, quoted strings and words. A # starts a comment.
 // Its methods panic with a *diag.Error, which Parse recovers.
 type tokenReader struct {
-	file   string
-	tokens []token
-	next   int
+	file, text string
+	tokens     []token
+	next       int
 }
 
 func newTokenReader(file, text string) *tokenReader {
-	r := &tokenReader{file: file}
-	number := 0
+	r := &tokenReader{file: file, text: text}
+	var number, end int32
 	for line := range strings.Lines(text) {
-		number++
+		number, end = number+1, end+int32(len(line))
 		for rest := strings.TrimLeft(line, spaces); rest != "" && rest[0] != '#'; {
 			length := tokenLength(rest)
-			r.tokens = append(r.tokens, token{rest[:length], number, len(line) - len(rest) + 1})
+			start := end - int32(len(rest))
+			if r.tokens = append(r.tokens, token{start, start + int32(length), number}); len(r.tokens) > mostTokens {
+				panic(diag.Errorf(diag.Pos{File: file, Line: int(number)}, "here the IR passes the limit of %d tokens", mostTokens))
+			}
 			rest = strings.TrimLeft(rest[length:], spaces)
 		}
 	}
@@ -41,7 +42,11 @@ func newTokenReader(file, text string) *tokenReader {
 }
 
 func tokenLength(text string) int {
-	if quoted, err := strconv.QuotedPrefix(text); err == nil {
+	if text[0] == '"' {
+		quoted, err := strconv.QuotedPrefix(text)
+		if err != nil {
+			return len(text)
+		}
 		return len(quoted)
 	}
 	if length := strings.IndexAny(text, punctuation+spaces+`"`); length >= 0 {
@@ -51,13 +56,18 @@ func tokenLength(text string) int {
 }
 
 func (r *tokenReader) peek(ahead int) string {
-	return r.tokens[min(r.next+ahead, len(r.tokens)-1)].text
+	t := r.tokens[min(r.next+ahead, len(r.tokens)-1)]
+	return r.text[t.start:t.end]
 }
 
 // fail reports a fault at the token last taken.
 func (r *tokenReader) fail(format string, args ...any) {
 	at := r.tokens[min(max(r.next-1, 0), len(r.tokens)-1)]
-	panic(diag.Errorf(diag.Pos{File: r.file, Line: at.line, Column: at.column}, format, args...))
+	pos := diag.Pos{File: r.file, Line: int(at.line)}
+	if at.end > 0 {
+		pos.Column = int(at.start) - strings.LastIndexByte(r.text[:at.start], '\n')
+	}
+	panic(diag.Errorf(pos, format, args...))
 }
 
 func (r *tokenReader) take() string {

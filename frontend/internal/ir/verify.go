@@ -19,17 +19,19 @@ func (p *Program) Verify() error {
 	if p.Entry != "" && p.Kernel() == nil {
 		return fmt.Errorf("the entry function %s is not defined", p.Entry)
 	}
+	v := &verifier{entry: p.Entry, funcs: p.FuncsByName(), globals: map[*Array]bool{}}
 	inMemory := slices.Clone(p.Globals)
 	for _, global := range p.Globals {
+		v.globals[global] = true
 		if err := verifyArray(global, nil); err != nil {
 			return err
 		}
 	}
 	for _, f := range p.Funcs {
-		if p.Func(f.Name) != f {
+		if v.funcs[f.Name] != f {
 			return diag.Errorf(f.Pos, "the function %s is defined twice", f.Name)
 		}
-		if err := verifyFunc(p, f); err != nil {
+		if err := v.function(f); err != nil {
 			return err
 		}
 		if f.Name == p.Entry {
@@ -82,14 +84,16 @@ func verifyArray(a *Array, fixed map[*Var]bool) error {
 }
 
 type verifier struct {
-	program   *Program
-	arrays    map[*Array]bool
+	entry     string
+	funcs     map[string]*Func
+	globals   map[*Array]bool
+	arrays    map[*Array]bool // of the function
 	breakable map[*Label]bool
 	inBodyOf  map[*Label]bool
 }
 
-func verifyFunc(p *Program, f *Func) error {
-	v := &verifier{p, map[*Array]bool{}, map[*Label]bool{}, map[*Label]bool{}}
+func (v *verifier) function(f *Func) error {
+	v.arrays, v.breakable, v.inBodyOf = map[*Array]bool{}, map[*Label]bool{}, map[*Label]bool{}
 	fixed := map[*Var]bool{}
 	for _, param := range f.Params {
 		if (param.Var == nil) == (param.Array == nil) {
@@ -102,14 +106,12 @@ func verifyFunc(p *Program, f *Func) error {
 	}
 	for _, a := range f.Arrays() {
 		usable := fixed
-		if a.Storage == Local && f.Name != p.Entry {
+		if a.Storage == Local && f.Name != v.entry {
 			usable = nil // memory is laid out before the run, when only the kernel's arguments are known
 		}
 		if err := verifyArray(a, usable); err != nil {
 			return diag.Errorf(f.Pos, "in %s: %v", f.Name, err)
 		}
-	}
-	for _, a := range slices.Concat(p.Globals, f.Arrays()) {
 		v.arrays[a] = true
 	}
 	return v.block(f.Body)
@@ -180,7 +182,7 @@ func (v *verifier) statement(s Stmt) error {
 			return errors.New("this continue is outside its loop's body")
 		}
 	case *Call:
-		if callee := v.program.Func(s.Callee); callee != nil {
+		if callee := v.funcs[s.Callee]; callee != nil {
 			return verifyCall(s, callee)
 		}
 	}
@@ -204,7 +206,7 @@ func verifyCall(call *Call, callee *Func) error {
 }
 
 func (v *verifier) declared(a *Array) error {
-	if !v.arrays[a] {
+	if !v.arrays[a] && !v.globals[a] {
 		return errors.New("an array here belongs neither to the function nor to the program")
 	}
 	return nil

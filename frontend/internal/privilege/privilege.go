@@ -51,7 +51,7 @@ type Uses map[*ir.Array]Use
 
 // Of returns the uses of the kernel, through all its calls.
 func Of(p *ir.Program) Uses {
-	byFunc := map[string]Uses{}
+	byFunc, funcs := map[string]Uses{}, p.FuncsByName()
 	for _, f := range p.Funcs {
 		byFunc[f.Name] = Uses{}
 		byFunc[f.Name].block(withLoadsInPlace(f))
@@ -60,7 +60,7 @@ func Of(p *ir.Program) Uses {
 		changed = false
 		for _, f := range p.Funcs {
 			for call := range ir.Find[*ir.Call](f.Body) {
-				changed = byFunc[f.Name].call(call, p.Func(call.Callee), byFunc[call.Callee]) || changed
+				changed = byFunc[f.Name].call(call, funcs[call.Callee], byFunc[call.Callee]) || changed
 			}
 		}
 	}

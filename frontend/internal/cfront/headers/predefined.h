@@ -1,5 +1,7 @@
 /* Read before every source file. Types are those of x86-64 Linux, on any machine. */
 #define __CGRAMAP__ 1
+#define __STDC__ 1
+#define __STDC_VERSION__ 199901L
 #define __STDC_HOSTED__ 1
 #define __SIZE_TYPE__ unsigned long
 #define __PTRDIFF_TYPE__ long
