@@ -62,10 +62,11 @@ func (s *graphSource) run(ctx context.Context, in Inputs) (*Run, error) {
 			return nil, err
 		}
 	}
-	if ctx.Err() != nil {
+	run, err := s.runLaunch(launch)
+	if ctx.Err() != nil { // the limit on values keeps a run to a second or two
 		return nil, context.Cause(ctx)
 	}
-	return s.runLaunch(launch)
+	return run, err
 }
 
 func (s *graphSource) runLaunch(launch opgraph.Launch) (*Run, error) {
@@ -97,6 +98,9 @@ type graphTrace struct {
 }
 
 func evaluate(g *opgraph.Graph, l opgraph.Launch) (t graphTrace, err error) {
+	if len(g.Nodes) > 2*maxGraphValues/max(l.Trips, 1) { // rewriting adds nodes
+		return t, diag.Errorf(diag.Pos{}, "the rewritten graph has %d nodes, too many for %d trips", len(g.Nodes), l.Trips).WithHint("lower --trips")
+	}
 	l.Memory = l.Memory.Clone()
 	t = graphTrace{graphValues: graphValues{graph: g, memory: l.Memory}, values: make([][]opgraph.Word, len(g.Nodes))}
 	for id := range t.values {

@@ -27,6 +27,7 @@ const (
 	maxPattern   = 1024 // letters
 	maxWarnings  = 100
 	maxResources = 1 << 18
+	maxSlots     = 1 << 23 // resources times II
 	maxOverrides = 256
 	maxKeyParts  = 16
 )

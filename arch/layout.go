@@ -29,8 +29,8 @@ type Bitstream []uint32
 // Encode returns c's bits. A word keeps as many low bits as the machine has;
 // any other value that overflows its field is an error.
 func (m *Machine) Encode(c *Config) (Bitstream, error) {
-	if ii := len(c.Contexts); ii < 1 || ii > m.Contexts {
-		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.Contexts)
+	if ii := len(c.Contexts); ii < 1 || ii > m.MaxII() {
+		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.MaxII())
 	}
 	s := &bitWalk{writes: true}
 	ii := len(c.Contexts)
@@ -46,8 +46,8 @@ func (m *Machine) Decode(words Bitstream) (*Config, error) {
 	s := &bitWalk{words: words}
 	var ii, length int
 	walkHeader(s, &ii, &length)
-	if ii < 1 || ii > m.Contexts {
-		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.Contexts)
+	if ii < 1 || ii > m.MaxII() {
+		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.MaxII())
 	}
 	if need := s.position/wordBits + ii*m.ContextWords(); need != len(words) {
 		return nil, fmt.Errorf("the configuration has %d words, and %d contexts of this machine take %d", len(words), ii, need)

@@ -102,7 +102,7 @@ type Machine struct {
 	Name, Description string
 	Rows, Cols        int
 	Bits              int // of a word
-	Contexts          int // the largest II
+	Contexts          int // see MaxII
 	// Banks is the number of memory banks, or 0 if accesses never conflict. A word's bank is its index in
 	// memory modulo Banks. A bank serves one access a cycle, and the whole array waits for the others.
 	Banks     int
@@ -114,6 +114,9 @@ type Machine struct {
 	// Warnings name what is cut off or has no effect, each with its place in the file and a way forward.
 	Warnings []string
 }
+
+// MaxII returns the largest II: Contexts, or less where a configuration of so many would not fit in memory.
+func (m *Machine) MaxII() int { return min(m.Contexts, maxSlots/len(m.Resources)) }
 
 // WordType returns the type in which a copy keeps a whole word.
 func (m *Machine) WordType() opgraph.Type { return opgraph.IntType(m.Bits, false) }

@@ -39,7 +39,7 @@ func BenchmarkAids(b *testing.B) {
 		}{{"nothing", 0}, {"symmetry", exact.Symmetry}, {"counting", exact.Counting}, {"precedence", exact.Precedence}} {
 			b.Run(c.graph+"/without-"+without.name, func(b *testing.B) {
 				for b.Loop() {
-					model := exact.Build(job.Bare(problem, whole), c.ii, schedule.Shortest(problem, c.ii)+c.slack, exact.AllAids&^without.aid)
+					model := exact.Build(job.New(problem, whole), c.ii, schedule.Shortest(problem, c.ii)+c.slack, exact.AllAids&^without.aid)
 					ctx, cancel := context.WithTimeout(b.Context(), 2*time.Minute)
 					_, err := zeroone.CaDiCaL.Solve(ctx, &model.Model, nil)
 					if cancel(); !errors.Is(err, zeroone.ErrInfeasible) && !errors.Is(err, context.DeadlineExceeded) {

@@ -6,6 +6,7 @@ package mapper
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"cgramap/arch"
 	"cgramap/internal/fabric"
@@ -29,7 +30,8 @@ type Task struct {
 	Operations []Operation // each comes after those that it depends on within an iteration
 	Edges      []Edge
 
-	job *job.Job
+	job    *job.Job
+	tables sync.Mutex // they are filled only for the units that are asked about
 }
 
 // Operation needs one of its units for a slot.
@@ -54,7 +56,14 @@ func (t *Task) Latency(e Edge, from, to arch.UnitID) (cycles int, joined bool) {
 		return 1, true
 	}
 	f := t.job.Fabric
-	delay := f.Sites[f.SiteOf[to]].Ports[e.Operand].Way[f.Sites[f.SiteOf[from]].Result].Delay
+	t.tables.Lock()
+	defer t.tables.Unlock()
+	f.BuildWays(f.SiteOf[to])
+	port := f.Sites[f.SiteOf[to]].Ports[e.Operand]
+	if port == nil || port.Way == nil {
+		return fabric.Unreachable, false
+	}
+	delay := port.Way[f.Sites[f.SiteOf[from]].Result].Delay
 	return int(delay) + int(t.Machine.Units[from].Timing(t.Operations[e.From].Function).Delay), delay < fabric.Unreachable
 }
 
@@ -100,5 +109,31 @@ func runAlgorithm(ctx context.Context, j *job.Job, bounds schedule.Bounds, o Opt
 	if err != nil {
 		return nil, err
 	}
+	if err := buildTablesFor(j.Fabric, layout); err != nil {
+		return nil, err
+	}
 	return complete(ctx, task, layout, o)
+}
+
+// buildTablesFor leaves out the tiles on which a layout places nothing.
+func buildTablesFor(f *fabric.Fabric, layout *Layout) error {
+	used := map[arch.Tile]bool{}
+	for _, spot := range layout.Placement {
+		used[arch.Tile{Row: spot.Row, Col: spot.Col}] = true
+	}
+	var sites []fabric.SiteID
+	var bytes int64
+	for id := range fabric.SiteID(len(f.Sites)) {
+		if used[f.Machine.Units[f.Sites[id].Unit].Tile] {
+			sites, bytes = append(sites, id), bytes+f.WayBytes(id)
+		}
+	}
+	if err := checkTables(f, bytes); err != nil {
+		return err
+	}
+	for _, site := range sites {
+		f.BuildWays(site)
+	}
+	f.BuildHops()
+	return nil
 }

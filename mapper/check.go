@@ -72,8 +72,8 @@ func newChecker(m *Mapping) *checker {
 
 // checkSchedule checks all that does not depend on routes.
 func (c *checker) checkSchedule() error {
-	if c.II < 1 || c.II > c.Machine.Contexts {
-		return fmt.Errorf("II is %d, and the machine has 1 to %d contexts", c.II, c.Machine.Contexts)
+	if c.II < 1 || c.II > c.Machine.MaxII() {
+		return fmt.Errorf("II is %d, and the machine has 1 to %d contexts", c.II, c.Machine.MaxII())
 	}
 	if err := c.checkPlacement(); err != nil {
 		return err

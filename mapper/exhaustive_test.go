@@ -129,7 +129,7 @@ func TestTheModelAgreesWithExhaustiveSearch(t *testing.T) {
 				continue
 			}
 			count := len(problem.Ops)
-			x := exhaustive{Job: job.Bare(problem, whole), length: schedule.Shortest(problem, ii) + rapid.Int32Range(0, 2).Draw(r, "slack"), holders: map[route.State]holder{}}
+			x := exhaustive{Job: job.New(problem, whole), length: schedule.Shortest(problem, ii) + rapid.Int32Range(0, 2).Draw(r, "slack"), holders: map[route.State]holder{}}
 			x.solution = route.Solution{II: ii, Paths: make([][fabric.NumPorts][]route.State, count)}
 			x.solution.Placement = loop.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)}
 			exists := x.place(0)

@@ -18,11 +18,6 @@ import (
 // ErrNoMapping marks the errors of a loop that the machine cannot run, or for which the search found nothing.
 var ErrNoMapping = errors.New("no mapping")
 
-const (
-	maxOperations = 20_000
-	maxEffort     = 10_000
-)
-
 // Options steer a search. The zero value is a default search on one thread.
 type Options struct {
 	Seed    uint64
@@ -104,7 +99,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	case o.Algorithm != nil:
 		mapping, err = runAlgorithm(ctx, job.New(problem, whole), bounds, o)
 	case o.Exact.method() != Anneal:
-		mapping, err = prove(ctx, job.Bare(problem, whole), bounds.Binding(), o)
+		mapping, err = prove(ctx, job.New(problem, whole), bounds.Binding(), o)
 	default:
 		mapping, err = search(ctx, job.New(problem, window(problem, whole, max(o.II, bounds.Binding().II))), bounds.Binding(), o)
 	}
@@ -130,7 +125,7 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*loop.Problem, *fabr
 	whole := fabric.New(m, nil)
 	form := rewrite.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.oneCounter}
 	problem, bounds, err := pose(g, whole, o.Pins, form)
-	if isPinError(err) {
+	if isPinError(err) || errors.Is(err, errLimit) {
 		return nil, nil, nil, err
 	}
 	if err == nil && !o.AsIs && bounds.Binding().II > 1 && rewrite.ScalesByPowerOfTwo(g) {
@@ -146,6 +141,8 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*loop.Problem, *fabr
 		err = fmt.Errorf("II %d needs more than the %s of %s", o.II, diag.Count(m.Contexts, "context"), m.Name)
 	case bound.II > m.Contexts:
 		err = fmt.Errorf("II is at least %d (%s: %s), and %s has %s", bound.II, bound.Cause, bound.Detail, m.Name, diag.Count(m.Contexts, "context"))
+	case max(o.II, bound.II) > m.MaxII():
+		return nil, nil, nil, fmt.Errorf("%w: II is at least %d, and a machine of %d resources takes up to %d\n  hint: use a smaller array", errLimit, max(o.II, bound.II), len(m.Resources), m.MaxII())
 	}
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("%w: %w", ErrNoMapping, err)
@@ -163,7 +160,7 @@ func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, o rewrite.Options)
 		return nil, nil, err
 	}
 	if len(problem.Ops) > maxOperations {
-		return nil, nil, fmt.Errorf("the loop has %d operations, and the limit is %d", len(problem.Ops), maxOperations)
+		return nil, nil, fmt.Errorf("%w: the loop has %d operations, and may have %d\n  hint: split it, or unroll it less", errLimit, len(problem.Ops), maxOperations)
 	}
 	if err := applyPins(problem, pins); err != nil {
 		return nil, nil, err

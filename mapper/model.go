@@ -52,7 +52,7 @@ func WriteModel(w io.Writer, name string, g *opgraph.Graph, m *arch.Machine, o O
 	case schedule.Shortest(problem, ii) == 0:
 		return ModelSize{}, belowBound(o.II, bounds.Binding())
 	}
-	j := job.Bare(problem, whole)
+	j := job.New(problem, whole)
 	if err := checkSize(j, int32(o.II), modelLength(j, int32(o.II), o.Exact)); err != nil {
 		return ModelSize{}, err
 	}

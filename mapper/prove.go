@@ -54,7 +54,6 @@ func prove(ctx context.Context, j *job.Job, bound schedule.Bound, o Options) (*M
 	}
 	var tried []Trial
 	if o.Exact.anneals() {
-		j.Fabric.BuildTables()
 		if annealed, err := search(ctx, j, bound, o); err == nil {
 			p.best, tried, p.stopped = annealed.solution, annealed.Tried, annealed.Stopped
 		} else if o.needsStart {
@@ -139,7 +138,7 @@ func (p *prover) descend(ctx context.Context, least int) {
 }
 
 func (p *prover) climb(ctx context.Context, least int) {
-	most := min(least+mostClimbed-1, p.job.Machine.Contexts)
+	most := min(least+mostClimbed-1, p.job.Machine.MaxII())
 	if p.II > 0 {
 		most = least
 	}

@@ -53,7 +53,7 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
 		return o
 	}
 	// Routing a placement whose estimate overflows by more than a little only wastes time.
-	if overflow := w.placer.Overflow(); overflow > 3+len(j.Ops)/128 && a.ii < j.Machine.Contexts {
+	if overflow := w.placer.Overflow(); overflow > 3+len(j.Ops)/128 && a.ii < j.Machine.MaxII() {
 		o.trial.Faults = overflow
 		for _, n := range w.placer.Overflowing(mostCongested) {
 			o.trial.Congested = append(o.trial.Congested, j.Fabric.ResourceOf(n))
@@ -71,7 +71,8 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
 	if placement.Windows == nil {
 		solution.Shift(-solution.First())
 	}
-	if solution.First() < 0 { // a constant set out too early for the pinned cycles
+	// A constant may set out too early for the pinned cycles, and long distances may add up to more stages than there are.
+	if solution.First() < 0 || slices.Max(solution.Time) >= schedule.Longest(ii) {
 		o.trial.Faults = 1
 		return o
 	}
@@ -98,8 +99,12 @@ func resourceNames(m *arch.Machine, ids []arch.ResourceID) []string {
 // search follows a plan. Further threads run the attempts that come next if the earlier ones fail,
 // and their outcomes count only if that is what happens.
 func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) (*Mapping, error) {
+	if err := checkTables(j.Fabric, j.Fabric.TableBytes()); err != nil {
+		return nil, err
+	}
+	j.Fabric.BuildTables()
 	bound := binding.II
-	p := newPlan(bound, j.Machine.Contexts, len(j.Ops), max(1, o.Effort))
+	p := newPlan(bound, j.Machine.MaxII(), len(j.Ops), max(1, o.Effort))
 	if o.II > 0 {
 		p = newPlan(o.II, o.II, len(j.Ops), max(1, o.Effort))
 	}
@@ -122,7 +127,7 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 			}
 		}
 		// Most loops map at the first attempt, so only a failure brings in more threads.
-		for !p.done && len(workers) < min(o.Threads, mostWorkers) {
+		for !p.done && len(workers) < min(o.Threads, mostWorkers(j.Fabric)) {
 			workers = append(workers, newWorker(j))
 		}
 	}
@@ -134,7 +139,7 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 	return best, nil
 }
 
-const mostWorkers, mostCongested = 8, 6
+const mostCongested = 6
 
 // runAhead gives each worker one attempt. A success cancels those after it.
 func runAhead(ctx context.Context, workers []*worker, p plan, seed uint64) []outcome {

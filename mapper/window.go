@@ -1,58 +1,117 @@
+// This file finds the part of a large machine that a loop can make use of,
+// so that the cost of a search follows the loop's size and not the array's.
+
 package mapper
 
 import (
+	"math"
 	"slices"
 
+	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
 )
 
-// window returns the part of a large machine that a loop can make use of, so that the cost of a search follows
-// the loop's size and not the array's. It grows from the middle of the scarcest units until every class has ample slots.
+// window grows from the middle of the scarcest units until every class has ample slots.
 func window(p *loop.Problem, whole *fabric.Fabric, ii int) *fabric.Fabric {
-	const fewestTiles, ample = 64, 3
+	const fewestTiles, ample, modestBytes = 64, 3, 128 << 20
 	m := p.Machine
 	if m.Rows*m.Cols <= fewestTiles {
 		return whole
 	}
 	scarcest := slices.MinFunc(p.Classes, func(a, b loop.Class) int { return len(a.Units) - len(b.Units) })
-	centre := m.Units[scarcest.Units[len(scarcest.Units)/2]].Tile
+	centre := fabric.TileIndex(m, m.Units[scarcest.Units[len(scarcest.Units)/2]].Tile)
 	neighbours := whole.TileNeighbours()
-	order := []int32{fabric.TileIndex(m, centre)}
-	rank := slices.Repeat([]int{-1}, len(neighbours))
-	rank[order[0]] = 0
-	for i := 0; i < len(order); i++ {
-		for _, next := range neighbours[order[i]] {
-			if rank[next] < 0 {
-				rank[next], order = len(order), append(order, next)
-			}
-		}
-	}
-	tiles := max(fewestTiles, ample*len(p.Ops)/ii)
+	near := spreadFrom(neighbours, []int32{centre})
+	wanted := max(fewestTiles, ample*len(p.Ops)/ii)
+	tiles := wanted
+	var scarce []int32 // the tiles of the units that have few like them
 	for _, class := range p.Classes {
 		var ranks []int
 		for _, unit := range class.Units {
-			ranks = append(ranks, rank[whole.Sites[whole.SiteOf[unit]].Tile])
+			ranks = append(ranks, near.rank[whole.Sites[whole.SiteOf[unit]].Tile])
 		}
 		if slices.Sort(ranks); ranks[0] < 0 {
 			return whole
 		}
 		busy := int(class.Timings[class.Units[0]].Busy)
-		tiles = max(tiles, 1+ranks[min(len(ranks)-1, ample*busy*len(class.Ops)/ii)])
+		ranks = ranks[:min(len(ranks), 1+ample*busy*len(class.Ops)/ii)]
+		tiles = max(tiles, 1+ranks[len(ranks)-1])
+		if 2*len(class.Units) > len(near.order) {
+			ranks = ranks[:1]
+		}
+		for _, rank := range ranks {
+			scarce = append(scarce, near.order[rank])
+		}
 	}
-	if tiles >= len(order) {
-		return whole
+	part := whole
+	if tiles < len(near.order) {
+		part = fabric.New(m, rectangleAround(m, near.order[:tiles]))
 	}
-	// The window is the rectangle around those tiles, so that its corners do not lack links.
-	top, bottom, left, right := centre.Row, centre.Row, centre.Col, centre.Col
-	for _, tile := range order[:tiles] {
+	if part.TableBytes() <= modestBytes {
+		return part
+	}
+	// The scarce units lie far apart, or the loop is very large. Keep the ways to those units, as wide as memory allows.
+	within := func(bytes float64) int {
+		return int(float64(len(neighbours)) * math.Sqrt(bytes/float64(whole.TableBytes())))
+	}
+	const margin = 0.9 // tiles differ
+	ways := near.pathsTo(scarce)
+	wide := spreadFrom(neighbours, ways).order
+	keep := make([]bool, len(neighbours))
+	for _, tile := range wide[:min(len(wide), max(len(ways), within(modestBytes), min(wanted, within(margin*maxTableBytes))))] {
+		keep[tile] = true
+	}
+	return fabric.New(m, keep)
+}
+
+// rectangleAround fills the corners, so that they do not lack links.
+func rectangleAround(m *arch.Machine, tiles []int32) []bool {
+	top, bottom, left, right := m.Rows, 0, m.Cols, 0
+	for _, tile := range tiles {
 		row, col := int(tile)/m.Cols, int(tile)%m.Cols
 		top, bottom, left, right = min(top, row), max(bottom, row), min(left, col), max(right, col)
 	}
-	keep := make([]bool, len(neighbours))
+	keep := make([]bool, m.Rows*m.Cols)
 	for tile := range keep {
 		row, col := tile/m.Cols, tile%m.Cols
 		keep[tile] = row >= top && row <= bottom && col >= left && col <= right
 	}
-	return fabric.New(m, keep)
+	return keep
+}
+
+// tileSearch is a search of the tiles, breadth first.
+type tileSearch struct {
+	order  []int32
+	rank   []int   // by tile, its place in order, or -1
+	parent []int32 // by tile; a start is its own
+}
+
+func spreadFrom(neighbours [][]int32, starts []int32) tileSearch {
+	s := tileSearch{rank: slices.Repeat([]int{-1}, len(neighbours)), parent: make([]int32, len(neighbours))}
+	visit := func(tile, from int32) {
+		if s.rank[tile] < 0 {
+			s.rank[tile], s.parent[tile], s.order = len(s.order), from, append(s.order, tile)
+		}
+	}
+	for _, tile := range starts {
+		visit(tile, tile)
+	}
+	for i := 0; i < len(s.order); i++ {
+		for _, next := range neighbours[s.order[i]] {
+			visit(next, s.order[i])
+		}
+	}
+	return s
+}
+
+// pathsTo returns each tile on the ways from the starts to some ends, once.
+func (s tileSearch) pathsTo(ends []int32) (tiles []int32) {
+	taken := make([]bool, len(s.rank))
+	for _, tile := range ends {
+		for ; !taken[tile]; tile = s.parent[tile] {
+			taken[tile], tiles = true, append(tiles, tile)
+		}
+	}
+	return tiles
 }

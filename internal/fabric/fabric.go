@@ -75,7 +75,6 @@ type Fabric struct {
 	SiteOf  []SiteID // by UnitID
 	Tables
 
-	targets         []*Target
 	spreader        *spreader
 	constantsTravel bool // some constant feeds more than units' ports
 }

@@ -23,10 +23,11 @@ type spreader struct {
 	starts []int32 // of each node's arcs
 	twins  []Node  // the nodes that behave as the one before them
 	queue  []Node
+	least  []int16
 }
 
 func (f *Fabric) newSpreader() *spreader {
-	s := &spreader{starts: make([]int32, 1, len(f.Nodes)+1)}
+	s := &spreader{starts: make([]int32, 1, len(f.Nodes)+1), least: make([]int16, len(f.Nodes))}
 	isTwin := make([]bool, len(f.Nodes))
 	for n := 1; n < len(f.Nodes); n++ {
 		if f.Nodes[n].Holds && f.Nodes[n-1].Holds {
@@ -49,13 +50,13 @@ func (f *Fabric) newSpreader() *spreader {
 
 // DelaysTo returns the least delay from each node to any of some ports' inputs.
 func (f *Fabric) DelaysTo(inputs []Node) []int16 {
-	delays := make([]int16, len(f.Nodes))
-	f.spreader.spread(inputs, byDelay, delays)
-	return delays
+	return slices.Clone(f.spreader.spread(inputs, byDelay))
 }
 
 // spread relaxes arcs first in, first out, which is near linear because the lengths are few and small.
-func (s *spreader) spread(ends []Node, by measure, least []int16) {
+// The next call overwrites what it returns.
+func (s *spreader) spread(ends []Node, by measure) []int16 {
+	least := s.least
 	for n := range least {
 		least[n] = Unreachable
 	}
@@ -75,6 +76,7 @@ func (s *spreader) spread(ends []Node, by measure, least []int16) {
 		least[n] = least[n-1]
 	}
 	s.queue = queue
+	return least
 }
 
 // toll is positive, so that tolls fall along a cheapest path.

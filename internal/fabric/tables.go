@@ -5,8 +5,8 @@ import "slices"
 // Tables are what the search looks up about pairs of sites and tiles.
 type Tables struct {
 	pairs   []Pair
-	nearest []*Target // for each pair, the port that the cheapest path ends at
-	tiles   []int32   // a dense number for each tile that the fabric has, by Tile
+	nearest []uint8 // for each pair, the port that the cheapest path ends at
+	tiles   []int32 // a dense number for each tile that the fabric has, by Tile
 	hops    []uint8
 	used    int // tiles
 	plenty  []bool
@@ -21,39 +21,68 @@ func (f *Fabric) Pair(from, to SiteID) Pair { return f.pairs[int(from)*len(f.Sit
 // Hops returns the fewest links between two tiles, whatever their direction.
 func (f *Fabric) Hops(a, b int32) int { return int(f.hops[int(f.tiles[a])*f.used+int(f.tiles[b])]) }
 
-// BuildTables fills Tables and every Target's Way. They take memory in proportion to sites times nodes.
+// BuildTables fills Tables and every Target's Way.
 func (f *Fabric) BuildTables() {
-	delays, tolls := make([]int16, len(f.Nodes)), make([]int16, len(f.Nodes))
-	for _, t := range f.targets {
-		if !t.TakesValues {
-			continue
-		}
-		f.spreader.spread(t.Inputs, byDelay, delays)
-		f.spreader.spread(t.Inputs, byToll, tolls)
-		t.Way = make([]Way, len(f.Nodes))
-		for n := range t.Way {
-			t.Way[n] = Way{delays[n], tolls[n]}
-		}
+	for site := range SiteID(len(f.Sites)) {
+		f.BuildWays(site)
 	}
 	f.buildPairs()
-	f.buildHops()
+	f.BuildHops()
 	f.findPlenty()
+}
+
+// BuildWays fills the Way of a site's ports, unless it has done so before. Those and Hops are all that a router needs.
+func (f *Fabric) BuildWays(site SiteID) {
+	for _, t := range f.Sites[site].Ports {
+		if t == nil || t.Way != nil || !t.endsRoutes() {
+			continue
+		}
+		t.Way = make([]Way, len(f.Nodes))
+		for n, delay := range f.spreader.spread(t.Inputs, byDelay) {
+			t.Way[n].Delay = delay
+		}
+		for n, toll := range f.spreader.spread(t.Inputs, byToll) {
+			t.Way[n].Toll = toll
+		}
+	}
+}
+
+// WayBytes returns the memory that BuildWays takes for a site.
+func (f *Fabric) WayBytes(site SiteID) (bytes int64) {
+	const forANode = 4
+	ports := f.Sites[site].Ports
+	for port, t := range ports {
+		if t != nil && t.endsRoutes() && slices.Index(ports[:], t) == port {
+			bytes += forANode * int64(len(f.Nodes))
+		}
+	}
+	return bytes
+}
+
+// TableBytes returns about the memory that the tables take, with those of one placer. It grows with the square of the tiles.
+func (f *Fabric) TableBytes() int64 {
+	const forAPair = 57
+	bytes := forAPair * int64(len(f.Sites)) * int64(len(f.Sites))
+	for site := range SiteID(len(f.Sites)) {
+		bytes += f.WayBytes(site)
+	}
+	return bytes
 }
 
 func (f *Fabric) buildPairs() {
 	count := len(f.Sites)
-	f.pairs, f.nearest = make([]Pair, count*count), make([]*Target, count*count)
+	f.pairs, f.nearest = make([]Pair, count*count), make([]uint8, count*count)
 	for to := range f.Sites {
 		for from := range f.Sites {
 			best := Pair{Unreachable, Unreachable}
-			for _, t := range f.Sites[to].Ports {
+			for port, t := range f.Sites[to].Ports {
 				if t == nil || t.Way == nil {
 					continue
 				}
 				way := t.Way[f.Sites[from].Result]
 				best.Delay = min(best.Delay, way.Delay)
 				if cost := int(way.Toll) + WaitCost*int(way.Delay); cost < int(best.Cost) {
-					best.Cost, f.nearest[from*count+to] = int16(cost), t
+					best.Cost, f.nearest[from*count+to] = int16(cost), uint8(port)
 				}
 			}
 			f.pairs[from*count+to] = best
@@ -86,7 +115,8 @@ func (f *Fabric) TileNeighbours() [][]int32 {
 	return neighbours
 }
 
-func (f *Fabric) buildHops() {
+// BuildHops fills the table behind Hops.
+func (f *Fabric) BuildHops() {
 	const far = 255
 	neighbours := f.TileNeighbours()
 	f.tiles = slices.Repeat([]int32{Absent}, len(neighbours))
@@ -126,10 +156,10 @@ func (f *Fabric) findPlenty() {
 // AppendPath appends the scarce nodes on a cheapest path between two sites. Where paths tie, it
 // takes the first arc throughout, or the last: on a grid those are the two L shapes.
 func (f *Fabric) AppendPath(path []Node, from, to SiteID, last bool) []Node {
-	target := f.nearest[int(from)*len(f.Sites)+int(to)]
-	if target == nil {
+	if f.Pair(from, to).Cost == Unreachable {
 		return path
 	}
+	target := f.Sites[to].Ports[f.nearest[int(from)*len(f.Sites)+int(to)]]
 	for at := f.Sites[from].Result; target.Way[at].Toll > 0; {
 		next := Node(Absent)
 		for _, arc := range f.Nodes[at].Out {

@@ -24,6 +24,9 @@ type Target struct {
 // so a route that has n cycles left costs about Toll + n*WaitCost.
 type Way struct{ Delay, Toll int16 }
 
+// endsRoutes is true too of a port that reads only a constant, if other units read that as well.
+func (t *Target) endsRoutes() bool { return t.TakesValues || len(t.Constants) > 0 && !t.OwnConstant }
+
 func (f *Fabric) target(site *Site, mux arch.ResourceID) *Target {
 	var inputs []Node
 	for _, input := range f.Machine.Resources[mux].Inputs {
@@ -39,7 +42,6 @@ func (f *Fabric) target(site *Site, mux arch.ResourceID) *Target {
 	t := &Target{Inputs: inputs, Constants: f.nearestConstants(mux)}
 	t.OwnConstant = len(t.Constants) == 1 && len(ownConstants(f.Machine, &f.Machine.Units[site.Unit], mux)) == 1
 	t.TakesValues = slices.ContainsFunc(inputs, func(n Node) bool { return !f.IsConstant(n) })
-	f.targets = append(f.targets, t)
 	return t
 }
 

@@ -18,14 +18,8 @@ type Job struct {
 	timings []arch.Timing     // by ClassID and SiteID
 }
 
-// New joins a problem and a fabric, whose tables it builds.
+// New joins a problem and a fabric. The placer and the router need the fabric to have its tables too.
 func New(p *loop.Problem, f *fabric.Fabric) *Job {
-	f.BuildTables()
-	return Bare(p, f)
-}
-
-// Bare is New without the tables, which only the placer and the router need.
-func Bare(p *loop.Problem, f *fabric.Fabric) *Job {
 	j := &Job{Problem: p, Fabric: f, Sites: make([][]fabric.SiteID, len(p.Classes)), Readers: make([][]loop.EdgeID, len(p.Ops))}
 	for id, class := range p.Classes {
 		for site := range f.Sites {
