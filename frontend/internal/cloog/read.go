@@ -14,11 +14,13 @@ import (
 
 // The limits of a file.
 const (
+	mostBytes      = 8 << 20
 	mostStatements = 5000
 	mostParts      = 64 // of a union
 	mostRows       = 256
 	mostColumns    = 66
 	largest        = 1 << 62
+	mostSideWork   = 100_000_000 // of a poly.Prover, for the context and for the warnings
 )
 
 // File is a problem with the names of its variables.
@@ -40,6 +42,9 @@ type union struct {
 
 // Read parses the text of a file.
 func Read(name, text string) (*File, error) {
+	if len(text) > mostBytes {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MB for CLooG's format", mostBytes>>20)
+	}
 	l := &lines{at: diag.Pos{File: name}, rest: text}
 	f := &File{text: text}
 	if words := l.words("the language"); words != nil && !slices.Contains([]string{"c", "f"}, strings.ToLower(words[0])) {
@@ -181,18 +186,19 @@ func (u union) set(parameters, skipped int) poly.Set {
 // setContext keeps the constraints that hold in all parts of the context.
 func (f *File) setContext(context union) error {
 	var parts poly.Set
+	prover := &poly.Prover{Limit: mostSideWork}
 	err := poly.Try(func() {
-		parts = context.set(f.Parameters, 0).Simplify(poly.Polyhedron{})
+		parts = prover.SimplifySet(context.set(f.Parameters, 0), poly.Polyhedron{})
 		for _, p := range parts {
 			for _, a := range p.Inequalities() {
-				if !slices.ContainsFunc(parts, func(q poly.Polyhedron) bool { return !new(poly.Prover).Implies(q, a) }) {
+				if !slices.ContainsFunc(parts, func(q poly.Polyhedron) bool { return !prover.Implies(q, a) }) {
 					f.Context = f.Context.And(poly.Where(a)).Tidy()
 				}
 			}
 		}
 	})
 	if err != nil {
-		return f.errorf(context.at, "in the context, %v", err).WithHint("use smaller numbers")
+		return f.errorf(context.at, "in the context, %v", err).WithHint("use fewer constraints or smaller numbers")
 	}
 	if len(parts) == 0 {
 		return f.errorf(context.at, "no values of the parameters satisfy the context").WithHint("a context without rows allows all values")
@@ -232,13 +238,17 @@ func (f *File) Warnings() []string {
 	if f.ignored.Line > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s: the problem ends before this line, so the rest is ignored", f.ignored))
 	}
+	prover := &poly.Prover{Limit: mostSideWork}
 	for i, at := range f.functions {
 		s := f.Statements[i]
 		skips := func(a poly.Affine) bool {
 			g := a[f.Parameters : 1+f.Parameters+f.Levels].Content()
 			remainder := a.With(len(a), g)
 			holes := poly.Where(remainder.Minus(poly.Constant(1)), poly.Constant(g-1).Minus(remainder)).And(f.Context)
-			return g > 1 && slices.ContainsFunc(s.Domain, holes.Meets)
+			return g > 1 && slices.ContainsFunc(s.Domain, func(p poly.Polyhedron) bool {
+				_, hasPoint := prover.Least(p.And(holes), poly.Constant(0))
+				return hasPoint
+			})
 		}
 		_ = poly.Try(func() { // no warning where it is too hard to tell
 			if len(s.Scattering) == 1 && slices.ContainsFunc(s.Scattering[0].Zero, skips) {

@@ -2,6 +2,7 @@ package cloog
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -75,6 +76,42 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		_, err := translate(strings.Replace(square, c.old, c.new, 1))
 		require.ErrorContains(t, err, c.message)
 	}
+}
+
+func TestFilesPastALimitAreRefused(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	dense := func(rows, variables int) string {
+		text := fmt.Sprintf("%d %d|", rows, variables+2)
+		for range rows {
+			text += "1 "
+			for range variables {
+				text += fmt.Sprint(r.IntN(7)-3, " ")
+			}
+			text += "99|"
+		}
+		return text
+	}
+	for message, text := range map[string]string{
+		"f: the file is larger than the limit of 8 MB":                                 square + strings.Repeat("|", 8<<20),
+		"f:5: the count of polyhedra in the domain of S1 is 65":                        "c|0 2|0|1|65|",
+		"f:5: in S1, the constraints are too hard to solve within the work limit":      "c|0 2|0|1|" + dense(200, 20) + "0 0 0|0|0",
+		"f:2: in the context, the constraints are too hard to solve within the work l": "c|2|" + dense(200, 20) + dense(200, 20) + "0|0|0|0",
+	} {
+		_, err := translate(text)
+		require.ErrorContains(t, err, message)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(square)
+	for seed := range 6 {
+		f.Add(format(scantest.Random(seed)))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := translate(text); err != nil {
+			require.ErrorAs(t, err, new(*diag.Error))
+		}
+	})
 }
 
 func TestDamagedFilesGiveCodeOrAMessage(t *testing.T) {

@@ -141,7 +141,14 @@ func TestProjectionHoldsTheShadowAndNoMoreIfExact(t *testing.T) {
 	exactOnes := 0
 	for seed := range 500 {
 		s := seeded(seed).set()
-		shadow, exact := s.Project(4, 3)
+		shadow, exact := Set{}, true
+		for _, p := range s {
+			for _, v := range []int{4, 3} {
+				q, isExact := p.Simplify(Polyhedron{}).Eliminate(v)
+				p, exact = q, exact && isExact
+			}
+			shadow = append(shadow, p)
+		}
 		above := map[[2]int64]bool{}
 		for _, point := range points {
 			if s.Has(point) {

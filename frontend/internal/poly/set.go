@@ -26,8 +26,10 @@ func (s Set) Has(point []int64) bool {
 }
 
 // And returns the intersection.
-func (s Set) And(t Set) Set {
-	var r Prover
+func (s Set) And(t Set) Set { return new(Prover).And(s, t) }
+
+// And returns the intersection of two sets.
+func (r *Prover) And(s, t Set) Set {
 	var both Set
 	for _, p := range s {
 		for _, q := range t {
@@ -42,26 +44,12 @@ func (s Set) And(t Set) Set {
 // Minus returns the points of s that are not in t. Its parts are disjoint if those of s are.
 func (s Set) Minus(t Set) Set { return new(Prover).without(s, t) }
 
-// Project eliminates the variables. The result holds the projection of s, and if exact is true, no other point.
-func (s Set) Project(variables ...int) (shadow Set, exact bool) {
-	exact = true
-	for _, p := range s {
-		if p.IsEmpty() {
-			continue
-		}
-		for _, v := range variables {
-			q, isExact := p.Simplify(Polyhedron{}).Eliminate(v)
-			p, exact = q, exact && isExact
-		}
-		shadow = append(shadow, p)
-	}
-	return shadow, exact
-}
-
 // Simplify returns a set that has the same points as s within the context,
 // without the parts and constraints that a short search shows to make no difference there.
-func (s Set) Simplify(context Polyhedron) Set {
-	var r Prover
+func (s Set) Simplify(context Polyhedron) Set { return new(Prover).SimplifySet(s, context) }
+
+// SimplifySet is Set.Simplify within the prover's limit.
+func (r *Prover) SimplifySet(s Set, context Polyhedron) Set {
 	var parts Set
 	for _, p := range s {
 		covered := func(q Polyhedron) bool { return r.Covers(q, p, context) }
@@ -69,7 +57,7 @@ func (s Set) Simplify(context Polyhedron) Set {
 			continue
 		}
 		parts = slices.DeleteFunc(parts, func(q Polyhedron) bool { return r.Covers(p, q, context) })
-		parts = append(parts, p.Simplify(context))
+		parts = append(parts, r.Simplify(p, context))
 	}
 	return parts
 }

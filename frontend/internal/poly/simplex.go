@@ -14,7 +14,7 @@ type tableau struct {
 	work          int
 }
 
-// cellWork is the cost of one cell in a pivot, in the units of the Omega test.
+// cellWork is the cost of one small cell in a pivot, in the units of the Omega test.
 const cellWork = 30
 
 // rationallyEmpty reports whether the parts are shown, within a limit on the work, to share not even a rational point.
@@ -118,5 +118,5 @@ func (t *tableau) pivot(r, c int) {
 	chosen[c].Set(&t.scale)
 	t.scale.Set(&x)
 	t.basic[r], t.column[c] = t.column[c], t.basic[r]
-	t.work += cellWork * len(t.rows) * len(chosen)
+	t.work += (cellWork + t.scale.BitLen()/4) * len(t.rows) * len(chosen)
 }

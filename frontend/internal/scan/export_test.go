@@ -1,4 +1,4 @@
 package scan
 
 // GenerateWithin is Generate with another budget for separation.
-var GenerateWithin = generate
+func GenerateWithin(p Problem, budget int64) ([]Node, error) { return generate(p, budget, 0) }

@@ -58,10 +58,11 @@ func (e *StatementError) Unwrap() error { return e.Err }
 
 // Generate returns code that runs each instance once, in order, for all parameters in the context.
 // Its errors are an *UnboundedError, a *StatementError, and those of [poly.Try].
-func Generate(p Problem) ([]Node, error) { return generate(p, separationBudget) }
+func Generate(p Problem) ([]Node, error) { return generate(p, separationBudget, 0) }
 
-func generate(p Problem, budget int64) (nodes []Node, err error) {
-	g := &generator{Problem: p, budget: budget, prover: &poly.Prover{Limit: mostWork}}
+// generate separates within a budget. Spent is the work of an earlier attempt.
+func generate(p Problem, budget, spent int64) (nodes []Node, err error) {
+	g := &generator{Problem: p, budget: budget, prover: &poly.Prover{Work: spent, Limit: mostWork}}
 	var pieces []piece
 	for i, s := range p.Statements {
 		g.variables = max(g.variables, p.Parameters+p.Levels+s.Iterators)
@@ -80,7 +81,7 @@ func generate(p Problem, budget int64) (nodes []Node, err error) {
 	outermost := scope{prover: g.prover, known: p.Context, fresh: g.variables + 1}
 	err = poly.Try(func() { nodes = g.scan(pieces, p.Parameters+1, outermost) })
 	if err != nil && budget > 0 && g.prover.Work <= mostWork { // separation makes constraints of its own, which may overflow
-		return generate(p, 0)
+		return generate(p, 0, g.prover.Work)
 	}
 	return nodes, err
 }
@@ -88,7 +89,7 @@ func generate(p Problem, budget int64) (nodes []Node, err error) {
 // Limits on the work of a poly.Prover. After the first, loops are shared and have guards; after the second, generation gives up.
 const (
 	separationBudget = 150_000_000
-	mostWork         = 4_000_000_000
+	mostWork         = 600_000_000
 )
 
 type generator struct {
@@ -123,7 +124,7 @@ func (g *generator) shapes(statement int) ([]*shape, error) {
 	s := g.Statements[statement]
 	parts := g.prover.Partition(g.prover.Coalesce(s.Domain, g.Context))
 	if g.Levels > 0 || s.Scattering != nil {
-		parts = parts.And(g.prover.Partition(s.Scattering))
+		parts = g.prover.And(parts, g.prover.Partition(s.Scattering))
 	}
 	var shapes []*shape
 	last := g.Parameters + g.Levels + s.Iterators

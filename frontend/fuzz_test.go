@@ -1,0 +1,111 @@
+package frontend_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"cgramap/frontend"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// fuzzSteps keeps a kernel that never ends from taking the fuzzer's time.
+const fuzzSteps = 20_000
+
+var seedKernels = []string{
+	"#include <math.h>\n#define N 4\n#define SQ(x) ((x) * (x))\nfloat kernel(int n, float a[N][N]) { float s = 0;\n#pragma unroll N\n" +
+		"for (int i = 0; i < n; i++) s += sqrtf(SQ(a[i][1])); return s; }",
+	"typedef struct { short x, v[2]; } p; static const p t[] = {{1, {2, 3}}, [2].x = 'a'}; enum { A = 1 << 2 }; int g;\n" +
+		"void kernel(p *q, char *c) { while (*c && g < A) q[g++] = t[*c++ & 1]; }",
+	"#if defined(X) || 1 > 2\nbad\n#else\nstatic int f(int *a, int n) { return n < 1 ? 0 : *a + f(a + 1, n - 1); }\n#endif\n" +
+		"int kernel(int a[8], unsigned char k) { switch (k % 3) { case 0: goto end; default: do k /= 2; while (k); } end: return f(a, 8); }\n" +
+		"int main() { int a[8]; unknown u; kernel(a, sizeof \"s\"); }",
+}
+
+// exercise stores a kernel and runs it. Faults of the run are fine, but a panic or a text that does not parse back is not.
+func exercise(t *testing.T, k *frontend.Kernel) {
+	t.Helper()
+	stored, err := frontend.ParseIR("k.ir", k.IR())
+	require.NoError(t, err)
+	require.Equal(t, withoutPositions(k), withoutPositions(stored))
+	_, _ = k.C()
+	if in, err := k.Inputs(t.Context(), 1, frontend.Given{MaxSteps: fuzzSteps}); err == nil {
+		out := in.Clone()
+		if _, err := k.Run(t.Context(), out); err == nil {
+			out.Doubts(in)
+			out.JSON()
+		}
+	}
+}
+
+func FuzzC(f *testing.F) {
+	for _, text := range seedKernels {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Count(text, "include") != strings.Count(text, "include <math.h>") {
+			t.Skip("it could name any file of this machine")
+		}
+		if k, err := frontend.Compile(source(text), frontend.Options{}); err == nil {
+			exercise(t, k)
+		}
+	})
+}
+
+func FuzzIR(f *testing.F) {
+	for _, text := range seedKernels {
+		k, err := frontend.Compile(source(text), frontend.Options{})
+		require.NoError(f, err)
+		host, _, err := k.Lower(frontend.LowerOptions{AllowHost: true})
+		require.NoError(f, err)
+		f.Add(withoutPositions(k))
+		f.Add(host.IR())
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		k, err := frontend.Compile([]frontend.Source{{Name: "k.ir", Text: text}}, frontend.Options{})
+		if err != nil {
+			return
+		}
+		exercise(t, k)
+		host, err := frontend.ParseHost("k.ir", k.IR())
+		require.NoError(t, err)
+		if in, err := k.Inputs(t.Context(), 1, frontend.Given{MaxSteps: fuzzSteps}); err == nil {
+			_, _ = host.Run(t.Context(), in, func(int, opgraph.Launch) (opgraph.Outcome, error) { return opgraph.Outcome{}, nil })
+		}
+	})
+}
+
+// fuzzData checks that data is refused with a diagnostic, or else that what a run writes is read back.
+func fuzzData(f *testing.F, given func(contents []byte) frontend.Given) {
+	k, err := frontend.Compile(source("struct s { short x; float v[2]; };\n"+
+		"void kernel(int n, _Bool b, struct s *p, short m[n][3], short *a) { p[1].x += a[0]; }"), frontend.Options{})
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, contents []byte) {
+		in, err := k.Inputs(t.Context(), 1, given(contents))
+		if err != nil {
+			require.ErrorAs(t, err, new(*diag.Error))
+			return
+		}
+		again, err := k.Inputs(t.Context(), 1, frontend.Given{JSON: []frontend.Source{{Name: "d", Text: string(in.JSON())}}})
+		require.NoError(t, err)
+		require.Equal(t, string(in.JSON()), string(again.JSON()))
+	})
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add([]byte(`{"n": 1, "b": true, "p": [{"x": -1, "v": [0.5, "nan"]}, {"v": [1e3, -0.0], "x": 2}], "m": [[1, 2, 3]], "a": 4}`))
+	f.Add([]byte(`{"return": {"\u0061": [null]}, "p": [], "m": [], "a": ["7"]}`))
+	fuzzData(f, func(contents []byte) frontend.Given {
+		return frontend.Given{JSON: []frontend.Source{{Name: "d", Text: string(contents)}}}
+	})
+}
+
+func FuzzNumPy(f *testing.F) {
+	f.Add(numPyFile(1, "{'descr': '<i2', 'fortran_order': False, 'shape': (2, 3), }\n", "aabbccddeeff"))
+	f.Add(numPyFile(3, "{'descr': '>i2', 'fortran_order': True, 'shape': (1, 3), }\n", "aabbcc"))
+	fuzzData(f, func(contents []byte) frontend.Given {
+		return frontend.Given{NumPy: []frontend.NumPy{{Path: "a", File: "d", Contents: contents}, {Path: "m", File: "d", Contents: contents}}}
+	})
+}
