@@ -95,14 +95,38 @@ func TestThePreprocessorReadsAsGCCDoes(t *testing.T) {
 
 func TestWhatCCWouldPassOverOrNotPlaceIsAFault(t *testing.T) {
 	for text, message := range map[string]string{
-		"\n#defne N 3\n" + inKernel(""): "k.c:2:2: there is no directive named defne",
-		inKernel("x = 'a;"):             "k.c:2:5: ",
-		inKernel("x = 1e999;"):          "k.c:2:5: the number 1e999 is out of range",
-		"char s[] = \"a\\":              "k.c:",
-		"#include <a\\":                 "k.c:",
+		"\n#defne N 3\n" + inKernel(""):  "k.c:2:2: there is no directive named defne",
+		inKernel("x = 'a;"):              "k.c:2:5: ",
+		inKernel("x = 1e999;"):           "k.c:1:19: in what starts here, the number 1e999 is malformed or out of range",
+		"\n" + inKernel("1++;"):          "k.c:2:19: in what starts here, the C parser finds a fault",
+		"\nint *":                        "k.c:2: the file ends too early",
+		"int kernel(int x) {\nreturn x;": "k.c:2: the file ends too early",
+		"int *\n#include x":              "k.c:2:10: invalid argument",
+		"char s[] = \"a\\":               "k.c:",
+		"#include <a\\":                  "k.c:",
 	} {
 		_, err := frontend.Compile(source(text), frontend.Options{})
 		require.ErrorContains(t, err, message)
+	}
+}
+
+func TestAFaultWithoutAPlaceIsIgnoredOutsideTheKernel(t *testing.T) {
+	require.Equal(t, "kernel", compile(t, "double f(void) { return 1e999; }\n"+inKernel("")+"void g(void) { 1++; }").Name())
+}
+
+func TestAFileCutAnywhereIsCompiledOrRefused(t *testing.T) {
+	const text = "#define F(x) x\nstruct s { int *const p[2]; };\nint kernel(int *restrict a, int b[const 2]) { return F(*(int *)a) + \"s\"[0]; }"
+	for length := range len(text) {
+		_, err := frontend.Compile(source(text[:length]), frontend.Options{})
+		require.ErrorContains(t, err, "k.c", text[:length])
+	}
+	compile(t, text)
+}
+
+func TestIRWhoseFieldsMakeNoStructIsRefused(t *testing.T) {
+	for _, params := range []string{"p[2].x i32, p[3].y i32", "p[2].x i32, p.y i32", "p i32, p.x[2] i32", "p.x[2] i32, p i32", "p i32, p[2] i32", "p.x i32, q i32, p.y i32"} {
+		_, err := frontend.ParseIR("k.ir", "cgramap-ir 1\nentry f\nfunc f("+params+") () {}")
+		require.ErrorContains(t, err, "make no struct", params)
 	}
 }
 

@@ -4,7 +4,9 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"path"
 	"strconv"
 	"strings"
@@ -99,6 +101,7 @@ type gauge struct {
 	tokens, written int // that come out, and their bytes
 	tokensAtMarker  int
 	levels          []level // the open brackets, after one for the file
+	isComplete      bool
 	previous        string
 	operators       []diag.Pos // where each _Pragma stands, which cc does not say
 }
@@ -112,13 +115,18 @@ type level struct {
 
 // measure runs the preprocessor under a gauge. It leaves the preprocessor's other faults for the parse to report.
 func (u *Unit) measure(config cc.Config, sources []cc.Source) *gauge {
-	g := &gauge{files: u.files, open: []diag.Pos{{File: sources[len(sources)-1].Name}}, once: includedOnce{}, levels: []level{{}}}
+	g := &gauge{files: u.files, open: []diag.Pos{{File: u.name}}, once: includedOnce{}, levels: []level{{}}}
 	u.files.isMarking = true
 	defer func() { u.files.isMarking = false }()
 	config.PragmaHandler = g.pragma
-	if err := cc.Preprocess(&config, sources, g); err != nil && strings.Contains(err.Error(), "Config.ExpansionLimit") {
+	switch err := cc.Preprocess(&config, sources, g); {
+	case err == nil:
+	case strings.Contains(err.Error(), "Config.ExpansionLimit"):
 		panic(pastLimit(g.at(), "expanding the macros up to here takes more than %s steps", expansionLimit).
 			WithHint("look for macros that repeat each other many times, or give large tables with --data"))
+	case !g.isComplete: // the parser needs lastText
+		u.files.isMarking, config.PragmaHandler = false, includedOnce{}.handle
+		panic(u.firstFault(cmp.Or(cc.Preprocess(&config, sources, io.Discard), err)))
 	}
 	return g
 }
@@ -171,6 +179,7 @@ func (g *gauge) Write(text []byte) (int, error) {
 		return len(text), nil
 	}
 	g.follow(token)
+	g.isComplete = g.isComplete || token == lastName
 	g.tokens, g.written, g.previous = g.tokens+1, g.written+len(token), token
 	switch {
 	case len(g.levels) > deepestNesting+1:

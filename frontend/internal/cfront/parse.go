@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"modernc.org/cc/v4"
@@ -15,8 +14,16 @@ import (
 	"cgramap/internal/diag"
 )
 
+// At the end of its input, cc's parser may look for a name after a * for ever. This last source gives it one.
+const (
+	lastFile = "<end>"
+	lastName = "__cgramap_last"
+	lastText = "typedef int " + lastName + ";\n"
+)
+
 // Unit is one parsed source file with its headers.
 type Unit struct {
+	name        string
 	files       *files
 	definitions []*cc.FunctionDefinition
 	defined     map[string]*cc.FunctionDefinition // the first of each name
@@ -29,14 +36,14 @@ type Unit struct {
 // Parse preprocesses, parses and type-checks a file. Defines are NAME or NAME=VALUE. An error in
 // a function or declaration is put off until that is translated, which it may never be.
 func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error) {
-	u := &Unit{files: &files{texts: map[string]string{}, edited: map[string]string{}}, skipped: map[string]*skipped{}}
+	u := &Unit{name: name, files: &files{texts: map[string]string{}, edited: map[string]string{}}, skipped: map[string]*skipped{}}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case *diag.Error: // a limit
 			err = cause.WithSource(u.files.texts[cause.Pos.File])
-		default: // cc panics on some faulty input
-			err = diag.Errorf(diag.Pos{File: name}, "the C parser cannot read this file: %v", cause)
+		default: // the preprocessor panics on some faulty input
+			err = diag.Errorf(diag.Pos{File: name}, "the C preprocessor cannot read this file: %v", cause)
 		}
 	}()
 	u.files.add(name, text)
@@ -54,7 +61,7 @@ func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error
 		SysIncludePaths: slices.Concat(includeDirs, []string{standardFolder, absentPath}),
 		HasBuiltin:      func(string) bool { return false },
 	}
-	sources := []cc.Source{{Name: predefinedFile}, {Name: "<command line>", Value: macros}, {Name: name}}
+	sources := []cc.Source{{Name: predefinedFile}, {Name: "<command line>", Value: macros}, {Name: name}, {Name: lastFile, Value: lastText}}
 	if err := u.parse(config, sources); err != nil {
 		return nil, err
 	}
@@ -79,7 +86,14 @@ func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 			u.placeOperators(measured.operators)
 			return nil
 		}
-		fault := u.firstFault(sources[len(sources)-1].Name, err)
+		fault := u.firstFault(err)
+		if fault.Pos.Line == 0 && reread <= mostReread {
+			readings := u.locate(fault, func() bool {
+				_, again := u.translate(config, sources)
+				return again != nil && again.Error() == err.Error()
+			})
+			reread += readings * measured.tokens
+		}
 		if reread > mostReread/2 { // what is left is better spent on whole functions
 			u.files.statementsSkipped = mostStatementsSkipped
 		}
@@ -117,7 +131,12 @@ func commandLineMacros(defines []string) (string, error) {
 }
 
 // translate parses and type-checks, and collects the pragmas.
-func (u *Unit) translate(config cc.Config, sources []cc.Source) (*cc.AST, error) {
+func (u *Unit) translate(config cc.Config, sources []cc.Source) (_ *cc.AST, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the gauge has seen all the files, so this is cc's own
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
 	u.pragmas, u.files.absent = nil, nil
 	once := includedOnce{}
 	config.PragmaHandler = func(tokens []cc.Token) error {
@@ -147,41 +166,6 @@ func pragmaText(tokens []cc.Token) string {
 		text.WriteString(token.SrcStr())
 	}
 	return strings.Join(strings.Fields(text.String()), " ")
-}
-
-var (
-	messagePattern = regexp.MustCompile(`^(.+?):(\d+):(\d+):? *(.*)$`)
-	// cc ends some messages with the places in its own source that made them.
-	originPattern = regexp.MustCompile(`\s*\(\w+\.go:\d+:.*$`)
-	// This message of cc's has no place.
-	hugeFloatPattern = regexp.MustCompile(`^TODO .* (\S+) FERR .*out of range`)
-)
-
-// firstFault takes the first line of cc's error, which has one message on each.
-func (u *Unit) firstFault(name string, err error) *diag.Error {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	line = originPattern.ReplaceAllString(strings.TrimSpace(line), "")
-	fault := diag.Errorf(diag.Pos{File: name}, "%s", line)
-	if match := messagePattern.FindStringSubmatch(line); match != nil {
-		fault.Pos.File, fault.Cause = match[1], match[4]
-		fault.Pos.Line, _ = strconv.Atoi(match[2])
-		fault.Pos.Column, _ = strconv.Atoi(match[3])
-	}
-	if match := hugeFloatPattern.FindStringSubmatch(line); match != nil {
-		before, _, isThere := strings.Cut(u.files.current(name), match[1])
-		if fault.Cause, fault.Hint = "the number "+match[1]+" is out of range", "write INFINITY, from math.h"; isThere {
-			fault.Pos.Line, fault.Pos.Column = 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')
-		}
-	}
-	return u.explain(fault)
-}
-
-// explain adds the source line, and names the headers whose absence may be the cause.
-func (u *Unit) explain(fault *diag.Error) *diag.Error {
-	if fault.Hint == "" && len(u.files.absent) > 0 {
-		fault.Hint = fmt.Sprintf("%s was not found and was taken as empty; if it is needed, give its folder with -I", strings.Join(u.files.absent, ", "))
-	}
-	return fault.WithSource(u.files.texts[fault.Pos.File])
 }
 
 func (u *Unit) index(ast *cc.AST, bodies []*skipped) {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -38,7 +39,7 @@ func Parse(file, text string) (program *Program, err error) {
 	}()
 	p := &parser{tokenReader: newTokenReader(file, text), globals: map[string]*Array{}}
 	program = p.program()
-	if err := program.Verify(); err != nil {
+	if err := cmp.Or(program.Verify(), program.verifyStructs()); err != nil {
 		return nil, diag.Errorf(diag.Pos{File: file}, "the IR is malformed: %v", err)
 	}
 	return program, nil
