@@ -36,7 +36,7 @@ type Options struct {
 
 	oneCounter bool
 	needsStart bool // no solver runs unless the annealer has a mapping
-	toBeat     int  // if positive, a solver that climbs stops short of this II
+	toBeat     int  // if positive, a search that climbs stops short of this II
 }
 
 // Progress is the state of a search.
@@ -101,7 +101,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	case o.Exact.method() != Anneal:
 		mapping, err = prove(ctx, job.New(problem, whole), bounds.Binding(), o)
 	default:
-		mapping, err = search(ctx, job.New(problem, window(problem, whole, max(o.II, bounds.Binding().II))), bounds.Binding(), o)
+		mapping, err = searchWindows(ctx, problem, whole, bounds.Binding(), o)
 	}
 	if err != nil {
 		return nil, err

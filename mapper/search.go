@@ -105,6 +105,9 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 	j.Fabric.BuildTables()
 	bound := binding.II
 	p := newPlan(bound, j.Machine.MaxII(), len(j.Ops), max(1, o.Effort))
+	if o.toBeat > 0 {
+		p.most = o.toBeat - 1
+	}
 	if o.II > 0 {
 		p = newPlan(o.II, o.II, len(j.Ops), max(1, o.Effort))
 	}

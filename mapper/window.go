@@ -4,17 +4,45 @@
 package mapper
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
-// window grows from the middle of the scarcest units until every class has ample slots.
-func window(p *loop.Problem, whole *fabric.Fabric, ii int) *fabric.Fabric {
-	const fewestTiles, ample, modestBytes = 64, 3, 128 << 20
+// modestBytes is the tables of about a thousand plain tiles. On many more, the placer often fails to find a loop's shape.
+const modestBytes = 128 << 20
+
+// searchWindows gives a loop that could fill a very large window a modest one first, and then looks for a lower II in the large one.
+func searchWindows(ctx context.Context, p *loop.Problem, whole *fabric.Fabric, bound schedule.Bound, o Options) (*Mapping, error) {
+	ii := max(o.II, bound.II)
+	large := window(p, whole, ii, maxTableBytes)
+	if o.II > 0 || large.TableBytes() <= 1.25*modestBytes {
+		return search(ctx, job.New(p, large), bound, o)
+	}
+	first, err := search(ctx, job.New(p, window(p, whole, ii, modestBytes)), bound, o)
+	if err == nil {
+		// The bound itself is seldom reached in so large a window, and trying takes many times as long as the first search.
+		if o.toBeat = first.II; first.II == bound.II || first.II == bound.II+1 && o.Effort <= 1 || first.Stopped {
+			return first, nil
+		}
+	}
+	better, failed := search(ctx, job.New(p, large), bound, o)
+	if failed == nil || err != nil {
+		return better, failed
+	}
+	first.Stopped = ctx.Err() != nil
+	return first, nil
+}
+
+// window grows from the middle of the scarcest units until every class has ample slots, or its tables would take mostBytes.
+func window(p *loop.Problem, whole *fabric.Fabric, ii int, mostBytes float64) *fabric.Fabric {
+	const fewestTiles, ample = 64, 3
 	m := p.Machine
 	if m.Rows*m.Cols <= fewestTiles {
 		return whole
@@ -59,7 +87,7 @@ func window(p *loop.Problem, whole *fabric.Fabric, ii int) *fabric.Fabric {
 	ways := near.pathsTo(scarce)
 	wide := spreadFrom(neighbours, ways).order
 	keep := make([]bool, len(neighbours))
-	for _, tile := range wide[:min(len(wide), max(len(ways), within(modestBytes), min(wanted, within(margin*maxTableBytes))))] {
+	for _, tile := range wide[:min(len(wide), max(len(ways), within(modestBytes), min(wanted, within(margin*mostBytes))))] {
 		keep[tile] = true
 	}
 	return fabric.New(m, keep)

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -109,4 +110,37 @@ func TestEveryFlippedBitIsRefusedOrRuns(t *testing.T) {
 	}
 	assert.Positive(t, refused)
 	assert.Positive(t, changed)
+}
+
+// FuzzLoad holds that any bits are refused or run. They are laid over a working program, so that most have its length.
+func FuzzLoad(f *testing.F) {
+	benches := []*testbench{
+		newTestbench(f, "multicycle", 2, 3, "rows=1", "cols=2", "memory.generator=true", "banks=2", "fused.mac=add(mul(a,b),c)"),
+		newTestbench(f, "adres", 1, 3, "rows=1", "cols=2"),
+		newTestbench(f, "hycube", 1, 3, "rows=1", "cols=2"),
+	}
+	b := benches[0]
+	b.counter(0, "r0c1")
+	b.connect(0, "r0c1.alu", "r0c0.in_e")
+	b.access(1, "r0c0.alu", opgraph.Store, "y", "r0c0.in_e", "r0c0.in_e")
+	for i, b := range benches {
+		b.mustLoad()
+		f.Add(uint8(i), make([]byte, 4*len(b.program.Bits)))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, flips []byte) {
+		b := benches[int(which)%len(benches)]
+		program := b.program
+		program.Bits = slices.Clone(program.Bits)
+		for i, flip := range flips {
+			if i/4 == len(program.Bits) {
+				program.Bits = append(program.Bits, 0)
+			}
+			program.Bits[i/4] ^= uint32(flip) << (i % 4 * 8)
+		}
+		if s, err := sim.Load(b.machine, &program); err == nil {
+			if result, err := s.Run(t.Context(), scalingLaunch(1, 3), nil); err == nil {
+				assert.LessOrEqual(t, result.Trips, 3)
+			}
+		}
+	})
 }

@@ -7,14 +7,30 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
+	"slices"
 
 	"github.com/crillab/gophersat/solver"
 )
 
 const childVariable = "CGRAMAP_BE_SOLVER"
+
+// childGreeting sets the child's answer apart from whatever other packages have printed while they started.
+const childGreeting = "\nc " + childVariable + "\n"
+
+// ownProgram returns the path of the program that is to be the child.
+func ownProgram() (string, error) {
+	if info, known := debug.ReadBuildInfo(); known && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-buildmode" && s.Value != "exe" && s.Value != "pie"
+	}) {
+		return "", errors.New("the built-in solver runs as a second process of this program, which a library cannot start\n  hint: use cadical, highs or cbc")
+	}
+	return os.Executable()
+}
 
 func init() {
 	if os.Getenv(childVariable) != "" {
@@ -53,6 +69,7 @@ func (r *request) constraints() []solver.CardConstr {
 
 // runChild answers as a SAT solver does. Its input stays open for as long as the parent lives.
 func runChild() int {
+	fmt.Print(childGreeting)
 	var r request
 	if err := gob.NewDecoder(os.Stdin).Decode(&r); err != nil {
 		fmt.Fprintln(os.Stderr, childVariable, "is set, and no model arrived:", err)

@@ -36,6 +36,14 @@ func TestAFailingSolverProvesNothing(t *testing.T) {
 	}
 }
 
+func TestASolverThatPrintsWithoutEndIsCutOff(t *testing.T) {
+	for _, s := range []Solver{CaDiCaL, CBC} {
+		impersonate(t, s, "exec yes v 1")
+		_, err := s.Solve(t.Context(), exactlyOne(), nil)
+		assert.ErrorIs(t, err, errTooMuchOutput)
+	}
+}
+
 func TestAStoppedSolverLeavesNothingBehind(t *testing.T) {
 	for _, s := range []Solver{CaDiCaL, HiGHS} {
 		pidFile, temporary := filepath.Join(t.TempDir(), "pid"), t.TempDir()

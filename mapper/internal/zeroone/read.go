@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -14,20 +15,31 @@ var (
 	errAnotherModel = errors.New("it belongs to another model: the kernel, machine, II and flags must be those with which the model was written")
 
 	// A SAT solver prints "s SATISFIABLE" and lines that start with v. MiniSat writes "SAT" and one line of literals.
-	satOutput    = regexp.MustCompile(`(?mi)^\s*(s\s+)?SAT(ISFIABLE)?\s*$|^v\s+-?\d`)
-	refusedModel = regexp.MustCompile(`(?mi)^\s*(s\s+)?UNSAT(ISFIABLE)?\s*$|^(integer )?infeasible`)
+	satOutput    = regexp.MustCompile(`(?i)^((s\s+)?SAT(ISFIABLE)?$|v\s+-?\d)`)
+	refusedModel = regexp.MustCompile(`(?i)^((s\s+)?UNSAT(ISFIABLE)?$|(integer |primal )?infeasible)`)
 	// The statuses of HiGHS, CBC and a SAT solver that were stopped.
-	stoppedEarly = regexp.MustCompile(`(?mi)^\w+ limit reached|^interrupted|^stopped on .*no integer solution|^\s*[sc]\s+unknown\s*$`)
+	stoppedEarly = regexp.MustCompile(`(?i)^(\w+ limit reached|interrupted|stopped on .*no integer solution|[sc]\s+unknown$|indet$)`)
 )
 
+// hasStatus passes over lines of figures without the pattern, since a solution may have millions.
+func hasStatus(text string, status *regexp.Regexp) bool {
+	const longest = 200
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); len(line) > 2 && line[0] > '9' && (line[1] < '0' || line[1] > '9') && status.MatchString(line[:min(len(line), longest)]) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsSATOutput reports whether a solution is in a SAT solver's form.
-func IsSATOutput(text string) bool { return satOutput.MatchString(text) }
+func IsSATOutput(text string) bool { return hasStatus(text, satOutput) }
 
 // ReadSolution reads what a solver wrote for any of m's formats, and checks it against m.
 // For the linear ones it takes each line in which a variable's name is followed by its value.
 func (m *Model) ReadSolution(text string) (values Values, err error) {
 	switch {
-	case refusedModel.MatchString(text):
+	case hasStatus(text, refusedModel):
 		return nil, errors.New("it holds no solution: the solver found the model infeasible")
 	case IsSATOutput(text):
 		values, err = m.readClauses(text)
@@ -37,34 +49,30 @@ func (m *Model) ReadSolution(text string) (values Values, err error) {
 	if err == nil {
 		err = m.check(values)
 	}
-	if err != nil && !errors.Is(err, errAnotherModel) && stoppedEarly.MatchString(text) {
+	if err != nil && !errors.Is(err, errAnotherModel) && hasStatus(text, stoppedEarly) {
 		err = errors.New("the solver was stopped before it had found one")
 	}
 	return values, err
 }
 
 func readLiterals(text string, vars int) (Values, error) {
-	var lits []int
+	values, ended := make(Values, vars+1), false
 	for line := range strings.Lines(text) {
-		for field := range strings.FieldsSeq(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(line)), "v")) {
+		for field := range strings.FieldsSeq(strings.TrimLeft(line, " \tvV")) {
 			lit, err := strconv.Atoi(field)
 			if err != nil {
 				break
 			}
-			lits = append(lits, lit)
+			if lit > vars || lit < -vars {
+				return nil, errAnotherModel
+			}
+			if ended = lit == 0; lit > 0 {
+				values[lit] = true
+			}
 		}
 	}
-	if len(lits) == 0 || lits[len(lits)-1] != 0 {
+	if !ended {
 		return nil, errCutShort
-	}
-	values := make(Values, vars+1)
-	for _, lit := range lits {
-		if lit > vars || lit < -vars {
-			return nil, errAnotherModel
-		}
-		if lit > 0 {
-			values[lit] = true
-		}
 	}
 	return values, nil
 }
@@ -83,28 +91,36 @@ func (m *Model) readClauses(text string) (Values, error) {
 	return values, nil
 }
 
+// isSeparator also takes what a script or a spreadsheet puts between a name and its value.
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:=*"'`, r) }
+
 func (m *Model) readColumns(text string) (Values, error) {
 	const tolerance = 1e-4 // solvers count as whole what lies within 1e-6 or 1e-5
 	values, seal := make(Values, m.Vars+1), m.seal()
 	sealed := false
 	text, _, _ = strings.Cut(text, "# Dual solution") // HiGHS goes on with other figures under the same names
 	for line := range strings.Lines(text) {
-		fields := strings.Fields(strings.ToLower(line))
-		for i := 0; i+1 < len(fields); i++ {
-			value, err := strconv.ParseFloat(fields[i+1], 64)
-			number, isColumn := strings.CutPrefix(fields[i], "x")
-			v, notNumber := strconv.Atoi(number)
-			switch {
+		line, _, _ = strings.Cut(line, "#")
+		previous := ""
+		for field := range strings.FieldsFuncSeq(strings.ToLower(line), isSeparator) {
+			name := previous
+			previous = field
+			number, isColumn := strings.CutPrefix(name, "x")
+			if !isColumn && !strings.HasPrefix(name, sealPrefix) {
+				continue
+			}
+			value, err := strconv.ParseFloat(field, 64)
+			switch v, notNumber := strconv.Atoi(number); {
 			case err != nil:
-			case fields[i] == seal:
+			case name == seal:
 				sealed = true
-			case strings.HasPrefix(fields[i], sealPrefix):
+			case !isColumn:
 				return nil, errAnotherModel
-			case !isColumn || notNumber != nil:
+			case notNumber != nil:
 			case v < 1 || v > m.Vars:
 				return nil, errAnotherModel
 			case math.Abs(value) > tolerance && math.Abs(value-1) > tolerance || math.IsNaN(value):
-				return nil, fmt.Errorf("x%d is %s, not 0 or 1", v, fields[i+1])
+				return nil, fmt.Errorf("x%d is %.40s, not 0 or 1", v, field)
 			default:
 				values[v] = value > tolerance
 			}

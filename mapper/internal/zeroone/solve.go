@@ -4,7 +4,6 @@
 package zeroone
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"cgramap/internal/textfile"
 )
 
 // Solver is a program that solves models.
@@ -43,7 +44,7 @@ func (s Solver) Minimises() bool { return s == HiGHS || s == CBC }
 // Path finds the solver's program.
 func (s Solver) Path() (string, error) {
 	if solvers[s].install == "" {
-		return os.Executable()
+		return ownProgram()
 	}
 	path, err := exec.LookPath(s.String())
 	if err != nil {
@@ -121,12 +122,30 @@ func command(ctx context.Context, path string, args ...string) *exec.Cmd {
 	return c
 }
 
+// maxOutput is several times the solution of the largest model.
+const maxOutput = 128 << 20
+
+var errTooMuchOutput = fmt.Errorf("it printed more than the limit of %d MB", maxOutput>>20)
+
+// cappedText collects what a solver prints. Its error closes the pipe, which ends the solver.
+type cappedText struct {
+	strings.Builder
+	full bool
+}
+
+func (t *cappedText) Write(p []byte) (int, error) {
+	if t.full = t.Len()+len(p) > maxOutput; t.full {
+		return 0, errTooMuchOutput
+	}
+	return t.Builder.Write(p)
+}
+
 // The exit codes of SAT solvers.
 const exitSatisfiable, exitUnsatisfiable = 10, 20
 
 func (s Solver) runOnPipes(ctx context.Context, path string, m *Model, input []byte) (Values, error) {
 	c := command(ctx, path, "-q")
-	var output, complaints bytes.Buffer
+	var output, complaints cappedText
 	c.Stdout, c.Stderr = &output, &complaints
 	pipe, err := c.StdinPipe()
 	if err != nil {
@@ -142,14 +161,20 @@ func (s Solver) runOnPipes(ctx context.Context, path string, m *Model, input []b
 		_ = pipe.Close()
 	}
 	err = c.Wait()
+	answer := output.String()
+	if s != CaDiCaL {
+		_, answer, _ = strings.Cut(answer, childGreeting)
+	}
 	switch code := c.ProcessState.ExitCode(); {
+	case output.full:
+		return nil, errTooMuchOutput
 	case code == exitSatisfiable:
-		values, err := readLiterals(output.String(), len(input)+m.Vars) // no file names more variables than it has bytes
+		values, err := readLiterals(answer, len(input)+m.Vars) // no file names more variables than it has bytes
 		if err != nil {
 			return nil, err
 		}
 		return values[:m.Vars+1], m.check(values)
-	case code == exitUnsatisfiable && strings.Contains(output.String(), "s UNSATISFIABLE"):
+	case code == exitUnsatisfiable && strings.Contains(answer, "s UNSATISFIABLE"):
 		return nil, ErrInfeasible
 	}
 	return nil, failure(err, complaints.String())
@@ -177,18 +202,25 @@ func (s Solver) runOnFiles(ctx context.Context, path string, m *Model, input []b
 	}
 	c := command(ctx, path, s.arguments(start != nil, allowed)...)
 	c.Dir = folder // HiGHS leaves a log where it runs
-	log, err := c.CombinedOutput()
-	solution, unread := os.ReadFile(filepath.Join(folder, "solution"))
-	if unread != nil {
-		return Answer{}, failure(err, string(log))
+	var log cappedText
+	c.Stdout, c.Stderr = &log, &log
+	err = c.Run()
+	solution, unread := textfile.Read(filepath.Join(folder, "solution"))
+	switch {
+	case log.full:
+		return Answer{}, errTooMuchOutput
+	case errors.Is(unread, os.ErrNotExist):
+		return Answer{}, failure(err, log.String())
+	case unread != nil:
+		return Answer{}, unread
 	}
-	status, _, _ := strings.Cut(strings.TrimPrefix(string(solution), "Model status\n"), "\n")
+	status, _, _ := strings.Cut(strings.TrimPrefix(solution, "Model status\n"), "\n")
 	status, _, _ = strings.Cut(status, " - ")
 	// CBC calls a model infeasible when its time runs out during preprocessing.
 	if err == nil && allowed == 0 && (status == "Infeasible" || status == "Integer infeasible") {
 		return Answer{}, ErrInfeasible
 	}
-	values, err := m.ReadSolution(string(solution))
+	values, err := m.ReadSolution(solution)
 	if err != nil {
 		return Answer{}, fmt.Errorf("its status is %q, and of its output: %w", status, err)
 	}
@@ -241,5 +273,8 @@ func failure(exit error, log string) error {
 	if log == "" {
 		return exit
 	}
-	return fmt.Errorf("%w: %s", exit, log[strings.LastIndexByte(log, '\n')+1:])
+	if _, crash, found := strings.Cut(log, "fatal error: "); found { // of the built-in solver, whose stacks follow
+		log, _, _ = strings.Cut(crash, "\n")
+	}
+	return fmt.Errorf("%w: %.200s", exit, log[strings.LastIndexByte(log, '\n')+1:])
 }

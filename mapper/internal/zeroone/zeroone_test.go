@@ -2,6 +2,7 @@ package zeroone
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -74,18 +75,23 @@ func exactlyOne() *Model {
 func TestSolutionsAreReadOrRefused(t *testing.T) {
 	m := exactlyOne()
 	for text, want := range map[string]string{
-		"x1 1\nx2 0\nSEAL 1\n":                   "",
-		"Optimal\r\n 0 X1 0.9999999 0\r\nSEAL 1": "",
-		"x1 1\nx2 0\n":                           "cut short",
-		"x1 1\nseal00000000 1\n":                 "another model",
-		"x3 1\nSEAL 1\n":                         "another model",
-		"x1 0.5\nx2 0.5\nSEAL 1\n":               "not 0 or 1",
-		"x1 1\nx2 1\nSEAL 1\n":                   "breaks constraint",
-		"s SATISFIABLE\nv 1 -2":                  "cut short",
-		"s SATISFIABLE\nv 1 -2 0\n":              "another model",
-		"c UNKNOWN\n":                            "was stopped",
-		"Time limit reached\nNone\n":             "was stopped",
-		"Time limit reached\nx1 1\nSEAL 1\n":     "",
+		"x1 1\nx2 0\nSEAL 1\n":                       "",
+		"Optimal\r\n 0 X1 0.9999999 0\r\nSEAL 1":     "",
+		"# x2 1\n\n\tx1\t1 # caf\xe9\nSEAL 1":        "",
+		"name,value\n\"x1\",\"1\"\nSEAL;1\n":         "",
+		"x1 = 1\nSEAL: 1\n":                          "",
+		"  1 x1  *  1  0  1\n  2 SEAL\t*  1  0  1\n": "",
+		"INDET\n":                            "was stopped",
+		"x1 1\nx2 0\n":                       "cut short",
+		"x1 1\nseal00000000 1\n":             "another model",
+		"x3 1\nSEAL 1\n":                     "another model",
+		"x1 0.5\nx2 0.5\nSEAL 1\n":           "not 0 or 1",
+		"x1 1\nx2 1\nSEAL 1\n":               "breaks constraint",
+		"s SATISFIABLE\nv 1 -2":              "cut short",
+		"s SATISFIABLE\nv 1 -2 0\n":          "another model",
+		"c UNKNOWN\n":                        "was stopped",
+		"Time limit reached\nNone\n":         "was stopped",
+		"Time limit reached\nx1 1\nSEAL 1\n": "",
 		"Stopped on time (no integer solution - continuous used)\n0 x1 0.5 0\n": "was stopped",
 		"s UNSATISFIABLE\n": "infeasible",
 	} {
@@ -97,4 +103,26 @@ func TestSolutionsAreReadOrRefused(t *testing.T) {
 			assert.Equal(t, Values{false, true, false}, values)
 		}
 	}
+}
+
+// FuzzReadSolution holds that only a solution is taken for one.
+func FuzzReadSolution(f *testing.F) {
+	m := exactlyOne()
+	clauses := m.clauses()
+	answer := "c a comment\ns SATISFIABLE\nv 1 -2"
+	for lits := range clauses.each() {
+		if len(lits) == 1 {
+			answer += fmt.Sprint(" ", lits[0])
+		}
+	}
+	for _, text := range []string{answer + "\nv 0\n", "Optimal - objective value 0\n 0 x1 1 0\n 1 " + m.seal() + " 1 0\n", string(m.startFile(Values{false, false, true}, HiGHS))} {
+		_, err := m.ReadSolution(text)
+		require.NoError(f, err)
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if values, err := m.ReadSolution(text); err == nil {
+			require.NotEqual(t, values[1], values[2])
+		}
+	})
 }
