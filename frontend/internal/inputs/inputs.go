@@ -18,7 +18,6 @@ import (
 	"cgramap/frontend/internal/interp"
 	"cgramap/frontend/internal/ir"
 	"cgramap/internal/diag"
-	"cgramap/opgraph"
 )
 
 const (
@@ -26,6 +25,7 @@ const (
 	longestOpen    = 1 << 22
 	maxRepairs     = 200
 	mostLongTrials = 2          // of sizes, since the exact size at which a run gets too long is of no use
+	longTrial      = 1_000_000  // operations
 	searchSteps    = 5_000_000  // of a trial of sizes
 	checkingSteps  = 25_000_000 // of a trial whose only purpose is to find faults
 )
@@ -56,6 +56,10 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	g.canGrow = g.findGrowing()
 	start := &plan{recipes: make([]recipe, len(g.leaves)), sizes: map[string]int{}, open: map[string]int{}}
 	g.takeExtents(start)
+	if !slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.isFree(&l) }) { // there is nothing to try
+		set, err := g.build(start)
+		return set, nil, err
+	}
 	var sizes []*data.Leaf
 	for i := range g.leaves {
 		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && !leaf.Bool && g.limits[holderOf(leaf)] {
@@ -199,145 +203,4 @@ func (g *generator) chooseSizes(p *plan, sizes []*data.Leaf) (undecided []string
 		}
 	}
 	return undecided
-}
-
-// trial is a run on the inputs that a plan makes.
-type trial struct {
-	plan      *plan
-	inputs    *data.Set
-	nonFinite int // results that are NaN or infinite
-	reach     map[string]int
-	err       error
-}
-
-func countNonFinite(s *data.Set) (count int) {
-	for i := range s.Leaves {
-		for _, word := range s.Words(&s.Leaves[i]) {
-			if !data.IsFinite(s.Leaves[i].Scalar, word) {
-				count++
-			}
-		}
-	}
-	return count
-}
-
-// try runs the kernel, and repairs a copy of the plan after each fault for as long as it can.
-func (g *generator) try(start *plan, steps int64) *trial {
-	t := &trial{plan: &plan{slices.Clone(start.recipes), start.sizes, maps.Clone(start.open), start.tame}}
-	for range maxRepairs {
-		if t.inputs, t.err = g.build(t.plan); t.err != nil {
-			break
-		}
-		outputs := t.inputs.Clone()
-		t.reach = map[string]int{}
-		if _, t.err = interp.Run(g.ctx, g.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach}); t.err == nil {
-			t.nonFinite = countNonFinite(outputs)
-		}
-		if fault, isFault := errors.AsType[*interp.Fault](t.err); !isFault || !g.repair(t, fault) {
-			break
-		}
-	}
-	return t
-}
-
-// suspects returns the recipes of the generated leaves that flow into the culprits of a fault.
-func (g *generator) suspects(p *plan, fault *interp.Fault, throughControl bool) []*recipe {
-	var culprits []holder
-	for _, e := range fault.Culprits {
-		culprits = append(culprits, reads(e)...)
-	}
-	sources := g.influence.sources(culprits, throughControl)
-	var recipes []*recipe
-	for i := range g.leaves {
-		if _, isSize := p.sizes[g.leaves[i].Name]; !isSize && g.isFree(&g.leaves[i]) && sources[holderOf(&g.leaves[i])] {
-			recipes = append(recipes, &p.recipes[i])
-		}
-	}
-	return recipes
-}
-
-func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
-	const redraws = 4
-	if fault.Kind == interp.OutOfBounds {
-		return g.repairAccess(t, fault)
-	}
-	if fault.Kind == interp.TooLong && g.nextChains(t.plan) {
-		return true
-	}
-	for _, r := range g.suspects(t.plan, fault, fault.Kind == interp.TooLong) {
-		if !r.positive {
-			r.positive, changed = true, true
-		} else if fault.Kind == interp.DivisionByZero && r.attempt < redraws {
-			r.attempt, changed = r.attempt+1, true
-		}
-	}
-	return changed
-}
-
-// nextChains tries the next way to end the linked lists, since random links have cycles.
-func (g *generator) nextChains(p *plan) (changed bool) {
-	for i := range g.leaves {
-		if leaf, r := &g.leaves[i], &p.recipes[i]; g.isFree(leaf) && !leaf.Scalar.IsFloat() && r.chain < chainToZero && g.influence.isLinked(holderOf(leaf)) {
-			r.chain, changed = r.chain+1, true
-		}
-	}
-	return changed
-}
-
-func (g *generator) repairAccess(t *trial, fault *interp.Fault) bool {
-	if slices.ContainsFunc(g.suspects(t.plan, fault, false), func(r *recipe) bool { return r.chain == chainToMinusOne }) && int32(fault.Index) == -1 {
-		return g.nextChains(t.plan)
-	}
-	extent, direct := max(fault.Extent, 1), g.suspects(t.plan, fault, false)
-	if i := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return l.Name == fault.Array }); i >= 0 && g.canGrow[g.leaves[i].Root()] {
-		extent = defaultSize
-		isTamed := !slices.ContainsFunc(direct, func(r *recipe) bool { return r.below == 0 })
-		if isTamed && fault.Index >= 0 && fault.Index < longestOpen {
-			t.plan.open[g.leaves[i].Root()] = int(max(2*fault.Extent, fault.Index+1))
-			return true
-		}
-	}
-	return narrow(direct, extent) || narrow(g.suspects(t.plan, fault, true), extent)
-}
-
-// narrow brings the ranges down to an extent or, if they are all there already, by a quarter.
-func narrow(recipes []*recipe, extent int64) (changed bool) {
-	for _, r := range recipes {
-		if r.below == 0 || r.below > extent {
-			r.below, changed = extent, true
-		}
-	}
-	if changed {
-		return true
-	}
-	for _, r := range recipes {
-		if r.below > 1 {
-			r.below, changed = r.below*3/4, true
-		}
-	}
-	return changed
-}
-
-// trimmed cuts each pointer's array to the elements that the run touched.
-func (g *generator) trimmed(t *trial) *data.Set {
-	if t.err != nil {
-		return t.inputs
-	}
-	needed := map[string]int{}
-	for _, leaf := range t.inputs.Leaves {
-		if g.canGrow[leaf.Root()] {
-			row := max(interp.Product(leaf.Extents[1:]), 1)
-			needed[leaf.Root()] = max(needed[leaf.Root()], (t.reach[leaf.Name]+row-1)/row, 1)
-		}
-	}
-	if len(needed) == 0 {
-		return t.inputs
-	}
-	leaves := slices.Clone(t.inputs.Leaves)
-	for i, leaf := range leaves {
-		if extent, cut := needed[leaf.Root()]; cut {
-			leaves[i].Extents = append([]int{extent}, leaf.Extents[1:]...)
-		}
-	}
-	return data.NewSet(leaves, func(i int) []opgraph.Word { return t.inputs.Words(&leaves[i]) })
 }
