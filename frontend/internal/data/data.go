@@ -80,6 +80,7 @@ func Interface(p *ir.Program) []Leaf {
 type Set struct {
 	interp.State
 	Leaves []Leaf
+	arrays map[string]opgraph.Array // those of the memory
 }
 
 // NewSet returns a set of leaves whose extents are known. It copies the first elements of each from what words returns for its index.
@@ -88,10 +89,11 @@ func NewSet(leaves []Leaf, words func(leaf int) []opgraph.Word) *Set {
 	for _, leaf := range leaves {
 		total += interp.Product(leaf.Extents) + 1
 	}
-	s := &Set{interp.State{Memory: &opgraph.Memory{Words: make([]opgraph.Word, 0, total)}, Scalars: map[string]opgraph.Word{}}, leaves}
+	s := &Set{interp.State{Memory: &opgraph.Memory{Words: make([]opgraph.Word, 0, total)}, Scalars: map[string]opgraph.Word{}}, leaves, map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
 		if leaf.InMemory() {
-			copy(s.Memory.Elements(s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))), words(i))
+			s.arrays[leaf.Name] = s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))
+			copy(s.Words(&leaf), words(i))
 		} else {
 			s.Scalars[leaf.Name] = words(i)[0]
 		}
@@ -101,7 +103,7 @@ func NewSet(leaves []Leaf, words func(leaf int) []opgraph.Word) *Set {
 
 // Words returns a leaf's elements in row-major order.
 func (s *Set) Words(leaf *Leaf) []opgraph.Word {
-	if array, ok := s.Memory.Find(leaf.Name); ok && leaf.InMemory() {
+	if array, ok := s.arrays[leaf.Name]; ok && leaf.InMemory() {
 		return s.Memory.Elements(array)
 	}
 	return []opgraph.Word{s.Scalars[leaf.Name]}
@@ -109,7 +111,7 @@ func (s *Set) Words(leaf *Leaf) []opgraph.Word {
 
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
-	return &Set{interp.State{Memory: s.Memory.Clone(), Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves}
+	return &Set{interp.State{Memory: s.Memory.Clone(), Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
 }
 
 // Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.

@@ -159,8 +159,12 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 // layOut makes the run's memory: the caller's arrays followed by the local ones.
 func (m *machine) layOut(p *ir.Program, state State) error {
 	m.memory = &opgraph.Memory{Words: slices.Clip(state.Memory.Words), Arrays: slices.Clip(state.Memory.Arrays)} // a copy only if it grows
+	types := map[string]opgraph.Type{}
+	for _, a := range m.memory.Arrays {
+		types[a.Name] = a.Type
+	}
 	for _, a := range slices.Concat(p.Globals, p.Kernel().Arrays()) {
-		if found, ok := m.memory.Find(a.Name); a.Storage != ir.Local && (!ok || found.Type != a.Scalar) {
+		if found, ok := types[a.Name]; a.Storage != ir.Local && (!ok || found != a.Scalar) {
 			return fmt.Errorf("the data has no array %s of type %s: it was made for another kernel", a.Name, a.Scalar)
 		}
 	}

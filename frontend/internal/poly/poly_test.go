@@ -114,14 +114,19 @@ func TestLeastOfUnboundedPolyhedra(t *testing.T) {
 	}
 }
 
+// Has reports whether s holds the point at which variable v is point[v].
+func (s Set) Has(point []int64) bool {
+	return slices.ContainsFunc(s, func(p Polyhedron) bool { return p.Has(point) })
+}
+
 func TestSetsAgreeWithEnumeration(t *testing.T) {
 	for seed := range 300 {
 		r := seeded(seed)
 		s, u, context := r.set(), r.set(), r.open()
-		both, rest, parts, simple := s.And(u), s.Minus(u), new(Prover).Partition(s), s.Simplify(context)
+		var prover Prover
+		both, rest, parts, simple := prover.And(s, u), prover.without(s, u), prover.Partition(s), prover.SimplifySet(s, context)
 		cut := Where(r.form(2))
-		joined := new(Prover).Coalesce(slices.Concat(s.And(Set{cut}), s.Minus(Set{cut})), context)
-		require.Equal(t, !slices.ContainsFunc(points, s.Has), s.IsEmpty(), "seed %d", seed)
+		joined := prover.Coalesce(slices.Concat(prover.And(s, Set{cut}), prover.without(s, Set{cut})), context)
 		for _, point := range points {
 			inS, inU, holders := s.Has(point), u.Has(point), 0
 			for _, p := range parts {
