@@ -66,6 +66,7 @@ func TestSourcePastALimitIsRefusedWithItsPlace(t *testing.T) {
 		"structs":      {"typedef int s0;\n" + numbered(40, "typedef struct { s%d a, b; } s%d;\n"), "k.c:14:30: this type has more than the limit of 4096 leaf fields"},
 		"faults":       {numbered(5000, "int f%d(void) { unknown y = %d; }\n") + inKernel(""), "faults before this one were passed over, which is the limit"},
 		"IR":           {"cgramap-ir 1\nfunc kernel(x i32) () {\nx = " + nested(60000, "cast.i32(", "x", ")") + "}", "this is nested deeper than the limit of 50000"},
+		"IR's bytes":   {"cgramap-ir 1" + strings.Repeat(" ", 64<<20), "k.c: the IR is larger than the limit of 64 MB"},
 		"IR's tokens":  {"cgramap-ir 1\n\n" + strings.Repeat(",", 8_100_000), "k.c:3: here the IR passes the limit of 8000000 tokens"},
 	} {
 		t.Run(name, func(t *testing.T) {

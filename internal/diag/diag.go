@@ -4,6 +4,8 @@ package diag
 import (
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -49,11 +51,29 @@ func (e *Error) WithSource(text string) *Error {
 	const longest = 200
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number == e.Pos.Line && len(line) <= longest {
-			e.Source = strings.ToValidUTF8(strings.TrimRight(line, "\r\n"), "?")
+		if number++; number >= e.Pos.Line {
+			if number == e.Pos.Line && len(line) <= longest {
+				e.Source = printable(strings.TrimRight(line, "\r\n"))
+			}
+			break
 		}
 	}
 	return e
+}
+
+// printable puts a ? for each byte that is not UTF-8 or that would control a terminal, so columns stay as they are.
+func printable(line string) string {
+	var b strings.Builder
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		if r == utf8.RuneError || unicode.IsControl(r) && r != '\t' {
+			b.WriteString(strings.Repeat("?", size))
+		} else {
+			b.WriteRune(r)
+		}
+		line = line[size:]
+	}
+	return b.String()
 }
 
 func (e *Error) Error() string {
@@ -66,7 +86,7 @@ func (e *Error) Error() string {
 		line := strings.ReplaceAll(e.Source, "\t", " ")
 		b.WriteString("\n    " + line)
 		if e.Pos.Column > 0 && e.Pos.Column <= len(line)+1 {
-			b.WriteString("\n    " + strings.Repeat(" ", e.Pos.Column-1) + "^")
+			b.WriteString("\n    " + strings.Repeat(" ", utf8.RuneCountInString(line[:e.Pos.Column-1])) + "^")
 		}
 	}
 	if e.Hint != "" {
@@ -81,6 +101,8 @@ func Suggest(word string, choices []string) string {
 	if len(choices) == 0 {
 		return "there are none to choose from"
 	}
+	const longest = 200 // the distance takes time in proportion
+	word = word[:min(len(word), longest)]
 	nearest, least := "", 0
 	for i, choice := range choices {
 		distance := slips(strings.ToLower(word), strings.ToLower(choice))

@@ -14,6 +14,7 @@ import (
 const (
 	maxNesting = 50_000
 	mostTokens = 8_000_000
+	mostBytes  = 64 << 20
 )
 
 // IsText reports whether text starts as the text form does, after any comments.
@@ -28,6 +29,9 @@ func IsText(text string) bool {
 
 // Parse reads and verifies the text form. It may call functions that it does not define.
 func Parse(file, text string) (program *Program, err error) {
+	if len(text) > mostBytes {
+		return nil, diag.Errorf(diag.Pos{File: file}, "the IR is larger than the limit of %d MB", mostBytes>>20)
+	}
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
