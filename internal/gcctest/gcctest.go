@@ -28,6 +28,20 @@ import (
 type Kernel struct {
 	Sources []frontend.Source
 	Options frontend.Options // Func must be set
+	// Strict makes undefined behaviour end the run. It builds without optimisation, which is also quicker.
+	Strict bool
+}
+
+// Accepts returns an error unless gcc takes the sources for valid C.
+func Accepts(ctx context.Context, sources []frontend.Source) error {
+	for _, source := range sources {
+		command := exec.CommandContext(ctx, "gcc", "-std=gnu11", "-fsyntax-only", "-Werror=implicit", "-xc", "-")
+		command.Stdin = strings.NewReader(source.Text)
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("gcc: %w\n%s", err, output)
+		}
+	}
+	return nil
 }
 
 // Check fails the test unless [Compare] finds no difference. Without gcc it skips the test, unless the environment variable CI is set.
@@ -95,6 +109,9 @@ func build(ctx context.Context, dir string, k Kernel, leaves []frontend.Leaf) (s
 	args := []string{
 		"-O1", "-w", "-std=gnu11", "-fgnu89-inline", "-ffp-contract=off", "-fwrapv", "-fsigned-char", "-fno-strict-aliasing", "-fno-builtin",
 		"-ftrivial-auto-var-init=zero", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-Dmain=original_main", "-o", program,
+	}
+	if k.Strict {
+		args = append(args, "-O0", "-fsanitize=undefined,float-cast-overflow,bounds-strict", "-fsanitize-undefined-trap-on-error")
 	}
 	for _, define := range k.Options.Defines {
 		args = append(args, "-D"+define)

@@ -1,0 +1,52 @@
+package gen
+
+import "math/rand/v2"
+
+// Features is what a kernel may use, or a machine has, beyond 32-bit integer arithmetic.
+type Features struct{ Wide, Float, Division bool }
+
+// Pair is a kernel with its data, and a machine.
+type Pair struct {
+	// Equipped says that the machine has each feature that the kernel may use.
+	Equipped bool
+	kernel   *kernel
+	machine  *tree
+}
+
+// New returns the seed's pair. Most machines have the features that their kernels use.
+func New(seed uint64) *Pair {
+	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	all := Features{true, true, true}
+	uses := pick(d, all, all, all, Features{Wide: true, Division: true}, Features{Division: true}, Features{}, Features{Float: true, Division: true})
+	has := uses
+	if d.chance(25) {
+		has = all
+	} else if d.chance(4) {
+		has = Features{d.chance(50), d.chance(50), d.chance(50)}
+	}
+	equipped := (has.Wide || !uses.Wide) && (has.Float || !uses.Float) && (has.Division || !uses.Division)
+	return &Pair{Equipped: equipped, kernel: newKernel(d, uses), machine: newMachine(d, has)}
+}
+
+// Sources returns the file that defines the function kernel, and then any other that it needs.
+func (p *Pair) Sources() []string { return p.kernel.sources() }
+
+// DataSets is the number of data sets that a kernel has.
+const DataSets = 2
+
+// Data returns the kernel's arguments as JSON.
+func (p *Pair) Data(set int) string { return p.kernel.data(set) }
+
+// Machine returns the machine's TOML.
+func (p *Pair) Machine() string { return p.machine.String() }
+
+// Shrink makes the pair as small as it can while holds stays true. A smaller pair may use a name that it no longer declares.
+func (p *Pair) Shrink(holds func() bool) {
+	for changed := true; changed; {
+		changed = p.kernel.body.shrink(holds)
+		for _, d := range p.kernel.used() {
+			changed = d.text.shrink(holds) || changed
+		}
+		changed = p.machine.shrink(holds) || changed
+	}
+}
