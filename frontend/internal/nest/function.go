@@ -60,8 +60,8 @@ func (f function) form(m *model, p *piece, tree ast.Expr) (linear, error) {
 		}
 	case *ast.Ident:
 		for _, l := range slices.Backward(p.levels) {
-			if form, ok := m.affine(l.value, subscript); ok && l.counter.Name == tree.Name {
-				return form, nil
+			if l.counter.Name == tree.Name {
+				return l.position, requireAffine([]*level{l})
 			}
 		}
 		if i := slices.IndexFunc(m.parameters, func(e ir.Expr) bool { v, ok := e.(*ir.Var); return ok && v.Name == tree.Name }); i >= 0 {

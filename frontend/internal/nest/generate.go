@@ -118,12 +118,24 @@ func (g *generator) block(nodes []scan.Node) (b ir.Block) {
 			p, values := g.pieces[node.Statement], bindings{}
 			for i, l := range p.levels {
 				values[l.iteration] = ir.Convert(g.expr(node.Iterators[i]), l.iteration.Scalar)
-				values[l.counter] = values.in(l.value)
+				values[l.alias] = values.in(g.counterAt(l, node.Iterators[i]))
+				values[l.counter] = values[l.alias]
 			}
 			b = append(b, values.apply(duplicate(p.body))...)
 		}
 	}
 	return b
+}
+
+// counterAt returns a level's value. Where the iteration is an exact quotient, the step cancels the division.
+func (g *generator) counterAt(l *level, iteration scan.Expr) ir.Expr {
+	q, ok := iteration.(scan.Quotient)
+	if !ok || q.Rounding != scan.Exact || l.step%q.Divisor != 0 {
+		return l.value
+	}
+	finer := l.with(nil)
+	finer.step /= q.Divisor
+	return finer.after(bindings{l.iteration: l.number(0)}.in(l.value), g.expr(q.Dividend))
 }
 
 func firstPiece(nodes []scan.Node) int {

@@ -71,7 +71,7 @@ func requireJammable(m *model, private []*ir.Var) error {
 				return fmt.Errorf("a bound of the loop at line %d reads a variable that all copies would share", l.Pos.Line)
 			}
 		}
-		if l.step != 1 && ir.Contains(l.value, func(e ir.Expr) bool { return e == ir.Expr(m.levels[0].iteration) }) {
+		if l.position.coefficientOf(m.levels[0].iteration) != 0 {
 			return fmt.Errorf("the loop at line %d has a step of %d, and starts elsewhere in each copy", l.Pos.Line, l.step)
 		}
 	}

@@ -1,6 +1,7 @@
 package nest
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -78,6 +79,8 @@ func expand(e ir.Expr, r reading) (linear, bool) {
 	case opgraph.Cast:
 		keepsValue := op.Type().Bits() > a.Type().Bits() && (op.Type().IsSigned() || !a.Type().IsSigned())
 		return linearOf(a, r), r == subscript && isWide(a.Type()) || r != wrapping && keepsValue
+	case opgraph.Smax, opgraph.Smin, opgraph.Umin:
+		return linearOf(a, r), r != wrapping && isRoom(op)
 	case opgraph.Add:
 		return linearOf(a, r).plus(linearOf(last, r), 1), true
 	case opgraph.Sub:
@@ -93,6 +96,23 @@ func expand(e ir.Expr, r reading) (linear, bool) {
 		return x.times(y.constant), len(y.terms) == 0
 	}
 	return linear{}, false
+}
+
+// isRoom matches what withRoom builds. The model takes every bound to be far from the ends of its type, where that changes nothing.
+func isRoom(op *ir.Op) bool {
+	const near = 1 << 24
+	clamp, constant := op.Args[1].(*ir.Const)
+	if !constant {
+		return false
+	}
+	word, ones := uint64(clamp.Word), uint64(math.MaxUint64)>>(64-op.Type().Bits())
+	switch op.Code {
+	case opgraph.Smax:
+		return (word-ones>>1-1)&ones < near
+	case opgraph.Smin:
+		return (ones>>1-word)&ones < near
+	}
+	return (ones-word)&ones < near
 }
 
 // expr builds the sum as a person would write it: what is added, then what is subtracted.

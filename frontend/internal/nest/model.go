@@ -13,11 +13,14 @@ import (
 	"cgramap/opgraph"
 )
 
-// level is a loop of the model. Its iteration is the counter itself if that rises by 1, and else counts from 0.
+// level is a loop of the model. Its iteration is the counter itself if that rises by 1, and the counter's negative if that
+// falls by 1 from where an outer counter says. Any other counts from 0.
 type level struct {
 	*counted
 	iteration *ir.Var
-	value     ir.Expr  // the counter's, from iterations and parameters
+	alias     *ir.Var  // stands for the counter in the model, whatever its type
+	value     ir.Expr  // the counter's, from its iteration, outer aliases and parameters
+	position  linear   // the same, from iterations and parameters
 	bounds    []linear // none is negative
 	isAffine  bool     // the bounds are all that limits it
 	mayWrap   bool     // outside the iterations of the loops around it
@@ -35,7 +38,8 @@ type model struct {
 	loops      ir.Block
 	pieces     []*piece
 	levels     []*level
-	iterations flow.Vars
+	iterations flow.Vars          // and aliases
+	positions  map[ir.Expr]linear // by alias
 	parameters []ir.Expr
 	needed     flow.Vars // after the loops
 	options    Options
@@ -50,7 +54,7 @@ type extent struct {
 const anyDepth = 1 << 10
 
 func (t *transformer) modelOf(loops ir.Block, e extent) (*model, error) {
-	m := &model{effects: effectsOf(loops), loops: loops, iterations: flow.Vars{}, needed: t.neededAfter(loops[len(loops)-1]), options: t.Options}
+	m := &model{effects: effectsOf(loops), loops: loops, iterations: flow.Vars{}, positions: map[ir.Expr]linear{}, needed: t.neededAfter(loops[len(loops)-1]), options: t.Options}
 	m.cut(loops, e, &piece{}, bindings{})
 	for _, p := range m.pieces {
 		exposed, _ := inflow(p.body)
@@ -65,6 +69,9 @@ func (t *transformer) modelOf(loops ir.Block, e extent) (*model, error) {
 }
 
 func (m *model) cut(b ir.Block, e extent, around *piece, values bindings) {
+	if len(b) == 0 { // the passes may have left nothing of a body
+		m.pieces = append(m.pieces, &piece{levels: around.levels, places: append(slices.Clip(around.places), 0)})
+	}
 	isLevel := func(s ir.Stmt) bool { return len(around.levels) < e.depth && asCounted(s) != nil }
 	for start, end := 0, 0; start < len(b); start = end {
 		p := &piece{levels: around.levels, places: append(slices.Clip(around.places), start)}
@@ -104,23 +111,27 @@ func (m *model) forget(values bindings, b ir.Block) {
 
 // enter makes a level, and binds its counter.
 func (m *model) enter(c *counted, values bindings, around []linear) *level {
-	l := &level{counted: c, iteration: twin(c.counter)}
-	m.iterations[l.iteration] = true
+	l := &level{counted: c, iteration: twin(c.counter), alias: twin(c.counter)}
+	m.iterations[l.iteration], m.iterations[l.alias] = true, true
 	start, limit, direction := values.in(c.start), values.in(c.limit), int64(1)
 	if c.step < 0 {
 		direction = -1
 	}
-	first, hasFirst := m.known(m.boundOf(l, start, around))
-	position, lower := atom(l.iteration), atom(l.iteration).plus(m.boundOf(l, start, around), -1)
-	if l.value = l.iteration; c.step != 1 {
-		if !hasFirst {
-			return l
-		}
-		l.value, position, lower = c.after(start, l.iteration), first.plus(position, c.step), position
+	read := func(e ir.Expr) linear { return m.boundOf(l, e, around) }
+	from := read(start)
+	var lower linear
+	switch first, hasFirst := m.known(from); {
+	case c.step == 1 || c.step == -1 && !m.isParameter(start):
+		l.value, l.position = c.after(c.number(0), l.iteration), atom(l.iteration).times(direction)
+		lower = l.position.plus(from, -1).times(direction)
+	case hasFirst:
+		l.value, l.position, lower = c.after(start, l.iteration), first.plus(atom(l.iteration), c.step), atom(l.iteration)
+	default:
+		return l
 	}
-	values[c.counter] = l.value
-	lowers, hasLower := m.conditions(lower)
-	uppers, hasUpper := m.conditions(m.boundOf(l, limit, around).plus(position, -1).times(direction).plus(number(1), -1))
+	values[c.counter], m.positions[l.alias] = l.alias, l.position
+	lowers, hasLower := m.conditions(lower, read)
+	uppers, hasUpper := m.conditions(read(limit).plus(l.position, -1).times(direction).plus(number(1), -1), read)
 	l.bounds, l.isAffine = append(lowers, uppers...), hasLower && hasUpper
 	return l
 }
@@ -128,8 +139,8 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 // boundOf reads a bound with the help of the loops around it. They may show that an unsigned n - i does not wrap, or that i / 2 rounds down.
 func (m *model) boundOf(l *level, e ir.Expr, around []linear) linear {
 	isNatural := func(form linear) bool {
-		form, ok := m.known(form)
-		return ok && form.isSmall() && implies(around, form)
+		forms, all := m.conditions(form, func(e ir.Expr) linear { return m.boundOf(l, e, around) })
+		return all && !slices.ContainsFunc(forms, func(form linear) bool { return !form.isSmall() || !implies(around, form) })
 	}
 	written := linearOf(e, exact)
 	bound := written
@@ -143,7 +154,7 @@ func (m *model) boundOf(l *level, e ir.Expr, around []linear) linear {
 			if gap := m.boundOf(l, op.Args[0], around).plus(m.boundOf(l, op.Args[1], around), -1); isNatural(gap) {
 				value, l.mayWrap = gap, true
 			}
-		} else if divisor, _ := ir.IntValue(op.Args[len(op.Args)-1]); op.Code == opgraph.Div && divisor > 1 && isNatural(linearOf(op.Args[0], exact)) {
+		} else if divisor, _ := ir.IntValue(op.Args[len(op.Args)-1]); op.Code == opgraph.Div && divisor > 1 && isNatural(m.boundOf(l, op.Args[0], around)) {
 			value = atom(floorOf(op.Args[0], divisor))
 		}
 		bound = bound.plus(atom(op), -t.coefficient).plus(value, t.coefficient)
@@ -152,23 +163,24 @@ func (m *model) boundOf(l *level, e ir.Expr, around []linear) linear {
 }
 
 // conditions returns affine forms that are not negative where l is not, and whether they say all that l says.
-func (m *model) conditions(l linear) (forms []linear, all bool) {
+// read gives the form of an operand of a minimum, a maximum or a quotient.
+func (m *model) conditions(l linear, read func(ir.Expr) linear) (forms []linear, all bool) {
 	for _, t := range l.terms {
 		if m.isKnown(t.atom) {
 			continue
 		}
 		rest := l.plus(atom(t.atom), -t.coefficient)
 		if operands, greater := asExtreme(t.atom); operands != nil && greater == (t.coefficient < 0) {
-			first, allFirst := m.conditions(rest.plus(linearOf(operands[0], exact), t.coefficient))
-			second, allSecond := m.conditions(rest.plus(linearOf(operands[1], exact), t.coefficient))
+			first, allFirst := m.conditions(rest.plus(read(operands[0]), t.coefficient), read)
+			second, allSecond := m.conditions(rest.plus(read(operands[1]), t.coefficient), read)
 			return append(first, second...), allFirst && allSecond
 		}
 		switch dividend, divisor := asFloor(t.atom); {
 		case divisor == 0 || !rest.isSmall():
 		case t.coefficient == 1:
-			return m.conditions(rest.times(divisor).plus(linearOf(dividend, exact), 1))
+			return m.conditions(rest.times(divisor).plus(read(dividend), 1), read)
 		case t.coefficient == -1:
-			return m.conditions(rest.times(divisor).plus(number(divisor-1), 1).plus(linearOf(dividend, exact), -1))
+			return m.conditions(rest.times(divisor).plus(number(divisor-1), 1).plus(read(dividend), -1), read)
 		}
 		return nil, false
 	}
@@ -196,8 +208,13 @@ func (m *model) known(l linear) (linear, bool) {
 	return m.intern(l), true
 }
 
-// intern makes parameters that are written alike the same object.
+// intern puts positions for aliases, and makes parameters that are written alike the same object.
 func (m *model) intern(l linear) linear {
+	for _, t := range l.terms {
+		if position, isAlias := m.positions[t.atom]; isAlias {
+			l = l.plus(atom(t.atom), -t.coefficient).plus(position, t.coefficient)
+		}
+	}
 	l.terms = slices.Clone(l.terms)
 	for i, t := range l.terms {
 		if v, ok := t.atom.(*ir.Var); ok && m.iterations[v] {
@@ -225,13 +242,14 @@ func (m *model) assuming(domain []linear, cond ir.Expr) []linear {
 			return m.assuming(m.assuming(domain, op.Args[0]), op.Args[1])
 		}
 	case opgraph.Slt, opgraph.Sle, opgraph.Ult, opgraph.Ule, opgraph.Eq:
-		gap := linearOf(op.Args[1], exact).plus(linearOf(op.Args[0], exact), -1)
+		read := func(e ir.Expr) linear { return linearOf(e, exact) }
+		gap := read(op.Args[1]).plus(read(op.Args[0]), -1)
 		if op.Code == opgraph.Slt || op.Code == opgraph.Ult {
 			gap.constant--
 		}
-		forms, _ := m.conditions(gap)
+		forms, _ := m.conditions(gap, read)
 		if op.Code == opgraph.Eq {
-			others, _ := m.conditions(gap.times(-1))
+			others, _ := m.conditions(gap.times(-1), read)
 			forms = append(forms, others...)
 		}
 		return append(domain, forms...)
@@ -242,7 +260,9 @@ func (m *model) assuming(domain []linear, cond ir.Expr) []linear {
 // requireAffine is for the transformations that build loops anew.
 func requireAffine(levels []*level) error {
 	for _, l := range levels {
-		if !l.isAffine {
+		if l.value == nil {
+			return diag.Errorf(l.Pos, "the loop at line %d has a step of %d, so its start must be a sum of multiples of the counters around it", l.Pos.Line, l.step)
+		} else if !l.isAffine {
 			return diag.Errorf(l.Pos, "the bounds of the loop at line %d are not affine in the counters around it", l.Pos.Line)
 		}
 	}

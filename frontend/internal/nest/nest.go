@@ -102,8 +102,9 @@ func (s site) eachLoop(yield func(site) bool) bool {
 func (t *transformer) walk(b *ir.Block) error {
 	for i := 0; i < len(*b); i++ {
 		if pragmas := takePragmas((*b)[i]); len(pragmas) > 0 {
+			following := slices.Clone((*b)[i+1:])
 			for _, pragma := range pragmas {
-				if err := t.apply(pragma, site{b, i}); err != nil {
+				if err := t.apply(pragma, site{b, i}, following); err != nil {
 					return err
 				}
 			}
@@ -133,10 +134,15 @@ func takePragmas(s ir.Stmt) (ours []*ir.Pragma) {
 	return ours
 }
 
-func (t *transformer) apply(pragma *ir.Pragma, start site) error {
+// apply takes the statements that followed the pragma's loop before any of its pragmas was applied.
+func (t *transformer) apply(pragma *ir.Pragma, start site, following ir.Block) error {
 	d, err := parse(pragma)
 	if err != nil {
 		return faultAt(pragma, err)
+	}
+	own := slices.DeleteFunc(slices.Clone((*start.block)[start.index:]), func(s ir.Stmt) bool { return slices.Contains(following, s) })
+	if d.on == 1 && !hasLoop(own) { // an earlier pragma has done away with the loop, and the next one is not meant
+		return nil
 	}
 	targets := slices.Collect(start.loops)
 	if d.on > len(targets) {

@@ -189,7 +189,7 @@ func (w *window) isDisturbed(m *model) bool {
 
 func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 	c := asCounted(s)
-	if hasLoop(c.body) || len(c.body) == 0 {
+	if hasLoop(c.body) {
 		return nil, errors.New("it is for an innermost loop")
 	}
 	m, err := t.modelOf(ir.Block{s}, extent{depth: 1})

@@ -91,7 +91,7 @@ func placeInTile(iteration ir.Expr, size int64) ir.Expr {
 
 // spill makes a piece take v from a cell, and leave it there.
 func (m *model) spill(p *piece, v *ir.Var, cell ir.Access, around []*level) {
-	at := ir.At{Pos: p.body[0].Position()}
+	at := p.levels[0].At
 	exposed, defined := inflow(p.body)
 	assigns := slices.Contains(p.body.Assigned(), v)
 	if exposed[v] || assigns && !defined[v] {

@@ -64,13 +64,24 @@ func (c *counted) strips(length int64) (whole *counted, rest ir.Block) {
 		left.start = whole.limit
 		return whole, ir.Block{left.stmt()}
 	}
-	limit := c.limit
-	if c.step > 0 && !limit.Type().IsSigned() {
-		limit = extreme(true, limit, c.number(c.step*(length-1)))
-	}
-	whole.limit = c.after(limit, c.number(1-length))
+	whole.limit = c.after(c.withRoom(c.limit, length-1), c.number(1-length))
 	left.start = c.after(c.start, ir.Apply(opgraph.Mul, ir.Apply(opgraph.Div, c.trips(), c.number(length)), c.number(length)))
 	return whole, ir.Block{left.stmt()}
+}
+
+// withRoom keeps a limit so many steps from the end of its type's range, so that going back by these cannot wrap.
+func (c *counted) withRoom(limit ir.Expr, steps int64) ir.Expr {
+	t, end := limit.Type(), int64(0)
+	if t.IsSigned() {
+		end = -1 << (t.Bits() - 1)
+	}
+	if c.step < 0 {
+		end = ^end
+	}
+	if c.step > 0 {
+		return ir.Apply(bySign(t, opgraph.Smax, opgraph.Umax), limit, c.number(end+c.step*steps))
+	}
+	return ir.Apply(bySign(t, opgraph.Smin, opgraph.Umin), limit, c.number(end+c.step*steps))
 }
 
 // unrollWithTests keeps the loop's test between the copies.
