@@ -286,7 +286,7 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 			return scalarValue(steady)
 		}
 		if t.extentOf != noExtentKind {
-			return scalarValue(t.extentVariable(n, t.canonical(d)))
+			return scalarValue(t.extentVariable(n, t.canonical(d), t.arguments[t.canonical(d)]))
 		}
 	}
 	p, ok := t.tryPlace(n)

@@ -9,7 +9,6 @@ import (
 	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/shape"
 	"cgramap/internal/diag"
-	"cgramap/opgraph"
 )
 
 // resultName is the name of a function's result in the IR and in data files.
@@ -45,8 +44,8 @@ type translator struct {
 	scope *cc.Scope // of the innermost block
 
 	locals      map[cc.Node]*object
-	arguments   map[*cc.Declarator]*ir.Var // scalar parameters as they were on entry
-	inExtents   map[*cc.Declarator]bool
+	arguments   map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
+	inExtents   map[*ir.Var]*cc.Declarator         // the parameters, and their fields, that lengths read
 	steady      map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
 	evaluating  map[*cc.Declarator]bool
 	allocations map[cc.Node]allocation
@@ -71,7 +70,7 @@ func (m *module) newTranslator(known *findings) *translator {
 	return &translator{
 		module: m, findings: known, frame: newFrame(), f: &ir.Func{}, names: ir.Names{},
 		locals:    map[cc.Node]*object{},
-		arguments: map[*cc.Declarator]*ir.Var{}, inExtents: map[*cc.Declarator]bool{},
+		arguments: map[*cc.Declarator]*ir.Var{}, inExtents: map[*ir.Var]*cc.Declarator{},
 		steady: map[*cc.Declarator]*cc.Initializer{}, evaluating: map[*cc.Declarator]bool{},
 		allocations: map[cc.Node]allocation{},
 	}
@@ -121,10 +120,8 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 	t.compound(definition.CompoundStatement, nil)
 	t.f.Body = append(withoutUnusedCopies(prologue, t.block), t.block...)
 	for _, assigned := range t.f.Body.Assigned() {
-		for param := range t.inExtents {
-			if t.arguments[param] == assigned {
-				t.mark(&t.copied, param)
-			}
+		if param := t.inExtents[assigned]; param != nil {
+			t.mark(&t.copied, param)
 		}
 	}
 }
@@ -263,29 +260,6 @@ func pointsToOneTable(d *cc.Declarator, s *shape.Shape, body cc.Node) bool {
 	return !slices.ContainsFunc(descendants[*cc.PrimaryExpression](body), func(n *cc.PrimaryExpression) bool {
 		return n.Case == cc.PrimaryExpressionIdent && n.Token.SrcStr() == d.Name() && !followed[n]
 	})
-}
-
-// extent returns a function that translates the length of a variable-length array.
-func (t *translator) extent(kind extentKind) func(cc.ExpressionNode) ir.Expr {
-	return func(n cc.ExpressionNode) ir.Expr {
-		defer func(outer extentKind) { t.extentOf = outer }(t.extentOf)
-		t.extentOf = kind
-		var length ir.Expr
-		if effects := t.collect(func() { length = ir.Convert(t.integer(n), opgraph.I32) }); len(effects) > 0 || ir.ReadsMemory(length) {
-			refuse(n, "an array length with a side effect or a load")
-		}
-		return length
-	}
-}
-
-// extentVariable returns the parameter that a name in an array's length means.
-func (t *translator) extentVariable(at cc.Node, d *cc.Declarator) ir.Expr {
-	changes := t.copied[d] || t.inMemory[d]
-	if t.arguments[d] == nil || changes && t.extentOf == localExtent {
-		refuseWithHint(at, "an array length that depends on "+d.Name(), "write it with constants and with parameters that the function does not assign")
-	}
-	t.inExtents[d] = true
-	return t.arguments[d]
 }
 
 func (t *translator) emit(s ir.Stmt) { t.block = append(t.block, s) }

@@ -1,4 +1,4 @@
-// This file holds the local arrays whose length only the run knows. Memory is laid out before the run, so each gets a fixed capacity.
+// This file is the lengths of arrays. Memory is laid out before the run, so a local array whose length only the run knows gets a fixed capacity.
 
 package cfront
 
@@ -53,4 +53,28 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 	}
 	t.locals[d] = t.newLocal(d, d.Name(), shape.ArrayOf(s.Innermost(), ir.Int(capacity)))
 	t.locals[d].shape = s
+}
+
+// extent returns a function that translates the length of a variable-length array.
+func (t *translator) extent(kind extentKind) func(cc.ExpressionNode) ir.Expr {
+	return func(n cc.ExpressionNode) ir.Expr {
+		defer func(outer extentKind) { t.extentOf = outer }(t.extentOf)
+		t.extentOf = kind
+		var length ir.Expr
+		if effects := t.collect(func() { length = ir.Convert(t.integer(n), opgraph.I32) }); len(effects) > 0 || ir.ReadsMemory(length) {
+			refuse(n, "an array length with a side effect or a load")
+		}
+		return length
+	}
+}
+
+// extentVariable returns v, which a name or a field of d in an array's length means, if it is a parameter that keeps its value.
+func (t *translator) extentVariable(at cc.Node, d *cc.Declarator, v *ir.Var) ir.Expr {
+	changes := t.copied[d] || t.inMemory[d]
+	isParameter := v != nil && (v == t.arguments[d] || slices.ContainsFunc(t.f.Params, func(p ir.Param) bool { return p.Var == v }))
+	if !isParameter || changes && t.extentOf == localExtent {
+		refuseWithHint(at, "an array length that depends on "+d.Name(), "write it with constants and with parameters that the function does not assign")
+	}
+	t.inExtents[v] = d
+	return v
 }

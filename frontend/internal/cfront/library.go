@@ -24,9 +24,9 @@ func (t *translator) libraryCall(n *cc.PostfixExpression, name string) (value, b
 		needs(function.arity)
 		operands := make([]ir.Expr, len(args))
 		for i, arg := range args {
-			operands[i] = t.freeze(ir.Convert(t.scalar(arg), scalar))
+			operands[i] = t.freezeUnderCast(convert(t.scalar(arg), ir.Elem{Scalar: scalar}))
 		}
-		return scalarValue(function.build(operands...)), true
+		return scalarValue(function.call(operands)), true
 	}
 	switch name {
 	case "memcpy", "memmove", "memset":

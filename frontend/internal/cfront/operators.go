@@ -80,6 +80,9 @@ func (t *translator) binary(at cc.Node, spelling string, left, right value) valu
 	if code == 0 {
 		fail(at, "the operator %s needs integers", spelling)
 	}
+	if narrow := narrowed(a, b); narrow != nil && code.IsComparison() {
+		a, b = narrow[0], narrow[1]
+	}
 	return scalarValue(ir.Apply(code, a, b))
 }
 

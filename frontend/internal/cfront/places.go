@@ -160,6 +160,9 @@ func (t *translator) read(p place) ir.Expr {
 		}
 		o := t.object(g.root)
 		if v := o.vars[g.fields]; v != nil {
+			if d, named := g.root.(*cc.Declarator); named && t.extentOf != noExtentKind {
+				return ir.Convert(t.extentVariable(d, d, v), scalar)
+			}
 			return ir.Convert(v, scalar)
 		}
 		return ir.Convert(&ir.Load{Access: p.access(o.arrays[g.fields])}, scalar)

@@ -161,5 +161,8 @@ func convert(e ir.Expr, to ir.Elem) ir.Expr {
 	if to.Bool {
 		e = ir.Truth(e)
 	}
+	if to.Scalar == opgraph.F32 {
+		return toFloat(e)
+	}
 	return ir.Convert(e, to.Scalar)
 }

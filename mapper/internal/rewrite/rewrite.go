@@ -17,7 +17,7 @@ import (
 // Options say how far a rewrite may go.
 type Options struct {
 	AsIs       bool // change only what the machine cannot run, and keep a slot for every node
-	Wraps      bool // addresses may lie outside their arrays, and wrap around
+	Wraps      bool // the graph is not from C: addresses may wrap around their arrays, and every node is a result
 	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
 	OneCounter bool // compute what counters give from a single one
 }
@@ -53,6 +53,8 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*loop.Problem, erro
 		return nil, err
 	} else if o.Wraps {
 		r.storeBack(order)
+	} else if !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
+		r.narrow()
 	}
 	if o.OneCounter {
 		r.shareOneCounter()
