@@ -44,7 +44,7 @@ linters:
         mapper:
           files: ["${base-path}/mapper/**", "!$test"]
           allow: [cgramap/mapper/, cgramap/opgraph$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/internal/diag$, cgramap/internal/enum$,
-            cgramap/internal/fabric$, cgramap/internal/loop$]
+            cgramap/internal/fabric$, cgramap/internal/loop$, cgramap/internal/textfile$]
           <<: *nothing-else
         sim:
           files: ["${base-path}/sim/**", "!$test"]
@@ -69,7 +69,7 @@ linters:
         report:
           files: ["${base-path}/report/**", "${base-path}/internal/layout/**", "!$test"]
           allow: [cgramap$, cgramap/opgraph$, cgramap/frontend$, cgramap/arch$, cgramap/archs$, cgramap/schedule$, cgramap/mapper$, cgramap/sim$,
-            cgramap/sweep$, cgramap/internal/diag$, cgramap/internal/explore$, cgramap/internal/layout$]
+            cgramap/sweep$, cgramap/internal/diag$, cgramap/internal/explore$, cgramap/internal/fabric$, cgramap/internal/layout$]
           <<: *nothing-else
         command:
           files: ["${base-path}/cmd/**", "!$test"]
