@@ -50,6 +50,6 @@ func TestTheManualNamesEveryKeyAndMachine(t *testing.T) {
 	}
 	check(nil, reflect.TypeFor[machineFile]())
 	for _, name := range archs.Names() {
-		assert.True(t, named[name], name)
+		assert.True(t, named[name], "%s: add it to the table of built-in machines in docs/machines.md", name)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/internal/fabric"
 	"cgramap/opgraph"
 )
 
@@ -145,12 +146,12 @@ func (m *Mapping) use() []Use {
 	return []Use{units, memory, links, registers}
 }
 
-// linksOf marks the resources that carry values between tiles: the registers that read only other tiles,
+// linksOf marks the resources that carry values between tiles: the registered links,
 // and whatever another tile reads without such a register.
 func linksOf(m *arch.Machine) []bool {
 	isLink := make([]bool, len(m.Resources))
-	for id, r := range m.Resources {
-		isLink[id] = r.Kind == arch.Register && !r.Holds && !slices.ContainsFunc(r.Inputs, func(input arch.ResourceID) bool { return m.Resources[input].Tile == r.Tile })
+	for id := range m.Resources {
+		isLink[id] = fabric.IsRegisteredLink(m, &m.Resources[id])
 	}
 	receives := slices.Clone(isLink)
 	for id, r := range m.Resources {

@@ -53,7 +53,7 @@ func TestArithmetic(t *testing.T) {
 		tested[op] = true
 	}
 	for _, op := range opgraph.Opcodes() {
-		require.True(t, tested[op] || op.Evaluator() == nil || op.Class() == opgraph.ClassMath, "no example of %s", op)
+		require.True(t, tested[op] || op.Evaluator() == nil || op.Class() == opgraph.ClassMath, "%s: add an example of it to this test", op)
 	}
 }
 

@@ -205,9 +205,10 @@ func TestParsePasses(t *testing.T) {
 
 	passes, err = opgraph.ParsePasses("")
 	require.NoError(t, err)
-	for _, pass := range opgraph.Passes() {
-		require.Contains(t, fmt.Sprint(passes), pass.Name)
-	}
+	defaults, err := opgraph.ParsePasses("Default")
+	require.NoError(t, err)
+	require.NotEmpty(t, passes)
+	require.Equal(t, fmt.Sprint(defaults), fmt.Sprint(passes))
 
 	_, err = opgraph.ParsePasses("remove-phi")
 	require.ErrorContains(t, err, `did you mean "remove-phis"?`)

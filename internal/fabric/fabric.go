@@ -119,6 +119,11 @@ func New(m *arch.Machine, keep []bool) *Fabric {
 // TileIndex numbers the tiles row by row.
 func TileIndex(m *arch.Machine, t arch.Tile) int32 { return int32(t.Row*m.Cols + t.Col) }
 
+// IsRegisteredLink reports whether r is a register that only passes on what other tiles send.
+func IsRegisteredLink(m *arch.Machine, r *arch.Resource) bool {
+	return r.Kind == arch.Register && !r.Holds && !slices.ContainsFunc(r.Inputs, func(input arch.ResourceID) bool { return m.Resources[input].Tile == r.Tile })
+}
+
 // PortMux returns the mux of a unit's port, or NoResource.
 func PortMux(u *arch.Unit, port int) arch.ResourceID {
 	switch {
