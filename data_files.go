@@ -1,7 +1,6 @@
 package cgramap
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +39,7 @@ func (in Inputs) Files() []string {
 
 // given reads the inputs.
 func (in Inputs) given() (frontend.Given, error) {
-	given := frontend.Given{Values: in.Args}
+	given := frontend.Given{Values: in.Args, MaxSteps: in.MaxSteps}
 	for _, entry := range in.Data {
 		switch file := parseDataFile(entry); {
 		case !file.isNumPy():
@@ -52,11 +51,11 @@ func (in Inputs) given() (frontend.Given, error) {
 		case file.leaf == "":
 			return given, diag.Errorf(diag.Pos{File: file.path}, "a NumPy file does not say which parameter it is for").WithHint("write --data NAME=%s", file.path)
 		default:
-			contents, err := readBinary(file.path)
+			contents, err := textfile.Contents(file.path)
 			if err != nil {
 				return given, err
 			}
-			given.NumPy = append(given.NumPy, frontend.NumPy{Path: file.leaf, File: file.path, Contents: contents})
+			given.NumPy = append(given.NumPy, frontend.NumPy{Path: file.leaf, File: file.path, Contents: []byte(contents)})
 		}
 	}
 	if in.JSON != "" {
@@ -68,17 +67,4 @@ func (in Inputs) given() (frontend.Given, error) {
 		}
 	}
 	return given, nil
-}
-
-func readBinary(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	contents, err := io.ReadAll(io.LimitReader(file, textfile.MaxBytes+1))
-	if len(contents) > textfile.MaxBytes {
-		return nil, diag.Errorf(diag.Pos{File: path}, "the file is larger than the limit of %d MB", textfile.MaxBytes>>20)
-	}
-	return contents, err
 }

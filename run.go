@@ -19,6 +19,8 @@ type Inputs struct {
 	Args  []string // NAME=VALUE, for a C kernel's scalars; these override all else
 	Seed  uint64   // of the values that are not given; the command's default is 1
 	Trips int      // of a graph; 0 is DefaultTrips
+	// MaxSteps bounds a C kernel's CPU run, so that one that never ends is stopped; 0 is frontend.DefaultMaxSteps.
+	MaxSteps int64
 }
 
 // Run is a kernel's inputs, with the results that the CPU gives. Nothing changes it, so many programs may be verified against one.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap"
+	"cgramap/frontend"
 )
 
 const defaultSeed = 1
@@ -54,6 +55,7 @@ func addInputFlags(command *cobra.Command, d *cgramap.Inputs) {
 	flags := command.Flags()
 	flags.StringArrayVar(&d.Data, "data", nil, "read inputs from a JSON `FILE`, or one array from NAME=FILE.npy; the others come from the seed")
 	flags.StringArrayVar(&d.Args, "arg", nil, "set a scalar parameter of a C kernel, as `NAME=VALUE`")
+	flags.Int64Var(&d.MaxSteps, "max-steps", 0, fmt.Sprintf("stop a C kernel's CPU run after this many steps (default %d)", frontend.DefaultMaxSteps))
 }
 
 func (d *dataFlags) addTo(command *cobra.Command) {

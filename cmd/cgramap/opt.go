@@ -69,8 +69,8 @@ func newOptCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
 
 // checkFlags refuses what would have no effect.
 func (c *optCommand) checkFlags() error {
-	if !c.passes.checks && len(c.inputs.Data)+len(c.inputs.Args) > 0 {
-		return errors.New("--data and --arg are the inputs of --check-passes, which was not given")
+	if !c.passes.checks && (len(c.inputs.Data)+len(c.inputs.Args) > 0 || c.inputs.MaxSteps != 0) {
+		return errors.New("--data, --arg and --max-steps are the inputs of --check-passes, which was not given")
 	}
 	names := strings.Fields(strings.ToLower(strings.ReplaceAll(c.passes.list, ",", " ")))
 	for _, pass := range opgraph.Passes() {
