@@ -71,6 +71,9 @@ func (t *translator) argument(n cc.ExpressionNode, v value, param *shape.Shape) 
 	if param.Kind == shape.Scalar {
 		return []ir.Arg{{Value: v.expr}}
 	}
+	if param.Kind == shape.Void || param.Kind == shape.Unsupported {
+		refuse(n, "an argument that is "+describe(param))
+	}
 	p := v.place
 	if param.Kind == shape.Pointer {
 		checkStorable(n, param.Inner.Innermost())

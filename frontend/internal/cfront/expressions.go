@@ -310,17 +310,20 @@ func (t *translator) steadyValue(d *cc.Declarator) *ir.Const {
 	if global := t.globals[d.Name()]; init == nil && global != nil && global.Declarator == d && d.IsConst() {
 		init = global.Initializer
 	}
-	if init == nil || init.Case != cc.InitializerExpr || !cc.IsArithmeticType(d.Type()) || t.evaluating[d] {
+	if init == nil || init.Case != cc.InitializerExpr || !cc.IsArithmeticType(d.Type()) {
 		return nil
 	}
-	t.evaluating[d] = true
-	defer delete(t.evaluating, d)
+	if constant, known := t.steadyValues[d]; known {
+		return constant
+	}
+	t.steadyValues[d] = nil // for an initialiser that reads its own variable
 	s := shapeOf(d.Type(), noExtent)
 	var constant *ir.Const
 	effects := t.collect(func() { constant, _ = t.cast(init, t.value(init.AssignmentExpression), s).expr.(*ir.Const) })
 	if len(effects) > 0 {
 		return nil
 	}
+	t.steadyValues[d] = constant
 	return constant
 }
 

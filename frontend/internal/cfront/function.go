@@ -43,15 +43,15 @@ type translator struct {
 	pos   diag.Pos
 	scope *cc.Scope // of the innermost block
 
-	locals      map[cc.Node]*object
-	arguments   map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
-	inExtents   map[*ir.Var]*cc.Declarator         // the parameters, and their fields, that lengths read
-	steady      map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
-	evaluating  map[*cc.Declarator]bool
-	allocations map[cc.Node]allocation
-	names       ir.Names // of arrays
-	extentOf    extentKind
-	unbound     *diag.Error // the first use of a pointer that nothing has assigned so far
+	locals       map[cc.Node]*object
+	arguments    map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
+	inExtents    map[*ir.Var]*cc.Declarator         // the parameters, and their fields, that lengths read
+	steady       map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
+	steadyValues map[*cc.Declarator]*ir.Const       // of those, or nil
+	allocations  map[cc.Node]allocation
+	names        ir.Names // of arrays
+	extentOf     extentKind
+	unbound      *diag.Error // the first use of a pointer that nothing has assigned so far
 
 	continueTo  *ir.Label // of the innermost loop, which may be a caller's
 	expansions  int
@@ -71,7 +71,7 @@ func (m *module) newTranslator(known *findings) *translator {
 		module: m, findings: known, frame: newFrame(), f: &ir.Func{}, names: ir.Names{},
 		locals:    map[cc.Node]*object{},
 		arguments: map[*cc.Declarator]*ir.Var{}, inExtents: map[*ir.Var]*cc.Declarator{},
-		steady: map[*cc.Declarator]*cc.Initializer{}, evaluating: map[*cc.Declarator]bool{},
+		steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
 		allocations: map[cc.Node]allocation{},
 	}
 }

@@ -56,20 +56,15 @@ func (u *Unit) isFunction(name *cc.PrimaryExpression) bool {
 
 func isInternal(d *cc.Declarator) bool { return d.IsStatic() || d.IsInline() && !d.IsExtern() }
 
-func (u *Unit) definition(name string) *cc.FunctionDefinition {
-	i := slices.IndexFunc(u.definitions, func(d *cc.FunctionDefinition) bool { return d.Declarator.Name() == name })
-	if i < 0 {
-		return nil
-	}
-	return u.definitions[i]
-}
+func (u *Unit) definition(name string) *cc.FunctionDefinition { return u.defined[name] }
 
 // module is the translation of one unit.
 type module struct {
 	*Unit
-	all     []*module
-	program *ir.Program
-	objects map[string]*object // globals
+	all         []*module
+	program     *ir.Program
+	objects     map[string]*object // globals
+	initialized int                // elements
 }
 
 type request struct {
@@ -97,11 +92,12 @@ func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, err
 			}
 		}
 	}
-	for ; len(pending) > 0; pending = pending[1:] {
+	for done := map[request]bool{}; len(pending) > 0; pending = pending[1:] {
 		m, name := pending[0].in, pending[0].definition.Declarator.Name()
-		if m.program.Func(name) != nil {
+		if done[pending[0]] {
 			continue
 		}
+		done[pending[0]] = true
 		f, err := m.translateFunction(pending[0].definition, name == kernel)
 		if err != nil {
 			return nil, err

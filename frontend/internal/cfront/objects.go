@@ -137,7 +137,11 @@ func (t *translator) global(name string) *object {
 		o.arrays[leaf.Fields.String()], arrays = a, append(arrays, a)
 	}
 	if declared.Initializer != nil {
-		t.initializeStatic(o, declared.Initializer, d.IsConst())
+		func() {
+			t.objects[name] = o // for an initialiser that names its own variable
+			defer delete(t.objects, name)
+			t.initializeStatic(o, declared.Initializer, d.IsConst())
+		}()
 	}
 	t.objects[name], t.program.Globals = o, append(t.program.Globals, arrays...)
 	return o
@@ -149,7 +153,7 @@ func (t *translator) declaration(n *cc.Declaration) {
 	}
 	for _, declared := range declarators(n) {
 		d, init := declared.Declarator, declared.Initializer
-		if t.declareComputed(d); init == nil || d.IsTypename() {
+		if t.declareComputed(d); init == nil || d.IsTypename() || d.Name() == "__func__" && d.ReadCount() == 0 && !d.AddressTaken() {
 			continue
 		}
 		t.pos = position(d)
@@ -241,6 +245,9 @@ func (t *translator) isConstant(init *cc.Initializer) bool {
 	})
 }
 
+// mostInitialized counts each array up to its last initialised element.
+const mostInitialized = ir.MaxElements / 2
+
 // initializeStatic gives an object's arrays their initial contents.
 func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly bool) {
 	for _, a := range o.arrays {
@@ -260,6 +267,9 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 			fail(at, "this initialiser is not a constant, or lies beyond the end of its array")
 		}
 		if missing := int(index) + 1 - len(access.Array.Init); missing > 0 {
+			if t.initialized += missing; t.initialized > mostInitialized {
+				fail(at, "the initialisers fill more than the limit of %d elements", mostInitialized)
+			}
 			access.Array.Init = append(access.Array.Init, make([]opgraph.Word, missing)...)
 		}
 		access.Array.Init[index] = constant.Word

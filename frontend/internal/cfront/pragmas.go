@@ -49,7 +49,7 @@ func (u *Unit) expandPragmas(config cc.Config, sources []cc.Source) {
 	for file := range lines {
 		marked.edited[file] = strings.Join(lines[file], "\n")
 	}
-	config.FS, config.PragmaHandler = marked, nil
+	config.FS, config.PragmaHandler = marked, includedOnce{}.handle
 	var output strings.Builder
 	if cc.Preprocess(&config, sources, &output) != nil {
 		return

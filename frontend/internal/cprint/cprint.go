@@ -52,11 +52,14 @@ func Print(p *ir.Program) (string, error) {
 		globals.WriteString(w.definition(o) + "\n")
 	}
 	w.names.taken = append(w.names.taken, helperNames()...)
-	for i, f := range p.Funcs {
+	calledAbove := map[string]bool{}
+	for _, f := range p.Funcs {
 		head, body := w.function(f)
-		isCalledAbove := func(caller *ir.Func) bool { return slices.Contains(p.Callees(caller), f) }
-		if slices.ContainsFunc(p.Funcs[:i], isCalledAbove) {
+		if calledAbove[f.Name] {
 			prototypes.WriteString(head + ";\n")
+		}
+		for call := range ir.Find[*ir.Call](f.Body) {
+			calledAbove[call.Callee] = true
 		}
 		fmt.Fprintf(&definitions, "\n%s {\n%s}\n", head, body)
 	}

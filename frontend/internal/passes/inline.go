@@ -13,8 +13,14 @@ const maxStatements = 20_000
 
 // inline replaces each call of a function that is not recursive with a copy of its body.
 func inline(p *ir.Program, _ Options) error {
+	wanted := p.FuncsByName()
+	for f, isRecursive := range p.Recursive() {
+		if isRecursive {
+			delete(wanted, f.Name)
+		}
+	}
 	for _, f := range calleesFirst(p) {
-		if err := inlineCalls(p, f, func(callee *ir.Func) bool { return !p.IsRecursive(callee) }); err != nil {
+		if err := inlineCalls(p, f, wanted); err != nil {
 			return err
 		}
 	}
@@ -25,7 +31,7 @@ func inline(p *ir.Program, _ Options) error {
 // calleesFirst orders the functions so that each follows those that it calls, cycles aside.
 func calleesFirst(p *ir.Program) []*ir.Func {
 	var order []*ir.Func
-	seen := map[*ir.Func]bool{nil: true}
+	seen, named := map[*ir.Func]bool{nil: true}, p.FuncsByName()
 	var visit func(*ir.Func)
 	visit = func(f *ir.Func) {
 		if seen[f] {
@@ -33,7 +39,7 @@ func calleesFirst(p *ir.Program) []*ir.Func {
 		}
 		seen[f] = true
 		for call := range ir.Find[*ir.Call](f.Body) {
-			visit(p.Func(call.Callee))
+			visit(named[call.Callee])
 		}
 		order = append(order, f)
 	}
@@ -43,14 +49,14 @@ func calleesFirst(p *ir.Program) []*ir.Func {
 	return order
 }
 
-func inlineCalls(p *ir.Program, f *ir.Func, wanted func(callee *ir.Func) bool) (err error) {
+func inlineCalls(p *ir.Program, f *ir.Func, wanted map[string]*ir.Func) (err error) {
 	size := f.Body.Count()
 	f.Body = f.Body.Rewrite(func(s ir.Stmt) ir.Block {
 		call, ok := s.(*ir.Call)
-		if !ok || err != nil || p.Func(call.Callee) == nil || !wanted(p.Func(call.Callee)) {
+		if !ok || err != nil || wanted[call.Callee] == nil {
 			return ir.Block{s}
 		}
-		callee := p.Func(call.Callee)
+		callee := wanted[call.Callee]
 		if size += callee.Body.Count(); size > maxStatements {
 			err = diag.Errorf(call.Pos, "with its calls inlined, %s has more than %d statements", f.Name, maxStatements).WithHint("choose a smaller kernel with --func")
 			return ir.Block{s}
