@@ -5,7 +5,7 @@ LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build dist test lint fuzz fuzz-parsers bench area rtl
+.PHONY: build dist test lint fuzz fuzz-parsers plant bench area rtl
 
 build:
 	CGO_ENABLED=0 go build -o bin/cgramap ./cmd/cgramap
@@ -32,6 +32,9 @@ fuzz-parsers:
 		echo "$$target in $$file"; \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS); \
 	done
+
+plant:
+	go run ./internal/differ/plant
 
 bench:
 	go run ./internal/bench
