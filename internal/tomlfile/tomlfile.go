@@ -5,7 +5,6 @@ package tomlfile
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 
@@ -21,8 +20,8 @@ type Document struct {
 	statements []statement
 }
 
-// Decode fills into from a file whose key "version" may be at most newest. It takes keys in any letter case, and
-// comments in any encoding. The document is nil unless the text is TOML, and an error is a *diag.Error.
+// Decode fills into from a file whose key "version" may be at most newest. It takes keys in any letter case, numbers
+// in quotes, and comments in any encoding. The document is nil unless the text is TOML, and an error is a *diag.Error.
 func Decode[T any](file, text string, newest int, into *T) (*Document, error) {
 	d := &Document{File: file, Text: text}
 	var root toml.Primitive
@@ -30,8 +29,10 @@ func Decode[T any](file, text string, newest int, into *T) (*Document, error) {
 		return nil, err.WithSource(text)
 	}
 	// The library fills keys in no fixed order, and a later version may give any of them another meaning.
-	var header struct{ Version int }
-	if d.Meta.PrimitiveDecode(root, &header) == nil && header.Version > newest {
+	var header struct {
+		Version int `toml:"version"`
+	}
+	if DecodePart(d, 0, root, &header) == nil && header.Version > newest {
 		return d, d.Locate(0, Key{"version"}, diag.Errorf(diag.Pos{}, "this is a file of version %d, and this cgramap reads up to %d: install a later one", header.Version, newest))
 	}
 	return d, DecodePart(d, 0, root, into)
@@ -56,6 +57,7 @@ var mismatchMessage = regexp.MustCompile(`(?s)\(last key (".*")\): (.*)`)
 // DecodePart fills into from a part of d that was left undecoded, and that stands after a line.
 // The library's own line would be that of the last key of the same name.
 func DecodePart[T any](d *Document, afterLine int, part toml.Primitive, into *T) error {
+	unquoteFor[T](d, part)
 	err := d.Meta.PrimitiveDecode(part, into)
 	if err == nil {
 		return nil
@@ -86,11 +88,7 @@ func InPlainWords(message string) *diag.Error {
 		return diag.Errorf(diag.Pos{}, "%s", message)
 	}
 	got, want := types[1]+types[3], cmp.Or(types[2], "map")
-	fault := diag.Errorf(diag.Pos{}, "expected %s, not %s", cmp.Or(typeNames[want], want), cmp.Or(typeNames[got], got))
-	if got == "string" && want != "slice" && want != "map" {
-		fault.Hint = fmt.Sprintf("write %s, without quotes", cmp.Or(typeNames[want], want))
-	}
-	return fault
+	return diag.Errorf(diag.Pos{}, "expected %s, not %s", cmp.Or(typeNames[want], want), cmp.Or(typeNames[got], got))
 }
 
 // Locate puts a key before a fault's cause, and gives the fault that key's place after a line.

@@ -39,10 +39,21 @@ func TestWhatChangesNothing(t *testing.T) {
 	assert.Equal(t, []item{{1}, {2}}, s.Many)
 }
 
+func TestQuotesAroundANumberChangeNothing(t *testing.T) {
+	s, err := read(`version = "1"
+		note = "7"
+		weight = "0.5"
+		One.Size = " 4"
+		names.n = "2"
+		free = "3"`, FoldedNames)
+	require.NoError(t, err)
+	assert.Equal(t, sample{Version: 1, Note: "7", Weight: 0.5, One: item{4}, Names: map[string]int{"n": 2}, Free: "3"}, s)
+}
+
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nweight = ":                                "f.toml:2:",
-		"one.size = '4'":                             "f.toml:1: one.size: expected a whole number, not a string\n    one.size = '4'\n  hint: write a whole number, without quotes",
+		"one.size = 'big'":                           "f.toml:1: one.size: expected a whole number, not a string",
 		"weight = true":                              "weight: expected a number, not true or false",
 		"\none = 3":                                  "f.toml:2: one: expected a table, not a whole number",
 		"names = 3":                                  "names: expected a table",

@@ -127,7 +127,7 @@ func (m *Model) readColumns(text string) (Values, error) {
 		}
 	}
 	if !sealed {
-		return nil, errCutShort
+		return nil, fmt.Errorf("%w in which each variable's name is followed by its value", errCutShort)
 	}
 	return values, nil
 }
