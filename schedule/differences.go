@@ -4,7 +4,10 @@
 
 package schedule
 
-import "math"
+import (
+	"container/heap"
+	"math"
+)
 
 type difference struct {
 	from, to  int32
@@ -17,6 +20,10 @@ type differences struct {
 	constraints []difference
 	touching    [][]int32
 	visited     []bool
+
+	// The state of tighten.
+	distance, level []int32
+	further         reachedHeap
 }
 
 func (d *differences) variable(time int32) int32 {
@@ -50,12 +57,8 @@ func (d *differences) minimise() {
 	for i, c := range d.constraints {
 		d.touching[c.from], d.touching[c.to] = append(d.touching[c.from], int32(i)), append(d.touching[c.to], int32(i))
 	}
-	distance := make([]int32, len(d.times))
-	var queue []int32
-	for {
-		if queue = d.tighten(distance, queue[:0]); len(queue) == 0 {
-			return
-		}
+	d.distance = make([]int32, len(d.times))
+	for d.tighten() {
 		for d.sendAll() {
 		}
 	}
@@ -82,32 +85,63 @@ func (d *differences) step(v int32, c *difference) (next, slack int32, open bool
 	return c.from, 0, c.flow > 0
 }
 
-// tighten moves times so that a tight path leads to every variable that flow can reach.
-// The queue that it returns is empty if no flow is left to send.
-func (d *differences) tighten(distance, queue []int32) []int32 {
+// tighten moves times so that a tight path leads to every variable that flow can reach. It reports false if no flow is
+// left to send. This is Dijkstra's search; most constraints are tight, and those need no place in its heap.
+func (d *differences) tighten() bool {
+	level, wanting := d.level[:0], 0 // the variables at the distance in hand; those that still want flow
 	for v, weight := range d.weights {
-		if distance[v] = math.MaxInt32; weight < 0 {
-			distance[v], queue = 0, append(queue, int32(v))
+		if d.distance[v] = math.MaxInt32; weight < 0 {
+			d.distance[v], level = 0, append(level, int32(v))
+		} else if weight > 0 {
+			wanting++
 		}
 	}
-	for head := 0; head < len(queue); head++ {
-		v := queue[head]
+	if len(level) == 0 {
+		return false
+	}
+	var farthest int32
+	for d.further = d.further[:0]; wanting > 0 && len(level)+len(d.further) > 0; {
+		if len(level) == 0 {
+			if nearest := heap.Pop(&d.further).(reached); nearest.distance == d.distance[nearest.variable] {
+				level = append(level, nearest.variable)
+			}
+			continue
+		}
+		v := level[len(level)-1]
+		level = level[:len(level)-1]
+		if d.weights[v] > 0 {
+			wanting, farthest = wanting-1, d.distance[v]
+		}
 		for _, i := range d.touching[v] {
-			if next, slack, open := d.step(v, &d.constraints[i]); open && distance[v]+slack < distance[next] {
-				distance[next], queue = distance[v]+slack, append(queue, next)
+			if next, slack, open := d.step(v, &d.constraints[i]); open && d.distance[v]+slack < d.distance[next] {
+				if d.distance[next] = d.distance[v] + slack; slack == 0 {
+					level = append(level, next)
+				} else {
+					heap.Push(&d.further, reached{next, d.distance[next]})
+				}
 			}
 		}
 	}
-	var farthest int32
-	for v, weight := range d.weights {
-		if weight > 0 && distance[v] < math.MaxInt32 {
-			farthest = max(farthest, distance[v])
-		}
-	}
 	for v := range d.times {
-		d.times[v] -= min(distance[v], farthest)
+		d.times[v] -= min(d.distance[v], farthest)
 	}
-	return queue
+	d.level = level
+	return true
+}
+
+type reached struct{ variable, distance int32 }
+
+type reachedHeap []reached
+
+func (h *reachedHeap) Len() int           { return len(*h) }
+func (h *reachedHeap) Less(i, j int) bool { return (*h)[i].distance < (*h)[j].distance }
+func (h *reachedHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *reachedHeap) Push(r any)         { *h = append(*h, r.(reached)) }
+
+func (h *reachedHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
 }
 
 // send pushes up to most along one tight path. The variables of a dead end stay visited.
