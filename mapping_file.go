@@ -4,6 +4,7 @@
 package cgramap
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,7 +51,7 @@ func readLayouts(path string) (*layoutFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkVersion(path, text); err != nil {
+	if err := cmp.Or(checkVersion(path, text), checkItems(path, text)); err != nil {
 		return nil, err
 	}
 	var file struct {

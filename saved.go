@@ -102,6 +102,9 @@ func parseProgram(path, text string) (*Program, error) {
 		return nil, diag.Errorf(diag.Pos{File: path}, "this is a program of version %d, and this cgramap reads version %d", header.Version, savedVersion).
 			WithHint("map the kernel again, or install the cgramap that wrote it")
 	}
+	if err := checkItems(path, text); err != nil {
+		return nil, err
+	}
 	p, err := decodeProgram([]byte(text))
 	if err != nil {
 		return nil, diag.Errorf(diag.Pos{File: path}, "the saved program is damaged: %v", err).WithHint("map the kernel again")
