@@ -80,7 +80,7 @@ func TestThePreprocessorReadsAsGCCDoes(t *testing.T) {
 		"#if __has_include(<omp.h>) || __has_include(\"no.h\")\n#define R 1\n#elif __has_include(<math.h>) && __has_include(\"a.h\")\n#define R 7\n#endif",
 		"#define B\n#ifdef A\n#elifndef B\n#elifdef B\n#define R 7\n#endif",
 		"#define S(x) \\\n#x\n#define R (sizeof S(abcdef))",
-		"#include \"a.h\"\n#include \"b.h\"\n#include \"./a.h\"\n#define R (A + B)",
+		"#include \"a.h\"\n#include \"b.h\"\n#include \"./a.h\"\n#pragma other A\n#define R (A + B)",
 		"#include \"" + filepath.ToSlash(absolute) + "\"",
 		"#define R \\\n\\\n\\\n (__LINE__ + 2)",
 	} {

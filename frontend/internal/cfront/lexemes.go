@@ -54,9 +54,10 @@ func lexemeLength(text string) (length int, isToken bool) {
 		return length, true
 	case c == '"' || c == '\'':
 		for length = 1; length < len(text) && text[length] != '\n'; length++ {
-			if text[length] == c {
+			switch text[length] {
+			case c:
 				return length + 1, true
-			} else if text[length] == '\\' {
+			case '\\':
 				length++
 			}
 		}
