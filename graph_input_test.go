@@ -14,6 +14,7 @@ import (
 
 	"cgramap/archs"
 	"cgramap/mapper"
+	"cgramap/opgraph"
 )
 
 // asPeopleSaveIt writes a text again in the ways that change nothing, each under a path with spaces.
@@ -147,4 +148,6 @@ func TestAGraphsRunPastALimitIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "k.dot: a graph of this size runs 1 to 16777216 trips, not 33554432\n  hint: change --trips")
 	_, err = kernel.Run(t.Context(), Inputs{JSON: `{"a": [` + strings.Repeat("0,", maxGraphNumbers) + "0]}"})
 	assert.ErrorContains(t, err, "more than the limit of 4194304 numbers")
+	_, err = evaluate(&opgraph.Graph{Nodes: make([]opgraph.Node, 3)}, opgraph.Launch{Trips: maxGraphValues})
+	assert.ErrorContains(t, err, "the rewritten graph has 3 nodes, too many")
 }
