@@ -62,7 +62,7 @@ func (g *generator) pureCall(result scalar, depth int) *tree {
 
 // recursion writes each form that docs/recursion.md lists. The parameter d counts down to the base case.
 func (g *generator) recursion(t scalar) *tree {
-	row, p := g.vector(anyPlace)
+	row, p := g.vector(func(p place) bool { return !p.roams })
 	if row == nil {
 		return nil
 	}
@@ -120,12 +120,12 @@ func (g *generator) call() *tree {
 		result, assign = target.name, target.format+" = "
 	}
 	g.declare(g.callee(false, func() *tree {
-		g.sizes = []counter{{"k", 0, maxSize}}
+		g.sizes, g.expanded = []counter{{"k", 0, maxSize}}, p.roams || q.roams
 		header := fmt.Sprintf("static %s %s(%s, %s, %s %s, int k)", result, f, g.pointer(p, "to", extent), g.pointer(q, "from", extent), t.name, g.scalarParameter(t))
 		if hasResult {
 			g.returns = &target.scalar
 		}
-		if g.chance(55) {
+		if g.expanded || g.chance(55) {
 			return text(header+" {\n@@}\n", g.block(2), g.leave())
 		}
 		rows := "to, from"

@@ -4,7 +4,7 @@ import "fmt"
 
 // pointer brings into scope the elements that a new pointer reaches, and returns the start of its declaration.
 func (g *generator) pointer(to place, name string, length int) string {
-	p := place{scalar: to.scalar, format: "(*" + name + ")", readOnly: to.readOnly}
+	p := place{scalar: to.scalar, format: "(*" + name + ")", readOnly: to.readOnly, roams: to.roams}
 	if length > 1 {
 		p.format, p.extents = pick(g.dice, name+"[@]", "(*("+name+" + @))"), []int{length}
 	}
@@ -36,6 +36,7 @@ func (g *generator) withPointer(depth int, write func() *tree) *tree {
 			}},
 			form{when(hasRow, 2), func() *tree {
 				choice := text("@ ? @ : NULL", g.condition(1), row)
+				p.roams = true
 				return stmt("{\n"+g.pointer(p, name, extent)+" = @;\nif ("+name+pick(g.dice, "", " != NULL")+") {\n@}\n}", choice, write())
 			}},
 			form{when(hasRow && g.calls == 0, 2), func() *tree {
@@ -85,6 +86,7 @@ func (g *generator) swappingLoop(p place, first, second *tree, depth int) *tree 
 		g.declare(text(fmt.Sprintf("static void %s(%s **a, %[2]s **b) {\n%[2]s *t = *a;\n*a = *b;\n*b = t;\n}\n", f, t)), f)
 		swap = fmt.Sprintf("%s(&%s, &%s);", f, a, b)
 	}
+	p.roams = true
 	declarations := g.pointer(p, a, extent) + " = @;\n" + g.pointer(p, b, extent) + " = @;\n"
 	return stmt(fmt.Sprintf("{\n%sfor (int %s = 0; %[2]s < %s; %[2]s++) {\n@@}\n}", declarations, i, size.text), first, second,
 		g.inLoop(counter{i, 0, size.high - 1}, func() *tree { return g.block(max(depth-1, 0)) }), stmt(swap))

@@ -14,6 +14,7 @@ type place struct {
 	format    string // with a hole for each subscript
 	extents   []int
 	dimension string // as a parameter declares each
+	roams     bool   // behind a pointer that may be null or in several arrays
 	readOnly  bool
 	private   bool // a scalar to which no pointer is in scope, and that no callee sees
 }
@@ -56,6 +57,7 @@ type scope struct {
 	loops, calls          int // the depth of each
 	canBreak, canContinue bool
 	pure                  bool // a function that changes only its own variables
+	expanded              bool // a function that takes a roaming pointer, and so may have no static variable
 	regular               bool // for pragmas: subscripts are mostly affine, and nothing leaves a loop
 }
 

@@ -127,7 +127,7 @@ func (g *generator) local() *tree {
 			g.counters = append(g.counters, counter{p.format, c.low, c.high})
 			return stmt([]string{"int ", "unsigned ", "short "}[g.IntN(1+when(!g.regular, 2))] + p.format + " = " + c.text + ";")
 		}},
-		form{when(!g.pure && !g.regular, 1), func() *tree {
+		form{when(!g.pure && !g.regular && !g.expanded, 1), func() *tree {
 			g.places = append(g.places, p)
 			return stmt("static " + declarator + " = " + g.literal(p.scalar) + ";")
 		}},

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -56,14 +57,26 @@ func (b bug) hunt() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	output, err := exec.Command("go", "run", "-overlay", overlay, "./internal/differ/fuzz",
-		"-seed", "1", "-pairs", *pairs, "-once", "-shrink", "0", "-limit", "1s", "-o", folder).CombinedOutput()
-	if match := faultLine.FindSubmatch(output); match != nil {
-		return fmt.Sprintf("%s | %s", match[1], match[2]), nil
-	} else if err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
+	seed, step, err := firstFault(folder, overlay, "1", *pairs)
+	if err != nil || seed == "" {
+		return "", cmp.Or(err, errors.New("no pair showed it"))
 	}
-	return "", errors.New("no pair showed it")
+	if anyway, _, err := firstFault(folder, "", seed, "1"); err != nil || anyway != "" {
+		return "", cmp.Or(err, fmt.Errorf("seed %s is a fault without it", seed))
+	}
+	return seed + " | " + step, nil
+}
+
+// firstFault runs the tester, with an overlay unless that is empty. The seed is empty if there is no fault.
+func firstFault(folder, overlay, from, count string) (seed, step string, err error) {
+	output, err := exec.Command("go", "run", "-overlay="+overlay, "./internal/differ/fuzz",
+		"-seed", from, "-pairs", count, "-once", "-shrink", "0", "-limit", "1s", "-o", folder).CombinedOutput()
+	if match := faultLine.FindStringSubmatch(string(output)); match != nil {
+		return match[1], match[2], nil
+	} else if err != nil {
+		err = fmt.Errorf("%w\n%s", err, output)
+	}
+	return "", "", err
 }
 
 func (b bug) overlay(folder string) (path string, err error) {
