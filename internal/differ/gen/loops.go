@@ -24,7 +24,7 @@ func (g *generator) limit() counter {
 		return counter{"w", extent, extent}
 	case n == 1:
 		return counter{"(" + size.text + " + 1)", size.low + 1, size.high + 1}
-	case n < 7 && len(g.counters) > 0:
+	case n < 7+when(g.regular, 4) && len(g.counters) > 0:
 		outer := pick(g.dice, g.counters...)
 		return pick(g.dice, outer, outer, counter{"(" + outer.text + " / 2)", 0, outer.high / 2},
 			counter{fmt.Sprintf("(%s < %s ? %[1]s : %[2]s)", outer.text, size.text), 0, size.high})
@@ -116,6 +116,7 @@ func (g *generator) loop(depth int) *tree {
 			return stmt("for ("+t+" "+i+" = "+pick(g.dice, "1; "+i+" <= "+size.text+"; "+i+" *= 2", size.text+"; "+i+"; "+i+" >>= 1")+") {\n@}", body(upTo))
 		}},
 		form{12, func() *tree { return g.loopWithCursor(t, below, size, depth) }},
+		form{10, func() *tree { return g.loopWithRecurrences(t, i, depth) }},
 		form{5, func() *tree { return g.loopAtTypeEnd(i, size, body) }},
 		form{6, func() *tree { return g.pointerLoop(size, depth) }},
 	)
@@ -139,6 +140,26 @@ func (g *generator) loopWithCursor(t string, i, size counter, depth int) *tree {
 			return text("{\n@}\n@@", g.block(depth), move, g.statement(0))
 		})
 		return stmt(fmt.Sprintf("{\n%s %s = %s;\n@for (int %s = 0; %[4]s < %s; %[4]s++) {\n@}\n@}", t, cursor.text, first, i.text, size.text), g.unrollPragma(), body, g.assignment())
+	})
+}
+
+// loopWithRecurrences carries a value over several iterations, and adds several terms to a sum in each.
+func (g *generator) loopWithRecurrences(t, i string, depth int) *tree {
+	return g.nested(func() *tree {
+		kind := g.scalarType()
+		older, old, sum, first := g.name("x"), g.name("x"), g.name("x"), g.value(kind, 0)
+		declaration := text(fmt.Sprintf("%s %s = @, %s = @, %s = @;", kind.name, older, old, sum), first, pick(g.dice, first, first, g.value(kind, 0)), g.value(kind, 0))
+		header, c := g.countedHeader(t, i)
+		body := g.inLoop(c, func() *tree {
+			operator := func() string { return pick(g.dice, " + ", " - ") }
+			return text("@@@", stmt(sum+" = "+sum+operator()+older+operator()+"@;", g.value(kind, 1)),
+				stmt(older+" = "+old+", "+old+" = @;", g.value(kind, 1)), g.statement(depth))
+		})
+		result, found := g.find(func(p place) bool { return writable(p) && (p.floating || !kind.floating) })
+		if !found {
+			return nil
+		}
+		return stmt("{\n@\n"+header+" {\n@}\n@ = "+sum+";\n}", declaration, body, g.element(result))
 	})
 }
 

@@ -113,6 +113,8 @@ func (g *generator) levels(names []string, shape nestShape) *tree {
 			return stmt("@ "+pick(g.dice, "=", "+=")+" @;", text(p.format, subscripts...), g.value(p.scalar, 3))
 		case len(names) == 1 && shape.opening != nil:
 			return text("@@", g.choose(form{20, shape.opening}, form{1, g.assignment}), g.block(1))
+		case len(names) == 1 && len(g.counters) > 1 && g.chance(35):
+			return g.choose(form{20, g.sweep}, form{1, g.assignment})
 		case len(names) == 1:
 			return g.block(1)
 		case shape.independent || shape.perfect || g.chance(65):
@@ -152,4 +154,17 @@ func (g *generator) stencil() *tree {
 		target = g.element(other)
 	}
 	return stmt("@ = @ + @ * 3;", target, neighbour(), neighbour())
+}
+
+// sweep has one dependence, at a short distance in any direction, so that only an exact test tells which pragmas it allows.
+func (g *generator) sweep() *tree {
+	i, j := g.counters[len(g.counters)-2], g.counters[len(g.counters)-1]
+	p, found := g.find(func(p place) bool { return p.isParameter() && len(p.extents) == 2 })
+	if !found || max(i.high, j.high) > extent-3 {
+		return nil
+	}
+	near := func() *tree {
+		return text(p.format, text(fmt.Sprint(i.text, " + ", g.IntN(3))), text(fmt.Sprint(j.text, " + ", g.IntN(3))))
+	}
+	return stmt("@ = @ * 3 + "+i.text+";", near(), near())
 }

@@ -21,7 +21,7 @@ func (g *generator) kernelBody() *tree {
 		switch {
 		case i > 0 && g.chance(40):
 			body = append(body, g.statement(3))
-		case g.chance(30):
+		case g.chance(35):
 			body = append(body, g.nest())
 		case g.chance(15):
 			body = append(body, g.withPointer(2, func() *tree { return g.loop(2) }))
@@ -175,7 +175,7 @@ func (g *generator) reduction() *tree {
 	operator := func() string { return pick(g.dice, " +", " +", " -", " -", " *") }
 	switch other, found := g.find(func(q place) bool { return q.private && q.floating == p.floating }); {
 	case found && g.chance(35):
-		return stmt("@ = "+other.format+", "+other.format+" = @;", target, x)
+		return stmt("@ = "+other.format+", "+other.format+" = @;", target, g.value(other.scalar, 1))
 	case g.chance(25):
 		return stmt("if (@ "+pick(g.dice, "<", ">")+" @) @ = @;", x, target, target, x)
 	case g.chance(30):
