@@ -42,8 +42,13 @@ type verdict struct {
 var faultyOverride = regexp.MustCompile(`^--set ([^=]+)=`)
 
 func (j job) checkNumbers() verdict {
-	if i := slices.IndexFunc([]int64{j.Seed, int64(j.II), int64(j.Effort)}, func(n int64) bool { return n < 0 }); i >= 0 {
-		return verdict{[]string{"seed", "ii", "effort"}[i], errors.New("this cannot be negative")}
+	for _, number := range []struct {
+		key   string
+		value int64
+	}{{"seed", j.Seed}, {"ii", int64(j.II)}, {"effort", int64(j.Effort)}, {"max_steps", j.MaxSteps}} {
+		if number.value < 0 {
+			return verdict{number.key, errors.New("this cannot be negative")}
+		}
 	}
 	return verdict{}
 }

@@ -72,8 +72,8 @@ func (l *loader) compile(j job) *compiled {
 }
 
 func (l *loader) input(ctx context.Context, j job) *input {
-	c, inputs := l.compile(j), cgramap.Inputs{Data: j.Data, Args: j.Arg, Seed: uint64(j.Seed)}
-	key := fmt.Sprintf("%p %q %q %d %d", c, j.Data, j.Arg, j.Seed, j.TimeLimit)
+	c, inputs := l.compile(j), cgramap.Inputs{Data: j.Data, Args: j.Arg, Seed: uint64(j.Seed), MaxSteps: j.MaxSteps}
+	key := fmt.Sprintf("%p %q %q %d %d %d", c, j.Data, j.Arg, j.Seed, j.MaxSteps, j.TimeLimit)
 	if l.inputs[key] == nil {
 		data := digestOfFiles(inputs.Files())
 		l.inputs[key] = &input{digest: c.digest + data, run: sync.OnceValues(func() (*cgramap.Run, error) {

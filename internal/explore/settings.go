@@ -28,6 +28,7 @@ type settings struct {
 	Link      list          `toml:"link"`
 	Data      list          `toml:"data"`
 	Arg       list          `toml:"arg"`
+	MaxSteps  int64         `toml:"max_steps"`
 	Seed      int64         `toml:"seed"`
 	Passes    string        `toml:"passes"`
 	Mapper    mapper.Method `toml:"mapper"`
@@ -144,6 +145,7 @@ func (j job) command() string {
 	add("-I", j.Include != nil, j.Include...)
 	add("--data", j.Data != nil, j.Data...)
 	add("--arg", j.Arg != nil, j.Arg...)
+	add("--max-steps", j.MaxSteps > 0, fmt.Sprint(j.MaxSteps))
 	add("--seed", j.Seed != defaultSeed, fmt.Sprint(j.Seed))
 	add("--passes", j.Passes != "", j.Passes)
 	add("--mapper", j.Mapper != mapper.Anneal, j.Mapper.String())

@@ -43,6 +43,7 @@ func TestABadSuiteGetsItsLineAndCause(t *testing.T) {
 		fir + "refused = ''":                          "refused takes true, or a part of the message",
 		fir + "data = 'no.json'\nrefused = 'no such'": "there is no data file",
 		fir + "max_ii = 'one'":                        "s.toml:4: case.max_ii: expected a whole number, not a string",
+		fir + "max_steps = -1":                        "s.toml:1: max_steps: this cannot be negative",
 		"[case]\nkernel = 'fir'":                      "each under a line [[case]]",
 	} {
 		_, err := LoadSuite(written(t, "s.toml", text))

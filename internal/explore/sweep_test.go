@@ -109,6 +109,14 @@ func TestTheTimeLimitEndsTheCPURunAndTheSimulation(t *testing.T) {
 	assert.Equal(t, Timeout, resultOf(j.evaluate(t.Context(), unlimited)).Status, "in the search, or else in the simulation")
 }
 
+func TestEachPointHasItsOwnLimitOnSteps(t *testing.T) {
+	rows := runLocally(t, "kernels = 'fir'\narch = '4x4'\n[vary]\nmax_steps = [10, 1000000]").Rows
+	assert.Equal(t, Error, rows[0].Status)
+	assert.Contains(t, rows[0].Reason, "the limit of 10 steps")
+	assert.Equal(t, "cgramap map fir --arch 4x4 --max-steps 10", rows[0].Command)
+	assert.Equal(t, Verified, rows[1].Status)
+}
+
 func TestOnlyAFormulaIsMarkedAsText(t *testing.T) {
 	for _, cell := range []string{"=1", "+A1", "-1+1", "@x", " =1", "\tx", "\n=1", "＝1", "-inf"} {
 		assert.Equal(t, "'"+cell, asText(cell))
