@@ -3,9 +3,8 @@
 package report
 
 import (
-	"slices"
-
 	"cgramap/arch"
+	"cgramap/internal/fabric"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )
@@ -61,7 +60,7 @@ func holdingsOf(m *arch.Machine, path []mapper.Step) (all []holding) {
 		pair, here := tilePair{m.Resources[path[i].Resource].Tile, r.Tile}, tilePair{r.Tile, r.Tile}
 		switch {
 		case pair == here:
-		case r.Kind == arch.Register && !isRegisteredLink(m, r):
+		case r.Kind == arch.Register && !fabric.IsRegisteredLink(m, r):
 			all = append(all, holding{kind: onLink, Step: path[i], tilePair: pair})
 		default:
 			all = append(all, holding{kind: onLink, Step: step, tilePair: pair})
@@ -75,11 +74,6 @@ func holdingsOf(m *arch.Machine, path []mapper.Step) (all []holding) {
 		}
 	}
 	return all
-}
-
-func isRegisteredLink(m *arch.Machine, r *arch.Resource) bool {
-	isNear := func(input arch.ResourceID) bool { return m.Resources[input].Tile == r.Tile }
-	return r.Kind == arch.Register && !r.Holds && !slices.ContainsFunc(r.Inputs, isNear)
 }
 
 // tileStock is what a tile has.
@@ -99,7 +93,7 @@ func stockOf(m *arch.Machine) map[arch.Tile]*tileStock {
 		own.memory = own.memory || m.Units[i].AccessesMemory()
 	}
 	for i := range m.Resources {
-		if r := &m.Resources[i]; r.Kind == arch.Register && !isRegisteredLink(m, r) {
+		if r := &m.Resources[i]; r.Kind == arch.Register && !fabric.IsRegisteredLink(m, r) {
 			stock[r.Tile].registers++
 		}
 	}

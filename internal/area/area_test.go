@@ -8,6 +8,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/archs"
+	"cgramap/opgraph"
 )
 
 func machine(t testing.TB, name string, overrides ...string) *arch.Machine {
@@ -22,6 +23,21 @@ func TestStoredWeightsNameEveryTerm(t *testing.T) {
 	text, err := Stored().JSON()
 	require.NoError(t, err)
 	assert.JSONEq(t, string(storedWeights), string(text), "run make area")
+}
+
+func TestEveryOpcodeWithHardwareHasArea(t *testing.T) {
+	for _, op := range opgraph.Opcodes() {
+		isModel, isControl := op.Class() == opgraph.ClassMath || op == opgraph.Fdiv, op == opgraph.Br || op == opgraph.Exit
+		if op.Evaluator() == nil || isModel || isControl {
+			continue
+		}
+		var has opcodeSet
+		var counts Counts
+		has[op] = true
+		counts.addOperator(&has, 64)
+		counts[integerBit] = 0 // which every integer opcode gets
+		assert.NotZero(t, counts, "%s: count its hardware in addOperator in terms.go", op)
+	}
 }
 
 func TestEachFeatureAddsToItsOwnComponent(t *testing.T) {

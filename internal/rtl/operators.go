@@ -20,7 +20,7 @@ func operatorModule(name string, m *arch.Machine, u *arch.Unit) string {
 	functions := slices.DeleteFunc(m.Functions(), func(f arch.Function) bool { return !operates(m, u, f) })
 	var values []string
 	for _, family := range operatorFamilies {
-		opcodes := slices.DeleteFunc(slices.Clone(family.opcodes), func(op opgraph.Opcode) bool {
+		opcodes := slices.DeleteFunc(slices.Clone(family.opcodes()), func(op opgraph.Opcode) bool {
 			return !slices.Contains(functions, arch.Function(op))
 		})
 		if len(opcodes) > 0 {

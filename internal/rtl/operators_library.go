@@ -1,5 +1,5 @@
-// This file is the modules that all units' operators share. Each runs a family of opcodes, and has a
-// parameter for each opcode, without which synthesis leaves that opcode's hardware out.
+// This file is the modules that all units' operators share. Each runs a family of opcodes: those that its .v file
+// names, in capitals. It has a parameter for each, without which synthesis leaves that opcode's hardware out.
 // The numbers of opcodes and types come from package opgraph, in place of comments in the .v files.
 
 package rtl
@@ -7,8 +7,10 @@ package rtl
 import (
 	_ "embed" // for the Verilog
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"cgramap/arch"
 	"cgramap/opgraph"
@@ -30,31 +32,29 @@ type operatorFamily struct {
 	leastBits int // of a unit in which any of its types fits
 	operands  int
 	converts  bool // it has the port type_from
-	opcodes   []opgraph.Opcode
+	opcodes   func() []opgraph.Opcode
 }
 
 var (
-	integerFamily = &operatorFamily{"integer", integerVerilog, 8, 3, true, []opgraph.Opcode{
-		opgraph.Exit, opgraph.Br, opgraph.Mov, opgraph.Select, opgraph.Add, opgraph.Sub, opgraph.Mul, opgraph.Div, opgraph.Rem,
-		opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Shl, opgraph.Lshr, opgraph.Ashr,
-		opgraph.Eq, opgraph.Ne, opgraph.Slt, opgraph.Sle, opgraph.Ult, opgraph.Ule,
-		opgraph.Smin, opgraph.Smax, opgraph.Umin, opgraph.Umax, opgraph.Abs, opgraph.Cast,
-	}}
-	floatFamily = &operatorFamily{"float", floatVerilog, 32, 2, true, []opgraph.Opcode{
-		opgraph.IntToFloat, opgraph.FloatToInt, opgraph.FloatCast, opgraph.Fadd, opgraph.Fsub, opgraph.Fmul,
-		opgraph.Fneg, opgraph.Fabs, opgraph.Feq, opgraph.Fne, opgraph.Flt, opgraph.Fle,
-	}}
-	modelFamily = &operatorFamily{"model", modelVerilog, 32, 2, false, []opgraph.Opcode{
-		opgraph.Fdiv, opgraph.Sqrt, opgraph.Exp, opgraph.Log, opgraph.Pow, opgraph.Sin, opgraph.Cos, opgraph.Tan,
-		opgraph.Tanh, opgraph.Atan2, opgraph.Floor, opgraph.Ceil, opgraph.Round, opgraph.Fmod,
-	}}
+	integerFamily    = &operatorFamily{"integer", integerVerilog, 8, 3, true, opcodesNamedIn(integerVerilog)}
+	floatFamily      = &operatorFamily{"float", floatVerilog, 32, 2, true, opcodesNamedIn(floatVerilog)}
+	modelFamily      = &operatorFamily{"model", modelVerilog, 32, 2, false, opcodesNamedIn(modelVerilog)}
 	operatorFamilies = []*operatorFamily{integerFamily, floatFamily, modelFamily}
 )
+
+// opcodesNamedIn returns a function that lists the opcodes whose constants the code uses, comments aside.
+// It reads the code at the first call, since most commands write no Verilog.
+func opcodesNamedIn(verilog string) func() []opgraph.Opcode {
+	return sync.OnceValue(func() []opgraph.Opcode {
+		commentsAndWords := regexp.MustCompile(`//.*|\w+`).FindAllString(verilog, -1)
+		return slices.DeleteFunc(opgraph.Opcodes(), func(op opgraph.Opcode) bool { return !slices.Contains(commentsAndWords, opcodeConstant(op)) })
+	})
+}
 
 // familyOf returns the module that runs op, or nil if op has no evaluator.
 func familyOf(op opgraph.Opcode) *operatorFamily {
 	for _, family := range operatorFamilies {
-		if slices.Contains(family.opcodes, op) {
+		if slices.Contains(family.opcodes(), op) {
 			return family
 		}
 	}
@@ -108,7 +108,7 @@ func operatedFunctions(m *arch.Machine) []arch.Function {
 
 func (f *operatorFamily) module() string {
 	var parameters, numbers, own []string
-	for _, op := range f.opcodes {
+	for _, op := range f.opcodes() {
 		name := opcodeConstant(op)
 		parameters = append(parameters, fmt.Sprintf("HAS_%s = 1'b0", name))
 		numbers = append(numbers, fmt.Sprintf("%s = 7'd%d", name, op))

@@ -81,8 +81,21 @@ func runOperatorTool(t *testing.T, dir, program string, args ...string) string {
 
 func TestEveryOpcodeWithAnEvaluatorHasVerilog(t *testing.T) {
 	for _, op := range opgraph.Opcodes() {
-		assert.Equal(t, op.Evaluator() != nil, familyOf(op) != nil, "%s: list it in operators_library.go, and write it in that family's .v file", op)
+		assert.Equal(t, op.Evaluator() != nil, familyOf(op) != nil, "%s: give it a case in operators_integer.v, _float.v or _model.v", op)
 	}
+}
+
+func TestNoOpcodeIsInTwoFamilies(t *testing.T) {
+	for _, family := range operatorFamilies {
+		for _, op := range family.opcodes() {
+			assert.Equal(t, family.name, familyOf(op).name, "two .v files name %s", opcodeConstant(op))
+		}
+	}
+}
+
+func TestOnlyAWholeWordOfCodeNamesAnOpcode(t *testing.T) {
+	named := opcodesNamedIn("ADD, FP2INT: y = HAS_SUB ? MULTIPLE : abs; // OR\nXOR: y = a / b;")
+	assert.Equal(t, []opgraph.Opcode{opgraph.Add, opgraph.Xor, opgraph.FloatToInt}, named())
 }
 
 func TestOnlyWhatAMachineHasIsInItsLibrary(t *testing.T) {
