@@ -25,7 +25,7 @@ func operatorModule(name string, m *arch.Machine, u *arch.Unit) string {
 		})
 		if len(opcodes) > 0 {
 			w.WriteString("\n")
-			values = append(values, w.instance(family.name+"_ops", family, opcodes, "func", operatorOperands[:]))
+			values = append(values, w.instance(family.name+"_ops", family, opcodes, "func", operandNames[:]))
 		}
 	}
 	for _, f := range functions {
@@ -46,8 +46,6 @@ module %s (
 %sendmodule
 `, name, m.Bits-1, w.String(), w.result(values))
 }
-
-var operatorOperands = [arch.MaxOperands]string{"a", "b", "c"}
 
 // operates reports whether u's operator computes f. A group such as "all" gives floating point to units too narrow for it.
 func operates(m *arch.Machine, u *arch.Unit, f arch.Function) bool {
@@ -90,7 +88,7 @@ func (w *operatorWriter) instance(name string, family *operatorFamily, opcodes [
 	if family.converts {
 		ports = append(ports, ".type_from(type_from)")
 	}
-	for i, port := range operatorOperands[:family.operands] {
+	for i, port := range operandNames[:family.operands] {
 		operand := fmt.Sprintf("%d'b0", w.word)
 		if i < len(operands) {
 			operand = operands[i]
@@ -105,11 +103,11 @@ func (w *operatorWriter) instance(name string, family *operatorFamily, opcodes [
 // pattern writes the instances that compute p while the function is f, and returns the wire of p's value.
 func (w *operatorWriter) pattern(name string, f arch.Function, p arch.Pattern) string {
 	if len(p.Args) == 0 {
-		return operatorOperands[p.Operand]
+		return operandNames[p.Operand]
 	}
 	var operands []string
 	for i, arg := range p.Args {
-		operands = append(operands, w.pattern(name+"_"+operatorOperands[i], f, arg))
+		operands = append(operands, w.pattern(name+"_"+operandNames[i], f, arg))
 	}
 	op := fmt.Sprintf("func == 7'd%d ? 7'd%d : 7'd0", f, p.Op)
 	return w.instance(name+"_"+p.Op.String(), familyOf(p.Op), []opgraph.Opcode{p.Op}, op, operands)

@@ -88,7 +88,11 @@ func (d *Design) memory() string {
 	for _, id := range d.memoryUnits() {
 		ports = append(ports, d.unitSignal(id, ""))
 		for _, r := range d.memoryPort() {
-			m.port(map[string]string{"input": "output", "output": "input"}[r.kind], r.width, d.unitSignal(id, r.name))
+			opposite := "input"
+			if r.kind == "input" {
+				opposite = "output"
+			}
+			m.port(opposite, r.width, d.unitSignal(id, r.name))
 		}
 	}
 	m.line("reg %swords [0:2**ADDRESS_BITS-1];\n", span(word))

@@ -228,10 +228,10 @@ func (w *tileWriter) writeUnit(id arch.UnitID) {
 	w.join("input", settings.width, name+"__settings", w.settings(settings))
 	connections = append(connections, connect("round", "cg_round"), connect("trips", "cg_trips"), connect("settings", name+"__settings"))
 	for i, mux := range u.Operands {
-		connections = append(connections, connect(operandNames[i:i+1]+"_routed", w.signal(mux)))
+		connections = append(connections, connect(operandNames[i]+"_routed", w.signal(mux)))
 	}
 	for _, i := range predicatesOf(u) {
-		connections = append(connections, connect(operandNames[i:i+1]+"_selected", "|"+w.signal(u.Operands[i])+"__select"))
+		connections = append(connections, connect(operandNames[i]+"_selected", "|"+w.signal(u.Operands[i])+"__select"))
 	}
 	if u.Offset != arch.NoResource {
 		connections = append(connections, connect("offset", w.signal(u.Offset)))
