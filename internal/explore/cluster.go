@@ -83,8 +83,8 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, store *Store, on Slurm, o Option
 			return total, c.giveUp(left)
 		}
 		// Later rounds have smaller tasks, in case one point or the time limit ends a whole batch.
-		size := cmp.Or(c.Batch, DefaultBatch)
-		if size = max(size>>(2*round), 1); round == mostRounds-1 {
+		size := max(cmp.Or(c.Batch, DefaultBatch)>>(2*round), 1)
+		if round == mostRounds-1 {
 			size = 1
 		}
 		tasks = slices.DeleteFunc(tasks, func(t task) bool { return !left[t.key] })
@@ -154,7 +154,8 @@ func (c *cluster) submit(ctx context.Context, s *Sweep, tasks []task, size int, 
 	if err != nil {
 		return err
 	}
-	for i, array := range slices.Collect(slices.Chunk(slices.Collect(slices.Chunk(tasks, size)), largest)) {
+	batches := slices.Collect(slices.Chunk(tasks, size))
+	for i, array := range slices.Collect(slices.Chunk(batches, largest)) {
 		err := c.submitArray(ctx, s, array)
 		if err != nil && i > 0 {
 			if err = c.wait(ctx, merge); err == nil {

@@ -1,3 +1,6 @@
+// This file runs a sweep on this computer. Each point gets a key from all that its result depends on, and only the keys
+// that the store lacks are run, each once.
+
 package explore
 
 import (

@@ -1,3 +1,5 @@
+// This file is the tables of a file of results, and the queries on them. Users query them too, so the schema is a promise.
+
 package explore
 
 import (

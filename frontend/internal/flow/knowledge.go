@@ -56,7 +56,8 @@ func (k *Knowledge) clone() *Knowledge {
 	return &Knowledge{maps.Clone(k.Values), slices.Clone(k.Conditions)}
 }
 
-func mentions(e ir.Expr, vars []*ir.Var) bool {
+// Mentions reports whether e reads any of the variables.
+func Mentions(e ir.Expr, vars ...*ir.Var) bool {
 	return ir.Contains(e, func(e ir.Expr) bool { v, ok := e.(*ir.Var); return ok && slices.Contains(vars, v) })
 }
 
@@ -64,8 +65,8 @@ func (k *Knowledge) forget(vars []*ir.Var) {
 	if len(vars) == 0 {
 		return
 	}
-	maps.DeleteFunc(k.Values, func(v *ir.Var, e ir.Expr) bool { return slices.Contains(vars, v) || mentions(e, vars) })
-	k.Conditions = slices.DeleteFunc(k.Conditions, func(c *ir.Op) bool { return mentions(c, vars) })
+	maps.DeleteFunc(k.Values, func(v *ir.Var, e ir.Expr) bool { return slices.Contains(vars, v) || Mentions(e, vars...) })
+	k.Conditions = slices.DeleteFunc(k.Conditions, func(c *ir.Op) bool { return Mentions(c, vars...) })
 }
 
 // IsLeaf reports whether e is a literal or a variable.
@@ -81,7 +82,7 @@ func (k *Knowledge) assign(v *ir.Var, e ir.Expr) {
 	k.forget([]*ir.Var{v})
 	op, isOp := e.(*ir.Op)
 	isSum := isOp && (op.Code == opgraph.Add || op.Code == opgraph.Sub) && IsLeaf(op.Args[0]) && IsLeaf(op.Args[1])
-	if (IsLeaf(e) || isSum) && !mentions(e, []*ir.Var{v}) {
+	if (IsLeaf(e) || isSum) && !Mentions(e, v) {
 		k.Values[v] = e
 	}
 }
@@ -110,7 +111,7 @@ func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 	inside.forget(assigned)
 	for _, v := range assigned {
 		start := k.Values[v]
-		if start == nil || mentions(start, assigned) || !v.Scalar.IsSigned() || v.Scalar.Bits() < 32 {
+		if start == nil || Mentions(start, assigned...) || !v.Scalar.IsSigned() || v.Scalar.Bits() < 32 {
 			continue
 		}
 		switch rises, falls := directions(loop, v); {

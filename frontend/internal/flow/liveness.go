@@ -3,6 +3,7 @@ package flow
 
 import (
 	"maps"
+	"slices"
 
 	"cgramap/frontend/internal/ir"
 )
@@ -54,8 +55,8 @@ func (l *Liveness) OnEntry() Vars { return l.entry }
 
 // block returns what is live before b. It may change live, which is what is live after it.
 func (l *Liveness) block(b ir.Block, live Vars) Vars {
-	for i := len(b) - 1; i >= 0; i-- {
-		live = l.statement(b[i], live)
+	for _, s := range slices.Backward(b) {
+		live = l.statement(s, live)
 	}
 	return live
 }

@@ -1,3 +1,6 @@
+// This file traces which inputs may flow into which variables and arrays, to tell sizes from data and to find the inputs behind a fault.
+// It only guides the choice of inputs, so it may be wrong either way.
+
 package inputs
 
 import (

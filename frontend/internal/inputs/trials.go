@@ -100,10 +100,10 @@ func (g *generator) nextChains(p *plan) (changed bool) {
 }
 
 func (g *generator) repairAccess(t *trial, fault *interp.Fault) bool {
-	if slices.ContainsFunc(g.suspects(t.plan, fault, false), func(r *recipe) bool { return r.chain == chainToMinusOne }) && int32(fault.Index) == -1 {
+	extent, direct := max(fault.Extent, 1), g.suspects(t.plan, fault, false)
+	if slices.ContainsFunc(direct, func(r *recipe) bool { return r.chain == chainToMinusOne }) && int32(fault.Index) == -1 {
 		return g.nextChains(t.plan)
 	}
-	extent, direct := max(fault.Extent, 1), g.suspects(t.plan, fault, false)
 	if i := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return l.Name == fault.Array }); i >= 0 && g.canGrow[g.leaves[i].Root()] {
 		extent = defaultSize
 		isTamed := !slices.ContainsFunc(direct, func(r *recipe) bool { return r.below == 0 })

@@ -1,3 +1,5 @@
+// This file makes the inputs of a plan. Each leaf draws from a stream of its own, seeded by its name, so a change to one leaves the others' streams alone.
+
 package inputs
 
 import (

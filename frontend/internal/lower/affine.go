@@ -1,3 +1,6 @@
+// This file writes integer values as linear sums over the iteration's number and atoms, which are the values that it cannot
+// take apart. Subscripts are compared in that form, and addresses are built again from it.
+
 package lower
 
 import (

@@ -1,3 +1,6 @@
+// This file finds a loop's trip count, in a test that compares a counter of constant step with an invariant limit.
+// Where the counter might wrap around first, the host checks that before the launch, and runs the loop itself if it would.
+
 package lower
 
 import (

@@ -1,3 +1,6 @@
+// This file runs a loop's body on symbols. Both sides of a branch run, each with its own state, and where states meet their
+// values become selects. A jump's state waits at its label; one that leaves the loop becomes an exit.
+
 package lower
 
 import (
@@ -201,10 +204,11 @@ func (x *execution) rejoin(before path, jumpsBefore int, states ...*state) *stat
 func (x *execution) merge(states []*state) *state {
 	var merged *state
 	for _, s := range slices.Backward(states) {
-		if s == nil || merged == nil {
-			if merged == nil {
-				merged = s
-			}
+		if s == nil {
+			continue
+		}
+		if merged == nil {
+			merged = s
 			continue
 		}
 		joined := &state{x.union(s.path, merged.path), map[*ir.Var]*value{}}

@@ -1,3 +1,5 @@
+// This file writes an execution as a graph. It starts from the stores, outputs and exit, so a value that none of them needs gets no node.
+
 package lower
 
 import (

@@ -1,3 +1,5 @@
+// This file writes the host's code in a loop's place: the tests that guard the launch, its live-in values, and what follows from its results.
+
 package lower
 
 import (

@@ -1,3 +1,6 @@
+// This file keeps an iteration's accesses few. A load takes its value from an earlier access to its element, two stores to one
+// element become one, and an element whose address never changes becomes a variable. Each holds only if no other access may interfere.
+
 package lower
 
 import (

@@ -1,3 +1,5 @@
+// This file states the questions of dependence.go as polyhedra.
+
 package lower
 
 import (
@@ -120,7 +122,11 @@ func appendSums(key []byte, sums ...sum) []byte {
 
 func (p path) appendTo(key []byte) []byte {
 	for _, d := range p {
-		key = binary.AppendVarint(key, int64(map[bool]int{true: d.cond.id, false: -d.cond.id}[d.taken]))
+		id := int64(d.cond.id)
+		if !d.taken {
+			id = -id
+		}
+		key = binary.AppendVarint(key, id)
 	}
 	return append(key, 0)
 }

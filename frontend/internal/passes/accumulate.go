@@ -9,6 +9,7 @@ package passes
 import (
 	"math"
 
+	"cgramap/frontend/internal/flow"
 	"cgramap/frontend/internal/ir"
 	"cgramap/opgraph"
 )
@@ -183,7 +184,7 @@ func (m monoid) others(e ir.Expr, r *ir.Var) (xs []ir.Expr, ok bool) {
 		return nil, e == ir.Expr(r)
 	}
 	for _, operand := range m.operands(op) {
-		if !mentions(operand, r) {
+		if !flow.Mentions(operand, r) {
 			xs = append(xs, ir.Convert(operand, r.Scalar))
 			continue
 		}
@@ -253,7 +254,7 @@ type line struct{ scale, offset ir.Expr }
 func (g ring) lineIn(e ir.Expr, r *ir.Var) (line, bool) {
 	op, isOp := e.(*ir.Op)
 	switch {
-	case !mentions(e, r):
+	case !flow.Mentions(e, r):
 		return line{g.zero, ir.Convert(e, g.scalar)}, true
 	case !isOp:
 		return line{g.one, g.zero}, e == ir.Expr(r)
@@ -261,9 +262,9 @@ func (g ring) lineIn(e ir.Expr, r *ir.Var) (line, bool) {
 		return g.lineIn(op.Args[0], r)
 	case op.Code == opgraph.Fneg:
 		return g.lineIn(ir.Apply(g.mul, op.Args[0], ir.Number(op.Type(), -1)), r)
-	case op.Code == opgraph.Shl && !mentions(op.Args[1], r):
+	case op.Code == opgraph.Shl && !flow.Mentions(op.Args[1], r):
 		return g.lineIn(ir.Apply(g.mul, op.Args[0], ir.Apply(opgraph.Shl, ir.Number(op.Type(), 1), op.Args[1])), r)
-	case op.Code != g.add && op.Code != g.sub && op.Code != g.mul && (op.Code != opgraph.Select || mentions(op.Args[0], r)):
+	case op.Code != g.add && op.Code != g.sub && op.Code != g.mul && (op.Code != opgraph.Select || flow.Mentions(op.Args[0], r)):
 		return line{}, false
 	}
 	a, aFits := g.lineIn(op.Args[len(op.Args)-2], r)
@@ -280,6 +281,7 @@ func (g ring) lineIn(e ir.Expr, r *ir.Var) (line, bool) {
 	return line{g.apply(op.Code, a.scale, b.scale), g.apply(op.Code, a.offset, b.offset)}, true
 }
 
+// choose is ir.Select, without the test if both sides are the same.
 func choose(cond, then, otherwise ir.Expr) ir.Expr {
 	if ir.Equal(then, otherwise) {
 		return then

@@ -30,10 +30,6 @@ func steadyParams(f *ir.Func) flow.Vars {
 	return steady
 }
 
-func mentions(e ir.Expr, vars ...*ir.Var) bool {
-	return ir.Contains(e, func(e ir.Expr) bool { v, ok := e.(*ir.Var); return ok && slices.Contains(vars, v) })
-}
-
 // assignTogether sets each variable to the value that its expression has before any is set.
 // A variable that a later expression reads waits in a temporary.
 func assignTogether(at ir.At, vars []*ir.Var, values []ir.Expr) ir.Block {
@@ -42,7 +38,7 @@ func assignTogether(at ir.At, vars []*ir.Var, values []ir.Expr) ir.Block {
 		if values[i] == ir.Expr(v) {
 			continue
 		}
-		if slices.ContainsFunc(values[i+1:], func(e ir.Expr) bool { return mentions(e, v) }) {
+		if slices.ContainsFunc(values[i+1:], func(e ir.Expr) bool { return flow.Mentions(e, v) }) {
 			temporary := &ir.Var{Name: "next_" + v.Name, Elem: v.Elem}
 			last, v = append(last, &ir.Assign{At: at, Var: v, Value: temporary}), temporary
 		}

@@ -140,9 +140,7 @@ func (r symbolicRun) branch(s *ir.If, k *continuation) *sequel {
 		return nil
 	}
 	for i, result := range then.results {
-		if !ir.Equal(result, otherwise.results[i]) {
-			then.results[i] = ir.Select(cond, result, otherwise.results[i])
-		}
+		then.results[i] = choose(cond, result, otherwise.results[i])
 	}
 	return then
 }

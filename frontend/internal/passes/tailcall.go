@@ -177,7 +177,7 @@ func (t *tails) replayedStores() deferral {
 	stored := ir.NewVar("stored", value.Type())
 	d, stores := deferral{instead: map[*ir.Call]ir.Block{}}, map[*ir.Call]ir.Block{}
 	for _, s := range t.storing {
-		if !ir.Equal(t.atEnd(s, s.store.Value), value) || mentions(&ir.Load{Access: s.store.Access}, s.call.Results...) {
+		if !ir.Equal(t.atEnd(s, s.store.Value), value) || flow.Mentions(&ir.Load{Access: s.store.Access}, s.call.Results...) {
 			return deferral{}
 		}
 		d.instead[s.call], stores[s.call] = nil, ir.Block{&ir.Store{At: s.store.At, Access: s.store.Access, Value: stored}}

@@ -69,7 +69,7 @@ func GCD(a, b int64) int64 {
 	for b != 0 {
 		a, b = b, a%b
 	}
-	return Mul(abs(a), 1)
+	return Mul(abs(a), 1) // which fails for math.MinInt64
 }
 
 // FloorDiv returns a/b rounded down, for a positive b.

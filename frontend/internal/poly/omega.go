@@ -28,6 +28,14 @@ func minimise(objective Affine, parts ...Polyhedron) int64 {
 	return s.solve(0)
 }
 
+// asObjective keeps the form 0 from being nil, which minimise takes for no objective.
+func asObjective(a Affine) Affine {
+	if len(a) == 0 {
+		return Constant(0)
+	}
+	return a
+}
+
 // solve minimises z in the system at a depth, which it uses up.
 func (s *solver) solve(depth int) int64 {
 	m := s.at(depth)

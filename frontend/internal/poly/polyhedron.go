@@ -37,7 +37,7 @@ func (p Polyhedron) Inequalities() []Affine {
 
 // Map returns the polyhedron whose constraints are f of p's.
 func (p Polyhedron) Map(f func(Affine) Affine) Polyhedron {
-	q := p.And(Polyhedron{})
+	q := Polyhedron{slices.Clone(p.Zero), slices.Clone(p.NonNegative)}
 	for _, rows := range [...][]Affine{q.Zero, q.NonNegative} {
 		for i, a := range rows {
 			rows[i] = f(a)
@@ -82,10 +82,7 @@ func (p Polyhedron) Implies(nonNegative Affine) bool {
 
 // Least returns the least value of a at the points of p. If it has none, or p is empty, bounded is false.
 func (p Polyhedron) Least(a Affine) (value int64, bounded bool) {
-	if len(a) == 0 {
-		a = Constant(0)
-	}
-	if value = minimise(a, p); value == noPoint || value == noLeast {
+	if value = minimise(asObjective(a), p); value == noPoint || value == noLeast {
 		return 0, false
 	}
 	return value, true

@@ -51,7 +51,7 @@ func (r *Prover) Implies(p Polyhedron, nonNegative Affine) bool {
 
 // Least returns the least value of a at the points of p.
 func (r *Prover) Least(p Polyhedron, a Affine) (value int64, found bool) {
-	value, found = r.minimise(a.With(0, a.At(0)), p)
+	value, found = r.minimise(asObjective(a), p)
 	return value, found && value != noPoint && value != noLeast
 }
 

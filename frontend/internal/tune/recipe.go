@@ -91,7 +91,16 @@ const (
 // recipe is what is done to a chain once its loops are in order. A factor of 0 leaves a loop alone.
 type recipe [numKnobs]int64
 
-func levelOf(k knob) int { return map[knob]int{jamParent: 1, jamGrandparent: 2}[k] }
+// levelOf returns the loop of a chain that a knob applies to; 0 is the innermost.
+func levelOf(k knob) int {
+	switch k {
+	case jamParent:
+		return 1
+	case jamGrandparent:
+		return 2
+	}
+	return 0
+}
 
 func (c chain) settings(k knob) []int64 {
 	level := levelOf(k)
@@ -147,13 +156,17 @@ func factors(trips int64) []int64 {
 
 // lines relies on each transformation to leave its main loop first, so that the numbers of the loops hold throughout.
 func (c chain) lines(r recipe) (lines []string) {
-	for level, k := range slices.Backward([]knob{jamParent, jamGrandparent}) {
+	for _, k := range []knob{jamGrandparent, jamParent} {
 		if r[k] > 0 {
-			lines = append(lines, line(c.loops[level+1], "unroll_and_jam(%d)", r[k]))
+			lines = append(lines, line(c.loops[levelOf(k)], "unroll_and_jam(%d)", r[k]))
 		}
 	}
 	if r[unrolled] > 0 {
-		lines = append(lines, line(c.loops[0], "%s(%d)", []string{"unroll", "split"}[r[splits]], r[unrolled]))
+		pragma := "unroll"
+		if r[splits] > 0 {
+			pragma = "split"
+		}
+		lines = append(lines, line(c.loops[0], "%s(%d)", pragma, r[unrolled]))
 	}
 	if r[reused] > 0 {
 		lines = append(lines, line(c.loops[0], "reuse"))

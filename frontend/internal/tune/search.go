@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/pool"
 
 	"cgramap/frontend/internal/nest"
 )
@@ -43,9 +43,8 @@ func byCycles(a, b *candidate) int {
 
 // try prices a draft with each of some additions. Past the limit of work, those that are new count as impossible.
 func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]string) []*candidate {
-	found, slots := make([]*candidate, len(additions)), make(chan struct{}, max(s.Threads, 1))
-	work := make([]int64, len(additions))
-	var running conc.WaitGroup
+	found, work := make([]*candidate, len(additions)), make([]int64, len(additions))
+	running := pool.New().WithMaxGoroutines(max(s.Threads, 1))
 	for i, lines := range additions {
 		key := strings.Join(slices.Concat(d.lines, lines), "\n")
 		if found[i] = s.priced[key]; found[i] != nil {
@@ -56,11 +55,7 @@ func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]s
 			continue
 		}
 		s.priced[key] = c
-		running.Go(func() {
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			work[i] = s.price(ctx, c, d, lines)
-		})
+		running.Go(func() { work[i] = s.price(ctx, c, d, lines) })
 	}
 	running.Wait()
 	for _, w := range work {

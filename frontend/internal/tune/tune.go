@@ -104,8 +104,8 @@ func closeUsers(b ir.Block, open map[diag.Pos]bool) {
 	closing := 0
 	for _, s := range b {
 		_, isLoop := s.(*ir.Loop)
-		if _, isPragma := s.(*ir.Pragma); isPragma && nest.HasPragmas(ir.Block{s}) {
-			closing = max(closing, 1) + nest.Joins(s.(*ir.Pragma))
+		if pragma, isPragma := s.(*ir.Pragma); isPragma && nest.HasPragmas(ir.Block{s}) {
+			closing = max(closing, 1) + nest.Joins(pragma)
 		}
 		if isLoop && (closing > 0 || nest.HasPragmas(ir.Block{s})) {
 			for loop := range ir.Find[*ir.Loop](ir.Block{s}) {

@@ -52,7 +52,7 @@ func (m *Model) Read(values zeroone.Values) *route.Solution {
 
 // Require adds constraints that leave a solver only the given mapping, or nothing if the model lacks a part of it. It returns m.
 func (m *Model) Require(s *route.Solution) *Model {
-	needed := map[lit]bool{}
+	needed := map[lit]bool{} // 0 stands for a part that has no variable
 	for op, starts := range m.starts {
 		var chosen lit
 		if i := slices.IndexFunc(starts, func(st start) bool { return st.site == s.Site[op] && st.time == s.Time[op] }); i >= 0 {

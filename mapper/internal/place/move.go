@@ -1,3 +1,6 @@
+// This file is one step of the annealer: it picks a position, displaces the operation that is there, and prices the change.
+// The order of its random draws is part of what a seed means.
+
 package place
 
 import (

@@ -158,15 +158,7 @@ func (s *sketcher) halve(ops []loop.OpID, sites []fabric.SiteID) {
 		cut = len(sites) / 2
 	}
 	at := s.at[axis]
-	slices.SortFunc(ops, func(a, b loop.OpID) int {
-		switch {
-		case at[a] < at[b]:
-			return -1
-		case at[a] > at[b]:
-			return 1
-		}
-		return int(a - b)
-	})
+	slices.SortFunc(ops, func(a, b loop.OpID) int { return cmp.Or(cmp.Compare(at[a], at[b]), int(a-b)) })
 	share := (len(ops)*cut + len(sites)/2) / len(sites)
 	s.halve(ops[:share], sites[:cut])
 	s.halve(ops[share:], sites[cut:])

@@ -97,23 +97,31 @@ func (p *Placer) lay(w *wire) int32 {
 	return w.relief
 }
 
-// crowding is the price of one more operation on a unit. Full units make values wait, and leave the router no room.
-func (p *Placer) crowding(load int32) int32 {
-	return fullUnitPrice * load * load / (p.ii * p.ii)
+// unitPrice is the price of one more cycle's work on a unit. Full units make values wait, and leave the router no room.
+func (p *Placer) unitPrice(load int32) int32 {
+	price := fullUnitPrice * load * load / (p.ii * p.ii)
+	if load >= p.ii {
+		price += p.priceAt(load)
+	}
+	return price
 }
 
-// slots adds op to a site's load, or with a change of -1 takes it off, and returns what that costs.
-func (p *Placer) slots(op loop.OpID, site fabric.SiteID, change int32) (cost int32) {
+func (p *Placer) occupyUnit(op loop.OpID, site fabric.SiteID) (cost int32) {
 	n := p.fabric.Sites[site].Issue
 	for range p.TimingAt(p.Ops[op].Class, site).Busy {
-		p.load[n] += min(change, 0)
-		if p.load[n] >= p.ii {
-			cost += change * p.priceAt(p.load[n])
-		}
-		cost += change * p.crowding(p.load[n])
-		p.load[n] += max(change, 0)
+		cost += p.unitPrice(p.load[n])
+		p.load[n]++
 	}
 	return cost
+}
+
+func (p *Placer) releaseUnit(op loop.OpID, site fabric.SiteID) (saved int32) {
+	n := p.fabric.Sites[site].Issue
+	for range p.TimingAt(p.Ops[op].Class, site).Busy {
+		p.load[n]--
+		saved += p.unitPrice(p.load[n])
+	}
+	return saved
 }
 
 // reload moves the loads of operations that have left the given positions,
@@ -142,10 +150,10 @@ func (p *Placer) reload(left []position, limit int32) bool {
 		limit += p.list[t.id].relief
 	}
 	for _, at := range left {
-		limit -= p.slots(at.op, at.site, -1)
+		limit += p.releaseUnit(at.op, at.site)
 	}
 	for _, at := range left {
-		limit -= p.slots(at.op, p.site[at.op], 1)
+		limit -= p.occupyUnit(at.op, p.site[at.op])
 	}
 	laid := 0
 	for ; laid < len(p.touched) && limit >= 0; laid++ {
@@ -158,8 +166,8 @@ func (p *Placer) reload(left []position, limit int32) bool {
 		p.release(p.list[t.id].path)
 	}
 	for _, at := range left {
-		p.slots(at.op, p.site[at.op], -1)
-		p.slots(at.op, at.site, 1)
+		p.releaseUnit(at.op, p.site[at.op])
+		p.occupyUnit(at.op, at.site)
 	}
 	for _, t := range p.touched {
 		p.list[t.id].path, p.list[t.id].relief = t.path, p.occupy(t.path)
@@ -173,7 +181,7 @@ func (p *Placer) rewire() {
 	clear(p.load)
 	for op := range loop.OpID(len(p.Ops)) {
 		p.at[op] = p.at[op][:0]
-		p.slots(op, p.site[op], 1)
+		p.occupyUnit(op, p.site[op])
 	}
 	for op := range loop.OpID(len(p.Ops)) {
 		// A value with very many readers goes almost everywhere, wherever they are.

@@ -176,7 +176,7 @@ func (r *Router) listCandidates(op loop.OpID) {
 // portsAreAlike reports whether the first two ports can take the same kinds of operand.
 func portsAreAlike(ports *[fabric.NumPorts]*fabric.Target) bool {
 	a, b := ports[0], ports[1]
-	return a.TakesValues && b.TakesValues && a.OwnConstant == b.OwnConstant && len(a.Constants) > 0 == (len(b.Constants) > 0) &&
+	return a.TakesValues && b.TakesValues && a.OwnConstant == b.OwnConstant && (len(a.Constants) > 0) == (len(b.Constants) > 0) &&
 		(!a.OwnConstant || a.Constants[0] == b.Constants[0])
 }
 
