@@ -55,9 +55,10 @@ var mappingRefusals = []refusal{
 	{"the closest", "the search found nothing", false},
 }
 
+var dividingPragma = regexp.MustCompile(`flatten|schedule\(\d`)
+
 func (v *Verdict) judge(err error, c Case) {
-	flattenDivides := strings.Contains(c.Sources[0].Text, "flatten") && strings.Contains(err.Error(), "no unit has div")
-	equipped := c.Equipped && !flattenDivides
+	equipped := c.Equipped && !(dividingPragma.MatchString(c.Sources[0].Text) && strings.Contains(err.Error(), "no unit has div"))
 	v.Outcome, v.Reason, v.Detail = Fault, gist(err.Error()), err.Error()
 	if errors.Is(err, cgramap.ErrMismatch) || strings.Contains(v.Detail, "and gcc has") {
 		v.Reason = "the results differ"

@@ -127,15 +127,15 @@ func (g *generator) block(nodes []scan.Node) (b ir.Block) {
 	return b
 }
 
-// counterAt returns a level's value. Where the iteration is an exact quotient, the step cancels the division.
+// counterAt returns a level's value. Where the iteration is an exact quotient, the step cancels what it can of the divisor.
 func (g *generator) counterAt(l *level, iteration scan.Expr) ir.Expr {
 	q, ok := iteration.(scan.Quotient)
-	if !ok || q.Rounding != scan.Exact || l.step%q.Divisor != 0 {
+	if !ok || q.Rounding != scan.Exact {
 		return l.value
 	}
-	finer := l.with(nil)
-	finer.step /= q.Divisor
-	return finer.after(bindings{l.iteration: l.number(0)}.in(l.value), g.expr(q.Dividend))
+	finer, shared := l.with(nil), poly.GCD(l.step, q.Divisor)
+	finer.step, q.Divisor = l.step/shared, q.Divisor/shared
+	return finer.after(bindings{l.iteration: l.number(0)}.in(l.value), g.expr(q))
 }
 
 func firstPiece(nodes []scan.Node) int {

@@ -131,9 +131,19 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 	}
 	values[c.counter], m.positions[l.alias] = l.alias, l.position
 	lowers, hasLower := m.conditions(lower, read)
-	uppers, hasUpper := m.conditions(read(limit).plus(l.position, -1).times(direction).plus(number(1), -1), read)
+	uppers, hasUpper := m.conditions(m.limitOf(l, limit, read).plus(l.position, -1).times(direction).plus(number(1), -1), read)
 	l.bounds, l.isAffine = append(lowers, uppers...), hasLower && hasUpper
 	return l
+}
+
+// limitOf sees through what takeOffset makes of an unsigned i + 2 < n. No rising counter is below 0, so n - 2 may be negative.
+func (m *model) limitOf(l *level, limit ir.Expr, read func(ir.Expr) linear) linear {
+	if gap, ok := limit.(*ir.Op); ok && gap.Code == opgraph.Sub && l.step > 0 && !m.isParameter(limit) {
+		if clamp, ok := gap.Args[0].(*ir.Op); ok && clamp.Code == opgraph.Umax && ir.Equal(clamp.Args[1], gap.Args[1]) {
+			return read(clamp.Args[0]).plus(read(gap.Args[1]), -1)
+		}
+	}
+	return read(limit)
 }
 
 // boundOf reads a bound with the help of the loops around it. They may show that an unsigned n - i does not wrap, or that i / 2 rounds down.

@@ -34,7 +34,7 @@ func powerOfTwo(g *opgraph.Graph, n *opgraph.Node) *scaling {
 		}
 		factor := &g.Nodes[arg.Node]
 		size := int64(n.Type.Wrap(factor.Type.Wrap(factor.Value.Word)))
-		if factor.IsImmediate() && factor.Value.LiveIn == "" && arg.Distance == 0 && size >= 2 && size&(size-1) == 0 {
+		if factor.IsImmediate() && factor.Value.LiveIn == "" && arg.Distance == 0 && size >= 1 && size&(size-1) == 0 && (size > 1 || n.Op != opgraph.Mul) {
 			return &scaling{n.Args[1-side], int64(bits.TrailingZeros64(uint64(size)))}
 		}
 	}
