@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cgramap/frontend"
+	"cgramap/internal/pricing"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )
@@ -47,8 +48,8 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	pricer := &pricer{search: s, options: s.options.forLoop(s.passes, &lowering{host: plain.host}, false)}
 	onCPU := run.reference.(*cRun)
-	kernel, pragmas, err := run.source.(*cSource).kernel.Tune(s.ctx, onCPU.inputs, onCPU.operations, frontend.TuneOptions{
-		TransformOptions: s.passes.forIR(), Passes: s.passes.ir, OnHost: onHost, Threads: pricer.options.Threads, Effort: s.options.Effort, Price: pricer.price,
+	kernel, pragmas, err := run.source.(*cSource).kernel.Tune(s.ctx, onCPU.inputs, s.passes.ir, s.passes.forIR(), pricing.Search{
+		Operations: onCPU.operations, OnHost: onHost, Threads: pricer.options.Threads, Effort: s.options.Effort, Price: pricer.price,
 	})
 	if err != nil {
 		return nil, err
@@ -98,15 +99,15 @@ func (p *Program) vouchFor(other *Program, verified *Report) {
 type pricer struct {
 	*search
 	options   mapper.Options
-	forecasts sync.Map // of mapper.Timing, by the plain graph's key; its II is 0 if the machine cannot run it
+	forecasts sync.Map // of pricing.Timing, by the plain graph's key; its II is 0 if the machine cannot run it
 }
 
-func (p *pricer) price(host frontend.Counts, loops []frontend.LoopUse, mapped bool) (int64, bool) {
+func (p *pricer) price(run pricing.Run, precision pricing.Precision) (int64, bool) {
 	m := p.machine
-	cycles := m.hostCycles(hostWorkOf(host))
+	cycles := m.hostCycles(hostWork{operations: run.HostOperations, accesses: run.HostAccesses, wordsCopied: run.WordsCopied})
 	total := cycles.Host + cycles.Transfer
-	for _, loop := range loops {
-		t := p.timing(loop.Graph, mapped)
+	for _, loop := range run.Loops {
+		t := p.timing(loop.Graph, precision == pricing.Mapped)
 		if t.II == 0 {
 			return 0, false
 		}
@@ -115,10 +116,10 @@ func (p *pricer) price(host frontend.Counts, loops []frontend.LoopUse, mapped bo
 	return total, true
 }
 
-func (p *pricer) timing(plain *opgraph.Graph, mapped bool) (t mapper.Timing) {
+func (p *pricer) timing(plain *opgraph.Graph, mapped bool) (t pricing.Timing) {
 	key := keyOf(plain)
 	if known, found := p.forecasts.Load(key); found && !mapped {
-		return known.(mapper.Timing)
+		return known.(pricing.Timing)
 	}
 	g := plain.Clone()
 	if opgraph.RunPasses(g, p.passes.graph, nil) != nil {

@@ -229,9 +229,9 @@ func (s *search) mapGraph(g *opgraph.Graph, options mapper.Options) (*mapper.Map
 }
 
 func describeMapping(name string, mapping *mapper.Mapping) Loop {
-	m, nodes, bound := mapping.Machine, mapping.Graph.Nodes, mapping.Bounds.Binding()
+	m, nodes, bound := mapping.Machine, mapping.Graph.Nodes, mapping.Bound()
 	loop := Loop{
-		Name: name, Ops: len(mapping.Placement), MII: bound.II, Bound: bound.Cause.String(), BoundDetail: bound.Detail,
+		Name: name, Ops: len(mapping.Placement), MII: bound.II, Bound: bound.Cause, BoundDetail: bound.Detail,
 		II: mapping.II, Optimal: mapping.II == bound.II, Stopped: mapping.Stopped, Exact: mapping.Proof, Placement: []Placement{}, Routes: []Route{},
 	}
 	for _, p := range mapping.Placement {

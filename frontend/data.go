@@ -72,9 +72,6 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 	return &Data{Notes: notes, set: set, madeFor: k}, nil
 }
 
-// Memory returns the arrays, not a copy. A struct has one array for each leaf field.
-func (d *Data) Memory() *opgraph.Memory { return d.set.Memory }
-
 // Clone returns a copy for another run.
 func (d *Data) Clone() *Data { return &Data{Notes: d.Notes, set: d.set.Clone(), madeFor: d.madeFor} }
 

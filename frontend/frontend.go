@@ -113,7 +113,7 @@ func ParseIR(name, text string) (*Kernel, error) {
 func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*ir.Program, everything bool) ([]*ir.Program, error) {
 	var roots []string
 	for _, module := range stored {
-		roots = append(roots, module.Undefined()...)
+		roots = append(roots, ir.Undefined(module)...)
 	}
 	for _, f := range functions {
 		if everything && f.Name != "main" {
@@ -148,7 +148,7 @@ func (k *Kernel) checkComplete() error {
 	if k.program.Kernel() == nil {
 		return errors.New("the program has no kernel function; name one with --func")
 	}
-	funcs := k.program.FuncsByName()
+	funcs := ir.FuncsByName(k.program)
 	for _, f := range k.program.Funcs {
 		for call := range ir.Find[*ir.Call](f.Body) {
 			if funcs[call.Callee] == nil {

@@ -22,19 +22,18 @@ type LowerOptions struct {
 // Loop is an innermost loop that the host launches. Its graph is in plain form, for the graph passes to clean.
 type Loop struct {
 	Name  string // such as fir.c:4
-	Pos   diag.Pos
 	Graph *opgraph.Graph
 }
 
 // HostLoop is an innermost loop that the host runs itself. As an error, it is one that cannot become a graph.
 type HostLoop struct {
 	Name   string
-	Pos    diag.Pos
 	Reason string
+	pos    diag.Pos
 }
 
 func (l *HostLoop) Error() string {
-	return fmt.Sprintf("%s: the array cannot run this loop: %s", l.Pos, l.Reason)
+	return fmt.Sprintf("%s: the array cannot run this loop: %s", l.pos, l.Reason)
 }
 
 // Host is what lies outside the launched loops.
@@ -68,7 +67,7 @@ func (k *Kernel) Lower(options LowerOptions) (*Host, []Loop, error) {
 		return nil, nil, err
 	}
 	for _, loop := range kept {
-		host.Loops = append(host.Loops, HostLoop{loop.Name, loop.Pos, loop.Reason})
+		host.Loops = append(host.Loops, HostLoop{loop.Name, loop.Reason, loop.Pos})
 		if !options.AllowHost && options.OnHost[loop.Name] == "" {
 			return nil, nil, &host.Loops[len(host.Loops)-1]
 		}
@@ -79,7 +78,7 @@ func (k *Kernel) Lower(options LowerOptions) (*Host, []Loop, error) {
 	}
 	loops := make([]Loop, len(launched))
 	for i, loop := range launched {
-		loops[i] = Loop{loop.Name, loop.Pos, loop.Graph}
+		loops[i] = Loop{loop.Name, loop.Graph}
 	}
 	return host, loops, nil
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/internal/outside"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/zeroone"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 // BenchmarkAids measures what each aid buys CaDiCaL, on models that have a solution and models that have none.

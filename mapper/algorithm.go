@@ -10,8 +10,8 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/fabric"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
-	"cgramap/schedule"
 )
 
 // ErrIllegal marks the error of a Layout that the machine cannot run.

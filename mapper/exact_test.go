@@ -13,11 +13,11 @@ import (
 	"cgramap/archs"
 	"cgramap/internal/graphtest"
 	"cgramap/internal/outside"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/zeroone"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 func eachSolver(t *testing.T, test func(t *testing.T, e Exact)) {
@@ -100,13 +100,13 @@ func TestOnlyARefutationThatLosesNoMappingRaisesTheBound(t *testing.T) {
 	eachSolver(t, func(t *testing.T, e Exact) {
 		refuted := mustRun(t, g, m, Options{AsIs: true, Exact: e})
 		assert.Equal(t, map[int]Status{1: Refuted, 2: Mapped}, statuses(refuted))
-		assert.Equal(t, schedule.Refutation, refuted.Bounds.Binding().Cause)
-		assert.Equal(t, 2, refuted.Bounds.Binding().II)
+		assert.Equal(t, schedule.Refutation, refuted.bounds.Binding().Cause)
+		assert.Equal(t, 2, refuted.bounds.Binding().II)
 
 		e.Slack = new(0)
 		windowed := mustRun(t, g, m, Options{AsIs: true, Exact: e})
 		assert.Equal(t, map[int]Status{1: NoneWithinLength, 2: Mapped}, statuses(windowed))
-		assert.Equal(t, 1, windowed.Bounds.Binding().II)
+		assert.Equal(t, 1, windowed.bounds.Binding().II)
 	})
 }
 

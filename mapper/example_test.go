@@ -48,6 +48,6 @@ func ExampleAlgorithm() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("II", mapping.II, "with", len(mapping.Routes), "routes; the bound is", mapping.Bounds.Binding().II)
+	fmt.Println("II", mapping.II, "with", len(mapping.Routes), "routes; the bound is", mapping.Bound().II)
 	// Output: II 3 with 4 routes; the bound is 1
 }

@@ -15,11 +15,11 @@ import (
 	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
 	"cgramap/mapper/internal/zeroone"
-	"cgramap/schedule"
 )
 
 // exhaustive knows only that two values cannot share a slot. The checker judges all else.

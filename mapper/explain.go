@@ -6,6 +6,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/fabric"
+	"cgramap/internal/schedule"
 	"cgramap/opgraph"
 )
 
@@ -56,24 +57,30 @@ type Remedy struct {
 	Cause  string `json:"cause"`
 }
 
+// Bound returns the highest lower bound on II.
+func (m *Mapping) Bound() BoundReport { return m.describe(m.bounds.Binding(), nil) }
+
+func (m *Mapping) describe(bound schedule.Bound, lines []string) BoundReport {
+	report := BoundReport{Cause: bound.Cause.String(), II: bound.II, Binds: bound.II == m.bounds.Binding().II, Detail: bound.Detail}
+	for _, id := range bound.Recurrence {
+		n := &m.Graph.Nodes[id]
+		const longest = 120
+		member := Member{Name: n.Name, Opcode: n.Op.String(), Line: n.Line}
+		if n.Line > 0 && n.Line <= len(lines) && len(lines[n.Line-1]) <= longest {
+			member.Source = strings.ToValidUTF8(strings.TrimSpace(lines[n.Line-1]), "?")
+		}
+		report.Cycle = append(report.Cycle, member)
+	}
+	return report
+}
+
 // Explain gives the mapping's bounds, what stood in the search's way, and what would lower II.
 // source is the text whose lines the graph's nodes name, if it is at hand.
 func (m *Mapping) Explain(source string) Explanation {
-	lines := strings.Split(source, "\n")
 	e := Explanation{Bounds: []BoundReport{}, Failures: []Failure{}, Use: m.use(), Remedies: m.remedies()}
-	binding := m.Bounds.Binding().II
-	for _, bound := range m.Bounds {
-		report := BoundReport{Cause: bound.Cause.String(), II: bound.II, Binds: bound.II == binding, Detail: bound.Detail}
-		for _, id := range bound.Recurrence {
-			n := &m.Graph.Nodes[id]
-			const longest = 120
-			member := Member{Name: n.Name, Opcode: n.Op.String(), Line: n.Line}
-			if n.Line > 0 && n.Line <= len(lines) && len(lines[n.Line-1]) <= longest {
-				member.Source = strings.ToValidUTF8(strings.TrimSpace(lines[n.Line-1]), "?")
-			}
-			report.Cycle = append(report.Cycle, member)
-		}
-		e.Bounds = append(e.Bounds, report)
+	lines := strings.Split(source, "\n")
+	for _, bound := range m.bounds {
+		e.Bounds = append(e.Bounds, m.describe(bound, lines))
 	}
 	for _, t := range m.Tried {
 		e.Failures = append(e.Failures, Failure{t.II, t.Attempts, t.Faults, append([]string{}, resourceNames(m.Machine, t.Congested)...)})
@@ -83,10 +90,10 @@ func (m *Mapping) Explain(source string) Explanation {
 
 // remedies joins the changes for bounds that tie, since none of them helps alone.
 func (m *Mapping) remedies() []Remedy {
-	eased := slices.Clone(m.Bounds)
+	eased := slices.Clone(m.bounds)
 	var changes []string
-	for i, bound := range m.Bounds {
-		if bound.II < m.Bounds.Binding().II {
+	for i, bound := range m.bounds {
+		if bound.II < m.bounds.Binding().II {
 			continue
 		}
 		if bound.Eased == 0 {

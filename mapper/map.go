@@ -9,10 +9,10 @@ import (
 	"cgramap/internal/diag"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/rewrite"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 // ErrNoMapping marks the errors of a loop that the machine cannot run, or for which the search found nothing.
@@ -106,8 +106,8 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	if err != nil {
 		return nil, err
 	}
-	mapping.Bounds = mapping.Proof.raise(bounds)
-	notePins(mapping.Bounds[len(bounds):], o.Pins)
+	mapping.bounds = mapping.Proof.raise(bounds)
+	notePins(mapping.bounds[len(bounds):], o.Pins)
 	if err := mapping.check(); err != nil {
 		return nil, fmt.Errorf("the mapper made an illegal mapping, which is a fault in cgramap: %w", err)
 	}

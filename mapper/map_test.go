@@ -13,10 +13,10 @@ import (
 	"cgramap/archs"
 	"cgramap/internal/fabric"
 	"cgramap/internal/graphtest"
+	"cgramap/internal/schedule"
 	"cgramap/internal/shapes"
 	"cgramap/mapper/internal/rewrite"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 func TestSimpleLoopsReachIIOne(t *testing.T) {
@@ -29,7 +29,7 @@ func TestEveryMachineRunsADenseGraph(t *testing.T) {
 	for _, name := range archs.Names() {
 		t.Run(name, func(t *testing.T) {
 			mapping := mustRun(t, shapes.Stencil(2), machine(t, name), Options{})
-			assert.LessOrEqual(t, mapping.II, mapping.Bounds.Binding().II+1)
+			assert.LessOrEqual(t, mapping.II, mapping.bounds.Binding().II+1)
 		})
 	}
 }
@@ -38,7 +38,7 @@ func TestEverySizeOfMeshRuns(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {1, 5}, {5, 1}, {2, 3}, {40, 40}} {
 		m := machine(t, "4x4", fmt.Sprint("rows=", size[0]), fmt.Sprint("cols=", size[1]))
 		mapping := mustRun(t, graph(t, dot), m, Options{})
-		assert.LessOrEqual(t, mapping.II, mapping.Bounds.Binding().II+1, size)
+		assert.LessOrEqual(t, mapping.II, mapping.bounds.Binding().II+1, size)
 	}
 }
 
@@ -90,7 +90,7 @@ func TestBoundsNameTheirCause(t *testing.T) {
 		{graph(t, vecmul), []string{"latency.mul=5", "unpipelined=mul"}, schedule.Units, 5, "busy for 5 cycles"},
 		{shapes.PrefixSums(4), []string{"rows=2", "cols=6"}, schedule.Memory, 4, "8 memory operations"},
 	} {
-		bound := mustRun(t, c.graph, machine(t, "4x4", c.overrides...), Options{AsIs: true}).Bounds.Binding()
+		bound := mustRun(t, c.graph, machine(t, "4x4", c.overrides...), Options{AsIs: true}).bounds.Binding()
 		assert.Equal(t, c.cause, bound.Cause, c.detail)
 		assert.Equal(t, c.ii, bound.II, c.detail)
 		assert.Contains(t, bound.Detail, c.detail)
@@ -103,7 +103,7 @@ func TestLinksIntoTheMemoryTilesBoundII(t *testing.T) {
 		body += fmt.Sprintf(`p%[1]d [opcode=add]; v%[1]d [opcode=mul]; s%[1]d [opcode=store]; i -> p%[1]d; i -> v%[1]d;
 			p%[1]d -> s%[1]d [operand=0]; v%[1]d -> s%[1]d [operand=1];`, k)
 	}
-	bound := mustRun(t, graph(t, body), machine(t, "4x4"), Options{AsIs: true}).Bounds.Binding()
+	bound := mustRun(t, graph(t, body), machine(t, "4x4"), Options{AsIs: true}).bounds.Binding()
 	assert.Equal(t, schedule.Links, bound.Cause)
 	assert.Equal(t, 2, bound.II, "4 stores and their 8 operands share 4 units and 4 links")
 }

@@ -8,10 +8,10 @@ import (
 	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 // Mapping says where and when each operation of a loop runs, and how each value travels.
@@ -21,13 +21,13 @@ type Mapping struct {
 	Graph     *opgraph.Graph
 	Machine   *arch.Machine
 	II        int
-	Bounds    schedule.Bounds
 	Placement []Placed
 	Routes    []Route // one for each data edge between placed nodes
 	Tried     []Trial // the IIs below this one at which the search failed
 	Stopped   bool    // the context ended the search, which might have gone on to a lower II
 	Proof     *Proof  // nil, unless a solver took part
 
+	bounds    schedule.Bounds
 	problem   *loop.Problem // its operations are those of Placement, in order
 	constants []Route       // From means nothing in these
 	solution  *route.Solution

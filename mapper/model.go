@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/zeroone"
 	"cgramap/opgraph"
-	"cgramap/schedule"
 )
 
 // ErrSolution marks the error of a solver's output that is not a solution of the model.

@@ -10,7 +10,7 @@ import (
 	"cgramap/arch"
 	"cgramap/internal/diag"
 	"cgramap/internal/loop"
-	"cgramap/schedule"
+	"cgramap/internal/schedule"
 )
 
 // Pin fixes the tile of an operation, its cycle, or both.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"cgramap/internal/enum"
-	"cgramap/schedule"
+	"cgramap/internal/schedule"
 )
 
 // Proof says what an exact mapper has settled.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"cgramap/internal/diag"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
 	"cgramap/mapper/internal/zeroone"
-	"cgramap/schedule"
 )
 
 const (

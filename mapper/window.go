@@ -11,8 +11,8 @@ import (
 	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
-	"cgramap/schedule"
 )
 
 // modestBytes is the tables of about a thousand plain tiles. On many more, the placer often fails to find a loop's shape.

@@ -117,8 +117,8 @@ func reversedWalk(walk []SignedEdge) []SignedEdge {
 	return reversed
 }
 
-// IsCycle reports whether the walk follows all its edges. If not, it is a pair of trails.
-func (c Constraint) IsCycle() bool { return !slices.ContainsFunc(c.Edges, runsAgainst) }
+// isCycle reports whether the walk follows all its edges. If not, it is a pair of trails.
+func (c Constraint) isCycle() bool { return !slices.ContainsFunc(c.Edges, runsAgainst) }
 
 func runsAgainst(e SignedEdge) bool { return e.Sign < 0 }
 
@@ -128,7 +128,7 @@ func runsAgainst(e SignedEdge) bool { return e.Sign < 0 }
 //	cycle: a -0-> b -1-> a = 1*II
 //	pair: a -0-> b -0-> c = a -1-> c + 2*II
 func (c Constraint) Format(g *Graph) string {
-	if c.IsCycle() {
+	if c.isCycle() {
 		return fmt.Sprintf("cycle: %s = %d*II", g.formatWalk(c.Edges), c.Distance)
 	}
 	// The trails part at a node that both leave, and meet where the first ends its forward run.

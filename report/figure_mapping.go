@@ -74,7 +74,7 @@ func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arc
 			width = max(width, line.width(line.text)+2*padding)
 		}
 	}
-	m, bound := o.Machine, o.Bounds.Binding()
+	m, bound := o.Machine, o.Bound()
 	box, caption := wholeArray(m), fmt.Sprintf("%s; the bound is %d, from %s.", diag.Count(len(o.Placement), "operation"), bound.II, bound.Cause)
 	if used := o.usedBox(); m.Rows*m.Cols > mostTiles && used != box {
 		box, caption = used, caption+fmt.Sprintf(" Of the %d×%d tiles, those not shown are idle.", m.Rows, m.Cols)

@@ -7,6 +7,7 @@ import (
 	"cgramap/internal/fabric"
 	"cgramap/mapper"
 	"cgramap/opgraph"
+	"slices"
 )
 
 type holderKind uint8
@@ -119,8 +120,8 @@ func (o *occupancy) usedBox() tileBox {
 // bindingCycle returns the operations of the recurrence that binds II, in order, as indices into Placement.
 func (o *occupancy) bindingCycle() []int {
 	cycle := []int{}
-	for _, node := range o.Bounds.Binding().Recurrence {
-		if i, placed := o.placedAs[node]; placed {
+	for _, member := range o.Bound().Cycle {
+		if i := slices.IndexFunc(o.Placement, func(p mapper.Placed) bool { return o.Graph.Nodes[p.Node].Name == member.Name }); i >= 0 {
 			cycle = append(cycle, i)
 		}
 	}

@@ -91,3 +91,15 @@ func TestAPassThatBreaksTheIRIsNamed(t *testing.T) {
 	})
 	assert.ErrorContains(t, err, "the pass mine left malformed IR")
 }
+
+func TestAPassKnowsItsFunctionAndConvertsValues(t *testing.T) {
+	text, err := rewrite(t, "void low(int a[1], int x) { a[0] = x; }\nvoid kernel(int a[1], int x) { a[0] = x; low(a, x); }", func(c *edit.Cursor) error {
+		if store, ok := c.Stmt().(*edit.Store); ok && c.Func().Name == "low" {
+			store.Value = edit.Convert(edit.Convert(store.Value, opgraph.U8), opgraph.I32)
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Regexp(t, `a\[0\] = .*\(unsigned char\)x;`, text)
+	assert.Contains(t, text, "a[0] = x;")
+}

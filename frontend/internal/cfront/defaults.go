@@ -59,7 +59,7 @@ type change struct {
 
 // globalChanges returns the changes in all the unit's functions, by the global's name.
 func (m *module) globalChanges() map[string][]change {
-	changes, translated := map[string][]change{}, m.program.FuncsByName()
+	changes, translated := map[string][]change{}, ir.FuncsByName(m.program)
 	for _, definition := range m.definitions {
 		for _, e := range descendants[cc.ExpressionNode](definition.CompoundStatement) {
 			if name, ok := changedOperand(e).(*cc.PrimaryExpression); ok {

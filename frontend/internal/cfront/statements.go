@@ -112,7 +112,7 @@ func (t *translator) items(items []*cc.BlockItem, dispatch func(cases []*cc.Labe
 
 // closeScope wraps the current block, from the first statement at or after start that jumps to label, in a scope.
 func (t *translator) closeScope(start int, label *ir.Label) {
-	first := slices.IndexFunc(t.block[start:], func(s ir.Stmt) bool { return ir.Block{s}.JumpsTo(label) })
+	first := slices.IndexFunc(t.block[start:], func(s ir.Stmt) bool { return ir.JumpsTo(ir.Block{s}, label) })
 	if first < 0 {
 		return
 	}

@@ -151,12 +151,12 @@ func (f *function) element(a ir.Access) string {
 	leaf := f.places[a.Array]
 	switch {
 	case len(a.Index) == len(leaf.Dims) || len(leaf.Dims) == 0:
-		return leaf.Subscripted(func(dim int) string { return f.expr(a.Index[dim]).text })
+		return ir.Subscripted(leaf.Array, func(dim int) string { return f.expr(a.Index[dim]).text })
 	case !leaf.object.isStruct() && !ir.IsInt(a.Index[0], 0):
 		return fmt.Sprintf("((%s *)%s)[%s]", typeName(leaf.Elem), leaf.Name, f.expr(a.Index[0]).text)
 	}
 	// Other fields lie between a leaf's elements, so a flat index has to be taken apart.
-	return leaf.Subscripted(func(dim int) string {
+	return ir.Subscripted(leaf.Array, func(dim int) string {
 		if ir.IsInt(a.Index[0], 0) {
 			return "0"
 		}
@@ -166,6 +166,7 @@ func (f *function) element(a ir.Access) string {
 		}
 		return f.expr(index).text
 	})
+
 }
 
 // origin returns an array's address, counted in its elements.

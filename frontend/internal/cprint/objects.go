@@ -169,9 +169,10 @@ func designated(o object) []string {
 	for _, leaf := range o {
 		for flat, word := range leaf.Init {
 			if word != 0 {
-				designator := renamed(leaf, "").Subscripted(func(dim int) string {
+				designator := ir.Subscripted(renamed(leaf, ""), func(dim int) string {
 					return fmt.Sprint(flat / constantOf(leaf.Stride(dim)) % constantOf(leaf.Dims[dim].Len))
 				})
+
 				items = append(items, designator+" = "+literal(&ir.Const{Scalar: leaf.Scalar, Word: word}).text)
 			}
 		}

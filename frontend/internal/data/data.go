@@ -46,7 +46,7 @@ func (l *Leaf) Root() string {
 
 // Element returns the C expression for one element.
 func (l *Leaf) Element(flat int) string {
-	return l.Subscripted(func(dim int) string { return fmt.Sprint(flat / interp.Product(l.Extents[dim+1:]) % l.Extents[dim]) })
+	return ir.Subscripted(l.Array, func(dim int) string { return fmt.Sprint(flat / interp.Product(l.Extents[dim+1:]) % l.Extents[dim]) })
 }
 
 // Interface returns the leaves of a kernel's parameters, globals and result, in that order.
@@ -172,10 +172,11 @@ func (s *Set) Doubts(before *Set) []string {
 
 // Declaration returns the leaf's name with its declared extents, as in p[16].pos[3].
 func (l *Leaf) Declaration() string {
-	return l.Subscripted(func(dim int) string {
+	return ir.Subscripted(l.Array, func(dim int) string {
 		if l.Dims[dim].Len == nil {
 			return ""
 		}
 		return ir.Describe(l.Dims[dim].Len)
 	})
+
 }

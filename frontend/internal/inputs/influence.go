@@ -46,7 +46,7 @@ func appendReads(holders []holder, e ir.Expr) []holder {
 
 func trace(p *ir.Program) *influence {
 	in := &influence{data: map[holder][]holder{}, control: map[holder][]holder{}, links: map[holder][]holder{}}
-	funcs, recursive := p.FuncsByName(), p.Recursive()
+	funcs, recursive := ir.FuncsByName(p), ir.Recursive(p)
 	for _, f := range p.Funcs {
 		for _, a := range f.Arrays() {
 			for _, dim := range a.Dims {
@@ -121,7 +121,7 @@ func (in *influence) recursionTest(f *ir.Func, cond ir.Expr) {
 func (in *influence) loop(loop *ir.Loop) {
 	tests := []ir.Expr{loop.Cond}
 	for branch := range ir.Find[*ir.If](ir.Block{loop}) {
-		if len(branch.Then) == 1 && branch.Then.JumpsTo(loop.Label) && ir.IsInt(loop.Cond, 1) {
+		if len(branch.Then) == 1 && ir.JumpsTo(branch.Then, loop.Label) && ir.IsInt(loop.Cond, 1) {
 			tests = append(tests, ir.Not(branch.Cond))
 		}
 	}

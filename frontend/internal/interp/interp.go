@@ -134,7 +134,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	if err := m.layOut(p, state); err != nil {
 		return counts, err
 	}
-	main := (&compiler{program: p.FuncsByName(), machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
+	main := (&compiler{program: ir.FuncsByName(p), machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
 	m.vars, m.views = m.push(main)
 	for i, param := range kernel.Params {
 		if param.Var != nil {

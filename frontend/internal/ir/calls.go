@@ -13,7 +13,7 @@ import (
 )
 
 // FuncsByName returns what Func would for each name, for callers that look up many.
-func (p *Program) FuncsByName() map[string]*Func {
+func FuncsByName(p *Program) map[string]*Func {
 	funcs := make(map[string]*Func, len(p.Funcs))
 	for _, f := range slices.Backward(p.Funcs) {
 		funcs[f.Name] = f
@@ -22,9 +22,9 @@ func (p *Program) FuncsByName() map[string]*Func {
 }
 
 // Undefined returns the names of the functions that p calls but does not define.
-func (p *Program) Undefined() []string {
+func Undefined(p *Program) []string {
 	var names distinct[string]
-	funcs := p.FuncsByName()
+	funcs := FuncsByName(p)
 	for _, f := range p.Funcs {
 		for call := range Find[*Call](f.Body) {
 			if funcs[call.Callee] == nil {
@@ -36,9 +36,9 @@ func (p *Program) Undefined() []string {
 }
 
 // Callees returns the functions that f calls, directly or not. It holds f if f is recursive.
-func (p *Program) Callees(f *Func) []*Func {
+func Callees(p *Program, f *Func) []*Func {
 	var reached distinct[*Func]
-	funcs := sync.OnceValue(p.FuncsByName)
+	funcs := sync.OnceValue(func() map[string]*Func { return FuncsByName(p) })
 	visit := func(caller *Func) {
 		for call := range Find[*Call](caller.Body) {
 			if callee := funcs()[call.Callee]; callee != nil {
@@ -54,10 +54,10 @@ func (p *Program) Callees(f *Func) []*Func {
 }
 
 // IsRecursive reports whether f calls itself, directly or not.
-func (p *Program) IsRecursive(f *Func) bool { return slices.Contains(p.Callees(f), f) }
+func IsRecursive(p *Program, f *Func) bool { return slices.Contains(Callees(p, f), f) }
 
 // Recursive returns all the functions for which IsRecursive holds, in about the time that it takes for one.
-func (p *Program) Recursive() map[*Func]bool {
+func Recursive(p *Program) map[*Func]bool {
 	calls, nodes, recursive := simple.NewDirectedGraph(), map[string]simple.Node{}, map[*Func]bool{}
 	for i, f := range p.Funcs {
 		nodes[f.Name] = simple.Node(i)
@@ -83,11 +83,11 @@ func (p *Program) Recursive() map[*Func]bool {
 
 // Prune drops the functions that the kernel does not reach, and the globals that only they use.
 // A struct keeps all its fields or none. In a module, or without a kernel, all that is not static stays.
-func (p *Program) Prune() {
+func Prune(p *Program) {
 	reached, isOpen := map[*Func]bool{}, p.Module || p.Entry == ""
 	for _, f := range p.Funcs {
 		if f.Name == p.Entry || isOpen && !f.Static {
-			for _, callee := range append(p.Callees(f), f) {
+			for _, callee := range append(Callees(p, f), f) {
 				reached[callee] = true
 			}
 		}

@@ -42,10 +42,10 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 	}
 	linked.Globals = globals.list
 	for _, f := range linked.Funcs {
-		f.Body.ReplaceArrays(replacements)
+		ReplaceArrays(f.Body, replacements)
 	}
 	if !keepUnused {
-		linked.Prune()
+		Prune(linked)
 	}
 	linked.separateNames(modules)
 	return linked, linked.Verify()
@@ -64,7 +64,7 @@ func (p *Program) linkFuncs(modules []*Program) error {
 			names.Reserve(f.Name)
 			p.Funcs, exported[f.Name] = append(p.Funcs, f), f
 		}
-		for _, name := range module.Undefined() {
+		for _, name := range Undefined(module) {
 			names.Reserve(name)
 		}
 	}
@@ -164,7 +164,7 @@ func separateParams(f *Func, used []*Array) {
 }
 
 // ArrayNames returns the names that a new local array must avoid.
-func (p *Program) ArrayNames() Names {
+func ArrayNames(p *Program) Names {
 	names := Names{}
 	arrays := slices.Clone(p.Globals)
 	for _, f := range p.Funcs {

@@ -73,7 +73,7 @@ func (e Elem) String() string {
 }
 
 // Subscripted returns the array's name with a subscript for each dimension where C has it: p[i].pos[j].
-func (a *Array) Subscripted(subscript func(dim int) string) string {
+func Subscripted(a *Array, subscript func(dim int) string) string {
 	var b strings.Builder
 	dim := 0
 	for fields, name := range fieldpath.Of(a.Name) {
@@ -89,12 +89,13 @@ func (a *Array) Subscripted(subscript func(dim int) string) string {
 }
 
 func (w *printer) declaration(a *Array) string {
-	text := a.Subscripted(func(dim int) string {
+	text := Subscripted(a, func(dim int) string {
 		if a.Dims[dim].Len == nil {
 			return "?"
 		}
 		return w.expr(a.Dims[dim].Len)
 	})
+
 	text = strings.TrimSpace(storageWords[a.Storage] + " " + text + " ")
 	if a.ReadOnly {
 		text += " const"

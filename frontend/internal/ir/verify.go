@@ -19,7 +19,7 @@ func (p *Program) Verify() error {
 	if p.Entry != "" && p.Kernel() == nil {
 		return fmt.Errorf("the entry function %s is not defined", p.Entry)
 	}
-	v := &verifier{entry: p.Entry, funcs: p.FuncsByName(), globals: map[*Array]bool{}}
+	v := &verifier{entry: p.Entry, funcs: FuncsByName(p), globals: map[*Array]bool{}}
 	inMemory := slices.Clone(p.Globals)
 	for _, global := range p.Globals {
 		v.globals[global] = true

@@ -226,7 +226,7 @@ func (b Block) Arrays() []*Array {
 }
 
 // ReplaceArrays makes b name other arrays, of the same type and shape.
-func (b Block) ReplaceArrays(replacements map[*Array]*Array) {
+func ReplaceArrays(b Block, replacements map[*Array]*Array) {
 	b.MapExprs(func(e Expr) Expr {
 		if load, ok := e.(*Load); ok && replacements[load.Array] != nil {
 			return &Load{Access{replacements[load.Array], load.Index}}
@@ -246,7 +246,7 @@ func (b Block) ReplaceArrays(replacements map[*Array]*Array) {
 }
 
 // JumpsTo reports whether a Break or Continue in b names the label.
-func (b Block) JumpsTo(label *Label) bool {
+func JumpsTo(b Block, label *Label) bool {
 	for s := range b.All() {
 		if IsJump(s) && LabelPlace(s) != nil && *LabelPlace(s) == label {
 			return true
@@ -345,7 +345,7 @@ func (n Names) Fresh(stem string) string {
 }
 
 // ReturningTo makes each Return in b a Break of the label.
-func (b Block) ReturningTo(label *Label) Block {
+func ReturningTo(b Block, label *Label) Block {
 	return b.Rewrite(func(s Stmt) Block {
 		if ret, ok := s.(*Return); ok {
 			s = &Break{ret.At, label}
@@ -355,7 +355,7 @@ func (b Block) ReturningTo(label *Label) Block {
 }
 
 // Accesses counts the loads and stores in b's text.
-func (b Block) Accesses() (count int) {
+func Accesses(b Block) (count int) {
 	b.Inspect(func(e Expr) {
 		if _, isLoad := e.(*Load); isLoad {
 			count++

@@ -31,7 +31,7 @@ type Loop struct {
 func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept []Loop, err error) {
 	uses, seen := privilege.Of(p), map[string]int{}
 	for _, f := range p.Funcs {
-		live, passesViews := flow.Analyze(f), f.Name != p.Entry || p.IsRecursive(f)
+		live, passesViews := flow.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
 		f.Body = flow.Walk(f.Body, func(s ir.Stmt, known *flow.Knowledge) (ir.Block, bool) {
 			source, ok := s.(*ir.Loop)
 			if !ok || ir.Has[*ir.Loop](slices.Concat(source.Body, source.Next)) {
@@ -72,7 +72,7 @@ func obstacle(loop *ir.Loop, passesViews bool) string {
 	for call := range ir.Find[*ir.Call](ir.Block{loop}) {
 		return fmt.Sprintf("it calls %s at line %d, and that call was not inlined", call.Callee, call.Pos.Line)
 	}
-	if accesses := (ir.Block{loop}).Accesses(); accesses > mostAccesses {
+	if accesses := ir.Accesses((ir.Block{loop})); accesses > mostAccesses {
 		return fmt.Sprintf("it has %d loads and stores, and the limit is %d", accesses, mostAccesses)
 	}
 	if ir.Has[*ir.Unchecked](ir.Block{loop}) || ir.Has[*ir.Launch](ir.Block{loop}) {
@@ -107,5 +107,5 @@ func addTransfers(p *ir.Program, uses privilege.Uses, launched []Loop) {
 		}
 	}
 	end := &ir.Label{Name: "kernel"}
-	kernel.Body = slices.Concat(in, ir.Block{&ir.Scope{At: at, Label: end, Body: kernel.Body.ReturningTo(end)}}, out)
+	kernel.Body = slices.Concat(in, ir.Block{&ir.Scope{At: at, Label: end, Body: ir.ReturningTo(kernel.Body, end)}}, out)
 }

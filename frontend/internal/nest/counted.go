@@ -196,7 +196,7 @@ func iteration(loop *ir.Loop) ir.Block {
 		}
 		return ir.Block{s}
 	})
-	if body.JumpsTo(end) {
+	if ir.JumpsTo(body, end) {
 		body = ir.Block{&ir.Scope{At: loop.At, Label: end, Body: body}}
 	}
 	return duplicate(append(body, loop.Next...))

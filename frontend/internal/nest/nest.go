@@ -146,7 +146,7 @@ func (t *transformer) apply(pragma *ir.Pragma, start site, following ir.Block) e
 	}
 	targets := slices.Collect(start.loops)
 	if d.on > len(targets) {
-		return faultAt(pragma, fmt.Errorf("there %s from here on", map[bool]string{true: "is only 1 loop", false: fmt.Sprintf("are only %d loops", len(targets))}[len(targets) == 1]))
+		return faultAt(pragma, fmt.Errorf("the text from here on has only %s", diag.Count(len(targets), "loop")))
 	}
 	target := targets[d.on-1]
 	if loop, _ := loopIn(target.stmt()); d.kind.flattens {

@@ -133,7 +133,10 @@ func (t *transformer) split(s ir.Stmt, parts int64) (ir.Block, error) {
 func partial(join privilege.Join, whole, part *ir.Var) (first, both ir.Expr) {
 	t := whole.Scalar
 	pick := func(integer, float opgraph.Opcode) opgraph.Opcode {
-		return map[bool]opgraph.Opcode{false: integer, true: float}[t.IsFloat()]
+		if t.IsFloat() {
+			return float
+		}
+		return integer
 	}
 	code, neutral := pick(opgraph.Add, opgraph.Fadd), int64(0)
 	switch join {

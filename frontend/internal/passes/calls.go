@@ -15,7 +15,7 @@ func selfCalls(f *ir.Func) []*ir.Call {
 
 // cycleOf returns the functions that f calls and that call f, directly or not.
 func cycleOf(p *ir.Program, f *ir.Func) []*ir.Func {
-	return slices.DeleteFunc(p.Callees(f), func(g *ir.Func) bool { return !slices.Contains(p.Callees(g), f) })
+	return slices.DeleteFunc(ir.Callees(p, f), func(g *ir.Func) bool { return !slices.Contains(ir.Callees(p, g), f) })
 }
 
 // steadyParams returns the scalar parameters that keep their values through all of f's calls of itself.
@@ -69,11 +69,11 @@ func shareLocals(p *ir.Program, f *ir.Func) {
 }
 
 func freshFuncName(p *ir.Program, stem string) string {
-	names := p.ArrayNames()
+	names := ir.ArrayNames(p)
 	for _, f := range p.Funcs {
 		names.Reserve(f.Name)
 	}
-	for _, name := range p.Undefined() {
+	for _, name := range ir.Undefined(p) {
 		names.Reserve(name)
 	}
 	return names.Fresh(stem)
@@ -128,7 +128,7 @@ func (al aliases) reads(e ir.Expr, a *ir.Array) bool {
 
 // mayChange reports whether a call of f may store to an element that e loads.
 func (al aliases) mayChange(f *ir.Func, e ir.Expr) bool {
-	for _, g := range append(al.program.Callees(f), f) {
+	for _, g := range append(ir.Callees(al.program, f), f) {
 		for s := range g.Body.All() {
 			switch s := s.(type) {
 			case *ir.Store:

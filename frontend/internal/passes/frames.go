@@ -25,7 +25,7 @@ const (
 // SeparateFrames finishes the translation of C, once linking has shown which functions are recursive. Unlike a pass, it changes results.
 func SeparateFrames(p *ir.Program) error {
 	for _, f := range p.Funcs {
-		if slices.ContainsFunc(f.Locals, isPerCall) && p.IsRecursive(f) {
+		if slices.ContainsFunc(f.Locals, isPerCall) && ir.IsRecursive(p, f) {
 			if err := separateCycle(p, cycleOf(p, f)); err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ func separateCycle(p *ir.Program, cycle []*ir.Func) error {
 		}
 	}
 	frames := int(min(max(frameElements/max(elements, 1), fewestFrames), mostFrames))
-	passed := &ir.Array{Name: p.ArrayNames().Fresh("next_depth"), Elem: ir.Elem{Scalar: opgraph.I32}}
+	passed := &ir.Array{Name: ir.ArrayNames(p).Fresh("next_depth"), Elem: ir.Elem{Scalar: opgraph.I32}}
 	p.Globals = append(p.Globals, passed)
 	for _, f := range cycle {
 		at, depth := ir.At{Pos: f.Pos}, ir.NewVar("depth", opgraph.I32)

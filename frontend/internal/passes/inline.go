@@ -11,8 +11,8 @@ const maxStatements = 20_000
 
 // inline replaces each call of a function that is not recursive with a copy of its body.
 func inline(p *ir.Program, _ Options) error {
-	wanted := p.FuncsByName()
-	for f, isRecursive := range p.Recursive() {
+	wanted := ir.FuncsByName(p)
+	for f, isRecursive := range ir.Recursive(p) {
 		if isRecursive {
 			delete(wanted, f.Name)
 		}
@@ -22,14 +22,14 @@ func inline(p *ir.Program, _ Options) error {
 			return err
 		}
 	}
-	p.Prune()
+	ir.Prune(p)
 	return nil
 }
 
 // calleesFirst orders the functions so that each follows those that it calls, cycles aside.
 func calleesFirst(p *ir.Program) []*ir.Func {
 	var order []*ir.Func
-	seen, named := map[*ir.Func]bool{nil: true}, p.FuncsByName()
+	seen, named := map[*ir.Func]bool{nil: true}, ir.FuncsByName(p)
 	var visit func(*ir.Func)
 	visit = func(f *ir.Func) {
 		if seen[f] {
@@ -96,7 +96,7 @@ func expand(call *ir.Call, callee *ir.Func) ir.Block {
 	redirect(body, views)
 	renameVars(body, fresh)
 	renameLabels(body)
-	start = append(start, &ir.Scope{At: call.At, Label: end, Body: body.ReturningTo(end)})
+	start = append(start, &ir.Scope{At: call.At, Label: end, Body: ir.ReturningTo(body, end)})
 	for i, result := range call.Results {
 		start = append(start, &ir.Assign{At: call.At, Var: result, Value: fresh[callee.Results[i]]})
 	}

@@ -34,7 +34,7 @@ func makePlain(p *ir.Program) ([]*ir.Func, error) {
 		w.variants[0].source.Body = ir.Block{w.entryCall()}
 	}
 	if len(workers) > 0 {
-		p.Prune()
+		ir.Prune(p)
 	}
 	return slices.DeleteFunc(slices.Clone(p.Funcs), func(f *ir.Func) bool { return len(selfCalls(f)) == 0 }), nil
 }

@@ -22,7 +22,7 @@ func scalarize(p *ir.Program) {
 		})
 	}
 	kernel := p.Kernel()
-	if kernel == nil || p.IsRecursive(kernel) {
+	if kernel == nil || ir.IsRecursive(p, kernel) {
 		return
 	}
 	pinned := pinnedArrays(p)

@@ -75,7 +75,7 @@ func tidyStatement(s ir.Stmt) ir.Block {
 		}
 	case *ir.Scope:
 		s.Body = withoutFinalJump(s.Body, func(s2 ir.Stmt) bool { jump, ok := s2.(*ir.Break); return ok && jump.Label == s.Label })
-		if !s.Body.JumpsTo(s.Label) {
+		if !ir.JumpsTo(s.Body, s.Label) {
 			return s.Body
 		}
 	case *ir.Loop:

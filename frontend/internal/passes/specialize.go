@@ -34,7 +34,7 @@ func specialize(p *ir.Program) {
 			}
 		}
 	}
-	p.Prune()
+	ir.Prune(p)
 }
 
 // constantArguments returns the parameters that a call fixes, and a key that is the same for calls that fix them alike.
@@ -87,7 +87,7 @@ func specialCopy(p *ir.Program, f *ir.Func, constants map[*ir.Var]ir.Expr) *ir.F
 			retarget(call, f, c.Name, constants)
 		}
 	}
-	c.Body.ReplaceArrays(arrays)
+	ir.ReplaceArrays(c.Body, arrays)
 	renameVars(c.Body, fresh)
 	renameLabels(c.Body)
 	simplifyFunc(c)

@@ -58,7 +58,7 @@ type stacker struct {
 
 func newStacker(p *ir.Program, f *ir.Func, depth int) *stacker {
 	return &stacker{
-		f: f, at: ir.At{Pos: f.Pos}, depth: depth, live: flow.Analyze(f), steady: steadyParams(f), vars: f.Vars(), names: p.ArrayNames(),
+		f: f, at: ir.At{Pos: f.Pos}, depth: depth, live: flow.Analyze(f), steady: steadyParams(f), vars: f.Vars(), names: ir.ArrayNames(p),
 		again: &ir.Label{Name: "frames"}, top: ir.NewVar("top", opgraph.I32), resume: ir.NewVar("resume", opgraph.I32),
 		columns: map[*ir.Var]*ir.Array{},
 	}
@@ -69,7 +69,7 @@ func (s *stacker) rewrite() {
 		s.returns = s.newColumn(s.resume)
 	}
 	returned := &ir.Label{Name: "frame"}
-	body := s.block(s.f.Body.ReturningTo(returned))
+	body := s.block(ir.ReturningTo(s.f.Body, returned))
 	point := ir.Expr(ir.Int(s.lastCall))
 	if s.returns != nil {
 		point = &ir.Load{Access: s.onTop(s.returns)}

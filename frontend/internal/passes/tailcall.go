@@ -87,7 +87,7 @@ func (t *tails) loop(instead map[*ir.Call]ir.Block) ir.Block {
 		}
 		return ir.Block{s}
 	})
-	loop := &ir.Loop{At: t.at, Label: again, Cond: ir.Int(1), Body: tidy(body.ReturningTo(done))}
+	loop := &ir.Loop{At: t.at, Label: again, Cond: ir.Int(1), Body: tidy(ir.ReturningTo(body, done))}
 	return ir.Block{&ir.Scope{At: t.at, Label: done, Body: append(ir.Block{loop}, peelBaseCase(loop)...)}}
 }
 
@@ -108,10 +108,10 @@ func peelBaseCase(loop *ir.Loop) ir.Block {
 		return nil
 	}
 	switch {
-	case !then.JumpsTo(loop.Label):
+	case !ir.JumpsTo(then, loop.Label):
 		loop.Cond, loop.Body = ir.Not(test.Cond), otherwise
 		return then
-	case !otherwise.JumpsTo(loop.Label):
+	case !ir.JumpsTo(otherwise, loop.Label):
 		loop.Cond, loop.Body = test.Cond, then
 		return otherwise
 	}

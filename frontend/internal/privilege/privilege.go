@@ -51,7 +51,7 @@ type Uses map[*ir.Array]Use
 
 // Of returns the uses of the kernel, through all its calls.
 func Of(p *ir.Program) Uses {
-	byFunc, funcs := map[string]Uses{}, p.FuncsByName()
+	byFunc, funcs := map[string]Uses{}, ir.FuncsByName(p)
 	for _, f := range p.Funcs {
 		byFunc[f.Name] = Uses{}
 		byFunc[f.Name].block(withLoadsInPlace(f))

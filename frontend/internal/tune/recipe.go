@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/nest"
 )
 
@@ -68,7 +69,7 @@ func (c chain) dissolves() bool {
 const mostAccesses = 640
 
 // size is at least 1, so that it grows with each copy.
-func size(loop nest.Loop) int64 { return int64(max(loop.Source.Body.Accesses(), 1)) }
+func size(loop nest.Loop) int64 { return int64(max(ir.Accesses(loop.Source.Body), 1)) }
 
 func isShort(loop nest.Loop) bool {
 	const longest = 64

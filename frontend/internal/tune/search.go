@@ -13,6 +13,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"cgramap/frontend/internal/nest"
+	"cgramap/internal/pricing"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, lines []strin
 	if c.profile, err = s.profile(ctx, c.program, !s.isStatic); err != nil || c.profile.iterations() == 0 {
 		return refusalWork
 	}
-	if cycles, possible := s.Price(c.profile, false); possible {
+	if cycles, possible := s.Price(c.profile.run(), pricing.Forecast); possible {
 		c.cycles = cycles
 	}
 	return c.profile.work(!s.isStatic)
@@ -83,7 +84,7 @@ func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) >
 
 func (s *search) mapped(c *candidate) *candidate {
 	result := *c
-	if cycles, possible := s.Price(c.profile, true); possible {
+	if cycles, possible := s.Price(c.profile.run(), pricing.Mapped); possible {
 		result.cycles = cycles
 	} else {
 		result.cycles = impossible
@@ -208,7 +209,7 @@ func (c *candidate) innermost() int {
 func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 	const launchCycles, trifle = 40, 0.02
 	loops := c.profile.Loops
-	weight := func(loops []LoopProfile) (sum float64) {
+	weight := func(loops []pricing.LoopUse) (sum float64) {
 		for _, loop := range loops {
 			sum += float64(loop.Iterations + launchCycles*(loop.Launches+loop.Switches))
 		}

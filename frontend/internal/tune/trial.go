@@ -13,20 +13,18 @@ import (
 	"cgramap/frontend/internal/nest"
 	"cgramap/frontend/internal/passes"
 	"cgramap/internal/diag"
+	"cgramap/internal/pricing"
 	"cgramap/opgraph"
 )
 
 // Profile is what a run of a host program does.
 type Profile struct {
 	interp.Counts
-	Loops []LoopProfile
+	Loops []pricing.LoopUse
 }
 
-// LoopProfile is one loop's part of a run.
-type LoopProfile struct {
-	Graph                *opgraph.Graph
-	Launches, Iterations int64
-	Switches             int64 // the launches that follow another loop's
+func (p *Profile) run() pricing.Run {
+	return pricing.Run{HostOperations: p.Operations, HostAccesses: p.Loads + p.Stores, WordsCopied: p.WordsIn + p.WordsOut, Loops: p.Loops}
 }
 
 // tuned names the scope around the nest that is being tuned.
@@ -139,14 +137,14 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*Pr
 	if err := t.Finish(p); err != nil {
 		return nil, err
 	}
-	launched, _, err := lower.Lower(p, t.ReasonToKeep)
+	launched, _, err := lower.Lower(p, func(loop string) string { return t.OnHost[loop] })
 	if err != nil {
 		return nil, err
 	}
 	passes.Simplify(p)
 	profile, exits, last := &Profile{}, make([]bool, len(launched)), -1
 	for i, loop := range launched {
-		profile.Loops = append(profile.Loops, LoopProfile{Graph: loop.Graph})
+		profile.Loops = append(profile.Loops, pricing.LoopUse{Graph: loop.Graph})
 		exits[i] = slices.ContainsFunc(loop.Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit })
 	}
 	left := t.mostIterations

@@ -12,6 +12,7 @@ import (
 	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/nest"
 	"cgramap/internal/diag"
+	"cgramap/internal/pricing"
 )
 
 // Choice is the pragmas for the loop at a place, each without its "#pragma".
@@ -22,17 +23,12 @@ type Choice struct {
 
 // Task is what to tune, and for what.
 type Task struct {
-	Program      *ir.Program // before the pass that applies pragmas
-	Written      *ir.Program // as the user wrote it
-	Data         *data.Set
-	Operations   int64 // that the CPU run takes
-	FastMath     bool
-	Threads      int
-	Effort       int
-	Finish       func(*ir.Program) error // runs that pass and those after it
-	ReasonToKeep func(loop string) string
-	// Price returns a run's cycles, or false if the machine cannot make it. Unless it is told to map the loops, it may use their bounds.
-	Price func(p *Profile, mapped bool) (cycles int64, possible bool)
+	Program  *ir.Program // before the pass that applies pragmas
+	Written  *ir.Program // as the user wrote it
+	Data     *data.Set
+	FastMath bool
+	Finish   func(*ir.Program) error // runs that pass and those after it
+	pricing.Search
 }
 
 type tuner struct {
@@ -125,7 +121,7 @@ func (t *tuner) weigh(ctx context.Context, nests []nest.Loop, whole *Profile) (s
 	for _, loop := range nests {
 		var cycles int64
 		if alone, err := t.profile(ctx, isolate(t.Program, loop.Source.Pos, true), false); err == nil && alone.iterations() > 0 {
-			cycles, _ = t.Price(alone, false)
+			cycles, _ = t.Price(alone.run(), pricing.Forecast)
 			iterations += alone.iterations()
 		}
 		shares, total = append(shares, cycles), total+cycles
@@ -143,7 +139,7 @@ func (t *tuner) joinNeighbours(ctx context.Context, nests []nest.Loop, choices [
 		if err != nil {
 			return 0, false
 		}
-		return t.Price(profile, true)
+		return t.Price(profile.run(), pricing.Mapped)
 	}
 	for i := 0; i+1 < len(nests); i++ {
 		first, second := nests[i], nests[i+1]

@@ -7,10 +7,10 @@ import (
 
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
 	"cgramap/mapper/internal/zeroone"
-	"cgramap/schedule"
 )
 
 type lit = zeroone.Lit

@@ -8,7 +8,7 @@ import (
 
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
-	"cgramap/schedule"
+	"cgramap/internal/schedule"
 )
 
 // position is where an operation is, or is to go.

@@ -13,8 +13,8 @@ import (
 
 	"cgramap/internal/fabric"
 	"cgramap/internal/loop"
+	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
-	"cgramap/schedule"
 )
 
 const noOp loop.OpID = -1
