@@ -3,11 +3,12 @@
 package report
 
 import (
+	"slices"
+
 	"cgramap/arch"
 	"cgramap/internal/fabric"
 	"cgramap/mapper"
 	"cgramap/opgraph"
-	"slices"
 )
 
 type holderKind uint8
