@@ -78,7 +78,7 @@ func (f *rtlFlags) check(command *cobra.Command, args []string) error {
 	case f.arch != "" && len(args) > 0:
 		return errors.New("rtl takes a saved program or --arch, not both; a saved program holds its machine")
 	case f.arch != "":
-		foreign, form = []string{"data", "arg", "seed", "trips"}, "a saved program, and --arch writes only hardware"
+		foreign, form = []string{"data", "arg", "seed", "trips", "max-steps"}, "a saved program, and --arch writes only hardware"
 	case len(args) != 1:
 		return needs("FILE or --arch")(command, args)
 	}

@@ -25,11 +25,20 @@ func (g *generator) limit() counter {
 	case n == 1:
 		return counter{"(" + size.text + " + 1)", size.low + 1, size.high + 1}
 	case n < 7+when(g.regular, 4) && len(g.counters) > 0:
-		outer := pick(g.dice, g.counters...)
+		outer := g.outerCounter()
 		return pick(g.dice, outer, outer, counter{"(" + outer.text + " / 2)", 0, outer.high / 2},
 			counter{fmt.Sprintf("(%s < %s ? %[1]s : %[2]s)", outer.text, size.text), 0, size.high})
 	}
 	return size
+}
+
+// outerCounter keeps, in a nest for pragmas, to the counters of its loops. What is computed from them need not be affine.
+func (g *generator) outerCounter() counter {
+	for {
+		if c := pick(g.dice, g.counters...); !g.regular || strings.HasPrefix(c.text, "i") {
+			return c
+		}
+	}
 }
 
 // countedHeader returns the clauses of a loop that docs/loops.md calls counted, and the values of i within it.
@@ -46,7 +55,7 @@ func (g *generator) countedHeader(t, i string) (string, counter) {
 	case n == 2 && limit.high < extent:
 		return header(limit.text, i+" > 0", i+"--"), counter{i, 1, max(1, limit.high)}
 	case n == 3 && !strings.HasPrefix(t, "unsigned") && t != "size_t":
-		return header("(int)"+limit.text+" - 1", fmt.Sprint(i, " >= ", start), pick(g.dice, i+"--", i+" -= 2")), below
+		return header("("+t+")"+limit.text+" - 1", fmt.Sprint(i, " >= ", start), pick(g.dice, i+"--", i+" -= 2")), below
 	case n == 4:
 		return header(limit.text, i+"-- > 0", ""), counter{i, 0, max(0, limit.high-1)}
 	case n == 5:
@@ -56,7 +65,7 @@ func (g *generator) countedHeader(t, i string) (string, counter) {
 	case n == 8 && t == "int" && g.hasWidth && !g.regular: // most pragmas need room at the ends of a bound's type
 		return header(fmt.Sprint(start), i+" < (lowest < "+limit.text+" ? lowest : "+limit.text+")", step), below
 	case n == 7 && len(g.counters) > 0:
-		return header(pick(g.dice, g.counters...).text, i+" < "+limit.text, step), counter{i, 0, max(0, limit.high-1)}
+		return header(g.outerCounter().text, i+" < "+limit.text, step), counter{i, 0, max(0, limit.high-1)}
 	}
 	return header(fmt.Sprint(start), i+" < "+limit.text, step), below
 }
