@@ -52,10 +52,11 @@ var mappingRefusals = []refusal{
 	{"contexts", "the bound on II is above the machine's contexts", false},
 	{"the search was stopped", "the time limit ended the search", false},
 	{"mapper found none", "the solver found nothing in time", false},
+	{"the exact model at", "the exact model is past its limit", false},
 	{"the closest", "the search found nothing", false},
 }
 
-var dividingPragma = regexp.MustCompile(`flatten|schedule\(\d`)
+var dividingPragma = regexp.MustCompile(`flatten|schedule`)
 
 func (v *Verdict) judge(err error, c Case) {
 	equipped := c.Equipped && !(dividingPragma.MatchString(c.Sources[0].Text) && strings.Contains(err.Error(), "no unit has div"))
@@ -64,7 +65,7 @@ func (v *Verdict) judge(err error, c Case) {
 		v.Reason = "the results differ"
 	}
 	for _, r := range mappingRefusals {
-		if errors.Is(err, cgramap.ErrNoMapping) && strings.Contains(v.Detail, r.message) && !(r.lack && equipped) {
+		if v.Step.String() == "map" && strings.Contains(v.Detail, r.message) && !(r.lack && equipped) {
 			v.Outcome, v.Reason = Refused, r.reason
 			return
 		}
@@ -85,8 +86,8 @@ func pragmaRefusal(err error) (reason string, documented bool) {
 		return "a dependence", !strings.Contains(message, gen.Independent)
 	case strings.Contains(message, "--fast-math"):
 		return "it needs --fast-math", true
-	case strings.Contains(message, "has a step of"):
-		return "a loop with a longer step has a start that the pragma cannot follow", true
+	case strings.Contains(message, "has a step of"), strings.Contains(message, "could wrap in the joined loops"):
+		return "a strided start or an unsigned bound that it cannot follow", true
 	case idlePragma.MatchString(message):
 		return "there is nothing for it to do", true
 	}

@@ -126,6 +126,7 @@ func (g *generator) loop(depth int) *tree {
 		}},
 		form{12, func() *tree { return g.loopWithCursor(t, below, size, depth) }},
 		form{10, func() *tree { return g.loopWithRecurrences(t, i, depth) }},
+		form{when(!g.Wide, 12), func() *tree { return g.loopWithWideCounter(i, size, depth) }},
 		form{5, func() *tree { return g.loopAtTypeEnd(i, size, body) }},
 		form{6, func() *tree { return g.pointerLoop(size, depth) }},
 	)
@@ -169,6 +170,17 @@ func (g *generator) loopWithRecurrences(t, i string, depth int) *tree {
 			return nil
 		}
 		return stmt("{\n@\n"+header+" {\n@}\n@ = "+sum+";\n}", declaration, body, g.element(result))
+	})
+}
+
+// loopWithWideCounter counts in 64 bits, in ways that a machine of 32 can follow.
+func (g *generator) loopWithWideCounter(i string, size counter, depth int) *tree {
+	return g.nested(func() *tree {
+		t, last := pick(g.dice, "size_t", "long"), g.name("x")
+		c := counter{"(int)" + pick(g.dice, i, "("+i+" / 2)", "("+i+" >> 1)", "("+i+" % 4)", "("+i+" > 2 ? "+i+" - 1 : 0)"), 0, size.high}
+		body := g.inLoop(c, func() *tree { return text("@@", stmt("if (@) "+last+" = "+i+";", g.condition(0)), g.block(depth)) })
+		g.counters = append(g.counters, counter{"(int)" + last, 0, size.high})
+		return stmt(fmt.Sprintf("{\n%s %s = 0;\nfor (%[1]s %[3]s = 0; %[3]s < %s; %[3]s++) {\n@}\n@}", t, last, i, size.text), body, g.assignment())
 	})
 }
 

@@ -10,12 +10,19 @@ import (
 
 const narrowType = opgraph.I32
 
-// narrow renames the nodes that it changes, since only their low bits stay the same.
-func (r *rewriter) narrow() {
-	nodes := r.graph.Nodes
-	if !slices.ContainsFunc(nodes, func(n opgraph.Node) bool { return n.Op.HasEffect() }) { // then every node is a result
-		return
+func isWideInteger(t opgraph.Type) bool { return !t.IsFloat() && t.Bits() > narrowType.Bits() }
+
+// narrow leaves alone a graph without effects, in which every node is a result.
+func (r *rewriter) narrow(order []opgraph.NodeID) {
+	if slices.ContainsFunc(r.graph.Nodes, func(n opgraph.Node) bool { return n.Op.HasEffect() }) {
+		r.narrowSmallValues(order)
+		r.dropUnreadHalves()
 	}
+}
+
+// dropUnreadHalves renames the nodes that it changes, since only their low bits stay the same.
+func (r *rewriter) dropUnreadHalves() {
+	nodes := r.graph.Nodes
 	low := make([]bool, len(nodes)) // only its low bits are read, and those need only its operands' low bits
 	for id := range nodes {
 		low[id] = r.keepsLowBitsApart(&nodes[id])
@@ -42,7 +49,7 @@ func (r *rewriter) narrow() {
 }
 
 func (r *rewriter) keepsLowBitsApart(n *opgraph.Node) bool {
-	if n.Type.IsFloat() || n.Type.Bits() <= narrowType.Bits() {
+	if !isWideInteger(n.Type) {
 		return false
 	}
 	switch n.Op {
@@ -57,8 +64,8 @@ func (r *rewriter) keepsLowBitsApart(n *opgraph.Node) bool {
 
 // readsLowBits reports whether a node, which may be about to become narrow, ignores an operand's high bits.
 func readsLowBits(n *opgraph.Node, operand int, narrow bool) bool {
-	switch least, _ := n.Op.Arity(); {
-	case operand >= least || operand == 0 && (n.Op == opgraph.Select || n.Op == opgraph.Exit || n.Op == opgraph.Br): // a condition
+	switch {
+	case isCondition(n, operand):
 		return false
 	case narrow || operand == 0 && n.Op.Class() == opgraph.ClassMemory:
 		return true
@@ -66,4 +73,10 @@ func readsLowBits(n *opgraph.Node, operand int, narrow bool) bool {
 		return true
 	}
 	return n.Type.Bits() <= narrowType.Bits() && (n.Op == opgraph.Cast || !n.Op.IsConversion())
+}
+
+// isCondition reports whether an operand counts as true if any of its bits is set.
+func isCondition(n *opgraph.Node, operand int) bool {
+	least, _ := n.Op.Arity()
+	return operand >= least || operand == 0 && (n.Op == opgraph.Select || n.Op == opgraph.Exit || n.Op == opgraph.Br)
 }

@@ -206,11 +206,14 @@ func (r *rewriter) refusal(op *loop.Op) error {
 			widest = max(widest, u.Bits)
 		}
 	}
+	if widest == 0 && n.Op == opgraph.Select && n.Type.Bits() > r.machine.Bits { // a narrower one would have been expanded
+		widest = r.machine.Bits
+	}
 	switch {
 	case widest == 0:
 		cause = "no unit has " + n.Op.String()
 	case !r.has(n.Op, n.Form):
-		cause = fmt.Sprintf("the units that have it are too narrow, at %d bits", widest)
+		cause = fmt.Sprintf("the units that have it are too narrow, at %d bits; use a type that fits, if the values allow it", widest)
 	case n.Op == opgraph.Output && len(n.Args) > 1:
 		cause = "its ports take no predicate; deliver a select of the new value and the last one"
 	case !r.anyUnit(n.Op, func(u *arch.Unit) bool { return len(u.Operands) >= len(n.Args) }):

@@ -54,7 +54,7 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*loop.Problem, erro
 	} else if o.Wraps {
 		r.storeBack(order)
 	} else if !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
-		r.narrow()
+		r.narrow(order)
 	}
 	if o.OneCounter {
 		r.shareOneCounter()
