@@ -20,6 +20,9 @@ import (
 // WriteModel writes the exact model of one loop at o.II, for a solver that cgramap does not run. The format
 // is the one that the file's name calls for: .lp, .mps or .cnf. Options.Solution takes the solver's output.
 func WriteModel(w io.Writer, name string, run *Run, m *Machine, o Options) (mapper.ModelSize, error) {
+	if err := errors.Join(run.check(), m.check()); err != nil {
+		return mapper.ModelSize{}, err
+	}
 	passes, err := parsePipeline(o.Passes, o.PassOptions)
 	if err != nil {
 		return mapper.ModelSize{}, err

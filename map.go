@@ -62,6 +62,9 @@ const allowHostHint = "\n  hint: --allow-host runs this loop on the host"
 //
 // When ctx is done, the search ends with the best mappings so far, if each loop has one.
 func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error) {
+	if err := errors.Join(run.check(), m.check()); err != nil {
+		return nil, err
+	}
 	passes, err := parsePipeline(o.Passes, o.PassOptions)
 	if err != nil {
 		return nil, err
@@ -91,6 +94,22 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 		return nil, err
 	}
 	return program, nil
+}
+
+// check refuses a Run that Kernel.Run did not make.
+func (r *Run) check() error {
+	if r == nil || r.kernel == nil {
+		return errors.New("the Run is nil or empty; Kernel.Run gives one")
+	}
+	return nil
+}
+
+// check refuses a Machine without a netlist.
+func (m *Machine) check() error {
+	if m == nil || m.Machine == nil || m.Rows == 0 {
+		return errors.New("the Machine is nil or empty; LoadMachine and ParseMachine give one")
+	}
+	return nil
 }
 
 type search struct {

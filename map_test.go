@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/frontend"
 	"cgramap/internal/gcctest"
@@ -184,3 +186,25 @@ func TestLoopsThatAStoppedSearchHasNotReachedAreStillMapped(t *testing.T) {
 		assert.Len(t, report.Loops, 2)
 	})
 }
+
+func TestAMissingRunOrMachineIsAnError(t *testing.T) {
+	ctx, run, machine := t.Context(), mustRun(t, "fir"), mustMachine(t, "4x4")
+	program, _ := mustVerify(t, run, machine)
+	for _, missing := range []*Machine{nil, {}, {Machine: &arch.Machine{}}} {
+		for _, err := range []error{
+			errorOf(Map(ctx, run, missing, Options{})), errorOf(WriteModel(io.Discard, "m.cnf", run, missing, Options{II: 1})),
+		} {
+			assert.ErrorContains(t, err, "the Machine is nil or empty")
+		}
+	}
+	for _, missing := range []*Run{nil, {}} {
+		for _, err := range []error{
+			errorOf(Map(ctx, missing, machine, Options{})), errorOf(WriteModel(io.Discard, "m.cnf", missing, machine, Options{II: 1})),
+			errorOf(program.Verify(ctx, missing)), errorOf(program.RTL(ctx, missing)),
+		} {
+			assert.ErrorContains(t, err, "the Run is nil or empty")
+		}
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }

@@ -57,6 +57,9 @@ func (p *Program) Verify(ctx context.Context, run *Run, watchers ...Watcher) (*R
 
 func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watchers ...Watcher) (_ *Report, err error) {
 	start := time.Now()
+	if err := run.check(); err != nil {
+		return nil, err
+	}
 	if run.kernel != p.kernel && run.kernel != p.origin {
 		return nil, errors.New("the run is one of another Kernel than the program's")
 	}
