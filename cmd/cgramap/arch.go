@@ -8,6 +8,7 @@ import (
 	"cgramap"
 	"cgramap/arch"
 	"cgramap/archs"
+	"cgramap/internal/diag"
 	"cgramap/internal/layout"
 )
 
@@ -25,6 +26,10 @@ func newArchCommand(out *output) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 && (printsFile || len(overrides) > 0 || figure != "") {
 				return errors.New("--set, --svg and --toml need a machine, as in: cgramap arch 4x4 --set rows=2")
+			}
+			if printsFile && (len(overrides) > 0 || figure != "" || out.json) {
+				return diag.Errorf(diag.Pos{}, "--toml prints the machine's file as it stands, so it does not go with --set, --svg or --json").
+					WithHint("save it with cgramap arch 4x4 --toml > mine.toml, and edit or name that file")
 			}
 			if len(args) == 0 {
 				return listMachines(out)
@@ -47,8 +52,6 @@ func newArchCommand(out *output) *cobra.Command {
 	addSetFlag(command, &overrides)
 	command.Flags().BoolVar(&printsFile, "toml", false, "print the machine's file")
 	command.Flags().StringVar(&figure, "svg", "", "write a figure of the machine to `FILE`")
-	command.MarkFlagsMutuallyExclusive("toml", "set")
-	command.MarkFlagsMutuallyExclusive("toml", "svg")
 	return command
 }
 

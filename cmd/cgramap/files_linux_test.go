@@ -117,7 +117,8 @@ func TestAFullDiskChangesNoFile(t *testing.T) {
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer full.Close()
-	for _, line := range []string{"run fir", "arch --json", "map fir --arch 4x4 --vcd -", "map fir --arch 4x4 --trace", "sweep s.db --csv -"} {
+	for _, line := range []string{"run fir", "arch --json", "map fir --arch 4x4 --vcd -", "map fir --arch 4x4 --trace", "sweep s.db --csv -",
+		"", "--help", "map --help", "help map", "--version", "completion bash"} {
 		command := s.command(line)
 		command.Stdout = full
 		s.refuses(command, "cannot write (standard output|the trace): no space left")

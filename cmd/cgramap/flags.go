@@ -4,12 +4,14 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cgramap"
 	"cgramap/frontend"
+	"cgramap/internal/diag"
 )
 
 const defaultSeed = 1
@@ -69,6 +71,9 @@ func (d *dataFlags) addTo(command *cobra.Command) {
 func (d *dataFlags) check(command *cobra.Command, out *output, inputs []string, others ...destination) error {
 	if err := checkPositive(command, "trips"); err != nil {
 		return err
+	}
+	if extension := strings.ToLower(filepath.Ext(d.outFile)); extension == ".npy" || extension == ".npz" {
+		return diag.Errorf(diag.Pos{}, "--out-data writes JSON, and %s is the name of a NumPy file", d.outFile).WithHint("end the name in .json")
 	}
 	return out.reserve(append(d.Files(), inputs...), append(others, destination{"--out-data", d.outFile})...)
 }

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +38,9 @@ func main() {
 func execute(userPasses ...frontend.Pass) {
 	out := &output{}
 	command, err := newRootCommand(out, userPasses...).ExecuteC()
+	if err == nil && out.help.Len() > 0 {
+		command.SilenceUsage, err = true, out.write(out.help.Bytes())
+	}
 	if err == nil {
 		return
 	}
@@ -98,40 +100,11 @@ Exit codes: 0 done and verified; 1 bad input or usage; 3 no mapping; 4 a result 
 		// An error from here on is not one of usage.
 		PersistentPreRun: func(command *cobra.Command, _ []string) { command.SilenceUsage = true },
 	}
+	root.SetOut(&out.help)
 	root.PersistentFlags().BoolVar(&out.json, "json", false, "print one JSON object on standard output, and nothing else there")
 	root.AddCommand(newMapCommand(out, userPasses), newSimCommand(out), newRTLCommand(out), newRunCommand(out), newGraphCommand(out, userPasses),
 		newOptCommand(out, userPasses), newPrivilegesCommand(out), newScanCommand(out), newArchCommand(out), newSweepCommand(out), newSuiteCommand(out))
 	addCompletion(root, userPasses)
 	addBuiltInCommands(root)
 	return root
-}
-
-// addBuiltInCommands adds those that cobra would add later, in order to give them examples.
-func addBuiltInCommands(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	for _, command := range root.Commands() {
-		switch command.Name() {
-		case "help":
-			command.Example = "  cgramap help map"
-		case "completion":
-			command.Example = "  source <(cgramap completion bash)"
-			for _, shell := range command.Commands() {
-				shell.Example = fmt.Sprintf("  %s > cgramap.%s", shell.CommandPath(), strings.Replace(shell.Name(), "powershell", "ps1", 1))
-			}
-		}
-	}
-}
-
-// release is the version that scripts/dist gives to the linker.
-var release string
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, known := debug.ReadBuildInfo(); known && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -6,6 +6,8 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,7 +50,6 @@ func newReader(t *testing.T) *reader {
 	require.NoError(t, err)
 	r := &reader{t, t.TempDir(), root}
 	require.NoError(t, os.CopyFS(r.folder, os.DirFS("testdata/manual")))
-	r.run("cgramap map fir --arch 4x4 -o fir.cgra && cgramap opt helpers.c --module -o helpers.ir")
 	return r
 }
 
@@ -131,6 +132,10 @@ func (r *reader) follow(p *page) (commands int) {
 			require.NoError(r, os.WriteFile(filepath.Join(r.folder, name[1]), []byte(c.text), 0o600))
 		case cmp.Or(c.language, "text") == "text" && c.follows && before != nil:
 			r.compare(c.text, *before)
+		case c.language == "json" && c.follows && before != nil:
+			var shown, whole any
+			require.NoError(r, errors.Join(json.Unmarshal([]byte(c.text), &shown), json.Unmarshal([]byte(*before), &whole)))
+			assert.True(r, abridges(shown, whole), "the page shows\n%s\nand the command prints\n%s", c.text, *before)
 		}
 	}
 	return commands
@@ -149,6 +154,29 @@ func (r *reader) compare(shown, printed string) {
 	if !regexp.MustCompile(pattern).MatchString(seconds.ReplaceAllString(printed, "T")) {
 		r.Errorf("the page shows\n%s\nand the command prints\n%s", shown, printed)
 	}
+}
+
+// abridges reports whether shown JSON is the whole with some entries of lists left out. Three dots stand for any value, or for further keys.
+func abridges(shown, whole any) bool {
+	switch shown := shown.(type) {
+	case map[string]any:
+		object, isObject := whole.(map[string]any)
+		for key, value := range shown {
+			if inner, found := object[key]; key != "..." && (!found || !abridges(value, inner)) {
+				return false
+			}
+		}
+		return isObject && (shown["..."] != nil || len(shown) == len(object))
+	case []any:
+		list, isList := whole.([]any)
+		for _, entry := range shown {
+			if !slices.ContainsFunc(list, func(other any) bool { return abridges(entry, other) }) {
+				return false
+			}
+		}
+		return isList && (len(shown) > 0 || len(list) == 0)
+	}
+	return shown == "..." || shown == whole
 }
 
 func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {

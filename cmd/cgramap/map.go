@@ -41,7 +41,7 @@ Ctrl-C or SIGTERM ends a long search with the best mapping so far, which is then
 		Example: `  cgramap map fir --arch 4x4.toml
   cgramap map fir --arch 4x4 --html fir.html --svg fir.svg
   cgramap map kernel.c -D N=16 --arch 4x4 --set rows=6 --json
-  cgramap map kernel.c helpers.ir --arch 4x4 --data a=a.npy --arg n=32 --check-passes
+  cgramap map kernel.c helpers.c --arch 4x4 --data a=a.npy --arg n=32 --check-passes
   cgramap map graph.dot --arch torus --passes none --time-limit 30s -o graph.cgra
   cgramap map fir --arch torus --mapper sat --pin mul=0,0`,
 		Args: needsKernel,

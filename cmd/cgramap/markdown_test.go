@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -130,4 +132,46 @@ func TestTheManualHasEveryCommandAndFlagAndNoOtherFlag(t *testing.T) {
 		})
 	}
 	assert.Empty(t, mentioned, "no command has these flags")
+}
+
+func TestTheManualSaysWhichCommandsTakeEachFlag(t *testing.T) {
+	source, err := os.ReadFile(clone + "/docs/commands.md")
+	require.NoError(t, err)
+	rows := regexp.MustCompile("(?m)^\\| (`-.*?) \\| (.*?) \\|").FindAllStringSubmatch(string(source), -1)
+	require.NotEmpty(t, rows)
+	commands := newRootCommand(&output{}).Commands()
+	namesWhere := func(holds func(*cobra.Command) bool) (names []string) {
+		for _, command := range commands {
+			if holds(command) {
+				names = append(names, command.Name())
+			}
+		}
+		return names
+	}
+	groups := map[string][]string{
+		"all":                    namesWhere(func(*cobra.Command) bool { return true }),
+		"all that take a KERNEL": namesWhere(func(c *cobra.Command) bool { return strings.Contains(c.Use, "KERNEL") }),
+	}
+	for _, row := range rows {
+		listed, isGroup := groups[row[2]]
+		if !isGroup {
+			listed = strings.Split(row[2], ", ")
+		}
+		for _, flag := range regexp.MustCompile("`--?([\\w-]+)").FindAllStringSubmatch(row[1], -1) {
+			name := flag[1]
+			assert.ElementsMatch(t, listed, namesWhere(func(c *cobra.Command) bool {
+				return c.Flag(name) != nil || len(name) == 1 && c.Flags().ShorthandLookup(name) != nil
+			}), "the row of %s", row[1])
+		}
+	}
+}
+
+func TestTheManualHasEveryPass(t *testing.T) {
+	listing := listPasses(nil)
+	for file, table := range map[string]passTable{"passes.md": listing.IR, "graphs.md": listing.Graph} {
+		p := readPage(t, filepath.Join(clone, "docs", file))
+		for _, pass := range table.Passes {
+			assert.True(t, slices.ContainsFunc(p.code, func(c code) bool { return c.text == pass.Name }), "docs/%s lacks the pass %s", file, pass.Name)
+		}
+	}
 }

@@ -15,6 +15,8 @@ type output struct {
 	json    bool
 	printed bool
 	taken   bool // by a file that was named -, so the text goes to standard error
+	// help holds what cobra prints, since cobra takes no failed write for an error.
+	help bytes.Buffer
 }
 
 // print writes value if --json was given, and otherwise text.
