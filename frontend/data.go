@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"cgramap/frontend/internal/data"
 	"cgramap/frontend/internal/inputs"
@@ -14,7 +15,7 @@ import (
 
 // Data is a value for each parameter and global of a kernel and, after a run, its result.
 type Data struct {
-	// Notes names the sizes that nothing decided, each with the flag that sets it.
+	// Notes names the headers that were not found, and the values and sizes that nothing decided, each with the flag that gives it.
 	Notes   []string
 	set     *data.Set
 	madeFor *Kernel
@@ -69,7 +70,7 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 		return nil, k.quote(err)
 	}
 	set.MaxSteps = given.MaxSteps
-	return &Data{Notes: notes, set: set, madeFor: k}, nil
+	return &Data{Notes: slices.Concat(k.warnings, k.undefinedConstants(values), notes), set: set, madeFor: k}, nil
 }
 
 // Clone returns a copy for another run.

@@ -38,9 +38,13 @@ type Options struct {
 
 // Kernel is a function with all that it calls. It never changes.
 type Kernel struct {
-	program *ir.Program
-	units   []*cfront.Unit // for quoting source lines
+	program  *ir.Program
+	units    []*cfront.Unit // for quoting source lines
+	warnings []string       // about the sources
 }
+
+// with returns a kernel from the same sources.
+func (k *Kernel) with(program *ir.Program) *Kernel { return &Kernel{program, k.units, k.warnings} }
 
 // Counts is the work that the CPU or the host did.
 type Counts struct {
@@ -55,7 +59,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	if len(sources) == 0 {
 		return nil, errors.New("there is no source file to compile")
 	}
-	k := &Kernel{}
+	k := &Kernel{warnings: missingFolders(options.IncludeDirs)}
 	var modules []*ir.Program
 	for _, source := range sources {
 		source.Text = textfile.Of(source.Text)
@@ -71,7 +75,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		k.units = append(k.units, unit)
+		k.units, k.warnings = append(k.units, unit), append(k.warnings, unit.Warnings()...)
 	}
 	functions := functionsOf(k.units, modules)
 	entry, err := chooseKernel(sources[0].Name, functions, modules, options)

@@ -46,6 +46,7 @@ func compileFiles(t *testing.T, files map[string]string) (*frontend.Kernel, erro
 
 func TestSourcePastALimitIsRefusedWithItsPlace(t *testing.T) {
 	const brackets, long = "k.c:2: brackets are nested deeper than the limit of 256", "k.c:2: this statement is longer than the limit of 20000 tokens"
+	const squares = ": the statements up to here are too long"
 	const macros = ": expanding the macros up to here takes more than the limit"
 	for name, c := range map[string]struct{ text, message string }{
 		"parentheses":  {inKernel("x = " + nested(300, "(", "x", ")") + ";"), brackets},
@@ -55,6 +56,8 @@ func TestSourcePastALimitIsRefusedWithItsPlace(t *testing.T) {
 		"unary":        {inKernel("x = " + strings.Repeat("!", 21000) + "x;"), long},
 		"sum":          {inKernel("x = " + strings.Repeat("x + ", 11000) + "x;"), long},
 		"else if":      {inKernel(strings.Repeat("if (x) { x--, x--; } else ", 3000) + ";"), long},
+		"long ones":    {inKernel(strings.Repeat("x = "+strings.Repeat("-~", 4000)+"x;", 10)), "k.c:2" + squares},
+		"in parts":     {inKernel(strings.Repeat("x = "+strings.Repeat("(x) + (int){1} + ", 1500)+"x;", 10)), "k.c:2" + squares},
 		"pointers":     {inKernel("int " + strings.Repeat("*", 21000) + "p;"), long},
 		"#if":          {nested(300, "#if 1\n", "", "#endif\n"), "k.c:257: #if is nested deeper than the limit of 256"},
 		"directive":    {"\n#if " + nested(11000, "(", "1", ")") + "\n#endif", "k.c:2: this directive is longer than the limit"},
@@ -80,7 +83,7 @@ func TestLongSourceThatIsNotDeepIsAcceptedAndStored(t *testing.T) {
 	for _, text := range []string{
 		"const int t[][2] = {" + strings.Repeat("{1, -2},\n", 8000) + "};" + inKernel("x = t[x][1];"),
 		inKernel(strings.Repeat("if (x) { x--; } ", 4000)),
-		inKernel(strings.Repeat("if (x == 1) x = 2; else ", 1000) + ";"),
+		inKernel(strings.Repeat(strings.Repeat("if (x == 1) x = 2; else ", 1000)+";", 6)),
 	} {
 		_, err := frontend.ParseIR("k.ir", compile(t, text).IR())
 		require.NoError(t, err)

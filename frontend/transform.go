@@ -84,10 +84,10 @@ func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, erro
 			return nil, fmt.Errorf("the pass %s left malformed IR: %w", pass.Name, err)
 		}
 		if options.After != nil {
-			if err := options.After(pass, &Kernel{program.Clone(), k.units}); err != nil {
+			if err := options.After(pass, k.with(program.Clone())); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return &Kernel{program, k.units}, nil
+	return k.with(program), nil
 }

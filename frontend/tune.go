@@ -47,5 +47,5 @@ func (k *Kernel) Tune(ctx context.Context, inputs *Data, list []Pass, o Transfor
 			pragmas[i].Lines = append(pragmas[i].Lines, "#pragma "+line)
 		}
 	}
-	return &Kernel{tune.Apply(k.program, choices), k.units}, pragmas, nil
+	return k.with(tune.Apply(k.program, choices)), pragmas, nil
 }

@@ -69,8 +69,12 @@ func (u *Unit) locate(fault *diag.Error, recurs func() bool) (readings int) {
 
 // explain adds the source line, and names the headers whose absence may be the cause.
 func (u *Unit) explain(fault *diag.Error) *diag.Error {
-	if fault.Hint == "" && len(u.files.absent) > 0 {
-		fault.Hint = fmt.Sprintf("%s was not found and was taken as empty; if it is needed, give its folder with -I", strings.Join(u.files.absent, ", "))
+	if fault.Hint == "" && len(u.missing) > 0 {
+		var names []string
+		for _, h := range u.missing {
+			names = append(names, h.name)
+		}
+		fault.Hint = fmt.Sprintf("%s was not found and was taken as empty; if it is needed, give its folder with -I", strings.Join(names, ", "))
 	}
 	return fault.WithSource(u.files.texts[fault.Pos.File])
 }

@@ -28,6 +28,7 @@ var headers embed.FS
 const (
 	standardFolder = "<standard>"
 	absentFolder   = "<absent>"
+	quotedFolder   = "<absent in quotes>" // inside absentFolder
 )
 
 // Names that cc gives a meaning: the one file that may define __STDC__ and the like, and the place of each _Pragma.
@@ -36,15 +37,22 @@ const (
 	operatorFile   = "_Pragma_"
 )
 
-// absentPath lies deep in absentFolder, so that a header such as ../../common.h is still inside.
-var absentPath = absentFolder + strings.Repeat("/"+absentFolder, 16)
+// These lie deep in absentFolder, so that a header such as ../../common.h is still inside.
+var (
+	absentPath = absentFolder + strings.Repeat("/"+absentFolder, 16)
+	quotedPath = absentFolder + strings.Repeat("/"+quotedFolder, 16)
+)
+
+// absentName returns the name of the header that a path in absentFolder stands for.
+func absentName(file string) string {
+	return strings.NewReplacer(absentFolder+"/", "", quotedFolder+"/", "").Replace(filepath.ToSlash(file))
+}
 
 // files serves the preprocessor, and keeps each text for diagnostics. It panics with a *diag.Error
 // at a header that it cannot serve, since cc would take an error to mean that it should look further.
 type files struct {
 	texts  map[string]string
 	edited map[string]string // what the preprocessor gets in place of a text
-	absent []string          // the headers that were taken as empty
 
 	isMarking         bool // for a gauge
 	bytes, tokens     int  // of the texts
@@ -53,7 +61,10 @@ type files struct {
 
 func (f *files) Open(name string) (fs.File, error) {
 	if strings.HasPrefix(name, absentFolder+"/") {
-		return absentHeader{f, strings.ReplaceAll(name, absentFolder+"/", "")}, nil
+		if f.isMarking {
+			return absentHeader{strings.NewReader("#pragma " + absentMarker + "\n")}, nil
+		}
+		return absentHeader{strings.NewReader("")}, nil
 	}
 	text, err := f.read(name)
 	if err != nil {
@@ -68,18 +79,10 @@ func (f *files) Open(name string) (fs.File, error) {
 }
 
 // absentHeader is empty to #include, which reads it, and missing to __has_include, which asks for its status.
-type absentHeader struct {
-	files *files
-	name  string
-}
+type absentHeader struct{ io.Reader }
 
 func (absentHeader) Stat() (fs.FileInfo, error) { return nil, fs.ErrNotExist }
 func (absentHeader) Close() error               { return nil }
-
-func (h absentHeader) Read([]byte) (int, error) {
-	h.files.absent = append(h.files.absent, h.name)
-	return 0, io.EOF
-}
 
 // current returns the text of a user's file that has been read, as it is now, or else "".
 func (f *files) current(name string) string { return cmp.Or(f.edited[name], f.texts[name]) }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -29,11 +30,15 @@ const (
 	leastSkipped    = 4         // such declarations, however long the file
 	// expansionLimit bounds the work of macro expansion, which can grow exponentially.
 	expansionLimit = 5_000_000
+	// mostSquares bounds the sum of the squares of the statements' tokens: cc evaluates an operand again for each operator above it.
+	mostSquares     = 500_000_000
+	squaresPerToken = 500 // that take about as long as reading one
 )
 
 const (
-	lineMarker = "__cgramap_line" // followed by the number
-	endMarker  = "__cgramap_end"
+	lineMarker   = "__cgramap_line" // followed by the number
+	endMarker    = "__cgramap_end"
+	absentMarker = "__cgramap_absent" // all that a missing header holds
 )
 
 func pastLimit(pos diag.Pos, format string, limit int) *diag.Error {
@@ -70,7 +75,9 @@ func tooManyBytes(pos diag.Pos) *diag.Error {
 	return pastLimit(pos, "the source is larger than %s MB", mostBytes>>20).WithHint("give large tables with --data")
 }
 
-// marked returns a text with pragmas that tell the gauge where it is. In a very long one, only some lines get a marker.
+var includePattern = regexp.MustCompile(`^#[ \t]*include`)
+
+// marked returns a text with pragmas that tell the gauge where it is. In a very long one, only some lines, and each #include, get a marker.
 func marked(text string) string {
 	const mostMarkers = 20_000
 	var b strings.Builder
@@ -80,7 +87,7 @@ func marked(text string) string {
 	for l := range lexemes(text) {
 		if lineStart >= 0 && text[l.start] != '\n' {
 			line, counted = line+strings.Count(text[counted:l.start], "\n"), l.start
-			if line >= last+stride {
+			if line >= last+stride || l.directive == 1 && includePattern.MatchString(text[l.start:]) {
 				fmt.Fprintf(&b, "%s#pragma %s %d\n", text[copied:lineStart], lineMarker, line)
 				copied, last = lineStart, line
 			}
@@ -103,7 +110,11 @@ type gauge struct {
 	levels          []level // the open brackets, after one for the file
 	isComplete      bool
 	previous        string
-	operators       []diag.Pos // where each _Pragma stands, which cc does not say
+	operators       []diag.Pos      // where each _Pragma stands, which cc does not say
+	squares         int             // see mostSquares
+	missing         []missingHeader // the first of each name
+	holes           []missingHeader // the first inside each declaration
+	hasHole         bool            // the current declaration
 }
 
 // level counts tokens in a way that bounds the depth of the syntax tree: those of a statement add to those of
@@ -111,6 +122,7 @@ type gauge struct {
 type level struct {
 	base, run, longest int
 	isList             bool
+	length             int // of the current statement or item alone
 }
 
 // measure runs the preprocessor under a gauge. It leaves the preprocessor's other faults for the parse to report.
@@ -119,7 +131,8 @@ func (u *Unit) measure(config cc.Config, sources []cc.Source) *gauge {
 	u.files.isMarking = true
 	defer func() { u.files.isMarking = false }()
 	config.PragmaHandler = g.pragma
-	switch err := cc.Preprocess(&config, sources, g); {
+	err := cc.Preprocess(&config, sources, g)
+	switch u.missing = g.missing; {
 	case err == nil:
 	case strings.Contains(err.Error(), "Config.ExpansionLimit"):
 		panic(pastLimit(g.at(), "expanding the macros up to here takes more than %s steps", expansionLimit).
@@ -144,6 +157,8 @@ func (g *gauge) pragma(tokens []cc.Token) error {
 		}
 	case tokens[0].SrcStr() == endMarker:
 		g.leave()
+	case tokens[0].SrcStr() == absentMarker:
+		g.miss(position(tokens[0]).File)
 	case g.once.repeats(tokens):
 		g.leave()
 		return cc.SkipSource
@@ -181,11 +196,15 @@ func (g *gauge) Write(text []byte) (int, error) {
 	g.follow(token)
 	g.isComplete = g.isComplete || token == lastName
 	g.tokens, g.written, g.previous = g.tokens+1, g.written+len(token), token
+	g.hasHole = g.hasHole && !g.isBetweenDeclarations()
 	switch {
 	case len(g.levels) > deepestNesting+1:
 		panic(pastLimit(g.at(), "brackets are nested deeper than %s", deepestNesting))
 	case g.levels[len(g.levels)-1].run > longestRun:
 		panic(pastLimit(g.at(), "this statement is longer than %s tokens", longestRun).WithHint("split it, or write a loop"))
+	case g.squares > mostSquares:
+		panic(pastLimit(g.at(), "the statements up to here are too long: the squares of their numbers of tokens add up to more than %s", mostSquares).
+			WithHint("split the longest, or write loops"))
 	case g.tokens > mostTokens:
 		panic(tooManyTokens(g.at()))
 	case g.written > mostBytes:
@@ -196,16 +215,24 @@ func (g *gauge) Write(text []byte) (int, error) {
 
 func (g *gauge) follow(token string) {
 	top := &g.levels[len(g.levels)-1]
-	if g.previous == ";" && token != "else" || g.previous == "}" && token != "else" && isWordByte(token[0]) || g.previous == "," && top.isList {
-		top.run = top.base
+	if g.previous == ";" || g.previous == "}" && isWordByte(token[0]) || g.previous == "," && top.isList {
+		if top.length = 0; token != "else" {
+			top.run = top.base
+		}
 	}
-	top.run++
+	g.squares += 2*top.length + 1
+	top.run, top.length = top.run+1, top.length+1
 	top.longest = max(top.longest, top.run)
 	switch token {
-	case "(", "[", "{":
-		g.levels = append(g.levels, level{base: top.run, run: top.run, isList: token == "{" && (g.previous == "=" || top.isList)})
+	case "(", "[":
+		g.levels = append(g.levels, level{base: top.run, run: top.run, length: top.length})
+	case "{":
+		g.levels = append(g.levels, level{base: top.run, run: top.run, isList: g.previous == "=" || top.isList})
 	case ")", "]", "}":
 		if outer := len(g.levels) - 2; outer >= 0 {
+			if token != "}" {
+				g.levels[outer].length = top.length
+			}
 			g.levels[outer].run, g.levels = top.longest, g.levels[:outer+1]
 		}
 	}

@@ -143,6 +143,9 @@ func (m *module) faultOfAny(name string) *diag.Error {
 func Define(u *Unit, program *ir.Program, names []string) error {
 	m := &module{Unit: u, program: program, objects: map[string]*object{}}
 	for _, name := range names {
+		if s := u.droppedGlobal(name); s != nil && !slices.Contains(s.names, "static") && !slices.Contains(s.names, "extern") {
+			return s.fault
+		}
 		declared := u.globals[name]
 		if declared == nil || declared.Declarator.IsStatic() || slices.ContainsFunc(program.Globals, hasRoot(name)) {
 			continue

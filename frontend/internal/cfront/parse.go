@@ -31,6 +31,7 @@ type Unit struct {
 	pragmas     []*ir.Pragma
 	skipped     map[string]*skipped // bodies, by function
 	dropped     []*skipped          // whole declarations
+	missing     []missingHeader     // the first of each name
 }
 
 // Parse preprocesses, parses and type-checks a file. Defines are NAME or NAME=VALUE. An error in
@@ -57,7 +58,7 @@ func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error
 	}
 	config := cc.Config{
 		ABI: abi, FS: u.files, FSOnly: true, ExpansionLimit: expansionLimit, UnsignedEnums: true, ABILayout: true,
-		IncludePaths:    slices.Concat([]string{""}, includeDirs, []string{standardFolder, "/", absentPath}), // cc joins even an absolute path to one of these
+		IncludePaths:    slices.Concat([]string{""}, includeDirs, []string{standardFolder, "/", quotedPath}), // cc joins even an absolute path to one of these
 		SysIncludePaths: slices.Concat(includeDirs, []string{standardFolder, absentPath}),
 		HasBuiltin:      func(string) bool { return false },
 	}
@@ -72,7 +73,22 @@ func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error
 func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 	measured := u.measure(config, sources)
 	var bodies []*skipped
-	for reread := 0; ; reread += max(measured.tokens, u.files.tokens) {
+	keep := func(s *skipped) {
+		if s.isWhole {
+			u.dropped = append(u.dropped, s)
+		} else {
+			bodies = append(bodies, s)
+		}
+	}
+	reading := max(measured.tokens, u.files.tokens) + measured.squares/squaresPerToken
+	for i, hole := range measured.holes {
+		s, fault := u.skipHole(hole)
+		if s == nil || i >= leastSkipped && i*u.files.tokens > mostReread {
+			return fault
+		}
+		keep(s)
+	}
+	for reread := 0; ; reread += reading {
 		ast, err := u.translate(config, sources)
 		if err == nil {
 			checkTypes(ast)
@@ -92,7 +108,7 @@ func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 				_, again := u.translate(config, sources)
 				return again != nil && again.Error() == err.Error()
 			})
-			reread += readings * measured.tokens
+			reread += readings * reading
 		}
 		if reread > mostReread/2 { // what is left is better spent on whole functions
 			u.files.statementsSkipped = mostStatementsSkipped
@@ -105,11 +121,8 @@ func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 		if s == nil {
 			return u.rootCause(fault)
 		}
-		if s.fault = u.rootCause(s.fault); s.isWhole {
-			u.dropped = append(u.dropped, s)
-		} else {
-			bodies = append(bodies, s)
-		}
+		s.fault = u.rootCause(s.fault)
+		keep(s)
 	}
 }
 
@@ -137,7 +150,7 @@ func (u *Unit) translate(config cc.Config, sources []cc.Source) (_ *cc.AST, err 
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	u.pragmas, u.files.absent = nil, nil
+	u.pragmas = nil
 	once := includedOnce{}
 	config.PragmaHandler = func(tokens []cc.Token) error {
 		if len(tokens) > 0 {

@@ -153,12 +153,20 @@ func (s *skipped) callees() []string {
 	return names
 }
 
-// faultOf returns why the declaration of a variable or type was blanked out, or nil if none was.
-func (u *Unit) faultOf(name string) *diag.Error {
+// droppedGlobal returns the declaration of a variable or type that was blanked out, or nil if none was.
+func (u *Unit) droppedGlobal(name string) *skipped {
 	for _, s := range u.dropped {
 		if s.body == "" && slices.Contains(s.names, name) {
-			return s.fault
+			return s
 		}
+	}
+	return nil
+}
+
+// faultOf returns why the declaration of a variable or type was blanked out, or nil if none was.
+func (u *Unit) faultOf(name string) *diag.Error {
+	if s := u.droppedGlobal(name); s != nil {
+		return s.fault
 	}
 	return nil
 }
