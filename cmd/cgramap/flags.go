@@ -72,10 +72,13 @@ func (d *dataFlags) check(command *cobra.Command, out *output, inputs []string, 
 	if err := checkPositive(command, "trips"); err != nil {
 		return err
 	}
+	if err := out.reserve(append(d.Files(), inputs...), append(others, destination{"--out-data", d.outFile})...); err != nil {
+		return err
+	}
 	if extension := strings.ToLower(filepath.Ext(d.outFile)); extension == ".npy" || extension == ".npz" {
 		return diag.Errorf(diag.Pos{}, "--out-data writes JSON, and %s is the name of a NumPy file", d.outFile).WithHint("end the name in .json")
 	}
-	return out.reserve(append(d.Files(), inputs...), append(others, destination{"--out-data", d.outFile})...)
+	return nil
 }
 
 // checkPositive refuses a given integer flag below 1, since 0 stands for one that was not given.
