@@ -123,19 +123,23 @@ func run(ctx context.Context, k *frontend.Kernel, given frontend.Given) error {
 
 func TestArraysPastTheLimitAreRefused(t *testing.T) {
 	for text, message := range map[string]string{
-		"void kernel(int a[100000][100000]) {}":                "k.c:1:6: a has more than the limit of 33554432 elements",
-		"void kernel(int a[30000000], int b[30000000]) {}":     "k.c:1:6: with b, the arrays hold more than the limit of 33554432 elements",
-		inKernel("int a[30000000], b[30000000]; a[x] = b[x];"): "the arrays hold more than the limit of 33554432 elements",
+		"void kernel(int a[100000][100000]) {}":                "k.c:1:6: a has more than the limit of 10000000 elements",
+		"void kernel(int a[9000000], int b[9000000]) {}":     "k.c:1:6: with b, the arrays hold more than the limit of 10000000 elements",
+		inKernel("int a[9000000], b[9000000]; a[x] = b[x];"): "the arrays hold more than the limit of 10000000 elements",
 	} {
 		require.ErrorContains(t, run(t.Context(), compile(t, text), frontend.Given{}), message)
 	}
+}
+
+func TestArraysAtTheLimitRun(t *testing.T) {
+	require.NoError(t, run(t.Context(), compile(t, "int kernel(char a[10000000], int x) { return a[9999999] + x; }"), frontend.Given{}))
 }
 
 func TestDataPastALimitIsRefused(t *testing.T) {
 	k := compile(t, "void kernel(int *a) {}")
 	for message, text := range map[string]string{
 		"d:2: this is nested deeper than the limit of 10000":       "{\"a\":\n" + nested(20000, "[", "", "]") + "}",
-		"d: the data has more than the limit of 33554432 elements": `{"a": [` + strings.Repeat("0,", 1<<25) + "0]}",
+		"d: the data has more than the limit of 10000000 elements": `{"a": [` + strings.Repeat("0,", 10_000_000) + "0]}",
 	} {
 		require.ErrorContains(t, run(t.Context(), k, frontend.Given{JSON: []frontend.Source{{Name: "d", Text: text}}}), message)
 	}

@@ -40,6 +40,12 @@ func Contents(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= MaxBytes {
+		var contents strings.Builder // one copy, where the size is known
+		contents.Grow(int(info.Size()))
+		_, err := io.Copy(&contents, io.LimitReader(file, info.Size()))
+		return contents.String(), err
+	}
 	var chunks []string // io.ReadAll would need twice the limit to refuse a file
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := io.ReadFull(file, buffer)

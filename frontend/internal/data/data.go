@@ -83,19 +83,21 @@ type Set struct {
 	arrays map[string]opgraph.Array // those of the memory
 }
 
-// NewSet returns a set of leaves whose extents are known. It copies the first elements of each from what words returns for its index.
-func NewSet(leaves []Leaf, words func(leaf int) []opgraph.Word) *Set {
+// NewSet returns a set of leaves whose extents are known. fill gets each leaf's index, and its elements as zeros.
+func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
 	total := 0
 	for _, leaf := range leaves {
 		total += interp.Product(leaf.Extents) + 1
 	}
-	s := &Set{interp.State{Memory: &opgraph.Memory{Words: make([]opgraph.Word, 0, total)}, Scalars: map[string]opgraph.Word{}}, leaves, map[string]opgraph.Array{}}
+	s := &Set{interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}}, leaves, map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
 		if leaf.InMemory() {
 			s.arrays[leaf.Name] = s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))
-			copy(s.Words(&leaf), words(i))
+			fill(i, s.Words(&leaf))
 		} else {
-			s.Scalars[leaf.Name] = words(i)[0]
+			word := []opgraph.Word{0}
+			fill(i, word)
+			s.Scalars[leaf.Name] = word[0]
 		}
 	}
 	return s
@@ -111,7 +113,8 @@ func (s *Set) Words(leaf *Leaf) []opgraph.Word {
 
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
-	return &Set{interp.State{Memory: s.Memory.Clone(), Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
+	memory := &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
+	return &Set{interp.State{Memory: memory, Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
 }
 
 // Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cgramap/frontend/internal/fieldpath"
+	"cgramap/frontend/internal/interp"
 	"cgramap/frontend/internal/ir"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
@@ -26,6 +27,7 @@ func (g *Given) JSON(file, text string) error {
 	if err := checkSyntax(file, text); err != nil {
 		return err
 	}
+	interp.MakeRoom(len(text))
 	r := &jsonReader{Given: g, file: file, text: text}
 	r.token()
 	all := &member{}
@@ -39,6 +41,7 @@ func (g *Given) JSON(file, text string) error {
 // checkSyntax returns an error unless text is one JSON object.
 func checkSyntax(file, text string) error {
 	fault := diag.Errorf(diag.Pos{File: file, Line: 1}, "this is not a JSON object").WithHint(`the data is one JSON object, such as {"n": 3, "a": [1, 2, 3]}`)
+	interp.MakeRoom(len(text))
 	contents := []byte(text)
 	if json.Valid(contents) && strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return nil
@@ -234,6 +237,9 @@ func (r *jsonReader) number(m *member, token string) error {
 	word, err := parseNumber(m.leaf, unquoted(token))
 	if err != nil {
 		return r.errorf(m, ": %v", err)
+	}
+	if n := len(m.words); n == cap(m.words) && n >= 1<<20 { // append grows by a quarter, and its garbage would be four times the words
+		m.words = append(interp.Reserve(min(2*n, ir.MaxElements)), m.words...)
 	}
 	m.words = append(m.words, word)
 	return nil

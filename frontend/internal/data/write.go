@@ -1,11 +1,12 @@
 package data
 
 import (
-	"bytes"
+	"math"
 	"slices"
 	"strconv"
 
 	"cgramap/frontend/internal/fieldpath"
+	"cgramap/frontend/internal/interp"
 	"cgramap/opgraph"
 )
 
@@ -22,22 +23,44 @@ func (s *Set) JSON() []byte {
 			columns = append(columns, column{leaf, fieldpath.Of(leaf.Name), s.Words(leaf)})
 		}
 	}
-	var out bytes.Buffer
-	out.WriteByte('{')
-	writeMembers(&out, columns, 0, 0, "\n  ")
-	out.WriteString("\n}\n")
-	return out.Bytes()
+	out := &output{}
+	if len(s.Memory.Words) > mostUnmeasured {
+		out.isCounting = true
+		out.object(columns)
+		interp.MakeRoom(out.dropped)
+		out = &output{text: make([]byte, 0, out.dropped+len(out.text))}
+	}
+	out.object(columns)
+	return out.text
 }
 
-// column is the part of a leaf that lies in the value being written.
+// mostUnmeasured is the most elements whose text grows as it is written, which takes several times its size.
+const mostUnmeasured = 1 << 20
+
+// column is a leaf with its elements.
 type column struct {
 	*Leaf
 	path  fieldpath.Path
 	words []opgraph.Word
 }
 
-// writeMembers writes the members of an object: the columns, grouped by the name at a depth of their paths.
-func writeMembers(out *bytes.Buffer, columns []column, depth, dim int, space string) {
+// output is a text, or only its length. Writing an element allocates nothing, since garbage would double the heap.
+type output struct {
+	text       []byte
+	isCounting bool
+	dropped    int // bytes that were counted, and are no longer in text
+}
+
+func (o *output) add(text string) { o.text = append(o.text, text...) }
+
+func (o *output) object(columns []column) {
+	o.add("{")
+	o.members(columns, 0, 0, 0, "\n  ")
+	o.add("\n}\n")
+}
+
+// members writes the members of an object: the columns, grouped by the name at a depth of their paths.
+func (o *output) members(columns []column, depth, dim, index int, space string) {
 	for first := true; len(columns) > 0; first = false {
 		name := columns[0].path[depth]
 		end := slices.IndexFunc(columns, func(c column) bool { return c.path[depth] != name })
@@ -45,45 +68,53 @@ func writeMembers(out *bytes.Buffer, columns []column, depth, dim int, space str
 			end = len(columns)
 		}
 		if !first {
-			out.WriteByte(',')
+			o.add(",")
 		}
 		if !first || depth == 0 {
-			out.WriteString(space)
+			o.add(space)
 		}
-		out.WriteString(strconv.Quote(name) + ": ")
-		writeValue(out, columns[:end], depth, dim)
+		o.text = append(strconv.AppendQuote(o.text, name), ": "...)
+		o.value(columns[:end], depth, dim, index)
 		columns = columns[end:]
 	}
 }
 
-// writeValue writes what the columns hold below a number of fields and dimensions.
-func writeValue(out *bytes.Buffer, columns []column, fields, dim int) {
-	switch c := columns[0]; {
+// value writes what the columns hold below a number of fields and dimensions, at a row-major index into those dimensions.
+func (o *output) value(columns []column, fields, dim, index int) {
+	switch c := &columns[0]; {
 	case dim < len(c.Dims) && c.Dims[dim].Fields == fields:
-		out.WriteByte('[')
-		parts := slices.Clone(columns)
+		o.add("[")
 		for i := range c.Extents[dim] {
 			if i > 0 {
-				out.WriteString(", ")
+				o.add(", ")
 			}
-			for j, whole := range columns {
-				size := len(whole.words) / c.Extents[dim]
-				parts[j].words = whole.words[i*size : (i+1)*size]
-			}
-			writeValue(out, parts, fields, dim+1)
+			o.value(columns, fields, dim+1, index*c.Extents[dim]+i)
 		}
-		out.WriteByte(']')
+		o.add("]")
 	case fields+1 < len(c.path):
-		out.WriteByte('{')
-		writeMembers(out, columns, fields+1, dim, " ")
-		out.WriteByte('}')
-	case IsFinite(c.Scalar, c.words[0]):
-		text := c.Scalar.Format(c.words[0])
-		if text == "-0" {
-			text = "-0.0" // some readers take -0 for the integer
-		}
-		out.WriteString(text)
+		o.add("{")
+		o.members(columns, fields+1, dim, index, " ")
+		o.add("}")
 	default:
-		out.WriteString(strconv.Quote(c.Scalar.Format(c.words[0])))
+		o.number(c.Scalar, c.words[index])
+	}
+	if o.isCounting {
+		o.dropped, o.text = o.dropped+len(o.text), o.text[:0]
+	}
+}
+
+// number writes what t.Format gives, as JSON.
+func (o *output) number(t opgraph.Type, w opgraph.Word) {
+	switch {
+	case !IsFinite(t, w):
+		o.text = strconv.AppendQuote(o.text, t.Format(w))
+	case t.IsFloat() && t.Float(w) == 0 && math.Signbit(t.Float(w)):
+		o.add("-0.0") // some readers take -0 for the integer
+	case t.IsFloat():
+		o.text = strconv.AppendFloat(o.text, t.Float(w), 'g', -1, t.Bits())
+	case t.IsSigned():
+		o.text = strconv.AppendInt(o.text, int64(t.Wrap(w)), 10)
+	default:
+		o.text = strconv.AppendUint(o.text, uint64(t.Wrap(w)), 10)
 	}
 }

@@ -37,6 +37,7 @@ func countNonFinite(s *data.Set) (count int) {
 func (g *generator) try(start *plan, steps int64) *trial {
 	t := &trial{plan: &plan{slices.Clone(start.recipes), start.sizes, maps.Clone(start.open), start.tame}}
 	for range maxRepairs {
+		t.inputs = nil // so that the next may take its memory
 		if t.inputs, t.err = g.build(t.plan); t.err != nil {
 			break
 		}
@@ -165,5 +166,5 @@ func (g *generator) trimmed(t *trial) *data.Set {
 			leaves[i].Extents = append([]int{extent}, leaf.Extents[1:]...)
 		}
 	}
-	return data.NewSet(leaves, func(i int) []opgraph.Word { return t.inputs.Words(&leaves[i]) })
+	return data.NewSet(leaves, func(i int, words []opgraph.Word) { copy(words, t.inputs.Words(&leaves[i])) })
 }

@@ -43,14 +43,20 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 	scalars := map[string]opgraph.Word{}
 	for i := range g.leaves {
 		if leaf := g.leaves[i]; !leaf.InMemory() {
-			scalars[leaf.Name] = g.words(p, i, nil)[0]
+			word := []opgraph.Word{0}
+			g.fill(word, p, i, nil)
+			scalars[leaf.Name] = word[0]
 		}
 	}
 	leaves, total := slices.Clone(g.leaves), 0
 	for i := range leaves { // all are measured before any is made
 		leaf := &leaves[i]
+		before := total
+		if !leaf.InMemory() {
+			before = 0
+		}
 		var err error
-		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], total, g.program.Kernel().Pos); err != nil {
+		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos); err != nil {
 			return nil, err
 		}
 		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && len(value.Words)+interp.Product(leaf.Extents) > 0 {
@@ -60,33 +66,37 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 			total += interp.Product(leaf.Extents)
 		}
 	}
-	return data.NewSet(leaves, func(i int) []opgraph.Word { return g.words(p, i, leaves[i].Extents) }), nil
+	return data.NewSet(leaves, func(i int, words []opgraph.Word) { g.fill(words, p, i, leaves[i].Extents) }), nil
 }
 
-// words returns a leaf's elements, or the first of them if the rest are zero.
-func (g *generator) words(p *plan, i int, extents []int) []opgraph.Word {
+// fill sets a leaf's elements, which start as zeros.
+func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 	leaf := &g.leaves[i]
-	if value, given := g.given[leaf.Name]; given {
-		return value.Words
-	}
-	if size, isSize := p.sizes[leaf.Name]; isSize {
-		return []opgraph.Word{opgraph.Word(size)}
-	}
+	value, isGiven := g.given[leaf.Name]
+	size, isSize := p.sizes[leaf.Name]
 	switch {
+	case isGiven:
+		copy(words, value.Words)
+	case isSize:
+		words[0] = opgraph.Word(size)
 	case leaf.Role == data.Result:
-		return []opgraph.Word{0}
 	case leaf.Default != nil:
-		return []opgraph.Word{leaf.Default.Word}
+		copy(words, []opgraph.Word{leaf.Default.Word})
 	case leaf.Init != nil:
-		return leaf.Init
+		copy(words, leaf.Init)
+	default:
+		g.draw(words, p, i, extents)
 	}
+}
+
+func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
+	leaf := &g.leaves[i]
 	name := fnv.New64a()
 	name.Write([]byte(leaf.Name))
 	random := rand.New(rand.NewPCG(g.seed, name.Sum64()+p.recipes[i].attempt))
-	words := make([]opgraph.Word, interp.Product(extents))
 	if leaf.Scalar.IsFloat() {
 		fillFloats(words, leaf, extents, p.recipes[i], p.tame, random)
-		return words
+		return
 	}
 	if c := p.recipes[i].chain; c != noChain {
 		end := int64(0)
@@ -96,7 +106,7 @@ func (g *generator) words(p *plan, i int, extents []int) []opgraph.Word {
 		for at := range words {
 			words[at] = leaf.Scalar.Wrap(opgraph.Word(max(int64(at)-1-random.Int64N(2), end)))
 		}
-		return words
+		return
 	}
 	least, most := integerRange(leaf, p.recipes[i], g.limits[holderOf(leaf)])
 	for at := range words {
@@ -108,7 +118,6 @@ func (g *generator) words(p *plan, i int, extents []int) []opgraph.Word {
 	if h := holderOf(leaf); g.limits[h] && g.starts[h] && !leaf.Use.Changes() { // it delimits rows, as in a sparse matrix
 		slices.SortFunc(words, func(a, b opgraph.Word) int { return cmp.Compare(int64(a), int64(b)) })
 	}
-	return words
 }
 
 // integerRange returns an empty range for "any value of the type". Signed values are small, so that

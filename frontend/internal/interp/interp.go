@@ -158,7 +158,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 
 // layOut makes the run's memory: the caller's arrays followed by the local ones.
 func (m *machine) layOut(p *ir.Program, state State) error {
-	m.memory = &opgraph.Memory{Words: slices.Clip(state.Memory.Words), Arrays: slices.Clip(state.Memory.Arrays)} // a copy only if it grows
+	m.memory = &opgraph.Memory{Words: state.Memory.Words, Arrays: slices.Clip(state.Memory.Arrays)}
 	types := map[string]opgraph.Type{}
 	for _, a := range m.memory.Arrays {
 		types[a.Name] = a.Type
@@ -182,7 +182,9 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 		lengths[i] = Product(extents)
 		total += lengths[i]
 	}
-	m.memory.Words = slices.Grow(m.memory.Words, total+len(m.memory.Arrays)+len(arrays)-len(m.memory.Words))
+	if words := total + len(m.memory.Arrays) + len(arrays); words > cap(m.memory.Words) {
+		m.memory.Words = append(Reserve(words), m.memory.Words...)
+	}
 	for i, local := range arrays {
 		copy(m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])), local.Init)
 	}

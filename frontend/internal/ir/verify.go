@@ -11,7 +11,8 @@ import (
 )
 
 // MaxElements is the most elements that the arrays of one run may hold together.
-const MaxElements = 1 << 25
+// With the copies that a verification holds, and the results as JSON, that many fit in 1 GB.
+const MaxElements = 10_000_000
 
 // Verify returns the first way in which p is malformed, or nil. It allows calls of functions
 // that p does not define, which another module may.
