@@ -30,6 +30,9 @@ type stageCheck func(context.Context, Stage) (difference string, err error)
 // CheckPasses runs the kernel on r's inputs after each IR pass, after lowering and after each graph pass.
 // It returns the number of steps that kept the results. The first that does not is a *[PassError].
 func (r *Run) CheckPasses(ctx context.Context, passes string, o PassOptions) (steps int, err error) {
+	if err := r.check(); err != nil {
+		return 0, err
+	}
 	p, err := parsePipeline(passes, o)
 	if err != nil {
 		return 0, err

@@ -192,7 +192,7 @@ func TestAMissingRunOrMachineIsAnError(t *testing.T) {
 	program, _ := mustVerify(t, run, machine)
 	for _, missing := range []*Machine{nil, {}, {Machine: &arch.Machine{}}} {
 		for _, err := range []error{
-			errorOf(Map(ctx, run, missing, Options{})), errorOf(WriteModel(io.Discard, "m.cnf", run, missing, Options{II: 1})),
+			errorOf(Map(ctx, run, missing, Options{})), errorOf(WriteModel(io.Discard, "m.cnf", run, missing, Options{II: 1})), errorOf(missing.RTL()),
 		} {
 			assert.ErrorContains(t, err, "the Machine is nil or empty")
 		}
@@ -200,7 +200,7 @@ func TestAMissingRunOrMachineIsAnError(t *testing.T) {
 	for _, missing := range []*Run{nil, {}} {
 		for _, err := range []error{
 			errorOf(Map(ctx, missing, machine, Options{})), errorOf(WriteModel(io.Discard, "m.cnf", missing, machine, Options{II: 1})),
-			errorOf(program.Verify(ctx, missing)), errorOf(program.RTL(ctx, missing)),
+			errorOf(program.Verify(ctx, missing)), errorOf(program.RTL(ctx, missing)), errorOf(missing.CheckPasses(ctx, "default", PassOptions{})),
 		} {
 			assert.ErrorContains(t, err, "the Run is nil or empty")
 		}

@@ -36,6 +36,9 @@ func newRTL(d *rtl.Design, files []rtl.File) *RTL {
 
 // RTL returns the machine's Verilog, and the map of its configuration's fields.
 func (m *Machine) RTL() (*RTL, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	d, err := rtl.NewDesign(m.Machine)
 	if err != nil {
 		return nil, err

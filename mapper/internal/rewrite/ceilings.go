@@ -98,6 +98,9 @@ func (r *rewriter) ceilingOfSum(id opgraph.NodeID, c ceilings) uint64 {
 	a, b := c.of(args[0]), c.of(args[1])
 	for side, arg := range args {
 		start, step := c.ofInitial(arg), c.of(args[1-side])
+		if stride, known := r.literalOf(args[1-side]); known && arg.Node == id && arg.Distance == 1 && arg.Init[0].LiveIn == "" {
+			start = uint64(arg.Init[0].Word + stride) // its first value, since it may start from one step below 0
+		}
 		phi := r.node(arg.Node)
 		throughPhi := phi.Op == opgraph.Phi && phi.Args[1].Node == id && phi.Type == r.node(id).Type
 		if throughPhi {
@@ -135,7 +138,7 @@ func (r *rewriter) narrowSmallValues(order []opgraph.NodeID) {
 			n.From = opgraph.U32
 		}
 		twin, hasTwin := unsignedTwins[n.Op]
-		if fits && hasTwin && isWideInteger(n.Type) && c[id] <= math.MaxUint32 && (twin != opgraph.Lshr || c.of(n.Args[1]) < 32) {
+		if (fits || n.Op == opgraph.Add) && hasTwin && isWideInteger(n.Type) && c[id] <= math.MaxUint32 && (twin != opgraph.Lshr || c.of(n.Args[1]) < 32) {
 			n.Op, n.Type = twin, opgraph.U32
 		}
 	}
