@@ -123,7 +123,7 @@ func run(ctx context.Context, k *frontend.Kernel, given frontend.Given) error {
 
 func TestArraysPastTheLimitAreRefused(t *testing.T) {
 	for text, message := range map[string]string{
-		"void kernel(int a[100000][100000]) {}":                "k.c:1:6: a has more than the limit of 10000000 elements",
+		"void kernel(int a[100000][100000]) {}":              "k.c:1:6: a has more than the limit of 10000000 elements",
 		"void kernel(int a[9000000], int b[9000000]) {}":     "k.c:1:6: with b, the arrays hold more than the limit of 10000000 elements",
 		inKernel("int a[9000000], b[9000000]; a[x] = b[x];"): "the arrays hold more than the limit of 10000000 elements",
 	} {

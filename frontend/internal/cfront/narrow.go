@@ -16,7 +16,7 @@ var halfType = map[opgraph.Type]opgraph.Type{opgraph.F64: opgraph.F32, opgraph.I
 func narrowed(operands ...ir.Expr) (narrow []ir.Expr) {
 	for _, e := range operands {
 		half, isWide := halfType[e.Type()]
-		if op, ok := e.(*ir.Op); ok && isWide && op.Code.IsConversion() && op.Form.From == half {
+		if op, ok := e.(*ir.Op); ok && isWide && op.Code.IsConversion() && op.From == half {
 			narrow = append(narrow, op.Args[0])
 		} else if _, constant := e.(*ir.Const); constant && isWide && ir.Equal(ir.Convert(ir.Convert(e, half), e.Type()), e) {
 			narrow = append(narrow, ir.Convert(e, half))
