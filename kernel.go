@@ -113,6 +113,14 @@ func (k *Kernel) Files() []string {
 	return slices.Clone(k.paths)
 }
 
+// Warnings names the headers and folders that were not found. A Run's warnings include these.
+func (k *Kernel) Warnings() []string {
+	if source, isC := k.source.(*cSource); isC {
+		return source.kernel.Warnings()
+	}
+	return nil
+}
+
 func (k *Kernel) ir() (*frontend.Kernel, error) {
 	if source, isC := k.source.(*cSource); isC {
 		return source.kernel, nil

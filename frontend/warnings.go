@@ -30,3 +30,6 @@ func (k *Kernel) undefinedConstants(given *data.Given) (warnings []string) {
 	}
 	return slices.Compact(warnings) // a struct has several leaves
 }
+
+// Warnings names the headers and folders that were not found.
+func (k *Kernel) Warnings() []string { return slices.Clone(k.warnings) }

@@ -39,6 +39,7 @@ func newGraphCommand(out *output, userPasses []frontend.Pass) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			warn(kernel.Warnings())
 			if err := passes.start(command, kernel); err != nil {
 				return err
 			}

@@ -130,6 +130,7 @@ func (c *optCommand) transform(command *cobra.Command, kernel *cgramap.Kernel) (
 	}
 	result, err := kernel.Transform(c.passes.list, c.passes.PassOptions)
 	if err != nil || !c.passes.checks {
+		warn(kernel.Warnings())
 		return result, err
 	}
 	run, err := kernel.Run(command.Context(), c.inputs)

@@ -32,6 +32,7 @@ func newPrivilegesCommand(out *output) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			warn(kernel.Warnings())
 			listing := privilegeListing{Kernel: kernel.Name}
 			if listing.Privileges, err = kernel.Privileges(); err != nil {
 				return err
