@@ -42,34 +42,41 @@ func (v Verdict) Class() string {
 	return v.Outcome.String() + " at " + v.Step.String() + ": " + v.Reason
 }
 
-type refusal struct {
-	message, reason string
-	lack            bool // an equipped machine has no such excuse
-}
-
-var mappingRefusals = []refusal{
-	{" cannot run ", "the machine lacks an operation or a width", true},
-	{"contexts", "the bound on II is above the machine's contexts", false},
-	{"the search was stopped", "the time limit ended the search", false},
-	{"mapper found none", "the solver found nothing in time", false},
-	{"the exact model at", "the exact model is past its limit", false},
-	{"the closest", "the search found nothing", false},
-}
-
 var dividingPragma = regexp.MustCompile(`flatten|schedule`)
 
 func (v *Verdict) judge(err error, c Case) {
-	equipped := c.Equipped && !(dividingPragma.MatchString(c.Sources[0].Text) && strings.Contains(err.Error(), "no unit has div"))
-	v.Outcome, v.Reason, v.Detail = Fault, gist(err.Error()), err.Error()
-	if errors.Is(err, cgramap.ErrMismatch) || strings.Contains(v.Detail, "and gcc has") {
-		v.Reason = "the results differ"
+	v.Outcome, v.Reason, v.Detail = Refused, mappingRefusal(err, c), err.Error()
+	switch {
+	case v.Reason != "":
+	case errors.Is(err, cgramap.ErrMismatch) || strings.Contains(v.Detail, "and gcc has"):
+		v.Outcome, v.Reason = Fault, "the results differ"
+	default:
+		v.Outcome, v.Reason = Fault, gist(v.Detail)
 	}
-	for _, r := range mappingRefusals {
-		if v.Step.String() == "map" && strings.Contains(v.Detail, r.message) && !(r.lack && equipped) {
-			v.Outcome, v.Reason = Refused, r.reason
-			return
-		}
+}
+
+// mappingRefusal returns the reason if err is one that the docs allow for the case, and else nothing.
+func mappingRefusal(err error, c Case) string {
+	says := func(words string) bool { return strings.Contains(err.Error(), words) }
+	switch {
+	case says("the exact model at"):
+		return "the exact model is past its limit"
+	case !errors.Is(err, cgramap.ErrNoMapping):
+	case says(" cannot run ") && !c.Equipped:
+		return "the machine lacks an operation or a width"
+	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
+		return "a pragma needs a division, which the machine lacks"
+	case says(" cannot run "):
+	case says("contexts"):
+		return "the bound on II is above the machine's contexts"
+	case says("the search was stopped"):
+		return "the time limit ended the search"
+	case says("mapper found none"):
+		return "the solver found nothing in time"
+	case says("the closest"):
+		return "the search found nothing"
 	}
+	return ""
 }
 
 var idlePragma = regexp.MustCompile("is not an integer variable that the loop reads|is touched again|has no reduction|has only one statement")

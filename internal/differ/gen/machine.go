@@ -46,7 +46,7 @@ func newMachine(d dice, has Features) *tree {
 	} else {
 		w.generalForm(operands)
 	}
-	return join("", w.lines)
+	return join(w.lines)
 }
 
 // ops lists all that the features call for, without the given ones.

@@ -52,7 +52,7 @@ func (g *generator) nest() *tree {
 		if g.chance(8) {
 			pragmas = slices.Insert(pragmas, 0, or("", fmt.Sprintf("#pragma cgra specialize(n=%d)\n", g.between(4, maxSize))))
 		}
-		return stmt("@@", join("", pragmas), g.levels(names, shape))
+		return stmt("@@", join(pragmas), g.levels(names, shape))
 	})
 }
 

@@ -38,7 +38,7 @@ func (g *generator) kernelBody() *tree {
 			body = append(body, stmt("*"+name+" = "+p.format+";"))
 		}
 	}
-	return text("@@", join("", body), g.leave())
+	return text("@@", join(body), g.leave())
 }
 
 func (g *generator) leave() *tree {
@@ -58,7 +58,7 @@ func (g *generator) block(depth int) *tree {
 				body[i] = g.statement(depth)
 			}
 		}
-		return join("", body)
+		return join(body)
 	})
 }
 
@@ -220,7 +220,7 @@ func (g *generator) switchStatement(depth int) *tree {
 		for _, label := range labels[:g.between(1, 3)] {
 			arms = append(arms, or("", label+" {\n@}\n"+pick(g.dice, "break;\n", "break;\n", ""), g.block(depth)))
 		}
-		return stmt("switch ("+pick(g.dice, "@", "@ & 7", "@ & 3")+") {\n@}", g.integer(1), join("", arms))
+		return stmt("switch ("+pick(g.dice, "@", "@ & 7", "@ & 3")+") {\n@}", g.integer(1), join(arms))
 	})
 }
 

@@ -6,7 +6,6 @@ package gen
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strings"
 )
 
@@ -40,8 +39,8 @@ func stmt(s string, parts ...*tree) *tree { return &tree{statement, s + "\n", pa
 // or returns s, which may shrink to plain.
 func or(plain, s string, parts ...*tree) *tree { return &tree{optional, s, parts, plain} }
 
-func join(separator string, parts []*tree) *tree {
-	return text(strings.Join(slices.Repeat([]string{"@"}, len(parts)), separator), parts...)
+func join(parts []*tree) *tree {
+	return text(strings.Repeat("@", len(parts)), parts...)
 }
 
 func (t *tree) String() string {
