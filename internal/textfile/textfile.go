@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,10 +25,7 @@ func Read(path string) (string, error) {
 // Of returns a file's contents without their byte-order mark, and as UTF-8 if the mark says UTF-16.
 // Lines end in LF, whether the file has LF, CRLF or CR.
 func Of(contents string) string {
-	text := contents
-	if text != "" && text[0] >= utf8.RuneSelf { // no mark starts in ASCII, and this saves a copy
-		text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text) // bad UTF-16 becomes U+FFFD, and no error
-	}
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), contents) // bad UTF-16 becomes U+FFFD, and no error
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
