@@ -42,7 +42,10 @@ func (v Verdict) Class() string {
 	return v.Outcome.String() + " at " + v.Step.String() + ": " + v.Reason
 }
 
-var dividingPragma = regexp.MustCompile(`flatten|schedule`)
+var (
+	dividingPragma   = regexp.MustCompile(`flatten|schedule`)
+	unsignedSchedule = regexp.MustCompile(`schedule.*\n(.*#pragma.*\n)*.*for \(unsigned`)
+)
 
 func (v *Verdict) judge(err error, c Case) {
 	v.Outcome, v.Reason, v.Detail = Refused, mappingRefusal(err, c), err.Error()
@@ -64,7 +67,7 @@ func mappingRefusal(err error, c Case) string {
 	case !errors.Is(err, cgramap.ErrNoMapping):
 	case says(" cannot run ") && !c.Equipped:
 		return "the machine lacks an operation or a width"
-	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
+	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text), says(" on i64 ") && unsignedSchedule.MatchString(c.Sources[0].Text):
 		return "a pragma needs a division, which the machine lacks"
 	case says(" cannot run "):
 	case says("contexts"):
