@@ -44,7 +44,7 @@ func (v Verdict) Class() string {
 
 var (
 	dividingPragma   = regexp.MustCompile(`flatten|schedule`)
-	unsignedSchedule = regexp.MustCompile(`schedule.*\n(.*#pragma.*\n)*.*for \(unsigned`)
+	dividingUnsigned = regexp.MustCompile(`(flatten|schedule).*\n(.*#pragma.*\n)*.*for \(unsigned`)
 )
 
 func (v *Verdict) judge(err error, c Case) {
@@ -67,8 +67,10 @@ func mappingRefusal(err error, c Case) string {
 	case !errors.Is(err, cgramap.ErrNoMapping):
 	case says(" cannot run ") && !c.Equipped:
 		return "the machine lacks an operation or a width"
-	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text), says(" on i64 ") && unsignedSchedule.MatchString(c.Sources[0].Text):
+	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
 		return "a pragma needs a division, which the machine lacks"
+	case says(" on i64 ") && dividingUnsigned.MatchString(c.Sources[0].Text):
+		return "a pragma over unsigned loops needs 64 bits, which the machine lacks"
 	case says(" cannot run "):
 	case says("contexts"):
 		return "the bound on II is above the machine's contexts"
