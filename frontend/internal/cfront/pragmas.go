@@ -20,7 +20,7 @@ const pragmaMarker = "__cgramap_pragma"
 
 var (
 	pragmaParts   = regexp.MustCompile(`^(\w+)(.*[A-Za-z_].*)$`)
-	pragmaSizes   = regexp.MustCompile(`(?i)^((?:GCC )?unroll\b|clang loop unroll_count|(?:cgra|hlt) \w+)(.*)$`)
+	pragmaSizes   = regexp.MustCompile(`(?i)^(unroll\b|(?:cgra|hlt) \w+)(.*)$`)
 	identifier    = regexp.MustCompile(`\b[A-Za-z_]\w*`)
 	markedPattern = regexp.MustCompile(`(?s)` + pragmaMarker + `_(\d+)\b(.*?)` + pragmaMarker + `_end`)
 )

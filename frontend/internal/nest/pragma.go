@@ -132,18 +132,11 @@ type directive struct {
 }
 
 var (
-	ourPragma = regexp.MustCompile(`(?i)^(?:(?:cgra|hlt)\b\s*(\w*)|(?:GCC )?(unroll)\b)\s*(.*)$`)
-	// Only as the one clause: others, such as vectorize, change what the count means.
-	clangUnroll = regexp.MustCompile(`(?i)^clang loop unroll_count ?(\((?:[^()]|\([^()]*\))*\))$`)
-	onClause    = regexp.MustCompile(`(?i)\s*\bon\s*\(([^()]*)\)$`)
+	ourPragma = regexp.MustCompile(`(?i)^(?:(?:cgra|hlt)\b\s*(\w*)|(unroll)\b)\s*(.*)$`)
+	onClause  = regexp.MustCompile(`(?i)\s*\bon\s*\(([^()]*)\)$`)
 )
 
-// partsOf returns the matches of ourPragma, or nil if the pragma is another tool's.
-func partsOf(p *ir.Pragma) []string {
-	return ourPragma.FindStringSubmatch(clangUnroll.ReplaceAllString(p.Text, "unroll$1"))
-}
-
-func isOurs(p *ir.Pragma) bool { return partsOf(p) != nil }
+func isOurs(p *ir.Pragma) bool { return ourPragma.MatchString(p.Text) }
 
 func joinsLoops(p *ir.Pragma) bool {
 	d, err := parse(p)
@@ -151,7 +144,7 @@ func joinsLoops(p *ir.Pragma) bool {
 }
 
 func parse(p *ir.Pragma) (directive, error) {
-	parts := partsOf(p)
+	parts := ourPragma.FindStringSubmatch(p.Text)
 	if parts == nil {
 		return directive{}, errors.New("it is another tool's")
 	}
