@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -36,6 +37,7 @@ func (b *bench) measure(kernel string, flags ...string) (measurement, error) {
 	command := exec.Command(b.binary, slices.Concat([]string{"map", kernel, "--json", "--threads", "1"}, flags)...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
+	forgetOwnPeak()
 	start := time.Now()
 	output, err := command.Output()
 	m := measurement{wall: time.Since(start).Seconds()}
@@ -50,6 +52,12 @@ func (b *bench) measure(kernel string, flags ...string) (measurement, error) {
 	}
 	m.megabytes = peakMegabytes(command)
 	return m, nil
+}
+
+// forgetOwnPeak is needed on Linux, where a child's peak memory starts from its parent's.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems have no such file
 }
 
 func peakMegabytes(command *exec.Cmd) float64 {
