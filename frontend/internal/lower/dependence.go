@@ -23,12 +23,28 @@ func (x *execution) gatherFacts() {
 	}
 	x.sums = map[*value]sum{} // the count may have shown that a narrow counter never wraps
 	for _, test := range tests {
+		if test.is(opgraph.Slt) {
+			test = x.apply(opgraph.Slt, x.unclamped(test.args[0], opgraph.Smin, math.MaxInt32), x.unclamped(test.args[1], opgraph.Smax, math.MinInt32))
+		}
 		if _, isOrdering := extremes[test.code]; !isOrdering || test.isLarge {
 			continue
 		}
 		x.facts = append(x.facts, x.slack(test))
 	}
 	x.answers = map[string]int{}
+}
+
+// unclamped drops the clamp that keeps an unrolled loop's limit from wrapping. Where that acts, the limit is the end of the
+// type, and no test against it holds.
+func (x *execution) unclamped(limit *value, clamp opgraph.Opcode, end int64) *value {
+	if !limit.is(opgraph.Add) && !limit.is(opgraph.Sub) || limit.scalar() != opgraph.I32 {
+		return limit
+	}
+	clamped, steps := limit.args[0], limit.args[1]
+	if clamped.is(clamp) && x.apply(limit.code, clamped.args[1], steps).equals(end) {
+		return x.apply(limit.code, clamped.args[0], steps)
+	}
+	return limit
 }
 
 // slack returns a sum that is not negative where an ordering holds, and 0 where an equality does.
