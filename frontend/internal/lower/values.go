@@ -165,6 +165,8 @@ func (b *builder) simplify(code opgraph.Opcode, form opgraph.Form, args []*value
 		return b.not(x)
 	case code == opgraph.Sub && x == y:
 		return b.literal(form.Type, 0)
+	case code.IsComparison() && x == y && !form.Type.IsFloat():
+		return b.literal(opgraph.I32, code.Evaluator()(form, 0, 0, 0))
 	case code == opgraph.Cast && x.is(opgraph.Cast) && x.scalar().Bits() >= form.Type.Bits():
 		return b.convert(x.args[0], form.Type)
 	}

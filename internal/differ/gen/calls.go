@@ -116,7 +116,7 @@ func (g *generator) call() *tree {
 	target, hasResult := g.find(func(p place) bool { return p.private })
 	f, t, size := g.name("f"), g.scalarType(), g.size()
 	result, assign := "void", ""
-	if hasResult = hasResult && g.chance(50); hasResult {
+	if hasResult = hasResult && g.chance(70); hasResult {
 		result, assign = target.name, target.format+" = "
 	}
 	g.declare(g.callee(false, func() *tree {
@@ -125,7 +125,7 @@ func (g *generator) call() *tree {
 		if hasResult {
 			g.returns = &target.scalar
 		}
-		if g.expanded || g.chance(55) {
+		if g.expanded || g.chance(45) {
 			return text(header+" {\n@@}\n", g.block(2), g.leave())
 		}
 		rows := "to, from"
@@ -143,5 +143,5 @@ func (g *generator) call() *tree {
 		}
 		return text(header+" {\nif (k < 1) @{\n@}\n@@@}\n", g.leave(), g.block(1), again("k - 1"), g.block(0), g.leave())
 	}), f)
-	return stmt(assign+f+"(@, @, @, "+size.text+");", first, second, g.value(t, 1))
+	return stmt(assign+f+"(@, @, @, @);", first, second, g.value(t, 1), pick(g.dice, text(size.text), text("@ & 3", g.integerLeaf())))
 }

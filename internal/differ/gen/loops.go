@@ -190,6 +190,11 @@ func (g *generator) loopAtTypeEnd(i string, size counter, body func(counter) *tr
 	if g.Wide {
 		ends = append(ends, [2]string{"long", "0x7fffffffffffffff"}, [2]string{"size_t", "0xffffffffffffffff"})
 	}
+	if g.chance(30) { // the test never fails, since the counter cannot reach its limit
+		end := pick(g.dice, [2]string{"short", "32767"}, [2]string{"signed char", "127"}, [2]string{"unsigned char", "255"})
+		offset := counter{fmt.Sprintf("(%s)(%s - %s + 1)", end[0], i, end[1]), 0, max(0, size.high-1)}
+		return stmt(fmt.Sprintf("for (%s %s = %s - 1; %[2]s < %[3]s + 2; %[2]s++) {\nif (%[4]s >= %[5]s) break;\n@}", end[0], i, end[1], offset.text, size.text), body(offset))
+	}
 	end := pick(g.dice, ends...)
 	t, first := end[0], fmt.Sprintf("(%s - %s)", end[1], size.text)
 	test := i + " < " + end[1]
