@@ -107,7 +107,7 @@ func (p *pricer) price(run pricing.Run, precision pricing.Precision) (int64, boo
 	cycles := m.hostCycles(hostWork{operations: run.HostOperations, accesses: run.HostAccesses, wordsCopied: run.WordsCopied})
 	total := cycles.Host + cycles.Transfer
 	for _, loop := range run.Loops {
-		t := p.timing(loop.Graph, precision == pricing.Mapped)
+		t := p.timing(loop.Graph, precision)
 		if t.II == 0 {
 			return 0, false
 		}
@@ -116,16 +116,16 @@ func (p *pricer) price(run pricing.Run, precision pricing.Precision) (int64, boo
 	return total, true
 }
 
-func (p *pricer) timing(plain *opgraph.Graph, mapped bool) (t pricing.Timing) {
+func (p *pricer) timing(plain *opgraph.Graph, precision pricing.Precision) (t pricing.Timing) {
 	key := keyOf(plain)
-	if known, found := p.forecasts.Load(key); found && !mapped {
+	if known, found := p.forecasts.Load(key); found && precision == pricing.Forecast {
 		return known.(pricing.Timing)
 	}
 	g := plain.Clone()
 	if opgraph.RunPasses(g, p.passes.graph, nil) != nil {
 		return t
 	}
-	if !mapped {
+	if precision == pricing.Forecast {
 		t, _ = mapper.Forecast(g, p.machine.Machine, p.options)
 		p.forecasts.Store(key, t)
 	} else if mapping, err := p.mapGraph(g, p.options); err == nil {

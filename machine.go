@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"errors"
 	"strings"
 
 	"cgramap/arch"
@@ -54,6 +55,14 @@ func (f machineFile) parse() (*Machine, error) {
 		return nil, err
 	}
 	return &Machine{Machine: m, file: f}, nil
+}
+
+// check refuses a Machine without a netlist.
+func (m *Machine) check() error {
+	if m == nil || m.Machine == nil || m.Rows == 0 {
+		return errors.New("the Machine is nil or empty; LoadMachine and ParseMachine give one")
+	}
+	return nil
 }
 
 // Path returns the path of the machine's file, or the name of a built-in machine.

@@ -96,22 +96,6 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	return program, nil
 }
 
-// check refuses a Run that Kernel.Run did not make.
-func (r *Run) check() error {
-	if r == nil || r.kernel == nil {
-		return errors.New("the Run is nil or empty; Kernel.Run gives one")
-	}
-	return nil
-}
-
-// check refuses a Machine without a netlist.
-func (m *Machine) check() error {
-	if m == nil || m.Machine == nil || m.Rows == 0 {
-		return errors.New("the Machine is nil or empty; LoadMachine and ParseMachine give one")
-	}
-	return nil
-}
-
 type search struct {
 	options   Options
 	kernel    *Kernel

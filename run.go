@@ -3,6 +3,7 @@ package cgramap
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"cgramap/frontend"
@@ -41,6 +42,14 @@ func (k *Kernel) Run(ctx context.Context, in Inputs) (*Run, error) {
 	}
 	run.kernel, run.inputs = k, in
 	return run, nil
+}
+
+// check refuses a Run that Kernel.Run did not make.
+func (r *Run) check() error {
+	if r == nil || r.kernel == nil {
+		return errors.New("the Run is nil or empty; Kernel.Run gives one")
+	}
+	return nil
 }
 
 // Data returns the kernel's final values as JSON.

@@ -42,7 +42,7 @@ func (r *rewriter) dropUnreadHalves() {
 		if low[id] {
 			n.Name, n.Type = r.name(n.Name), narrowType
 		}
-		if n.Op == opgraph.Cast && n.From.Bits() > narrowType.Bits() && n.Type.Bits() <= narrowType.Bits() {
+		if n.Op == opgraph.Cast && isWideInteger(n.From) && !isWideInteger(n.Type) {
 			n.From = narrowType
 		}
 	}
