@@ -35,6 +35,9 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 		operand := first
 		first = func(m *machine) opgraph.Word { m.otherSteps += 16; return operand(m) }
 	}
+	if op.IsCheckedConversion() && !c.unchecked {
+		return c.checkedConversion(op, first)
+	}
 	if len(op.Args) == 1 {
 		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, first(m), 0, 0) }
 	}
@@ -49,15 +52,7 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 			return third(m)
 		}
 	case ir.IsDivision(op.Code) && !c.unchecked:
-		pos := c.pos
-		return func(m *machine) opgraph.Word {
-			m.Operations++
-			dividend, divisor := first(m), second(m)
-			if divisor == 0 {
-				panic(abort{&Fault{Diagnostic: diag.Errorf(pos, "division by zero"), Kind: DivisionByZero, Culprits: op.Args[1:]}})
-			}
-			return evaluate(form, dividend, divisor, 0)
-		}
+		return c.checkedDivision(op, first, second)
 	}
 	// The commonest operands are read in place, which saves a call for each.
 	left, isLeftVar := c.place(op.Args[0])

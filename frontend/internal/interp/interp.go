@@ -65,13 +65,14 @@ const (
 	DivisionByZero
 	TooLong
 	Trapped
+	BadConversion // of a float that does not fit its integer type
 )
 
 // Fault is an error of the running program.
 type Fault struct {
 	Diagnostic *diag.Error
 	Kind       FaultKind
-	Culprits   []ir.Expr // the subscripts, the divisor or the loop's condition
+	Culprits   []ir.Expr // the subscripts, the divisor, the float or the loop's condition
 	Array      string    // in memory, if an access ran past its end
 	Index      int64     // the subscript that was out of bounds
 	Extent     int64     // and its bound

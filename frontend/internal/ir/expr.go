@@ -160,7 +160,7 @@ func Not(e Expr) Expr {
 }
 
 // Fold returns a simpler expression for op if its operands are literals or one changes nothing.
-// It leaves a division by zero for the run to report.
+// It leaves a fault, such as a division by zero, for the run to report.
 func Fold(op *Op) Expr {
 	if op.Code == opgraph.Select {
 		if cond, known := IntValue(op.Args[0]); known && cond != 0 {
@@ -178,14 +178,11 @@ func Fold(op *Op) Expr {
 		}
 		words[i] = literal.Word
 	}
-	if IsDivision(op.Code) && words[1] == 0 {
+	if op.faultsOn(words[0], words[1]) {
 		return op
 	}
 	return &Const{op.Type(), op.Code.Evaluator()(op.Form, words[0], words[1], words[2])}
 }
-
-// IsDivision reports whether an opcode faults in C when its second operand is zero.
-func IsDivision(code opgraph.Opcode) bool { return code == opgraph.Div || code == opgraph.Rem }
 
 // RightIdentity returns the second operand with which an integer operation gives its first.
 func RightIdentity(code opgraph.Opcode) (int64, bool) {

@@ -1,0 +1,34 @@
+// This file compiles the operations that fault on some operands.
+
+package interp
+
+import (
+	"cgramap/frontend/internal/ir"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+func (c *compiler) checkedDivision(op *ir.Op, first, second evaluator) evaluator {
+	evaluate, form, pos := op.Code.Evaluator(), op.Form, c.pos
+	return func(m *machine) opgraph.Word {
+		m.Operations++
+		dividend, divisor := first(m), second(m)
+		if divisor == 0 {
+			panic(abort{&Fault{Diagnostic: diag.Errorf(pos, "division by zero"), Kind: DivisionByZero, Culprits: op.Args[1:]}})
+		}
+		return evaluate(form, dividend, divisor, 0)
+	}
+}
+
+func (c *compiler) checkedConversion(op *ir.Op, operand evaluator) evaluator {
+	evaluate, form, pos := op.Code.Evaluator(), op.Form, c.pos
+	return func(m *machine) opgraph.Word {
+		m.Operations++
+		x := operand(m)
+		if !ir.Fits(form.From.Float(x), form.Type) {
+			cause := diag.Errorf(pos, "%s does not fit the integer type %s, so C leaves its conversion undefined; clamp it first, or use a type that holds it", form.From.Format(x), form.Type)
+			panic(abort{&Fault{Diagnostic: cause, Kind: BadConversion, Culprits: op.Args}})
+		}
+		return evaluate(form, x, 0, 0)
+	}
+}
