@@ -15,7 +15,7 @@ import (
 type cSource struct{ kernel *frontend.Kernel }
 
 func readC(sources []frontend.Source, o KernelOptions) (*cSource, error) {
-	kernel, err := frontend.Compile(sources, frontend.Options{Func: o.Func, Defines: o.Defines, IncludeDirs: o.Includes, Module: o.Module})
+	kernel, err := frontend.Compile(sources, frontend.Options{Func: o.Func, Defines: o.Defines, IncludeDirs: o.Includes, SkipHeaders: o.SkipHeaders, Module: o.Module})
 	return &cSource{kernel}, err
 }
 

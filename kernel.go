@@ -29,12 +29,13 @@ type Kernel struct {
 
 // KernelOptions says how to read a kernel.
 type KernelOptions struct {
-	Func     string   // the C function, where the file does not make it plain
-	Defines  []string // NAME or NAME=VALUE
-	Includes []string // folders to search for headers
-	Seed     uint64   // of the constants that a graph leaves out
-	Link     []string // more C or IR files of the same program
-	Module   bool     // the files are a part of a program, which [Kernel.Transform] takes but nothing can run
+	Func        string   // the C function, where the file does not make it plain
+	Defines     []string // NAME or NAME=VALUE
+	Includes    []string // folders to search for headers
+	SkipHeaders []string // headers to take as empty, by the names that #include gives them
+	Seed        uint64   // of the constants that a graph leaves out
+	Link        []string // more C or IR files of the same program
+	Module      bool     // the files are a part of a program, which [Kernel.Transform] takes but nothing can run
 }
 
 // Examples returns the names of the built-in kernels.
@@ -113,7 +114,15 @@ func (k *Kernel) Files() []string {
 	return slices.Clone(k.paths)
 }
 
-// Warnings names the headers and folders that were not found. A Run's warnings include these.
+// IdleDefines returns the macros of [KernelOptions.Defines] that have no effect on any of the files.
+func (k *Kernel) IdleDefines() []frontend.IdleDefine {
+	if source, isC := k.source.(*cSource); isC {
+		return source.kernel.IdleDefines()
+	}
+	return nil
+}
+
+// Warnings names the folders that were not found and the macros that have no effect. A Run's warnings include these.
 func (k *Kernel) Warnings() []string {
 	if source, isC := k.source.(*cSource); isC {
 		return source.kernel.Warnings()

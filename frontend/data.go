@@ -70,7 +70,7 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 		return nil, k.quote(err)
 	}
 	set.MaxSteps = given.MaxSteps
-	return &Data{Notes: slices.Concat(k.warnings, k.undefinedConstants(values), notes), set: set, madeFor: k}, nil
+	return &Data{Notes: slices.Concat(k.Warnings(), k.undefinedConstants(values), notes), set: set, madeFor: k}, nil
 }
 
 // Clone returns a copy for another run.

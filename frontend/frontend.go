@@ -32,6 +32,7 @@ type Options struct {
 	Func        string
 	Defines     []string // NAME or NAME=VALUE
 	IncludeDirs []string
+	SkipHeaders []string // taken as empty, by the names that #include gives them
 	// Module allows a part of a program, to be linked later: it may lack a kernel and call functions that it does not define.
 	Module bool
 }
@@ -41,10 +42,15 @@ type Kernel struct {
 	program  *ir.Program
 	units    []*cfront.Unit // for quoting source lines
 	warnings []string       // about the sources
+	idle     []IdleDefine
 }
 
 // with returns a kernel from the same sources.
-func (k *Kernel) with(program *ir.Program) *Kernel { return &Kernel{program, k.units, k.warnings} }
+func (k *Kernel) with(program *ir.Program) *Kernel {
+	other := *k
+	other.program = program
+	return &other
+}
 
 // Counts is the work that the CPU or the host did.
 type Counts struct {
@@ -71,12 +77,13 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 			modules = append(modules, module)
 			continue
 		}
-		unit, err := cfront.Parse(source.Name, source.Text, options.Defines, options.IncludeDirs)
+		unit, err := cfront.Parse(source.Name, source.Text, cfront.Options{Defines: options.Defines, IncludeDirs: options.IncludeDirs, SkipHeaders: options.SkipHeaders})
 		if err != nil {
 			return nil, err
 		}
-		k.units, k.warnings = append(k.units, unit), append(k.warnings, unit.Warnings()...)
+		k.units = append(k.units, unit)
 	}
+	k.idle = idleDefines(options.Defines, k.units)
 	functions := functionsOf(k.units, modules)
 	entry, err := chooseKernel(sources[0].Name, functions, modules, options)
 	if err != nil {

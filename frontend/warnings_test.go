@@ -2,7 +2,6 @@ package frontend_test
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,7 +11,9 @@ import (
 
 const holedTable = "const int coef[4] = {\n#include \"coef.inc\"\n};\n"
 
-func TestAMissingHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
+var skipCoef = frontend.Options{SkipHeaders: []string{"coef.inc"}}
+
+func TestASkippedHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
 	const include, cause = "\n#include \"coef.inc\"\n", ": coef.inc was not found, and it is a part of"
 	for name, text := range map[string]string{
 		"table":       holedTable + inKernel("x = coef[x & 3];"),
@@ -26,29 +27,49 @@ func TestAMissingHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
 		"typedef":     "typedef struct { int a;" + include + "} s;" + inKernel("s v; x = sizeof v;"),
 		"local table": "int kernel(int x) { int t[2] = {" + include + "}; return t[x & 1]; }",
 	} {
-		_, err := frontend.Compile(source(text), frontend.Options{})
+		_, err := frontend.Compile(source(text), skipCoef)
 		require.ErrorContains(t, err, "k.c:2"+cause, name)
 		require.ErrorContains(t, err, "-I", name)
 	}
-	_, err := frontend.Compile(source("enum { A,"+include+"B };"+inKernel("x = B;")), frontend.Options{})
+	_, err := frontend.Compile(source("enum { A,"+include+"B };"+inKernel("x = B;")), skipCoef)
 	require.ErrorContains(t, err, "coef.inc was not found")
-	_, err = compileFiles(t, map[string]string{"k.c": "int kernel(int x) {\n#include \"a.h\"\nreturn x; }", "a.h": "x++;" + include})
-	require.ErrorContains(t, err, "a.h:2"+cause)
-	_, err = frontend.Compile(append(source("extern const int coef[4];"+inKernel("x = coef[1];")), frontend.Source{Name: "t.c", Text: holedTable}), frontend.Options{})
+	_, err = frontend.Compile(append(source("extern const int coef[4];"+inKernel("x = coef[1];")), frontend.Source{Name: "t.c", Text: holedTable}), skipCoef)
 	require.ErrorContains(t, err, "t.c:2"+cause)
 }
 
-func TestAMissingHeaderElsewhereIsAWarning(t *testing.T) {
-	const include = "\n#include \"coef.inc\"\n"
-	for place, text := range map[string]string{
-		"k.c:2":     "#include <sys/none.h>" + include + include + "#if 0\n#include \"other.h\"\n#endif\n" + inKernel(""),
-		"k.c:3":     "\n" + holedTable + inKernel(""),
-		"k.c:5":     inKernel("") + "int main(void) { int x = 3;" + include + "return kernel(x); }",
-		"k.c:50003": strings.Repeat("\n", 50_000) + "int y;\nint z;" + include + inKernel(""),
-	} {
-		want := place + ": coef.inc was not found and is taken as empty; if the kernel needs it, give its folder with -I"
-		require.Equal(t, []string{want}, inputs(t, compile(t, text)).Notes)
+func TestAMissingHeaderIsAnErrorUnlessSkipped(t *testing.T) {
+	for _, include := range []string{`"coef.inc"`, "<coef.inc>"} {
+		text := source("#if 0\n#include <other.h>\n#endif\n#include " + include + "\n" + inKernel(""))
+		_, err := frontend.Compile(text, frontend.Options{})
+		require.ErrorContains(t, err, "k.c:4")
+		require.ErrorContains(t, err, "the header coef.inc was not found")
+		require.ErrorContains(t, err, "-I")
+		require.ErrorContains(t, err, "--skip-header coef.inc")
+		k, err := frontend.Compile(text, skipCoef)
+		require.NoError(t, err)
+		require.Empty(t, k.Warnings())
 	}
+}
+
+func TestIdleDefines(t *testing.T) {
+	unread := []frontend.IdleDefine{{Name: "N", Reason: frontend.MacroUnread}}
+	redefined := []frontend.IdleDefine{{Name: "N", Reason: frontend.MacroRedefined, File: "k.c", Line: 2}}
+	for text, want := range map[string][]frontend.IdleDefine{
+		"int a[2];":                       unread,
+		"\n#define N 16\nint a[N];":       redefined,
+		"int a[N];":                       nil,
+		"#ifndef N\n#define N 16\n#endif": nil,
+		"#if N > 3\n#endif":               nil,
+	} {
+		k, err := frontend.Compile(source(text+"\n"+inKernel("")), frontend.Options{Defines: []string{"N=3", "N=4"}})
+		require.NoError(t, err, text)
+		require.Equal(t, want, k.IdleDefines(), text)
+		require.Len(t, inputs(t, k).Notes, len(want), text)
+	}
+	linked := append(source("#define N 2\n"+inKernel("")), frontend.Source{Name: "t.c", Text: "int t[N];"})
+	k, err := frontend.Compile(linked, frontend.Options{Defines: []string{"N=4"}})
+	require.NoError(t, err)
+	require.Empty(t, k.IdleDefines())
 }
 
 func TestAMissingIncludeFolderIsAWarning(t *testing.T) {

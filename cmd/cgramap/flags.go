@@ -35,6 +35,7 @@ func addKernelFlags(command *cobra.Command, o *cgramap.KernelOptions) {
 	flags.StringVar(&o.Func, "func", "", "the kernel function's `NAME`, where the file does not make it plain")
 	flags.StringArrayVarP(&o.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringArrayVarP(&o.Includes, "include", "I", nil, "search `DIR` for headers")
+	flags.StringArrayVar(&o.SkipHeaders, "skip-header", nil, "take the header `NAME` as empty")
 	flags.Uint64Var(&o.Seed, "seed", defaultSeed, "the seed of the search, and of the values that are not given")
 }
 

@@ -4,7 +4,6 @@
 package cfront
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -54,15 +53,19 @@ func (u *Unit) skipHole(h missingHeader) (*skipped, *diag.Error) {
 	return nil, fault
 }
 
-// Warnings names each header in quotes that was not found. One in angle brackets is most likely the system's.
-func (u *Unit) Warnings() []string {
-	var warnings []string
-	for _, h := range u.missing {
-		if h.isQuoted {
-			warnings = append(warnings, fmt.Sprintf("%s: %s was not found and is taken as empty; if the kernel needs it, give its folder with -I", h.at(), h.name))
+// Reads reports whether the unit reads a macro of the command line. If it does not, replaced is where it defines the macro itself, if it does.
+func (u *Unit) Reads(macro string) (isRead bool, replaced diag.Pos) {
+	if m := u.macros[macro]; m != nil && u.files.texts[m.Position().Filename] != "" {
+		return false, position(m)
+	}
+	for _, text := range u.files.texts {
+		for l := range lexemes(text) {
+			if text[l.start:l.end] == macro {
+				return true, diag.Pos{}
+			}
 		}
 	}
-	return warnings
+	return macro == "NDEBUG", diag.Pos{}
 }
 
 // IsConst reports whether the unit declares a global of this name as const.

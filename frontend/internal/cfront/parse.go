@@ -24,6 +24,8 @@ const (
 // Unit is one parsed source file with its headers.
 type Unit struct {
 	name        string
+	options     Options
+	macros      map[string]*cc.Macro
 	files       *files
 	definitions []*cc.FunctionDefinition
 	defined     map[string]*cc.FunctionDefinition // the first of each name
@@ -34,10 +36,18 @@ type Unit struct {
 	missing     []missingHeader     // the first of each name
 }
 
-// Parse preprocesses, parses and type-checks a file. Defines are NAME or NAME=VALUE. An error in
+// Options are the preprocessor's.
+type Options struct {
+	Defines     []string // NAME or NAME=VALUE
+	IncludeDirs []string
+	SkipHeaders []string // taken as empty
+}
+
+// Parse preprocesses, parses and type-checks a file. An error in
 // a function or declaration is put off until that is translated, which it may never be.
-func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error) {
-	u := &Unit{name: name, files: &files{texts: map[string]string{}, edited: map[string]string{}}, skipped: map[string]*skipped{}}
+func Parse(name, text string, o Options) (_ *Unit, err error) {
+	defines, includeDirs := o.Defines, o.IncludeDirs
+	u := &Unit{name: name, options: o, files: &files{texts: map[string]string{}, edited: map[string]string{}}, skipped: map[string]*skipped{}}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -72,6 +82,12 @@ func Parse(name, text string, defines, includeDirs []string) (_ *Unit, err error
 // parse reads the sources until what is left of them has no fault.
 func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 	measured := u.measure(config, sources)
+	for _, h := range u.missing {
+		if !slices.Contains(u.options.SkipHeaders, h.name) {
+			return diag.Errorf(h.at(), "the header %s was not found", h.name).
+				WithHint("give its folder with -I, or if the kernel needs nothing from it, --skip-header %s", h.name).WithSource(u.files.texts[h.at().File])
+		}
+	}
 	var bodies []*skipped
 	keep := func(s *skipped) {
 		if s.isWhole {
@@ -92,6 +108,7 @@ func (u *Unit) parse(config cc.Config, sources []cc.Source) error {
 		ast, err := u.translate(config, sources)
 		if err == nil {
 			checkTypes(ast)
+			u.macros = ast.Macros
 			if u.index(ast, bodies); len(u.dropped) > 0 && len(u.Functions()) == 0 {
 				return u.dropped[0].fault
 			}

@@ -130,7 +130,7 @@ func Integer(expression string) (n int64, ok bool) {
 		return n, true // without the parser, which takes a thousand times as long
 	}
 	const name = "argument"
-	unit, err := Parse(name, fmt.Sprintf("void %s(void) { __typeof__(%s) __value = (%[2]s); }", name, expression), nil, nil)
+	unit, err := Parse(name, fmt.Sprintf("void %s(void) { __typeof__(%s) __value = (%[2]s); }", name, expression), Options{})
 	if err != nil {
 		return 0, false
 	}
