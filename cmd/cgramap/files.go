@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -54,16 +55,66 @@ func (o *output) writeFile(path string, data []byte) error {
 	return o.writeFiles(outfile.Bytes(path, data))
 }
 
-// writeFiles writes all files whole, or none. It skips those without a path, whose flags were not given.
-// Standard output comes last, so that a reader who leaves early costs no file.
+// writeFiles writes all files whole, or none.
 func (o *output) writeFiles(files ...outfile.File) error {
-	set, done := newFileSet()
-	err := set.Write(slices.DeleteFunc(slices.Clone(files), func(f outfile.File) bool { return f.Path == "" || f.Path == standardOutput })...)
-	done()
+	d := o.newDelivery()
+	defer d.end()
+	return d.finish(files...)
+}
+
+// delivery is the files of one command, which end up all new or all old.
+type delivery struct {
+	out  *output
+	set  *outfile.Set // nil without a file on the disk, so that signals act as usual
+	done func()
+}
+
+// newDelivery needs a call of end.
+func (o *output) newDelivery() *delivery { return &delivery{out: o} }
+
+func (d *delivery) onDisk() *outfile.Set {
+	if d.set == nil {
+		d.set, d.done = newFileSet()
+	}
+	return d.set
+}
+
+// end removes what was begun and not finished.
+func (d *delivery) end() {
+	if d.set != nil {
+		d.done()
+		d.set = nil
+	}
+}
+
+// begin writes a file whose contents arise during the work. It takes its place in finish.
+func (d *delivery) begin(file outfile.File) error {
+	if file.Path == standardOutput {
+		return d.out.stream(file.Write)
+	}
+	return d.onDisk().Add(file)
+}
+
+// finish writes the remaining files, but for those without a path, whose flags were not given.
+// Standard output comes last, so that a reader who leaves early costs no file.
+func (d *delivery) finish(files ...outfile.File) error {
+	err := d.onDisk().Write(slices.DeleteFunc(slices.Clone(files), func(f outfile.File) bool { return f.Path == "" || f.Path == standardOutput })...)
+	d.end()
 	if i := slices.IndexFunc(files, func(f outfile.File) bool { return f.Path == standardOutput }); i >= 0 && err == nil {
-		return o.stream(files[i].Write)
+		return d.out.stream(files[i].Write)
 	}
 	return err
+}
+
+// lazyFile returns a file whose contents are made only if it is written.
+func lazyFile(path string, contents func() ([]byte, error)) outfile.File {
+	return outfile.File{Path: path, Write: func(w io.Writer) error {
+		data, err := contents()
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	}}
 }
 
 // newFileSet returns a set that leaves nothing unfinished, even if a signal ends the process before done.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -122,6 +123,63 @@ func TestAFullDiskChangesNoFile(t *testing.T) {
 		command := s.command(line)
 		command.Stdout = full
 		s.refuses(command, "cannot write (standard output|the trace): no space left")
+	}
+}
+
+// setWriters has the commands that write several files, with the flags that name them.
+var setWriters = map[string][]string{
+	"map fir --arch 4x4": {"-o", "--out-data", "--html", "--svg", "--vcd"},
+	"sim fir.cgra":       {"--out-data", "--vcd"},
+}
+
+func TestOneFileThatFailsKeepsAllOthersOld(t *testing.T) {
+	s := newSite(t)
+	for start, flags := range setWriters {
+		for _, failing := range flags {
+			line := start + " " + failing + " /dev/full"
+			for _, flag := range flags {
+				if flag != failing {
+					require.NoError(t, os.WriteFile(s.path("out/"+flag), []byte("old"), 0o644))
+					line += " " + flag + " out/" + flag
+				}
+			}
+			s.refuses(s.command(line), "cannot write /dev/full: no space left")
+		}
+	}
+}
+
+// The disk is a tmpfs in a mount namespace of the test's own. It grows until the command succeeds, so it fills within one file after another.
+func TestADiskThatFillsLeavesAllFilesOld(t *testing.T) {
+	s := newSite(t)
+	onDisk := func(kilobytes int, script string) (string, error) {
+		command := exec.CommandContext(t.Context(), "sh", "-c", fmt.Sprintf("mount -t tmpfs -o size=%dk none out && %s", kilobytes, script))
+		root := func(id int) []syscall.SysProcIDMap { return []syscall.SysProcIDMap{{HostID: id, Size: 1}} }
+		command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS, UidMappings: root(os.Getuid()), GidMappings: root(os.Getgid())}
+		command.Dir = s.folder
+		output, err := command.CombinedOutput()
+		return string(output), err
+	}
+	if output, err := onDisk(4, "true"); err != nil {
+		t.Skipf("this system lets the test mount no file system: %v %s", err, output)
+	}
+	for start, flags := range setWriters {
+		script, line := "", "cgramap "+start
+		for _, flag := range flags {
+			script, line = script+"echo old >out/"+flag+"; ", line+" "+flag+" out/"+flag
+		}
+		script += line + ` >/dev/null; echo "exit $?, $(grep -lx old out/* | wc -l) old of $(ls -A out | wc -l)"`
+		page, failures := os.Getpagesize()/1024, 0
+		for room := page; ; room *= 2 {
+			output, err := onDisk(page*len(flags)+room, script)
+			require.NoError(t, err, output)
+			if strings.Contains(output, "exit 0") {
+				assert.Contains(t, output, fmt.Sprintf("exit 0, 0 old of %d\n", len(flags)))
+				break
+			}
+			require.Regexp(t, fmt.Sprintf(`(?s)no space left.*exit 1, %d old of %[1]d\n`, len(flags)), output)
+			failures++
+		}
+		assert.Positive(t, failures, line)
 	}
 }
 

@@ -125,20 +125,33 @@ func (c *mapCommand) run(command *cobra.Command, files []string, out *output) er
 	if err != nil {
 		return err
 	}
-	watchers, err := c.pages.watchers(program)
-	if err != nil {
-		return err
-	}
-	result, err := c.tracing.verify(ctx, out, program, run, watchers...)
-	if err == nil && c.saveTo != "" {
-		if err := save(out, program, c.saveTo); err != nil {
-			return err
-		}
-	}
+	result, err := c.verify(ctx, out, program, run)
 	if result == nil {
 		return err
 	}
-	return errors.Join(err, c.pages.write(out, program, result), showResult(out, result, machine, c.data.outFile, start))
+	return errors.Join(err, showResult(out, result, machine, start))
+}
+
+// verify simulates the program and writes the files. It returns a report if they were written, even for a mismatch.
+func (c *mapCommand) verify(ctx context.Context, out *output, program *cgramap.Program, run *cgramap.Run) (*cgramap.Report, error) {
+	watchers, err := c.pages.watchers(program)
+	if err != nil {
+		return nil, err
+	}
+	files := out.newDelivery()
+	defer files.end()
+	result, verdict := c.tracing.verify(ctx, files, program, run, watchers...)
+	if result == nil {
+		return nil, verdict
+	}
+	others := append(c.pages.files(program, result), finalValuesFile(c.data.outFile, result))
+	if verdict == nil {
+		others = append(others, lazyFile(c.saveTo, program.Encode))
+	}
+	if err := files.finish(others...); err != nil {
+		return nil, errors.Join(verdict, err)
+	}
+	return result, verdict
 }
 
 // search maps until the time limit, Ctrl-C or SIGTERM. Outside it, they end the process as usual.
@@ -158,12 +171,4 @@ func (c *mapCommand) search(ctx context.Context, run *cgramap.Run, machine *cgra
 
 func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
-
-func save(out *output, program *cgramap.Program, path string) error {
-	file, err := program.Encode()
-	if err != nil {
-		return err
-	}
-	return out.writeFile(path, file)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap"
+	"cgramap/internal/outfile"
 	"cgramap/report"
 )
 
@@ -38,7 +39,7 @@ func (f *pageFlags) check(modelFile string) error {
 	return nil
 }
 
-// watchers returns those that the program's simulation needs before write.
+// watchers returns those that the program's simulation needs before files.
 func (f *pageFlags) watchers(program *cgramap.Program) (watchers []cgramap.Watcher, err error) {
 	if f.html == "" {
 		return nil, nil
@@ -49,28 +50,15 @@ func (f *pageFlags) watchers(program *cgramap.Program) (watchers []cgramap.Watch
 	return []cgramap.Watcher{f.page.Watch}, nil
 }
 
-// write is for a mismatch too, which is when a page helps most.
-func (f *pageFlags) write(out *output, program *cgramap.Program, result *cgramap.Report) error {
-	if f.html != "" {
-		if f.from > 0 && f.from >= result.Cycles.Array {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("the page has no values: --html-from is %d, and the array ran %d cycles", f.from, result.Cycles.Array))
-		}
-		page, err := f.page.HTML(result)
-		if err == nil {
-			err = out.writeFile(f.html, page)
-		}
-		if err != nil {
-			return err
-		}
+// files are for a mismatch too, which is when a page helps most.
+func (f *pageFlags) files(program *cgramap.Program, result *cgramap.Report) []outfile.File {
+	if f.from > 0 && f.from >= result.Cycles.Array {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the page has no values: --html-from is %d, and the array ran %d cycles", f.from, result.Cycles.Array))
 	}
-	if f.svg == "" {
-		return nil
+	return []outfile.File{
+		lazyFile(f.html, func() ([]byte, error) { return f.page.HTML(result) }),
+		lazyFile(f.svg, func() ([]byte, error) { return report.MappingFigure(program) }),
 	}
-	figure, err := report.MappingFigure(program)
-	if err != nil {
-		return err
-	}
-	return out.writeFile(f.svg, figure)
 }
 
 // drawMachine does nothing without a path.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap"
+	"cgramap/internal/outfile"
 	"cgramap/report"
 )
 
@@ -40,18 +41,24 @@ func newSimCommand(out *output) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := tracing.verify(ctx, out, program, run)
+			files := out.newDelivery()
+			defer files.end()
+			result, err := tracing.verify(ctx, files, program, run)
 			if result == nil {
 				return err
 			}
+			if unwritten := files.finish(finalValuesFile(data.outFile, result)); unwritten != nil {
+				return errors.Join(err, unwritten)
+			}
 			if err != nil || !hardware.isWanted() {
-				return errors.Join(err, showResult(out, result, program.Machine(), data.outFile, start))
+				return errors.Join(err, showResult(out, result, program.Machine(), start))
 			}
 			verdict, err := hardware.run(ctx, program, run)
 			if verdict == nil {
 				return err
 			}
-			return errors.Join(err, finishResult(out, result, data.outFile, start), showWithRTL(out, result, program.Machine(), verdict))
+			finishResult(result, start)
+			return errors.Join(err, showWithRTL(out, result, program.Machine(), verdict))
 		},
 	}
 	data.addTo(command)
@@ -61,24 +68,24 @@ func newSimCommand(out *output) *cobra.Command {
 	return command
 }
 
-// showResult delivers a simulation's report and data, whether or not it was verified.
-func showResult(out *output, result *cgramap.Report, machine *cgramap.Machine, dataFile string, start time.Time) error {
-	if err := finishResult(out, result, dataFile, start); err != nil {
-		return err
+// finalValuesFile is the file of --out-data. It has no path if the simulation did not reach the kernel's end.
+func finalValuesFile(path string, result *cgramap.Report) outfile.File {
+	if path != "" {
+		if data := result.Data(); data != nil {
+			return outfile.Bytes(path, data)
+		}
 	}
+	return outfile.File{}
+}
+
+// showResult prints a simulation's report, whether or not it was verified.
+func showResult(out *output, result *cgramap.Report, machine *cgramap.Machine, start time.Time) error {
+	finishResult(result, start)
 	return out.print(report.Text(result, machine), result)
 }
 
 // finishResult does all of showResult but print the report.
-func finishResult(out *output, result *cgramap.Report, dataFile string, start time.Time) error {
+func finishResult(result *cgramap.Report, start time.Time) {
 	warn(result.Warnings)
-	if dataFile != "" {
-		if data := result.Data(); data != nil {
-			if err := out.writeFile(dataFile, data); err != nil {
-				return err
-			}
-		}
-	}
 	result.Seconds.Total = time.Since(start).Seconds()
-	return nil
 }

@@ -102,18 +102,19 @@ func (f *traceFlags) keeps(cycle int64, tile arch.Tile) bool {
 }
 
 // verify is Program.Verify with the trace and the waveform that the flags ask for. A mismatch keeps both.
-func (f *traceFlags) verify(ctx context.Context, out *output, program *cgramap.Program, run *cgramap.Run, watchers ...cgramap.Watcher) (*cgramap.Report, error) {
+// With a report, the waveform waits for files.finish.
+func (f *traceFlags) verify(ctx context.Context, files *delivery, program *cgramap.Program, run *cgramap.Run, watchers ...cgramap.Watcher) (*cgramap.Report, error) {
 	if f.vcd == "" {
-		return f.verifyTraced(ctx, out, program, run, watchers)
+		return f.verifyTraced(ctx, files.out, program, run, watchers)
 	}
 	var result *cgramap.Report
 	var verdict error
-	err := out.writeFiles(outfile.File{Path: f.vcd, Write: func(file io.Writer) error {
+	err := files.begin(outfile.File{Path: f.vcd, Write: func(file io.Writer) error {
 		waveform, err := program.Waveform(file)
 		if err != nil {
 			return err
 		}
-		if result, verdict = f.verifyTraced(ctx, out, program, run, append(watchers, waveform)); result == nil {
+		if result, verdict = f.verifyTraced(ctx, files.out, program, run, append(watchers, waveform)); result == nil {
 			return verdict
 		}
 		return nil

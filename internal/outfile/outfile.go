@@ -5,7 +5,6 @@ package outfile
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -46,26 +45,33 @@ type draft struct {
 
 var errAbandoned = errors.New("the program is ending")
 
-// Write replaces no file until all are on the disk. It follows links, and keeps an old file's permissions.
-// A device or a pipe, which cannot be replaced, is written as it is.
-func (s *Set) Write(files ...File) error {
-	defer s.Abandon()
+// Add puts files on the disk under temporary names, where they stay until Write or Abandon.
+// A device or a pipe, which cannot be replaced, is written at once.
+func (s *Set) Add(files ...File) error {
 	for _, file := range files {
 		if err := s.write(file); err != nil {
+			s.Abandon()
 			return err
 		}
+	}
+	return nil
+}
+
+// Write adds files, and then replaces all of the set or none. It follows links, and keeps an old file's permissions.
+func (s *Set) Write(files ...File) error {
+	defer s.Abandon()
+	if err := s.Add(files...); err != nil {
+		return err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.ended {
 		return errAbandoned
 	}
-	for ; len(s.drafts) > 0; s.drafts = s.drafts[1:] {
-		if err := os.Rename(s.drafts[0].Name(), s.drafts[0].target); err != nil {
-			return Explain(s.drafts[0].path, err)
-		}
+	if err := replaceAll(s.drafts); err != nil {
+		return err
 	}
-	s.folders = nil
+	s.drafts, s.folders = nil, nil
 	return nil
 }
 
@@ -109,9 +115,8 @@ func (s *Set) begin(path string) (*os.File, error) {
 		return nil, errAbandoned
 	}
 	target := followLinks(path)
-	folder, _ := filepath.Split(target)
 	// os.CreateTemp would make the file private, whatever the umask says.
-	file, err := os.OpenFile(folder+".cgramap-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := os.OpenFile(temporaryBeside(target), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}

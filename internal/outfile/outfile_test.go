@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,4 +82,22 @@ func TestASetIsWrittenWholeOrNotAtAll(t *testing.T) {
 		assert.Len(t, entries, 1)
 		assert.Equal(t, "old", read(t, "old"))
 	}
+}
+
+func TestAFailedRenameBringsTheOldFilesBack(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, write("old", "old"))
+	set := &Set{}
+	require.NoError(t, set.Add(Bytes("old", []byte("new")), Bytes("new", nil), Bytes("blocked", nil)))
+	assert.Equal(t, "old", read(t, "old"))
+	require.NoError(t, os.Mkdir("blocked", 0o700))
+	assert.ErrorContains(t, set.Write(), "cannot write blocked")
+	assert.Equal(t, "old", read(t, "old"))
+	names, _ := filepath.Glob("*")
+	assert.Equal(t, []string{"blocked", "old"}, names)
+
+	require.NoError(t, new(Set).Write(Bytes("old", []byte("new")), Bytes("new", nil)))
+	assert.Equal(t, "new", read(t, "old"))
+	names, _ = filepath.Glob("*")
+	assert.Equal(t, []string{"blocked", "new", "old"}, names)
 }
