@@ -182,6 +182,7 @@ func (c *sweepCommand) runPoints(ctx context.Context, plan *explore.Sweep, store
 		return 0, err
 	}
 	c.slurm.Command = []string{self, "sweep", "--task"}
+	c.slurm.Waiting = func(cause string) { fmt.Fprintln(os.Stderr, "cgramap: the sweep has to wait:", cause) }
 	return plan.RunOnSlurm(ctx, store, c.slurm, c.options)
 }
 

@@ -29,6 +29,8 @@ type Slurm struct {
 	Detach bool // return once the tasks are submitted
 	// Command is how a node starts a program that calls RunBatch on the path which is added as its last argument.
 	Command []string
+	// Waiting, unless nil, learns each cause that holds the sweep up, once.
+	Waiting func(cause string)
 }
 
 // DefaultBatch keeps a task at some seconds or more, so that starting it costs little.
@@ -39,6 +41,7 @@ var ErrDetached = errors.New("the tasks go on running on the cluster")
 
 const (
 	mostRounds  = 4 // in which a point is submitted
+	firstPoll   = 200 * time.Millisecond
 	longestPoll = 30 * time.Second
 )
 
@@ -46,12 +49,13 @@ type cluster struct {
 	Slurm
 	store        *Store
 	folder, name string
+	told         map[string]bool // the causes that Waiting has had
 }
 
 func newCluster(store *Store, o Slurm) (*cluster, error) {
 	folder, err := filepath.Abs(store.path + ".slurm")
 	digest := sha256.Sum256([]byte(folder))
-	return &cluster{o, store, folder, fmt.Sprintf("cgramap-%x", digest[:6])}, err
+	return &cluster{o, store, folder, fmt.Sprintf("cgramap-%x", digest[:6]), map[string]bool{}}, err
 }
 
 // RunOnSlurm is Run on a cluster, whose nodes must see the same files at the same paths. If ctx ends it returns that cause, and the tasks go on.
@@ -96,21 +100,43 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, store *Store, on Slurm, o Option
 
 // wait merges results until no task is left in the queue.
 func (c *cluster) wait(ctx context.Context, merge func() error) error {
-	for pause := 200 * time.Millisecond; ; pause = min(pause+pause/4, longestPoll) {
-		queued, err := slurm.Queued(ctx, c.name)
-		switch err = cmp.Or(merge(), context.Cause(ctx), err); {
-		case errors.Is(err, slurm.ErrNeverStarts):
-			return fmt.Errorf("%w\n  hint: end them with --cancel, and give a shorter --time or another --partition", err)
-		case err != nil || !queued:
+	for pause := firstPoll; ; pause = sleep(ctx, pause) {
+		switch busy, err := c.poll(ctx, merge); {
+		case err != nil || !busy:
 			return err
 		case c.Detach:
 			return ErrDetached
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
 	}
+}
+
+// poll merges the results that have arrived, and says whether any task may still run.
+func (c *cluster) poll(ctx context.Context, merge func() error) (busy bool, err error) {
+	queue, err := slurm.QueueOf(ctx, c.name)
+	err = cmp.Or(merge(), context.Cause(ctx), err)
+	if errors.Is(err, slurm.ErrNeverStarts) {
+		return true, fmt.Errorf("%w\n  hint: end them with --cancel, and give a shorter --time or another --partition", err)
+	}
+	if queue.Obstacle != "" {
+		c.tell(queue.Obstacle)
+	}
+	return queue.Busy, err
+}
+
+func (c *cluster) tell(cause string) {
+	if c.Waiting != nil && !c.told[cause] {
+		c.told[cause] = true
+		c.Waiting(cause)
+	}
+}
+
+// sleep returns the next pause, which is longer, so that a long wait asks little of the controller.
+func sleep(ctx context.Context, pause time.Duration) time.Duration {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return min(pause+pause/4, longestPoll)
 }
 
 // merge stores and then removes the files of results, so stopping at any moment loses none.
@@ -147,26 +173,54 @@ func (c *cluster) giveUp(left map[string]bool) (err error) {
 	return err
 }
 
-// submit queues tasks in batches of a size. A cluster also limits the jobs that it holds, in all and for
-// each user, and refuses an array past that. So one that is refused after others tries again once those have ended.
+// submit queues tasks in batches of a size. A cluster limits the jobs of each user, and refuses an array past that.
+// So one that is refused after others tries again once those have ended.
 func (c *cluster) submit(ctx context.Context, s *Sweep, tasks []task, size int, merge func() error) error {
 	largest, err := slurm.LargestArray(ctx)
 	if err != nil {
 		return err
 	}
 	batches := slices.Collect(slices.Chunk(tasks, size))
-	for i, array := range slices.Collect(slices.Chunk(batches, largest)) {
-		err := c.submitArray(ctx, s, array)
-		if err != nil && i > 0 {
+	for next := 0; next < len(batches); {
+		array := batches[next:min(next+largest, len(batches))]
+		taken, err := c.submitWhatFits(ctx, s, array, merge)
+		if err != nil && next > 0 && !errors.Is(err, ErrDetached) {
 			if err = c.wait(ctx, merge); err == nil {
-				err = c.submitArray(ctx, s, array)
+				taken, err = c.submitWhatFits(ctx, s, array, merge)
 			}
 		}
 		if err != nil {
 			return err
 		}
+		next += taken
 	}
 	return nil
+}
+
+// submitWhatFits queues the first batches, one at least, and returns their number. On a full cluster it halves the
+// array, since other users' jobs may never leave room for all of it, and waits once not even one task fits.
+func (c *cluster) submitWhatFits(ctx context.Context, s *Sweep, batches [][]task, merge func() error) (taken int, err error) {
+	for pause := firstPoll; ; {
+		if err := c.submitArray(ctx, s, batches); !errors.Is(err, slurm.ErrFull) {
+			return len(batches), err
+		}
+		if len(batches) > 1 {
+			batches = batches[:len(batches)/2]
+			continue
+		}
+		busy, err := c.poll(ctx, merge)
+		switch {
+		case err != nil:
+			return 0, err
+		case c.Detach && !busy:
+			return 0, fmt.Errorf("%w\n  hint: run the same command later, or leave out --detach to wait for room", slurm.ErrFull)
+		}
+		c.tell(slurm.ErrFull.Error())
+		if c.Detach {
+			return 0, ErrDetached
+		}
+		pause = sleep(ctx, pause)
+	}
 }
 
 func (c *cluster) submitArray(ctx context.Context, s *Sweep, batches [][]task) error {

@@ -20,10 +20,12 @@ var fakeSlurm = map[string]string{
 	"scontrol": `echo 'MaxArraySize = 1001'; echo 'MaxJobCount = 10000'; echo 'SchedulerParameters = bf_continue,max_array_tasks=2'`,
 	"sbatch": `[ -z "$SBATCH_WAIT" ] && [ "$SBATCH_QOS" = long ] || exit 1
 		[ ! -e "$QUEUE" ] || { echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1; }
-		while [ $# -gt 0 ]; do case $1 in --array) seq 0 "${2#0-}" >"$QUEUE";; --wrap) printf '%s\n' "$2" >"$QUEUE.sh";; esac; shift; done`,
+		while [ $# -gt 0 ]; do case $1 in --array) last=${2#0-};; --wrap) line=$2;; esac; shift; done
+		[ "$last" -lt "${ROOM:-2}" ] || { echo 'sbatch: error: Slurm temporarily unable to accept job, sleeping and retrying' >&2; exec sleep 120; }
+		seq 0 "$last" >"$QUEUE"; printf '%s\n' "$line" >"$QUEUE.sh"`,
 	"squeue": `[ -z "$SQUEUE_STATES" ] && [ "$SLURM_CLUSTERS" = far ] || exit 1
 		echo 'CLUSTER: far'
-		[ -z "$REASON" ] || { echo "7 $REASON"; exit; }
+		[ -z "$REASON" ] || { echo "7 PENDING $REASON"; exit; }
 		[ -e "$QUEUE" ] && [ -e "$QUEUE.sh" ] || exit 0
 		for task in $(cat "$QUEUE"); do SLURM_ARRAY_TASK_ID=$task sh "$QUEUE.sh"; done
 		rm "$QUEUE" "$QUEUE.sh"`,
@@ -66,4 +68,18 @@ func TestTasksThatCannotRunEndTheWait(t *testing.T) {
 	t.Setenv("REASON", "PartitionTimeLimit")
 	_, err = s.RunOnSlurm(t.Context(), store, on, Options{})
 	assert.ErrorIs(t, err, slurm.ErrNeverStarts)
+}
+
+func TestArraysShrinkToTheRoomThatOtherUsersLeave(t *testing.T) {
+	on, _ := fakeCluster(t)
+	s, store := load(t, smallSweep)
+	t.Setenv("ROOM", "0")
+	on.Detach = true
+	_, err := s.RunOnSlurm(t.Context(), store, on, Options{})
+	require.ErrorIs(t, err, slurm.ErrFull, "no task is on the cluster, so none goes on there")
+
+	on.Detach, on.Waiting = false, func(string) { t.Setenv("ROOM", "1") }
+	_, err = s.RunOnSlurm(t.Context(), store, on, Options{})
+	require.NoError(t, err)
+	assert.Equal(t, runLocally(t, smallSweep), untimed(t, store))
 }

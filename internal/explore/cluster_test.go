@@ -50,6 +50,36 @@ func queued(t *testing.T, store *Store) []string {
 	return strings.Fields(string(output))
 }
 
+// This test comes first, since the ended jobs of another would make room at a moment of their own.
+func TestAFullClusterAndAPartitionThatIsDownAreWaitedOut(t *testing.T) {
+	on, open := gatedCluster(t)
+	open()
+	scontrol := func(args ...string) { require.NoError(t, exec.Command("scontrol", args...).Run()) }
+	scontrol("update", "PartitionName=main", "State=DOWN")
+	defer scontrol("update", "PartitionName=main", "State=UP")
+	var err error
+	for err == nil {
+		err = on.Submit(t.Context(), "others", 1, "true")
+	}
+	require.ErrorIs(t, err, slurm.ErrFull)
+
+	var causes []string
+	on.Waiting = func(cause string) {
+		causes = append(causes, cause)
+		if strings.Contains(cause, "MaxJobCount") {
+			require.NoError(t, slurm.Cancel(t.Context(), "others"))
+		} else {
+			scontrol("update", "PartitionName=main", "State=UP")
+		}
+	}
+	s, store := load(t, "kernels = 'fir'\narch = '4x4'")
+	_, err = s.RunOnSlurm(t.Context(), store, on, Options{})
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(causes), 2)
+	assert.Equal(t, []string{slurm.ErrFull.Error(), "the tasks' partition is down"}, causes[:2])
+	assert.Equal(t, Verified, untimed(t, store).Rows[0].Status)
+}
+
 func TestAClusterGivesTheLocalTableThoughATaskIsCancelled(t *testing.T) {
 	on, open := gatedCluster(t)
 	t.Setenv("SBATCH_WAIT", "1")
