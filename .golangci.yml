@@ -16,18 +16,18 @@ linters:
     depguard:
       rules:
         plumbing:
-          files: ["${base-path}/internal/{diag,enum,textfile,tomlfile,locate,outfile,slurm}/**", "${base-path}/archs/**", "!$test"]
+          files: ["${base-path}/internal/{diag,enum,textfile,tomlfile,locate,outfile,sample,slurm}/**", "${base-path}/archs/**", "!$test"]
           allow: [cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
           <<: &nothing-else
             list-mode: lax
             deny: [{pkg: cgramap, desc: see the packages in docs/architecture.md}]
         opgraph:
           files: ["${base-path}/opgraph/**", "!$test"]
-          allow: [cgramap/opgraph/, cgramap/internal/diag$, cgramap/internal/enum$]
+          allow: [cgramap/opgraph/, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/sample$]
           <<: *nothing-else
         frontend:
           files: ["${base-path}/frontend/**", "!$test"]
-          allow: [cgramap/frontend/, cgramap/internal/pricing$, cgramap/opgraph$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
+          allow: [cgramap/frontend/, cgramap/internal/pricing$, cgramap/internal/sample$, cgramap/opgraph$, cgramap/internal/diag$, cgramap/internal/enum$, cgramap/internal/textfile$]
           <<: *nothing-else
         arch:
           files: ["${base-path}/arch/**", "!$test"]

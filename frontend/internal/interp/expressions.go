@@ -31,6 +31,9 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 
 func (c *compiler) operation(op *ir.Op) evaluator {
 	evaluate, form, first := op.Code.Evaluator(), op.Form, c.expr(op.Args[0])
+	if tap := c.machine.options.Taps[op]; tap != nil {
+		return func(m *machine) opgraph.Word { word := first(m); tap(word); return word }
+	}
 	if op.Code.Class() == opgraph.ClassMath { // pow and the like take as long as many steps
 		operand := first
 		first = func(m *machine) opgraph.Word { m.otherSteps += 16; return operand(m) }
