@@ -108,8 +108,7 @@ func parseElements(list json.RawMessage, t opgraph.Type) ([]opgraph.Word, error)
 }
 
 func parseNumber(item json.RawMessage, t opgraph.Type) (opgraph.Word, error) {
-	text := strings.Trim(string(item), `"`)
-	return t.Parse(strings.TrimSuffix(text, ".0")) // as Python writes a whole number that it holds as a float
+	return t.Parse(strings.Trim(string(item), `"`))
 }
 
 // graphValues is what a run of a graph leaves.
@@ -142,7 +141,10 @@ func (v *graphValues) JSON() []byte {
 }
 
 func formatNumber(w opgraph.Word, t opgraph.Type) string {
-	if t.IsFloat() && (math.IsNaN(t.Float(w)) || math.IsInf(t.Float(w), 0)) {
+	switch {
+	case t.IsFloat() && math.IsNaN(t.Float(w)):
+		return `"nan"` // whatever its sign, as for C kernels
+	case t.IsFloat() && math.IsInf(t.Float(w), 0):
 		return `"` + t.Format(w) + `"`
 	}
 	return t.Format(w)

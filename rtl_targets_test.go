@@ -132,7 +132,10 @@ var machineVariants = rapid.Custom(func(t *rapid.T) []string {
 
 // The pairs leave out the functions whose last bits differ between libraries, so that every word must be equal.
 func TestRTLTargetRandomPairs(t *testing.T) {
-	inexact := []opgraph.Opcode{opgraph.Exp, opgraph.Log, opgraph.Pow, opgraph.Sin, opgraph.Cos, opgraph.Tan, opgraph.Tanh, opgraph.Atan2}
+	inexact := []opgraph.Opcode{
+		opgraph.Exp, opgraph.Log, opgraph.Log2, opgraph.Log10, opgraph.Pow, opgraph.Cbrt, opgraph.Hypot, opgraph.Sin, opgraph.Cos, opgraph.Tan,
+		opgraph.Asin, opgraph.Acos, opgraph.Atan2, opgraph.Sinh, opgraph.Cosh, opgraph.Tanh,
+	}
 	runner, pairs := chosenRunner(t), 12
 	if *allOfRTL {
 		pairs = *rtlPairs

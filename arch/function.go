@@ -66,12 +66,12 @@ func (m *Machine) FunctionName(f Function) string {
 	return opgraph.Opcode(f).String()
 }
 
-// Functions returns every function that a unit of m could have.
+// Functions returns every function that a unit of m could have. A fused operation hides an opcode of its name.
 func (m *Machine) Functions() []Function {
 	var all []Function
 	for _, op := range opgraph.Opcodes() {
 		// A phi is a copy with an initial value, so no unit needs one.
-		if op.Class() != opgraph.ClassImmediate && op != opgraph.Phi {
+		if op.Class() != opgraph.ClassImmediate && op != opgraph.Phi && !slices.ContainsFunc(m.Fused, func(f Fused) bool { return f.Name == op.String() }) {
 			all = append(all, Function(op))
 		}
 	}

@@ -52,9 +52,16 @@ func evalIntToFloat(f Form, a, _, _ Word) Word {
 	return Word(math.Float64bits(float64(a)))
 }
 
-// evalFloatToInt rounds towards zero and saturates. NaN gives 0.
+// evalFloatToInt rounds towards zero, and NaN gives 0. To 32 or 64 bits it saturates. To fewer it does as
+// x86-64 does: it keeps the low bits of an i32, which are 0 if the number is too large even for that.
 func evalFloatToInt(f Form, a, _, _ Word) Word {
 	x := math.Trunc(f.From.Float(a))
+	if f.Type.Bits() < 32 {
+		if math.Abs(x) <= math.MaxInt32 {
+			return f.Type.Wrap(Word(int64(x)))
+		}
+		return 0
+	}
 	magnitudeBits, lowest := f.Type.Bits(), 0.0
 	if f.Type.IsSigned() {
 		magnitudeBits--
@@ -71,22 +78,17 @@ func evalFloatToInt(f Form, a, _, _ Word) Word {
 	return Word(x)
 }
 
-// On amd64, Go's Log takes a subnormal number for a normal one, and Pow calls Log. So those are scaled first.
-const leastNormal, scale = 0x1p-1022, 0x1p64
+// negativeNaN is what x86-64 makes of an invalid operation, such as 0/0.
+var negativeNaN = math.Copysign(math.NaN(), -1)
 
-func logarithm(x float64) float64 {
-	if x > 0 && x < leastNormal {
-		return math.Log(x*scale) - 64*math.Ln2
+// nanOf returns the NaN that x86-64 gives for an operation on x and y, whatever this processor's is: the first that is one.
+// A compiler may swap the operands of a commutative operation, so there the sign of two NaNs does not depend on their order.
+func nanOf(x, y float64, traits trait) float64 {
+	switch {
+	case math.IsNaN(x) && (traits&commutative == 0 || !math.IsNaN(y) || math.Signbit(y)):
+		return x
+	case math.IsNaN(y):
+		return y
 	}
-	return math.Log(x)
+	return negativeNaN
 }
-
-func power(x, y float64) float64 {
-	if x > 0 && x < leastNormal {
-		return math.Pow(x*scale, y) * math.Pow(1/scale, y)
-	}
-	return math.Pow(x, y)
-}
-
-// angle keeps the sign of y, which Go's Atan2 loses where the quotient underflows.
-func angle(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }

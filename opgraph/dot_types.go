@@ -3,6 +3,7 @@
 package opgraph
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -52,8 +53,9 @@ func (r *dotReader) readType(id NodeID) *diag.Error {
 func (node *dotNode) holdsFraction() bool {
 	text, _ := node.attributes.First(valueKeys...)
 	_, isInteger := parseInteger(text)
-	_, err := F64.Parse(text)
-	return !isInteger && err == nil && strings.Trim(text, "+-0123456789") != ""
+	w, err := F64.Parse(text)
+	isLarge := math.Abs(F64.Float(w)) > 1<<53 // and so meant as a float, if it is written as 1e18
+	return (!isInteger || isLarge) && err == nil && strings.Trim(text, "+-0123456789") != ""
 }
 
 // inferFloatTypes spreads floating-point types along the edges that carry them, into

@@ -5,7 +5,6 @@ package opgraph
 
 import (
 	"fmt"
-	"math"
 	"net/url"
 	"strconv"
 	"strings"
@@ -53,19 +52,14 @@ func parseImmediate(text string, t Type) (Immediate, error) {
 	return Immediate{Word: word}, err
 }
 
-// parseInteger also takes whole numbers that are written as 4.0 or 1e3.
+// parseInteger takes a signed or an unsigned number of up to 64 bits.
 func parseInteger(text string) (Word, bool) {
-	const largestExact = 1 << 53
 	for _, t := range [...]Type{I64, U64} {
 		if word, err := t.Parse(text); err == nil {
 			return word, true
 		}
 	}
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || x != math.Trunc(x) || math.Abs(x) > largestExact {
-		return 0, false
-	}
-	return Word(int64(x)), true
+	return 0, false
 }
 
 // parseValue reads a node's own value, which must fit t's width as a signed or an unsigned number.

@@ -11,6 +11,8 @@ package opgraph
 import (
 	"math"
 	"strings"
+
+	"cgramap/opgraph/internal/libm"
 )
 
 // Opcode says what an operation does.
@@ -78,6 +80,15 @@ const (
 	Ceil
 	Round
 	Fmod
+	Copysign
+	Log2
+	Log10
+	Cbrt
+	Hypot
+	Sinh
+	Cosh
+	Asin
+	Acos
 	numOpcodes
 )
 
@@ -179,31 +190,44 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 	FloatCast:  {"fpcast", ClassFloat, 1, 1, floats, floats, 0, func(f Form, a, _, _ Word) Word { return f.Type.FromFloat(f.From.Float(a)) }},
 
 	// A double has more than twice a float's digits, so these five round correctly in both types.
-	Fadd: floatBinary("fadd", ClassFloat, commutative, func(x, y float64) float64 { return x + y }),
-	Fsub: floatBinary("fsub", ClassFloat, 0, func(x, y float64) float64 { return x - y }),
-	Fmul: floatBinary("fmul", ClassFloat, commutative, func(x, y float64) float64 { return x * y }),
-	Fdiv: floatBinary("fdiv", ClassFloat, 0, func(x, y float64) float64 { return x / y }),
-	Sqrt: floatUnary("sqrt", ClassMath, math.Sqrt),
+	Fadd: floatArithmetic("fadd", ClassFloat, commutative, func(x, y float64) float64 { return x + y }),
+	Fsub: floatArithmetic("fsub", ClassFloat, 0, func(x, y float64) float64 { return x - y }),
+	Fmul: floatArithmetic("fmul", ClassFloat, commutative, func(x, y float64) float64 { return x * y }),
+	Fdiv: floatArithmetic("fdiv", ClassFloat, 0, func(x, y float64) float64 { return x / y }),
+	Sqrt: unaryArithmetic("sqrt", math.Sqrt),
 
-	Exp:   floatUnary("exp", ClassMath, math.Exp),
-	Log:   floatUnary("log", ClassMath, logarithm),
-	Pow:   floatBinary("pow", ClassMath, 0, power),
-	Sin:   floatUnary("sin", ClassMath, math.Sin),
-	Cos:   floatUnary("cos", ClassMath, math.Cos),
-	Tan:   floatUnary("tan", ClassMath, math.Tan),
-	Tanh:  floatUnary("tanh", ClassMath, math.Tanh),
-	Atan2: floatBinary("atan2", ClassMath, 0, angle),
-	Floor: floatUnary("floor", ClassMath, math.Floor),
-	Ceil:  floatUnary("ceil", ClassMath, math.Ceil),
-	Round: floatUnary("round", ClassMath, math.Round),
-	Fmod:  floatBinary("fmod", ClassMath, 0, math.Mod),
+	// These never round.
+	Floor: unaryArithmetic("floor", math.Floor),
+	Ceil:  unaryArithmetic("ceil", math.Ceil),
+	Round: unaryArithmetic("round", math.Round),
+	Fmod:  floatArithmetic("fmod", ClassMath, 0, math.Mod),
 
-	Fneg: floatUnary("fneg", ClassFloat, func(x float64) float64 { return -x }),
-	Fabs: floatUnary("fabs", ClassFloat, math.Abs),
-	Feq:  floatComparison("feq", commutative, func(x, y float64) bool { return x == y }),
-	Fne:  floatComparison("fne", commutative, func(x, y float64) bool { return x != y }),
-	Flt:  floatComparison("flt", 0, func(x, y float64) bool { return x < y }),
-	Fle:  floatComparison("fle", 0, func(x, y float64) bool { return x <= y }),
+	Exp:   floatUnary("exp", ClassMath, libm.Exp),
+	Log:   floatUnary("log", ClassMath, libm.Log),
+	Log2:  floatUnary("log2", ClassMath, libm.Log2),
+	Log10: floatUnary("log10", ClassMath, libm.Log10),
+	Cbrt:  floatUnary("cbrt", ClassMath, libm.Cbrt),
+	Sin:   floatUnary("sin", ClassMath, libm.Sin),
+	Cos:   floatUnary("cos", ClassMath, libm.Cos),
+	Tan:   floatUnary("tan", ClassMath, libm.Tan),
+	Asin:  floatUnary("asin", ClassMath, libm.Asin),
+	Acos:  floatUnary("acos", ClassMath, libm.Acos),
+	Sinh:  floatUnary("sinh", ClassMath, libm.Sinh),
+	Cosh:  floatUnary("cosh", ClassMath, libm.Cosh),
+	Tanh:  floatUnary("tanh", ClassMath, libm.Tanh),
+	Pow:   floatBinary("pow", ClassMath, libm.Pow),
+	Atan2: floatBinary("atan2", ClassMath, libm.Atan2),
+	Hypot: floatBinary("hypot", ClassMath, libm.Hypot),
+
+	// These three set the sign of a NaN too.
+	Fneg:     floatUnary("fneg", ClassFloat, func(x float64) float64 { return -x }),
+	Fabs:     floatUnary("fabs", ClassFloat, math.Abs),
+	Copysign: floatBinary("copysign", ClassFloat, math.Copysign),
+
+	Feq: floatComparison("feq", commutative, func(x, y float64) bool { return x == y }),
+	Fne: floatComparison("fne", commutative, func(x, y float64) bool { return x != y }),
+	Flt: floatComparison("flt", 0, func(x, y float64) bool { return x < y }),
+	Fle: floatComparison("fle", 0, func(x, y float64) bool { return x <= y }),
 }
 
 func binary(name string, traits trait, eval EvalFunc) opcodeInfo {
@@ -216,9 +240,32 @@ func floatUnary(name string, class Class, fn func(x float64) float64) opcodeInfo
 	}}
 }
 
-func floatBinary(name string, class Class, traits trait, fn func(x, y float64) float64) opcodeInfo {
-	return opcodeInfo{name, class, 2, 2, floats, 0, traits, func(f Form, a, b, _ Word) Word {
+func floatBinary(name string, class Class, fn func(x, y float64) float64) opcodeInfo {
+	return opcodeInfo{name, class, 2, 2, floats, 0, 0, func(f Form, a, b, _ Word) Word {
 		return f.Type.FromFloat(fn(f.Type.Float(a), f.Type.Float(b)))
+	}}
+}
+
+// floatArithmetic is floatBinary for a function whose NaNs depend on the processor.
+func floatArithmetic(name string, class Class, traits trait, fn func(x, y float64) float64) opcodeInfo {
+	return opcodeInfo{name, class, 2, 2, floats, 0, traits, func(f Form, a, b, _ Word) Word {
+		result := fn(f.Type.Float(a), f.Type.Float(b))
+		if math.IsNaN(result) {
+			result = nanOf(f.Type.Float(a), f.Type.Float(b), traits)
+		}
+		return f.Type.FromFloat(result)
+	}}
+}
+
+// unaryArithmetic is floatArithmetic for one operand.
+func unaryArithmetic(name string, fn func(x float64) float64) opcodeInfo {
+	return opcodeInfo{name, ClassMath, 1, 1, floats, 0, 0, func(f Form, a, _, _ Word) Word {
+		x := f.Type.Float(a)
+		result := fn(x)
+		if math.IsNaN(result) {
+			result = nanOf(x, x, 0)
+		}
+		return f.Type.FromFloat(result)
 	}}
 }
 

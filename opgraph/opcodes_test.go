@@ -26,10 +26,14 @@ var arithmetic = `
 	cast u64 i8 -1 18446744073709551615;  cast i64 u8 255 255;  cast i8 i32 200 -56
 	int2fp f32 i64 1152921573326323713 1.1529216e18;  int2fp f64 u64 18446744073709551615 1.8446744073709552e19
 	int2fp f32 u32 16777217 16777216;  int2fp f64 i8 -3 -3
-	fp2int i32 f64 -2.9 -2;  fp2int i8 f32 1000 127;  fp2int u8 f32 -5 0;  fp2int i32 f64 nan 0;  fp2int i64 f64 -inf -9223372036854775808
-	fpcast f32 f64 1e300 inf;  fpcast f64 f32 0.1 0.10000000149011612
-	fadd f32 f32 16777216 1 16777216;  fsub f64 f64 inf inf nan;  fmul f64 f64 -0 3 -0;  fdiv f32 f32 1 0 inf
-	sqrt f64 f64 -1 nan;  sqrt f32 f32 2.25 1.5;  fneg f32 f32 0 -0;  fabs f64 f64 -2 2
+	fp2int i32 f64 -2.9 -2;  fp2int i8 f32 1000 -24;  fp2int u8 f32 -5 251;  fp2int i32 f64 nan 0;  fp2int i64 f64 -inf -9223372036854775808
+	fp2int u16 f64 2147483647.5 65535;  fp2int u16 f64 4294967295 0;  fp2int i16 f32 -nan 0;  fp2int u32 f64 -1 0;  fp2int i32 f32 1e10 2147483647
+	fpcast f64 f32 -nan -nan;  fpcast f32 f64 1e300 inf;  fpcast f64 f32 0.1 0.10000000149011612
+	fadd f32 f32 16777216 1 16777216;  fsub f64 f64 inf inf -nan;  fmul f64 f64 -0 3 -0;  fdiv f32 f32 1 0 inf
+	fadd f64 f64 -nan nan nan;  fsub f32 f32 -nan nan -nan;  fsub f64 f64 1 nan nan;  fmul f32 f32 2 -nan -nan;  fdiv f64 f64 0 0 -nan
+	fneg f32 f32 nan -nan;  fabs f64 f64 -nan nan;  copysign f32 f32 2 -nan -2;  copysign f64 f64 nan -0 -nan
+	log2 f64 f64 -1 -nan;  log10 f64 f64 -1 nan;  asin f32 f32 2 nan;  acos f64 f64 -2 nan
+	sqrt f64 f64 -1 -nan;  sqrt f32 f32 2.25 1.5;  fneg f32 f32 0 -0;  fabs f64 f64 -2 2
 	log f64 f64 5e-324 -744.4400719213812;  pow f64 f64 5e-324 0.5 2.2227587494850775e-162;  atan2 f64 f64 -1e-300 -1e300 -3.141592653589793
 	feq f32 f32 0 -0 1;  fne f64 f64 nan nan 1;  flt f64 f64 nan 1 0;  fle f32 f32 1 1 1`
 
@@ -102,6 +106,28 @@ func TestWordsParseBack(t *testing.T) {
 	})
 	_, err := opgraph.I8.Parse("128")
 	require.ErrorContains(t, err, "not a value of type i8")
+}
+
+func TestWholeNumbersAreReadExactly(t *testing.T) {
+	for text, want := range map[string]string{
+		"1e18": "1000000000000000000", "9007199254740993.0": "9007199254740993", "-9.223372036854775808E+18": "-9223372036854775808",
+		"1200e-2": "12", "+.5e1": "5", "7.": "7", "-0.0": "0", "0e999999999999": "0", "0." + strings.Repeat("0", 400) + "3e401": "3",
+		"4503599627370497.5": "", "1.0000000000000000000001": "", "9.223372036854775808e18": "", "1e-400": "", "1e999999999": "",
+		"1e99999999999999999999": "", "1e-99999999999999999999": "", "": "", ".": "", "e5": "", "1e": "", "+-1": "", "inf": "", "nan": "",
+	} {
+		w, err := opgraph.I64.Parse(text)
+		if want == "" {
+			require.ErrorContains(t, err, "not a value of type i64", text)
+		} else {
+			require.NoError(t, err)
+			require.Equal(t, want, opgraph.I64.Format(w), text)
+		}
+	}
+	w, err := opgraph.U64.Parse("1.8446744073709551615e19")
+	require.NoError(t, err)
+	require.Equal(t, opgraph.Word(math.MaxUint64), w)
+	_, err = opgraph.U8.Parse("-1e0")
+	require.Error(t, err)
 }
 
 func TestElementIndexWraps(t *testing.T) {

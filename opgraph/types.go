@@ -111,24 +111,25 @@ func (t Type) Float(w Word) float64 {
 	return math.Float64frombits(uint64(w))
 }
 
-// FromFloat rounds x to the floating-point type t. There is one NaN for each type,
-// so that neither the processor nor the order of operands shows in a result.
+// FromFloat rounds x to the floating-point type t. A NaN keeps its sign and loses its payload.
 func (t Type) FromFloat(x float64) Word {
 	const quietNaN32, quietNaN64 = 0x7fc0_0000, 0x7ff8 << 48
 	switch {
 	case t == F32 && math.IsNaN(x):
-		return quietNaN32
+		return quietNaN32 | truth(math.Signbit(x))<<31
 	case t == F32:
 		return Word(math.Float32bits(float32(x)))
 	case math.IsNaN(x):
-		return quietNaN64
+		return quietNaN64 | truth(math.Signbit(x))<<63
 	}
 	return Word(math.Float64bits(x))
 }
 
-// Format prints w so that Parse gives it back. Floats may print as nan, inf or -inf.
+// Format prints w so that Parse gives it back. Floats may print as nan, -nan, inf or -inf.
 func (t Type) Format(w Word) string {
 	switch {
+	case t.IsFloat() && math.IsNaN(t.Float(w)) && math.Signbit(t.Float(w)):
+		return "-nan"
 	case t.IsFloat():
 		text := strconv.FormatFloat(t.Float(w), 'g', -1, t.Bits())
 		return strings.ToLower(strings.TrimPrefix(text, "+"))
@@ -138,26 +139,29 @@ func (t Type) Format(w Word) string {
 	return strconv.FormatUint(uint64(t.asUnsigned(w)), 10)
 }
 
-// Parse reads a decimal number that fits t.
+// Parse reads a decimal number that fits t. An integer may be written as 3.0 or 1e18, and is read exactly.
 func (t Type) Parse(text string) (Word, error) {
-	var word Word
-	var err error
-	switch {
-	case t.IsFloat():
-		var x float64
-		x, err = strconv.ParseFloat(text, t.Bits())
-		word = t.FromFloat(x)
-	case t.IsSigned():
-		var x int64
-		x, err = strconv.ParseInt(text, 10, t.Bits())
-		word = Word(x)
-	default:
-		var x uint64
-		x, err = strconv.ParseUint(text, 10, t.Bits())
-		word = Word(x)
+	word, err := t.parsePlain(text)
+	if err != nil && !t.IsFloat() {
+		word, err = t.parsePlain(plainInteger(text))
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%q is not a value of type %s", text, t)
 	}
 	return word, nil
+}
+
+func (t Type) parsePlain(text string) (Word, error) {
+	switch {
+	case t.IsFloat() && strings.EqualFold(text, "-nan"):
+		return t.FromFloat(negativeNaN), nil
+	case t.IsFloat():
+		x, err := strconv.ParseFloat(text, t.Bits())
+		return t.FromFloat(x), err
+	case t.IsSigned():
+		x, err := strconv.ParseInt(text, 10, t.Bits())
+		return Word(x), err
+	}
+	x, err := strconv.ParseUint(text, 10, t.Bits())
+	return Word(x), err
 }

@@ -195,7 +195,7 @@ func (c *Counts) addOperator(has *opcodeSet, width int) {
 	if width == opgraph.F64.Bits() {
 		digits = 53
 	}
-	c.add(floatBit, has.count(opgraph.Fneg, opgraph.Fabs, opgraph.Feq, opgraph.Fne, opgraph.Flt, opgraph.Fle)*width)
+	c.add(floatBit, (has.count(opgraph.Fneg, opgraph.Feq, opgraph.Fne, opgraph.Flt, opgraph.Fle)+has.some(opgraph.Fabs, opgraph.Copysign))*width)
 	c.add(roundBit, has.some(opgraph.Fadd, opgraph.Fsub, opgraph.Fmul, opgraph.IntToFloat, opgraph.FloatCast)*width)
 	c.add(floatAddBit, has.some(opgraph.Fadd, opgraph.Fsub)*width)
 	c.add(floatMultiplyCell, has.count(opgraph.Fmul)*digits*digits)

@@ -67,7 +67,8 @@ func Compare(ctx context.Context, dir string, k Kernel, inputs, got *frontend.Da
 			word := gotLeaves[i].Words[at]
 			x, y := want.Type.Float(word), want.Type.Float(wanted)
 			isNear := want.Type.IsFloat() && tolerance > 0 && math.Abs(x-y) <= tolerance*max(math.Abs(y), 1)
-			if word != wanted && !isNear {
+			areNaN := want.Type.IsFloat() && math.IsNaN(x) && math.IsNaN(y) // whose signs gcc's optimiser changes
+			if word != wanted && !isNear && !areNaN {
 				return fmt.Errorf("element %d of %s is %s, and gcc has %s", at, want.Path, want.Type.Format(word), want.Type.Format(wanted))
 			}
 		}
@@ -93,11 +94,6 @@ func run(ctx context.Context, program string, leaves []frontend.Leaf) error {
 	for _, leaf := range leaves {
 		if err := binary.Read(results, binary.NativeEndian, leaf.Words); err != nil {
 			return fmt.Errorf("gcc's build of the kernel did not give %s: %w", leaf.Path, err)
-		}
-		for i, word := range leaf.Words {
-			if leaf.Type.IsFloat() {
-				leaf.Words[i] = leaf.Type.FromFloat(leaf.Type.Float(word)) // one NaN for all
-			}
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// This file records the calls of functions such as exp, whose last bits differ between Go's library and a Verilog simulator's.
+// This file records the calls of functions such as exp, whose last bits differ between our library and a Verilog simulator's.
 // A model whose own result is that near to the recorded one goes on with the latter, so every other check can be exact.
 
 package rtl
@@ -10,7 +10,10 @@ import (
 	"cgramap/opgraph"
 )
 
-var inexactOpcodes = []opgraph.Opcode{opgraph.Exp, opgraph.Log, opgraph.Pow, opgraph.Sin, opgraph.Cos, opgraph.Tan, opgraph.Tanh, opgraph.Atan2}
+var inexactOpcodes = []opgraph.Opcode{
+	opgraph.Exp, opgraph.Log, opgraph.Log2, opgraph.Log10, opgraph.Pow, opgraph.Cbrt, opgraph.Hypot, opgraph.Sin, opgraph.Cos, opgraph.Tan,
+	opgraph.Asin, opgraph.Acos, opgraph.Atan2, opgraph.Sinh, opgraph.Cosh, opgraph.Tanh,
+}
 
 // libraryCall has its operands as the testbench looks them up: wrapped to the type, and 0 for one that the opcode lacks.
 type libraryCall struct {

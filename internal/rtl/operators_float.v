@@ -1,6 +1,6 @@
 // IEEE 754 arithmetic in float and, if BITS is 64, double. It rounds to the nearest, ties to even,
-// keeps subnormals, and gives one quiet NaN for each type. Any other op gives 0.
-// Both types share one datapath, and all operations share one rounder.
+// keeps subnormals, and gives a quiet NaN with no payload and with the sign that x86-64 gives it.
+// Any other op gives 0. Both types share one datapath, and all operations share one rounder.
 module cgra_op_float #(
   // PARAMETERS
 ) (
@@ -73,7 +73,7 @@ module cgra_op_float #(
     end
   endfunction
 
-  // It rounds towards zero and saturates. NaN gives 0.
+  // It rounds towards zero, and NaN gives 0. A type of 32 or 64 bits saturates. A narrower one takes the low bits of an i32, or 0 past its range.
   function [63:0] to_integer(input [P+15:0] p, input [3:0] kind);
     reg nan, infinite, sign;
     reg [12:0] exponent;
@@ -85,14 +85,18 @@ module cgra_op_float #(
       if (SIGNED_TYPES[kind]) limit = sign ? mask ^ (mask >> 1) : mask >> 1;
       else limit = sign ? {BITS{1'b0}} : mask;
       size = {digits, {BITS-P{1'b0}}} >> (TOP_BIT[5:0] - exponent[5:0]);
-      if (infinite || exponent > TOP_BIT || size > limit) size = limit;
+      if (TYPES_32[kind]) begin
+        if (infinite || exponent > TOP_BIT || size > limit) size = limit;
+      end else if (exponent > 13'd30) size = {BITS{1'b0}};
       if (nan || exponent[12]) size = {BITS{1'b0}};
-      to_integer = sign ? -{{64-BITS{1'b0}}, size} : {{64-BITS{1'b0}}, size};
+      if (sign) size = -size;
+      sign = SIGNED_TYPES[kind] && |(size & (mask ^ (mask >> 1)));
+      to_integer = sign ? ~{{64-BITS{1'b0}}, ~size & mask} : {{64-BITS{1'b0}}, size & mask};
     end
   endfunction
 
-  function [63:0] quiet_nan(input wide);
-    quiet_nan = wide ? 64'h7ff8_0000_0000_0000 : 64'h7fc0_0000;
+  function [63:0] quiet_nan(input wide, input sign);
+    quiet_nan = wide ? {sign, 63'h7ff8_0000_0000_0000} : {32'b0, sign, 31'h7fc0_0000};
   endfunction
 
   function [63:0] rounded(input [R+15:0] p, input wide);
@@ -132,7 +136,7 @@ module cgra_op_float #(
         size = {32'b0, {exponent[7:0], 23'b0} + {7'b0, all[105:82]} + {30'b0, all[81] && (all[82] || sticky || |all[80:0])}};
         rounded = {32'b0, sign, infinite || exponent > 13'd253 ? {8'hff, 23'b0} : size[30:0]};
       end
-      if (nan) rounded = quiet_nan(wide);
+      if (nan) rounded = quiet_nan(wide, sign);
     end
   endfunction
 
@@ -145,7 +149,7 @@ module cgra_op_float #(
   endfunction
 
   function [63:0] evaluate(input [6:0] code, input [3:0] to, from, input [63:0] first, second);
-    reg adds, subtracts, multiplies, reads_integer, gives_integer, casts, negates, gives_double, reads_double, less, equal;
+    reg adds, subtracts, multiplies, reads_integer, gives_integer, casts, negates, copies_sign, sign, gives_double, reads_double, less, equal;
     reg [3:0] asks;
     reg [P+15:0] p, q;
     reg [R+15:0] exact;
@@ -157,6 +161,7 @@ module cgra_op_float #(
       gives_integer = HAS_FP2INT && code == FP2INT;
       casts = HAS_FPCAST && code == FPCAST;
       negates = HAS_FNEG && code == FNEG;
+      copies_sign = HAS_COPYSIGN && code == COPYSIGN;
       asks = {HAS_FEQ && code == FEQ, HAS_FNE && code == FNE, HAS_FLT && code == FLT, HAS_FLE && code == FLE};
       gives_double = BITS == 64 && TYPES_64[to];
       reads_double = BITS == 64 && TYPES_64[casts || gives_integer ? from : to];
@@ -168,6 +173,9 @@ module cgra_op_float #(
       evaluate = 64'b0;
       if (adds || subtracts) exact = sum(p, {q[P+15:P+14], q[P+13] != subtracts, q[P+12:0]});
       if (multiplies) exact = product(p, q);
+      // A NaN is negative unless an operand is a positive one. Of two, a subtraction heeds only the first.
+      if ((adds || subtracts || multiplies) && exact[R+15])
+        exact[R+13] = (!p[P+15] || p[P+13]) && (!q[P+15] || q[P+13] || subtracts && p[P+15]);
       if (reads_integer) exact = from_integer(first[BITS-1:0], from);
       if (adds || subtracts || multiplies || reads_integer || casts) evaluate = rounded(exact, gives_double);
       if (gives_integer) evaluate = to_integer(p, to);
@@ -175,10 +183,11 @@ module cgra_op_float #(
         {less, equal} = order(p, q);
         evaluate = {63'b0, |(asks & {equal, !equal, less, less || equal})};
       end
-      if (negates || HAS_FABS && code == FABS) begin
-        if (p[P+15]) evaluate = quiet_nan(gives_double);
-        else if (gives_double) evaluate = {negates && !first[63], first[62:0]};
-        else evaluate = {32'b0, negates && !first[31], first[30:0]};
+      sign = negates && !p[P+13] || copies_sign && q[P+13];
+      if (negates || copies_sign || HAS_FABS && code == FABS) begin
+        if (p[P+15]) evaluate = quiet_nan(gives_double, sign);
+        else if (gives_double) evaluate = {sign, first[62:0]};
+        else evaluate = {32'b0, sign, first[30:0]};
       end
     end
   endfunction

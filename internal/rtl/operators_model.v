@@ -68,6 +68,42 @@ module cgra_op_model #(
     end
   endfunction
 
+  // Verilog has no such function, and the quotient alone is not exact for a power of two.
+  function real binary_log(input real x);
+    real whole;
+    begin
+      binary_log = $ln(x) / $ln(2.0);
+      whole = $floor(binary_log + 0.5);
+      if (x > 0.0 && $pow(2.0, whole) == x) binary_log = whole;
+    end
+  endfunction
+
+  // A step of Newton's method mends the error that comes of rounding 1/3.
+  function [63:0] cube_root(input [63:0] p);
+    real size, root;
+    begin
+      size = $bitstoreal({1'b0, p[62:0]});
+      root = $pow(size, 1.0 / 3.0);
+      cube_root = p[62:0] == 63'b0 || p[62:0] >= INFINITY ? p : $realtobits(root - (root - size / (root * root)) / 3.0);
+      cube_root[63] = p[63];
+    end
+  endfunction
+
+  // The sign of a result that is NaN: the one that glibc gives on x86-64, whatever runs this model.
+  function nan_sign(input [6:0] code, input [63:0] p, q);
+    real z;
+    begin
+      z = $bitstoreal(q);
+      if (q[62:0] > INFINITY && (code == ATAN2 || p[62:0] <= INFINITY && is_binary(code))) nan_sign = q[63];
+      else if (p[62:0] > INFINITY) nan_sign = p[63] && !(code == POW && z - 2.0 * $floor(z / 2.0) == 1.0 && z == $floor(z));
+      else nan_sign = code != LOG10 && code != ASIN && code != ACOS;
+    end
+  endfunction
+
+  function is_binary(input [6:0] code);
+    is_binary = code == FDIV || code == FMOD || code == POW || code == ATAN2 || code == HYPOT;
+  endfunction
+
   function [63:0] evaluate(input [6:0] code, input wide, input [63:0] first, second);
     reg [63:0] p, q;
     real x, z;
@@ -88,13 +124,21 @@ module cgra_op_model #(
         TAN:     evaluate = $realtobits($tan(x));
         TANH:    evaluate = $realtobits($tanh(x));
         ATAN2:   evaluate = $realtobits($atan2(x, z));
+        LOG2:    evaluate = $realtobits(binary_log(x));
+        LOG10:   evaluate = $realtobits($log10(x));
+        CBRT:    evaluate = cube_root(p);
+        HYPOT:   evaluate = $realtobits($hypot(x, z));
+        SINH:    evaluate = $realtobits($sinh(x));
+        COSH:    evaluate = $realtobits($cosh(x));
+        ASIN:    evaluate = $realtobits($asin(x));
+        ACOS:    evaluate = $realtobits($acos(x));
         FLOOR:   evaluate = $realtobits($floor(x));
         CEIL:    evaluate = $realtobits($ceil(x));
         ROUND:   evaluate = nearest(p);
         FMOD:    evaluate = remainder(p, q[62:0]);
         default: evaluate = 64'b0;
       endcase
-      if (evaluate[62:0] > INFINITY) evaluate = wide ? NAN : 64'h7fc0_0000;
+      if (evaluate[62:0] > INFINITY) evaluate = wide ? {nan_sign(code, p, q), NAN[62:0]} : {32'b0, nan_sign(code, p, q), 31'h7fc0_0000};
       else if (!wide) evaluate = narrow(evaluate);
     end
   endfunction
@@ -106,7 +150,7 @@ module cgra_op_model #(
     if (active) result = evaluate(op, BITS == 64 && type_to == F64, {{64-W{1'b0}}, a}, {{64-W{1'b0}}, b});
     else result = 64'b0;
 `ifdef CGRA_TESTBENCH  // which settles the last bits
-    if (active) result = testbench.settled(op, BITS == 64 && type_to == F64, {{64-W{1'b0}}, a}, op == POW || op == ATAN2 ? {{64-W{1'b0}}, b} : 64'b0, result);
+    if (active) result = testbench.settled(op, BITS == 64 && type_to == F64, {{64-W{1'b0}}, a}, is_binary(op) ? {{64-W{1'b0}}, b} : 64'b0, result);
 `endif
     y = result[W-1:0];
   end

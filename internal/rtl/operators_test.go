@@ -219,14 +219,13 @@ type operatorVector struct {
 	a, b, c opgraph.Word
 }
 
-// tolerates reports whether two results differ no more than Go's library may from C's.
+// tolerates reports whether two results differ no more than our library may from C's.
 func (v operatorVector) tolerates(want, got opgraph.Word) bool {
-	inexact := []opgraph.Opcode{opgraph.Exp, opgraph.Log, opgraph.Pow, opgraph.Sin, opgraph.Cos, opgraph.Tan, opgraph.Tanh, opgraph.Atan2}
-	if !slices.Contains(inexact, opgraph.Opcode(v.function)) {
+	if !slices.Contains(inexactOpcodes, opgraph.Opcode(v.function)) {
 		return false
 	}
 	x, y := v.Type.Float(want), v.Type.Float(got)
-	return max(want, got)-min(want, got) <= 1 || math.Abs(x-y) <= 1e-9*min(math.Abs(x), math.Abs(y))
+	return max(want, got)-min(want, got) <= 1 || math.Abs(x-y) <= 1e-14*min(math.Abs(x), math.Abs(y))
 }
 
 // operatorVectors returns, in a random order, vectors for each function in each form that fits the unit.

@@ -20,13 +20,8 @@ func (t *translator) libraryCall(n *cc.PostfixExpression, name string) (value, b
 			fail(n, "%s takes %d arguments, not %d", name, count, len(args))
 		}
 	}
-	if function, scalar, ok := numericFunction(name); ok {
-		needs(function.arity)
-		operands := make([]ir.Expr, len(args))
-		for i, arg := range args {
-			operands[i] = t.freezeUnderCast(convert(t.scalar(arg), ir.Elem{Scalar: scalar}))
-		}
-		return scalarValue(function.call(operands)), true
+	if result, ok := t.numericCall(name, args, needs); ok {
+		return scalarValue(result), true
 	}
 	switch name {
 	case "memcpy", "memmove", "memset":

@@ -3,7 +3,10 @@
 package cfront
 
 import (
+	"math"
 	"strings"
+
+	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/ir"
 	"cgramap/opgraph"
@@ -31,53 +34,77 @@ func operation(code opgraph.Opcode) mathFunction {
 	return mathFunction{arity: arity, build: func(args ...ir.Expr) ir.Expr { return ir.Apply(code, args...) }}
 }
 
-// extremum builds fmin or fmax, which ignore a NaN.
+// extremum builds fmin or fmax, which ignore a NaN. C leaves open which of 0 and -0 they give. glibc gives the second
+// operand, gcc makes a constant the second, and of two constants it takes -0 for the lesser.
 func extremum(greatest bool) mathFunction {
 	return exact(direct(2, func(a, b ir.Expr) ir.Expr {
-		better := ir.Apply(opgraph.Flt, b, a)
-		if greatest {
-			better = ir.Apply(opgraph.Flt, a, b)
+		if first, ok := a.(*ir.Const); ok && (!isConstant(b) || math.Signbit(first.Scalar.Float(first.Word)) != greatest) {
+			a, b = b, a
 		}
-		return ir.Select(ir.Apply(opgraph.Or, better, ir.Apply(opgraph.Fne, a, a)), b, a)
+		better := ir.Apply(opgraph.Flt, a, b)
+		if greatest {
+			better = ir.Apply(opgraph.Flt, b, a)
+		}
+		return ir.Select(ir.Apply(opgraph.Or, better, isNaN(b)), a, b)
 	}))
 }
 
-// composed is direct in double, so that a float result is rounded once.
-func composed(arity int, build func(x, y ir.Expr) ir.Expr) mathFunction {
-	return direct(arity, func(x, y ir.Expr) ir.Expr {
-		return ir.Convert(build(ir.Convert(x, opgraph.F64), ir.Convert(y, opgraph.F64)), x.Type())
-	})
+func isConstant(e ir.Expr) bool {
+	_, ok := e.(*ir.Const)
+	return ok
 }
 
-func double(x float64) ir.Expr { return &ir.Const{Scalar: opgraph.F64, Word: opgraph.F64.FromFloat(x)} }
-
-func logarithm(base float64) mathFunction {
-	return composed(1, func(x, _ ir.Expr) ir.Expr {
-		return ir.Apply(opgraph.Fdiv, ir.Apply(opgraph.Log, x), ir.Apply(opgraph.Log, double(base)))
-	})
+// like returns a number in the type of x.
+func like(x ir.Expr, number float64) ir.Expr {
+	return &ir.Const{Scalar: x.Type(), Word: x.Type().FromFloat(number)}
 }
 
-// otherLeg returns sqrt(1 - x*x), in the form that stays accurate near 1.
-func otherLeg(x ir.Expr) ir.Expr {
-	return ir.Apply(opgraph.Sqrt, ir.Apply(opgraph.Fmul, ir.Apply(opgraph.Fsub, double(1), x), ir.Apply(opgraph.Fadd, double(1), x)))
-}
+func isNaN(x ir.Expr) ir.Expr { return ir.Apply(opgraph.Fne, x, x) }
 
-func cosh(x, _ ir.Expr) ir.Expr {
-	return ir.Apply(opgraph.Fmul, double(0.5), ir.Apply(opgraph.Fadd, ir.Apply(opgraph.Exp, x), ir.Apply(opgraph.Exp, ir.Apply(opgraph.Fneg, x))))
-}
-
-// isNegative tells -0 from 0 by their reciprocals.
+// isNegative also tells the sign of a zero and of a NaN.
 func isNegative(x ir.Expr) ir.Expr {
-	return ir.Apply(opgraph.Flt, ir.Apply(opgraph.Fadd, x, ir.Apply(opgraph.Fdiv, ir.Number(x.Type(), 1), x)), ir.Number(x.Type(), 0))
+	return ir.Apply(opgraph.Flt, ir.Apply(opgraph.Copysign, like(x, 1), x), like(x, 0))
 }
 
-func copysign(x, y ir.Expr) ir.Expr {
-	return ir.Select(isNegative(y), ir.Apply(opgraph.Fneg, ir.Apply(opgraph.Fabs, x)), ir.Apply(opgraph.Fabs, x))
+// signbit is true with the value that gcc's code gives, which for a float is the bit in its place.
+func signbit(x, _ ir.Expr) ir.Expr {
+	if x.Type() == opgraph.F32 && !isConstant(x) {
+		return ir.Select(isNegative(x), ir.Int(math.MinInt32), ir.Int(0))
+	}
+	if narrow := narrowed(x); narrow != nil {
+		x = narrow[0]
+	}
+	return isNegative(x)
+}
+
+// isinf gives -1 for the negative infinity, as glibc does.
+func isinf(x, _ ir.Expr) ir.Expr {
+	return ir.Apply(opgraph.Sub, ir.Apply(opgraph.Feq, x, like(x, math.Inf(1))), ir.Apply(opgraph.Feq, x, like(x, math.Inf(-1))))
+}
+
+// The values of FP_NAN and the rest in math.h.
+const (
+	classNaN = iota
+	classInfinite
+	classZero
+	classSubnormal
+	classNormal
+)
+
+func fpclassify(x, _ ir.Expr) ir.Expr {
+	size, leastNormal := ir.Apply(opgraph.Fabs, x), 0x1p-1022
+	if x.Type() == opgraph.F32 {
+		leastNormal = 0x1p-126
+	}
+	class := ir.Select(isNaN(x), ir.Int(classNaN), ir.Int(classInfinite))
+	class = ir.Select(ir.Apply(opgraph.Flt, size, like(x, math.Inf(1))), ir.Int(classNormal), class)
+	class = ir.Select(ir.Apply(opgraph.Flt, size, like(x, leastNormal)), ir.Int(classSubnormal), class)
+	return ir.Select(ir.Apply(opgraph.Feq, x, like(x, 0)), ir.Int(classZero), class)
 }
 
 // rint differs from round in that a tie goes to the even neighbour.
 func rint(x, _ ir.Expr) ir.Expr {
-	away, half := ir.Apply(opgraph.Round, x), ir.Convert(double(0.5), x.Type())
+	away, half := ir.Apply(opgraph.Round, x), like(x, 0.5)
 	isTie := ir.Apply(opgraph.Feq, ir.Apply(opgraph.Fabs, ir.Apply(opgraph.Fsub, away, x)), half)
 	return ir.Select(isTie, ir.Apply(opgraph.Fmul, ir.Number(x.Type(), 2), ir.Apply(opgraph.Round, ir.Apply(opgraph.Fmul, x, half))), away)
 }
@@ -91,17 +118,9 @@ var mathFunctions = map[string]mathFunction{
 	"pow": operation(opgraph.Pow), "sin": operation(opgraph.Sin), "cos": operation(opgraph.Cos), "tan": operation(opgraph.Tan),
 	"tanh": operation(opgraph.Tanh), "atan2": operation(opgraph.Atan2), "floor": exact(operation(opgraph.Floor)), "ceil": exact(operation(opgraph.Ceil)),
 	"round": exact(operation(opgraph.Round)), "fmod": exact(operation(opgraph.Fmod)),
-	"fmin": extremum(false), "fmax": extremum(true), "log2": logarithm(2), "log10": logarithm(10),
-	"cosh": composed(1, cosh), "copysign": exact(direct(2, copysign)),
-	"sinh": composed(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Fmul, ir.Apply(opgraph.Tanh, x), cosh(x, x)) }),
-	"asin": composed(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Atan2, x, otherLeg(x)) }),
-	"acos": composed(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Atan2, otherLeg(x), x) }),
-	"cbrt": composed(1, func(x, _ ir.Expr) ir.Expr {
-		return copysign(ir.Apply(opgraph.Pow, ir.Apply(opgraph.Fabs, x), double(1.0/3)), x)
-	}),
-	"hypot": composed(2, func(x, y ir.Expr) ir.Expr {
-		return ir.Apply(opgraph.Sqrt, ir.Apply(opgraph.Fadd, ir.Apply(opgraph.Fmul, x, x), ir.Apply(opgraph.Fmul, y, y)))
-	}),
+	"log2": operation(opgraph.Log2), "log10": operation(opgraph.Log10), "cbrt": operation(opgraph.Cbrt), "hypot": operation(opgraph.Hypot),
+	"sinh": operation(opgraph.Sinh), "cosh": operation(opgraph.Cosh), "asin": operation(opgraph.Asin), "acos": operation(opgraph.Acos),
+	"fmin": extremum(false), "fmax": extremum(true), "copysign": exact(operation(opgraph.Copysign)),
 	"atan": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Atan2, x, ir.Number(x.Type(), 1)) }),
 	"exp2": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Pow, ir.Number(x.Type(), 2), x) }),
 	"trunc": exact(direct(1, func(x, _ ir.Expr) ir.Expr {
@@ -109,8 +128,41 @@ var mathFunctions = map[string]mathFunction{
 	})),
 	"rint": exact(direct(1, rint)), "nearbyint": exact(direct(1, rint)), "lrint": toLong(direct(1, rint)), "llrint": toLong(direct(1, rint)),
 	"lround": toLong(operation(opgraph.Round)), "llround": toLong(operation(opgraph.Round)),
-	"__cgramap_signbit": exact(direct(1, func(x, _ ir.Expr) ir.Expr { return isNegative(x) })),
-	"__cgramap_isnan":   exact(direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Fne, x, x) })),
+
+	// math.h has these as macros.
+	"signbit": direct(1, signbit), "fpclassify": direct(1, fpclassify), "isinf": exact(direct(1, isinf)),
+	"isnan":       exact(direct(1, func(x, _ ir.Expr) ir.Expr { return isNaN(x) })),
+	"isunordered": exact(direct(2, func(x, y ir.Expr) ir.Expr { return ir.Apply(opgraph.Or, isNaN(x), isNaN(y)) })),
+	"islessgreater": exact(direct(2, func(x, y ir.Expr) ir.Expr {
+		return ir.Apply(opgraph.Or, ir.Apply(opgraph.Flt, x, y), ir.Apply(opgraph.Flt, y, x))
+	})),
+}
+
+// genericPrefix makes a function's name that of its type-generic form, which the macros of tgmath.h and math.h call.
+const genericPrefix = "__cgramap_generic_"
+
+// numericCall translates a call if name is a function of numbers. needs refuses any other count of arguments.
+func (t *translator) numericCall(name string, args []cc.ExpressionNode, needs func(count int)) (ir.Expr, bool) {
+	if scalar, isNaN := map[string]opgraph.Type{"nan": opgraph.F64, "nanf": opgraph.F32}[name]; isNaN {
+		needs(1)
+		t.effect(args[0]) // which gives the payload, and ours have none
+		return &ir.Const{Scalar: scalar, Word: scalar.FromFloat(math.NaN())}, true
+	}
+	name, isGeneric := strings.CutPrefix(name, genericPrefix)
+	function, scalar, ok := numericFunction(name)
+	if !ok {
+		return nil, false
+	}
+	needs(function.arity)
+	operands, allFloat := make([]ir.Expr, len(args)), true
+	for i, arg := range args {
+		operand := t.scalar(arg)
+		operands[i], allFloat = t.freezeUnderCast(convert(operand, ir.Elem{Scalar: scalar})), allFloat && operand.Type() == opgraph.F32
+	}
+	if isGeneric && allFloat {
+		operands = narrowed(operands...)
+	}
+	return function.call(operands), true
 }
 
 // numericFunction looks up a function of math.h or stdlib.h, and the type of its operands.

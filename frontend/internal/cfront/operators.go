@@ -83,7 +83,7 @@ func (t *translator) binary(at cc.Node, spelling string, left, right value) valu
 	if narrow := narrowed(a, b); narrow != nil && code.IsComparison() {
 		a, b = narrow[0], narrow[1]
 	}
-	return scalarValue(ir.Apply(code, a, b))
+	return scalarValue(applyOperator(code, a, b))
 }
 
 func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right value) value {

@@ -167,5 +167,5 @@ func convert(e ir.Expr, to ir.Elem) ir.Expr {
 	if to.Scalar == opgraph.F32 {
 		return toFloat(e)
 	}
-	return ir.Convert(e, to.Scalar)
+	return ir.Convert(clampedConstant(e, to.Scalar), to.Scalar)
 }

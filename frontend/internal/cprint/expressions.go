@@ -87,7 +87,7 @@ func helperNames() []string {
 	var names []string
 	for _, op := range opgraph.Opcodes() {
 		for _, t := range opgraph.Types() {
-			if _, isHelper := helpers[op]; isHelper || t.IsFloat() && (op.Class() == opgraph.ClassMath || op == opgraph.Fabs) {
+			if _, isHelper := helpers[op]; isHelper || t.IsFloat() && (op.Class() == opgraph.ClassMath || op == opgraph.Fabs || op == opgraph.Copysign) {
 				names = append(names, functionName(op, t))
 			}
 		}
@@ -133,7 +133,7 @@ func literal(c *ir.Const) code {
 	text, suffix := t.Format(c.Word), suffixes[t]
 	switch {
 	case t.IsFloat() && math.IsNaN(t.Float(c.Word)):
-		return code{"0.0" + suffix + " / 0.0" + suffix, multiplicative}
+		return code{strings.Replace(text, "nan", "__builtin_nan", 1) + suffix + `("")`, unary} // the sign of 0.0 / 0.0 depends on the compiler
 	case t.IsFloat() && math.IsInf(t.Float(c.Word), 0):
 		return code{strings.Replace(text, "inf", "1.0", 1) + suffix + " / 0.0" + suffix, multiplicative}
 	case t.IsFloat() && !strings.ContainsAny(text, ".e"):

@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,16 +71,12 @@ func (g *Given) Argument(setting string) error {
 	return nil
 }
 
-// parseNumber also takes true and false, and a whole number written as 3.0 or 1e3 for an integer.
+// parseNumber also takes true and false.
 func parseNumber(leaf *Leaf, text string) (opgraph.Word, error) {
-	const exactInDouble = 1 << 53
 	word, err := leaf.Scalar.Parse(text)
 	if err != nil {
 		if digit := slices.Index([]string{"false", "true"}, strings.ToLower(text)); digit >= 0 {
 			return leaf.Scalar.Parse(strconv.Itoa(digit))
-		}
-		if x, notFloat := strconv.ParseFloat(text, 64); notFloat == nil && x == math.Trunc(x) && math.Abs(x) < exactInDouble {
-			word, err = leaf.Scalar.Parse(strconv.FormatInt(int64(x), 10))
 		}
 	}
 	if err == nil && leaf.Bool && word > 1 {

@@ -61,6 +61,9 @@ func (g *Given) NumPy(name, file string, contents []byte) error {
 			at = columnMajor(i, value.Extents)
 		}
 		value.Words[i] = decode(elements[at*size:][:size], leaf.Scalar, strings.HasPrefix(header.code, ">"))
+		if leaf.Bool { // NumPy takes any byte but 0 for true
+			value.Words[i] = min(value.Words[i], 1)
+		}
 	}
 	if len(leaf.Dims) == 1 && leaf.IsOpen() { // a bare pointer sees the rows one after another
 		value.Extents = []int{count}

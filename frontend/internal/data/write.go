@@ -103,9 +103,11 @@ func (o *output) value(columns []column, fields, dim, index int) {
 	}
 }
 
-// number writes what t.Format gives, as JSON.
+// number writes a value as JSON.
 func (o *output) number(t opgraph.Type, w opgraph.Word) {
 	switch {
+	case t.IsFloat() && math.IsNaN(t.Float(w)):
+		o.add(`"nan"`) // whatever its sign, which C leaves open for a computed one
 	case !IsFinite(t, w):
 		o.text = strconv.AppendQuote(o.text, t.Format(w))
 	case t.IsFloat() && t.Float(w) == 0 && math.Signbit(t.Float(w)):

@@ -10,11 +10,18 @@ import (
 
 func (c *compiler) checkedDivision(op *ir.Op, first, second evaluator) evaluator {
 	evaluate, form, pos := op.Code.Evaluator(), op.Form, c.pos
+	// The one quotient that overflows stops an x86-64 processor too. For a literal -1, gcc negates instead.
+	_, isLiteral := op.Args[1].(*ir.Const)
+	mayOverflow, least := !isLiteral && form.Type.IsSigned() && form.Type.Bits() >= 32, form.Type.Wrap(1<<(form.Type.Bits()-1))
 	return func(m *machine) opgraph.Word {
 		m.Operations++
 		dividend, divisor := first(m), second(m)
 		if divisor == 0 {
 			panic(abort{&Fault{Diagnostic: diag.Errorf(pos, "division by zero"), Kind: DivisionByZero, Culprits: op.Args[1:]}})
+		}
+		if dividend == least && int64(divisor) == -1 && mayOverflow {
+			cause := diag.Errorf(pos, "the division of %d by -1 overflows the type %s; test for it first, or use a wider type", int64(least), form.Type)
+			panic(abort{&Fault{Diagnostic: cause, Kind: DivisionByZero, Culprits: op.Args[1:]}})
 		}
 		return evaluate(form, dividend, divisor, 0)
 	}

@@ -14,13 +14,12 @@ import (
 // largestUnsigned stands for all greater values of a 64-bit unsigned bound, such as n - 1 where n is 0.
 const largestUnsigned = 1 << 62
 
-// mayFault reports whether e might divide by zero, or load from outside an array.
+// mayFault reports whether e might divide by zero, convert a float that does not fit, or load from outside an array.
 func mayFault(e ir.Expr) bool {
 	return ir.Contains(e, func(e ir.Expr) bool {
 		switch e := e.(type) {
 		case *ir.Op:
-			divisor, _ := ir.IntValue(e.Args[len(e.Args)-1])
-			return ir.IsDivision(e.Code) && divisor == 0
+			return e.MayFault()
 		case *ir.Load:
 			for dim, index := range e.Index {
 				at, constant := ir.IntValue(index)

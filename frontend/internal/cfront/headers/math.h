@@ -16,12 +16,36 @@
 #define INFINITY (1.0F / 0.0F)
 #define HUGE_VAL (1.0 / 0.0)
 #define HUGE_VALF INFINITY
-#define NAN (0.0F / 0.0F)
-#define isnan(x) __cgramap_isnan(x)
-#define isinf(x) (fabs(x) == HUGE_VAL)
-#define isfinite(x) (fabs(x) < HUGE_VAL)
-#define signbit(x) __cgramap_signbit(x)
-int __cgramap_isnan(double), __cgramap_signbit(double);
+#define HUGE_VALL ((long double)HUGE_VAL)
+#define NAN (-(0.0F / 0.0F)) /* the quotient has its sign set, as on x86-64 */
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#define FP_ILOGB0 (-2147483647 - 1)
+#define FP_ILOGBNAN (-2147483647 - 1)
+#define MATH_ERRNO 1
+#define MATH_ERREXCEPT 2
+#define math_errhandling (MATH_ERRNO | MATH_ERREXCEPT)
+typedef float float_t;
+typedef double double_t;
+#define fpclassify(x) __cgramap_generic_fpclassify(x)
+#define signbit(x) __cgramap_generic_signbit(x)
+#define isnan(x) __cgramap_generic_isnan(x)
+#define isinf(x) __cgramap_generic_isinf(x)
+#define isfinite(x) (__cgramap_generic_fabs(x) < HUGE_VAL)
+#define isnormal(x) (fpclassify(x) == FP_NORMAL)
+#define isgreater(x, y) ((x) > (y))
+#define isgreaterequal(x, y) ((x) >= (y))
+#define isless(x, y) ((x) < (y))
+#define islessequal(x, y) ((x) <= (y))
+#define islessgreater(x, y) __cgramap_generic_islessgreater(x, y)
+#define isunordered(x, y) __cgramap_generic_isunordered(x, y)
+int __cgramap_generic_fpclassify(double), __cgramap_generic_signbit(double), __cgramap_generic_isnan(double), __cgramap_generic_isinf(double);
+int __cgramap_generic_islessgreater(double, double), __cgramap_generic_isunordered(double, double);
+double __cgramap_generic_fabs(double);
+double nan(const char *); float nanf(const char *);
 double sqrt(double); float sqrtf(float);
 double fabs(double); float fabsf(float);
 double exp(double); float expf(float);
