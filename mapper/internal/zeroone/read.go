@@ -11,15 +11,34 @@ import (
 )
 
 var (
-	errCutShort     = errors.New("it is cut short, or holds no solution")
-	errAnotherModel = errors.New("it belongs to another model: the kernel, machine, II and flags must be those with which the model was written")
+	errCutShort       = errors.New("it is cut short, or holds no solution")
+	errAnotherModel   = errors.New("it belongs to another model: the kernel, machine, II and flags must be those with which the model was written")
+	errInfeasibleFile = errors.New("it holds no solution: the solver found the model infeasible")
+	errStoppedEarly   = errors.New("the solver was stopped before it had found one")
 
 	// A SAT solver prints "s SATISFIABLE" and lines that start with v. MiniSat writes "SAT" and one line of literals.
-	satOutput    = regexp.MustCompile(`(?i)^((s\s+)?SAT(ISFIABLE)?$|v\s+-?\d)`)
-	refusedModel = regexp.MustCompile(`(?i)^((s\s+)?UNSAT(ISFIABLE)?$|(integer |primal )?infeasible)`)
-	// The statuses of HiGHS, CBC and a SAT solver that were stopped.
-	stoppedEarly = regexp.MustCompile(`(?i)^(\w+ limit reached|interrupted|stopped on .*no integer solution|[sc]\s+unknown$|indet$)`)
+	satOutput = regexp.MustCompile(`(?i)^((s\s+)?SAT(ISFIABLE)?$|v\s+-?\d)`)
+	// Only a whole line of status gives a verdict, since a log's statistics have the same words.
+	refusedModel = statusLines(
+		`(s\s+)?UNSAT(ISFIABLE)?`,                     // CaDiCaL, MiniSat
+		`(Status\s+)?Infeasible`,                      // HiGHS's file and log
+		`(Integer )?infeasible - objective value \S+`, // CBC's file
+		`Problem is infeasible - .*|Result - (Problem proven|Linear relaxation) infeasible`, // its log
+		`solution status: infeasible|SCIP Status\s*: problem is solved \[infeasible\]`,      // SCIP's file and log
+		`Status:\s+INTEGER EMPTY|PROBLEM HAS NO (INTEGER|PRIMAL) FEASIBLE SOLUTION`,         // GLPK's
+	)
+	stoppedEarly = statusLines(
+		`[sc]\s+UNKNOWN|INDET`,
+		`(Status\s+)?(\w+ limit reached|Interrupted( by \w+)?)`,
+		`Stopped on .*no integer solution.*|No feasible solution found`,
+		`solution status: ([\w ]+ limit reached|user interrupt)|SCIP Status\s*: solving was interrupted \[.*\]`,
+		`Status:\s+INTEGER UNDEFINED|TIME LIMIT EXCEEDED; SEARCH TERMINATED`,
+	)
 )
+
+func statusLines(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(` + strings.Join(patterns, "|") + `)$`)
+}
 
 // hasStatus passes over lines of figures without the pattern, since a solution may have millions.
 func hasStatus(text string, status *regexp.Regexp) bool {
@@ -38,21 +57,25 @@ func IsSATOutput(text string) bool { return hasStatus(text, satOutput) }
 // ReadSolution reads what a solver wrote for any of m's formats, and checks it against m.
 // For the linear ones it takes each line in which a variable's name is followed by its value.
 func (m *Model) ReadSolution(text string) (values Values, err error) {
-	switch {
-	case hasStatus(text, refusedModel):
-		return nil, errors.New("it holds no solution: the solver found the model infeasible")
-	case IsSATOutput(text):
+	if IsSATOutput(text) {
 		values, err = m.readClauses(text)
-	default:
+	} else {
 		values, err = m.readColumns(text)
 	}
 	if err == nil {
 		err = m.check(values)
 	}
-	if err != nil && !errors.Is(err, errAnotherModel) && hasStatus(text, stoppedEarly) {
-		err = errors.New("the solver was stopped before it had found one")
+	// Values that pass the check are a solution, whatever else the text says. A status only explains why there are none.
+	switch {
+	case err == nil:
+		return values, nil
+	case errors.Is(err, errAnotherModel):
+	case hasStatus(text, refusedModel):
+		err = errInfeasibleFile
+	case hasStatus(text, stoppedEarly):
+		err = errStoppedEarly
 	}
-	return values, err
+	return nil, err
 }
 
 func readLiterals(text string, vars int) (Values, error) {

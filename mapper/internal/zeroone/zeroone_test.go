@@ -72,6 +72,11 @@ func exactlyOne() *Model {
 	return m
 }
 
+const (
+	scipOptimal    = "SCIP Status        : problem is solved [optimal solution found]\n"
+	scipStatistics = "  infeasible LP    :       0.00          0          0\n  infeas. leaves   :          0\n"
+)
+
 func TestSolutionsAreReadOrRefused(t *testing.T) {
 	m := exactlyOne()
 	for text, want := range map[string]string{
@@ -94,6 +99,22 @@ func TestSolutionsAreReadOrRefused(t *testing.T) {
 		"Time limit reached\nx1 1\nSEAL 1\n": "",
 		"Stopped on time (no integer solution - continuous used)\n0 x1 0.5 0\n": "was stopped",
 		"s UNSATISFIABLE\n": "infeasible",
+
+		// These lines are from the files and logs of SCIP 10.1, HiGHS, CBC 2.10 and GLPK.
+		scipOptimal + "x1   1 \t(obj:0)\nSEAL   1 \t(obj:0)\n" + scipStatistics: "",
+		scipOptimal + scipStatistics: "cut short",
+		"SCIP Status        : solving was interrupted [time limit reached]\n" + scipStatistics: "was stopped",
+		"SCIP Status        : problem is solved [infeasible]\r\n":                              "infeasible",
+		"solution status: infeasible\nno solution available\n":                                 "infeasible",
+		"solution status: time limit reached\nno solution available\n":                         "was stopped",
+		"Model status\nInfeasible\n":                                                           "infeasible",
+		"  Status            Infeasible\n":                                                     "infeasible",
+		"  Status            Time limit reached\n":                                             "was stopped",
+		"Integer infeasible - objective value 0.00000000\n0 x1 0.5 0\n":                        "infeasible",
+		"Problem is infeasible - 0.00 seconds\n":                                               "infeasible",
+		"Result - Stopped on time limit\nNo feasible solution found\n":                         "was stopped",
+		"Status:     INTEGER EMPTY\n        SOLUTION IS INFEASIBLE\n":                          "infeasible",
+		"Status:     INTEGER UNDEFINED\n        SOLUTION IS INFEASIBLE\n":                      "was stopped",
 	} {
 		values, err := m.ReadSolution(strings.ReplaceAll(text, "SEAL", m.seal()))
 		if want != "" {
