@@ -3,10 +3,12 @@
 // It finds them by trial. A run that faults names a subscript or a divisor, and the inputs that flow into that
 // are drawn again from a narrower range. A pointer's array grows until the run stays inside it, and is then cut
 // to what the run touched. A scalar that bounds a loop is the largest for which the run stays inside the
-// declared arrays. Everything follows from the seed.
+// declared arrays. Values start spread over their type and around the constants that they are compared with, except
+// those that steer a loop; a search then looks for data that take more branches. Everything follows from the seed.
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +39,9 @@ type generator struct {
 	given          map[string]data.Value
 	seed           uint64
 	influence      *influence
+	roles          *roles
+	tapped         *tapped
+	spent          int64 // the steps and elements of all trials so far
 	limits, starts map[holder]bool
 	canGrow        map[string]bool // by variable
 }
@@ -53,13 +58,18 @@ func holderOf(leaf *data.Leaf) holder {
 func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64, maxSteps int64) (set *data.Set, notes []string, err error) {
 	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), seed: seed, influence: trace(p)}
 	g.limits, g.starts = g.influence.sources(g.influence.limits, false), g.influence.sources(g.influence.starts, false)
+	g.tapped = &tapped{program: p}
 	g.canGrow = g.findGrowing()
 	start := &plan{recipes: make([]recipe, len(g.leaves)), sizes: map[string]int{}, open: map[string]int{}}
+	for i := range g.leaves {
+		start.recipes[i].isFloat = g.leaves[i].Scalar.IsFloat()
+	}
 	g.takeExtents(start)
 	if !slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.isFree(&l) }) { // there is nothing to try
 		set, err := g.build(start)
 		return set, nil, err
 	}
+	g.roles = findRoles(p, g.influence)
 	var sizes []*data.Leaf
 	for i := range g.leaves {
 		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && !leaf.Bool && g.limits[holderOf(leaf)] {
@@ -69,19 +79,10 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	for _, name := range g.chooseSizes(start, sizes) {
 		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with --arg %[1]s=VALUE", name, start.sizes[name]))
 	}
-	// A short run first, which gives up early on inputs that never end. Pointers' lengths need a whole run.
-	steps := min(checkingSteps, maxSteps)
-	best := g.try(start, steps)
-	if fault, ok := errors.AsType[*interp.Fault](best.err); ok && fault.Kind == interp.TooLong && steps < maxSteps &&
-		slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.canGrow[l.Root()] }) {
-		steps = maxSteps
-		best = g.try(best.plan, steps)
-	}
-	if best.err == nil && best.nonFinite > 0 {
-		best.plan.tame = true
-		if tamed := g.try(best.plan, steps); tamed.err == nil && tamed.nonFinite < best.nonFinite {
-			best = tamed
-		}
+	g.tapped = tap(p, g.leavesOf(start))
+	best, steps := g.settle(start, maxSteps)
+	if best.err == nil {
+		best = g.improve(best, maxSteps)
 	}
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
@@ -93,6 +94,36 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 		return nil, nil, err
 	}
 	return g.trimmed(best), append(notes, g.flattened(best)...), nil
+}
+
+// settle returns a trial of wide values or, where those lead to a fault, NaN or infinity, of modest ones. It also returns the steps that this had.
+func (g *generator) settle(start *plan, maxSteps int64) (best *trial, steps int64) {
+	// A short run first, which gives up early on inputs that never end. Pointers' lengths need a whole run.
+	steps = min(checkingSteps, maxSteps)
+	grows := slices.ContainsFunc(g.leaves, func(l data.Leaf) bool { return g.canGrow[l.Root()] })
+	try := func(p *plan) *trial {
+		t := g.try(p, steps)
+		if isTooLong(t.err) && steps < maxSteps && (grows || g.mayFaultLater(t.plan)) {
+			steps = maxSteps
+			return g.try(t.plan, steps)
+		}
+		return t
+	}
+	widened := g.widened(start, false)
+	best = try(cmp.Or(widened, start))
+	if widened != nil && (best.err != nil && !isTooLong(best.err) || best.nonFinite > 0) {
+		if t := try(start); best.err != nil || t.err == nil && t.nonFinite < best.nonFinite {
+			best = t
+		}
+	}
+	if best.err == nil && best.nonFinite > 0 {
+		tame := best.plan.clone()
+		tame.tame = true
+		if t := g.try(tame, steps); t.err == nil && t.nonFinite < best.nonFinite {
+			best = t
+		}
+	}
+	return best, steps
 }
 
 // pastLimits returns the fault of a trial that no run should repeat: it took all the steps that one may, or outgrew a pointer's array.
@@ -121,7 +152,13 @@ func (g *generator) flattened(t *trial) (notes []string) {
 
 func (g *generator) isFree(leaf *data.Leaf) bool {
 	_, given := g.given[leaf.Name]
-	return !given && leaf.Default == nil && leaf.Init == nil && leaf.Role != data.Result
+	return !given && IsOpenToChoice(g.program, leaf)
+}
+
+// IsOpenToChoice reports whether the source leaves a leaf's values open, so that they are generated unless they are given.
+// Nothing runs before main, so its globals are as C starts them.
+func IsOpenToChoice(p *ir.Program, leaf *data.Leaf) bool {
+	return leaf.Default == nil && leaf.Init == nil && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
 }
 
 // findGrowing returns, for each variable, whether it is a pointer of which no field is given.

@@ -4,7 +4,6 @@ package inputs
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"cgramap/frontend/internal/data"
@@ -19,6 +18,9 @@ type trial struct {
 	nonFinite int   // results that are NaN or infinite
 	ahead     int64 // if the run was long before its fault: how many times as long it may get
 	reach     map[string]int
+	steps     int64
+	courses   []course
+	coverage  coverage
 	err       error
 }
 
@@ -35,17 +37,24 @@ func countNonFinite(s *data.Set) (count int) {
 
 // try runs the kernel, and repairs a copy of the plan after each fault for as long as it can.
 func (g *generator) try(start *plan, steps int64) *trial {
-	t := &trial{plan: &plan{slices.Clone(start.recipes), start.sizes, maps.Clone(start.open), start.tame}}
-	for range maxRepairs {
+	return g.tryWithin(start, steps, maxRepairs)
+}
+
+func (g *generator) tryWithin(start *plan, steps int64, repairs int) *trial {
+	t := &trial{plan: start.clone()}
+	for range repairs {
 		t.inputs = nil // so that the next may take its memory
 		if t.inputs, t.err = g.build(t.plan); t.err != nil {
 			break
 		}
 		outputs := t.inputs.Clone()
 		t.reach = map[string]int{}
-		counts, err := interp.Run(g.ctx, g.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach})
+		clear(g.tapped.courses)
+		counts, err := interp.Run(g.ctx, g.tapped.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach, Taps: g.tapped.taps})
+		t.steps = 2 * (counts.Operations + counts.Loads + counts.Stores) // statements are about as many steps again
+		g.spent += t.steps + int64(len(outputs.Memory.Words)+len(g.tapped.taps))
 		if t.err, t.ahead = err, 0; err == nil {
-			t.nonFinite = countNonFinite(outputs)
+			t.nonFinite, t.courses, t.coverage = countNonFinite(outputs), slices.Clone(g.tapped.courses), g.tapped.rate(g.tapped.courses)
 		} else if counts.Operations > longTrial {
 			t.ahead = min(steps/counts.Operations, longestOpen)
 		}
@@ -59,35 +68,48 @@ func (g *generator) try(start *plan, steps int64) *trial {
 // suspects returns the recipes of the generated leaves that flow into the culprits of a fault.
 func (g *generator) suspects(p *plan, fault *interp.Fault, throughControl bool) []*recipe {
 	var culprits []holder
+	if fault.Kind == interp.Trapped {
+		culprits = slices.Clone(g.roles.traps[fault.Diagnostic.Pos])
+	}
 	for _, e := range fault.Culprits {
 		culprits = append(culprits, reads(e)...)
 	}
 	sources := g.influence.sources(culprits, throughControl)
 	var recipes []*recipe
 	for i := range g.leaves {
-		if _, isSize := p.sizes[g.leaves[i].Name]; !isSize && g.isFree(&g.leaves[i]) && sources[holderOf(&g.leaves[i])] {
+		if g.isDrawn(p, i) && sources[holderOf(&g.leaves[i])] {
 			recipes = append(recipes, &p.recipes[i])
 		}
 	}
 	return recipes
 }
 
+// repair takes the mildest step that may avoid a fault. It needs no more of a kind of fault than its culprits.
 func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
-	const redraws = 4
-	if fault.Kind == interp.OutOfBounds {
-		return g.repairAccess(t, fault)
-	}
-	if fault.Kind == interp.TooLong && g.nextChains(t.plan) {
-		return true
-	}
-	for _, r := range g.suspects(t.plan, fault, fault.Kind == interp.TooLong) {
-		if !r.positive {
-			r.positive, changed = true, true
-		} else if fault.Kind == interp.DivisionByZero && r.attempt < redraws {
-			r.attempt, changed = r.attempt+1, true
+	suspects := g.suspects(t.plan, fault, fault.Kind == interp.TooLong)
+	each := func(step func(r *recipe) bool) (changed bool) {
+		for _, r := range suspects {
+			changed = step(r) || changed
 		}
+		return changed
 	}
-	return changed
+	switch {
+	case fault.Kind == interp.TooLong && g.nextChains(t.plan):
+		return true
+	case fault.Kind == interp.DivisionByZero && each((*recipe).avoidZero), each((*recipe).beModest):
+		return true
+	case fault.Kind == interp.OutOfBounds:
+		return g.repairAccess(t, fault)
+	case each((*recipe).bePositive):
+		return true
+	case fault.Kind == interp.TooLong:
+		return false
+	case fault.Kind == interp.DivisionByZero:
+		return each((*recipe).redraw)
+	}
+	const widestCount = 32 // some value is still too large, such as a shift's count or a float for its integer type
+	shrunk := each((*recipe).shrink)
+	return narrow(slices.DeleteFunc(suspects, func(r *recipe) bool { return r.isFloat }), widestCount) || shrunk
 }
 
 // nextChains tries the next way to end the linked lists, since random links have cycles.

@@ -5,6 +5,7 @@ package inputs
 import (
 	"cmp"
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -13,31 +14,6 @@ import (
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
-
-// recipe says how to generate one leaf.
-type recipe struct {
-	below    int64 // if not 0, values are from 0 to below-1
-	positive bool
-	attempt  uint64
-	chain    chain
-}
-
-// chain makes an array of links acyclic: each element is the index of an earlier one, and the first ends the list.
-type chain uint8
-
-const (
-	noChain chain = iota
-	chainToMinusOne
-	chainToZero
-)
-
-// plan is all the choices that make a set of inputs from the seed.
-type plan struct {
-	recipes []recipe       // by leaf
-	sizes   map[string]int // of the size leaves
-	open    map[string]int // the first extents of pointers, by root
-	tame    bool           // floats are positive and square matrices have a heavy diagonal
-}
 
 func (g *generator) build(p *plan) (*data.Set, error) {
 	scalars := map[string]opgraph.Word{}
@@ -84,8 +60,11 @@ func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 		copy(words, []opgraph.Word{leaf.Default.Word})
 	case leaf.Init != nil:
 		copy(words, leaf.Init)
-	default:
+	case g.isFree(leaf):
 		g.draw(words, p, i, extents)
+		for _, patch := range p.recipes[i].patches {
+			words[patch.at] = patch.word
+		}
 	}
 }
 
@@ -96,6 +75,9 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 	random := rand.New(rand.NewPCG(g.seed, name.Sum64()+p.recipes[i].attempt))
 	if leaf.Scalar.IsFloat() {
 		fillFloats(words, leaf, extents, p.recipes[i], p.tame, random)
+		if !p.tame {
+			g.spreadFloats(words, leaf, p.recipes[i], random)
+		}
 		return
 	}
 	if c := p.recipes[i].chain; c != noChain {
@@ -115,13 +97,19 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 		}
 		words[at] = leaf.Scalar.Wrap(words[at])
 	}
-	if h := holderOf(leaf); g.limits[h] && g.starts[h] && !leaf.Use.Changes() { // it delimits rows, as in a sparse matrix
+	g.spreadIntegers(words, leaf, p.recipes[i], random)
+	if g.delimitsRows(leaf) {
 		slices.SortFunc(words, func(a, b opgraph.Word) int { return cmp.Compare(int64(a), int64(b)) })
 	}
 }
 
-// integerRange returns an empty range for "any value of the type". Signed values are small, so that
-// sums of their products do not overflow, which C leaves undefined.
+// delimitsRows reports whether loops run from one of a leaf's elements to another, as over a sparse matrix.
+func (g *generator) delimitsRows(leaf *data.Leaf) bool {
+	h := holderOf(leaf)
+	return g.limits[h] && g.starts[h] && !leaf.Use.Changes()
+}
+
+// integerRange returns the range of modest values, which is empty for "any value of the type".
 func integerRange(leaf *data.Leaf, r recipe, boundsLoop bool) (least, most int64) {
 	const smallScalar, smallElement = 15, 100
 	switch t := leaf.Scalar; {
@@ -158,6 +146,6 @@ func fillFloats(words []opgraph.Word, leaf *data.Leaf, extents []int, r recipe, 
 		if tame && r.below == 0 && len(extents) == 2 && extents[0] == extents[1] && at%(extents[0]+1) == 0 {
 			x += float64(2 * extents[0])
 		}
-		words[at] = leaf.Scalar.FromFloat(x)
+		words[at] = leaf.Scalar.FromFloat(math.Ldexp(x, -bitsPerShrink*r.shrinks))
 	}
 }
