@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -12,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"cgramap/internal/layout"
 	"cgramap/sweep"
 )
 
@@ -26,17 +29,22 @@ var plainTicks = plot.TickerFunc(func(least, most float64) []plot.Tick {
 	return ticks
 })
 
-// WriteSweepFigure draws each design's cycles against its area, as SVG. Those on the Pareto front are filled, joined and numbered.
+// WriteSweepFigure draws each design's cycles against its area, as SVG. Those on the Pareto front are filled, joined and numbered,
+// and have a bar from their best seed to their worst.
 func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	const million, mostLabels = 1e6, 24
 	var beaten plotter.XYs
 	var front plotter.XYLabels
+	var spreads plotter.YErrors
+	repeated := false
 	for _, d := range t.Designs() {
 		switch at := (plotter.XY{X: d.Area / million, Y: d.Cycles}); {
 		case !d.OnFront:
 			beaten = append(beaten, at)
 		case len(front.XYs) == 0 || front.XYs[len(front.XYs)-1] != at:
 			front.XYs, front.Labels = append(front.XYs, at), append(front.Labels, fmt.Sprint(d.Design))
+			spreads = append(spreads, struct{ Low, High float64 }{d.Cycles - d.CyclesMin, d.CyclesMax - d.Cycles})
+			repeated = repeated || d.Seeds > 1
 		}
 	}
 	p := plot.New()
@@ -56,10 +64,15 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	if len(front.XYs) == 0 {
 		p.Title.Text = "No design has run every kernel"
 	} else {
+		p.Title.Text = doubts(t)
 		steps := &plotter.Line{XYs: front.XYs, StepStyle: plotter.PostStep, LineStyle: plotter.DefaultLineStyle}
 		points := &plotter.Scatter{XYs: front.XYs, GlyphStyle: draw.GlyphStyle{Color: color.Black, Radius: 3, Shape: draw.CircleGlyph{}}}
 		p.Add(steps, points)
 		p.Legend.Add("Pareto front", steps, points)
+	}
+	if repeated {
+		p.Add(&plotter.YErrorBars{XYs: front.XYs, YErrors: spreads, LineStyle: plotter.DefaultLineStyle, CapWidth: plotter.DefaultCapWidth})
+		p.Legend.Add("mean over the seeds, with bars from best to worst")
 	}
 	if labels, err := plotter.NewLabels(front); err == nil && len(front.XYs) <= mostLabels {
 		for i := range labels.TextStyle {
@@ -72,4 +85,19 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	p.Draw(draw.New(canvas))
 	_, err := canvas.WriteTo(w)
 	return err
+}
+
+// doubts keeps a figure that stands alone from passing for more than it is. It holds no name, since one may be of any length.
+func doubts(t *sweep.Table) string {
+	var parts []string
+	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return r.Status == sweep.Pending }) {
+		parts = append(parts, "The sweep is unfinished.")
+	}
+	if layout.LeftOut(t) != "" {
+		parts = append(parts, "Some kernels are left out.")
+	}
+	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return len(r.Warnings) > 0 }) {
+		parts = append(parts, "Some points have warnings.")
+	}
+	return strings.Join(parts, " ")
 }

@@ -25,9 +25,13 @@ func WriteSweepPage(w io.Writer, title string, t *sweep.Table) error {
 		return err
 	}
 	return page.Execute(w, struct {
-		Title, Tally, LeftOut string
-		Figure                template.URL
-		Front                 []sweep.Design
-		Table                 *sweep.Table
-	}{title, layout.Tally(t), layout.LeftOut(t), template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), t.Front(), t})
+		Title, Tally    string
+		Warnings, Notes []string
+		Figure          template.URL
+		Front           [][]string
+		Table           *sweep.Table
+	}{
+		title, layout.Tally(t), layout.Warnings(t), layout.FrontNotes(t),
+		template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), layout.FrontTable(t), t,
+	})
 }

@@ -26,7 +26,7 @@ func TestTheSweepsPageSortsFiltersAndKeepsNamesText(t *testing.T) {
 			})
 		}
 	}
-	table.Rows[6].Result = sweep.Result{Status: sweep.Unmappable, Reason: hostile}
+	table.Rows[6].Result = sweep.Result{Status: sweep.Unmappable, Reason: hostile, Warnings: []string{hostile}}
 	var page bytes.Buffer
 	require.NoError(t, WriteSweepPage(&page, hostile, table))
 	path := filepath.Join(t.TempDir(), "sweep.html")
@@ -42,6 +42,7 @@ func TestTheSweepsPageSortsFiltersAndKeepsNamesText(t *testing.T) {
 	const points = "#points tbody td:first-child"
 	browsertest.Screenshot(browser, t, "sweep")
 	assert.Equal(t, []string{hostile}, texts("", "h1"))
+	assert.Equal(t, []string{"warning for point 7: " + hostile}, texts("", "#warnings li"))
 	assert.Positive(t, browsertest.Eval[int](browser, t, `document.querySelector("img").naturalWidth`))
 	assert.Equal(t, []string{"2", "4", "6"}, texts("", "#front td:first-child"))
 	assert.Equal(t, []string{"1 of 2 ✕", "80", "80", "40", "40", "20"}, texts("", "#heat td"))
@@ -49,4 +50,5 @@ func TestTheSweepsPageSortsFiltersAndKeepsNamesText(t *testing.T) {
 	assert.Equal(t, []string{"3", "4", "5"}, texts(set("filter", "FIR rows>10 cycles>=40"), points))
 	assert.Equal(t, []string{"4", "5", "3"}, texts(`headers[5].firstChild.click()`, points))
 	assert.Equal(t, []string{"cgramap map " + hostile}, texts(set("filter", "status!=verified"), "#points code"))
+	assert.Equal(t, []string{hostile}, texts("", "#points td:last-child"))
 }

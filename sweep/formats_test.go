@@ -43,6 +43,23 @@ func TestASweepOfVersion1Runs(t *testing.T) {
 	table, err := s.Run(t.Context(), "sweep.db", sweep.Options{}) // on top of an earlier release's results
 	require.NoError(t, err)
 	assertGoldenPoints(t, table)
+	stored, err := sweep.ReadTable("sweep.db")
+	require.NoError(t, err)
+	assert.Equal(t, table, stored)
+	assert.NotContains(t, strings.Join(stored.Rows[2].Warnings, ""), "another build")
+	assert.NotEqual(t, 0.00646, stored.Rows[2].MapSeconds, "the point ran again")
+}
+
+func TestResultsOfVersion1AreUpgradedWhole(t *testing.T) {
+	inGoldenFolder(t)
+	before, err := sweep.ReadTable("sweep.db")
+	require.NoError(t, err)
+	store, err := explore.Open("sweep.db")
+	require.NoError(t, err)
+	require.NoError(t, store.Close())
+	after, err := sweep.ReadTable("sweep.db")
+	require.NoError(t, err)
+	assert.Equal(t, before, after)
 }
 
 func TestResultsOfVersion1Open(t *testing.T) {
@@ -57,8 +74,9 @@ func TestResultsOfVersion1Open(t *testing.T) {
 	require.NoError(t, table.WriteCSV(&csv))
 	lines := strings.Split(csv.String(), "\n")
 	assert.Equal(t, "kernel,rows,vary.ii,define.N,memory.cols,status,ii,mii,bound,optimal,stopped,cycles,array_cycles,launch_cycles,config_cycles,transfer_cycles,host_cycles,"+
-		"unit_use,memory_use,link_use,register_use,area,energy,map_seconds,reason,point,design,command", lines[0])
-	assert.Equal(t, "sweep_kernel.c,2,3,4,0,verified,3,2,units,false,false,40,14,6,12,8,0,0.583333,0.333333,0.25,0.125,7876155,18812,0.00646,,3,3,"+thirdCommand, lines[3])
+		"unit_use,memory_use,link_use,register_use,area,energy,map_seconds,reason,point,design,command,warnings,on_front,design_cycles,design_cycles_min,design_cycles_max", lines[0])
+	assert.Equal(t, "sweep_kernel.c,2,3,4,0,verified,3,2,units,false,false,40,14,6,12,8,0,0.583333,0.333333,0.25,0.125,7876155,18812,0.00646,,3,3,"+thirdCommand+
+		`,"another build of cgramap computed this result, which may no longer hold; run the sweep's own file again",true,40,40,40`, lines[3])
 
 	store, err := explore.OpenToRead("sweep.db")
 	require.NoError(t, err)
@@ -101,9 +119,9 @@ func TestALaterVersionIsRefused(t *testing.T) {
 
 	db, err := sql.Open("sqlite", "sweep.db")
 	require.NoError(t, err)
-	_, err = db.Exec("PRAGMA user_version = 2")
+	_, err = db.Exec("PRAGMA user_version = 3")
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
 	_, err = sweep.ReadTable("sweep.db")
-	assert.ErrorContains(t, err, refusal)
+	assert.ErrorContains(t, err, "of version 3, and this cgramap reads up to 2: install a later one")
 }

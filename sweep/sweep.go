@@ -16,11 +16,12 @@ type (
 	Table = explore.Table
 	// Row is one Kernel on one Design: the Values of the varied keys, a Result, and the Command that repeats it.
 	Row = explore.Row
-	// Result is a Status, with the Figures of a verified point or the Reason of any other.
+	// Result is a Status, with the Figures of a verified point or the Reason of any other, and any Warnings.
 	Result = explore.Result
 	// Figures has a field for each column of the table, from II to MapSeconds.
 	Figures = explore.Figures
 	// Design is a value for each key, with its Area, and the geometric means of all kernels' Cycles and Energy.
+	// Those are averaged over its Seeds, which gave from CyclesMin to CyclesMax.
 	Design = explore.Design
 	// Status says how a point ended.
 	Status = explore.Status
@@ -66,6 +67,7 @@ func (s *Sweep) Run(ctx context.Context, results string, o Options) (_ *Table, e
 }
 
 // ReadTable returns the points of the last sweep in a file of results, which may be read-only.
+// If another program or build ran that sweep, each row has a warning that says so.
 func ReadTable(results string) (_ *Table, err error) {
 	store, err := explore.OpenToRead(results)
 	if err != nil {

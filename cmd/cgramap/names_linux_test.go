@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func inOddFolder(t *testing.T, name string) {
 	_, machine, _ = strings.Cut(machine, "cols = 4\n")
 	inDOT := strings.NewReplacer(`"`, `\"`, `\`, ``).Replace(name)
 	writeText(t, name+".toml", fmt.Sprintf("description = %s\nrows = 2\ncols = 2\n%s", quoted(name), machine))
-	writeText(t, name+".c", "void k(int a[4]) { for (int i = 0; i < 4; i++) a[i] += i; } // "+strings.ReplaceAll(name, "\n", " "))
+	writeText(t, name+".c", "#ifdef TEXT\n#endif\nvoid k(int a[4]) { for (int i = 0; i < 4; i++) a[i] += i; } // "+strings.ReplaceAll(name, "\n", " "))
 	writeText(t, name+".dot", strings.ReplaceAll(`digraph "NAME" {
 		"NAME" [opcode=input]; "NAME load" [opcode=load, array="NAME"]; "NAME out" [opcode=output]
 		"NAME" -> "NAME load" [operand=0]; "NAME load" -> "NAME out" [operand=0] }`, "NAME", inDOT))
@@ -138,7 +139,7 @@ func TestOddNamesStayTextInSweepsAndSuites(t *testing.T) {
 				cell = "'" + name
 			}
 			assert.Equal(t, []string{cell + ".c", cell, "verified"}, rows[1][:3])
-			assert.Contains(t, succeeds(t, "sh", "-c", rows[1][len(rows[1])-1]), "\nverified")
+			assert.Contains(t, succeeds(t, "sh", "-c", rows[1][slices.Index(rows[0], "command")]), "\nverified")
 			assert.Contains(t, succeeds(t, "cgramap", "arch", "chosen.toml"), "2x2 tiles")
 			assertPlainSVG(t, "s.svg")
 

@@ -118,8 +118,12 @@ func (c *sweepCommand) run(ctx context.Context, file string, out *output) error 
 		return err
 	}
 	if c.dryRun {
-		text := fmt.Sprintf("%s: %s on %s\n", diag.Count(plan.Points(), "point"), diag.Count(plan.Points()/plan.Designs(), "kernel"), diag.Count(plan.Designs(), "design"))
-		return out.print(text, sweepSummary{Points: plan.Points()})
+		kernels := plan.Points() / plan.Designs() / plan.Seeds()
+		text := fmt.Sprintf("%s: %s on %s", diag.Count(plan.Points(), "point"), diag.Count(kernels, "kernel"), diag.Count(plan.Designs(), "design"))
+		if plan.Seeds() > 1 {
+			text += fmt.Sprintf(", with %d seeds each", plan.Seeds())
+		}
+		return out.print(text+"\n", sweepSummary{Points: plan.Points()})
 	}
 	if c.point > plan.Points() {
 		return fmt.Errorf("--point is %d, and the sweep has %s", c.point, diag.Count(plan.Points(), "point"))

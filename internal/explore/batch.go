@@ -48,7 +48,7 @@ func RunBatch(ctx context.Context, path string) error {
 	if err = cmp.Or(err, json.Unmarshal(text, &b)); err != nil {
 		return err
 	}
-	s, err := Load(b.Sweep)
+	s, err := readSweep(b.Sweep)
 	if err != nil {
 		return err
 	}

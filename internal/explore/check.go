@@ -72,7 +72,7 @@ func (j job) checkMachineAndFiles(folder string) (v verdict) {
 
 // check refuses what is wrong with a job of this file, short of compiling its kernel.
 func (d *document) check(j job) verdict {
-	return cmp.Or(j.checkNumbers(), remembered(d.checked, fmt.Sprintf("%q", [][]string{{j.Arch}, j.Set, j.Data, j.Link}), func() verdict {
+	return cmp.Or(j.checkNumbers(), remembered(d.checked, fmt.Sprintf("%q", [][]string{{j.Arch}, j.Set, j.Data, j.Link, j.Include}), func() verdict {
 		d.inputs.addJob(j)
 		return j.checkMachineAndFiles(d.folder())
 	}))
@@ -125,7 +125,7 @@ func (c *checker) either(one, other []int) (v verdict) {
 	for _, choice := range [][]int{other, one} {
 		j, _ := c.jobOf("", choice) // checkLists has tried each value
 		if v = c.check(j); v.err == nil && j.Func+j.Passes != "" {
-			v = remembered(c.programs, fmt.Sprintf("%q %t", [][]string{{j.Func, j.Passes}, j.Define, j.Include, j.Link}, j.FastMath), func() verdict { return c.program(j) })
+			v = remembered(c.programs, fmt.Sprintf("%q %t", [][]string{{j.Func, j.Passes}, j.Define, j.Include, j.Link, j.SkipHeader}, j.FastMath), func() verdict { return c.program(j) })
 		}
 		if v.err == nil {
 			break

@@ -4,6 +4,7 @@ package explore
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +22,6 @@ import (
 
 	"cgramap"
 	"cgramap/internal/locate"
-	"cgramap/mapper"
 )
 
 // input is a compiled kernel with its CPU run, which is made when a job first needs it.
@@ -48,14 +49,14 @@ func newLoader(files fileSet) *loader {
 
 func (j job) loadKernel() (kernel *cgramap.Kernel, err error) {
 	err = guarded(func() (err error) {
-		kernel, err = cgramap.LoadKernel(j.Kernel, cgramap.KernelOptions{Func: j.Func, Defines: j.Define, Includes: j.Include, Link: j.Link, Seed: uint64(j.Seed)})
+		kernel, err = cgramap.LoadKernel(j.Kernel, cgramap.KernelOptions{Func: j.Func, Defines: j.Define, Includes: j.Include, SkipHeaders: j.SkipHeader, Link: j.Link, Seed: uint64(j.Seed)})
 		return err
 	})
 	return kernel, err
 }
 
 func (l *loader) compile(j job) *compiled {
-	key := fmt.Sprintf("%q", [][]string{{j.Kernel, j.Func}, j.Define, j.Include, j.Link})
+	key := fmt.Sprintf("%q", [][]string{{j.Kernel, j.Func}, j.Define, j.Include, j.Link, j.SkipHeader})
 	if file, _ := locate.Kernel.Find(j.Kernel); slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file))) {
 		key += fmt.Sprint(j.Seed) // which gives a graph the constants that it leaves out
 	}
@@ -63,7 +64,7 @@ func (l *loader) compile(j job) *compiled {
 		c := &compiled{}
 		c.kernel, c.err = j.loadKernel()
 		if c.digest = fmt.Sprint(c.err); c.err == nil {
-			c.digest = digestOfFiles(c.kernel.Files())
+			c.digest = digestOfFiles(c.kernel.Files()) + digestOfIR(c.kernel)
 			l.files.add(c.kernel.Files()...)
 		}
 		l.kernels[key] = c
@@ -104,13 +105,33 @@ func digestOfFiles(paths []string) string {
 	return hex.EncodeToString(all.Sum(nil))
 }
 
+// digestOfIR sees what the contents of a kernel's files do not, such as a header that __has_include finds. A graph has none.
+func digestOfIR(kernel *cgramap.Kernel) (digest string) {
+	_ = guarded(func() error {
+		ir, err := kernel.Transform("none", cgramap.PassOptions{OnlyNamed: true})
+		if err != nil {
+			return err
+		}
+		var names []string
+		for _, path := range kernel.Files() {
+			names = append(names, strconv.Quote(path), filepath.Base(path))
+		}
+		digest = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.NewReplacer(names...).Replace(ir.IR()))))
+		return nil
+	})
+	return digest
+}
+
 // toolDigest stands for the tool's version, which builds from a clone do not all have.
+// A binary that cannot be read is like no other.
 var toolDigest = sync.OnceValue(func() string {
 	path, _ := os.Executable()
 	binary, _ := os.Open(path)
 	defer func() { _ = binary.Close() }()
 	digest := sha256.New()
-	_, _ = io.Copy(digest, binary)
+	if _, err := io.Copy(digest, binary); err != nil {
+		return rand.Text()
+	}
 	return hex.EncodeToString(digest.Sum(nil))
 })
 
@@ -169,9 +190,10 @@ func statusOf(err error) Status {
 	return Error
 }
 
-// evaluate returns a report if the simulation ran, whatever it showed.
-func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, err error) {
-	err = guarded(func() error {
+// evaluate returns a report too if the simulation ran, whatever it showed.
+func (j job) evaluate(ctx context.Context, in *input) (_ Result, report *cgramap.Report) {
+	var ofMachine, ofRun []string
+	err := guarded(func() error {
 		machine, err := cgramap.LoadMachine(j.Arch, j.Set...)
 		if err != nil {
 			return err
@@ -183,6 +205,7 @@ func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, e
 		if err != nil {
 			return err
 		}
+		ofMachine, ofRun = machine.Warnings, run.Warnings
 		search := ctx
 		if j.TimeLimit > 0 {
 			var cancel context.CancelFunc
@@ -191,12 +214,19 @@ func (j job) evaluate(ctx context.Context, in *input) (report *cgramap.Report, e
 		}
 		program, err := cgramap.Map(search, run, machine, cgramap.Options{
 			Passes: j.Passes, PassOptions: cgramap.PassOptions{FastMath: j.FastMath}, Seed: uint64(j.Seed), II: j.II, Effort: j.Effort,
-			Threads: 1, AllowHost: j.AllowHost, Auto: j.Auto, Explain: true, Exact: mapper.Exact{Method: j.Mapper, Solver: j.Solver},
+			Threads: 1, AllowHost: j.AllowHost, Auto: j.Auto, Explain: true, Exact: j.exact(),
 		})
 		if err == nil {
 			report, err = inTime(ctx, j.TimeLimit, "the simulation", func(ctx context.Context) (*cgramap.Report, error) { return program.Verify(ctx, run) })
 		}
 		return err
 	})
-	return report, err
+	if report != nil {
+		ofRun = report.Warnings
+	}
+	result := resultOf(report, err)
+	for _, warning := range slices.Concat(ofMachine, ofRun) {
+		result.Warnings = append(result.Warnings, oneLine(warning))
+	}
+	return result, report
 }

@@ -52,7 +52,7 @@ func checkNotHidden(folder, name string, kind locate.Kind) error {
 		WithHint("give its path from %s, or run in that folder for the built-in one", folder)
 }
 
-// checkFiles refuses a job whose data or linked files are missing.
+// checkFiles refuses a job whose data, linked files or folders of headers are missing.
 func (j job) checkFiles() verdict {
 	for _, path := range (cgramap.Inputs{Data: j.Data}).Files() {
 		if !isFile(path) {
@@ -62,6 +62,11 @@ func (j job) checkFiles() verdict {
 	for _, name := range j.Link {
 		if !locate.Kernel.Exists(name) {
 			return verdict{"link", fmt.Errorf("there is no file %s to link", name)}
+		}
+	}
+	for _, folder := range j.Include {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return verdict{"include", fmt.Errorf("there is no folder %s", folder)}
 		}
 	}
 	return verdict{}

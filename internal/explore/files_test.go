@@ -51,6 +51,36 @@ func TestAnEditDuringASweepStoresNoResultUnderTheOldKey(t *testing.T) {
 	}
 }
 
+func TestAStoredResultGoesWithAnyFileThatItDependsOn(t *testing.T) {
+	workIn(t, map[string]string{
+		"in/s.toml": "kernels = 'k.c'\narch = '4x4'\ninclude = ['first', 'second']\nlink = 'f.c'\ndata = 'd.json'",
+		"in/k.c": "#include <outer.h>\n#if __has_include(\"flag.h\")\n#define M 1\n#else\n#define M 2\n#endif\n" +
+			"int f(int);\nvoid k(int a[8], int b) { for (int i = 0; i < N; i++) a[i] = f(b) * M; }",
+		"in/f.c": "int f(int x) { return x; }", "in/d.json": `{"b": 1}`,
+		"in/first/other.h": "", "in/second/outer.h": "#include <inner.h>", "in/second/inner.h": "#define N 4",
+	})
+	pointsRun := func(folder string) int {
+		s, err := Load(folder + "/s.toml")
+		require.NoError(t, err)
+		store, err := Open("s.db")
+		require.NoError(t, err)
+		ran, err := s.Run(t.Context(), store, Options{})
+		require.NoError(t, err)
+		require.Equal(t, Verified, untimed(t, store).Rows[0].Status)
+		require.NoError(t, store.Close())
+		return ran
+	}
+	require.Equal(t, 1, pointsRun("in"))
+	for _, edit := range [][2]string{
+		{"second/inner.h", "#define N 5"}, {"first/inner.h", "#define N 6"}, {"flag.h", ""}, {"f.c", "int f(int x) { return -x; }"}, {"d.json", `{"b": 2}`},
+	} {
+		require.NoError(t, os.WriteFile("in/"+edit[0], []byte(edit[1]), 0o600))
+		assert.Equal(t, 1, pointsRun("in"), edit[0])
+	}
+	require.NoError(t, os.Rename("in", "moved"))
+	assert.Zero(t, pointsRun("moved"))
+}
+
 func TestAFileInTheWorkingFolderDoesNotStandInForABuiltInOne(t *testing.T) {
 	machine, _ := archs.Text("8x8")
 	for stray, text := range map[string]string{"fir.c": "void fir(void) {}", "4x4.toml": machine} {
@@ -120,7 +150,7 @@ func TestTooManyPointsAreRefused(t *testing.T) {
 	}
 	_, err := Load(written(t, "s.toml", text))
 	assert.ErrorContains(t, err, "more than the limit of 1000000 points")
-	s, err := Load(written(t, "s.toml", "sample = 10\n"+text))
+	s, err := readSweep(written(t, "s.toml", "sample = 10\n"+text))
 	require.NoError(t, err)
 	assert.Equal(t, 20, s.Points())
 
@@ -132,7 +162,7 @@ func TestTooManyPointsAreRefused(t *testing.T) {
 }
 
 func TestFilesAsPeopleWriteThemGiveTheSamePoints(t *testing.T) {
-	const clean = "kernels = ['fir', 'dot']\narch = '4x4'\nmapper = 'sat'\n[vary]\nrows = [2, 3]\ndefine.N = [4]\nmemory.cols = [0]\n"
+	const clean = "kernels = ['fir', 'dot']\narch = '4x4'\nmapper = 'sat'\n[vary]\nrows = [2, 3]\ndefine.TAPS = [4]\nmemory.cols = [0]\n"
 	rowsOf := func(text string) (rows []Row) {
 		s, err := Load(written(t, "my study.toml", text))
 		require.NoError(t, err, text)
@@ -145,7 +175,7 @@ func TestFilesAsPeopleWriteThemGiveTheSamePoints(t *testing.T) {
 	}
 	for _, change := range [][]string{
 		{"\n", "\r\n"}, {"\n", "\r"}, {"kernels", "\ufeffkernels"}, {"[0]\n", "[0]"}, {" ", "\t"}, {"\n", " # caf\xe9 = [\n\n"}, {"'", `"`},
-		{"kernels", "Kernels", "vary", "VARY", "rows", "Rows", "define", "Define", "sat", "SAT"}, {"rows", `"rows"`, "define.N", `"define.N"`},
+		{"kernels", "Kernels", "vary", "VARY", "rows", "Rows", "define", "Define", "sat", "SAT"}, {"rows", `"rows"`, "define.TAPS", `"define.TAPS"`},
 		{"[2, 3]", "['2', '3']"}, {"[2, 3]", "[\n  2,\n  3,\n]"}, {"memory.cols", "[vary.memory]\ncols"},
 	} {
 		assert.Equal(t, rowsOf(clean), rowsOf(strings.NewReplacer(change...).Replace(clean)), "%q", change)

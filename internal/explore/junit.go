@@ -25,6 +25,7 @@ type junitCase struct {
 	Time      string        `xml:"time,attr"`
 	Failure   *junitFailure `xml:"failure"`
 	Error     *junitFailure `xml:"error"` // in place of Failure, for a case that could not run
+	Warnings  string        `xml:"system-err,omitempty"`
 }
 
 type junitFailure struct {
@@ -49,6 +50,9 @@ func (s *Suite) WriteJUnit(w io.Writer, outcomes []Outcome) error {
 	class := strings.ReplaceAll(filepath.ToSlash(strings.TrimSuffix(s.File, filepath.Ext(s.File))), ".", "_")
 	for _, o := range outcomes {
 		c := junitCase{Name: o.Name, ClassName: class, Time: fmt.Sprintf("%.3f", o.Seconds)}
+		for _, warning := range o.Warnings {
+			c.Warnings += "warning: " + warning + "\n"
+		}
 		if !o.Passed {
 			account := &junitFailure{o.Failures[0].String(), o.Failures[0].What, strings.Join(Account(o), "\n")}
 			if o.Status == Error {

@@ -38,7 +38,7 @@ type Sweep struct {
 	base    settings
 	kernels []string
 	axes    []axis
-	designs int
+	designs int     // each seed of a design counts
 	sampled []int64 // the designs' numbers in the full grid, or nil for all of it
 }
 
@@ -50,6 +50,20 @@ type axis struct {
 
 // Load reads and checks a sweep's file.
 func Load(path string) (*Sweep, error) {
+	s, err := readSweep(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, check := range []func() error{s.checkMacros, s.checkPrograms} {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// readSweep is Load without the checks that compile every kernel, which a task on a cluster need not repeat.
+func readSweep(path string) (*Sweep, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
@@ -63,7 +77,7 @@ func Load(path string) (*Sweep, error) {
 		return nil, err
 	}
 	s := &Sweep{document: d, base: file.settings}
-	for _, step := range []func(*sweepFile) error{s.findKernels, s.findAxes, s.chooseDesigns, s.checkLists, s.checkValues} {
+	for _, step := range []func(*sweepFile) error{s.findKernels, s.findAxes, s.chooseDesigns, s.checkLists, s.checkOverridden, s.checkValues, s.checkSolver} {
 		if err := step(&file); err != nil {
 			return nil, err
 		}
@@ -75,7 +89,36 @@ func Load(path string) (*Sweep, error) {
 func (s *Sweep) Points() int { return len(s.kernels) * s.designs }
 
 // Designs returns the number of designs, each of which runs every kernel.
-func (s *Sweep) Designs() int { return s.designs }
+func (s *Sweep) Designs() int { return s.designs / s.Seeds() }
+
+// Seeds returns the number of times that each design is repeated.
+func (s *Sweep) Seeds() int {
+	seeds, _ := s.seedAxis()
+	return int(seeds)
+}
+
+// seedAxis returns the number of seeds, and how far apart the repetitions of a design lie in the full grid.
+func (s *Sweep) seedAxis() (seeds, stride int64) {
+	stride = 1
+	for _, a := range slices.Backward(s.axes) {
+		if a.key == seedKey {
+			return int64(len(a.values)), stride
+		}
+		stride *= int64(len(a.values))
+	}
+	return 1, 1
+}
+
+// firstRepetition returns the design that differs from another at most in having the first seed.
+func (s *Sweep) firstRepetition(design int) int {
+	seeds, stride := s.seedAxis()
+	first := func(number int64) int64 { return number - number/stride%seeds*stride }
+	if s.sampled == nil {
+		return int(first(int64(design)))
+	}
+	position, _ := slices.BinarySearch(s.sampled, first(s.sampled[design]))
+	return position
+}
 
 func (s *Sweep) findKernels(file *sweepFile) error {
 	if len(file.Kernels) == 0 {
@@ -158,10 +201,11 @@ func (s *Sweep) chooseDesigns(file *sweepFile) error {
 		grid *= int64(len(a.values))
 	}
 	designs := grid
+	seeds, stride := s.seedAxis()
 	if file.Sample < 0 {
 		return s.errorAt("sample", errors.New("expected a number of designs"))
 	} else if file.Sample > 0 {
-		designs = min(grid, file.Sample)
+		designs = min(grid/seeds, file.Sample) * seeds
 	}
 	if designs > mostPoints/int64(len(s.kernels)) {
 		return diag.Errorf(diag.Pos{File: s.File}, "%d designs for %s are more than the limit of %d points", designs, diag.Count(len(s.kernels), "kernel"), mostPoints).
@@ -171,7 +215,10 @@ func (s *Sweep) chooseDesigns(file *sweepFile) error {
 		// Drawing until there are enough makes a larger sample hold the smaller one, whose results are stored already.
 		random, drawn := rand.New(rand.NewPCG(uint64(file.SampleSeed), 0)), map[int64]bool{}
 		for len(drawn) < s.designs {
-			drawn[random.Int64N(grid)] = true
+			design := random.Int64N(grid / seeds)
+			for seed := range seeds {
+				drawn[(design/stride*seeds+seed)*stride+design%stride] = true
+			}
 		}
 		s.sampled = slices.Sorted(maps.Keys(drawn))
 	}
@@ -227,7 +274,7 @@ func (s *Sweep) jobOf(kernel string, choice []int) (job, error) {
 func (s *Sweep) point(position int) (Row, job, error) {
 	kernel, choice := s.kernels[position/s.designs], s.choiceOf(position%s.designs)
 	j, err := s.jobOf(kernel, choice)
-	row := Row{Point: position + 1, Design: position%s.designs + 1, Kernel: kernel, Values: make([]string, len(choice)), Command: j.command()}
+	row := Row{Point: position + 1, Design: s.firstRepetition(position%s.designs) + 1, Kernel: kernel, Values: make([]string, len(choice)), Command: j.command()}
 	if relative, err := filepath.Rel(s.folder(), kernel); err == nil && filepath.Base(kernel) != kernel && filepath.IsLocal(relative) {
 		row.Kernel = filepath.ToSlash(relative)
 	}

@@ -23,8 +23,9 @@ const (
 
 // Result is what a point gave.
 type Result struct {
-	Status Status `json:"status"`
-	Reason string `json:"reason,omitempty"` // unless it was verified
+	Status   Status   `json:"status"`
+	Reason   string   `json:"reason,omitempty"`   // unless it was verified
+	Warnings []string `json:"warnings,omitempty"` // those that map prints
 	*Figures
 }
 
@@ -54,10 +55,15 @@ type Figures struct {
 	MapSeconds float64 `json:"map_seconds"`
 }
 
+// oneLine returns a message without its hint, as a table's cell takes it.
+func oneLine(message string) string {
+	cause, _, _ := strings.Cut(message, "\n  hint:")
+	return strings.Join(strings.Fields(cause), " ")
+}
+
 func resultOf(r *cgramap.Report, err error) Result {
 	if err != nil {
-		reason, _, _ := strings.Cut(err.Error(), "\n  hint:")
-		return Result{Status: statusOf(err), Reason: strings.Join(strings.Fields(reason), " ")}
+		return Result{Status: statusOf(err), Reason: oneLine(err.Error())}
 	}
 	c := r.Cycles
 	f := &Figures{

@@ -125,7 +125,7 @@ func (s *Sweep) runTasks(ctx context.Context, tasks []task, o Options, put func(
 		group.Go(func() error {
 			_, j, _ := s.point(t.position) // it has been read before
 			j.machine = t.machine
-			result := resultOf(j.evaluate(working, t.input))
+			result, _ := j.evaluate(working, t.input)
 			if working.Err() != nil { // the search may have been cut short
 				return nil
 			}

@@ -20,25 +20,26 @@ import (
 
 // settings are the flags of map, as the keys of a sweep or a suite.
 type settings struct {
-	Arch      string        `toml:"arch"`
-	Set       list          `toml:"set"`
-	Func      string        `toml:"func"`
-	Define    list          `toml:"define"`
-	Include   list          `toml:"include"`
-	Link      list          `toml:"link"`
-	Data      list          `toml:"data"`
-	Arg       list          `toml:"arg"`
-	MaxSteps  int64         `toml:"max_steps"`
-	Seed      int64         `toml:"seed"`
-	Passes    string        `toml:"passes"`
-	Mapper    mapper.Method `toml:"mapper"`
-	Solver    mapper.Solver `toml:"solver"`
-	II        int           `toml:"ii"`
-	Effort    int           `toml:"effort"`
-	Auto      bool          `toml:"auto"`
-	AllowHost bool          `toml:"allow_host"`
-	FastMath  bool          `toml:"fast_math"`
-	TimeLimit duration      `toml:"time_limit"`
+	Arch       string        `toml:"arch"`
+	Set        list          `toml:"set"`
+	Func       string        `toml:"func"`
+	Define     list          `toml:"define"`
+	Include    list          `toml:"include"`
+	SkipHeader list          `toml:"skip_header"`
+	Link       list          `toml:"link"`
+	Data       list          `toml:"data"`
+	Arg        list          `toml:"arg"`
+	MaxSteps   int64         `toml:"max_steps"`
+	Seed       int64         `toml:"seed"`
+	Passes     string        `toml:"passes"`
+	Mapper     method        `toml:"mapper"`
+	Solver     mapper.Solver `toml:"solver"`
+	II         int           `toml:"ii"`
+	Effort     int           `toml:"effort"`
+	Auto       bool          `toml:"auto"`
+	AllowHost  bool          `toml:"allow_host"`
+	FastMath   bool          `toml:"fast_math"`
+	TimeLimit  duration      `toml:"time_limit"`
 }
 
 const defaultSeed = 1
@@ -63,6 +64,28 @@ func (l *list) UnmarshalTOML(value any) error {
 		*l = append(*l, text)
 	}
 	return nil
+}
+
+// method is a mapper's name, or "" if none was given, which leaves the choice to the solver.
+type method string
+
+func (m *method) UnmarshalText(text []byte) error {
+	var parsed mapper.Method
+	err := parsed.UnmarshalText(text)
+	*m = method(parsed.String())
+	return err
+}
+
+// exact leaves out the solver where the annealer is asked for, since a solver would bring its own mapper.
+func (s *settings) exact() (e mapper.Exact) {
+	if s.Mapper == "" {
+		return mapper.Exact{Solver: s.Solver}
+	}
+	_ = e.Method.UnmarshalText([]byte(s.Mapper)) // it has been read before
+	if e.Method != mapper.Anneal {
+		e.Solver = s.Solver
+	}
+	return e
 }
 
 // duration needs its unit, which the TOML library would take to be nanoseconds.
@@ -143,13 +166,15 @@ func (j job) command() string {
 	add("--func", j.Func != "", j.Func)
 	add("-D", j.Define != nil, j.Define...)
 	add("-I", j.Include != nil, j.Include...)
+	add("--skip-header", j.SkipHeader != nil, j.SkipHeader...)
 	add("--data", j.Data != nil, j.Data...)
 	add("--arg", j.Arg != nil, j.Arg...)
 	add("--max-steps", j.MaxSteps > 0, fmt.Sprint(j.MaxSteps))
 	add("--seed", j.Seed != defaultSeed, fmt.Sprint(j.Seed))
 	add("--passes", j.Passes != "", j.Passes)
-	add("--mapper", j.Mapper != mapper.Anneal, j.Mapper.String())
-	add("--solver", j.Solver != mapper.Builtin, j.Solver.String())
+	exact := j.exact()
+	add("--mapper", exact.Method != mapper.Anneal, exact.Method.String())
+	add("--solver", exact.Solver != mapper.Builtin, exact.Solver.String())
 	add("--ii", j.II > 0, fmt.Sprint(j.II))
 	add("--effort", j.Effort > 0, fmt.Sprint(j.Effort))
 	add("--auto", j.Auto)

@@ -3,11 +3,13 @@
 package explore
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"cgramap/arch"
@@ -15,12 +17,12 @@ import (
 )
 
 const (
-	schemaVersion = 1
+	schemaVersion = 2
 	applicationID = 0x43475241 // "CGRA"
 )
 
-// schema has results by content, whatever sweep made them, and the points of the last sweep.
-const schema = `
+// firstSchema has results by content, whatever sweep made them, and the points of the last sweep.
+const firstSchema = `
 CREATE TABLE results (
   key TEXT PRIMARY KEY, status TEXT NOT NULL, reason TEXT NOT NULL,
   ii INTEGER, mii INTEGER, bound TEXT, optimal INTEGER, stopped INTEGER,
@@ -34,6 +36,14 @@ CREATE TABLE points (
 CREATE TABLE keys (position INTEGER PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE machines (name TEXT PRIMARY KEY, toml TEXT NOT NULL);`
 
+// upgrades has, for each version from that of an empty file, the statements that lead to the next.
+// build names the binary that gave the last sweep's points their keys, and so their results.
+var upgrades = [schemaVersion]string{firstSchema, `
+ALTER TABLE results ADD COLUMN warnings TEXT NOT NULL DEFAULT '[]';
+CREATE TABLE build (digest TEXT NOT NULL);`}
+
+const otherBuild = "another build of cgramap computed this result, which may no longer hold; run the sweep's own file again"
+
 // figureColumns returns the names of f's fields, and their places.
 func figureColumns(f *Figures) (names []string, places []any) {
 	for field, value := range reflect.ValueOf(f).Elem().Fields() {
@@ -44,7 +54,8 @@ func figureColumns(f *Figures) (names []string, places []any) {
 
 // put is one transaction, so a result is stored whole or not at all.
 func (s *Store) put(key string, r Result) error {
-	names, values := []string{"key", "status", "reason"}, []any{key, r.Status, r.Reason}
+	warnings, _ := json.Marshal(append([]string{}, r.Warnings...)) // strings always encode
+	names, values := []string{"key", "status", "reason", "warnings"}, []any{key, r.Status, r.Reason, string(warnings)}
 	if r.Figures != nil {
 		columns, places := figureColumns(r.Figures)
 		names, values = append(names, columns...), append(values, places...)
@@ -63,7 +74,10 @@ func (s *Store) plan(keys []string) (p planner, err error) {
 	if p.Tx, err = s.db.Begin(); err != nil {
 		return p, err
 	}
-	_, err = p.Exec("DELETE FROM points; DELETE FROM keys; DELETE FROM machines")
+	_, err = p.Exec("DELETE FROM points; DELETE FROM keys; DELETE FROM machines; DELETE FROM build")
+	if err == nil {
+		_, err = p.Exec("INSERT INTO build VALUES (?)", toolDigest())
+	}
 	for i := 0; i < len(keys) && err == nil; i++ {
 		_, err = p.Exec("INSERT INTO keys VALUES (?, ?)", i, keys[i])
 	}
@@ -86,25 +100,39 @@ func (p planner) add(row Row, j job, key string) (stored Status, err error) {
 	return stored, p.lookUp.QueryRow(key).Scan(&stored)
 }
 
-// Table returns the points of the last sweep, in order.
+// Table returns the points of the last sweep, in order. The results of another build each have a warning that says so.
 func (s *Store) Table() (*Table, error) {
 	t := &Table{Keys: []string{}, Rows: []Row{}}
 	var keys string
 	if err := s.db.QueryRow("SELECT json_group_array(name ORDER BY position) FROM keys").Scan(&keys); err != nil {
 		return nil, s.explain(err)
 	}
+	warningsColumn, isCurrent := "NULL", false
+	if s.version > 1 {
+		warningsColumn = "warnings"
+		if err := s.db.QueryRow("SELECT count(*) > 0 FROM build WHERE digest = ?", toolDigest()).Scan(&isCurrent); err != nil {
+			return nil, s.explain(err)
+		}
+	}
 	names, _ := figureColumns(&Figures{})
-	rows, err := s.db.Query(fmt.Sprintf(`SELECT point, design, kernel, settings, command, coalesce(status, '%s'), coalesce(reason, ''), coalesce(%s, 0)
-		FROM points LEFT JOIN results USING (key) ORDER BY point`, Pending, strings.Join(names, ", 0), coalesce(")))
+	rows, err := s.db.Query(fmt.Sprintf(`SELECT point, design, kernel, settings, command, coalesce(status, '%s'), coalesce(reason, ''), coalesce(%s, '[]'), coalesce(%s, 0)
+		FROM points LEFT JOIN results USING (key) ORDER BY point`, Pending, warningsColumn, strings.Join(names, ", 0), coalesce(")))
 	if err != nil {
 		return nil, s.explain(err)
 	}
 	defer func() { _ = rows.Close() }()
 	for err = json.Unmarshal([]byte(keys), &t.Keys); err == nil && rows.Next(); {
-		row, values := Row{Result: Result{Figures: &Figures{}}}, []byte{}
+		row, values, warnings := Row{Result: Result{Figures: &Figures{}}}, []byte{}, []byte{}
 		_, places := figureColumns(row.Figures)
-		if err = rows.Scan(append([]any{&row.Point, &row.Design, &row.Kernel, &values, &row.Command, &row.Status, &row.Reason}, places...)...); err == nil {
-			err = json.Unmarshal(values, &row.Values)
+		err = rows.Scan(append([]any{&row.Point, &row.Design, &row.Kernel, &values, &row.Command, &row.Status, &row.Reason, &warnings}, places...)...)
+		err = cmp.Or(err, json.Unmarshal(values, &row.Values), json.Unmarshal(warnings, &row.Warnings))
+		if err == nil && len(row.Values) != len(t.Keys) {
+			err = fmt.Errorf("point %d has %d settings for %d keys", row.Point, len(row.Values), len(t.Keys))
+		}
+		if !isCurrent && row.Status != Pending {
+			row.Warnings = slices.Insert(row.Warnings, 0, otherBuild)
+		} else if len(row.Warnings) == 0 {
+			row.Warnings = nil
 		}
 		if row.Status != Verified {
 			row.Figures = nil

@@ -21,9 +21,10 @@ import (
 
 // Store is a file of results. While one process writes it, no other has it.
 type Store struct {
-	path   string
-	db     *sql.DB
-	writes bool
+	path    string
+	db      *sql.DB
+	writes  bool
+	version int // of the schema, which only a writer upgrades
 }
 
 // Open opens a file of results for a sweep to fill, or makes one.
@@ -57,7 +58,7 @@ func open(path string, writes bool) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{path, db, writes}
+	s := &Store{path: path, db: db, writes: writes}
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(s.explain(err), db.Close())
 	}
@@ -65,21 +66,29 @@ func open(path string, writes bool) (*Store, error) {
 }
 
 func (s *Store) prepare() error {
-	var application, version, tables int
+	var application, tables int
 	const header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-	err := s.db.QueryRow(header).Scan(&application, &version, &tables)
-	switch {
+	switch err := s.db.QueryRow(header).Scan(&application, &s.version, &tables); {
 	case err != nil:
+		return err
 	case tables == 0 && application == 0 && s.writes:
-		_, err = s.db.Exec(fmt.Sprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT", applicationID, schemaVersion, schema))
-	case application != applicationID:
-		err = errors.New("this database holds no results of cgramap")
-	case version > schemaVersion:
-		err = fmt.Errorf("these results are of version %d, and this cgramap reads up to %d: install a later one", version, schemaVersion)
+		s.version = 0
+	case application != applicationID || s.version < 1:
+		return errors.New("this database holds no results of cgramap")
+	case s.version > schemaVersion:
+		return fmt.Errorf("these results are of version %d, and this cgramap reads up to %d: install a later one", s.version, schemaVersion)
 	}
-	if err == nil && s.writes {
-		_, err = s.db.Exec("PRAGMA journal_mode = wal")
+	if !s.writes {
+		return nil
 	}
+	if s.version < schemaVersion {
+		steps := strings.Join(upgrades[s.version:], "")
+		if _, err := s.db.Exec(fmt.Sprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT", applicationID, schemaVersion, steps)); err != nil {
+			return err
+		}
+		s.version = schemaVersion
+	}
+	_, err := s.db.Exec("PRAGMA journal_mode = wal")
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"golang.org/x/sync/errgroup"
 
+	"cgramap"
 	"cgramap/internal/diag"
 	"cgramap/internal/textfile"
 	"cgramap/internal/tomlfile"
@@ -35,6 +36,7 @@ type testCase struct {
 	Outputs   any    `toml:"outputs"` // a table, or the path of a JSON file
 	Refused   any    `toml:"refused"` // true, or a part of the message
 	Verified  *bool  `toml:"verified"`
+	NeverRan  bool   `toml:"never_ran"`
 	settings
 	line int // of its [[case]]
 	job  job
@@ -43,8 +45,9 @@ type testCase struct {
 // Suite is a checked file of cases.
 type Suite struct {
 	*document
-	cases   []testCase
-	updated map[string][]byte // files of outputs, as an update is about to write them
+	cases    []testCase
+	defaults settings
+	updated  map[string][]byte // files of outputs, as an update is about to write them
 }
 
 var caseHeader = regexp.MustCompile(`(?i)^\s*\[\[\s*["']?case["']?\s*\]\]`)
@@ -55,7 +58,14 @@ func LoadSuite(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseSuite(path, text)
+	s, err := parseSuite(path, text)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(s.checkSolver(), s.checkMacros()); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // headersOf returns the lines that start cases.
@@ -82,7 +92,7 @@ func parseSuite(path, text string) (*Suite, error) {
 	if len(file.Cases) == 0 || len(headers) != len(file.Cases) {
 		return nil, diag.Errorf(diag.Pos{File: path}, "a suite needs one case or more, each under a line [[case]]").WithHint(`give each at least kernel = "fir"`)
 	}
-	s := &Suite{document: d, cases: make([]testCase, len(headers))}
+	s := &Suite{document: d, defaults: file.settings, cases: make([]testCase, len(headers))}
 	for i, primitive := range file.Cases {
 		s.cases[i] = testCase{settings: file.settings, line: headers[i]}
 		if err := tomlfile.DecodePart(d.Document, headers[i], primitive, &s.cases[i]); err != nil {
@@ -128,10 +138,12 @@ func (s *Suite) complete(c *testCase, taken map[string]bool) error {
 		return errors.New("outputs takes a table of values, or the name of a JSON file")
 	case c.Refused != nil && c.Refused != true && !refusedWithText || c.Refused == "":
 		return errors.New("refused takes true, or a part of the message")
-	case c.Refused != nil && (c.MaxII != nil || c.MaxCycles != nil || c.Outputs != nil || c.Verified != nil && *c.Verified):
+	case c.Refused != nil && (c.MaxII != nil || c.MaxCycles != nil || c.Outputs != nil || c.NeverRan || c.Verified != nil && *c.Verified):
 		return errors.New("a case that is refused has no II, cycles or outputs to expect")
 	case c.Refused == nil && c.Verified != nil && !*c.Verified:
 		return errors.New("a case that is not verified needs refused = true, or a part of the message")
+	case c.Solver != c.exact().Solver && c.Solver != s.defaults.Solver:
+		return fmt.Errorf("solver: %w", errIdleSolver)
 	}
 	taken[c.Name] = true
 	// A mistyped name must not pass for the refusal that a case expects.
@@ -172,6 +184,7 @@ type Outcome struct {
 
 	index int
 	data  []byte // the final values, if the case expects some
+	unrun string // what the array never ran, if anything
 }
 
 // Failure is an expectation that was not met.
@@ -206,9 +219,13 @@ func (s *Suite) Run(ctx context.Context, filter *regexp.Regexp, o Options) ([]Ou
 		group.Go(func() error {
 			start := time.Now()
 			o := &outcomes[i]
-			report, err := c.job.evaluate(ctx, in)
-			if o.Result = resultOf(report, err); err == nil && c.Outputs != nil {
-				o.data = report.Data()
+			var report *cgramap.Report
+			o.Result, report = c.job.evaluate(ctx, in)
+			if o.Status == Verified {
+				o.unrun = unrunOf(report)
+				if c.Outputs != nil {
+					o.data = report.Data()
+				}
 			}
 			s.judge(o)
 			o.Seconds = time.Since(start).Seconds()
@@ -216,6 +233,24 @@ func (s *Suite) Run(ctx context.Context, filter *regexp.Regexp, o Options) ([]Ou
 		})
 	}
 	return outcomes, cmp.Or(group.Wait(), context.Cause(ctx))
+}
+
+// unrunOf names the loops whose mappings a report does not verify, or returns "". It goes by the warnings,
+// which leave out a loop without iterations that was verified in another way.
+func unrunOf(r *cgramap.Report) string {
+	if len(r.Loops) == 0 {
+		return "no loop on the array"
+	}
+	var names []string
+	for _, loop := range r.Loops {
+		if slices.ContainsFunc(r.Warnings, func(warning string) bool { return strings.Contains(warning, " "+loop.Name+" never ran") }) {
+			names = append(names, loop.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "no iteration of " + strings.Join(names, ", ")
 }
 
 // judge holds an outcome's result against what its case expects.
@@ -233,6 +268,11 @@ func (s *Suite) judge(o *Outcome) {
 	case status != Verified:
 		fail("status", string(Verified), actual)
 	default:
+		if o.unrun != "" && !c.NeverRan {
+			fail("loops", "each to run on the array (or never_ran = true)", o.unrun)
+		} else if o.unrun == "" && c.NeverRan {
+			fail("loops", "one that never ran", "iterations of each")
+		}
 		if c.MaxII != nil && o.II > *c.MaxII {
 			fail("ii", fmt.Sprint("at most ", *c.MaxII), fmt.Sprint(o.II))
 		}

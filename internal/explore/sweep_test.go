@@ -94,7 +94,7 @@ func TestAStoppedSweepGoesOnWithNothingLostOrDoubled(t *testing.T) {
 
 func TestACrashIsARow(t *testing.T) {
 	crashing := &input{run: func() (*cgramap.Run, error) { panic("a bug") }}
-	result := resultOf(job{settings: settings{Arch: "4x4"}}.evaluate(t.Context(), crashing))
+	result, _ := job{settings: settings{Arch: "4x4"}}.evaluate(t.Context(), crashing)
 	assert.Equal(t, Result{Status: Error, Reason: crashed + ": a bug"}, result)
 	assert.False(t, result.isRefusal())
 }
@@ -105,8 +105,10 @@ func TestTheTimeLimitEndsTheCPURunAndTheSimulation(t *testing.T) {
 	j := job{Kernel: "fir", settings: settings{Arch: "4x4", Define: list{"TAPS=100000"}}}
 	unlimited := newLoader(fileSet{}).input(t.Context(), j)
 	j.TimeLimit = duration(time.Nanosecond)
-	assert.Equal(t, Result{Status: Timeout, Reason: "the time limit ran out in the CPU run"}, resultOf(j.evaluate(t.Context(), newLoader(fileSet{}).input(t.Context(), j))))
-	assert.Equal(t, Timeout, resultOf(j.evaluate(t.Context(), unlimited)).Status, "in the search, or else in the simulation")
+	result, _ := j.evaluate(t.Context(), newLoader(fileSet{}).input(t.Context(), j))
+	assert.Equal(t, Result{Status: Timeout, Reason: "the time limit ran out in the CPU run"}, result)
+	result, _ = j.evaluate(t.Context(), unlimited)
+	assert.Equal(t, Timeout, result.Status, "in the search, or else in the simulation")
 }
 
 func TestEachPointHasItsOwnLimitOnSteps(t *testing.T) {
@@ -134,7 +136,7 @@ func TestResultsServeOneProcessAndOneVersion(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "later.db")
 	later, err := Open(path)
 	require.NoError(t, err)
-	_, err = later.db.Exec("PRAGMA user_version = 2")
+	_, err = later.db.Exec("PRAGMA user_version = 3")
 	require.NoError(t, err)
 	require.NoError(t, later.Close())
 	_, err = Open(path)
@@ -148,6 +150,28 @@ func TestResultsServeOneProcessAndOneVersion(t *testing.T) {
 	require.NoError(t, other.Close())
 	_, err = Open(path)
 	require.ErrorContains(t, err, "no results of cgramap")
+}
+
+func TestTheResultsOfAnotherBuildSaySoAndRunAgain(t *testing.T) {
+	s, store := load(t, "kernels = 'fir'\narch = '4x4'")
+	_, err := s.Run(t.Context(), store, Options{})
+	require.NoError(t, err)
+	assert.NotContains(t, untimed(t, store).Rows[0].Warnings, otherBuild)
+
+	defer func(usual func() string) { toolDigest = usual }(toolDigest)
+	toolDigest = func() string { return "a later build" }
+	assert.Contains(t, untimed(t, store).Rows[0].Warnings, otherBuild)
+	ran, err := s.Run(t.Context(), store, Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 1, ran)
+	assert.NotContains(t, untimed(t, store).Rows[0].Warnings, otherBuild)
+}
+
+func TestAMachinesWarningsReachItsRows(t *testing.T) {
+	machine, err := cgramap.LoadMachine("mixed", "rows=1", "cols=1")
+	require.NoError(t, err)
+	require.NotEmpty(t, machine.Warnings)
+	assert.Contains(t, runLocally(t, "kernels = 'dot'\narch = 'mixed'\nset = ['rows=1', 'cols=1']").Rows[0].Warnings, oneLine(machine.Warnings[0]))
 }
 
 func TestAWrittenMachineIsThePointsMachine(t *testing.T) {

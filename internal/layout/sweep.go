@@ -29,6 +29,64 @@ func Tally(t *explore.Table) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s", diag.Count(len(t.Rows), "point"), strings.Join(parts, ", ")), ": ")
 }
 
+// Warnings lists the first few different warnings, each with the points that have it.
+func Warnings(t *explore.Table) (lines []string) {
+	const most = 10
+	var texts []string
+	first, counts := map[string]int{}, map[string]int{}
+	for _, row := range t.Rows {
+		for _, text := range row.Warnings {
+			if counts[text] == 0 {
+				texts, first[text] = append(texts, text), row.Point
+			}
+			counts[text]++
+		}
+	}
+	for _, text := range texts[:min(len(texts), most)] {
+		more := ""
+		if counts[text] > 1 {
+			more = fmt.Sprintf(" and %d more", counts[text]-1)
+		}
+		lines = append(lines, fmt.Sprintf("warning for point %d%s: %s", first[text], more, text))
+	}
+	if len(texts) > most {
+		lines = append(lines, fmt.Sprintf("the table of points has %s", diag.Count(len(texts)-most, "other warning")))
+	}
+	return lines
+}
+
+// FrontNotes says what a reader must know to compare the designs, a sentence each.
+func FrontNotes(t *explore.Table) (notes []string) {
+	if slices.Contains(t.Keys, "seed") {
+		notes = append(notes, "They are averaged over the seeds; the spread runs from the cycles of the best seed to those of the worst.")
+	}
+	if note := LeftOut(t); note != "" {
+		notes = append(notes, note)
+	}
+	ofWork := slices.DeleteFunc(slices.Clone(t.Keys), func(key string) bool {
+		group, _, _ := strings.Cut(key, ".")
+		return !slices.Contains([]string{"define", "arg", "data", "func", "include", "link"}, group)
+	})
+	if len(ofWork) > 0 {
+		notes = append(notes, fmt.Sprintf("Designs that differ in %s may do different work, and the front favours those that do less.", strings.Join(ofWork, " or ")))
+	}
+	return notes
+}
+
+// FrontTable returns a row of headings, and one for each design on the Pareto front.
+func FrontTable(t *explore.Table) [][]string {
+	headings := []string{"area", "cycles", "energy", "spread"}
+	if !slices.Contains(t.Keys, "seed") {
+		headings = headings[:3]
+	}
+	table := [][]string{slices.Concat([]string{"design"}, t.Keys, headings)}
+	for _, d := range t.Front() {
+		figures := strings.Fields(fmt.Sprintf("%.0f %.0f %.0f %.0f..%.0f", d.Area, d.Cycles, d.Energy, d.CyclesMin, d.CyclesMax))
+		table = append(table, slices.Concat([]string{fmt.Sprint(d.Design)}, d.Values, figures[:len(headings)]))
+	}
+	return table
+}
+
 // LeftOut names the kernels that have no part in the front's means, or is empty.
 func LeftOut(t *explore.Table) string {
 	verified := map[string]bool{}
@@ -51,22 +109,24 @@ func SweepText(t *explore.Table, ran int) string {
 			fmt.Fprintf(&b, "  the first %s one is point %d: %s\n", status, t.Rows[i].Point, t.Rows[i].Reason)
 		}
 	}
-	front := t.Front()
-	if len(front) == 0 {
+	for _, line := range Warnings(t) {
+		fmt.Fprintf(&b, "  %s\n", line)
+	}
+	table := FrontTable(t)
+	if len(table) == 1 {
 		return b.String() + "\nno design has run every kernel, so there is no Pareto front\n"
 	}
-	table := [][]string{slices.Concat([]string{"", "design"}, t.Keys, []string{"area", "cycles", "energy"})}
-	for _, d := range front {
-		table = append(table, slices.Concat([]string{"", fmt.Sprint(d.Design)}, d.Values, strings.Fields(fmt.Sprintf("%.0f %.0f %.0f", d.Area, d.Cycles, d.Energy))))
+	for i, row := range table {
+		table[i] = append([]string{""}, row...) // which indents it
 	}
 	b.WriteString("\nPareto front of cycles against area. Cycles and energy are geometric means over the kernels; area and energy are estimates.\n")
-	if note := LeftOut(t); note != "" {
+	for _, note := range FrontNotes(t) {
 		b.WriteString(note + "\n")
 	}
 	return b.String() + "\n" + strings.Join(align(table), "\n") + "\n"
 }
 
-// SuiteText gives an account of each case that failed, names the files that were updated, and counts the cases.
+// SuiteText gives an account of each case that failed or has warnings, names the files that were updated, and counts the cases.
 func SuiteText(outcomes []explore.Outcome, updated []string) string {
 	var b strings.Builder
 	passed := 0
@@ -75,6 +135,9 @@ func SuiteText(outcomes []explore.Outcome, updated []string) string {
 			passed++
 		} else {
 			fmt.Fprintf(&b, "FAIL %s\n  %s\n", o.Name, strings.Join(explore.Account(o), "\n  "))
+		}
+		for _, warning := range o.Warnings {
+			fmt.Fprintf(&b, "warning for %s: %s\n", o.Name, warning)
 		}
 	}
 	for _, file := range updated {
