@@ -14,7 +14,7 @@ func workAmongKernels(t *testing.T) {
 	workIn(t, map[string]string{
 		"reads.c": scale, "replaces.c": "#define N 16\n" + scale, "broken.c": "void k( {",
 		"modes.c":  "#if A == 2 && B == 1\nenum { N = SIZE };\n#else\nenum { N = 4 };\n#endif\n" + scale,
-		"pragma.c": "void k(int a[8]) {\n#if WIDE\n#pragma hlt unroll(2)\n#endif\nfor (int i = 0; i < 8; i++) a[i]++; }",
+		"pragma.c": "void k(int a[8]) {\n#if WIDE\n#pragma unroll 2\n#endif\nfor (int i = 0; i < 8; i++) a[i]++; }",
 		"table.c":  "static const int t[] = {1, LAST};\nint k(int i) { return t[i & 1]; }",
 		"beside.c": "#include \"n.h\"\n" + scale, "n.h": "#define N 4",
 		"far.c": "#include <n.h>\n" + scale, "a/n.h": "#define N 8", "b/n.h": "#define N 9",
