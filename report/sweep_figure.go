@@ -48,7 +48,7 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 		}
 	}
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "Estimated area (millions of transistors)", "Cycles (geometric mean over the kernels)", true
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "Estimated area (millions of transistors)", "Cycles (geometric mean)", true
 	p.X.Tick.Marker, p.Y.Tick.Marker, p.Legend.Padding = plainTicks, plainTicks, 3
 	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
 		style.Font.Variant, style.Font.Size = "Sans", 10
@@ -72,7 +72,7 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	}
 	if repeated {
 		p.Add(&plotter.YErrorBars{XYs: front.XYs, YErrors: spreads, LineStyle: plotter.DefaultLineStyle, CapWidth: plotter.DefaultCapWidth})
-		p.Legend.Add("mean over the seeds, with bars from best to worst")
+		p.Legend.Add("bars: best to worst seed")
 	}
 	if labels, err := plotter.NewLabels(front); err == nil && len(front.XYs) <= mostLabels {
 		for i := range labels.TextStyle {
@@ -99,5 +99,5 @@ func doubts(t *sweep.Table) string {
 	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return len(r.Warnings) > 0 }) {
 		parts = append(parts, "Some points have warnings.")
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, "\n")
 }
