@@ -80,6 +80,7 @@ func (a *array) finish(host hostWork) *Report {
 	r.Cycles.Transfer, r.Cycles.Host = outside.Transfer, outside.Host
 	r.Cycles.Total = r.Cycles.Array + r.Cycles.Launch + r.Cycles.Config + r.Cycles.Transfer + r.Cycles.Host
 	a.addEnergy(host)
+	a.addCoverage()
 	r.Area = EstimateArea(a.program.machine.Machine)
 	var onArray int64
 	for _, loop := range r.Loops {

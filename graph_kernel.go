@@ -71,7 +71,11 @@ func (s *graphSource) run(ctx context.Context, in Inputs) (*Run, error) {
 
 func (s *graphSource) runLaunch(launch opgraph.Launch) (*Run, error) {
 	fitted := &graphSource{file: s.file, graph: s.graph.Clone()}
-	added, err := fitted.graph.OrderCollisions(launch)
+	possible, err := fitted.graph.OrderAccesses()
+	if err != nil {
+		return nil, err
+	}
+	wrapped, err := fitted.graph.OrderCollisions(launch)
 	if err != nil {
 		return nil, err
 	}
@@ -79,16 +83,22 @@ func (s *graphSource) runLaunch(launch opgraph.Launch) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{Warnings: collisionWarnings(s.graph, added), source: fitted, reference: &graphRun{graphTrace: want, launch: launch}}, nil
+	return &Run{Warnings: orderWarnings(s.graph, possible, wrapped), source: fitted, reference: &graphRun{graphTrace: want, launch: launch}}, nil
 }
 
-func collisionWarnings(g *opgraph.Graph, added []opgraph.Order) []string {
-	if len(added) == 0 {
-		return nil
+// orderWarnings tells of the order edges that the graph lacked, as they may raise its II.
+func orderWarnings(g *opgraph.Graph, possible, wrapped []opgraph.Order) (warnings []string) {
+	if len(possible) > 0 {
+		from, to := &g.Nodes[possible[0].From], &g.Nodes[possible[0].To]
+		warnings = append(warnings, fmt.Sprintf("%q and %q may reach one element of %s, and no edge orders them, so mapping adds %s (here distance=%d); "+
+			"if they never do, give them arrays of their own", from.Name, to.Name, from.Array, diag.Count(len(possible), "order edge"), possible[0].Distance))
 	}
-	from, to := &g.Nodes[added[0].From], &g.Nodes[added[0].To]
-	return []string{fmt.Sprintf("%q and %q reach one element of %s, and no edge orders them; mapping on this data adds %d in all, "+
-		"but other data may need more: state the dependence with kind=order (here distance=%d)", from.Name, to.Name, from.Array, len(added), added[0].Distance)}
+	if len(wrapped) > 0 {
+		from, to := &g.Nodes[wrapped[0].From], &g.Nodes[wrapped[0].To]
+		warnings = append(warnings, fmt.Sprintf("%q and %q reach one element of %s only because an address wraps around it, so mapping adds %s that fit this data alone; "+
+			"make the array longer, or state the dependence with kind=order (here distance=%d)", from.Name, to.Name, from.Array, diag.Count(len(wrapped), "order edge"), wrapped[0].Distance))
+	}
+	return warnings
 }
 
 // graphTrace is a run of a graph on the CPU.

@@ -12,6 +12,7 @@ type Report struct {
 	Loops      []LoopReport `json:"loops"`
 	HostLoops  []HostLoop   `json:"host_loops"`
 	ArrayShare float64      `json:"array_share"` // of the operations executed
+	Coverage   Coverage     `json:"coverage"`
 	Calls      Calls        `json:"calls"`
 	Cycles     Cycles       `json:"cycles"`
 	Activity   Activity     `json:"activity"`

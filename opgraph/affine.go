@@ -115,11 +115,19 @@ type affineForms []affine
 
 // findAffineForms expects the nodes in topological order.
 func (g *Graph) findAffineForms() affineForms {
+	order := make([]NodeID, len(g.Nodes))
+	for id := range order {
+		order[id] = NodeID(id)
+	}
+	return g.affineFormsIn(order)
+}
+
+func (g *Graph) affineFormsIn(order []NodeID) affineForms {
 	forms := make(affineForms, len(g.Nodes))
 	for id := range NodeID(len(g.Nodes)) {
 		forms[id] = g.basicForm(id)
 	}
-	for id := range g.Nodes {
+	for _, id := range order {
 		if forms[id].bits == 0 {
 			forms[id] = forms.derive(&g.Nodes[id]).limited(g.Nodes[id].Type.Bits())
 		}

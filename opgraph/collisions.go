@@ -1,5 +1,5 @@
-// A DOT file often lacks the order edges of its memory dependences. Overlapping its
-// iterations would then change the result, so a run finds the dependences that the data has.
+// A DOT file often lacks the order edges of its memory dependences, and overlapping its iterations would then change
+// the result. This file adds edges for pairs of accesses, and finds by a run the pairs that meet on given data.
 
 package opgraph
 
@@ -11,6 +11,7 @@ import (
 // OrderCollisions runs g on a copy of l's memory. Wherever two nodes touch the same element, one of them
 // storing, and no path of edges orders them, it adds an order edge to g. It returns those edges.
 // They keep g's meaning, and make it independent of the schedule for this launch's data.
+// After [Graph.OrderAccesses], it adds any only where an address wraps around its array.
 func (g *Graph) OrderCollisions(l Launch) ([]Order, error) {
 	if l.Memory != nil {
 		l.Memory = l.Memory.Clone()
@@ -19,10 +20,16 @@ func (g *Graph) OrderCollisions(l Launch) ([]Order, error) {
 	if err != nil {
 		return nil, err
 	}
+	return g.orderPairs(e.findCollisions(), e.order), nil
+}
+
+// orderPairs adds and returns the edges with which the second access of each pair waits for the first, within their distance.
+// It reverses order, which is topological.
+func (g *Graph) orderPairs(distances map[[2]NodeID]int, order []NodeID) []Order {
 	// Every collision involves a store, so searching from the stores alone is enough: forwards
 	// for the accesses that follow one, and backwards for the loads that precede one.
 	followers, readers := make([][]arc, len(g.Nodes)), make([][]arc, len(g.Nodes))
-	for pair, distance := range e.findCollisions() {
+	for pair, distance := range distances {
 		if from, to := pair[0], pair[1]; g.Nodes[from].Op == Store {
 			followers[from] = append(followers[from], arc{to, distance})
 		} else {
@@ -30,12 +37,12 @@ func (g *Graph) OrderCollisions(l Launch) ([]Order, error) {
 		}
 	}
 	known := len(g.Orders)
-	g.Orders = append(g.Orders, g.missingPaths(g.successors(), followers, e.order)...)
-	slices.Reverse(e.order)
-	for _, o := range g.missingPaths(g.predecessors(), readers, e.order) {
+	g.Orders = append(g.Orders, g.missingPaths(g.successors(), followers, order)...)
+	slices.Reverse(order)
+	for _, o := range g.missingPaths(g.predecessors(), readers, order) {
 		g.Orders = append(g.Orders, Order{o.To, o.From, o.Distance})
 	}
-	return slices.Clone(g.Orders[known:]), nil
+	return slices.Clone(g.Orders[known:])
 }
 
 // missingPaths returns edges with which arcs lead from each node to those that it needs to reach, within their

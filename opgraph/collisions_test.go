@@ -1,6 +1,8 @@
 package opgraph_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -71,4 +73,58 @@ func renumbered(g *opgraph.Graph, newID []opgraph.NodeID) *opgraph.Graph {
 		moved.Orders[i] = opgraph.Order{From: newID[o.From], To: newID[o.To], Distance: o.Distance}
 	}
 	return moved
+}
+
+func TestOrderAccesses(t *testing.T) {
+	const counter = "i = add i@1:0 1; j = add i 3; d = add i i; o = add d 1;"
+	for listing, added := range map[string]string{
+		"x = load[a] i; s = store[b] j x":                             "",
+		"x = load[a] i; s = store[a] i x":                             "",
+		"x = load[a] d; s = store[a] o x":                             "",
+		"x = load[a] 0; s = store[a] j x":                             "",
+		"x = load[a] 0; s = store[a] 1 x":                             "",
+		"x = load[a] i; s = store[a] j x":                             "s -> x@3",
+		"x = load[a] 900; s = store[a] j x":                           "s -> x@1",
+		"k = load[b] i; x = load[a] k; s = store[a] k x":              "s -> x@1",
+		"k = load[b] i; x = load[a] k; s = store[a] k x; s -> x@2":    "s -> x@1",
+		"p = add i $m; q = add i $n; x = load[a] p; s = store[a] q x": "s -> x@1",
+		"r = mul $m $n; p = add i r; x = load[a] p; s = store[a] p x": "",
+	} {
+		g := build(t, counter+listing)
+		orders, err := g.OrderAccesses()
+		require.NoError(t, err)
+		require.Len(t, orders, len(statements(added)), listing)
+		requireListing(t, counter+listing+";"+added, g)
+	}
+}
+
+// A run is the oracle. Addresses stay inside the array, and some are loaded, narrow or scaled by a live-in.
+func TestNoDataFindsWhatOrderAccessesLeft(t *testing.T) {
+	random, found := rand.New(rand.NewPCG(1, 2)), 0
+	for range 600 {
+		listing := "i = add i@1:-1 1; c = add c@1:0 $step; k = load[keys] i; narrow = add.u8 narrow@1:250 64;"
+		for n := range 2 + random.IntN(4) {
+			listing += fmt.Sprintf("m%d = mul i %d;", n, random.IntN(5)-2)
+			own := fmt.Sprint("m", n)
+			from := []string{own, own, own, own, "c", "k", "narrow"}[random.IntN(7)]
+			listing += fmt.Sprintf("p%d = add %s %d;", n, from, 100+random.IntN(4))
+			listing += fmt.Sprintf([]string{"x%[1]d = load[a] p%[1]d;", "x%[1]d = store[a] p%[1]d 1;"}[random.IntN(2)], n)
+		}
+		g := build(t, listing)
+		launch := g.SeededLaunch(1, 12)
+		launch.LiveIns["step"] = opgraph.Word(random.IntN(3))
+		keys, _ := launch.Memory.Find("keys")
+		for i := range launch.Trips {
+			launch.Memory.Elements(keys)[i] = opgraph.Word(random.IntN(4))
+		}
+		seen, err := g.Clone().OrderCollisions(launch)
+		require.NoError(t, err)
+		found += len(seen)
+		_, err = g.OrderAccesses()
+		require.NoError(t, err)
+		left, err := g.OrderCollisions(launch)
+		require.NoError(t, err)
+		require.Empty(t, left, listing)
+	}
+	require.Greater(t, found, 300, "too few accesses met")
 }

@@ -8,6 +8,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
+
+	"cgramap/internal/sample"
 )
 
 // seededArrayLength is prime, so that strided addresses visit every element before they meet again.
@@ -29,21 +32,50 @@ func seededConstant(seed uint64, key string, t Type) Word {
 	return Word(n)
 }
 
-// seededDatum lies between -1000 and 1000, or between -10 and 10 for floating point, wrapped to t.
-func seededDatum(stream *rand.PCG, t Type) Word {
-	const largest = 1000
-	n := int64(stream.Uint64()%(2*largest+1)) - largest
-	switch {
-	case t.IsFloat():
-		return t.FromFloat(float64(n) / 100)
-	case t.IsSigned():
-		return t.Wrap(Word(n))
+// seeder draws one attempt at a graph's data.
+type seeder struct {
+	seed     uint64
+	attempt  int
+	integers []int64 // that the graph compares with
+	floats   []float64
+}
+
+// fill draws an array or, as one word, a live-in. The first attempt spreads integers over their type. The later ones also try
+// values that are all small, all near the constants compared with, or all of any magnitude.
+func (s *seeder) fill(words []Word, key string, t Type) {
+	const largestSmall, styles, small, near = 1000, 4, 1, 2
+	random := rand.New(seededStream(s.seed, key+strings.Repeat("'", s.attempt)))
+	style := s.attempt
+	if s.attempt >= styles {
+		style = random.IntN(styles)
 	}
-	return t.Wrap(Word(max(n, -n)))
+	integers := sample.Integers{Random: random, Bits: t.Bits(), Signed: t.IsSigned(), Landmarks: s.integers}
+	floats := sample.Floats{Random: random, Landmarks: s.floats}
+	for i := range words {
+		n := random.Int64N(2*largestSmall+1) - largestSmall
+		switch isMarked := style == 0 && len(s.floats) > 0 && len(words) > 1 && random.IntN(4) == 0; {
+		case t.IsFloat() && (style == near || isMarked):
+			words[i] = t.FromFloat(floats.Near())
+		case t.IsFloat() && style <= small:
+			words[i] = t.FromFloat(float64(n) / 100)
+		case t.IsFloat():
+			words[i] = t.FromFloat(floats.Wide())
+		case style == small && t.IsSigned():
+			words[i] = t.Wrap(Word(n))
+		case style == small:
+			words[i] = t.Wrap(Word(max(n, -n)))
+		case style == near:
+			words[i] = t.Wrap(Word(integers.Near()))
+		case style == 0 && len(words) > 1:
+			words[i] = t.Wrap(Word(integers.Wide()))
+		default:
+			words[i] = t.Wrap(Word(integers.AnyMagnitude()))
+		}
+	}
 }
 
 // SeededLaunch returns a launch with every array and live-in that g names. Their contents
-// depend on the seed, their names and their types. Arrays lie in the order of their names.
+// depend on the seed, their names, their types and g's conditions. Arrays lie in the order of their names.
 func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 	arrays, liveIns := typesByName{}, typesByName{}
 	for id := range g.Nodes {
@@ -57,18 +89,21 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 			}
 		}
 	}
-	l := Launch{Memory: &Memory{Words: make([]Word, 0, len(arrays)*(seededArrayLength+1))}, LiveIns: map[string]Word{}, Trips: trips}
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		array, stream := l.Memory.Add(name, arrays[name], seededArrayLength), seededStream(seed, "array "+name)
-		elements := l.Memory.Elements(array)
-		for i := range elements {
-			elements[i] = seededDatum(stream, array.Type)
+	s := &seeder{seed: seed}
+	s.integers, s.floats = g.landmarks()
+	return g.bestLaunch(func(attempt int) Launch {
+		s.attempt = attempt
+		l := Launch{Memory: &Memory{Words: make([]Word, 0, len(arrays)*(seededArrayLength+1))}, LiveIns: map[string]Word{}, Trips: trips}
+		for _, name := range slices.Sorted(maps.Keys(arrays)) {
+			s.fill(l.Memory.Elements(l.Memory.Add(name, arrays[name], seededArrayLength)), "array "+name, arrays[name])
 		}
-	}
-	for name, t := range liveIns {
-		l.LiveIns[name] = seededDatum(seededStream(seed, "livein "+name), t)
-	}
-	return l
+		for name, t := range liveIns {
+			word := []Word{0}
+			s.fill(word, "livein "+name, t)
+			l.LiveIns[name] = word[0]
+		}
+		return l
+	})
 }
 
 // typesByName keeps the widest type in which each name is used, whatever the order of the uses.

@@ -60,7 +60,10 @@ func TestDefaultPassesKeepTheBenchmarksMeaning(t *testing.T) {
 
 func TestBenchmarksNeedNoMoreOrderEdges(t *testing.T) {
 	forEachBenchmark(t, "*/*.dot", func(t *testing.T, g *opgraph.Graph) {
-		added, err := g.OrderCollisions(g.SeededLaunch(1, 64))
+		added, err := g.OrderAccesses()
+		require.NoError(t, err)
+		require.Empty(t, added)
+		added, err = g.OrderCollisions(g.SeededLaunch(1, 64))
 		require.NoError(t, err)
 		require.Empty(t, added)
 	})

@@ -46,12 +46,45 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	if r.Seconds.Map > 0 {
 		fmt.Fprintf(&b, "; mapping took %.3f s", r.Seconds.Map)
 	}
+	writeCoverage(&b, r.Coverage)
 	if r.Verified {
 		b.WriteString("\nverified: the simulated array's results equal the CPU run's\n")
 	} else {
 		b.WriteString("\nMISMATCH: the simulated array's results differ from the CPU run's\n")
 	}
 	return b.String()
+}
+
+// writeCoverage starts each of its lines with a line break. The JSON has the names that it leaves out.
+func writeCoverage(b *strings.Builder, c cgramap.Coverage) {
+	if len(c.GeneratedGlobals) > 0 {
+		fmt.Fprintf(b, "\ngenerated globals: %s", firstOf(c.GeneratedGlobals, 16))
+	}
+	if c.Conditions == 0 {
+		return
+	}
+	fmt.Fprintf(b, "\ncoverage: %d of %d branches, selects and predicates on the array went both ways", c.BothWays, c.Conditions)
+	var missed []string
+	for _, m := range c.Missed {
+		place, way := fmt.Sprintf("%s %q", m.Opcode, m.Node), "never ran"
+		if m.Line > 0 {
+			place = fmt.Sprintf("%s at %s:%d", m.Opcode, m.File, m.Line)
+		}
+		if m.WasTrue || m.WasFalse {
+			way = fmt.Sprint("always ", m.WasTrue)
+		}
+		missed = append(missed, fmt.Sprintf("%s (%s)", place, way))
+	}
+	if len(missed) > 0 {
+		fmt.Fprintf(b, "\n  not these: %s", firstOf(slices.Compact(missed), 6))
+	}
+}
+
+func firstOf(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
 }
 
 func writeCycles(b *strings.Builder, title string, c cgramap.Cycles) {

@@ -28,6 +28,9 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 			init := &step.config.Init
 			a, b, c = initially(init[0], iteration, a), initially(init[1], iteration, b), initially(init[2], iteration, c)
 		}
+		if step.isWatched {
+			step.watch(iteration, a, b, c)
+		}
 		var value opgraph.Word
 		if step.evaluate != nil {
 			value = step.evaluate(step.form, a, b, c)

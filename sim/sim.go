@@ -88,6 +88,7 @@ func (s *Simulator) Run(ctx context.Context, l opgraph.Launch, observe Observer)
 			round, number = round+1, 0
 		}
 	}
+	s.settleDecisions()
 	return Result{Outcome: opgraph.Outcome{Outputs: s.readOutputs(), Trips: s.trips}, Cycles: cycle + s.stalls, Stalls: s.stalls}, nil
 }
 

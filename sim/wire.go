@@ -22,6 +22,7 @@ type circuit struct {
 	cells    []cell      // those that a launch clears
 	ports    []arch.Slot // the loads and stores
 	outputs  map[arch.Slot]*output
+	deciding []*step // those with decisions
 
 	registers []cell                         // by ResourceID; nil until one is used
 	finishes  []map[arch.ResourceID]*started // by context and result
@@ -53,9 +54,11 @@ type step struct {
 	value         cell
 	form          opgraph.Form
 	predicate     int8 // the operand that is one, or noPredicate
+	isWatched     bool // some decision has not yet gone both ways
 	at            arch.Slot
 	config        *arch.Operation
 	output        *output
+	decisions     []decision
 }
 
 const noPredicate = -1
@@ -256,6 +259,10 @@ func (w *wirer) addStep(op *started) (err error) {
 	case opgraph.Input, opgraph.Exit:
 	default:
 		s.evaluate = w.machine.Evaluator(config.Function)
+	}
+	s.findDecisions(w.machine)
+	if s.isWatched {
+		w.deciding = append(w.deciding, s)
 	}
 	w.contexts[w.number].steps = append(w.contexts[w.number].steps, s)
 	return nil
