@@ -216,3 +216,14 @@ func TestAnIntegerArgumentIsReadExactly(t *testing.T) {
 	_, err := k.Inputs(t.Context(), 1, frontend.Given{Values: []string{"n=4503599627370497.5"}})
 	require.ErrorContains(t, err, "not a value of type i64")
 }
+
+func TestAStaticInitialiserThatDoesNotFitIsRefused(t *testing.T) {
+	_, err := frontend.Compile(source("int kernel(int i) {\n  static const int a[] = {1, 1e10};\n  return a[i & 1];\n}"), frontend.Options{})
+	require.ErrorContains(t, err, "k.c:2:30: this initialiser divides by zero, or converts a float that does not fit")
+}
+
+func TestPrintedCRenamesOnlyWhatHidesAFunctionThatItCalls(t *testing.T) {
+	text, err := compile(t, "#include <math.h>\nfloat root(float x) { return cbrt(x); }\nfloat kernel(float log2, float cbrt) { return root(log2) + cbrt; }").C()
+	require.NoError(t, err)
+	require.Contains(t, text, "kernel(float log2, float cbrt_2)")
+}

@@ -119,6 +119,14 @@ func TestASolverClimbsOnlyBelowTheIIToBeat(t *testing.T) {
 	assert.ErrorIs(t, err, ErrNoMapping)
 }
 
+func TestAMinimumIsNotProvenWhereTheModelLacksRoutesOfConstants(t *testing.T) {
+	g := graph(t, `one [opcode=const, value=1]; i [opcode=add]; i -> i [operand=0, distance=1]; one -> i [operand=1]; out [opcode=output]; i -> out;`)
+	for name, proven := range map[string]bool{"4x4": true, "hycube": false} {
+		o := Options{Exact: Exact{Method: ILP, Minimise: Latency, Slack: new(0)}}
+		assert.Equal(t, proven, mustRun(t, g, machine(t, name), o).Proof.Minimum.Proven, name)
+	}
+}
+
 func TestAllILPSolversReachTheSameMinimum(t *testing.T) {
 	g, m := graph(t, vecmul), machine(t, "4x4", "rows=2", "cols=2", "registers=1")
 	for _, goal := range []Goal{Routing, Latency} {

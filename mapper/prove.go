@@ -192,6 +192,9 @@ func (p *prover) try(ctx context.Context, ii, length int32, limit time.Duration)
 	default:
 		verdict.Status = NoneWithinLength
 		verdict.Detail = fmt.Sprintf("no mapping within %s, a slack of %d; a longer one may exist", diag.Count(int(length), "cycle"), length-schedule.Shortest(p.job.Problem, ii))
+		if exact.RoutesConstants(p.job) {
+			verdict.Detail += ", or one whose constants set out early or pass through units"
+		}
 	}
 	return verdict
 }
@@ -234,6 +237,8 @@ func (p *prover) minimise(ctx context.Context) {
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
+	// The model's least is the machine's only if the model has every route.
+	defer func() { minimum.Proven = minimum.Proven && !exact.RoutesConstants(p.job) }()
 	for !minimum.Proven {
 		start, best, less := zeroone.Values(nil), p.best, minimum.Value-1
 		build := func(aids exact.Aids) *exact.Model {

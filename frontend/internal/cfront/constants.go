@@ -5,6 +5,7 @@ package cfront
 
 import (
 	"math"
+	"slices"
 
 	"cgramap/frontend/internal/ir"
 	"cgramap/opgraph"
@@ -35,4 +36,10 @@ func applyOperator(code opgraph.Opcode, a, b ir.Expr) ir.Expr {
 		}
 	}
 	return ir.Apply(code, a, b)
+}
+
+// isUndefinedConstant reports whether e is an operation on constants that was not folded, since it has no value.
+func isUndefinedConstant(e ir.Expr) bool {
+	op, ok := e.(*ir.Op)
+	return ok && !slices.ContainsFunc(op.Args, func(arg ir.Expr) bool { return !isConstant(arg) }) && op.Code != opgraph.Select
 }

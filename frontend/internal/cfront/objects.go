@@ -260,7 +260,11 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 			refuse(at, "a static initialiser that is not a number")
 		}
 		access := part.access(o.arrays[part.targets[0].fields])
-		constant, ok := convert(v.expr, access.Array.Elem).(*ir.Const)
+		converted := convert(v.expr, access.Array.Elem)
+		if ir.Contains(converted, isUndefinedConstant) {
+			fail(at, "this initialiser divides by zero, or converts a float that does not fit its integer type")
+		}
+		constant, ok := converted.(*ir.Const)
 		index, _ := ir.IntValue(access.Flat())
 		size, _ := ir.IntValue(access.Array.Stride(-1))
 		if !ok || index >= min(size, ir.MaxElements) {

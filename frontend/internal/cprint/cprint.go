@@ -51,7 +51,7 @@ func Print(p *ir.Program) (string, error) {
 		w.bind(o)
 		globals.WriteString(w.definition(o) + "\n")
 	}
-	w.names.taken = append(w.names.taken, helperNames()...)
+	w.names.taken = append(w.names.taken, helperNames(p)...)
 	calledAbove := map[string]bool{}
 	for _, f := range p.Funcs {
 		head, body := w.function(f)

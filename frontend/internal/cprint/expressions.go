@@ -5,6 +5,7 @@ package cprint
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"cgramap/frontend/internal/ir"
@@ -82,15 +83,24 @@ var helpers = map[opgraph.Opcode]helper{
 	opgraph.Abs: {"abs", "a < 0 ? -a : a", signed},
 }
 
-// helperNames returns every name that an operation may be printed with.
-func helperNames() []string {
+// helperNames returns every name that an operation may be printed with. Those of math.h count only if p calls them, so that
+// a parameter named log2 keeps its name.
+func helperNames(p *ir.Program) []string {
 	var names []string
-	for _, op := range opgraph.Opcodes() {
+	for op := range helpers {
 		for _, t := range opgraph.Types() {
-			if _, isHelper := helpers[op]; isHelper || t.IsFloat() && (op.Class() == opgraph.ClassMath || op == opgraph.Fabs || op == opgraph.Copysign) {
-				names = append(names, functionName(op, t))
-			}
+			names = append(names, functionName(op, t))
 		}
+	}
+	for _, f := range p.Funcs {
+		f.Body.Inspect(func(e ir.Expr) {
+			op, ok := e.(*ir.Op)
+			if ok && (op.Code.Class() == opgraph.ClassMath || op.Code == opgraph.Fabs || op.Code == opgraph.Copysign) {
+				if name := functionName(op.Code, op.Form.Type); !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		})
 	}
 	return names
 }

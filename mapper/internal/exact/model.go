@@ -89,14 +89,14 @@ func LosslessLength(j *job.Job, ii int32) int32 {
 			}
 		}
 	}
-	if len(queue) < len(j.Ops) || routesConstants(j) {
+	if len(queue) < len(j.Ops) || RoutesConstants(j) {
 		return 0
 	}
 	return int32(min(int64(latestPin)+span+1, int64(schedule.Longest(ii))))
 }
 
-// routesConstants reports whether some constant may need a route. The model gives those less freedom than the machine does.
-func routesConstants(j *job.Job) bool {
+// RoutesConstants reports whether some constant may need a route. The model gives those less freedom than the machine does.
+func RoutesConstants(j *job.Job) bool {
 	for _, op := range j.Ops {
 		for i, operand := range op.Operands {
 			if operand.Source == loop.FromConstant && slices.ContainsFunc(j.Sites[op.Class], func(site fabric.SiteID) bool {
@@ -249,7 +249,7 @@ func (m *Model) countCopies() {
 
 // breakShift makes some operation start as early as it can. Pinned cycles leave no shift to break.
 func (m *Model) breakShift() {
-	if m.job.HasPinnedCycles() || routesConstants(m.job) {
+	if m.job.HasPinnedCycles() || RoutesConstants(m.job) {
 		return
 	}
 	var earliest []lit
