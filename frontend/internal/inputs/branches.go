@@ -22,6 +22,12 @@ type course struct {
 	operands        [2]opgraph.Word // the last that a comparison had
 }
 
+// isCutShort reports whether a loop ran, and a jump left it after few iterations.
+func (c course) isCutShort() bool {
+	const few = 16
+	return c.taken > 0 && c.taken < few && c.notTaken == 0
+}
+
 // coverage rates a trial. A loop that never runs leaves a whole mapping untested, so loops count before all else.
 type coverage struct{ loops, ways int }
 
@@ -105,6 +111,9 @@ func (t *tapped) rate(courses []course) (c coverage) {
 	for i, course := range courses {
 		if t.branches[i].isLoop {
 			c.loops += min(course.taken, 1)
+			if course.taken > 0 && !course.isCutShort() {
+				c.ways += 2 // more than the jump that cuts it short
+			}
 		} else {
 			c.ways += min(course.taken, 1) + min(course.notTaken, 1)
 		}

@@ -3,7 +3,6 @@
 package inputs
 
 import (
-	"math"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -21,13 +20,10 @@ type roles struct {
 	landmarks map[holder][]*ir.Const
 }
 
-// mostLandmarks keeps each of an input's landmarks likely to be drawn, and the search for them linear in the kernel's size.
-const mostLandmarks = 64
-
 func findRoles(p *ir.Program, in *influence) *roles {
 	r := &roles{traps: map[diag.Pos][]holder{}, landmarks: map[holder][]*ir.Const{}}
 	var steers, risks, guards, rounded []holder
-	recursive := ir.Recursive(p)
+	recursive, defs := ir.Recursive(p), findDefinitions(p)
 	for _, f := range p.Funcs {
 		f.Body.Inspect(func(e ir.Expr) {
 			switch e := e.(type) {
@@ -38,7 +34,7 @@ func findRoles(p *ir.Program, in *influence) *roles {
 				if slices.Contains([]opgraph.Opcode{opgraph.FloatToInt, opgraph.Floor, opgraph.Ceil, opgraph.Round, opgraph.Fmod}, e.Code) {
 					rounded = appendReads(rounded, e.Args[0])
 				}
-				r.noteLandmarks(e, in)
+				r.noteLandmarks(e, in, defs)
 			}
 		})
 		for s := range f.Body.All() {
@@ -128,65 +124,4 @@ func endingTests(loop *ir.Loop) []ir.Expr {
 	}
 	mayEnd(&ir.Scope{Body: body})
 	return tests
-}
-
-// noteLandmarks gives the constant that op compares with to all that flows into its other operand.
-func (r *roles) noteLandmarks(op *ir.Op, in *influence) {
-	if !op.Code.IsComparison() {
-		return
-	}
-	for side, arg := range op.Args {
-		if constant, ok := arg.(*ir.Const); ok {
-			other := op.Args[1-side]
-			r.spreadLandmark(reads(other), solved(other, constant), in)
-		}
-	}
-}
-
-func (r *roles) spreadLandmark(pending []holder, landmark *ir.Const, in *influence) {
-	for ; len(pending) > 0; pending = pending[1:] {
-		known := r.landmarks[pending[0]]
-		if len(known) < mostLandmarks && !slices.ContainsFunc(known, func(c *ir.Const) bool { return *c == *landmark }) {
-			r.landmarks[pending[0]] = append(known, landmark)
-			pending = append(pending, in.data[pending[0]]...)
-		}
-	}
-}
-
-var inverses = map[opgraph.Opcode]opgraph.Opcode{
-	opgraph.Add: opgraph.Sub, opgraph.Sub: opgraph.Add, opgraph.Mul: opgraph.Div, opgraph.Div: opgraph.Mul, opgraph.Xor: opgraph.Xor,
-	opgraph.Shl: opgraph.Ashr, opgraph.Ashr: opgraph.Shl, opgraph.Lshr: opgraph.Shl,
-	opgraph.Fadd: opgraph.Fsub, opgraph.Fsub: opgraph.Fadd, opgraph.Fmul: opgraph.Fdiv, opgraph.Fdiv: opgraph.Fmul,
-}
-
-// solved undoes the arithmetic with constants at the top of e: it returns about what the operand below must be for e to equal goal.
-func solved(e ir.Expr, goal *ir.Const) *ir.Const {
-	op, isOp := e.(*ir.Op)
-	if !isOp {
-		return goal
-	}
-	inverse, hasInverse := inverses[op.Code]
-	for side, arg := range op.Args {
-		if _, isConst := arg.(*ir.Const); isConst && hasInverse && (side == 1 || op.Code.IsCommutative()) {
-			if before, ok := ir.Apply(inverse, goal, arg).(*ir.Const); ok {
-				return solved(op.Args[1-side], before)
-			}
-		}
-	}
-	return goal
-}
-
-// asType returns the value of type t that is about a word of another, and false if t has none.
-func asType(t opgraph.Type, c *ir.Const) (opgraph.Word, bool) {
-	if c.Scalar.IsFloat() {
-		x := c.Scalar.Float(c.Word)
-		if math.IsNaN(x) || math.IsInf(x, 0) || !t.IsFloat() && !ir.Fits(x, t) {
-			return 0, false
-		}
-	}
-	converted, ok := ir.Convert(c, t).(*ir.Const)
-	if !ok {
-		return 0, false
-	}
-	return converted.Word, t.IsFloat() || c.Scalar.IsFloat() || c.Scalar.Wrap(converted.Word) == c.Word
 }

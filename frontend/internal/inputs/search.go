@@ -83,6 +83,11 @@ func (g *generator) improve(best *trial, maxSteps int64) *trial {
 			best = t
 		}
 	}
+	if next := g.lasting(best); next != nil {
+		if t := g.tryWithin(next, min(best.steps+searchSteps/16, maxSteps), repairsInSearch); t.isSoundAs(best) && t.coverage.exceeds(best.coverage) {
+			best = t
+		}
+	}
 	attempts := make([]int, len(g.tapped.branches))
 	for trials := 0; trials < mostTrials && (trials < leastTrials || g.spent-start < searchBudget) && g.ctx.Err() == nil; trials++ {
 		open := g.tapped.oneWay(best.courses)
@@ -100,6 +105,20 @@ func (g *generator) improve(best *trial, maxSteps int64) *trial {
 		}
 	}
 	return best
+}
+
+// lasting returns a plan without the zeros and negative values that often end a loop, or nil if no loop was cut short.
+func (g *generator) lasting(t *trial) *plan {
+	for at, c := range t.courses {
+		if g.tapped.branches[at].isLoop && c.isCutShort() {
+			next := t.plan.clone()
+			for i := range g.leaves {
+				next.recipes[i].positive = next.recipes[i].positive || g.roles.steers[holderOf(&g.leaves[i])] && g.isSpreadable(next, i)
+			}
+			return next
+		}
+	}
+	return nil
 }
 
 func (t *trial) isSoundAs(other *trial) bool { return t.err == nil && t.nonFinite <= other.nonFinite }
