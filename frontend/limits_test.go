@@ -91,7 +91,7 @@ func TestLongSourceThatIsNotDeepIsAcceptedAndStored(t *testing.T) {
 }
 
 func TestIncludesPastALimitAreRefusedWithTheirPlace(t *testing.T) {
-	bomb := map[string]string{"k.c": `#include "0.h"`}
+	bomb := map[string]string{"k.c": `#include "0.h"`, "40.h": ""}
 	for i := range 40 {
 		bomb[fmt.Sprint(i, ".h")] = strings.Repeat(fmt.Sprintf("#include \"%d.h\"\n", i+1), 2)
 	}

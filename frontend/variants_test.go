@@ -77,7 +77,7 @@ func TestThePreprocessorReadsAsGCCDoes(t *testing.T) {
 		"#if 0\nit isn't \"code /*\n#nonsense\n#endif\n#define R 7",
 		"#warning don't\n#pragma it's fine\n#define R 7 /* it's\n#fine */",
 		"#if __STDC__ && __STDC_HOSTED__ && __STDC_VERSION__ >= 199901L\n#define R 7\n#endif",
-		"#if __has_include(<omp.h>) || __has_include(\"no.h\")\n#define R 1\n#elif __has_include(<math.h>) && __has_include(\"a.h\")\n#define R 7\n#endif",
+		"#if __has_include(<mpi.h>) || __has_include(\"no.h\")\n#define R 1\n#elif __has_include(<math.h>) && __has_include(\"a.h\")\n#define R 7\n#endif",
 		"#define B\n#ifdef A\n#elifndef B\n#elifdef B\n#define R 7\n#endif",
 		"#define S(x) \\\n#x\n#define R (sizeof S(abcdef))",
 		"#include \"a.h\"\n#include \"b.h\"\n#include \"./a.h\"\n#pragma other A\n#define R (A + B)",
@@ -101,7 +101,7 @@ func TestWhatCCWouldPassOverOrNotPlaceIsAFault(t *testing.T) {
 		"\n" + inKernel("1++;"):          "k.c:2:19: in what starts here, the C parser finds a fault",
 		"\nint *":                        "k.c:2: the file ends too early",
 		"int kernel(int x) {\nreturn x;": "k.c:2: the file ends too early",
-		"int *\n#include x":              "k.c:2:10: invalid argument",
+		"int *\n#include x":              "k.c:2:2: #include takes",
 		"char s[] = \"a\\":               "k.c:",
 		"#include <a\\":                  "k.c:",
 	} {
@@ -130,9 +130,11 @@ func TestIRWhoseFieldsMakeNoStructIsRefused(t *testing.T) {
 	}
 }
 
-func TestAPragmaOperatorThatStartsALineCounts(t *testing.T) {
+func TestAPragmaOperatorCountsAnywhere(t *testing.T) {
 	k := compile(t, "#define TWICE _Pragma(\"unroll 2\")\nvoid other(void) {\nTWICE unknown x; }\n"+inKernel("x++;\nTWICE for (int i = 0; i < 8; i++) x += i;"))
-	require.Regexp(t, `pragma "unroll 2" @6:0\n +loop `, k.IR())
+	require.Regexp(t, `pragma "unroll 2" @6:1\n +loop `, k.IR())
+	k = compile(t, "#define EACH(i) _Pragma(\"unroll 2\") for (int i = 0; i < 8; i++)\nint kernel(int x) { while (x < 0) x++; EACH(i) x += i; return x; }")
+	require.Regexp(t, `(?s)loop .*pragma "unroll 2" @2:40\n +loop `, k.IR())
 }
 
 const takesData = "struct s { short x; float v[2]; }; void kernel(int n, _Bool b, struct s *p, long m[2][2]) { p->x += n; }"

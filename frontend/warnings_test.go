@@ -14,7 +14,7 @@ const holedTable = "const int coef[4] = {\n#include \"coef.inc\"\n};\n"
 var skipCoef = frontend.Options{SkipHeaders: []string{"coef.inc"}}
 
 func TestASkippedHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
-	const include, cause = "\n#include \"coef.inc\"\n", ": coef.inc was not found, and it is a part of"
+	const include, cause = "\n#include \"coef.inc\"\n", ": coef.inc was skipped, and it is a part of"
 	for name, text := range map[string]string{
 		"table":       holedTable + inKernel("x = coef[x & 3];"),
 		"twice":       "int coef[4] = {" + include + include + "};" + inKernel("x = coef[1];"),
@@ -32,7 +32,7 @@ func TestASkippedHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
 		require.ErrorContains(t, err, "-I", name)
 	}
 	_, err := frontend.Compile(source("enum { A,"+include+"B };"+inKernel("x = B;")), skipCoef)
-	require.ErrorContains(t, err, "coef.inc was not found")
+	require.ErrorContains(t, err, "coef.inc was skipped")
 	_, err = frontend.Compile(append(source("extern const int coef[4];"+inKernel("x = coef[1];")), frontend.Source{Name: "t.c", Text: holedTable}), skipCoef)
 	require.ErrorContains(t, err, "t.c:2"+cause)
 }
@@ -55,8 +55,12 @@ func TestIdleDefines(t *testing.T) {
 	unread := []frontend.IdleDefine{{Name: "N", Reason: frontend.MacroUnread}}
 	redefined := []frontend.IdleDefine{{Name: "N", Reason: frontend.MacroRedefined, File: "k.c", Line: 2}}
 	for text, want := range map[string][]frontend.IdleDefine{
-		"int a[2];":                       unread,
-		"\n#define N 16\nint a[N];":       redefined,
+		"int a[2];":                    unread,
+		"\n#define N 16\nint a[N];":    redefined,
+		"\n#undef N\n#ifdef N\n#endif": redefined,
+		"// N\n#if 0\nN\n#endif\n#define F(N) N\n#define UNUSED N\nint a[F(1)];": unread,
+		"int a[N];\n#undef N\n#define N 1":                                       nil,
+		"#define CAT(a, b) a##b\nint a[CAT(N,)];":                                nil,
 		"int a[N];":                       nil,
 		"#ifndef N\n#define N 16\n#endif": nil,
 		"#if N > 3\n#endif":               nil,

@@ -29,21 +29,23 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 	if name == "" || !t.isFunction(unwrap(n.PostfixExpression).(*cc.PrimaryExpression)) {
 		refuse(n, "a call through a function pointer")
 	}
-	declared := declaratorOf(unwrap(n.PostfixExpression).(*cc.PrimaryExpression))
+	owner, declared := t.module, declaratorOf(unwrap(n.PostfixExpression).(*cc.PrimaryExpression))
 	if callee, defined := t.resolve(name); defined {
-		declared = callee.definition.Declarator
+		owner, declared = callee.in, callee.definition.Declarator
 	} else if fault := t.faultOfAny(name); fault != nil {
 		panic(fault)
+	} else if hasBuiltin(name) {
+		return t.builtin(n, name)
 	} else if result, isLibrary := t.libraryCall(n, strings.TrimPrefix(name, "__builtin_")); isLibrary {
 		return result
 	}
 	signature, ok := declared.Type().(*cc.FunctionType)
-	if !ok || declared.IsSynthetic() || strings.HasPrefix(position(declared).File, standardFolder) {
+	if !ok || declared.IsSynthetic() || owner.token(declared).IsStandard() {
 		refuseWithHint(n, "a call of "+name, "define the function in one of the files, or keep the call out of the kernel")
 	}
 	params, args := parameters(signature), arguments(n)
 	if len(params) != len(args) || signature.IsVariadic() {
-		fail(n, "%s takes %d arguments here, but is declared with %d at %s", name, len(args), len(params), position(declared))
+		fail(n, "%s takes %d arguments here, but is declared with %d at %s", name, len(args), len(params), owner.position(declared))
 	}
 	shapes, values := make([]*shape.Shape, len(params)), make([]value, len(params))
 	for i, param := range params {

@@ -39,9 +39,7 @@ func (m *module) setGlobalDefaults() {
 
 // isInSkippedCode reports whether code that was blanked out may use a name.
 func (u *Unit) isInSkippedCode(name string) bool {
-	mentions := func(s *skipped) bool {
-		return slices.ContainsFunc(slices.Collect(lexemes(s.body)), func(l lexeme) bool { return s.body[l.start:l.end] == name })
-	}
+	mentions := func(s *skipped) bool { return slices.Contains(s.words, name) }
 	for _, body := range u.skipped {
 		if mentions(body) {
 			return true

@@ -24,7 +24,7 @@ type frame struct {
 	result     place
 	breakTo    *ir.Label
 	ahead      map[string]*ir.Label // the labels that a goto here can reach
-	pragmas    []*ir.Pragma
+	pragmas    []pragma
 	sites      []*cc.PostfixExpression  // the calls that are being expanded, outermost first
 	returnTo   *ir.Label                // set in an expansion
 	references map[*cc.Declarator]place // the pointer variable whose address a parameter holds

@@ -60,6 +60,11 @@ func asInteger(at cc.Node, v value) ir.Expr {
 
 // condition returns 1 if an expression is true, and else 0.
 func (t *translator) condition(n cc.ExpressionNode) ir.Expr {
+	if call, ok := unwrap(n).(*cc.PostfixExpression); ok && calleeName(call) == "__builtin_expect" && len(arguments(call)) == 2 && !hasEffect(arguments(call)[1]) {
+		if tested := arguments(call)[0]; cc.IsIntegerType(tested.Type()) { // it needs no conversion to long, which a machine may lack
+			n = tested
+		}
+	}
 	v := t.value(n)
 	if v.shape.Kind == shape.Pointer {
 		return t.isNotNull(v.place)
@@ -114,6 +119,9 @@ func (t *translator) value(n cc.ExpressionNode) value {
 	case *cc.LogicalOrExpression:
 		return t.choice(n, t.condition(n.LogicalOrExpression), constant(1), t.truthOf(n.LogicalAndExpression))
 	case *cc.CastExpression:
+		if isOffsetOf(n) {
+			return scalarValue(integerConstant(n, opgraph.U64))
+		}
 		return t.cast(n, t.value(n.CastExpression), shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case *cc.UnaryExpression:
 		return t.unary(n)
@@ -265,21 +273,18 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 		return scalarValue(floatLiteral(n))
 	case cc.PrimaryExpressionInt:
 		return scalarValue(integerLiteral(n))
-	case cc.PrimaryExpressionChar, cc.PrimaryExpressionLChar:
-		char := integerConstant(n, opgraph.I32)
-		if n.Case == cc.PrimaryExpressionChar && char.Word <= 0xff {
-			char.Word = opgraph.I8.Wrap(char.Word)
-		}
-		return scalarValue(char)
 	case cc.PrimaryExpressionStmt:
-		refuseWithHint(n, "a statement expression", "write a function")
+		return t.statementExpression(n.CompoundStatement)
 	case cc.PrimaryExpressionGeneric:
 		refuse(n, "_Generic")
 	case cc.PrimaryExpressionLString:
 		refuse(n, "a wide string")
 	}
 	if enumerator, ok := n.ResolvedTo().(*cc.Enumerator); ok {
-		return scalarValue(integerConstant(n, scalarTypeOr(enumerator.Type(), opgraph.I32)))
+		if t.enumerators[enumerator] == nil {
+			fail(n, "the value of %s is not an integer constant", n.Token.SrcStr())
+		}
+		return scalarValue(new(*t.enumerators[enumerator]))
 	}
 	if d := declaratorOf(n); d != nil {
 		if steady := t.steadyValue(t.canonical(d)); steady != nil {
@@ -294,14 +299,6 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 		fail(n, "%s is not declared", n.Token.SrcStr())
 	}
 	return t.load(n, p)
-}
-
-// scalarTypeOr gives an enumerator the type int unless it needs a wider one.
-func scalarTypeOr(ct cc.Type, otherwise opgraph.Type) opgraph.Type {
-	if s := shapeOf(ct, noExtent); s.Kind == shape.Scalar && s.Bytes > 4 {
-		return s.Elem.Scalar
-	}
-	return otherwise
 }
 
 // steadyValue returns the constant that a variable always holds, or nil.
@@ -396,6 +393,14 @@ func sizeOf(at cc.Node, s *shape.Shape) value {
 	size := s.Size()
 	if size == nil {
 		fail(at, "the size of this array is not known")
+	}
+	for ; s.Kind == shape.Array; s = s.Inner {
+		if ir.IsInt(s.Len, ir.MaxElements+1) { // shapeOf keeps no greater length
+			fail(at, "this array has more than the limit of %d elements", ir.MaxElements)
+		}
+	}
+	if s.Bytes < 0 {
+		fail(at, "the size of this type is not known")
 	}
 	return scalarValue(size)
 }

@@ -9,72 +9,99 @@ import (
 	"strconv"
 	"strings"
 
+	"modernc.org/cc/v4"
+
 	"cgramap/internal/diag"
 )
 
+// fault is an error in the source.
+type fault struct {
+	*diag.Error
+	at int // the token, or -1 if it is not known
+}
+
 var (
-	messagePattern = regexp.MustCompile(`^(.+?):(\d+):(\d+):? *(.*)$`)
+	placePattern = regexp.MustCompile(sourceName + `:(\d+):(\d+)`)
 	// cc ends some messages with the places in its own source that made them.
 	originPattern = regexp.MustCompile(`\s*\(\w+\.go:\d+:.*$`)
 	numberPattern = regexp.MustCompile(`^TODO .* (\S+) FERR `)
 )
 
+// tokenOf returns the token at a match of placePattern.
+func (u *Unit) tokenOf(place string) int {
+	match := placePattern.FindStringSubmatch(place)
+	line, _ := strconv.Atoi(match[1])
+	column, _ := strconv.Atoi(match[2])
+	return u.tokenAt(u.lineStarts[min(line, len(u.lineStarts))-1] + column - 1)
+}
+
 // firstFault takes the first line of cc's error, which has one message on each.
-func (u *Unit) firstFault(err error) *diag.Error {
+func (u *Unit) firstFault(err error) *fault {
 	line, _, _ := strings.Cut(err.Error(), "\n")
-	fault := diag.Errorf(diag.Pos{File: u.name}, "%s", originPattern.ReplaceAllString(strings.TrimSpace(line), ""))
-	if match := messagePattern.FindStringSubmatch(fault.Cause); match != nil && !strings.HasPrefix(match[1], "TODO") {
-		fault.Pos.File, fault.Cause = match[1], match[4]
-		fault.Pos.Line, _ = strconv.Atoi(match[2])
-		fault.Pos.Column, _ = strconv.Atoi(match[3])
+	cause := originPattern.ReplaceAllString(strings.TrimSpace(line), "")
+	f := &fault{diag.Errorf(diag.Pos{File: u.name}, ""), -1}
+	if place := placePattern.FindString(cause); place != "" && strings.HasPrefix(cause, place) {
+		f.at, cause = u.tokenOf(place), strings.TrimLeft(cause[len(place):], ": ")
 	}
-	switch number := numberPattern.FindStringSubmatch(fault.Cause); {
-	case fault.Pos.File == lastFile:
-		fault.Pos = diag.Pos{File: u.name, Line: 1 + strings.Count(strings.TrimRight(u.files.texts[u.name], "\n"), "\n")}
-		fault.Cause, fault.Hint = "the file ends too early", "look for a missing } or ;"
+	f.Cause = placePattern.ReplaceAllStringFunc(cause, func(place string) string { return u.tokens[min(u.tokenOf(place), len(u.tokens)-1)].Pos().String() })
+	if f.at >= 0 && f.at < len(u.tokens) {
+		f.Pos = u.tokens[f.at].Pos()
+	}
+	switch number := numberPattern.FindStringSubmatch(f.Cause); {
+	case f.at >= len(u.tokens):
+		f.Pos.Line = 1 + strings.Count(strings.TrimRight(u.texts[u.name], "\n"), "\n")
+		f.Cause, f.Hint = "the file ends too early", "look for a missing } or ;"
 	case number != nil:
-		fault.Cause = "the number " + number[1] + " is malformed or out of range"
-	case isInCCsTerms(fault.Cause):
-		fault.Cause, fault.Hint = "the C parser finds a fault here that it cannot name", "a C compiler will say more"
+		f.Cause = "the number " + number[1] + " is malformed or out of range"
+	case isInCCsTerms(f.Cause):
+		f.Cause, f.Hint = "the C parser finds a fault here that it cannot name", "a C compiler will say more"
 	}
-	return u.explain(fault)
+	return f
 }
 
 func isInCCsTerms(message string) bool {
 	return strings.HasPrefix(message, "TODO") || strings.Contains(message, "internal error")
 }
 
-// locate puts a fault that has no place at the first declaration of the unit's file with which it shows.
-// It blanks the declarations after one, and asks whether the fault recurs. It returns how often it has asked.
-func (u *Unit) locate(fault *diag.Error, recurs func() bool) (readings int) {
-	text := u.files.current(u.name)
-	all := splitTopLevel(text)
-	kept := sort.Search(len(all)+1, func(kept int) bool {
-		var gone []span
-		for _, d := range all[kept:] {
-			gone = append(gone, d.tokens...)
-		}
-		u.files.edited[u.name], readings = blank(text, gone), readings+1
-		return recurs()
+// locate puts a fault that has no place at the first declaration with which it shows.
+// It asks whether the fault recurs in the tokens before an end, and returns how often it has asked.
+func (u *Unit) locate(f *fault, recurs func(end int) bool) (readings int) {
+	first := sort.Search(len(u.declarations), func(i int) bool {
+		readings++
+		return recurs(u.declarations[i].end)
 	})
-	if u.files.edited[u.name] = text; kept > 0 && kept <= len(all) {
-		d := all[kept-1]
-		before := text[:d.tokens[d.body].start]
-		fault.Pos.Line, fault.Pos.Column = 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')
-		fault.Cause = "in what starts here, " + strings.Replace(fault.Cause, " here", "", 1)
-		u.Quote(fault)
+	if first < len(u.declarations) {
+		d := u.declarations[first]
+		f.at = max(d.start, d.body)
+		f.Pos, f.Cause = u.tokens[f.at].Pos(), "in what starts here, "+strings.Replace(f.Cause, " here", "", 1)
 	}
 	return readings
 }
 
 // explain adds the source line, and names the headers whose absence may be the cause.
 func (u *Unit) explain(fault *diag.Error) *diag.Error {
-	if fault.Hint == "" && len(u.missing) > 0 {
-		var names []string
-		for _, h := range u.missing {
-			names = append(names, h.name)
-		}
-		fault.Hint = fmt.Sprintf("%s was not found and was taken as empty; if it is needed, give its folder with -I", strings.Join(names, ", "))
+	if fault.Hint == "" && len(u.skippedHeaders) > 0 {
+		fault.Hint = fmt.Sprintf("%s was skipped; if it is needed, give its folder with -I", strings.Join(u.skippedHeaders, ", "))
 	}
-	return fault.WithSource(u.files.texts[fault.Pos.File])
+	return fault.WithSource(u.texts[fault.Pos.File])
+}
+
+// refusal is a panic of the translation. The module that recovers it knows where the node stands.
+type refusal struct {
+	at    cc.Node
+	cause *diag.Error
+}
+
+func fail(at cc.Node, format string, args ...any) {
+	panic(refusal{at, diag.Errorf(diag.Pos{}, format, args...)})
+}
+
+func unsupported(pos diag.Pos, construct string) *diag.Error {
+	return diag.Errorf(pos, "%s is not supported", construct).WithHint("docs/kernels.md lists the C that kernels may use")
+}
+
+func refuse(at cc.Node, construct string) { panic(refusal{at, unsupported(diag.Pos{}, construct)}) }
+
+func refuseWithHint(at cc.Node, construct, hint string) {
+	panic(refusal{at, unsupported(diag.Pos{}, construct).WithHint("%s", hint)})
 }

@@ -105,7 +105,7 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 	if !ok || signature.IsVariadic() {
 		refuse(d, "a function with a variable number of arguments")
 	}
-	t.pos = position(d.NameTok())
+	t.pos = t.position(d.NameTok())
 	t.f = &ir.Func{Name: d.Name(), Pos: t.pos, Static: isInternal(d)}
 	t.declareParameters(definition)
 	t.callsItself = mentions(definition.CompoundStatement, d.Name())
@@ -166,12 +166,7 @@ func withoutUnusedCopies(prologue, body ir.Block) ir.Block {
 // declareParameters starts a frame with the names of its parameters and the pragmas of its body.
 func (t *translator) declareParameters(definition *cc.FunctionDefinition) {
 	d := definition.Declarator
-	start, end := position(d.NameTok()), position(definition.CompoundStatement.Token2)
-	for _, pragma := range t.Unit.pragmas {
-		if pragma.Pos.File == end.File && pragma.Pos.Line > start.Line && pragma.Pos.Line < end.Line {
-			t.pragmas = append(t.pragmas, pragma)
-		}
-	}
+	t.pragmas = t.pragmasIn(definition.CompoundStatement)
 	for _, p := range parameters(d.Type().(*cc.FunctionType)) {
 		if p.Declarator == nil || p.Name() == "" {
 			refuse(d, "a parameter without a name")
@@ -284,22 +279,4 @@ func (t *translator) freeze(e ir.Expr) ir.Expr {
 	temporary := ir.NewVar("t", e.Type())
 	t.assign(temporary, e)
 	return temporary
-}
-
-// flushPragmas emits the pragmas that stand before a statement.
-func (t *translator) flushPragmas(before diag.Pos) {
-	for len(t.pragmas) > 0 && t.pragmas[0].Pos.File == before.File && t.pragmas[0].Pos.Line <= before.Line {
-		t.emit(&ir.Pragma{At: t.pragmas[0].At, Text: withEnumerators(t.pragmas[0].Text, t.scope)})
-		t.pragmas = slices.Delete(t.pragmas, 0, 1)
-	}
-}
-
-func fail(at cc.Node, format string, args ...any) { panic(diag.Errorf(position(at), format, args...)) }
-
-func refuse(at cc.Node, construct string) {
-	refuseWithHint(at, construct, "docs/kernels.md lists the C that kernels may use")
-}
-
-func refuseWithHint(at cc.Node, construct, hint string) {
-	panic(diag.Errorf(position(at), "%s is not supported", construct).WithHint("%s", hint))
 }

@@ -38,7 +38,7 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 	if refusal == nil && !computed {
 		return
 	}
-	t.pos = position(d)
+	t.pos = t.position(d)
 	s := shapeOf(d.Type(), func(n cc.ExpressionNode) ir.Expr {
 		if !slices.Contains(descendants[cc.ExpressionNode](d), n) { // a typedef's, whose variables may have changed since
 			return t.extent(localExtent)(n)

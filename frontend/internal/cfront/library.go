@@ -120,7 +120,7 @@ func (t *translator) print(n *cc.PostfixExpression) bool {
 	if n.Case != cc.PostfixExpressionCall || !slices.Contains(printing, calleeName(n)) {
 		return false
 	}
-	if _, defined := t.resolve(calleeName(n)); defined {
+	if _, defined := t.resolve(calleeName(n)); defined || t.faultOfAny(calleeName(n)) != nil {
 		return false
 	}
 	for _, arg := range arguments(n) {

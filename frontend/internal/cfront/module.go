@@ -3,7 +3,7 @@
 // cc parses, resolves names and lays out types. The types of expressions are worked out here, along with
 // their code: side effects become statements, and what is left is a pure expression. Only the functions
 // that the kernel reaches are translated. Inside the translation, a refusal travels as a panic
-// of type *diag.Error, which Translate recovers.
+// of type refusal or *diag.Error, which Translate recovers.
 package cfront
 
 import (
@@ -30,7 +30,7 @@ func (u *Unit) Functions() []Function {
 	var all []Function
 	for _, definition := range u.definitions {
 		f := Function{Name: definition.Declarator.Name(), Static: isInternal(definition.Declarator)}
-		f.InHeader = strings.HasSuffix(position(definition.Declarator).File, ".h")
+		f.InHeader = strings.HasSuffix(u.position(definition.Declarator).File, ".h")
 		if body := u.skipped[f.Name]; body != nil {
 			f.Callees = body.callees()
 		}
@@ -75,6 +75,7 @@ type request struct {
 // Translate returns a module for each unit, with the kernel, the other roots, and all that they call.
 // The kernel's name may be empty. Calls of functions that no unit defines are left for the linker.
 func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, error) {
+	yieldWeak(units)
 	modules := make([]*module, len(units))
 	programs := make([]*ir.Program, len(units))
 	for i, u := range units {
@@ -171,6 +172,9 @@ func (m *module) guard(step func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
+		case refusal:
+			fault.cause.Pos = m.position(fault.at)
+			err = m.explain(fault.cause)
 		case *diag.Error:
 			err = m.explain(fault)
 		default:
@@ -183,5 +187,5 @@ func (m *module) guard(step func()) (err error) {
 
 // Quote adds to a diagnostic its source line, if the unit has read that file.
 func (u *Unit) Quote(fault *diag.Error) {
-	_ = fault.WithSource(u.files.texts[fault.Pos.File])
+	_ = fault.WithSource(u.texts[fault.Pos.File])
 }

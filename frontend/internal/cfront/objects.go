@@ -156,7 +156,7 @@ func (t *translator) declaration(n *cc.Declaration) {
 		if t.declareComputed(d); init == nil || d.IsTypename() || d.Name() == "__func__" && d.ReadCount() == 0 && !d.AddressTaken() {
 			continue
 		}
-		t.pos = position(d)
+		t.pos = t.position(d)
 		if d.IsConst() && cc.IsArithmeticType(d.Type()) {
 			t.steady[d] = init
 		}

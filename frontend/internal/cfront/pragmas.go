@@ -1,11 +1,9 @@
-// cc hands over a pragma's tokens as written, and has no way to expand them. So the preprocessor runs
-// once more, on files in which each pragma's arguments also stand as ordinary text between two markers.
+// This file sorts pragmas: those that change a program's meaning are obeyed or refused, and the rest go to the IR.
 
 package cfront
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,68 +11,57 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/cpp"
 	"cgramap/frontend/internal/ir"
 )
 
-const pragmaMarker = "__cgramap_pragma"
-
 var (
-	pragmaParts   = regexp.MustCompile(`^(\w+)(.*[A-Za-z_].*)$`)
-	pragmaSizes   = regexp.MustCompile(`(?i)^(unroll\b|(?:cgra|hlt) \w+)(.*)$`)
-	identifier    = regexp.MustCompile(`\b[A-Za-z_]\w*`)
-	markedPattern = regexp.MustCompile(`(?s)` + pragmaMarker + `_(\d+)\b(.*?)` + pragmaMarker + `_end`)
+	pragmaSizes    = regexp.MustCompile(`(?i)^(unroll\b|(?:cgra|hlt) \w+)(.*)$`)
+	identifier     = regexp.MustCompile(`\b[A-Za-z_]\w*`)
+	packPragma     = regexp.MustCompile(`^pack\((|1|2|4|8|16|push(,[A-Za-z_]\w*)?(,(1|2|4|8|16))?|pop(,[A-Za-z_]\w*)?)\)$`) // the forms that cc obeys
+	weakPragma     = regexp.MustCompile(`^weak (\w+)$`)
+	refusedPragmas = regexp.MustCompile(`^(pack\b|weak |redefine_extname |scalar_storage_order big|STDC (FLOAT_CONST_DECIMAL64 ON|FENV_ROUND ))`)
 )
 
-// expandPragmas expands the macros after each pragma's first word, as they are defined at its line.
-// A pragma whose arguments do not expand stays as written, since it may be another tool's.
-func (u *Unit) expandPragmas(config cc.Config, sources []cc.Source) {
-	lines := map[string][]string{}
-	for i, pragma := range u.pragmas {
-		parts, file := pragmaParts.FindStringSubmatch(pragma.Text), pragma.Pos.File
-		if parts == nil || u.files.texts[file] == "" || strings.Count(parts[2], "(") != strings.Count(parts[2], ")") {
-			continue
-		}
-		if lines[file] == nil {
-			text, _ := u.files.read(file) // it has been read before
-			lines[file] = strings.Split(text, "\n")
-		}
-		if at := pragma.Pos.Line - 1; at < len(lines[file]) && strings.HasPrefix(strings.TrimSpace(lines[file][at]), "#") {
-			lines[file][at] = fmt.Sprintf("%s_%d %s %[1]s_end\n%[4]s", pragmaMarker, i, parts[2], lines[file][at])
-		}
-	}
-	if len(lines) == 0 {
-		return
-	}
-	marked := &files{texts: maps.Clone(u.files.texts), edited: maps.Clone(u.files.edited)}
-	for file := range lines {
-		marked.edited[file] = strings.Join(lines[file], "\n")
-	}
-	config.FS, config.PragmaHandler = marked, includedOnce{}.handle
-	var output strings.Builder
-	if cc.Preprocess(&config, sources, &output) != nil {
-		return
-	}
-	for _, match := range markedPattern.FindAllStringSubmatch(output.String(), -1) {
-		if i, err := strconv.Atoi(match[1]); err == nil && i < len(u.pragmas) {
-			u.pragmas[i].Text = withArguments(u.pragmas[i].Text, strings.Join(strings.Fields(match[2]), " "))
-		}
+// pragma is one that stands before the token at.
+type pragma struct {
+	ir.Pragma
+	at int
+}
+
+func (p *preparation) pragma(t cpp.Token) {
+	switch pack := strings.Replace(strings.ReplaceAll(t.Text, " ", ""), "(0)", "()", 1); {
+	case packPragma.MatchString(pack):
+		p.packs[len(p.tokens)] += fmt.Sprintf("_Pragma(%q) ", pack)
+	case weakPragma.MatchString(t.Text):
+		p.weak = append(p.weak, strings.TrimPrefix(t.Text, "weak "))
+	case refusedPragmas.MatchString(t.Text):
+		panic(unsupported(t.Pos(), "#pragma "+t.Text))
+	case strings.HasPrefix(t.Text, "GCC optimize"):
+		checkOptimize(t.Pos(), t.Text)
+	default:
+		p.pragmas = append(p.pragmas, pragma{ir.Pragma{At: ir.At{Pos: t.Pos()}, Text: t.Text}, len(p.tokens)})
 	}
 }
 
-// withArguments replaces what follows a pragma's first word.
-func withArguments(text, arguments string) string {
-	parts := pragmaParts.FindStringSubmatch(text)
-	switch {
-	case parts == nil:
-		return text
-	case strings.HasPrefix(parts[2], " "):
-		return strings.TrimSpace(parts[1] + " " + arguments)
+// pragmasIn returns those between a block's braces.
+func (u *Unit) pragmasIn(block *cc.CompoundStatement) []pragma {
+	after := func(brace cc.Token) int {
+		i, _ := slices.BinarySearchFunc(u.pragmas, u.indexOf(brace)+1, func(p pragma, at int) int { return p.at - at })
+		return i
 	}
-	return parts[1] + arguments
+	return u.pragmas[after(block.Token):after(block.Token2)]
+}
+
+// flushPragmas emits the pragmas that stand before a statement.
+func (t *translator) flushPragmas(before cc.Node) {
+	for ; len(t.pragmas) > 0 && t.pragmas[0].at <= t.indexOf(before); t.pragmas = t.pragmas[1:] {
+		t.emit(&ir.Pragma{At: t.pragmas[0].At, Text: t.withEnumerators(t.pragmas[0].Text, t.scope)})
+	}
 }
 
 // withEnumerators gives their values to the enumerators among the arguments of a loop's pragma.
-func withEnumerators(text string, scope *cc.Scope) string {
+func (u *Unit) withEnumerators(text string, scope *cc.Scope) string {
 	parts := pragmaSizes.FindStringSubmatch(text)
 	if parts == nil || scope == nil {
 		return text
@@ -87,8 +74,8 @@ func withEnumerators(text string, scope *cc.Scope) string {
 		if owner == nil || declaresBelow(scope, name) { // it may be a loop's counter
 			return name
 		}
-		if enumerator, ok := owner.Nodes[name][0].(*cc.Enumerator); ok {
-			return fmt.Sprint(enumerator.Value())
+		if enumerator, ok := owner.Nodes[name][0].(*cc.Enumerator); ok && u.enumerators[enumerator] != nil {
+			return fmt.Sprint(int64(u.enumerators[enumerator].Word))
 		}
 		return name
 	})

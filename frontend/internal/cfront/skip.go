@@ -6,142 +6,150 @@ package cfront
 import (
 	"regexp"
 	"slices"
-	"strings"
+	"sort"
 
+	"cgramap/frontend/internal/cpp"
 	"cgramap/internal/diag"
 )
 
 // skipped is a function's body, or a whole declaration, that was blanked out.
 type skipped struct {
 	fault    *diag.Error
-	start    diag.Pos
-	body     string   // of a function
-	isWhole  bool     // the declaration is gone too
+	body     string   // of a function, with its macros expanded
 	function string   // what a whole declaration defines, if it is a function
 	names    []string // the identifiers that a whole declaration may declare
+	words    []string // all the identifiers of the declaration
 }
 
 // topLevel is the tokens of a declaration or function definition, as far as brackets tell without parsing.
 type topLevel struct {
-	tokens   []span
-	body     int // the index of the brace that opens a function's body, or 0
-	function string
-	names    []string
+	start, end int
+	body       int // the brace that opens a function's body, or 0
+	function   string
+	names      []string
+
+	first  *skipped // for its first fault
+	isGone bool
 }
 
 var (
-	plainWord   = regexp.MustCompile(`^_?[A-Za-z]\w*$`) // an identifier or keyword, but not one such as __attribute__
 	callPattern = regexp.MustCompile(`(\w+)\s*\(`)
+	// operators are the keywords that take parentheses outside a function's body.
+	operators = []string{"asm", "__asm", "__asm__", "typeof", "__typeof", "__typeof__", "_Alignas", "_Atomic", "_Static_assert"}
 )
 
-func splitTopLevel(text string) []topLevel {
-	var all []topLevel
-	var current topLevel
-	depth, previous, inInitializer, isOldStyle := 0, "", false, false
-	for l := range lexemes(text) {
-		token := text[l.start:l.end]
-		if token == "\n" || l.directive > 0 {
-			continue
-		}
+func splitTopLevel(tokens []cpp.Token) []*topLevel {
+	var all []*topLevel
+	current := &topLevel{}
+	depth, previous, followsName, inInitializer, isOldStyle := 0, "", false, false, false
+	for i, t := range tokens {
+		token, isName := t.Text, t.Kind == cpp.Identifier && !slices.Contains(operators, t.Text)
 		switch {
+		case t.Kind == layoutKind:
+			continue
 		case depth > 0:
+			if isName && (previous == "*" || previous == "(") && depth == 1 && current.body == 0 && !inInitializer && slices.Contains(typeWords, current.function) {
+				current.names = append(current.names, token) // int (*name)[2]
+			}
 		case token == "=" || token == ",":
 			inInitializer = token == "="
 		case inInitializer:
 		case token == "{" && (previous == ")" || previous == ";"):
-			current.body = len(current.tokens)
-		case token == "(" && plainWord.MatchString(previous) && !isOldStyle:
+			current.body = i
+		case token == "(" && followsName && !isOldStyle:
 			current.function = previous
-		case plainWord.MatchString(token):
+		case isName:
 			current.names = append(current.names, token)
-			isOldStyle = isOldStyle || previous == ")" && current.function != ""
+			isOldStyle = isOldStyle || previous == ")" && current.function != "" && hasOldStyleBody(tokens[i:])
 		}
-		current.tokens, previous = append(current.tokens, l.span), token
-		switch token {
-		case "{", "(", "[":
-			depth++
-		case "}", ")", "]":
-			depth--
-		}
+		previous, followsName, depth = token, isName, depth+nesting(token)
 		if depth == 0 && (token == ";" && !isOldStyle || token == "}" && current.body > 0) {
-			all, current = append(all, current), topLevel{}
-			inInitializer, isOldStyle = false, false
+			if current.end = i + 1; slices.Contains(typeWords, current.function) {
+				current.function = ""
+			}
+			all, current = append(all, current), &topLevel{start: i + 1}
+			previous, inInitializer, isOldStyle = "", false, false
 		}
 	}
 	return all
 }
 
-// skipAround blanks out the body or declaration that holds a fault, keeping its lines and
-// its preprocessor directives. It returns nil if the fault is in none that is still there.
-func (f *files) skipAround(fault *diag.Error) *skipped {
-	file := fault.Pos.File
-	text := f.current(file)
-	lineAt := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
-	lineStart, lineLength, line := 0, 0, 0
-	for content := range strings.Lines(text) {
-		if line++; line == fault.Pos.Line {
-			lineLength = len(content)
-			break
-		}
-		lineStart += len(content)
-	}
-	isBeforeFault := func(token span) bool { return token.start < lineStart+min(fault.Pos.Column, lineLength) }
-	for _, d := range slices.Backward(splitTopLevel(text)) {
-		last := d.tokens[len(d.tokens)-1]
-		if !isBeforeFault(d.tokens[0]) {
-			continue
-		}
-		if last.start < lineStart {
-			break
-		}
-		s, gone := &skipped{fault: fault, isWhole: true, names: d.names}, d.tokens
-		if open := d.tokens[d.body]; d.body > 0 {
-			s.function, s.body = d.function, f.texts[file][open.start:last.end]
-			if inner := d.tokens[d.body+1 : len(d.tokens)-1]; isBeforeFault(open) && len(inner) > 0 {
-				s.isWhole, s.start, gone = false, diag.Pos{File: file, Line: lineAt(open.start)}, inner
-				if statement := statementAt(text, inner, isBeforeFault); d.function == "main" && len(statement) > 0 && f.statementsSkipped < mostStatementsSkipped {
-					gone, f.statementsSkipped = statement, f.statementsSkipped+1
-				}
-			}
-		}
-		f.edited[file] = blank(text, gone)
-		return s
+// hasOldStyleBody reports whether the declarations that start the tokens lead to a body, as those of parameters do.
+func hasOldStyleBody(tokens []cpp.Token) bool {
+	const longest = 1000
+	brace := slices.IndexFunc(tokens[:min(len(tokens), longest)], func(t cpp.Token) bool { return t.Text == "{" })
+	return brace > 0 && tokens[brace-1].Text == ";"
+}
+
+// declarationAt returns the declaration that has a token, or nil if that one never ends.
+func (u *Unit) declarationAt(token int) *topLevel {
+	if i := sort.Search(len(u.declarations), func(i int) bool { return u.declarations[i].end > token }); i < len(u.declarations) {
+		return u.declarations[i]
 	}
 	return nil
+}
+
+// note records a fault of a declaration, unless it has one.
+func (u *Unit) note(d *topLevel, f *fault) {
+	if d.first != nil {
+		return
+	}
+	d.first = &skipped{fault: u.explain(f.Error), function: d.function, names: d.names}
+	for _, t := range u.tokens[d.start:d.end] {
+		if t.Kind == cpp.Identifier {
+			d.first.words = append(d.first.words, t.Text)
+		}
+	}
+	if d.body > 0 {
+		d.first.body = joined(u.tokens[d.body:d.end])
+	} else {
+		d.first.function = ""
+	}
+}
+
+func (d *topLevel) hasInBody(token int) bool { return d.body > 0 && token >= d.body }
+
+// skipAround blanks out the body or declaration that holds a fault, and reports whether there is one that may go.
+func (u *Unit) skipAround(f *fault) bool {
+	d := u.declarationAt(f.at)
+	if f.at < 0 || d == nil || d.isGone || u.isAssertion(d, f) {
+		return false
+	}
+	u.note(d, f)
+	start, end := d.body+1, d.end-1
+	switch first, last := u.statementAt(d, f.at); {
+	case !d.hasInBody(f.at) || !u.hasText(start, end):
+		start, end, d.isGone = d.start, d.end, true
+		u.dropped = append(u.dropped, d.first)
+	case d.function == "main" && u.hasText(first, last) && u.statementsSkipped < mostStatementsSkipped:
+		start, end, u.statementsSkipped = first, last, u.statementsSkipped+1
+	}
+	u.blank(start, end)
+	return true
+}
+
+func (s *source) hasText(start, end int) bool {
+	return slices.ContainsFunc(s.tokens[start:end], func(t cpp.Token) bool { return t.Text != "" })
 }
 
 // mostStatementsSkipped bounds how often a file is read again to save the rest of main, which may give the kernel's sizes.
 const mostStatementsSkipped = 40
 
-// statementAt returns the tokens around a fault, up to the nearest semicolons or braces outside parentheses.
-func statementAt(text string, tokens []span, isBeforeFault func(span) bool) []span {
-	first, depth := 0, 0
-	for i, token := range tokens {
-		switch char := text[token.start]; {
-		case char == '(':
-			depth++
-		case char == ')':
-			depth--
-		case depth > 0 || !strings.ContainsRune(";{}", rune(char)):
-		case i+1 < len(tokens) && isBeforeFault(tokens[i+1]):
-			first = i + 1
+// statementAt returns the tokens of a body around one, up to the nearest semicolons or braces outside parentheses.
+func (s *source) statementAt(d *topLevel, token int) (start, end int) {
+	start, depth := d.body+1, 0
+	for i := start; d.body > 0 && i < d.end-1; i++ {
+		switch text := s.text(i); {
+		case text == "(" || text == ")":
+			depth += nesting(text)
+		case depth > 0 || text != ";" && text != "{" && text != "}":
+		case i < token:
+			start = i + 1
 		default:
-			return tokens[first:i]
+			return start, i
 		}
 	}
-	return nil
-}
-
-func blank(text string, spans []span) string {
-	edited := []byte(text)
-	for _, span := range spans {
-		for i := span.start; i < span.end; i++ {
-			if edited[i] != '\n' {
-				edited[i] = ' '
-			}
-		}
-	}
-	return string(edited)
+	return 0, 0
 }
 
 // callees returns the names that the body seems to call.
@@ -181,24 +189,13 @@ func (u *Unit) faultOfFunction(name string) *diag.Error {
 	return nil
 }
 
-var (
-	wordAtFault     = regexp.MustCompile(`^\w*`)
-	wordBeforeFault = regexp.MustCompile(`(\w*)\s*$`)
-)
-
 // rootCause returns, for a fault at or just after a name whose declaration was blanked out, that declaration's fault.
-func (u *Unit) rootCause(fault *diag.Error) *diag.Error {
-	lines := strings.Split(u.files.texts[fault.Pos.File], "\n")
-	if fault.Pos.Line < 1 || fault.Pos.Line > len(lines) {
-		return fault
-	}
-	line := lines[fault.Pos.Line-1]
-	column := min(max(fault.Pos.Column-1, 0), len(line))
-	names := []string{wordAtFault.FindString(line[column:]), wordBeforeFault.FindStringSubmatch(line[:column])[1]}
+func (u *Unit) rootCause(f *fault) *fault {
+	names := []string{u.text(f.at), u.text(f.at - 1)}
 	for _, s := range u.dropped {
 		if s.body == "" && len(s.names) > 1 && slices.Contains(names, s.names[len(s.names)-1]) {
-			return s.fault
+			return &fault{s.fault, f.at}
 		}
 	}
-	return fault
+	return f
 }

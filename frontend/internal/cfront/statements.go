@@ -15,7 +15,7 @@ func (t *translator) statement(n *cc.Statement) {
 	if n == nil {
 		return
 	}
-	if pos := position(n); pos.Line > 0 {
+	if pos := t.position(n); pos.Line > 0 {
 		t.pos = pos
 	}
 	switch n.Case {
@@ -29,13 +29,13 @@ func (t *translator) statement(n *cc.Statement) {
 		}
 		t.statement(n.LabeledStatement.Statement)
 	case cc.StatementExpr:
-		t.flushPragmas(t.pos)
+		t.flushPragmas(n)
 		t.effect(n.ExpressionStatement.ExpressionList)
 	case cc.StatementSelection:
-		t.flushPragmas(t.pos)
+		t.flushPragmas(n)
 		t.selection(n.SelectionStatement)
 	case cc.StatementJump:
-		t.flushPragmas(t.pos)
+		t.flushPragmas(n)
 		t.jump(n.JumpStatement)
 	default:
 		refuse(n, "inline assembly")
@@ -64,7 +64,7 @@ func (t *translator) compound(n *cc.CompoundStatement, dispatch func(cases []*cc
 	defer func(outer *cc.Scope) { t.scope = outer }(t.scope)
 	t.scope = n.LexicalScope()
 	t.items(blockItems(n), dispatch)
-	t.flushPragmas(position(n.Token2)) // one that ends a block is about no later statement
+	t.flushPragmas(n.Token2) // one that ends a block is about no later statement
 }
 
 // items makes each label the end of a scope around the statements before it, so that a jump forward is a break.
@@ -100,7 +100,7 @@ func (t *translator) items(items []*cc.BlockItem, dispatch func(cases []*cc.Labe
 		}
 		switch item.Case {
 		case cc.BlockItemDecl:
-			t.flushPragmas(position(item.Declaration))
+			t.flushPragmas(item.Declaration)
 			t.declaration(item.Declaration)
 		case cc.BlockItemFuncDef:
 			refuse(item, "a nested function")
@@ -167,7 +167,7 @@ func (t *translator) matches(selector ir.Expr, label *cc.LabeledStatement) ir.Ex
 func (t *translator) loop(n *cc.IterationStatement) {
 	test, step := n.ExpressionList, cc.ExpressionNode(nil)
 	pos := t.pos
-	pragmas := t.collect(func() { t.flushPragmas(pos) })
+	pragmas := t.collect(func() { t.flushPragmas(n) })
 	switch n.Case {
 	case cc.IterationStatementFor:
 		t.effect(n.ExpressionList)

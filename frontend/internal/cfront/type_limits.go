@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"modernc.org/cc/v4"
+
+	"cgramap/frontend/internal/cpp"
 )
 
 // typeSize is how deep a type nests, and how many scalar fields it flattens to.
 type typeSize struct{ depth, leaves int }
 
 // checkTypes refuses the first declaration whose type is too large. A few lines of typedef can make one of any size.
-func checkTypes(ast *cc.AST) {
+func (u *Unit) checkTypes(ast *cc.AST) {
 	sizes := map[cc.Type]typeSize{}
 	var tooLarge []*cc.Declarator
 	for pending := []*cc.Scope{ast.Scope}; len(pending) > 0; pending = append(pending[1:], pending[0].Children...) {
@@ -30,9 +32,9 @@ func checkTypes(ast *cc.AST) {
 	}
 	first := slices.MinFunc(tooLarge, func(a, b *cc.Declarator) int { return cmp.Compare(new(a.NameTok()).Seq(), new(b.NameTok()).Seq()) })
 	if sizes[first.Type()].depth > deepestNesting {
-		panic(pastLimit(position(first), "this type is nested deeper than %s", deepestNesting))
+		panic(cpp.PastLimit(u.position(first), "this type is nested deeper than %s", deepestNesting))
 	}
-	panic(pastLimit(position(first), "this type has more than %s leaf fields", mostLeaves).WithHint("use arrays in place of repeated fields"))
+	panic(cpp.PastLimit(u.position(first), "this type has more than %s leaf fields", mostLeaves).WithHint("use arrays in place of repeated fields"))
 }
 
 func typeSizeOf(ct cc.Type, sizes map[cc.Type]typeSize) typeSize {

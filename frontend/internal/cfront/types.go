@@ -71,9 +71,6 @@ func structShape(ct *cc.StructType) *shape.Shape {
 		if field == nil {
 			continue
 		}
-		if field.Name() == "" && !field.IsBitfield() && field.Type().Kind() == cc.Int { // cc makes a field of it, which gcc does not
-			return unsupportedShape(ct, "a struct with a stray semicolon")
-		}
 		member := shape.Field{Name: field.Name(), Offset: field.Offset(), Shape: fieldShape(field)}
 		if member.Name != "" || member.Shape.Kind != shape.Struct {
 			s.Fields = append(s.Fields, member)

@@ -1,7 +1,6 @@
 #ifndef _CGRAMAP_STDIO_H
 #define _CGRAMAP_STDIO_H
 #include <stddef.h>
-#define EOF (-1)
 typedef struct __cgramap_file FILE;
 extern FILE *stdin, *stdout, *stderr;
 FILE *fopen(const char *, const char *);

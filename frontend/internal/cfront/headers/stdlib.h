@@ -1,9 +1,9 @@
 #ifndef _CGRAMAP_STDLIB_H
 #define _CGRAMAP_STDLIB_H
 #include <stddef.h>
-#define EXIT_SUCCESS 0
-#define EXIT_FAILURE 1
-#define RAND_MAX 2147483647
+#ifdef __USE_MISC
+#include <sys/types.h>
+#endif
 int abs(int);
 long labs(long);
 long long llabs(long long);

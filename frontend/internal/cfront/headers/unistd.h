@@ -1,4 +1,6 @@
 #ifndef _CGRAMAP_UNISTD_H
 #define _CGRAMAP_UNISTD_H
-#include <sys/types.h>
+#include <stddef.h>
+typedef long ssize_t, off_t, intptr_t;
+typedef int pid_t;
 #endif

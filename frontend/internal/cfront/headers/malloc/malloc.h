@@ -1,1 +1,2 @@
-#include <stdlib.h>
+/* The name on macOS, which some benchmarks use. */
+#include <malloc.h>

@@ -1,0 +1,144 @@
+// This file holds the parts of GNU C that portable code turns to once it sees __GNUC__.
+
+package cfront
+
+import (
+	"regexp"
+	"strings"
+
+	"modernc.org/cc/v4"
+
+	"cgramap/frontend/internal/ir"
+	"cgramap/opgraph"
+)
+
+var builtinPattern = regexp.MustCompile(`^__builtin_(?:(clz|ctz|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
+	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|trap|unreachable))$`)
+
+// hasBuiltin answers __has_builtin.
+func hasBuiltin(name string) bool { return builtinPattern.MatchString(name) }
+
+// operandTypes gives the type that a function on bits takes, by the end of its name.
+var operandTypes = map[string]opgraph.Type{"": opgraph.U32, "l": opgraph.U64, "ll": opgraph.U64, "16": opgraph.U16, "32": opgraph.U32, "64": opgraph.U64}
+
+func (t *translator) builtin(n *cc.PostfixExpression, name string) value {
+	parts, args := builtinPattern.FindStringSubmatch(name), arguments(n)
+	function := parts[1] + parts[3] + parts[5]
+	switch {
+	case function == "trap" || function == "unreachable":
+		t.emit(&ir.Trap{At: t.at(), Message: "the kernel reached " + name})
+		return voidValue
+	case len(args) == 0:
+		fail(n, "%s takes an argument", name)
+	case function == "constant_p":
+		isConstant := false
+		_ = t.guard(func() { t.collect(func() { _, isConstant = t.value(args[0]).expr.(*ir.Const) }) }) // what is refused is not constant
+		if isConstant && !hasEffect(args[0]) {
+			return scalarValue(ir.Int(1))
+		}
+		return scalarValue(ir.Int(0))
+	}
+	for _, hint := range args[1:] {
+		t.effect(hint)
+	}
+	switch {
+	case function == "prefetch":
+		if hasEffect(args[0]) {
+			t.effect(args[0])
+		}
+		return voidValue
+	case function == "assume_aligned":
+		return t.value(args[0])
+	case strings.HasPrefix(function, "expect"):
+		return scalarValue(ir.Convert(t.scalar(args[0]), opgraph.I64))
+	}
+	x := t.freeze(ir.Convert(t.scalar(args[0]), operandTypes[parts[2]+parts[4]]))
+	if function == "bswap" {
+		return scalarValue(swappedBytes(x))
+	}
+	return scalarValue(t.countBits(function, x))
+}
+
+// withNumber applies an operation to x and a constant of its type.
+func withNumber(code opgraph.Opcode, x ir.Expr, n int64) ir.Expr {
+	return ir.Apply(code, x, ir.Number(x.Type(), n))
+}
+
+func swappedBytes(x ir.Expr) ir.Expr {
+	wide, bits := ir.Convert(x, opgraph.IntType(max(x.Type().Bits(), 32), false)), int64(x.Type().Bits())
+	var swapped ir.Expr = ir.Number(wide.Type(), 0)
+	for low := int64(0); low < bits; low += 8 {
+		part := withNumber(opgraph.And, withNumber(opgraph.Lshr, wide, low), 0xff)
+		swapped = ir.Apply(opgraph.Or, swapped, withNumber(opgraph.Shl, part, bits-8-low))
+	}
+	return ir.Convert(swapped, x.Type())
+}
+
+// countBits gives clz and ctz of 0, which gcc leaves undefined, the number of bits.
+func (t *translator) countBits(function string, x ir.Expr) ir.Expr {
+	switch function {
+	case "clz":
+		for by := int64(1); by < int64(x.Type().Bits()); by *= 2 {
+			x = t.freeze(ir.Apply(opgraph.Or, x, withNumber(opgraph.Lshr, x, by)))
+		}
+		return t.ones(withNumber(opgraph.Xor, x, -1))
+	case "ctz":
+		return t.ones(ir.Apply(opgraph.And, withNumber(opgraph.Xor, x, -1), withNumber(opgraph.Sub, x, 1)))
+	case "ffs":
+		return ir.Select(ir.Truth(x), t.ones(ir.Apply(opgraph.Xor, x, withNumber(opgraph.Sub, x, 1))), ir.Int(0))
+	case "parity":
+		return withNumber(opgraph.And, t.ones(x), 1)
+	}
+	return t.ones(x)
+}
+
+// ones counts the bits that are set, by adding neighbouring fields of twice the width each time.
+func (t *translator) ones(x ir.Expr) ir.Expr {
+	for i, mask := range []int64{0x5555_5555_5555_5555, 0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f} {
+		x = t.freeze(x)
+		x = ir.Apply(opgraph.Add, withNumber(opgraph.And, x, mask), withNumber(opgraph.And, withNumber(opgraph.Lshr, x, 1<<i), mask))
+	}
+	for by := int64(8); by < int64(x.Type().Bits()); by *= 2 {
+		x = t.freeze(x)
+		x = ir.Apply(opgraph.Add, x, withNumber(opgraph.Lshr, x, by))
+	}
+	return ir.Convert(withNumber(opgraph.And, x, 0x7f), opgraph.I32)
+}
+
+// statementExpression translates ({ ... }), whose value is that of its last statement.
+func (t *translator) statementExpression(n *cc.CompoundStatement) value {
+	inner := map[*cc.JumpStatement]bool{}
+	for _, loop := range descendants[*cc.IterationStatement](n) {
+		for _, jump := range descendants[*cc.JumpStatement](loop.Statement) {
+			inner[jump] = jump.Case == cc.JumpStatementBreak || jump.Case == cc.JumpStatementContinue
+		}
+	}
+	for _, jump := range descendants[*cc.JumpStatement](n) {
+		if !inner[jump] {
+			refuseWithHint(jump, "in a statement expression, a jump other than those of its own loops", "write a function")
+		}
+	}
+	defer func(outer *cc.Scope) { t.scope = outer }(t.scope)
+	t.scope = n.LexicalScope()
+	items := blockItems(n)
+	if len(items) == 0 {
+		return voidValue
+	}
+	labels, last := labelsOf(items[len(items)-1].Statement)
+	if last == nil || last.Case != cc.StatementExpr || last.ExpressionStatement.ExpressionList == nil {
+		t.items(items, nil)
+		return voidValue
+	}
+	if len(labels) > 0 {
+		refuse(labels[0], "a label on the value of a statement expression")
+	}
+	t.items(items[:len(items)-1], nil)
+	return t.freezeValue(t.value(last.ExpressionStatement.ExpressionList))
+}
+
+// isOffsetOf reports whether a cast is what offsetof expands to, so that cc has its value.
+func isOffsetOf(n *cc.CastExpression) bool {
+	address, ok := unwrap(n.CastExpression).(*cc.UnaryExpression)
+	_, isKnown := n.Value().(cc.UInt64Value)
+	return ok && address.Case == cc.UnaryExpressionAddrof && isKnown && n.Type().Kind() == cc.ULong
+}

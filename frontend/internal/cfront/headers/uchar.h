@@ -1,0 +1,6 @@
+#ifndef _CGRAMAP_UCHAR_H
+#define _CGRAMAP_UCHAR_H
+#include <stddef.h>
+typedef __CHAR16_TYPE__ char16_t;
+typedef __CHAR32_TYPE__ char32_t;
+#endif

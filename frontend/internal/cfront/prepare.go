@@ -1,0 +1,121 @@
+// This file takes from the preprocessor's output what cc would drop or misread, and notes what that means.
+
+package cfront
+
+import (
+	"slices"
+
+	"cgramap/frontend/internal/cpp"
+	"cgramap/internal/diag"
+)
+
+// preparation is one pass over the preprocessor's tokens, which adds those for cc to the unit.
+type preparation struct {
+	*Unit
+	rest   []cpp.Token // unread
+	braces []brace     // that are open
+	closed brace       // the last one
+	tag    brace       // what a { would open now
+	faults []*fault
+	gaps   []*fault // skipped headers
+	weakAt []int    // tokens of declarations
+	modes  []modeUse
+}
+
+// brace is a { with the keyword that it belongs to, if that is struct, union or enum.
+type brace struct {
+	keyword  string
+	at       int
+	isNamed  bool
+	isPacked bool
+}
+
+func (u *Unit) prepare(tokens []cpp.Token) *preparation {
+	p := &preparation{Unit: u, rest: tokens}
+	for len(p.rest) > 0 {
+		t := p.rest[0]
+		p.rest = p.rest[1:]
+		switch {
+		case t.Kind == cpp.Pragma:
+			p.pragma(t)
+		case t.Kind == cpp.Gap:
+			p.gap(t)
+		case t.Kind == cpp.Fault:
+			p.refuse(diag.Errorf(t.Pos(), "%s", t.Text))
+			p.add(t, "0")
+		case !p.attributes(t):
+			p.add(t, respelled(t))
+		}
+	}
+	u.declarations = splitTopLevel(u.tokens)
+	for _, use := range p.modes {
+		p.applyMode(use)
+	}
+	p.noteWeakNames()
+	p.refuseAssemblerNames()
+	for i, t := range u.tokens {
+		if t.Text == "_Static_assert" && u.text(i+1) == "(" {
+			u.disarmAssertion(i + 1)
+		}
+	}
+	return p
+}
+
+// refuse notes a fault of the declaration or statement that has the next token.
+func (p *preparation) refuse(cause *diag.Error) {
+	p.faults = append(p.faults, &fault{cause, len(p.tokens)})
+}
+
+func (p *preparation) previous() string { return p.text(len(p.tokens) - 1) }
+
+func (p *preparation) add(t cpp.Token, text string) {
+	tag := p.tag
+	switch p.tag = (brace{}); {
+	case text == "":
+		p.tag = tag
+		return
+	case text == "struct" || text == "union" || text == "enum":
+		p.tag.keyword = text
+	case text == "{":
+		tag.at = len(p.tokens)
+		p.braces, p.packedEnums[tag.at] = append(p.braces, tag), tag.isPacked
+	case text == "}" && len(p.braces) > 0:
+		p.closed, p.braces = p.braces[len(p.braces)-1], p.braces[:len(p.braces)-1]
+	case text == ";" && (p.previous() == ";" || p.previous() == "{") && len(p.braces) > 0 && p.braces[len(p.braces)-1].keyword != "":
+		return // cc would make a member of it
+	case t.Kind == cpp.Identifier && tag.keyword != "" && !tag.isNamed:
+		p.tag, p.tag.isNamed = tag, true
+	}
+	t.Text = text
+	p.tokens = append(p.tokens, t)
+}
+
+// gap notes a skipped header. It is a fault of a declaration that would have had a part of its text from there.
+func (p *preparation) gap(t cpp.Token) {
+	if !slices.Contains(p.skippedHeaders, t.Text) {
+		p.skippedHeaders = append(p.skippedHeaders, t.Text)
+	}
+	cause := diag.Errorf(t.Line(), "%s was skipped, and it is a part of the declaration or function around this line", t.Text)
+	p.gaps = append(p.gaps, &fault{cause.WithHint("give its folder with -I, in place of --skip-header"), len(p.tokens)})
+}
+
+// refuseAssemblerNames refuses a declaration such as int f(void) asm("g"), which makes a name stand for another.
+func (p *preparation) refuseAssemblerNames() {
+	for i, t := range p.tokens {
+		if t.Text != "asm" && t.Text != "__asm" && t.Text != "__asm__" {
+			continue
+		}
+		d := p.declarationAt(i)
+		if d != nil && i > d.start && (d.body == 0 || slices.ContainsFunc(p.tokens[p.statementStart(i):i], func(t cpp.Token) bool { return t.Text == "extern" })) {
+			p.faults = append(p.faults, &fault{unsupported(t.Pos(), "an assembler name"), i})
+		}
+	}
+}
+
+// statementStart returns the index after the last ;, { or } before a token.
+func (s *source) statementStart(i int) int {
+	for i > 0 && !slices.Contains([]string{";", "{", "}"}, s.text(i-1)) {
+		i--
+	}
+	return i
+}

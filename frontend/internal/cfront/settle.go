@@ -1,0 +1,224 @@
+// cc works out the constants that types depend on, but with other types than gcc: its enumerators are unsigned where gcc's are int,
+// for one. So the translator works each out again, and where the two differ, its value is written into the source for another reading.
+
+package cfront
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"modernc.org/cc/v4"
+
+	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/internal/shape"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+var typeNames = map[opgraph.Type]string{
+	opgraph.I8: "signed char", opgraph.U8: "unsigned char", opgraph.I16: "short", opgraph.U16: "unsigned short", opgraph.I32: "int", opgraph.U32: "unsigned",
+	opgraph.I64: "long", opgraph.U64: "unsigned long", opgraph.F32: "float", opgraph.F64: "double",
+}
+
+// settleConstants gives the enumerators their values and checks the assertions. If it changes the source, it returns a node that made it.
+func (u *Unit) settleConstants(ast *cc.AST) (corrected cc.Node) {
+	u.enumerators = map[*cc.Enumerator]*ir.Const{}
+	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}}
+	m.all = []*module{m}
+	for _, n := range u.constantsOf(ast) {
+		switch n := n.(type) {
+		case *cc.EnumSpecifier:
+			if m.settleEnum(n) {
+				corrected = n
+			}
+		case *cc.StaticAssertDeclaration:
+			if corrected == nil {
+				m.checkAssertion(n)
+			}
+		case *cc.TypeSpecifier:
+			if text := m.correctType(n.ExpressionList); text != "" {
+				return cmp.Or(corrected, u.replace(n.ExpressionList, text, corrected == nil))
+			}
+		case cc.ExpressionNode:
+			if text := m.correctValue(n); text != "" {
+				return cmp.Or(corrected, u.replace(n, text, corrected == nil))
+			}
+		}
+	}
+	return corrected
+}
+
+// replace writes a text in place of an expression, if isSure: an earlier change may yet make the text wrong.
+func (u *Unit) replace(n cc.ExpressionNode, text string, isSure bool) cc.Node {
+	if start := u.indexOf(n); isSure {
+		u.blank(start, operandEnd(u.tokens, start, ",", ";", "..."))
+		u.tokens[start].Text = text
+	}
+	return n
+}
+
+// constantsOf returns, in the order of the source, each enum, assertion and typeof, and the lengths, widths and designators' indices.
+func (u *Unit) constantsOf(ast *cc.AST) []cc.Node {
+	var found []cc.Node
+	add := func(n cc.ExpressionNode) {
+		if literal, ok := unwrap(n).(*cc.PrimaryExpression); n != nil && (!ok || literal.Case != cc.PrimaryExpressionInt) {
+			found = append(found, n)
+		}
+	}
+	for list := ast.TranslationUnit; list != nil; list = list.TranslationUnit {
+		if u.token(list.ExternalDeclaration).IsStandard() {
+			continue
+		}
+		walk(list.ExternalDeclaration, func(n cc.Node) {
+			switch n := n.(type) {
+			case *cc.EnumSpecifier:
+				if n.Case == cc.EnumSpecifierDef {
+					found = append(found, n)
+				}
+			case *cc.StaticAssertDeclaration:
+				found = append(found, n)
+			case *cc.TypeSpecifier:
+				if n.Case == cc.TypeSpecifierTypeofExpr {
+					found = append(found, n)
+				}
+			case *cc.DirectDeclarator:
+				add(n.AssignmentExpression)
+			case *cc.DirectAbstractDeclarator:
+				add(n.AssignmentExpression)
+			case *cc.Designator:
+				add(n.ConstantExpression)
+			case *cc.StructDeclarator:
+				add(n.ConstantExpression)
+			}
+		})
+	}
+	slices.SortStableFunc(found, func(a, b cc.Node) int { return u.indexOf(a) - u.indexOf(b) })
+	return found
+}
+
+// integerValue returns the value of a constant expression, or nil. It is cc's where the expression is beyond the translator.
+func (m *module) integerValue(n cc.ExpressionNode) (constant *ir.Const) {
+	if m.guard(func() {
+		constant, _ = m.newTranslator(&findings{targets: map[cc.Node][]target{}}).integer(n).(*ir.Const)
+	}) == nil && constant != nil {
+		return constant
+	}
+	if s := shapeOf(n.Type(), noExtent); s.Kind == shape.Scalar {
+		_ = m.guard(func() { constant, _ = promote(integerConstant(n, s.Elem.Scalar)).(*ir.Const) }) // else it stays nil
+	}
+	return constant
+}
+
+// correctValue returns the value of an expression if cc has given it another, and else "".
+func (m *module) correctValue(n cc.ExpressionNode) string {
+	var theirs *ir.Const
+	if m.guard(func() { theirs = integerConstant(n, opgraph.I64) }) != nil {
+		return ""
+	}
+	if ours := m.integerValue(n); ours != nil && ours.Word != theirs.Word {
+		return fmt.Sprint(int64(ours.Word))
+	}
+	return ""
+}
+
+// correctType returns the arithmetic type of an expression if cc has given it another, and else "".
+func (m *module) correctType(n cc.ExpressionNode) string {
+	var ours *shape.Shape
+	theirs := shapeOf(n.Type(), noExtent)
+	if theirs.Kind != shape.Scalar || m.guard(func() { ours = m.newTranslator(&findings{targets: map[cc.Node][]target{}}).shapeOfOperand(n) }) != nil {
+		return ""
+	}
+	if ours.Kind != shape.Scalar || ours.Elem.Scalar == theirs.Elem.Scalar {
+		return ""
+	}
+	return "(" + typeNames[ours.Elem.Scalar] + ")0"
+}
+
+func isBelowZero(c *ir.Const) bool { return c.Scalar.IsSigned() && int64(c.Word) < 0 }
+
+func fits(c *ir.Const, t opgraph.Type) bool {
+	return t.Wrap(c.Word) == c.Word && isBelowZero(c) == isBelowZero(&ir.Const{Scalar: t, Word: c.Word})
+}
+
+// settleEnum follows gcc 12: an enumerator is an int if its value is one, and else has the type of its enum, which is unsigned unless a value is negative.
+// It reports whether it has written that type into the source.
+func (m *module) settleEnum(n *cc.EnumSpecifier) bool {
+	var values []*ir.Const
+	next := ir.Number(opgraph.I32, 0)
+	for list := n.EnumeratorList; list != nil; list = list.EnumeratorList {
+		if list.Enumerator.Case == cc.EnumeratorExpr {
+			next = m.integerValue(list.Enumerator.ConstantExpression)
+		}
+		if next == nil { // a use of the enumerator is refused
+			continue
+		}
+		value := *next
+		if fits(&value, opgraph.I32) {
+			value.Scalar = opgraph.I32
+		}
+		m.enumerators[list.Enumerator], values = &value, append(values, &value)
+		if next = ir.Number(value.Scalar, int64(value.Word)+1); next.Word == 0 && !isBelowZero(&value) || isBelowZero(next) && !isBelowZero(&value) {
+			next = nil // it has overflowed
+		}
+	}
+	brace := m.indexOf(n.Token)
+	for !strings.HasSuffix(m.text(brace), "{") {
+		brace++
+	}
+	underlying := shapeOf(n.Type(), noExtent).Elem.Scalar
+	scalar := underlying
+	if isWritten := m.text(brace) != "{"; isWritten || n.EnumTypeSpecifier == nil {
+		scalar = enumType(values, m.packedEnums[brace])
+	}
+	for _, value := range values {
+		if value.Scalar != opgraph.I32 {
+			value.Scalar = scalar
+		}
+	}
+	if scalar != underlying {
+		m.tokens[brace].Text = ": " + typeNames[scalar] + " {"
+	}
+	return scalar != underlying
+}
+
+func enumType(values []*ir.Const, isPacked bool) opgraph.Type {
+	isSigned, bits := slices.ContainsFunc(values, isBelowZero), 32
+	if isPacked {
+		bits = 8
+	}
+	for bits < 64 && slices.ContainsFunc(values, func(c *ir.Const) bool { return !fits(c, opgraph.IntType(bits, isSigned)) }) {
+		bits *= 2
+	}
+	return opgraph.IntType(bits, isSigned)
+}
+
+// disarmAssertion rewrites the _Static_assert whose ( is at open, so that cc checks the types of its test and always finds it true.
+func (u *Unit) disarmAssertion(open int) {
+	switch end := operandEnd(u.tokens, open+1, ","); u.text(end) {
+	case ",":
+		u.tokens[open].Text, u.tokens[end].Text = "(1 || (", "),"
+	case ")":
+		u.tokens[open].Text, u.tokens[end].Text = "(1 || (", `), "")`
+	}
+}
+
+func (m *module) checkAssertion(n *cc.StaticAssertDeclaration) {
+	either, ok := unwrap(n.ConstantExpression).(*cc.LogicalOrExpression)
+	if !ok {
+		return
+	}
+	switch value := m.integerValue(either.LogicalAndExpression); {
+	case value == nil:
+		panic(diag.Errorf(m.position(n), "the test of this static assertion is not an integer constant that cgramap can work out"))
+	case value.Word == 0:
+		panic(diag.Errorf(m.position(n), "%s", strings.TrimSuffix("the static assertion fails: "+n.Token4.SrcStr(), `: ""`)).
+			WithHint("types are those of x86-64 Linux, whatever the machine"))
+	}
+}
+
+// isAssertion reports whether a faulty declaration is there to stop the compiler: a _Static_assert, or an array of a negative length.
+func (u *Unit) isAssertion(d *topLevel, f *fault) bool {
+	return u.text(d.start) == "_Static_assert" || d.body == 0 && strings.HasPrefix(f.Cause, "invalid array size")
+}
