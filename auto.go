@@ -48,7 +48,7 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	pricer := &pricer{search: s, options: s.options.forLoop(s.passes, &lowering{host: plain.host}, false)}
 	onCPU := run.reference.(*cRun)
-	kernel, pragmas, err := run.source.(*cSource).kernel.Tune(s.ctx, onCPU.inputs, s.passes.ir, s.passes.forIR(), pricing.Search{
+	kernel, pragmas, err := run.source.(*cSource).toCompile().Tune(s.ctx, onCPU.inputs, s.passes.ir, s.passes.forIR(), pricing.Search{
 		Operations: onCPU.operations, OnHost: onHost, Threads: pricer.options.Threads, Effort: s.options.Effort, Price: pricer.price,
 	})
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	best := plain
 	if len(pragmas) > 0 {
-		if tuned, err := s.compile(run, &cSource{kernel}); err == nil && len(tuned.hostLoops) <= len(plain.hostLoops) {
+		if tuned, err := s.compile(run, &cSource{kernel: kernel}); err == nil && len(tuned.hostLoops) <= len(plain.hostLoops) {
 			// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
 			after, err := tuned.rehearse(s.ctx, run)
 			if err == nil && (!after.Verified || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx)) {

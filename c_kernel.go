@@ -3,26 +3,34 @@
 package cgramap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"cgramap/frontend"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
-type cSource struct{ kernel *frontend.Kernel }
+type cSource struct {
+	kernel *frontend.Kernel // as written
+	fitted *frontend.Kernel // for the way in which a run's pointers overlap; nil without a run
+}
+
+// toCompile returns the kernel that passes start from.
+func (s *cSource) toCompile() *frontend.Kernel { return cmp.Or(s.fitted, s.kernel) }
 
 func readC(sources []frontend.Source, o KernelOptions) (*cSource, error) {
 	kernel, err := frontend.Compile(sources, frontend.Options{Func: o.Func, Defines: o.Defines, IncludeDirs: o.Includes, SkipHeaders: o.SkipHeaders, Module: o.Module})
-	return &cSource{kernel}, err
+	return &cSource{kernel: kernel}, err
 }
 
 func (s *cSource) saved() savedKernel { return savedKernel{IR: s.kernel.IR()} }
 
 func (s *cSource) lower(p *pipeline, refused map[string]string) (*lowering, error) {
-	prepared, err := p.runIRPasses(s.kernel)
+	prepared, err := p.runIRPasses(s.toCompile())
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +74,7 @@ func (s *cSource) run(ctx context.Context, in Inputs) (*Run, error) {
 		return nil, err
 	}
 	return &Run{
-		Warnings: slices.Concat(inputs.Notes, results.Doubts(inputs)), source: s,
+		Warnings: slices.Concat(inputs.Notes, results.Doubts(inputs)), source: &cSource{s.kernel, s.kernel.For(ctx, inputs)},
 		reference: &cRun{Data: results, kernel: s.kernel, inputs: inputs, operations: counts.Operations, calls: counts.Calls},
 	}, nil
 }
@@ -112,6 +120,10 @@ func hostWorkOf(c frontend.Counts) hostWork {
 }
 
 func (r *cRun) verify(ctx context.Context, a *array) (verdict, error) {
+	if pointer := r.inputs.Overlap(); pointer != "" && a.program.isUnguarded {
+		return verdict{}, diag.Errorf(diag.Pos{}, "%s points into other data, and this program was saved by a cgramap that took arrays never to overlap", pointer).
+			WithHint("map the kernel again")
+	}
 	want, warnings, err := r.expected(ctx, a.program)
 	if err != nil {
 		return verdict{}, err
@@ -123,6 +135,9 @@ func (r *cRun) verify(ctx context.Context, a *array) (verdict, error) {
 			outcome, launchErr = a.launch(ctx, loop, l, nil)
 			return outcome, launchErr
 		}))
+	if counts.Fallbacks > 0 {
+		want, warnings = r.Data, []string{"the pointers in this data overlap, or lie otherwise than in the data that was mapped, so the host ran the whole kernel; map with this data to use the array"}
+	}
 	v := verdict{host: hostWorkOf(counts)}
 	v.calls, v.warnings = Calls{Before: r.calls, After: counts.Calls}, warnings
 	switch {

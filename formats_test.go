@@ -162,8 +162,8 @@ func TestEachFormatTakesVersion1AndRefusesALaterOne(t *testing.T) {
 				return err
 			}
 			assert.NoError(t, open("1"))
-			err := open("2")
-			assert.ErrorContains(t, err, "version 2")
+			err := open("3")
+			assert.ErrorContains(t, err, "version 3")
 			assert.ErrorContains(t, err, *c.file)
 		})
 	}

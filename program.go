@@ -23,12 +23,14 @@ type Program struct {
 	inputs    Inputs
 	host      *frontend.Host   // nil for a graph
 	regrouped *frontend.Kernel // with FastMath, what the array is compared with
-	loops     []mappedLoop
-	hostLoops []HostLoop
-	auto      *Auto
-	rehearsal rehearsal
-	mapTime   time.Duration
-	recipe    *recipe // nil for a saved program
+	// isUnguarded marks a host program of version 1, which is only right for arrays that are apart.
+	isUnguarded bool
+	loops       []mappedLoop
+	hostLoops   []HostLoop
+	auto        *Auto
+	rehearsal   rehearsal
+	mapTime     time.Duration
+	recipe      *recipe // nil for a saved program
 }
 
 type mappedLoop struct {

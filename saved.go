@@ -3,6 +3,7 @@
 package cgramap
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 
 const (
 	savedFormat  = "cgramap program"
-	savedVersion = 1
+	savedVersion = 2
 )
 
 // savedHeader keeps its keys in every version.
@@ -33,6 +34,7 @@ type savedProgram struct {
 	Trips     int          `json:"trips,omitempty"`
 	Regrouped string       `json:"regrouped,omitempty"`
 	Host      string       `json:"host,omitempty"`
+	Unguarded bool         `json:"unguarded,omitempty"`
 	Loops     []mappedLoop `json:"loops"`
 	HostLoops []HostLoop   `json:"host_loops"`
 }
@@ -58,7 +60,7 @@ func (g *dotGraph) UnmarshalText(text []byte) (err error) {
 func (p *Program) Encode() ([]byte, error) {
 	file := savedProgram{
 		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: p.kernel.source.saved(),
-		Seed: p.inputs.Seed, Trips: p.inputs.Trips, Loops: p.loops, HostLoops: p.hostLoops,
+		Seed: p.inputs.Seed, Trips: p.inputs.Trips, Loops: p.loops, HostLoops: p.hostLoops, Unguarded: p.isUnguarded,
 	}
 	file.Kernel.Name = p.kernel.Name
 	if p.host != nil {
@@ -98,8 +100,8 @@ func parseProgram(path, text string) (*Program, error) {
 		return nil, fault.WithHint(makeOne)
 	case header.Format != savedFormat:
 		return nil, diag.Errorf(diag.Pos{File: path}, "this is not a saved program").WithHint(makeOne)
-	case header.Version != savedVersion:
-		return nil, diag.Errorf(diag.Pos{File: path}, "this is a program of version %d, and this cgramap reads version %d", header.Version, savedVersion).
+	case header.Version < 1 || header.Version > savedVersion:
+		return nil, diag.Errorf(diag.Pos{File: path}, "this is a program of version %d, and this cgramap reads up to version %d", header.Version, savedVersion).
 			WithHint("map the kernel again, or install the cgramap that wrote it")
 	}
 	if err := checkItems(path, text); err != nil {
@@ -124,6 +126,7 @@ func decodeProgram(text []byte) (p *Program, err error) {
 	if p.kernel, p.host, err = file.decodeKernel(); err != nil {
 		return nil, err
 	}
+	p.isUnguarded = file.Unguarded || file.Version == 1 && p.host != nil
 	if file.Regrouped != "" {
 		if p.regrouped, err = frontend.ParseIR("its regrouped kernel", file.Regrouped); err != nil {
 			return nil, err
@@ -158,7 +161,14 @@ func (f *savedProgram) decodeKernel() (*Kernel, *frontend.Host, error) {
 		return nil, nil, err
 	}
 	host, err := frontend.ParseHost("its host program", f.Host)
-	return &Kernel{Name: f.Kernel.Name, source: &cSource{kernel}}, host, err
+	if f.Version == 1 {
+		var graphs []*opgraph.Graph
+		for _, loop := range f.Loops {
+			graphs = append(graphs, cmp.Or(loop.Graph.Graph, &opgraph.Graph{}))
+		}
+		host, err = kernel.MigrateHost("its host program", f.Host, graphs)
+	}
+	return &Kernel{Name: f.Kernel.Name, source: &cSource{kernel: kernel}}, host, err
 }
 
 // check refuses a description that contradicts the machine, or the ii contexts of the loop's own bits.

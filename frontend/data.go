@@ -65,12 +65,13 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 			return nil, err
 		}
 	}
+	overridden := values.TakePassed(k.program.Kernel())
 	set, notes, err := inputs.Generate(ctx, k.program, values, seed, cmp.Or(given.MaxSteps, DefaultMaxSteps))
 	if err != nil {
 		return nil, k.quote(err)
 	}
 	set.MaxSteps = given.MaxSteps
-	return &Data{Notes: slices.Concat(k.Warnings(), k.undefinedConstants(values), notes), set: set, madeFor: k}, nil
+	return &Data{Notes: slices.Concat(k.Warnings(), k.undefinedConstants(values), overridden, notes), set: set, madeFor: k}, nil
 }
 
 // Clone returns a copy for another run.
@@ -117,7 +118,9 @@ type Leaf struct {
 	// Depths says, for each extent, how many fields of the path precede its subscript in C.
 	Depths []int
 	Const  bool
-	Words  []opgraph.Word // a copy, in row-major order
+	// Address, such as &src[1], is set if the leaf lies behind a pointer into another.
+	Address string
+	Words   []opgraph.Word // a copy, in row-major order
 }
 
 // Leaves lists the parameters in order, then the globals, then the result.
@@ -127,6 +130,9 @@ func (d *Data) Leaves() []Leaf {
 		leaves[i] = Leaf{Path: leaf.Name, Role: leaf.Role, Type: leaf.Scalar, Const: leaf.ReadOnly}
 		leaves[i].Extents = append(leaves[i].Extents, leaf.Extents...)
 		leaves[i].Words = append(leaves[i].Words, d.set.Words(&leaf)...)
+		if leaf.View != nil {
+			leaves[i].Address = d.set.Address(&leaf)
+		}
 		for _, dim := range leaf.Dims {
 			leaves[i].Depths = append(leaves[i].Depths, dim.Fields)
 		}

@@ -40,6 +40,7 @@ type Options struct {
 // Kernel is a function with all that it calls. It never changes.
 type Kernel struct {
 	program  *ir.Program
+	from     lineage        // zero until a pass has run
 	units    []*cfront.Unit // for quoting source lines
 	warnings []string       // about the sources
 	idle     []IdleDefine
@@ -58,6 +59,7 @@ type Counts struct {
 	Loads, Stores     int64
 	Calls             int64
 	WordsIn, WordsOut int64 // copied to and from the array's memory
+	Fallbacks         int64 // how often arrays overlapped, so that the kernel ran as written in place of its fast version
 }
 
 // Compile translates and links files, each of which is C or the text that [Kernel.IR] gives.
@@ -131,10 +133,11 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 			roots = append(roots, f.Name)
 		}
 	}
-	translated, err := cfront.Translate(k.units, entry, roots)
+	translated, warnings, err := cfront.Translate(k.units, entry, roots)
 	if err != nil {
 		return nil, err
 	}
+	k.warnings = append(k.warnings, warnings...)
 	for i, unit := range k.units {
 		var globals []string // of the other modules
 		for _, module := range slices.Concat(translated[:i], translated[i+1:], stored) {
@@ -193,11 +196,11 @@ func (k *Kernel) Files() []string {
 }
 
 // IR returns the program as versioned text.
-func (k *Kernel) IR() string { return k.program.String() }
+func (k *Kernel) IR() string { return k.guarded().String() }
 
 // C returns the program as C that needs no header. Every function that it calls must be defined.
 func (k *Kernel) C() (string, error) {
-	text, err := cprint.Print(k.program)
+	text, err := cprint.Print(k.guarded())
 	return text, k.quote(err)
 }
 
@@ -209,6 +212,6 @@ func (k *Kernel) Run(ctx context.Context, d *Data) (Counts, error) {
 	if d.madeFor == k { // any other is this one after passes, and may take more
 		options.StepLimit = d.set.StepLimit()
 	}
-	counts, err := interp.Run(ctx, k.program, d.set.State, options)
+	counts, err := interp.Run(ctx, k.guarded(), d.set.State, options)
 	return Counts(counts), k.quote(err)
 }

@@ -44,7 +44,7 @@ type Host struct {
 }
 
 // Launcher runs a loop, which it gets by its index in what [Kernel.Lower] returned.
-// The launch's memory holds the arrays of the data, followed by the kernel's local arrays.
+// The launch's memory is the device's: it holds the arrays that the loops name, and junk where nothing was copied in.
 type Launcher func(loop int, launch opgraph.Launch) (opgraph.Outcome, error)
 
 // Lower runs the default passes, and splits the result into a graph for each innermost loop and a host program.
@@ -61,7 +61,11 @@ func (k *Kernel) Lower(options LowerOptions) (*Host, []Loop, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	host := &Host{program: prepared.program, source: k}
+	host, from := &Host{program: prepared.program, source: k}, k.lineage()
+	if prepared.from.written != nil {
+		from = prepared.from
+	}
+	passes.AssumeApart(host.program)
 	launched, kept, err := lower.Lower(host.program, func(name string) string { return options.OnHost[name] })
 	if err != nil {
 		return nil, nil, err
@@ -73,6 +77,11 @@ func (k *Kernel) Lower(options LowerOptions) (*Host, []Loop, error) {
 		}
 	}
 	passes.Simplify(host.program)
+	passes.IsolateEntry(host.program)
+	footprints := passes.Footprints(from.accesses, from.accesses.Entry)
+	lower.AddTransfers(host.program, launched, footprints)
+	passes.AddGuard(host.program, passes.Assumption{Function: host.program.Entry, Written: from.written, Footprints: footprints, Aliases: from.aliases})
+	lower.HoistRanges(host.program.Kernel())
 	if err := host.program.Verify(); err != nil {
 		return nil, nil, fmt.Errorf("internal error: the host program is malformed: %w", err)
 	}

@@ -18,6 +18,7 @@ const DefaultStackDepth = passes.DefaultStackDepth
 type Pass struct {
 	Name, Summary string
 	run           func(*ir.Program, passes.Options) error
+	isUsers       bool // so it may change which elements the kernel touches
 }
 
 // TransformOptions adjusts a run of passes.
@@ -34,14 +35,14 @@ func (o TransformOptions) forPasses() passes.Options {
 
 // NewPass returns a user's pass, which changes a program in place with the help of package edit.
 func NewPass(name, summary string, run func(*edit.Program) error) Pass {
-	return Pass{name, summary, func(p *ir.Program, _ passes.Options) error { return run(p) }}
+	return Pass{name, summary, func(p *ir.Program, _ passes.Options) error { return run(p) }, true}
 }
 
 // Passes lists the built-in passes.
 func Passes() []Pass {
 	all := make([]Pass, len(passes.Table))
 	for i, pass := range passes.Table {
-		all[i] = Pass{pass.Name, pass.Summary, pass.Run}
+		all[i] = Pass{pass.Name, pass.Summary, pass.Run, false}
 	}
 	return all
 }
@@ -75,7 +76,12 @@ func ParsePasses(list string) ([]Pass, error) {
 
 // Transform returns the kernel after the passes, verifying the IR after each.
 func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, error) {
-	program := k.program.Clone()
+	result := k.with(k.program.Clone())
+	program := result.program
+	if len(list) > 0 {
+		result.from = k.lineage()
+		passes.AssumeApart(program)
+	}
 	for _, pass := range list {
 		if err := pass.run(program, options.forPasses()); err != nil {
 			return nil, k.quote(err)
@@ -83,11 +89,14 @@ func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, erro
 		if err := program.Verify(); err != nil {
 			return nil, fmt.Errorf("the pass %s left malformed IR: %w", pass.Name, err)
 		}
+		if pass.isUsers {
+			program.AssumesApart, result.from.accesses = true, program.Clone()
+		}
 		if options.After != nil {
-			if err := options.After(pass, k.with(program.Clone())); err != nil {
+			if err := options.After(pass, result.with(program.Clone())); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return k.with(program), nil
+	return result, nil
 }

@@ -54,11 +54,12 @@ func Check(t testing.TB, k Kernel, inputs, got *frontend.Data, tolerance float64
 // Compare returns an error unless got equals what gcc's build, which it leaves in dir, computes from the inputs. Floats may differ
 // by the relative tolerance, which should be 0 unless the kernel calls a function, such as exp, that libraries round differently.
 func Compare(ctx context.Context, dir string, k Kernel, inputs, got *frontend.Data, tolerance float64) error {
-	leaves, gotLeaves := inputs.Leaves(), got.Leaves()
-	program, err := build(ctx, dir, k, leaves)
+	program, err := build(ctx, dir, k, inputs.Leaves())
 	if err != nil {
 		return err
 	}
+	isPointer := func(l frontend.Leaf) bool { return l.Address != "" } // its elements are another's
+	leaves, gotLeaves := slices.DeleteFunc(inputs.Leaves(), isPointer), slices.DeleteFunc(got.Leaves(), isPointer)
 	if err := run(ctx, program, leaves); err != nil {
 		return err
 	}
@@ -157,6 +158,10 @@ func harness(function string, leaves []frontend.Leaf) string {
 		root := strings.Split(first.Path, ".")[0]
 		name, isStruct := "h_arg_"+root, root != first.Path
 		isPointer := len(first.Depths) > 0 && first.Depths[0] == 0
+		if first.Address != "" {
+			arguments, types = append(arguments, "(void *)"+addressOf(first.Address, leaves)), append(types, "void *")
+			continue
+		}
 		switch first.Role {
 		case frontend.Global:
 			name = root
@@ -189,6 +194,15 @@ func harness(function string, leaves []frontend.Leaf) string {
 	}
 	call := fmt.Sprintf("%s%s(%s);\n", result, function, strings.Join(arguments, ", "))
 	return harnessStart + declare.String() + read.String() + call + write.String() + "return 0;\n}\n"
+}
+
+// addressOf returns an address such as &src[1] with the harness's name for its variable.
+func addressOf(address string, leaves []frontend.Leaf) string {
+	root := address[1:strings.IndexAny(address+"[", "[.")]
+	if slices.ContainsFunc(leaves, func(l frontend.Leaf) bool { return l.Role == frontend.Global && strings.Split(l.Path, ".")[0] == root }) {
+		return address
+	}
+	return "&h_arg_" + address[1:]
 }
 
 // groups yields the runs of leaves whose paths have the same name at a depth.

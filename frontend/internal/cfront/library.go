@@ -210,14 +210,9 @@ func (t *translator) typeAllocation(p place, to *shape.Shape) place {
 
 // moveElements copies count objects to a place that may overlap them: backwards if it lies after them.
 func (t *translator) moveElements(at cc.Node, to, from place, count ir.Expr) {
-	mayOverlap := !t.isKernel || slices.ContainsFunc(to.targets, func(g target) bool { return slices.Contains(from.targets, g) })
-	if !mayOverlap {
-		t.copyElements(to, from, count)
-		return
-	}
-	count = t.freeze(count)
+	to, from, count = t.freezePlace(to), t.freezePlace(from), t.freeze(count)
 	source, destination, _ := t.positions(at, from, to, false)
-	move := &ir.If{At: t.at(), Cond: ir.Apply(opgraph.Slt, source, destination), Else: t.collect(func() { t.copyElements(to, from, count) })}
+	move := &ir.If{At: t.at(), Cond: ir.Apply(opgraph.Slt, source, destination)}
 	move.Then = t.collect(func() {
 		sources := from.shape.Leaves()
 		for i, leaf := range to.shape.Leaves() {
@@ -228,5 +223,14 @@ func (t *translator) moveElements(at cc.Node, to, from place, count ir.Expr) {
 			})
 		}
 	})
-	t.emit(move)
+	forwards := t.collect(func() { t.copyElements(to, from, count) })
+	if !t.isKernel || slices.ContainsFunc(to.targets, func(g target) bool { return slices.Contains(from.targets, g) }) {
+		move.Else = forwards
+		t.emit(move)
+		return
+	}
+	// Only the kernel's caller can make these overlap, so its fast version needs no loop that runs backwards.
+	done := &ir.Label{Name: "moved"}
+	move.Then = append(move.Then, &ir.Break{At: t.at(), Label: done})
+	t.emit(&ir.Scope{At: t.at(), Label: done, Body: append(ir.Block{&ir.Guard{At: t.at(), Body: ir.Block{move}}}, forwards...)})
 }

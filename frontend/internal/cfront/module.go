@@ -74,7 +74,7 @@ type request struct {
 
 // Translate returns a module for each unit, with the kernel, the other roots, and all that they call.
 // The kernel's name may be empty. Calls of functions that no unit defines are left for the linker.
-func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, error) {
+func Translate(units []*Unit, kernel string, roots []string) (_ []*ir.Program, warnings []string, _ error) {
 	yieldWeak(units)
 	modules := make([]*module, len(units))
 	programs := make([]*ir.Program, len(units))
@@ -85,7 +85,7 @@ func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, err
 	var pending []request
 	for _, m := range modules {
 		if fault := m.faultOfFunction(kernel); fault != nil {
-			return nil, fault
+			return nil, nil, fault
 		}
 		for _, definition := range m.definitions {
 			if d := definition.Declarator; d.Name() == kernel || !isInternal(d) && slices.Contains(roots, d.Name()) {
@@ -101,7 +101,7 @@ func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, err
 		done[pending[0]] = true
 		f, err := m.translateFunction(pending[0].definition, name == kernel)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		m.program.Funcs = append(m.program.Funcs, f)
 		for call := range ir.Find[*ir.Call](f.Body) {
@@ -113,7 +113,12 @@ func Translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, err
 	for _, m := range modules {
 		m.setGlobalDefaults()
 	}
-	return programs, nil
+	for _, m := range modules {
+		if f := m.program.Func(kernel); f != nil {
+			warnings = m.setPassed(f)
+		}
+	}
+	return programs, warnings, nil
 }
 
 // resolve finds the definition that a call in m means.

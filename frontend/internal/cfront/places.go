@@ -311,7 +311,7 @@ func (t *translator) positions(at cc.Node, a, b place, ordered bool) (x, y, unit
 		return a.offset(), b.offset(), ir.Int(1)
 	}
 	related := slices.ContainsFunc(a.targets, func(g target) bool { return slices.Contains(b.targets, g) })
-	const hint = "a kernel's array parameters never overlap; pass a length"
+	const hint = "pass a length in place of the second pointer"
 	if ordered && !related && t.isKernel {
 		refuseWithHint(at, "ordering or subtracting pointers into different arrays", hint)
 	}

@@ -121,7 +121,7 @@ func Integer(expression string) (n int64, ok bool) {
 	if err != nil {
 		return 0, false
 	}
-	modules, err := Translate([]*Unit{unit}, name, nil)
+	modules, _, err := Translate([]*Unit{unit}, name, nil)
 	if err != nil || modules[0].Func(name) == nil {
 		return 0, false
 	}

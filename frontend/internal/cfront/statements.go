@@ -125,6 +125,10 @@ func (t *translator) selection(n *cc.SelectionStatement) {
 		t.switchStatement(n)
 		return
 	}
+	if call, ok := unwrap(n.ExpressionList).(*cc.PostfixExpression); ok && call.Case == cc.PostfixExpressionCall && calleeName(call) == ir.GuardFunction {
+		t.emit(&ir.Guard{At: t.at(), Body: t.collect(func() { t.statement(n.Statement) })})
+		return
+	}
 	branch := &ir.If{At: t.at(), Cond: t.condition(n.ExpressionList)}
 	branch.Then = t.collect(func() { t.statement(n.Statement) })
 	branch.Else = t.collect(func() { t.statement(n.Statement2) })

@@ -42,7 +42,7 @@ func Print(p *ir.Program) (string, error) {
 		program: p, tags: map[string]string{}, tagNames: ir.Names{}, helpers: map[string]string{},
 		signatures: map[string]*signature{}, places: map[*ir.Array]place{},
 	}
-	w.names.taken = strings.Fields(keywords)
+	w.names.taken = append(strings.Fields(keywords), overlapNames...)
 	for _, f := range p.Funcs {
 		w.signatures[f.Name] = newSignature(f, w.names.take(f.Name))
 	}
@@ -73,6 +73,9 @@ func Print(p *ir.Program) (string, error) {
 
 func checkPrintable(p *ir.Program) error {
 	for _, f := range p.Funcs {
+		if len(f.Device) > 0 {
+			return diag.Errorf(f.Pos, "this is a host program, which has no form in C")
+		}
 		for s := range f.Body.All() {
 			switch s := s.(type) {
 			case *ir.Launch, *ir.Transfer, *ir.Unchecked:

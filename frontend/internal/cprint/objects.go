@@ -118,10 +118,14 @@ func (f *function) declarator(name string, dims []ir.Dim) string {
 
 func (f *function) declaration(o object) string {
 	name, dims := f.nameOf(o), dimsAt(o[0], 0)
-	if len(dims) == 1 && dims[0].Len == nil && o[0].Storage == ir.Parameter {
-		name, dims = "*"+name, nil
+	qualifier := ""
+	if o[0].Restrict && o.isArray() {
+		qualifier = "restrict "
 	}
-	text := f.elementType(o, 0) + " " + f.declarator(name, dims)
+	if len(dims) == 1 && dims[0].Len == nil && o[0].Storage == ir.Parameter {
+		name, dims = "*"+qualifier+name, nil
+	}
+	text := f.elementType(o, 0) + " " + strings.Replace(f.declarator(name, dims), "[", "["+qualifier, 1)
 	if o.isConst() {
 		return "const " + text
 	}

@@ -71,6 +71,8 @@ func (f *function) statement(s ir.Stmt) {
 		f.line("%s;", f.assignment(s))
 	case *ir.If:
 		f.branch("if", s)
+	case *ir.Guard:
+		f.guard(s)
 	case *ir.Loop:
 		f.loopStatement(s, nil)
 	case *ir.Scope:

@@ -33,6 +33,11 @@ type Leaf struct {
 	Default   *ir.Const // what main passes
 	Use       privilege.Use
 	Extents   []int // once they are known
+
+	Pointer  *Pointer       // if set, the leaf has no elements of its own
+	View     *interp.View   // where that leads, once the extents are known
+	Least    int            // elements that the leaf needs, whatever the run touches
+	Contents []opgraph.Word // what main passes in an array, as in an initialiser; nil if that is not known
 }
 
 // InMemory reports whether the leaf is an array of the state's memory rather than one of its scalars.
@@ -89,9 +94,12 @@ func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
 	for _, leaf := range leaves {
 		total += interp.Product(leaf.Extents) + 1
 	}
-	s := &Set{interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}}, leaves, map[string]opgraph.Array{}}
+	state := interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
+	s := &Set{state, leaves, map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
-		if leaf.InMemory() {
+		if leaf.View != nil {
+			s.Views[leaf.Name] = *leaf.View
+		} else if leaf.InMemory() {
 			s.arrays[leaf.Name] = s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))
 			fill(i, s.Words(&leaf))
 		} else {
@@ -105,6 +113,9 @@ func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
 
 // Words returns a leaf's elements in row-major order.
 func (s *Set) Words(leaf *Leaf) []opgraph.Word {
+	if leaf.View != nil {
+		return s.Memory.Elements(s.arrays[leaf.View.Target])[leaf.View.Offset:][:interp.Product(leaf.Extents)]
+	}
 	if array, ok := s.arrays[leaf.Name]; ok && leaf.InMemory() {
 		return s.Memory.Elements(array)
 	}
@@ -114,7 +125,7 @@ func (s *Set) Words(leaf *Leaf) []opgraph.Word {
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
 	memory := &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
-	return &Set{interp.State{Memory: memory, Scalars: maps.Clone(s.Scalars), MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
+	return &Set{interp.State{Memory: memory, Scalars: maps.Clone(s.Scalars), Views: s.Views, MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
 }
 
 // Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.

@@ -75,6 +75,8 @@ type member struct {
 	fields  []*member
 	byName  map[string]*member
 	words   []opgraph.Word
+
+	isPointer bool // into other data, so it has no values
 }
 
 // step leads from a JSON value into an object's member, or if that is nil, to a list's item.
@@ -194,6 +196,12 @@ func (r *jsonReader) object(m *member) error {
 			r.skipValue()
 			continue
 		}
+		if address, isAddress := r.address(m); isAddress {
+			if err := r.pointer(m, key, address); err != nil {
+				return err
+			}
+			continue
+		}
 		field, err := r.field(m, key)
 		if err != nil {
 			return err
@@ -215,6 +223,32 @@ func (r *jsonReader) object(m *member) error {
 		}
 	}
 	return nil
+}
+
+// address takes the next value if it is that of a parameter, and a text such as "&src[1]".
+func (r *jsonReader) address(in *member) (text string, isAddress bool) {
+	before := r.read
+	if len(in.path) == 0 {
+		text = strings.TrimSpace(unquoted(r.token()))
+	}
+	if !strings.HasPrefix(text, "&") {
+		r.read = before
+		return "", false
+	}
+	return text, true
+}
+
+func (r *jsonReader) pointer(all *member, key, address string) error {
+	field, err := r.field(all, key)
+	if err != nil {
+		return err
+	}
+	field.values++
+	if field.values > 1 {
+		return diag.Errorf(r.pos(), "%s is given twice", key).WithHint("keep one of the two")
+	}
+	field.isPointer = true
+	return r.point(r.pos(), key, address)
 }
 
 // value reads what m holds below a number of its dimensions.
@@ -280,6 +314,9 @@ func (r *jsonReader) list(m *member, first string, dim int) error {
 
 // keep records the leaves in m, which lies in arrays of the given extents.
 func (r *jsonReader) keep(m *member, outer []int) {
+	if m.isPointer {
+		return
+	}
 	extents := slices.Concat(outer, m.extents)
 	for _, field := range m.fields {
 		r.keep(field, extents)

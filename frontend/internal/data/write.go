@@ -14,13 +14,14 @@ import (
 func (s *Set) JSON() []byte {
 	shown := map[string]bool{}
 	for _, leaf := range s.Leaves {
-		isPointer := leaf.Role == ArrayArgument && leaf.Dims[0].Fields == 0
-		shown[leaf.Root()] = shown[leaf.Root()] || isPointer || leaf.Use.Changes()
+		shown[leaf.Root()] = shown[leaf.Root()] || leaf.IsPointer() || leaf.Use.Changes()
 	}
 	var columns []column
 	for i := range s.Leaves {
-		if leaf := &s.Leaves[i]; shown[leaf.Root()] {
-			columns = append(columns, column{leaf, fieldpath.Of(leaf.Name), s.Words(leaf)})
+		if leaf := &s.Leaves[i]; leaf.View != nil {
+			columns = append(columns, column{Leaf: leaf, path: fieldpath.Of(leaf.Name), address: s.Address(leaf)})
+		} else if shown[leaf.Root()] {
+			columns = append(columns, column{Leaf: leaf, path: fieldpath.Of(leaf.Name), words: s.Words(leaf)})
 		}
 	}
 	out := &output{}
@@ -40,8 +41,9 @@ const mostUnmeasured = 1 << 20
 // column is a leaf with its elements.
 type column struct {
 	*Leaf
-	path  fieldpath.Path
-	words []opgraph.Word
+	path    fieldpath.Path
+	words   []opgraph.Word
+	address string // in place of words, for a pointer into other data
 }
 
 // output is a text, or only its length. Writing an element allocates nothing, since garbage would double the heap.
@@ -82,6 +84,8 @@ func (o *output) members(columns []column, depth, dim, index int, space string) 
 // value writes what the columns hold below a number of fields and dimensions, at a row-major index into those dimensions.
 func (o *output) value(columns []column, fields, dim, index int) {
 	switch c := &columns[0]; {
+	case c.address != "":
+		o.text = strconv.AppendQuote(o.text, c.address)
 	case dim < len(c.Dims) && c.Dims[dim].Fields == fields:
 		o.add("[")
 		for i := range c.Extents[dim] {

@@ -57,6 +57,12 @@ func holderOf(leaf *data.Leaf) holder {
 // If it finds no inputs on which the kernel runs, it returns some on which the run reports the fault.
 func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64, maxSteps int64) (set *data.Set, notes []string, err error) {
 	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), seed: seed, influence: trace(p)}
+	for i := range g.leaves {
+		if j := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return g.leaves[i].Pointer != nil && l.Name == g.leaves[i].Pointer.Target }); j >= 0 {
+			g.influence.flow(holderOf(&g.leaves[i]), holderOf(&g.leaves[j]))
+			g.influence.flow(holderOf(&g.leaves[j]), holderOf(&g.leaves[i]))
+		}
+	}
 	g.limits, g.starts = g.influence.sources(g.influence.limits, false), g.influence.sources(g.influence.starts, false)
 	g.tapped = &tapped{program: p}
 	g.canGrow = g.findGrowing()
@@ -158,7 +164,7 @@ func (g *generator) isFree(leaf *data.Leaf) bool {
 // IsOpenToChoice reports whether the source leaves a leaf's values open, so that they are generated unless they are given.
 // Nothing runs before main, so its globals are as C starts them.
 func IsOpenToChoice(p *ir.Program, leaf *data.Leaf) bool {
-	return leaf.Default == nil && leaf.Init == nil && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
+	return leaf.Default == nil && leaf.Init == nil && leaf.Contents == nil && leaf.Pointer == nil && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
 }
 
 // findGrowing returns, for each variable, whether it is a pointer of which no field is given.

@@ -188,5 +188,8 @@ func (g *generator) trimmed(t *trial) *data.Set {
 			leaves[i].Extents = append([]int{extent}, leaf.Extents[1:]...)
 		}
 	}
+	if data.Place(leaves, g.given) != nil { // it has placed longer arrays
+		return t.inputs
+	}
 	return data.NewSet(leaves, func(i int, words []opgraph.Word) { copy(words, t.inputs.Words(&leaves[i])) })
 }

@@ -35,12 +35,18 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos); err != nil {
 			return nil, err
 		}
+		if value := g.given[leaf.Name]; len(value.Extents) > 0 && data.IsPointedInto(leaves, leaf) && value.Extents[0] > leaf.Extents[0] {
+			leaf.Extents[0] = value.Extents[0]
+		}
 		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && len(value.Words)+interp.Product(leaf.Extents) > 0 {
 			return nil, diag.Errorf(diag.Pos{File: value.From}, "%s has the shape %v, but the kernel's %s needs %v", leaf.Name, value.Extents, leaf.Declaration(), leaf.Extents)
 		}
-		if leaf.InMemory() {
+		if leaf.InMemory() && leaf.Pointer == nil {
 			total += interp.Product(leaf.Extents)
 		}
+	}
+	if err := data.Place(leaves, g.given); err != nil {
+		return nil, err
 	}
 	return data.NewSet(leaves, func(i int, words []opgraph.Word) { g.fill(words, p, i, leaves[i].Extents) }), nil
 }
@@ -58,6 +64,8 @@ func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 	case leaf.Role == data.Result:
 	case leaf.Default != nil:
 		copy(words, []opgraph.Word{leaf.Default.Word})
+	case leaf.Contents != nil:
+		copy(words, leaf.Contents)
 	case leaf.Init != nil:
 		copy(words, leaf.Init)
 	case g.isFree(leaf):

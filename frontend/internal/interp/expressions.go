@@ -81,7 +81,10 @@ func (c *compiler) view(a *ir.Array) func(*machine) view {
 	if place, isParam := c.current.views[a]; isParam {
 		return func(m *machine) view { return m.views[place] }
 	}
-	whole := view{region: c.machine.regions[a.Name]}
+	whole := c.machine.regions[a.Name]
+	if a.Host != nil {
+		whole = c.deviceCopy(a)
+	}
 	return func(*machine) view { return whole }
 }
 

@@ -34,6 +34,7 @@ type Launcher func(loop int, launch opgraph.Launch) (opgraph.Outcome, error)
 type State struct {
 	Memory  *opgraph.Memory         // array parameters and globals
 	Scalars map[string]opgraph.Word // scalar parameters; a run adds the results
+	Views   map[string]View         // array parameters that point into an array of the memory, and have none of their own
 	// MaxSteps bounds a run of the kernel as written. 0 means DefaultStepLimit.
 	MaxSteps int64
 }
@@ -55,7 +56,8 @@ type Counts struct {
 	Operations        int64 // arithmetic, comparisons and branches
 	Loads, Stores     int64
 	Calls             int64
-	WordsIn, WordsOut int64 // copied to and from the memory that the loops use
+	WordsIn, WordsOut int64 // copied to and from the device's memory
+	Fallbacks         int64 // guards that failed
 }
 
 // FaultKind says what stopped a run.
@@ -104,8 +106,10 @@ type machine struct {
 	ctx               context.Context
 	options           Options
 	memory            *opgraph.Memory
-	regions           map[string]*region
-	vars              []opgraph.Word // of the running function
+	regions           map[string]view // the arrays in the host's memory, and the parameters that point into them
+	device            *opgraph.Memory
+	copies            map[string]view // the arrays in the device's memory
+	vars              []opgraph.Word  // of the running function
 	views             []view
 	stack             []opgraph.Word // the variables of the calls that are running
 	viewStack         []view
@@ -137,13 +141,14 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	if err := m.layOut(p, state); err != nil {
 		return counts, err
 	}
+	m.layOutDevice(kernel)
 	main := (&compiler{program: ir.FuncsByName(p), machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
 	m.vars, m.views = m.push(main)
 	for i, param := range kernel.Params {
 		if param.Var != nil {
 			m.vars[main.params[i]] = state.Scalars[param.Var.Name]
 		} else {
-			m.views[main.params[i]] = view{region: m.regions[param.Array.Name]}
+			m.views[main.params[i]] = m.regions[param.Array.Name]
 		}
 	}
 	main.body(m)
@@ -165,6 +170,9 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 	types := map[string]opgraph.Type{}
 	for _, a := range m.memory.Arrays {
 		types[a.Name] = a.Type
+	}
+	for name, v := range state.Views {
+		types[name] = types[v.Target]
 	}
 	for _, a := range slices.Concat(p.Globals, p.Kernel().Arrays()) {
 		if found, ok := types[a.Name]; a.Storage != ir.Local && (!ok || found != a.Scalar) {
@@ -191,10 +199,13 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 	for i, local := range arrays {
 		copy(m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])), local.Init)
 	}
-	m.regions = map[string]*region{}
+	m.regions = map[string]view{}
 	for i, a := range m.memory.Arrays {
 		// Adding i keeps the end of one array from being the start of the next.
-		m.regions[a.Name] = &region{name: a.Name, words: m.memory.Elements(a), address: a.Base + i}
+		m.regions[a.Name] = view{region: &region{name: a.Name, words: m.memory.Elements(a), address: a.Base + i}}
+	}
+	for name, v := range state.Views {
+		m.regions[name] = view{m.regions[v.Target].region, int64(v.Offset)}
 	}
 	return nil
 }

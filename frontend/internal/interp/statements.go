@@ -138,6 +138,8 @@ func (c *compiler) statement(s ir.Stmt) action {
 		return c.launch(s)
 	case *ir.Transfer:
 		return c.transfer(s)
+	case *ir.Guard:
+		return c.guard(s)
 	}
 	return goTo(proceed)
 }
@@ -228,7 +230,7 @@ func (c *compiler) launch(s *ir.Launch) action {
 	}
 	return func(m *machine) jump {
 		m.stopIfCancelled()
-		launch := opgraph.Launch{Memory: m.memory, Trips: int(min(trips(m), math.MaxInt32)), LiveIns: make(map[string]opgraph.Word, len(values))}
+		launch := opgraph.Launch{Memory: m.device, Trips: int(min(trips(m), math.MaxInt32)), LiveIns: make(map[string]opgraph.Word, len(values))}
 		for i, in := range s.LiveIns {
 			launch.LiveIns[in.Name] = values[i](m)
 		}
@@ -240,18 +242,6 @@ func (c *compiler) launch(s *ir.Launch) action {
 			if word, delivered := outcome.Outputs[out.Name]; delivered {
 				m.vars[places[out.Var]] = out.Var.Scalar.Wrap(word)
 			}
-		}
-		return proceed
-	}
-}
-
-func (c *compiler) transfer(s *ir.Transfer) action {
-	array := c.view(s.Array)
-	return func(m *machine) jump {
-		if words := int64(len(array(m).words)); s.Out {
-			m.WordsOut += words
-		} else {
-			m.WordsIn += words
 		}
 		return proceed
 	}

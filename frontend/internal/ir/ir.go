@@ -22,6 +22,8 @@ type Program struct {
 	Funcs   []*Func
 	// Module says that other modules may still be linked to it, so Prune keeps all that they can see. It is not stored.
 	Module bool
+	// AssumesApart says that a pass has relied on different arrays sharing no memory, so the program needs a [Guard]. It is not stored.
+	AssumesApart bool
 }
 
 // Func is a function. It returns the values that Results hold when it ends.
@@ -32,6 +34,7 @@ type Func struct {
 	Params  []Param
 	Results []*Var
 	Locals  []*Array
+	Device  []*Array // in a host program, the device's copies of the function's arrays and, for the kernel, of globals
 	Body    Block
 }
 
@@ -39,7 +42,17 @@ type Func struct {
 type Param struct {
 	Var     *Var
 	Array   *Array
-	Default *Const // what main passes for a scalar, if that is a constant
+	Default *Const  // what main passes for a scalar, if that is a constant
+	Passed  *Passed // what main passes for an array, if that lies in an object which the function also reaches in another way
+}
+
+// Passed is a pointer that main passes. Of those into one object, one holds the object and the others name that one as their target.
+type Passed struct {
+	Target string // a parameter or a global; empty if this array holds the object
+	Offset int    // in the target's elements
+
+	Elements int            // from this array's start to the end of the object, or 0 if that is not known
+	Init     []opgraph.Word // as in [Array], or nil if main may have changed the object
 }
 
 // Var is a scalar variable of one function. Its identity is its address; Name is for people.
@@ -72,6 +85,8 @@ type Array struct {
 	Dims     []Dim
 	Storage  Storage
 	ReadOnly bool
+	Restrict bool   // a parameter that shares no memory with any other array, if either is written
+	Host     *Array // if set, this is that array's copy in the device's memory
 	// Automatic marks a local of C that is not static, until the recursions are known. It is not stored.
 	Automatic bool
 	Init      []opgraph.Word // its first elements, the rest being zero; nil if C gives it no initialiser
@@ -196,12 +211,6 @@ type (
 		At
 		Body Block
 	}
-	// Transfer copies an array into or out of the memory that the loops use.
-	Transfer struct {
-		At
-		Array *Array
-		Out   bool
-	}
 )
 
 // LiveIn is a word that the host writes before a launch.
@@ -240,7 +249,7 @@ func (p *Program) Kernel() *Func { return p.Func(p.Entry) }
 
 // Clone returns a copy whose statements may be changed.
 func (p *Program) Clone() *Program {
-	c := &Program{Entry: p.Entry, Globals: slices.Clone(p.Globals), Module: p.Module}
+	c := &Program{Entry: p.Entry, Globals: slices.Clone(p.Globals), Module: p.Module, AssumesApart: p.AssumesApart}
 	for _, f := range p.Funcs {
 		c.Funcs = append(c.Funcs, f.Clone())
 	}
@@ -251,7 +260,7 @@ func (p *Program) Clone() *Program {
 func (f *Func) Clone() *Func {
 	c := *f
 	c.Params, c.Results, c.Locals = slices.Clone(f.Params), slices.Clone(f.Results), slices.Clone(f.Locals)
-	c.Body = f.Body.Clone()
+	c.Device, c.Body = slices.Clone(f.Device), f.Body.Clone()
 	return &c
 }
 

@@ -41,7 +41,7 @@ func Parse(file, text string) (program *Program, err error) {
 			panic(fault)
 		}
 	}()
-	p := &parser{tokenReader: newTokenReader(file, text), globals: map[string]*Array{}}
+	p := &parser{tokenReader: newTokenReader(file, text), globals: map[string]*Array{}, copies: map[*Array]*Array{}}
 	program = p.program()
 	if err := cmp.Or(program.Verify(), program.verifyStructs()); err != nil {
 		return nil, diag.Errorf(diag.Pos{File: file}, "the IR is malformed: %v", err)
@@ -55,6 +55,7 @@ type parser struct {
 	nesting    int
 	globals    map[string]*Array
 	arrays     map[string]*Array
+	copies     map[*Array]*Array // on the device
 	vars       map[string]*Var
 	labels     map[string]*Label
 }
@@ -63,8 +64,8 @@ func (p *parser) program() *Program {
 	if !p.accept(Magic) {
 		p.fail("this is not an IR file: it does not start with %q", Magic)
 	}
-	if version := p.integer(); version != Version {
-		p.fail("this IR has version %d, but this build reads version %d; compile the C source again", version, Version)
+	if version := p.integer(); version < 1 || version > Version {
+		p.fail("this IR has version %d, but this build reads up to version %d; compile the C source again", version, Version)
 	}
 	program := &Program{}
 	for p.peek(0) != "" {
@@ -135,16 +136,23 @@ func (p *parser) array(storage Storage, scope map[string]*Array) *Array {
 		}
 	}
 	a.ReadOnly = p.accept("const")
+	a.Restrict = p.accept("restrict")
 	a.Elem = p.elem()
-	if p.accept("=") {
-		a.Init = []opgraph.Word{}
-		p.list("{", "}", func() { a.Init = append(a.Init, p.literal(a.Scalar, p.word()).Word) })
-	}
+	a.Init = p.initialValues(a.Scalar)
 	if scope[a.Name] != nil {
 		p.fail("%s is declared twice", a.Name)
 	}
 	scope[a.Name] = a
 	return a
+}
+
+func (p *parser) initialValues(t opgraph.Type) []opgraph.Word {
+	if !p.accept("=") {
+		return nil
+	}
+	words := []opgraph.Word{}
+	p.list("{", "}", func() { words = append(words, p.literal(t, p.word()).Word) })
+	return words
 }
 
 func (p *parser) declareVar() *Var {
@@ -162,7 +170,8 @@ func (p *parser) function(static bool) *Func {
 	p.arrays, p.vars, p.labels = map[string]*Array{}, map[string]*Var{}, map[string]*Label{}
 	p.list("(", ")", func() {
 		if p.peek(1) == "[" {
-			f.Params = append(f.Params, Param{Array: p.array(Parameter, p.arrays)})
+			a := p.array(Parameter, p.arrays)
+			f.Params = append(f.Params, Param{Array: a, Passed: p.passed(a)})
 			return
 		}
 		param := Param{Var: p.declareVar()}
@@ -180,6 +189,8 @@ func (p *parser) function(static bool) *Func {
 			p.declareVar()
 		case !p.atAssignment() && p.accept(storageWords[Local]):
 			f.Locals = append(f.Locals, p.array(Local, p.arrays))
+		case !p.atAssignment() && p.accept("device"):
+			f.Device = append(f.Device, p.deviceCopy(p.arrayNamed()))
 		default:
 			f.Body = append(f.Body, p.statement())
 		}
@@ -266,7 +277,9 @@ func (p *parser) statement() Stmt {
 	case "pragma":
 		return &Pragma{Text: p.quoted(), At: p.at()}
 	case "copyin", "copyout":
-		return &Transfer{Array: p.arrayNamed(), Out: keyword == "copyout", At: p.at()}
+		return &Transfer{Array: p.deviceCopy(p.arrayNamed()), Range: p.bounds(), Out: keyword == "copyout", At: p.at()}
+	case "guard":
+		return p.guard()
 	case "call":
 		return p.call()
 	case "launch":
@@ -334,14 +347,15 @@ func (p *parser) variable() *Var {
 }
 
 func (p *parser) arrayNamed() *Array {
-	name := p.word()
-	if a := p.arrays[name]; a != nil {
-		return a
-	}
-	if p.globals[name] == nil {
+	name, onDevice := strings.CutPrefix(p.word(), devicePrefix)
+	a := cmp.Or(p.arrays[name], p.globals[name])
+	if a == nil {
 		p.fail("the array %s is not declared", name)
 	}
-	return p.globals[name]
+	if onDevice {
+		return p.deviceCopy(a)
+	}
+	return a
 }
 
 func (p *parser) access() Access {

@@ -11,10 +11,10 @@ import (
 	"cgramap/opgraph"
 )
 
-// The first line of the text form is Magic and Version.
+// The first line of the text form is Magic and Version. Version 2 only adds to version 1, so one parser reads both.
 const (
 	Magic   = "cgramap-ir"
-	Version = 1
+	Version = 2
 )
 
 // namesakeMark and a number tell apart the variables of one name. The parser drops them, so a pass can look names up.
@@ -100,6 +100,9 @@ func (w *printer) declaration(a *Array) string {
 	if a.ReadOnly {
 		text += " const"
 	}
+	if a.Restrict {
+		text += " restrict"
+	}
 	text += " " + a.String()
 	if a.Init != nil {
 		text += " = {" + join(a.Init, a.Scalar.Format) + "}"
@@ -138,7 +141,7 @@ func (w *printer) function(f *Func) {
 	params := join(f.Params, func(p Param) string {
 		switch {
 		case p.Array != nil:
-			return w.declaration(p.Array)
+			return w.declaration(p.Array) + passedText(p.Passed, p.Array.Scalar)
 		case p.Default != nil:
 			return declare(p.Var) + " = " + p.Var.Scalar.Format(p.Default.Word)
 		}
@@ -151,6 +154,9 @@ func (w *printer) function(f *Func) {
 	w.line("\n%s %s(%s) (%s) %s {", keyword, f.Name, params, join(f.Results, declare), w.at(f.Pos))
 	for _, local := range f.Locals {
 		w.line("  %s", w.declaration(local))
+	}
+	for _, a := range f.Device {
+		w.line("  device %s", a.Name)
 	}
 	for _, v := range vars {
 		if !declared[v] {
@@ -216,13 +222,46 @@ func (w *printer) statement(s Stmt) {
 		if s.Out {
 			keyword = "copyout"
 		}
-		w.line("%s %s %s", keyword, s.Array.Name, at)
+		w.line("%s %s%s %s", keyword, s.Array.Name, w.bounds(s.Range), at)
+	case *Guard:
+		aliases := join(s.Aliases, func(a Alias) string { return fmt.Sprintf("%s = &%s[%d]", a.Array.Name, a.Target.Name, a.Offset) })
+		w.compound(fmt.Sprintf("guard (%s) (%s) %s", join(s.Spans, w.span), aliases, at), s.Body, "", nil)
 	}
+}
+
+func passedText(p *Passed, t opgraph.Type) string {
+	switch {
+	case p == nil:
+		return ""
+	case p.Target != "":
+		return fmt.Sprintf(" passed &%s[%d]", p.Target, p.Offset)
+	case p.Init != nil:
+		return fmt.Sprintf(" passed %d = {%s}", p.Elements, join(p.Init, t.Format))
+	}
+	return fmt.Sprintf(" passed %d", p.Elements)
+}
+
+func (w *printer) bounds(r Range) string {
+	if r.First == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (%s, %s)", w.expr(r.First), w.expr(r.End))
+}
+
+func (w *printer) span(s Span) string {
+	text := "reads "
+	if s.Writes {
+		text = "writes "
+	}
+	if s.Copied {
+		text = "copied " + text
+	}
+	return text + s.Array.Name + w.bounds(s.Range)
 }
 
 func (w *printer) argument(arg Arg) string {
 	if arg.Array != nil {
-		return fmt.Sprintf("&%s[%s]", arg.Array.Name, w.expr(arg.Value))
+		return fmt.Sprintf("&%s[%s]", arg.Array.reference(), w.expr(arg.Value))
 	}
 	return w.expr(arg.Value)
 }
@@ -241,9 +280,9 @@ func (w *printer) appendExpr(text []byte, e Expr) []byte {
 	case *Var:
 		return append(text, cmp.Or(w.vars[e], e.Name)...)
 	case *Load:
-		return append(w.appendList(append(text, e.Array.Name+"["...), e.Index), ']')
+		return append(w.appendList(append(text, e.Array.reference()+"["...), e.Index), ']')
 	case *Origin:
-		return fmt.Appendf(text, "origin(%s)", e.Array.Name)
+		return fmt.Appendf(text, "origin(%s)", e.Array.reference())
 	case *Op:
 		return append(w.appendList(fmt.Appendf(text, "%s.%s(", e.Code, e.Form.Type), e.Args), ')')
 	}

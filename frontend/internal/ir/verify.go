@@ -174,6 +174,12 @@ func (v *verifier) statement(s Stmt) error {
 		return isInteger(s.Cond)
 	case *Launch:
 		return isInteger(s.Trips)
+	case *Transfer, *Guard:
+		for _, end := range Exprs(s) {
+			if err := hasType(*end, opgraph.I64); err != nil {
+				return err
+			}
+		}
 	case *Break:
 		if !v.breakable[s.Label] {
 			return errors.New("this break is outside its loop or scope")
@@ -207,6 +213,9 @@ func verifyCall(call *Call, callee *Func) error {
 }
 
 func (v *verifier) declared(a *Array) error {
+	if a.Host != nil {
+		a = a.Host
+	}
 	if !v.arrays[a] && !v.globals[a] {
 		return errors.New("an array here belongs neither to the function nor to the program")
 	}

@@ -17,6 +17,8 @@ func Blocks(s Stmt) []*Block {
 		return []*Block{&s.Body}
 	case *Unchecked:
 		return []*Block{&s.Body}
+	case *Guard:
+		return []*Block{&s.Body}
 	}
 	return nil
 }
@@ -44,6 +46,12 @@ func Exprs(s Stmt) []*Expr {
 		places = append(places, &s.Trips)
 		for i := range s.LiveIns {
 			places = append(places, &s.LiveIns[i].Value)
+		}
+	case *Transfer:
+		places = s.places()
+	case *Guard:
+		for i := range s.Spans {
+			places = append(places, s.Spans[i].places()...)
 		}
 	}
 	return places
@@ -75,6 +83,13 @@ func ArrayPlaces(s Stmt) []**Array {
 		places = append(places, &s.Array)
 	case *Transfer:
 		places = append(places, &s.Array)
+	case *Guard:
+		for i := range s.Spans {
+			places = append(places, &s.Spans[i].Array)
+		}
+		for i := range s.Aliases {
+			places = append(places, &s.Aliases[i].Array, &s.Aliases[i].Target)
+		}
 	case *Call:
 		for i := range s.Args {
 			if s.Args[i].Array != nil {
@@ -308,6 +323,8 @@ func shallowCopy(s Stmt) Stmt {
 		return copyOf(s)
 	case *Transfer:
 		return copyOf(s)
+	case *Guard:
+		return &Guard{s.At, slices.Clone(s.Spans), slices.Clone(s.Aliases), s.Body}
 	}
 	return s
 }

@@ -13,7 +13,6 @@ import (
 
 	"cgramap/frontend/internal/flow"
 	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/privilege"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -29,7 +28,7 @@ type Loop struct {
 // Lower changes p into the host program. It returns the loops that the host launches, in the order of
 // their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a named loop.
 func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept []Loop, err error) {
-	uses, seen := privilege.Of(p), map[string]int{}
+	seen := map[string]int{}
 	for _, f := range p.Funcs {
 		live, passesViews := flow.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
 		f.Body = flow.Walk(f.Body, func(s ir.Stmt, known *flow.Knowledge) (ir.Block, bool) {
@@ -60,7 +59,6 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 			return nil, nil, fmt.Errorf("internal error: the graph of %s is malformed: %w", loop.Name, err)
 		}
 	}
-	addTransfers(p, uses, launched)
 	return launched, kept, nil
 }
 
@@ -84,28 +82,4 @@ func obstacle(loop *ir.Loop, passesViews bool) string {
 		}
 	}
 	return ""
-}
-
-// addTransfers copies in, of the arrays that the graphs touch, those whose contents
-// the kernel needs, and copies out those that it changes.
-func addTransfers(p *ir.Program, uses privilege.Uses, launched []Loop) {
-	touched := map[string]bool{}
-	for _, loop := range launched {
-		for _, n := range loop.Graph.Nodes {
-			touched[n.Array] = true
-		}
-	}
-	kernel := p.Kernel()
-	at := ir.At{Pos: kernel.Pos}
-	var in, out ir.Block
-	for _, a := range slices.Concat(kernel.Arrays(), p.Globals) {
-		if touched[a.Name] && uses[a].NeedsOld() && (a.Storage != ir.Local || a.Init != nil) {
-			in = append(in, &ir.Transfer{At: at, Array: a})
-		}
-		if touched[a.Name] && uses[a].Changes() && a.Storage != ir.Local {
-			out = append(out, &ir.Transfer{At: at, Array: a, Out: true})
-		}
-	}
-	end := &ir.Label{Name: "kernel"}
-	kernel.Body = slices.Concat(in, ir.Block{&ir.Scope{At: at, Label: end, Body: ir.ReturningTo(kernel.Body, end)}}, out)
 }

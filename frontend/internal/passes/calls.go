@@ -117,8 +117,34 @@ func (al aliases) overlap(a, b *ir.Array) bool {
 	if al.program.Entry == "" && (a.Storage == ir.Parameter || b.Storage == ir.Parameter) {
 		return a.Scalar == b.Scalar // the callers are in other modules
 	}
+	if al.arePassedOne(a, b) {
+		return true
+	}
+	if slices.ContainsFunc(al.behind(a), func(x *ir.Array) bool { return ir.MayAlias(x, b) }) {
+		al.program.AssumesApart = true
+	}
+	return false
+}
+
+// arePassedOne reports whether the program's own calls may make a and b views of one array.
+func (al aliases) arePassedOne(a, b *ir.Array) bool {
 	others := al.behind(b)
 	return slices.ContainsFunc(al.behind(a), func(actual *ir.Array) bool { return slices.Contains(others, actual) })
+}
+
+// sharedIn returns a parameter of f that the program's own calls may make overlap with another of its arrays, or nil.
+func (al aliases) sharedIn(f *ir.Func) *ir.Array {
+	arrays := f.Body.Arrays()
+	for _, callee := range ir.Callees(al.program, f) {
+		arrays = append(arrays, slices.DeleteFunc(callee.Body.Arrays(), func(a *ir.Array) bool { return a.Storage == ir.Parameter })...)
+	}
+	for _, param := range f.Params {
+		a := param.Array
+		if a != nil && !a.Restrict && len(al.passed[a]) > 0 && slices.ContainsFunc(arrays, func(b *ir.Array) bool { return a != b && al.arePassedOne(a, b) }) {
+			return a
+		}
+	}
+	return nil
 }
 
 // reads reports whether e may load an element of a.

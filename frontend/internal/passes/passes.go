@@ -3,7 +3,6 @@ package passes
 
 import (
 	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/nest"
 )
 
 // DefaultStackDepth is enough for a recursion that halves any 64-bit range.
@@ -32,7 +31,7 @@ var Table = []Pass{
 	{"stack", "turn the remaining recursive calls into a loop over an explicit stack", stackCalls},
 	{"simplify", "propagate constants and copies; remove dead variables, decided branches and needless jumps", always(Simplify)},
 	{"scalarize", "turn local arrays with constant subscripts, and locals whose address was taken, into variables", always(scalarize)},
-	{Loops, "transform loops as their pragmas ask", func(p *ir.Program, o Options) error { return nest.Transform(p, nest.Options{FastMath: o.FastMath}) }},
+	{Loops, "transform loops as their pragmas ask", transformLoops},
 }
 
 // always adapts a pass that has no settings and cannot fail.

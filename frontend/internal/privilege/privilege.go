@@ -35,8 +35,8 @@ func (u Use) NeedsOld() bool { return u.Read || u.Reduce != "" }
 // Changes reports whether the run may change the array.
 func (u Use) Changes() bool { return u.Write || u.Reduce != "" }
 
-// and returns the use that covers both. A reduction beside any other use is a read and a write.
-func (u Use) and(other Use) Use {
+// And returns the use that covers both. A reduction beside any other use is a read and a write.
+func (u Use) And(other Use) Use {
 	if u == other || other == (Use{}) {
 		return u
 	}
@@ -69,7 +69,7 @@ func Of(p *ir.Program) Uses {
 
 func (u Uses) add(a *ir.Array, use Use) (changed bool) {
 	before := u[a]
-	u[a] = before.and(use)
+	u[a] = before.And(use)
 	return u[a] != before
 }
 

@@ -142,6 +142,9 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*Pr
 		return nil, err
 	}
 	passes.Simplify(p)
+	passes.IsolateEntry(p)
+	lower.AddTransfers(p, launched, t.Footprints)
+	lower.HoistRanges(p.Kernel())
 	profile, exits, last := &Profile{}, make([]bool, len(launched)), -1
 	for i, loop := range launched {
 		profile.Loops = append(profile.Loops, pricing.LoopUse{Graph: loop.Graph})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cgramap/frontend/internal/data"
+	"cgramap/frontend/internal/footprint"
 	"cgramap/frontend/internal/ir"
 	"cgramap/frontend/internal/nest"
 	"cgramap/internal/diag"
@@ -23,11 +24,12 @@ type Choice struct {
 
 // Task is what to tune, and for what.
 type Task struct {
-	Program  *ir.Program // before the pass that applies pragmas
-	Written  *ir.Program // as the user wrote it
-	Data     *data.Set
-	FastMath bool
-	Finish   func(*ir.Program) error // runs that pass and those after it
+	Program    *ir.Program // before the pass that applies pragmas
+	Written    *ir.Program // as the user wrote it
+	Footprints footprint.Footprints
+	Data       *data.Set
+	FastMath   bool
+	Finish     func(*ir.Program) error // runs that pass and those after it
 	pricing.Search
 }
 

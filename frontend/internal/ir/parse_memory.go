@@ -1,0 +1,63 @@
+// This file reads the text form of guards, ranges and the pointers that main passes.
+
+package ir
+
+func (p *parser) deviceCopy(a *Array) *Array {
+	if a.Host != nil {
+		p.fail("%s is on the device already", a.Name)
+	}
+	if p.copies[a] == nil {
+		p.copies[a] = DeviceCopy(a)
+	}
+	return p.copies[a]
+}
+
+func (p *parser) offset() int {
+	p.expect("[")
+	offset := p.integer()
+	if offset < 0 || offset > MaxElements {
+		p.fail("an offset is from 0 to %d", MaxElements)
+	}
+	p.expect("]")
+	return offset
+}
+
+func (p *parser) passed(a *Array) *Passed {
+	switch {
+	case !p.accept("passed"):
+		return nil
+	case p.accept("&"):
+		return &Passed{Target: p.name(), Offset: p.offset()}
+	}
+	return &Passed{Elements: p.integer(), Init: p.initialValues(a.Scalar)}
+}
+
+func (p *parser) bounds() (r Range) {
+	if p.accept("(") {
+		r.First = p.expr()
+		p.expect(",")
+		r.End = p.expr()
+		p.expect(")")
+	}
+	return r
+}
+
+func (p *parser) guard() *Guard {
+	g := &Guard{}
+	p.list("(", ")", func() {
+		span := Span{Copied: p.accept("copied"), Writes: p.accept("writes")}
+		if !span.Writes {
+			p.expect("reads")
+		}
+		span.Array, span.Range = p.arrayNamed(), p.bounds()
+		g.Spans = append(g.Spans, span)
+	})
+	p.list("(", ")", func() {
+		a := p.arrayNamed()
+		p.expect("=")
+		p.expect("&")
+		g.Aliases = append(g.Aliases, Alias{a, p.arrayNamed(), p.offset()})
+	})
+	g.At, g.Body = p.at(), p.block()
+	return g
+}
