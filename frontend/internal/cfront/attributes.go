@@ -108,7 +108,7 @@ func (p *preparation) attribute(tokens []cpp.Token, isGNU bool) bool {
 	}
 	switch how {
 	case layoutAttribute:
-		return name != "packed" || !p.packEnum()
+		return p.layout(at, name)
 	case modeAttribute:
 		p.modes = append(p.modes, modeUse{at, plainName(strings.Trim(joined(tokens[1:]), "( )")), len(p.tokens)})
 	case weakAttribute:
@@ -121,6 +121,19 @@ func (p *preparation) attribute(tokens []cpp.Token, isGNU bool) bool {
 		panic(unsupported(at, "the attribute "+name).WithHint("call the function from the kernel, and remove the attribute"))
 	}
 	return false
+}
+
+// layout reports whether cc must see an attribute of layout. It refuses one where cc would not bind it as gcc does.
+func (p *preparation) layout(at diag.Pos, name string) bool {
+	isOfType := p.tag.keyword != "" && !p.tag.isNamed || p.previous() == "}"
+	switch {
+	case name == "packed" && (p.packEnum() || !isOfType && !p.isInStruct()): // gcc ignores it on a variable or a typedef
+		return false
+	case p.previous() == "*" && (p.isInStruct() || p.text(p.statementStart(len(p.tokens))) == "typedef"),
+		name == "packed" && !isOfType && len(p.rest) > 0 && p.rest[0].Text != ";" && !slices.Contains(typeWords, p.rest[0].Text):
+		p.refuse(unsupported(at, "the attribute "+name+" in this place").WithHint("write it just before the ; of a declaration of one name"))
+	}
+	return true
 }
 
 // packEnum marks the enum that a packed attribute here belongs to, and reports whether there is one.

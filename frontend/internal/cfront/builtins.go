@@ -1,4 +1,4 @@
-// This file holds the parts of GNU C that portable code turns to once it sees __GNUC__.
+// This file holds the parts of GNU C and C11 that portable code turns to once it sees __GNUC__ or __STDC_VERSION__.
 
 package cfront
 
@@ -141,4 +141,36 @@ func isOffsetOf(n *cc.CastExpression) bool {
 	address, ok := unwrap(n.CastExpression).(*cc.UnaryExpression)
 	_, isKnown := n.Value().(cc.UInt64Value)
 	return ok && address.Case == cc.UnaryExpressionAddrof && isKnown && n.Type().Kind() == cc.ULong
+}
+
+// alignmentOf translates __alignof__ of an expression.
+func alignmentOf(n cc.ExpressionNode) value {
+	alignment := n.Type().Undecay().Align()
+	switch n := n.(type) {
+	case *cc.PrimaryExpression:
+		if d := declaratorOf(n); d != nil && !d.IsParam() {
+			alignment = max(d.Type().Undecay().Align(), d.Alignas())
+		} else if d != nil {
+			alignment = n.Type().Decay().Align()
+		}
+	case *cc.PostfixExpression:
+		if n.Case == cc.PostfixExpressionSelect || n.Case == cc.PostfixExpressionPSelect {
+			refuseWithHint(n, "__alignof__ of a member", "name its type")
+		}
+	}
+	return scalarValue(ir.Number(opgraph.U64, int64(alignment)))
+}
+
+// selected returns the expression that _Generic chooses.
+func selected(n *cc.GenericSelection) cc.ExpressionNode {
+	hasEnum := n.AssignmentExpression.Type().Kind() == cc.Enum
+	for list := n.GenericAssociationList; list != nil; list = list.GenericAssociationList {
+		if name := list.GenericAssociation.TypeName; name != nil && name.Type().Kind() == cc.Enum {
+			hasEnum = true
+		}
+	}
+	if hasEnum && n.Associated().Case == cc.GenericAssociationDefault { // cc does not match an enum with its integer type
+		refuseWithHint(n, "_Generic that may match an enum with an integer type", "convert the operand")
+	}
+	return n.Associated().AssignmentExpression
 }

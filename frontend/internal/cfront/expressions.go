@@ -276,7 +276,7 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 	case cc.PrimaryExpressionStmt:
 		return t.statementExpression(n.CompoundStatement)
 	case cc.PrimaryExpressionGeneric:
-		refuse(n, "_Generic")
+		return t.value(selected(n.GenericSelection))
 	case cc.PrimaryExpressionLString:
 		refuse(n, "a wide string")
 	}
@@ -367,7 +367,9 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 		return sizeOf(n, shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case cc.UnaryExpressionSizeofExpr:
 		return sizeOf(n, t.shapeOfOperand(n.UnaryExpression))
-	case cc.UnaryExpressionAlignofExpr, cc.UnaryExpressionAlignofType:
+	case cc.UnaryExpressionAlignofExpr:
+		return alignmentOf(unwrap(n.UnaryExpression))
+	case cc.UnaryExpressionAlignofType:
 		return scalarValue(integerConstant(n, opgraph.U64))
 	}
 	refuse(n, "the operator "+n.Token.SrcStr())

@@ -42,7 +42,7 @@ func (u *Unit) Functions() []Function {
 		all = append(all, f)
 	}
 	for _, s := range u.dropped {
-		if s.function != "" {
+		if s.function != "" && s.body != "" {
 			all = append(all, Function{Name: s.function, Callees: s.callees(), InHeader: strings.HasSuffix(s.fault.Pos.File, ".h")})
 		}
 	}
@@ -84,7 +84,7 @@ func Translate(units []*Unit, kernel string, roots []string) (_ []*ir.Program, w
 	}
 	var pending []request
 	for _, m := range modules {
-		if fault := m.faultOfFunction(kernel); fault != nil {
+		if fault := m.faultOfFunction(kernel); fault != nil && m.definition(kernel) == nil {
 			return nil, nil, fault
 		}
 		for _, definition := range m.definitions {

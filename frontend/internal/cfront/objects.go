@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 
 	"modernc.org/cc/v4"
@@ -181,12 +182,45 @@ func leafInitializers(init *cc.Initializer) []*cc.Initializer {
 	return listInitializers(init.InitializerList)
 }
 
+// listInitializers leaves out those that a later list or string overrides, since that makes the whole of its part anew.
 func listInitializers(list *cc.InitializerList) []*cc.Initializer {
-	var leaves []*cc.Initializer
-	for ; list != nil; list = list.InitializerList {
-		leaves = append(leaves, leafInitializers(list.Initializer)...)
+	type part struct {
+		start, end int64
+		leaves     int // before it
 	}
-	return leaves
+	var leaves []*cc.Initializer
+	var overriding []part
+	reached := int64(-1)
+	for pending := []*cc.InitializerList{list}; len(pending) > 0; {
+		next := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; next == nil {
+			continue
+		}
+		init := next.Initializer
+		if start := init.Offset(); start <= reached && (init.Case != cc.InitializerExpr || init.Type().Kind() == cc.Array) {
+			overriding = append(overriding, part{start, start + init.Type().Size(), len(leaves)})
+		}
+		if pending = append(pending, next.InitializerList, init.InitializerList); init.Case == cc.InitializerExpr {
+			leaves, reached = append(leaves, init), max(reached, init.Offset())
+		}
+	}
+	if len(overriding) == 0 {
+		return leaves
+	}
+	offset, byOffset := make([]int64, len(leaves)), make([]int, len(leaves))
+	for i, leaf := range leaves {
+		offset[i], byOffset[i] = leaf.Offset(), i
+	}
+	slices.SortFunc(byOffset, func(a, b int) int { return cmp.Compare(offset[a], offset[b]) })
+	for _, p := range overriding {
+		i, _ := slices.BinarySearchFunc(byOffset, p.start, func(leaf int, start int64) int { return cmp.Compare(offset[leaf], start) })
+		for ; i < len(byOffset) && offset[byOffset[i]] < p.end; i++ {
+			if leaf := leaves[byOffset[i]]; leaf != nil && byOffset[i] < p.leaves && leaf.Offset()+leaf.Type().Size() <= p.end {
+				leaves[byOffset[i]] = nil
+			}
+		}
+	}
+	return slices.DeleteFunc(leaves, func(leaf *cc.Initializer) bool { return leaf == nil })
 }
 
 // partAt returns the part of p that starts at a byte offset and has the given kind, or false if

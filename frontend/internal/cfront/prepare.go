@@ -66,7 +66,38 @@ func (p *preparation) refuse(cause *diag.Error) {
 	p.faults = append(p.faults, &fault{cause, len(p.tokens)})
 }
 
-func (p *preparation) previous() string { return p.text(len(p.tokens) - 1) }
+// previous returns the last token that is not a list of attributes.
+func (p *preparation) previous() string {
+	for _, t := range slices.Backward(p.tokens[max(len(p.tokens)-longestHead, 0):]) {
+		if t.Kind != layoutKind {
+			return t.Text
+		}
+	}
+	return ""
+}
+
+func (p *preparation) isInStruct() bool {
+	return len(p.braces) > 0 && p.braces[len(p.braces)-1].keyword != ""
+}
+
+// dropsMember takes back the declaration that a ; ends if it declares no member, since cc would make one of it, and reports whether it has.
+func (p *preparation) dropsMember(semicolon cpp.Token) bool {
+	if p.previous() == "}" {
+		if p.closed.isNamed || p.closed.keyword == "enum" {
+			p.refuse(unsupported(semicolon.Pos(), "a type's definition that declares no member").WithHint("move it out of the struct"))
+		}
+		return false
+	}
+	start := p.statementStart(len(p.tokens))
+	words := p.tokens[start:]
+	isType := len(words) == 1 || len(words) == 2 && (words[0].Text == "struct" || words[0].Text == "union") ||
+		!slices.ContainsFunc(words, func(t cpp.Token) bool { return !slices.Contains(typeWords, t.Text) })
+	if !isType || p.text(start-1) == "}" {
+		return false
+	}
+	p.tokens = p.tokens[:start]
+	return true
+}
 
 func (p *preparation) add(t cpp.Token, text string) {
 	tag := p.tag
@@ -81,8 +112,10 @@ func (p *preparation) add(t cpp.Token, text string) {
 		p.braces, p.packedEnums[tag.at] = append(p.braces, tag), tag.isPacked
 	case text == "}" && len(p.braces) > 0:
 		p.closed, p.braces = p.braces[len(p.braces)-1], p.braces[:len(p.braces)-1]
-	case text == ";" && (p.previous() == ";" || p.previous() == "{") && len(p.braces) > 0 && p.braces[len(p.braces)-1].keyword != "":
-		return // cc would make a member of it
+	case text == ";" && p.isInStruct() && p.dropsMember(t):
+		return
+	case text == "_Alignas" && p.isInStruct() && slices.ContainsFunc(p.tokens[p.statementStart(len(p.tokens)):], func(t cpp.Token) bool { return t.Text == text }):
+		p.refuse(unsupported(t.Pos(), "a second _Alignas on one member").WithHint("keep the strictest"))
 	case t.Kind == cpp.Identifier && tag.keyword != "" && !tag.isNamed:
 		p.tag, p.tag.isNamed = tag, true
 	}
@@ -112,9 +145,13 @@ func (p *preparation) refuseAssemblerNames() {
 	}
 }
 
+// longestHead bounds how far back the start of a declaration is looked for.
+const longestHead = 100
+
 // statementStart returns the index after the last ;, { or } before a token.
 func (s *source) statementStart(i int) int {
-	for i > 0 && !slices.Contains([]string{";", "{", "}"}, s.text(i-1)) {
+	least := max(i-longestHead, 0)
+	for i > least && !slices.Contains([]string{";", "{", "}"}, s.text(i-1)) {
 		i--
 	}
 	return i

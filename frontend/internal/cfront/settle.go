@@ -41,6 +41,10 @@ func (u *Unit) settleConstants(ast *cc.AST) (corrected cc.Node) {
 			if text := m.correctType(n.ExpressionList); text != "" {
 				return cmp.Or(corrected, u.replace(n.ExpressionList, text, corrected == nil))
 			}
+		case *cc.GenericSelection:
+			if text := m.correctType(n.AssignmentExpression); text != "" {
+				return cmp.Or(corrected, u.replace(n.AssignmentExpression, text, corrected == nil))
+			}
 		case cc.ExpressionNode:
 			if text := m.correctValue(n); text != "" {
 				return cmp.Or(corrected, u.replace(n, text, corrected == nil))
@@ -59,7 +63,7 @@ func (u *Unit) replace(n cc.ExpressionNode, text string, isSure bool) cc.Node {
 	return n
 }
 
-// constantsOf returns, in the order of the source, each enum, assertion and typeof, and the lengths, widths and designators' indices.
+// constantsOf returns, in the order of the source, each enum, assertion, typeof and _Generic, and the lengths, widths and designators' indices.
 func (u *Unit) constantsOf(ast *cc.AST) []cc.Node {
 	var found []cc.Node
 	add := func(n cc.ExpressionNode) {
@@ -77,7 +81,7 @@ func (u *Unit) constantsOf(ast *cc.AST) []cc.Node {
 				if n.Case == cc.EnumSpecifierDef {
 					found = append(found, n)
 				}
-			case *cc.StaticAssertDeclaration:
+			case *cc.StaticAssertDeclaration, *cc.GenericSelection:
 				found = append(found, n)
 			case *cc.TypeSpecifier:
 				if n.Case == cc.TypeSpecifierTypeofExpr {

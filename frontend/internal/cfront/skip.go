@@ -102,8 +102,6 @@ func (u *Unit) note(d *topLevel, f *fault) {
 	}
 	if d.body > 0 {
 		d.first.body = joined(u.tokens[d.body:d.end])
-	} else {
-		d.first.function = ""
 	}
 }
 

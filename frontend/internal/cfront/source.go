@@ -146,15 +146,20 @@ func respelled(t cpp.Token) string {
 	return t.Text
 }
 
-// escapedBytes keeps a string's bytes from being read as UTF-8, which they need not be.
+// escapedBytes keeps a string's bytes from being read as UTF-8, which they need not be, and respells the one escape that cc lacks.
 func escapedBytes(literal string) string {
 	var b strings.Builder
+	isEscaped := false
 	for _, c := range []byte(literal) {
-		if c < 0x80 || literal[0] != '"' {
-			b.WriteByte(c)
-		} else {
+		switch {
+		case isEscaped && c == 'E':
+			b.WriteByte('e')
+		case c >= 0x80 && literal[0] == '"' && !isEscaped:
 			fmt.Fprintf(&b, `\%o`, c)
+		default:
+			b.WriteByte(c)
 		}
+		isEscaped = c == '\\' && !isEscaped
 	}
 	return b.String()
 }

@@ -1,0 +1,72 @@
+package frontend_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap/frontend"
+)
+
+func TestWhatBearsOnTheWholeFileIsRefusedAnywhere(t *testing.T) {
+	for text, message := range map[string]string{
+		`_Static_assert(sizeof(long) == 4, "32 bits");`:             `k.c:1:1: the static assertion fails: "32 bits"`,
+		"#include <assert.h>\nstatic_assert(sizeof(int) == 2);":     "k.c:2:1: the static assertion fails",
+		`struct s { int a; _Static_assert(0, "member"); };`:         "k.c:1:19: the static assertion fails",
+		`void unused(void) { _Static_assert(0, "block"); }`:         "k.c:1:21: the static assertion fails",
+		`enum { A = 1 }; _Static_assert(A - 2 > 0, "");`:            "the static assertion fails",
+		`_Static_assert(UNKNOWN == 1, "");`:                         "k.c:1:16: undefined: UNKNOWN",
+		`int n; _Static_assert(n, "");`:                             "is not an integer constant",
+		"typedef char check[sizeof(long) == 4 ? 1 : -1];":           "invalid array size",
+		"int g; __attribute__((constructor)) void f() { g = 1; }":   "k.c:1:23: the attribute constructor is not supported",
+		"int g; [[gnu::constructor]] void f() { g = 1; }":           "the attribute constructor",
+		`#pragma GCC optimize("O3,single-precision-constant")`:      "k.c:1:9: optimize with single-precision-constant",
+		`int f(void) __attribute__((__optimize__("-ffast-math")));`: "optimize with ffast-math",
+		"#define N 1\n#pragma pack(N)":                              "k.c:2:9: #pragma pack(N) is not supported",
+		"#pragma scalar_storage_order big-endian":                   "is not supported",
+		"#pragma weak f = g":                                        "is not supported",
+		"#pragma redefine_extname f g":                              "is not supported",
+		`_Pragma("STDC FLOAT_CONST_DECIMAL64 ON")`:                  "is not supported",
+	} {
+		_, err := frontend.Compile(source(text+"\n"+inKernel("")), frontend.Options{Func: "kernel"})
+		assert.ErrorContains(t, err, message, text)
+	}
+}
+
+func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
+	for _, c := range []struct{ declaration, use, message string }{
+		{"void g(int *); int f(void) { int y __attribute__((cleanup(g))) = 1; return y; }", "f()", "the attribute cleanup"},
+		{`int a; extern int b __attribute__((alias("a")));`, "b", "the attribute alias"},
+		{`int g(void) { return 1; } int f(void) __attribute__((weak, alias("g")));`, "f()", "the attribute alias"},
+		{`int abs(int) __asm__("other");`, "abs(x)", "an assembler name"},
+		{"extern int w __attribute__((weak));", "&w != 0", "a weak declaration"},
+		{`typedef struct __attribute__((scalar_storage_order("big-endian"))) { int a; } s;`, "sizeof(s)", "the attribute scalar_storage_order"},
+		{"typedef int t; typedef t byte __attribute__((mode(QI)));", "sizeof(byte)", "this use of the attribute mode"},
+		{"int a, b __attribute__((mode(QI)));", "b", "this use of the attribute mode"},
+		{"typedef int v __attribute__((vector_size(16))); v a;", "a[0]", "a vector type"},
+		{"typedef struct { char c; int *__attribute__((aligned(16))) p; } s;", "sizeof(s)", "the attribute aligned in this place"},
+		{"typedef struct { _Alignas(4) _Alignas(2) char c; } s;", "sizeof(s)", "a second _Alignas"},
+		{"typedef struct { char c; enum { A }; } s;", "sizeof(s)", "declares no member"},
+		{"enum e { A } v; int f(void) { return _Generic(v, unsigned: 1, default: 0); }", "f()", "_Generic that may match an enum"},
+		{"int f(int x) { return ({ if (x) return 1; 2; }); }", "f(x)", "in a statement expression, a jump"},
+		{"#define F(a, b) a b\nint f(void) { return F(1); }", "f()", "k.c:2:22: the macro F takes 2 arguments, not 1"},
+		{"int g; unknown puts(const char *s) { g++; }", `(puts(""), g)`, "k.c:1:"},
+		{"typedef char huge[20000000];", "sizeof(huge)", "more than the limit"},
+	} {
+		_, err := frontend.Compile(source(c.declaration+"\n"+inKernel("x = "+c.use+";")), frontend.Options{})
+		assert.ErrorContains(t, err, c.message, c.declaration)
+		_, err = frontend.Compile(source(c.declaration+"\n"+inKernel("")), frontend.Options{})
+		assert.NoError(t, err, c.declaration)
+	}
+}
+
+func TestAWeakDefinitionGivesWay(t *testing.T) {
+	weak := source("__attribute__((weak)) int f(void) { return 1; }\n#pragma weak g\nint g = 10;\nint kernel(void) { return f() + g; }")
+	strong := frontend.Source{Name: "strong.c", Text: "int f(void) { return 2; } int g = 20;"}
+	for want, sources := range map[int][]frontend.Source{11: weak, 22: append(weak, strong)} {
+		k, err := frontend.Compile(sources, frontend.Options{})
+		require.NoError(t, err)
+		assert.EqualValues(t, want, leafOf(t, cpuRun(t, k, inputs(t, k)), "return").Words[0])
+	}
+}
