@@ -83,7 +83,7 @@ func riskyOperands(op *ir.Op) []ir.Expr {
 	switch {
 	case op.Code == opgraph.Shl, op.Code == opgraph.Lshr, op.Code == opgraph.Ashr, ir.IsDivision(op.Code):
 		return op.Args[1:]
-	case op.MayFault():
+	case ir.MayFault(op):
 		return op.Args
 	}
 	return nil

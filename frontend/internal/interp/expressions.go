@@ -38,7 +38,7 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 		operand := first
 		first = func(m *machine) opgraph.Word { m.otherSteps += 16; return operand(m) }
 	}
-	if op.IsCheckedConversion() && !c.unchecked {
+	if ir.IsCheckedConversion(op) && !c.unchecked {
 		return c.checkedConversion(op, first)
 	}
 	if len(op.Args) == 1 {

@@ -13,7 +13,7 @@ import (
 func IsDivision(code opgraph.Opcode) bool { return code == opgraph.Div || code == opgraph.Rem }
 
 // IsCheckedConversion reports whether o converts a float to int or a wider type, and so faults unless the value Fits.
-func (o *Op) IsCheckedConversion() bool {
+func IsCheckedConversion(o *Op) bool {
 	return o.Code == opgraph.FloatToInt && o.Form.Type.Bits() >= 32
 }
 
@@ -28,11 +28,11 @@ func Fits(x float64, t opgraph.Type) bool {
 
 // faultsOn reports whether a run stops at o when its operands are the literals a and b.
 func (o *Op) faultsOn(a, b opgraph.Word) bool {
-	return IsDivision(o.Code) && b == 0 || o.IsCheckedConversion() && !Fits(o.From.Float(a), o.Form.Type)
+	return IsDivision(o.Code) && b == 0 || IsCheckedConversion(o) && !Fits(o.From.Float(a), o.Form.Type)
 }
 
 // MayFault reports whether a run can stop at o itself, so that it must stay under the conditions that guard it.
-func (o *Op) MayFault() bool {
+func MayFault(o *Op) bool {
 	divisor, _ := IntValue(o.Args[len(o.Args)-1])
-	return IsDivision(o.Code) && divisor == 0 || o.IsCheckedConversion()
+	return IsDivision(o.Code) && divisor == 0 || IsCheckedConversion(o)
 }

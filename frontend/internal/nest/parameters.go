@@ -19,7 +19,7 @@ func mayFault(e ir.Expr) bool {
 	return ir.Contains(e, func(e ir.Expr) bool {
 		switch e := e.(type) {
 		case *ir.Op:
-			return e.MayFault()
+			return ir.MayFault(e)
 		case *ir.Load:
 			for dim, index := range e.Index {
 				at, constant := ir.IntValue(index)
