@@ -75,7 +75,8 @@ func (s *cSource) run(ctx context.Context, in Inputs) (*Run, error) {
 	}
 	return &Run{
 		Warnings: slices.Concat(inputs.Notes, results.Doubts(inputs)), source: &cSource{s.kernel, s.kernel.For(ctx, inputs)},
-		reference: &cRun{Data: results, kernel: s.kernel, inputs: inputs, operations: counts.Operations, calls: counts.Calls},
+		GeneratedGlobals: inputs.GeneratedGlobals(),
+		reference:        &cRun{Data: results, kernel: s.kernel, inputs: inputs, operations: counts.Operations, calls: counts.Calls},
 	}, nil
 }
 

@@ -35,7 +35,7 @@ type MissedCondition struct {
 // addCoverage fills in the report's conditions from what the simulators saw.
 func (a *array) addCoverage() {
 	c := &a.report.Coverage
-	c.Missed, c.GeneratedGlobals = []MissedCondition{}, []string{}
+	c.Missed = []MissedCondition{}
 	for i, s := range a.simulators {
 		loop, before := &a.program.loops[i], len(c.Missed)
 		decisions := s.Decisions()

@@ -132,3 +132,18 @@ func TestAHistogramGraphIsRightOnDataThatItWasNotMappedWith(t *testing.T) {
 	require.NoError(t, json.Unmarshal(report.Data(), &got))
 	assert.Equal(t, []int{DefaultTrips}, got.H)
 }
+
+func TestTheReportNamesGeneratedGlobals(t *testing.T) {
+	t.Parallel()
+	const text = "int in[8], given[8]; static int zero[8]; int kernel(void) { int s = 0; for (int i = 0; i < 8; i++) s += in[i] + given[i] + zero[i]; return s; }"
+	report, err := simulateOn(t, savedFor(t, runText(t, "k.c", text, Inputs{}), mustMachine(t, "4x4")), Inputs{JSON: `{"given": [1, 2, 3, 4, 5, 6, 7, 8]}`})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"in"}, report.Coverage.GeneratedGlobals)
+}
+
+func TestAGraphsDataMayNotRepeatAKey(t *testing.T) {
+	k, err := ParseKernel("g.dot", "digraph { x [opcode=load, memory=a] }", KernelOptions{})
+	require.NoError(t, err)
+	_, err = k.Run(t.Context(), Inputs{JSON: `{"a": [1], "a": [2]}`})
+	require.ErrorContains(t, err, "a is given twice")
+}

@@ -27,6 +27,9 @@ func readGraphData(path, text string, g *opgraph.Graph, l *opgraph.Launch) (err 
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
 		return jsonError(path, text, err).WithHint(`the data is one JSON object, such as {"x": [1, 2, 3], "k": 5}`)
 	}
+	if key, repeats := repeatedKey(text); repeats {
+		return diag.Errorf(diag.Pos{File: path}, "%s is given twice", key).WithHint("remove one of the two")
+	}
 	delete(given, versionKey)
 	fault := func(name string, err error) *diag.Error {
 		return diag.Errorf(diag.Pos{File: path}, "%s: %v", name, err)
@@ -56,6 +59,20 @@ func readGraphData(path, text string, g *opgraph.Graph, l *opgraph.Launch) (err 
 		}
 	}
 	return nil
+}
+
+// repeatedKey finds a key that a well-formed object has twice, of which the decoder would keep only the last value.
+func repeatedKey(text string) (key string, repeats bool) {
+	decoder, seen := json.NewDecoder(strings.NewReader(text)), map[string]bool{}
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		if seen[key] {
+			return key, true
+		}
+		seen[key] = true
+	}
+	return "", false
 }
 
 // jsonError gives a decoder's error its line.

@@ -105,6 +105,7 @@ func (p *Program) simulate(ctx context.Context, run *Run, recorder *recorder, wa
 		return nil, err
 	}
 	r := a.finish(v.host)
+	r.Coverage.GeneratedGlobals = append([]string{}, run.GeneratedGlobals...)
 	r.Verified, r.Mismatch, r.final, r.Calls, r.Warnings = v.mismatch == "", v.mismatch, v.final, v.calls, v.warnings
 	return r, nil
 }

@@ -27,6 +27,8 @@ type Inputs struct {
 // Run is a kernel's inputs, with the results that the CPU gives. Nothing changes it, so many programs may be verified against one.
 type Run struct {
 	Warnings []string // reasons to doubt that an equal result means much
+	// GeneratedGlobals names a C kernel's globals whose values came from the seed.
+	GeneratedGlobals []string
 
 	kernel    *Kernel
 	inputs    Inputs

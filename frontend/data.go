@@ -16,9 +16,10 @@ import (
 // Data is a value for each parameter and global of a kernel and, after a run, its result.
 type Data struct {
 	// Notes names the headers that were not found, and the values and sizes that nothing decided, each with the flag that gives it.
-	Notes   []string
-	set     *data.Set
-	madeFor *Kernel
+	Notes     []string
+	set       *data.Set
+	madeFor   *Kernel
+	generated []string // globals
 }
 
 // Given is the inputs that the user chooses. Each kind overrides those before it.
@@ -71,11 +72,13 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*Data, e
 		return nil, k.quote(err)
 	}
 	set.MaxSteps = given.MaxSteps
-	return &Data{Notes: slices.Concat(k.Warnings(), k.undefinedConstants(values), overridden, notes), set: set, madeFor: k}, nil
+	return &Data{Notes: slices.Concat(k.Warnings(), k.undefinedConstants(values), overridden, notes), set: set, madeFor: k, generated: k.generatedGlobals(values)}, nil
 }
 
 // Clone returns a copy for another run.
-func (d *Data) Clone() *Data { return &Data{Notes: d.Notes, set: d.set.Clone(), madeFor: d.madeFor} }
+func (d *Data) Clone() *Data {
+	return &Data{Notes: d.Notes, set: d.set.Clone(), madeFor: d.madeFor, generated: d.generated}
+}
 
 // JSON returns every array parameter, every written global and the result, as one object.
 func (d *Data) JSON() []byte { return d.set.JSON() }

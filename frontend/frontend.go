@@ -154,7 +154,7 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 			cfront.DefineAll(unit, translated[i])
 		}
 	}
-	return translated, nil
+	return translated, cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)
 }
 
 // checkComplete returns an error unless the program can run.

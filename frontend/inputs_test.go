@@ -91,7 +91,7 @@ func TestAnInputThatCannotVaryIsNamed(t *testing.T) {
 func TestResultsThatShowLittleAreDoubted(t *testing.T) {
 	for text, doubt := range map[string]string{
 		"void kernel(float a[8]) { for (int i = 0; i < 8; i++) a[i] = (a[i] - a[i]) / 0; }": "every value written to a is NaN or infinite",
-		"void kernel(int a[8]) { for (int i = 0; i < 8; i++) if (a[i] > 999) a[i] = 0; }":   "left its outputs unchanged (a)",
+		"void kernel(int a[8]) { for (int i = 0; i < 8; i++) if (a[i] % 2 > 1) a[i] = 0; }": "left its outputs unchanged (a)",
 		"void kernel(int a[8]) { int s = 0; for (int i = 0; i < 8; i++) s += a[i]; }":       "nothing to compare",
 	} {
 		k := compile(t, text)
@@ -119,30 +119,6 @@ func TestAPointerThatLeavesItsFieldIsOutOfBounds(t *testing.T) {
 	k := compile(t, "struct key { int p[4], s[4]; };\nint kernel(struct key *k) {\nint *p = k->p;\nreturn p[5]; }")
 	_, err := k.Run(t.Context(), inputs(t, k))
 	require.ErrorContains(t, err, "k.c:4:1: out of bounds: k.p[5]")
-}
-
-func TestAScalarGlobalStartsAsTheFileShows(t *testing.T) {
-	const counts, reads = " g; int kernel(void) { return g++; }\n", " g; int kernel(void) { return g; }\n"
-	const generated = -1
-	for text, want := range map[string]int{
-		"static int" + counts: 0,
-		"int" + counts + "int main() { kernel(); return g; }":             0,
-		"int" + reads + "int main() { g = 5 * 10; kernel(); }":            50,
-		"static int" + counts + "int main() { int g; g = 70; kernel(); }": 0,
-		"int" + counts:       generated,
-		"static int" + reads: generated,
-		"static int" + counts + "void set(int x) { g = x; }":                   generated,
-		"static int" + counts + "void set(void) { unknown_t x; g = x; }":       generated,
-		"int" + counts + "int main() { scanf(\"%d\", &g); kernel(); }":         generated,
-		"int" + reads + "int main(int c) { g = 50; if (c) g = 60; kernel(); }": generated,
-	} {
-		got := int(leafOf(t, inputs(t, compile(t, text)), "g").Words[0])
-		if want == generated {
-			assert.True(t, got >= 1 && got <= 15, "%s: %d", text, got)
-		} else {
-			assert.Equal(t, want, got, text)
-		}
-	}
 }
 
 func TestAFieldBehindAPointerCanBeSetAlone(t *testing.T) {

@@ -40,6 +40,12 @@ func TestGeneratedValuesLieOnAndBesideWhatTheyAreComparedWith(t *testing.T) {
 	}
 }
 
+func TestGeneratedCountsOfShiftsAreDefined(t *testing.T) {
+	onSeeds(t, eachOf64("int a[64], char by[64]", "a[i] >>= by[i];"), func(in, _ *frontend.Data, _ frontend.Counts) {
+		assert.Less(t, slices.Max(leafOf(t, in, "by").Words), opgraph.Word(32))
+	})
+}
+
 func TestGeneratedValuesGiveVariedResults(t *testing.T) {
 	for _, text := range []string{
 		eachOf64("short a[64], short b[64], short c[64]", "c[i] = (a[i] * b[i] + 16384) >> 15;"),

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"cgramap"
@@ -32,6 +36,9 @@ func newRunCommand(out *output) *cobra.Command {
 				return err
 			}
 			warn(run.Warnings)
+			if len(run.GeneratedGlobals) > 0 {
+				fmt.Fprintln(os.Stderr, "cgramap: generated globals:", strings.Join(run.GeneratedGlobals, ", "))
+			}
 			values := run.Data()
 			if data.outFile != "" {
 				if err := out.writeFile(data.outFile, values); err != nil || !out.json {

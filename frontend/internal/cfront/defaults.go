@@ -4,136 +4,176 @@ package cfront
 
 import (
 	"slices"
-	"sync"
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/fieldpath"
 	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/shape"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
-// setGlobalDefaults gives an initial value to each scalar global that has none, where the file shows what
-// the kernel would find in it: the one constant that main assigns, or zero if only the kernel changes it.
-func (m *module) setGlobalDefaults() {
-	main, changes := m.definition("main"), sync.OnceValue(m.globalChanges)
-	for name, o := range m.objects {
-		d := m.globals[name].Declarator
-		isPrivate := d.IsStatic() || !d.IsExtern() && main != nil && len(m.all) == 1
-		if o.shape.Kind != shape.Scalar || o.arrays[""].Init != nil || !isPrivate || m.isInSkippedCode(name) {
-			continue
+// SetStartingValues records, in each unit's module, what the kernel finds in its globals and what main passes to it or to another root.
+// isPart says that the program has code outside the units.
+func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, roots []string, isPart bool) error {
+	o := around(units, symbol{name: kernel}, isPart)
+	var called []string
+	for i, u := range units {
+		if modules[i].Func(kernel) != nil {
+			o.kernel = u.symbolNamed(kernel)
 		}
-		outside := slices.DeleteFunc(slices.Clone(changes()[name]), func(c change) bool { return c.isInKernel })
-		switch a := o.arrays[""]; {
-		case len(outside) == 0 && len(changes()[name]) > 0:
-			a.Init = []opgraph.Word{}
-		case len(outside) == 1 && outside[0].in == main:
-			if set, ok := outside[0].by.(*cc.AssignmentExpression); ok && set.Case == cc.AssignmentExpressionAssign {
-				if constant := m.constantIn(main, set.AssignmentExpression, a.Elem); constant != nil {
-					a.Init = []opgraph.Word{constant.Word}
+		if main := u.definition("main"); main != nil {
+			for _, call := range descendants[*cc.PostfixExpression](main.CompoundStatement) {
+				if call.Case == cc.PostfixExpressionCall {
+					called = append(called, calleeName(call))
 				}
 			}
 		}
 	}
-}
-
-// isInSkippedCode reports whether code that was blanked out may use a name.
-func (u *Unit) isInSkippedCode(name string) bool {
-	mentions := func(s *skipped) bool { return slices.Contains(s.words, name) }
-	for _, body := range u.skipped {
-		if mentions(body) {
-			return true
-		}
+	if kernel == "main" {
+		return o.startMain(modules)
 	}
-	return slices.ContainsFunc(u.dropped, mentions)
-}
-
-// change is an expression that assigns or steps a global, or takes its address.
-type change struct {
-	by         cc.ExpressionNode
-	in         *cc.FunctionDefinition
-	isInKernel bool // or in what that calls
-}
-
-// globalChanges returns the changes in all the unit's functions, by the global's name.
-func (m *module) globalChanges() map[string][]change {
-	changes, translated := map[string][]change{}, ir.FuncsByName(m.program)
-	for _, definition := range m.definitions {
-		for _, e := range descendants[cc.ExpressionNode](definition.CompoundStatement) {
-			if name, ok := changedOperand(e).(*cc.PrimaryExpression); ok {
-				if d := declaratorOf(name); d != nil && isGlobal(d) {
-					changes[d.Name()] = append(changes[d.Name()], change{e, definition, translated[definition.Declarator.Name()] != nil})
-				}
+	for i, u := range units {
+		for _, f := range modules[i].Funcs {
+			if slices.Contains(called, f.Name) && (f.Name == kernel || slices.Contains(roots, f.Name)) {
+				around(units, u.symbolNamed(f.Name), isPart).followMain().setDefaults(f, u.definition(f.Name))
 			}
 		}
 	}
-	return changes
-}
-
-// changedOperand returns what an expression assigns, steps or takes the address of, or nil.
-func changedOperand(e cc.ExpressionNode) cc.ExpressionNode {
-	switch e := e.(type) {
-	case *cc.AssignmentExpression:
-		return unwrap(e.UnaryExpression)
-	case *cc.PostfixExpression:
-		if e.Case == cc.PostfixExpressionInc || e.Case == cc.PostfixExpressionDec {
-			return unwrap(e.PostfixExpression)
-		}
-	case *cc.UnaryExpression:
-		if e.Case == cc.UnaryExpressionInc || e.Case == cc.UnaryExpressionDec {
-			return unwrap(e.UnaryExpression)
-		}
-		if e.Case == cc.UnaryExpressionAddrof {
-			return unwrap(e.CastExpression)
-		}
+	if slices.ContainsFunc(modules, func(m *ir.Program) bool { return len(m.Globals) > 0 }) {
+		o.startGlobals(modules)
 	}
 	return nil
 }
 
 // setDefaults records the constants that main passes in its first call of f.
-func (m *module) setDefaults(f *ir.Func, params []*cc.Parameter) {
-	main, found := m.resolve("main")
-	if !found {
-		return
-	}
-	for _, call := range descendants[*cc.PostfixExpression](main.definition.CompoundStatement) {
-		if call.Case != cc.PostfixExpressionCall || calleeName(call) != f.Name {
+func (p *prelude) setDefaults(f *ir.Func, definition *cc.FunctionDefinition) {
+	for i, param := range parameters(definition.Declarator.Type().(*cc.FunctionType)) {
+		at := slices.IndexFunc(f.Params, func(p ir.Param) bool { return p.Var != nil && p.Var.Name == param.Name() })
+		if at < 0 {
 			continue
 		}
-		for i, arg := range arguments(call) {
-			at := slices.IndexFunc(f.Params, func(p ir.Param) bool { return i < len(params) && p.Var != nil && p.Var.Name == params[i].Name() })
-			if at >= 0 {
-				f.Params[at].Default = main.in.constantIn(main.definition, arg, f.Params[at].Var.Elem)
+		var agreed *ir.Const
+		for _, call := range p.calls {
+			var passed *ir.Const
+			if args := arguments(call); i < len(args) {
+				passed = p.constantIn(p.unit, args[i], param.Type())
 			}
+			if passed == nil || agreed != nil && *agreed != *passed {
+				agreed = nil
+				break
+			}
+			agreed = passed
 		}
-		return
+		f.Params[at].Default = agreed
 	}
 }
 
-// constantIn returns the value of an expression in a function if it is made of
-// literals and of variables that only ever get one constant value, and otherwise nil.
-func (m *module) constantIn(function *cc.FunctionDefinition, e cc.ExpressionNode, elem ir.Elem) (constant *ir.Const) {
-	scratch := &module{Unit: m.Unit, all: m.all, program: &ir.Program{}, objects: map[string]*object{}}
-	t := scratch.newTranslator(&findings{})
-	t.steady = map[*cc.Declarator]*cc.Initializer{}
-	declarations := descendants[*cc.InitDeclarator](function.CompoundStatement)
-	for _, declared := range m.globals {
-		declarations = append(declarations, declared)
-	}
-	for _, declared := range declarations {
-		if d := declared.Declarator; declared.Initializer != nil && d.WriteCount() <= 1 && !d.AddressTaken() {
-			t.steady[d] = declared.Initializer
+// startMain runs main without arguments. Nothing can give a value to a global that no file defines, so it refuses one, as a linker would.
+func (o *outside) startMain(modules []*ir.Program) error {
+	for i, u := range o.units {
+		if main := modules[i].Func("main"); main != nil && len(main.Params) > 0 && main.Params[0].Var != nil {
+			main.Params[0].Default = ir.Number(main.Params[0].Var.Scalar, 1)
 		}
-	}
-	for _, n := range descendants[*cc.AssignmentExpression](function.CompoundStatement) {
-		if name, ok := unwrap(n.UnaryExpression).(*cc.PrimaryExpression); ok && n.Case == cc.AssignmentExpressionAssign {
-			if d := declaratorOf(name); d != nil && !d.IsParam() && !d.HasInitializer() && d.WriteCount() == 1 && !d.AddressTaken() {
-				t.steady[d] = &cc.Initializer{Case: cc.InitializerExpr, AssignmentExpression: n.AssignmentExpression}
+		for _, a := range modules[i].Globals {
+			name := fieldpath.Of(a.Name).Root()
+			if !o.isPart && o.definer(u.symbolNamed(name)) == nil {
+				at := u.position(u.globals[name].Declarator)
+				return diag.Errorf(at, "the global %s is not defined", name).WithHint("name the file that defines it too").WithSource(u.texts[at.File])
 			}
 		}
 	}
-	if scratch.guard(func() { constant, _ = convert(t.scalar(e), elem).(*ir.Const) }) != nil {
+	return nil
+}
+
+// definer returns the unit that initialises a global, or else the first that defines it, or nil.
+func (o *outside) definer(s symbol) *Unit {
+	units := slices.DeleteFunc(o.unitsWith(s), func(u *Unit) bool { return !u.defines(s.name) })
+	if len(units) == 0 {
 		return nil
 	}
-	return constant
+	return units[max(slices.IndexFunc(units, func(u *Unit) bool { return u.globals[s.name].Initializer != nil }), 0)]
+}
+
+// startGlobals leaves open only the globals that code before the kernel may have set to what is not known.
+func (o *outside) startGlobals(modules []*ir.Program) {
+	p := o.followMain()
+	seen, unseen := newEffects(), newEffects() // of main, and of what code in other files could call
+	if p != nil {
+		seen = p.effects
+	}
+	if p == nil || p.callsUnknown || o.isPart {
+		unseen = o.ofEntryPoints()
+	}
+	areFilledOutside := o.isPart || seen.callsUnknown || p == nil && readsExternalArray(modules)
+	for i, u := range o.units {
+		for _, a := range modules[i].Globals {
+			s := u.symbolNamed(fieldpath.Of(a.Name).Root())
+			switch {
+			case o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
+			case seen.changed[s] && !u.IsConst(s.name):
+				if constant := p.valueOf(s); constant != nil && (a.Init == nil || !p.wasRead[s]) {
+					a.Init = []opgraph.Word{constant.Word}
+				} else {
+					a.Overwritten = a.Init != nil
+				}
+			case a.Init == nil && (u.IsConst(s.name) || !unseen.changed[s] && (s.unit != nil || !areFilledOutside)):
+				a.Init = []opgraph.Word{}
+			}
+		}
+	}
+}
+
+// ofEntryPoints returns the effects of all that other files can name, apart from main, the kernel and the functions that serve that.
+func (o *outside) ofEntryPoints() *effects {
+	own, e := newEffects(), newEffects()
+	own.add(o.summary(o.kernel))
+	o.closed(own)
+	for _, u := range o.units {
+		for _, f := range u.Functions() {
+			if s := u.symbolNamed(f.Name); s.unit == nil && !own.named[s] && f.Name != "main" {
+				e.named[s] = true
+			}
+		}
+		for name, declared := range u.globals {
+			if s := u.symbolNamed(name); s.unit == nil && declared.Initializer != nil {
+				e.named[s] = true
+			}
+		}
+	}
+	return o.closed(e)
+}
+
+// readsExternalArray reports whether the kernel may read an array that other files can fill, and that has no initialiser.
+// A kernel without a main that does so takes its inputs through its globals.
+func readsExternalArray(modules []*ir.Program) bool {
+	isRead, isInitialized := map[string]bool{}, map[string]bool{}
+	note := func(a *ir.Array) {
+		if a != nil && a.Storage == ir.Global && len(a.Dims) > 0 {
+			isRead[a.Name] = true
+		}
+	}
+	for _, m := range modules {
+		for _, a := range m.Globals {
+			isInitialized[a.Name] = isInitialized[a.Name] || a.Storage == ir.Global && a.Init != nil
+		}
+		for _, f := range m.Funcs {
+			f.Body.Inspect(func(e ir.Expr) {
+				if load, ok := e.(*ir.Load); ok {
+					note(load.Array)
+				}
+			})
+			for call := range ir.Find[*ir.Call](f.Body) {
+				for _, arg := range call.Args {
+					note(arg.Array)
+				}
+			}
+		}
+	}
+	for name := range isRead {
+		if !isInitialized[name] {
+			return true
+		}
+	}
+	return false
 }

@@ -93,7 +93,6 @@ func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel b
 		case t.unbound != nil:
 			return nil, m.explain(t.unbound)
 		default:
-			m.setDefaults(t.f, parameters(definition.Declarator.Type().(*cc.FunctionType)))
 			return t.f, nil
 		}
 	}

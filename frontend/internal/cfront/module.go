@@ -111,9 +111,6 @@ func Translate(units []*Unit, kernel string, roots []string) (_ []*ir.Program, w
 		}
 	}
 	for _, m := range modules {
-		m.setGlobalDefaults()
-	}
-	for _, m := range modules {
 		if f := m.program.Func(kernel); f != nil {
 			warnings = m.setPassed(f)
 		}

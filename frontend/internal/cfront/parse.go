@@ -33,6 +33,7 @@ type Unit struct {
 	skipped           map[string]*skipped // bodies, by function
 	dropped           []*skipped          // whole declarations
 	statementsSkipped int                 // of main
+	blankedInMain     []blankedCode
 }
 
 // Options are the preprocessor's.

@@ -32,11 +32,17 @@ type address struct {
 type caller struct {
 	*module
 	function *cc.FunctionDefinition
+	prelude  *prelude
 	depth    int // of pointers followed, since one may be initialised with itself
 }
 
 func (c *caller) moved(a address, index cc.ExpressionNode, sign int64, pointer cc.Type) address {
-	constant := c.constantIn(c.function, index, ir.Elem{Scalar: opgraph.I32})
+	constant := constantIn(c.Unit, index, index.Type(), func(d *cc.Declarator) *ir.Const {
+		if s := c.symbolOf(d); c.depth == 0 || !c.prelude.wasRead[s] { // a pointer variable may have been set from an earlier value
+			return c.prelude.valueOf(s)
+		}
+		return nil
+	})
 	to, isPointer := pointer.Decay().(*cc.PointerType)
 	if constant == nil || !isPointer || to.Elem().Size() <= 0 {
 		a.isVague = true
@@ -98,7 +104,7 @@ func (c *caller) targetOf(d *cc.Declarator) address {
 		}
 	}
 	if len(values) == 1 && values[0] != nil && c.depth < longestChain {
-		inner := &caller{c.module, c.function, c.depth + 1}
+		inner := &caller{c.module, c.function, c.prelude, c.depth + 1}
 		if a := inner.pointer(values[0]); a.object != nil {
 			return a
 		}
@@ -151,14 +157,15 @@ func (m *module) setPassed(kernel *ir.Func) (warnings []string) {
 	if !hasMain || kernel.Name == "main" {
 		return nil
 	}
-	calls := descendants[*cc.PostfixExpression](main.definition.CompoundStatement)
-	at := slices.IndexFunc(calls, func(n *cc.PostfixExpression) bool {
-		return n.Case == cc.PostfixExpressionCall && calleeName(n) == kernel.Name
-	})
-	if at < 0 {
+	var units []*Unit
+	for _, other := range m.all {
+		units = append(units, other.Unit)
+	}
+	before := around(units, m.symbolNamed(kernel.Name), false).followMain()
+	if len(before.calls) == 0 {
 		return nil
 	}
-	c, call := &caller{module: main.in, function: main.definition}, calls[at]
+	c, call := &caller{module: main.in, function: main.definition, prelude: before}, before.calls[0]
 	var objects []address // of each leaf that is passed
 	references := map[address][]reference{}
 	params := parameters(m.definition(kernel.Name).Declarator.Type().(*cc.FunctionType))
@@ -274,4 +281,24 @@ func (c *caller) actsBefore(call *cc.PostfixExpression) bool {
 		}
 		return false
 	})
+}
+
+// changedOperand returns what an expression assigns, steps or takes the address of, or nil.
+func changedOperand(e cc.ExpressionNode) cc.ExpressionNode {
+	switch e := e.(type) {
+	case *cc.AssignmentExpression:
+		return unwrap(e.UnaryExpression)
+	case *cc.PostfixExpression:
+		if e.Case == cc.PostfixExpressionInc || e.Case == cc.PostfixExpressionDec {
+			return unwrap(e.PostfixExpression)
+		}
+	case *cc.UnaryExpression:
+		if e.Case == cc.UnaryExpressionInc || e.Case == cc.UnaryExpressionDec {
+			return unwrap(e.UnaryExpression)
+		}
+		if e.Case == cc.UnaryExpressionAddrof {
+			return unwrap(e.CastExpression)
+		}
+	}
+	return nil
 }

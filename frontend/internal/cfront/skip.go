@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 
 	"cgramap/frontend/internal/cpp"
 	"cgramap/internal/diag"
@@ -19,6 +20,12 @@ type skipped struct {
 	function string   // what a whole declaration defines, if it is a function
 	names    []string // the identifiers that a whole declaration may declare
 	words    []string // all the identifiers of the declaration
+}
+
+// blankedCode is what stood in a body from a token on.
+type blankedCode struct {
+	start int
+	words []string
 }
 
 // topLevel is the tokens of a declaration or function definition, as far as brackets tell without parsing.
@@ -121,6 +128,9 @@ func (u *Unit) skipAround(f *fault) bool {
 		u.dropped = append(u.dropped, d.first)
 	case d.function == "main" && u.hasText(first, last) && u.statementsSkipped < mostStatementsSkipped:
 		start, end, u.statementsSkipped = first, last, u.statementsSkipped+1
+	}
+	if d.function == "main" {
+		u.blankedInMain = append(u.blankedInMain, blankedCode{start, strings.Fields(joined(u.tokens[start:end]))})
 	}
 	u.blank(start, end)
 	return true

@@ -76,6 +76,11 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 		return set, nil, err
 	}
 	g.roles = findRoles(p, g.influence)
+	for i := range g.leaves {
+		if g.isFree(&g.leaves[i]) && g.roles.counts[g.leaves[i].Array] { // C leaves a larger one undefined
+			start.recipes[i].below = widestCount
+		}
+	}
 	var sizes []*data.Leaf
 	for i := range g.leaves {
 		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && !leaf.Bool && g.limits[holderOf(leaf)] {
@@ -164,7 +169,8 @@ func (g *generator) isFree(leaf *data.Leaf) bool {
 // IsOpenToChoice reports whether the source leaves a leaf's values open, so that they are generated unless they are given.
 // Nothing runs before main, so its globals are as C starts them.
 func IsOpenToChoice(p *ir.Program, leaf *data.Leaf) bool {
-	return leaf.Default == nil && leaf.Init == nil && leaf.Contents == nil && leaf.Pointer == nil && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
+	isSet := leaf.Default != nil || leaf.Init != nil && !leaf.Overwritten || leaf.Contents != nil || leaf.Pointer != nil
+	return !isSet && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
 }
 
 // findGrowing returns, for each variable, whether it is a pointer of which no field is given.

@@ -56,6 +56,28 @@ func (defs definitions) constants(e ir.Expr) (all []*ir.Const) {
 	return all
 }
 
+// mostDefinitions bounds a walk from a variable to its definition, which may hold the variable itself.
+const mostDefinitions = 16
+
+// arrayBehind returns the array of which e is an element, copied or cast, or nil.
+func (defs definitions) arrayBehind(e ir.Expr) *ir.Array {
+	for range mostDefinitions {
+		switch x := e.(type) {
+		case *ir.Load:
+			return x.Array
+		case *ir.Var:
+			if len(defs[x]) == 1 {
+				e = defs[x][0]
+			}
+		case *ir.Op:
+			if x.Code == opgraph.Cast {
+				e = x.Args[0]
+			}
+		}
+	}
+	return nil
+}
+
 // noteLandmarks gives the constant that op compares with to all that flows into its other operand.
 func (r *roles) noteLandmarks(op *ir.Op, in *influence, defs definitions) {
 	if !op.Code.IsComparison() {
@@ -87,8 +109,7 @@ var inverses = map[opgraph.Opcode]opgraph.Opcode{
 
 // solved undoes the arithmetic with constants at the top of e: it returns about what the operand below must be for e to equal goal.
 func (defs definitions) solved(e ir.Expr, goal *ir.Const) *ir.Const {
-	const mostSteps = 16 // a variable may be defined by itself
-	for range mostSteps {
+	for range mostDefinitions {
 		if v, ok := e.(*ir.Var); ok && len(defs[v]) == 1 {
 			e = defs[v][0]
 			continue

@@ -39,7 +39,10 @@ type patch struct {
 	word opgraph.Word
 }
 
-const bitsPerShrink = 4
+const (
+	bitsPerShrink = 4
+	widestCount   = 32 // of a shift, plus one
+)
 
 // Each of these makes a recipe safer, and reports whether it was not so already.
 

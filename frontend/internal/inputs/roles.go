@@ -16,12 +16,13 @@ type roles struct {
 	risks     map[holder]bool       // reach a subscript, a divisor, a shift's count or a conversion that can fault
 	guards    map[holder]bool       // decide an if statement, which may hold any fault
 	rounded   map[holder]bool       // lose their fraction, which is all that a small float has
+	counts    map[*ir.Array]bool    // hold counts of shifts, with nothing to bring them into range
 	traps     map[diag.Pos][]holder // are tested just before the trap at a place
 	landmarks map[holder][]*ir.Const
 }
 
 func findRoles(p *ir.Program, in *influence) *roles {
-	r := &roles{traps: map[diag.Pos][]holder{}, landmarks: map[holder][]*ir.Const{}}
+	r := &roles{counts: map[*ir.Array]bool{}, traps: map[diag.Pos][]holder{}, landmarks: map[holder][]*ir.Const{}}
 	var steers, risks, guards, rounded []holder
 	recursive, defs := ir.Recursive(p), findDefinitions(p)
 	for _, f := range p.Funcs {
@@ -33,6 +34,9 @@ func findRoles(p *ir.Program, in *influence) *roles {
 				risks = appendAll(risks, riskyOperands(e)...)
 				if slices.Contains([]opgraph.Opcode{opgraph.FloatToInt, opgraph.Floor, opgraph.Ceil, opgraph.Round, opgraph.Fmod}, e.Code) {
 					rounded = appendReads(rounded, e.Args[0])
+				}
+				if isShift(e.Code) {
+					r.counts[defs.arrayBehind(e.Args[1])] = true
 				}
 				r.noteLandmarks(e, in, defs)
 			}
@@ -79,9 +83,13 @@ func appendAll(holders []holder, exprs ...ir.Expr) []holder {
 	return holders
 }
 
+func isShift(code opgraph.Opcode) bool {
+	return code == opgraph.Shl || code == opgraph.Lshr || code == opgraph.Ashr
+}
+
 func riskyOperands(op *ir.Op) []ir.Expr {
 	switch {
-	case op.Code == opgraph.Shl, op.Code == opgraph.Lshr, op.Code == opgraph.Ashr, ir.IsDivision(op.Code):
+	case isShift(op.Code), ir.IsDivision(op.Code):
 		return op.Args[1:]
 	case ir.MayFault(op):
 		return op.Args

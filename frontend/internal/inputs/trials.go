@@ -107,7 +107,7 @@ func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
 	case fault.Kind == interp.DivisionByZero:
 		return each((*recipe).redraw)
 	}
-	const widestCount = 32 // some value is still too large, such as a shift's count or a float for its integer type
+	// Some value is still too large, such as a float for its integer type.
 	shrunk := each((*recipe).shrink)
 	return narrow(slices.DeleteFunc(suspects, func(r *recipe) bool { return r.isFloat }), widestCount) || shrunk
 }

@@ -66,7 +66,7 @@ func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 		copy(words, []opgraph.Word{leaf.Default.Word})
 	case leaf.Contents != nil:
 		copy(words, leaf.Contents)
-	case leaf.Init != nil:
+	case leaf.Init != nil && !g.isFree(leaf):
 		copy(words, leaf.Init)
 	case g.isFree(leaf):
 		g.draw(words, p, i, extents)

@@ -90,6 +90,8 @@ type Array struct {
 	// Automatic marks a local of C that is not static, until the recursions are known. It is not stored.
 	Automatic bool
 	Init      []opgraph.Word // its first elements, the rest being zero; nil if C gives it no initialiser
+	// Overwritten marks a global that code before the kernel may change, so that Init does not say what the kernel finds.
+	Overwritten bool
 }
 
 // Dim is one dimension of an array.

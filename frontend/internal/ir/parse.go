@@ -139,6 +139,7 @@ func (p *parser) array(storage Storage, scope map[string]*Array) *Array {
 	a.Restrict = p.accept("restrict")
 	a.Elem = p.elem()
 	a.Init = p.initialValues(a.Scalar)
+	a.Overwritten = a.Init != nil && p.accept("overwritten")
 	if scope[a.Name] != nil {
 		p.fail("%s is declared twice", a.Name)
 	}

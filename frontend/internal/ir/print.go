@@ -107,6 +107,9 @@ func (w *printer) declaration(a *Array) string {
 	if a.Init != nil {
 		text += " = {" + join(a.Init, a.Scalar.Format) + "}"
 	}
+	if a.Overwritten {
+		text += " overwritten"
+	}
 	return text
 }
 
