@@ -73,8 +73,9 @@ func (s *cSource) run(ctx context.Context, in Inputs) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	fitted, unfit := s.kernel.For(ctx, inputs)
 	return &Run{
-		Warnings: slices.Concat(inputs.Notes, results.Doubts(inputs)), source: &cSource{s.kernel, s.kernel.For(ctx, inputs)},
+		Warnings: slices.Concat(inputs.Notes, unfit, results.Doubts(inputs)), source: &cSource{s.kernel, fitted},
 		GeneratedGlobals: inputs.GeneratedGlobals(),
 		reference:        &cRun{Data: results, kernel: s.kernel, inputs: inputs, operations: counts.Operations, calls: counts.Calls},
 	}, nil

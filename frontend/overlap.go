@@ -6,7 +6,9 @@ package frontend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"cgramap/frontend/internal/footprint"
 	"cgramap/frontend/internal/interp"
@@ -53,7 +55,8 @@ func (k *Kernel) guarded() *ir.Program {
 
 // For returns a kernel whose fast version serves the given inputs. That is k, unless some of their pointers
 // overlap: then it is compiled for pointers that lie just so, and runs as written on any others.
-func (k *Kernel) For(ctx context.Context, inputs *Data) *Kernel {
+// Where the overlap rules a pragma out, that version has no pragmas, and a warning says why.
+func (k *Kernel) For(ctx context.Context, inputs *Data) (_ *Kernel, warnings []string) {
 	kernel := k.program.Kernel()
 	arrays := slices.Concat(kernel.Arrays(), k.program.Globals)
 	var aliases []ir.Alias
@@ -65,12 +68,16 @@ func (k *Kernel) For(ctx context.Context, inputs *Data) *Kernel {
 	}
 	isRestrict := func(a ir.Alias) bool { return a.Array.Restrict || a.Target.Restrict } // which no guard tests
 	if aliases == nil || !slices.ContainsFunc(aliases, isRestrict) && k.areApart(ctx, inputs) {
-		return k
+		return k, nil
 	}
 	merged := k.with(k.program.Clone())
 	passes.Merge(merged.program, aliases)
 	merged.from = lineage{written: k.lineage().written, accesses: merged.program, aliases: aliases}
-	return merged
+	if _, err := merged.Transform(DefaultPasses(), TransformOptions{}); err != nil && passes.DropPragmas(merged.program) {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		warnings = []string{fmt.Sprintf("the pointers in this data overlap, so the loops stay as written: %s", cause)}
+	}
+	return merged, warnings
 }
 
 // areApart reports whether the inputs pass the guard that lowering would give the kernel, were all its arrays on the device.

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -144,12 +146,18 @@ func (t *trial) runOnCPU(ctx context.Context) (err error) {
 	return t.compareWithGCC(ctx, t.Sources)
 }
 
+// staticGlobal matches a generated global whose start C alone decides.
+var staticGlobal = regexp.MustCompile(`(?m)^static [\w ]+ (g\d+)[\[ ;]`)
+
 func (t *trial) compareWithGCC(ctx context.Context, sources []frontend.Source) error {
 	tolerance := 0.0
 	if strings.Contains(t.Sources[0].Text, gen.RoughPrefix) {
 		tolerance = 1e-6
 	}
 	k := gcctest.Kernel{Sources: sources, Options: frontend.Options{Func: t.written.Name()}, Strict: true}
+	for _, match := range staticGlobal.FindAllStringSubmatch(t.Sources[0].Text, -1) {
+		k.Untouched = append(k.Untouched, match[1])
+	}
 	return gcctest.Compare(ctx, t.Folder, k, t.inputs, t.results, tolerance)
 }
 
@@ -222,6 +230,12 @@ func (t *trial) simulate(ctx context.Context) error {
 	report, err := t.program.Verify(ctx, t.run)
 	if err != nil {
 		return err
+	}
+	if t.inputs.Overlap() != "" {
+		t.verdict.Extras = append(t.verdict.Extras, "overlap")
+	}
+	if slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "the host ran the whole kernel") }) {
+		return errors.New("the data that was mapped fails the guard")
 	}
 	for _, loop := range report.Loops {
 		t.verdict.Loops++

@@ -30,6 +30,8 @@ type Kernel struct {
 	Options frontend.Options // Func must be set
 	// Strict makes undefined behaviour end the run. It builds without optimisation, which is also quicker.
 	Strict bool
+	// Untouched names globals that start as gcc's build has them, and not as the inputs do.
+	Untouched []string
 }
 
 // Accepts returns an error unless gcc takes the sources for valid C.
@@ -119,7 +121,7 @@ func build(ctx context.Context, dir string, k Kernel, leaves []frontend.Leaf) (s
 	for i, source := range k.Sources {
 		text := source.Text
 		if i == 0 {
-			text += harness(k.Options.Func, leaves)
+			text += harness(k, leaves)
 		}
 		file := filepath.Join(dir, fmt.Sprintf("source%d.c", i))
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
@@ -149,7 +151,8 @@ static void h_put(void) { h_write(1, &h_value, 8); }
 int main(void) {
 `
 
-func harness(function string, leaves []frontend.Leaf) string {
+func harness(k Kernel, leaves []frontend.Leaf) string {
+	function := k.Options.Func
 	var declare, read, write strings.Builder
 	var arguments, types []string
 	result, resultType, passesStructs := "", "void", false
@@ -180,7 +183,7 @@ func harness(function string, leaves []frontend.Leaf) string {
 		}
 		for _, leaf := range group {
 			loops, element, member := elementOf(leaf, name)
-			if leaf.Const {
+			if leaf.Const || slices.Contains(k.Untouched, root) {
 				fmt.Fprintf(&read, "%s h_get();\n", loops)
 			} else {
 				fmt.Fprintf(&read, "%s h_get(), %s = h_value.%s;\n", loops, element, member)

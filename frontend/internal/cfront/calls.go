@@ -26,6 +26,9 @@ func arguments(call *cc.PostfixExpression) []cc.ExpressionNode {
 
 func (t *translator) call(n *cc.PostfixExpression) value {
 	name := calleeName(n)
+	if args := arguments(n); name == ir.OriginFunction && len(args) == 1 {
+		return t.origin(args[0])
+	}
 	if name == "" || !t.isFunction(unwrap(n.PostfixExpression).(*cc.PrimaryExpression)) {
 		refuse(n, "a call through a function pointer")
 	}
@@ -99,4 +102,13 @@ func (t *translator) argument(n cc.ExpressionNode, v value, param *shape.Shape) 
 		}
 	}
 	return args
+}
+
+// origin returns the address, in elements, of the array whose first element n points to.
+func (t *translator) origin(n cc.ExpressionNode) value {
+	p := t.value(n).place
+	if len(p.targets) != 1 || p.targets[0].root == nil || t.object(p.targets[0].root).arrays[p.targets[0].fields] == nil {
+		fail(n, "%s needs the address of an array's first element", ir.OriginFunction)
+	}
+	return scalarValue(&ir.Origin{Array: t.object(p.targets[0].root).arrays[p.targets[0].fields]})
 }

@@ -179,17 +179,26 @@ func (f *function) element(a ir.Access) string {
 
 }
 
+// originMacro gives the address of an array's first element, where each unit of memory holds count of its elements.
+const originMacro = `#ifdef __CGRAMAP__
+int ` + ir.OriginFunction + `(const void *);
+#define cgra_origin(first, unit, count) ` + ir.OriginFunction + `(&first)
+#else
+#define cgra_origin(first, unit, count) (int)((unsigned long long)&first / sizeof unit * (count))
+#endif`
+
 // origin returns an array's address, counted in its elements.
 func (f *function) origin(a *ir.Array) code {
 	first := f.element(ir.Access{Array: a, Index: []ir.Expr{ir.Int(0)}})
-	unit, count := first, ""
+	unit, count := first, "1"
 	if f.places[a].object.isStruct() && len(a.Dims) > 0 {
 		unit = first[:strings.IndexByte(first, ']')+1]
 		if !ir.IsInt(a.Stride(0), 1) {
-			count = " * " + f.expr(a.Stride(0)).within(unary)
+			count = f.expr(a.Stride(0)).text
 		}
 	}
-	return code{fmt.Sprintf("(int)((unsigned long long)&%s / sizeof %s%s)", first, unit, count), unary}
+	f.helpers["cgra_origin"] = originMacro
+	return code{fmt.Sprintf("cgra_origin(%s, %s, %s)", first, unit, count), primary}
 }
 
 func cast(c code, t opgraph.Type) code {

@@ -34,8 +34,8 @@ static int cgra_any_meet(const struct cgra_span *spans, int count) {
 #define cgra_overlap(count, ...) cgra_any_meet((const struct cgra_span[]){__VA_ARGS__}, count)
 #endif`
 
-// overlapNames are the identifiers that overlapTest declares.
-var overlapNames = []string{"cgra_overlap", "cgra_span", "cgra_spans_meet", "cgra_any_meet"}
+// overlapNames are the identifiers that overlapTest and originMacro declare.
+var overlapNames = []string{"cgra_overlap", "cgra_span", "cgra_spans_meet", "cgra_any_meet", "cgra_origin"}
 
 func (f *function) guard(s *ir.Guard) {
 	if len(s.Spans) == 0 || len(s.Aliases) > 0 { // the body is always right

@@ -78,5 +78,8 @@ func (a *Array) reference() string {
 	return a.Name
 }
 
-// GuardFunction stands for a guard's test in printed C: an if whose condition is a call of it reads as a Guard.
-const GuardFunction = "__cgramap_overlap"
+// Printed C calls these functions when cgramap reads it again, for what C has no other words for.
+const (
+	GuardFunction  = "__cgramap_overlap" // an if whose condition is a call of it is a Guard
+	OriginFunction = "__cgramap_origin"  // of the address of an array's first element, it is that array's Origin
+)

@@ -90,6 +90,20 @@ func IsolateEntry(p *ir.Program) {
 	kernel.Body = ir.Block{call}
 }
 
+// DropPragmas removes the pragmas that transform loops, and reports whether there were any.
+func DropPragmas(p *ir.Program) (dropped bool) {
+	for _, f := range p.Funcs {
+		f.Body = f.Body.Rewrite(func(s ir.Stmt) ir.Block {
+			if _, isPragma := s.(*ir.Pragma); isPragma && nest.HasPragmas(ir.Block{s}) {
+				dropped = true
+				return nil
+			}
+			return ir.Block{s}
+		})
+	}
+	return dropped
+}
+
 // transformLoops applies the pragmas. Those that reorder accesses rely on arrays being apart.
 func transformLoops(p *ir.Program, o Options) error {
 	al := findAliases(p)

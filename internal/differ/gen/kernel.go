@@ -19,6 +19,7 @@ type kernel struct {
 	result       string
 	body         *tree
 	declarations []declaration // each uses only those before it
+	dataSeed     uint64
 }
 
 type declaration struct {
@@ -27,6 +28,7 @@ type declaration struct {
 	data      []string // of a parameter, for each data set
 	prototype string   // of a function in the second file
 	inBoth    bool
+	row       *row
 }
 
 func shared(line string, names ...string) declaration {
@@ -85,7 +87,7 @@ func newKernel(d dice, uses Features) *kernel {
 		g.returns = new(g.scalarType())
 		g.result = g.returns.name
 	}
-	g.body = g.kernelBody()
+	g.body, g.dataSeed = g.kernelBody(), g.Uint64()
 	return g.kernel
 }
 
@@ -102,7 +104,11 @@ func (g *generator) addGlobals() {
 			p, declarator = p.array(extent), name+"[] = "+g.initialiser(p.scalar)
 			p.readOnly = true
 		}
-		g.declare(text(p.qualified()+" "+declarator+";\n"), name)
+		storage := pick(g.dice, "", "static ") // C sets a static one to zero, and no code outside the file can change that
+		g.declare(text(storage+p.qualified()+" "+declarator+";\n"), name)
+		if storage == "" && len(p.extents) == 1 && !p.readOnly {
+			g.declarations[len(g.declarations)-1].row = &row{scalar: p.scalar}
+		}
 		g.globals = append(g.globals, p)
 	}
 	g.places = slices.Clone(g.globals)
@@ -154,6 +160,9 @@ func (g *generator) arrayParameter(t scalar, rank int, flat bool) place {
 		return p
 	}
 	g.parameter(name, t.name+" "+declarator, func() string { return g.datum(t, extents...) })
+	if rank == 1 {
+		g.declarations[len(g.declarations)-1].row = &row{t, strings.Contains(declarator, "restrict"), !strings.Contains(declarator, "*")}
+	}
 	return p.array(extents...)
 }
 
@@ -198,16 +207,6 @@ func (k *kernel) sources() []string {
 		sources = append(sources, indent(types+second))
 	}
 	return sources
-}
-
-func (k *kernel) data(set int) string {
-	var entries []string
-	for _, d := range k.used() {
-		if d.data != nil {
-			entries = append(entries, fmt.Sprintf("%q: %s", d.names[0], d.data[set]))
-		}
-	}
-	return "{" + strings.Join(entries, ",\n ") + "}\n"
 }
 
 func indent(source string) string {

@@ -36,7 +36,7 @@ func (p place) isVector() bool {
 	return strings.HasSuffix(p.format, "[@]") && p.extents[len(p.extents)-1] == extent
 }
 
-// isParameter reports whether the place is one of the kernel's arrays, none of which overlaps another.
+// isParameter reports whether the place is one of the kernel's arrays.
 func (p place) isParameter() bool { return strings.HasPrefix(p.format, "a") }
 
 // counter is an integer that the code only reads, with the least and the greatest value that it can have.

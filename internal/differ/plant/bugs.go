@@ -3,7 +3,10 @@ package main
 // bug replaces a text that stands once in a file.
 type bug struct{ stage, name, file, right, wrong string }
 
-const lower = "frontend/internal/lower/"
+const (
+	lower     = "frontend/internal/lower/"
+	footprint = "frontend/internal/footprint/"
+)
 
 var bugs = []bug{
 	{"C", "unsigned does not win over int", "frontend/internal/cfront/types.go", "x.Bits() == y.Bits() && !x.IsSigned()", "x.Bits() == y.Bits() && x.IsSigned()"},
@@ -17,6 +20,10 @@ var bugs = []bug{
 	{"lowering", "a cast of a cast skips the narrower one", lower + "values.go", " && x.scalar().Bits() >= form.Type.Bits()", ""},
 	{"lowering", "a load is forwarded past a store that may hit it", lower + "memory.go", "case a.isStore && x.mayCoincide(a.location, l):", "case false:"},
 	{"lowering", "a counter's final value ignores an early exit", lower + "launch.go", " && len(e.exits) == 0 {", " {"},
+	{"transfers", "a transfer is missing", lower + "transfer.go", "(use.NeedsOld() || isResult) &&", "use.NeedsOld() &&"},
+	{"transfers", "a range is short", footprint + "footprint.go", "extreme(opgraph.Smax, h.highest, 1)", "extreme(opgraph.Smax, h.highest, 0)"},
+	{"transfers", "a store under a condition counts as certain", footprint + "footprint.go", "append(result.fills, f.provided(cond))\n\t\t}", "append(result.fills, f.provided(cond))\n} else {\nresult.fills = append(result.fills, f)\n}"},
+	{"overlap", "only two writers conflict", "frontend/internal/ir/memory.go", "s.Writes || other.Writes", "s.Writes && other.Writes"},
 	{"dependences", "a distance is one too long", lower + "dependence.go", "int(min(least, math.MaxInt32))", "int(min(least+1, math.MaxInt32))"},
 	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "edges[[2]int{i, j}] = 0", ""},
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
