@@ -52,6 +52,8 @@ func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
 		{"int f(int x) { return ({ if (x) return 1; 2; }); }", "f(x)", "in a statement expression, a jump"},
 		{"#define F(a, b) a b\nint f(void) { return F(1); }", "f()", "k.c:2:22: the macro F takes 2 arguments, not 1"},
 		{"int g; unknown puts(const char *s) { g++; }", `(puts(""), g)`, "k.c:1:"},
+		{`int f(void) { int n; printf("100%%n %d%n", 1, &n); return n; }`, "f()", "the conversion %n"},
+		{"#ifdef __x86_64__\n#include <immintrin.h>\n#endif\nint f(void) { return _mm_popcnt_u32(_CMP_LT_OS); }", "f()", "a call of _mm_popcnt_u32"},
 		{"typedef char huge[20000000];", "sizeof(huge)", "more than the limit"},
 	} {
 		_, err := frontend.Compile(source(c.declaration+"\n"+inKernel("x = "+c.use+";")), frontend.Options{})

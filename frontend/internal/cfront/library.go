@@ -4,7 +4,9 @@ package cfront
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"modernc.org/cc/v4"
 
@@ -113,7 +115,10 @@ func (t *translator) elementCount(n cc.ExpressionNode, size int64, function stri
 	return ir.Convert(ir.Apply(opgraph.Div, bytes, ir.Number(opgraph.U64, size)), opgraph.I32)
 }
 
-var printing = []string{"printf", "fprintf", "puts", "fputs", "putchar", "fflush"}
+var (
+	printing          = []string{"printf", "fprintf", "puts", "fputs", "putchar", "fflush"}
+	storingConversion = regexp.MustCompile(`%[\d$hljzt]*n`)
+)
 
 // print translates a call whose value is not used, if all that it does is print. Only its arguments' side effects are left.
 func (t *translator) print(n *cc.PostfixExpression) bool {
@@ -124,6 +129,9 @@ func (t *translator) print(n *cc.PostfixExpression) bool {
 		return false
 	}
 	for _, arg := range arguments(n) {
+		if format, ok := arg.Value().(cc.StringValue); ok && strings.HasSuffix(calleeName(n), "printf") && storingConversion.MatchString(strings.ReplaceAll(string(format), "%%", "")) {
+			refuse(arg, "the conversion %n")
+		}
 		if hasEffect(arg) {
 			t.effect(arg)
 		}

@@ -77,7 +77,8 @@ func (p *preprocessor) find(h header) (found string, searched int) {
 
 func (p *preprocessor) hasHeader(h header) bool {
 	found, _ := p.find(h)
-	return !slices.Contains(p.SkipHeaders, h.name) && (found != "" || system().has(h.name))
+	isStandard := system().has(h.name) && !strings.HasSuffix(h.name, "intrin.h") // those may be included, but have no intrinsics
+	return !slices.Contains(p.SkipHeaders, h.name) && (found != "" || isStandard)
 }
 
 func (p *preprocessor) include(at Token, operand []Token) {

@@ -31,6 +31,9 @@ var systemHeaders = strings.Fields(`
 	alloca.h byteswap.h endian.h err.h error.h execinfo.h features.h getopt.h libintl.h malloc.h memory.h omp.h sys/cdefs.h sys/errno.h sys/fcntl.h
 	sys/file.h sys/io.h sys/ioctl.h sys/param.h sys/random.h sys/signal.h sys/syscall.h sys/sysinfo.h sys/timeb.h sysexits.h values.h`)
 
+// Libraries include these wherever they see __x86_64__. The table has their constants, and none of their functions.
+var intrinsicsHeaders = []string{"emmintrin.h", "immintrin.h", "x86intrin.h", "xmmintrin.h"}
+
 var dialectFlags = map[dialect]string{
 	defaultDialect: "", gnuDialect: "-D_GNU_SOURCE -D_XOPEN_SOURCE=700", posixDialect: "-D_POSIX_C_SOURCE=200809L", xopenDialect: "-D_XOPEN_SOURCE=700",
 }
@@ -39,6 +42,7 @@ var (
 	// withheld are gcc's macros that promise vector intrinsics or __int128, that describe its build, or that headers pass to each other.
 	withheld     = regexp.MustCompile(`^__(MMX|SSE|FXSR|SIZEOF_INT128|VERSION|SSP|CET|GCC_HAVE_DWARF2|need_)|^_FORTIFY_SOURCE$`)
 	literalToken = regexp.MustCompile(`\.?\b\d(?:[eEpP][-+]|[\w.])*|L?"(?:\\.|[^"])*"|L?'(?:\\.|[^'])*'|\b(?:void|char|short|int|long|signed|unsigned|float|double)\b`)
+	intrinsic    = regexp.MustCompile(`^_[a-z]`)
 	longDouble   = regexp.MustCompile(`\(\(double\)([-+.\de]+)L\)`)
 )
 
@@ -102,9 +106,10 @@ func writeTable(t *testing.T) {
 	}
 	dialects := slices.Sorted(maps.Keys(dialectFlags))
 	for _, d := range dialects {
-		for _, header := range systemHeaders {
+		for _, header := range slices.Concat(systemHeaders, intrinsicsHeaders) {
 			for name, value := range gccMacros(t, including(header), d) {
-				if _, isPredefined := predefined[name]; !isPredefined {
+				isIntrinsic := value == opaqueValue && slices.Contains(intrinsicsHeaders, header) && intrinsic.MatchString(name)
+				if _, isPredefined := predefined[name]; !isPredefined && !isIntrinsic {
 					note(name, value, d, header)
 				}
 			}
