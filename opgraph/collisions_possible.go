@@ -31,11 +31,13 @@ func (g *Graph) OrderAccesses() ([]Order, error) {
 		}
 	}
 	least := map[[2]NodeID]int{}
-	for _, accesses := range byArray {
-		for at := range accesses {
-			if accesses[at].stores {
-				noteMeetings(least, accesses, at, 1)
-				noteMeetings(least, accesses, at, -1)
+	for _, all := range byArray {
+		for _, accesses := range byResidue(all) {
+			for at := range accesses {
+				if accesses[at].stores {
+					noteMeetings(least, accesses, at, 1)
+					noteMeetings(least, accesses, at, -1)
+				}
 			}
 		}
 	}
@@ -64,6 +66,23 @@ type reach struct {
 	node    NodeID
 	stores  bool
 	address affine
+}
+
+// byResidue splits accesses that all move by one step into groups that never meet, which spares an unrolled loop a test of each pair.
+func byResidue(accesses []reach) map[int32][]reach {
+	groups, first := map[int32][]reach{}, accesses[0].address
+	for _, r := range accesses {
+		a := r.address
+		if a.bits < I32.Bits() || a.step != first.step || !a.step.isLiteral() || a.base.liveIns != first.base.liveIns {
+			return map[int32][]reach{0: accesses}
+		}
+		residue := int32(a.base.constant - first.base.constant)
+		if step := int32(a.step.constant); step != 0 {
+			residue = (residue%step + step) % step
+		}
+		groups[residue] = append(groups[residue], r)
+	}
+	return groups
 }
 
 // noteMeetings notes the least distance from a store to the accesses after it, or to it from those before it, for one turn of the loop.
