@@ -2,6 +2,7 @@ package frontend_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +12,19 @@ import (
 	"cgramap/frontend"
 	"cgramap/internal/gcctest"
 )
+
+// withoutFallbacks drops from printed C the guard against overlap, and each loop that starts with the mark of a fallback.
+func withoutFallbacks(printed string) string {
+	printed = regexp.MustCompile(`(?ms)^#ifdef __CGRAMAP__.*?^#endif|^  if \(cgra_overlap\(.*?^  }`).ReplaceAllString(printed, "")
+	for {
+		mark := regexp.MustCompile(`(?m)^( *)\S.*\n *#pragma cgramap fallback\n`).FindStringSubmatchIndex(printed)
+		if mark == nil {
+			return printed
+		}
+		_, rest, _ := strings.Cut(printed[mark[0]:], "\n"+printed[mark[2]:mark[3]]+"}")
+		printed = printed[:mark[0]] + rest
+	}
+}
 
 func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
 	eachCase(t, "testdata/loops.txtar", func(t *testing.T, name, text string) {
@@ -24,8 +38,9 @@ func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
 		require.NoError(t, err)
 		printed, err := transformed.C()
 		require.NoError(t, err)
-		assert.Equal(t, expected, fmt.Sprint(strings.Count(printed, "for (")+strings.Count(printed, "while (")), printed)
-		assert.NotContains(t, printed, "#pragma")
+		fast := withoutFallbacks(printed)
+		assert.Equal(t, expected, fmt.Sprint(strings.Count(fast, "for (")+strings.Count(fast, "while (")), printed)
+		assert.NotContains(t, fast, "#pragma")
 		var in, out *frontend.Data
 		for _, n := range []int{0, 1, 4, 5, 9} {
 			in = inputs(t, k, fmt.Sprint("n=", n))

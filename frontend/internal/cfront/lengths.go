@@ -43,7 +43,11 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 		if !slices.Contains(descendants[cc.ExpressionNode](d), n) { // a typedef's, whose variables may have changed since
 			return t.extent(localExtent)(n)
 		}
-		return t.freeze(ir.Convert(t.integer(n), opgraph.I32))
+		length := t.integer(n)
+		if length.Type().Bits() > 32 { // its low half alone could pass the test below
+			length = ir.Apply(opgraph.Umin, ir.Convert(length, opgraph.U64), ir.Number(opgraph.U64, capacity+1))
+		}
+		return t.freeze(ir.Convert(length, opgraph.I32))
 	})
 	tooLarge := fmt.Sprintf("the length of %s is negative, or more than the %d elements of an array of a computed length; write it with constants and the kernel's parameters", d.Name(), capacity)
 	var count ir.Expr = ir.Number(opgraph.U64, 1)

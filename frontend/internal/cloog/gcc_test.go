@@ -162,3 +162,20 @@ func TestRandomFilesVisitEachPointOnceInOrder(t *testing.T) {
 	require.Greater(t, total, 50**cases)
 	t.Logf("%d random problems agree with enumeration, in %d instances", *cases, total)
 }
+
+func TestPrintedLoopsAbortBeforeTheyOverflow(t *testing.T) {
+	outside.Need(t, "gcc")
+	// S1(i) runs for n <= i <= n+2, at the time 1000*i.
+	p := compile(t, "far", "c\n0 3\n1\nn\n1\n2 4\n1 1 -1 0\n1 -1 1 2\n0 0 0\n0\n1\n1 5\n0 -1 1000 0 0\n0\n", 0)
+	binary := filepath.Join(t.TempDir(), "scan")
+	gcc := exec.CommandContext(t.Context(), "gcc", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-o", binary, "-xc", "-")
+	gcc.Stdin = strings.NewReader("#include <stdio.h>\n#include <stdlib.h>\n#define abort() exit(puts(\"refused\") < 0)\n#define S1(i) printf(\"%ld\", i - n)\n" +
+		strings.Replace(p.text, "void abort(void);", "", 1) + "int main(int count, char **words) { scan(atol(words[1])); }")
+	output, err := gcc.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	for n, want := range map[int64]string{1 << 53: "012", -1 << 53: "012", 1 << 54: "refused\n", 1<<63 - 1: "refused\n", -1 << 63: "refused\n"} {
+		output, err := exec.CommandContext(t.Context(), binary, fmt.Sprint(n)).Output()
+		require.NoError(t, err, n)
+		require.Equal(t, want, string(output), n)
+	}
+}

@@ -33,7 +33,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 var (
 	identifier = lazily(`^[A-Za-z]\w{0,62}$`)
 	// reserved matches the names that the printed code uses, the keywords of C, and macros that compilers define.
-	reserved = lazily(`^(S\d+|scan(_floor|_ceil|_min|_max)?|` + strings.Join(strings.Fields(`alignas alignof asm auto bool break case
+	reserved = lazily(`^(S\d+|scan(_floor|_ceil|_min|_max)?|` + strings.Join(strings.Fields(`abort alignas alignof asm auto bool break case
 		char const constexpr continue default do double else enum extern false float for goto i386 if inline int linux long nullptr register
 		restrict return short signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union unix
 		unsigned void volatile while`), "|") + `)$`)

@@ -42,15 +42,21 @@ func (f *File) C(code []scan.Node) string {
 			fmt.Fprintf(&out, "static inline long %s(long a, long b) { return %s; }\n", h.name, h.result)
 		}
 	}
-	if out.Len() > 0 {
-		out.WriteString("\n")
-	}
-	var parameters, known []string
-	unused := ""
+	var parameters, tooLarge, known []string
+	start, most := "", f.largestParameter(code)
 	for v := 1; v <= f.Parameters; v++ {
 		if parameters = append(parameters, "long "+f.names[v]); !p.used[v] {
-			unused += "  (void)" + f.names[v] + ";\n"
+			start += "  (void)" + f.names[v] + ";\n"
+		} else {
+			tooLarge = append(tooLarge, fmt.Sprintf("%s < -%#xL || %[1]s > %#[2]xL", f.names[v], most))
 		}
+	}
+	if len(tooLarge) > 0 {
+		out.WriteString("void abort(void);\n")
+		start += fmt.Sprintf("  if (%s) abort(); /* a long could overflow */\n", strings.Join(tooLarge, " ||\n      "))
+	}
+	if out.Len() > 0 {
+		out.WriteString("\n")
 	}
 	for _, a := range f.Context.Zero {
 		known = append(known, p.condition(scan.Condition{Test: scan.Zero, Value: scan.Sum{Affine: a}}))
@@ -61,7 +67,7 @@ func (f *File) C(code []scan.Node) string {
 	if len(known) > 0 {
 		fmt.Fprintf(&out, "/* Assumes %s. */\n", strings.Join(known, " && "))
 	}
-	fmt.Fprintf(&out, "void scan(%s) {\n%s%s}\n", cmp.Or(strings.Join(parameters, ", "), "void"), unused, p.String())
+	fmt.Fprintf(&out, "void scan(%s) {\n%s%s}\n", cmp.Or(strings.Join(parameters, ", "), "void"), start, p.String())
 	return out.String()
 }
 

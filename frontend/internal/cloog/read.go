@@ -228,6 +228,9 @@ func (f *File) Generate() ([]scan.Node, error) {
 	if err != nil {
 		return nil, f.errorf(diag.Pos{File: f.statements[0].File}, "%v", err).WithHint(simpler)
 	}
+	if f.largestParameter(code) == 0 {
+		return nil, f.errorf(diag.Pos{File: f.statements[0].File}, "the loops' arithmetic could overflow 64 bits, however small the parameters are").WithHint("use smaller numbers")
+	}
 	return code, nil
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -12,6 +13,7 @@ import (
 type Knowledge struct {
 	Values     map[*ir.Var]ir.Expr // a literal, a variable, or one sum or difference of those
 	Conditions []*ir.Op            // signed orderings that are true
+	Presumed   []*ir.Op            // those that are true unless a counter has wrapped
 }
 
 // Walk calls visit on each statement of b, outer ones first, with what is known before it. If visit
@@ -53,7 +55,7 @@ func (k *Knowledge) walk(b ir.Block, visit func(ir.Stmt, *Knowledge) (ir.Block, 
 }
 
 func (k *Knowledge) clone() *Knowledge {
-	return &Knowledge{maps.Clone(k.Values), slices.Clone(k.Conditions)}
+	return &Knowledge{maps.Clone(k.Values), slices.Clone(k.Conditions), slices.Clone(k.Presumed)}
 }
 
 // Mentions reports whether e reads any of the variables.
@@ -66,7 +68,8 @@ func (k *Knowledge) forget(vars []*ir.Var) {
 		return
 	}
 	maps.DeleteFunc(k.Values, func(v *ir.Var, e ir.Expr) bool { return slices.Contains(vars, v) || Mentions(e, vars...) })
-	k.Conditions = slices.DeleteFunc(k.Conditions, func(c *ir.Op) bool { return Mentions(c, vars...) })
+	isStale := func(c *ir.Op) bool { return Mentions(c, vars...) }
+	k.Conditions, k.Presumed = slices.DeleteFunc(k.Conditions, isStale), slices.DeleteFunc(k.Presumed, isStale)
 }
 
 // IsLeaf reports whether e is a literal or a variable.
@@ -105,7 +108,7 @@ func (k *Knowledge) assume(cond ir.Expr) {
 }
 
 // Inside returns what holds throughout a loop, given what holds before it.
-// A signed counter that only rises stays at or above its start, and likewise one that only falls.
+// A signed counter that only rises stays at or above its start, and likewise one that only falls, unless it wraps.
 func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 	inside, assigned := k.clone(), ir.Block{loop}.Assigned()
 	inside.forget(assigned)
@@ -114,14 +117,36 @@ func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 		if start == nil || Mentions(start, assigned...) || !v.Scalar.IsSigned() || v.Scalar.Bits() < 32 {
 			continue
 		}
-		switch rises, falls := directions(loop, v); {
-		case !falls:
-			inside.assume(ir.Apply(opgraph.Sle, start, v))
-		case !rises:
-			inside.assume(ir.Apply(opgraph.Sle, v, start))
+		rises, falls := directions(loop, v)
+		ordering := &ir.Op{Code: opgraph.Sle, Form: opgraph.Form{Type: v.Scalar}, Args: []ir.Expr{start, v}}
+		if falls {
+			slices.Reverse(ordering.Args)
+		}
+		switch {
+		case rises && falls:
+		case stopsShortOfEnd(loop, v, rises):
+			inside.Conditions = append(inside.Conditions, ordering)
+		default:
+			inside.Presumed = append(inside.Presumed, ordering)
 		}
 	}
 	return inside
+}
+
+// stopsShortOfEnd reports whether a counter takes one step of 1 after a test that fails at the end of its type.
+func stopsShortOfEnd(loop *ir.Loop, v *ir.Var, rises bool) bool {
+	test, ok := loop.Cond.(*ir.Op)
+	if !ok || test.Code != opgraph.Slt && test.Code != opgraph.Sle || len(loop.Next) != 1 || slices.Contains(loop.Body.Assigned(), v) {
+		return false
+	}
+	own, other, step := test.Args[1], test.Args[0], opgraph.Sub
+	if rises {
+		own, other, step = other, own, opgraph.Add
+	}
+	limit, constant := ir.IntValue(other)
+	next, ok := loop.Next[0].(*ir.Assign)
+	return ok && own == ir.Expr(v) && ir.Equal(next.Value, ir.Apply(step, v, ir.Number(v.Scalar, 1))) &&
+		(test.Code == opgraph.Slt || constant && limit > math.MinInt32 && limit < math.MaxInt32)
 }
 
 // directions reports whether a loop may raise a variable, and whether it may lower it.

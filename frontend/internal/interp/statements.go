@@ -238,6 +238,9 @@ func (c *compiler) launch(s *ir.Launch) action {
 		if err != nil {
 			panic(abort{err})
 		}
+		if outcome.Trips >= math.MaxInt32 {
+			panic(abort{diag.Errorf(s.Pos, "this loop reaches %d iterations, which is the most that one launch counts", math.MaxInt32).WithHint("make two loops of it, one inside the other")})
+		}
 		for _, out := range s.Outputs {
 			if word, delivered := outcome.Outputs[out.Name]; delivered {
 				m.vars[places[out.Var]] = out.Var.Scalar.Wrap(word)

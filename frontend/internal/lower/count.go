@@ -16,6 +16,8 @@ type count struct {
 	entered *value // the test holds the first time
 	safe    *value // the counter does not wrap around before the test fails
 	trips   *value // if entered and safe
+
+	wrapsForever bool // where it is not safe, the test never fails
 }
 
 // takeCount looks for a countable test among those that cond joins by "and". It returns the others.
@@ -91,6 +93,7 @@ func (x *execution) countOf(test *value) *count {
 			overshoot++
 		}
 		c.safe = x.staysInRange(counter.scalar(), low, high, rising, overshoot)
+		c.wrapsForever = stride == 1 && counter.scalar().IsSigned() && counter.scalar().Bits() >= 32 && compared.IsSigned()
 	}
 	return c
 }
@@ -98,24 +101,30 @@ func (x *execution) countOf(test *value) *count {
 // staysInRange returns whether a counter of type own can pass from low to high, or back, and overshoot, without wrapping.
 func (x *execution) staysInRange(own opgraph.Type, low, high *value, rising bool, overshoot int64) *value {
 	compared := low.scalar()
-	overflowIsUndefined := own.IsSigned() && own.Bits() >= 32
-	if overflowIsUndefined && compared.IsSigned() || own == compared && overshoot == 0 {
+	if own == compared && overshoot == 0 {
 		return x.int(1)
 	}
 	most, least := opgraph.Word(math.MaxUint64)>>(64-own.Bits()), opgraph.Word(0)
 	if own.IsSigned() {
 		most >>= 1
 	}
-	atMost := opgraph.Ule
-	if compared.IsSigned() {
-		if atMost = opgraph.Sle; own.IsSigned() {
-			least = ^most
-		}
+	if own.IsSigned() && compared.IsSigned() {
+		least = ^most
 	}
 	if rising {
-		return x.apply(atMost, high, x.literal(compared, most-opgraph.Word(overshoot)))
+		return x.atMost(high, x.literal(compared, most-opgraph.Word(overshoot)))
 	}
-	return x.apply(opgraph.And,
-		x.apply(atMost, x.literal(compared, least+opgraph.Word(overshoot)), low),
-		x.apply(atMost, high, x.literal(compared, most)))
+	return x.apply(opgraph.And, x.atMost(x.literal(compared, least+opgraph.Word(overshoot)), low), x.atMost(high, x.literal(compared, most)))
+}
+
+// atMost returns whether a <= b, as a constant where their bounds decide it.
+func (x *execution) atMost(a, b *value) *value {
+	if !a.scalar().IsSigned() {
+		return x.apply(opgraph.Ule, a, b)
+	}
+	_, high := x.bounds(a)
+	if low, _ := x.bounds(b); high <= low {
+		return x.int(1)
+	}
+	return x.apply(opgraph.Sle, a, b)
 }

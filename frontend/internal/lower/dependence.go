@@ -12,24 +12,31 @@ import (
 	"cgramap/opgraph"
 )
 
-// gatherFacts turns what is known before the loop, and its counted test, into sums that are never negative.
+// fact is a sum that is not negative in any iteration, if its check holds.
+type fact struct {
+	sum
+	check *value
+}
+
+// gatherFacts takes them from what is known before the loop, and from its counted test.
 func (x *execution) gatherFacts() {
-	var tests []*value
-	for _, condition := range x.known.Conditions {
-		tests = append(tests, x.eval(condition, nil))
-	}
-	if x.count != nil {
-		tests = append(tests, x.count.test)
-	}
 	x.sums = map[*value]sum{} // the count may have shown that a narrow counter never wraps
-	for _, test := range tests {
+	add := func(test *value, isTrue bool) {
 		if test.is(opgraph.Slt) {
 			test = x.apply(opgraph.Slt, x.unclamped(test.args[0], opgraph.Smin, math.MaxInt32), x.unclamped(test.args[1], opgraph.Smax, math.MinInt32))
 		}
-		if _, isOrdering := extremes[test.code]; !isOrdering || test.isLarge {
-			continue
+		if _, isOrdering := extremes[test.code]; isOrdering && !test.isLarge {
+			x.facts = append(x.facts, fact{x.slack(test), x.checkOfFact(test, x.slack(test), isTrue)})
 		}
-		x.facts = append(x.facts, x.slack(test))
+	}
+	for _, test := range x.orderings {
+		add(test, true)
+	}
+	for _, condition := range x.known.Presumed {
+		add(x.eval(condition, nil), false)
+	}
+	if x.count != nil {
+		add(x.count.test, true)
 	}
 	x.answers = map[string]int{}
 }
@@ -66,22 +73,33 @@ func equations(a, b location) (left, right []sum) {
 // mayCoincide reports whether two locations in one array can be the same element in the same iteration.
 func (x *execution) mayCoincide(a, b location) bool {
 	left, right := equations(a, b)
-	var gaps []sum
+	var gaps []equation
 	for i := range left {
 		if gap, constant := left[i].constantGap(right[i]); constant && gap != 0 {
 			return false
 		} else if !constant {
-			gaps = append(gaps, left[i].plus(right[i], -1))
+			gaps = append(gaps, equation{left[i].plus(right[i], -1), x.checkOfEquation(left[i], right[i])})
 		}
 	}
 	return gaps == nil || x.mayBeZero(gaps...)
 }
 
-func (x *execution) mayBeZero(sums ...sum) bool {
-	return x.solve(appendSums([]byte{0}, sums...), func() int {
-		p := x.newProblem(false)
-		for _, s := range sums {
-			p.Zero = append(p.Zero, p.affine(s, false))
+// equation is a sum that is 0 as a whole number wherever it is modulo 2^32, if its check holds.
+type equation struct {
+	sum
+	check *value
+}
+
+func (x *execution) mayBeZero(all ...equation) bool {
+	key := []byte{0}
+	for _, e := range all {
+		key = appendCheck(appendSums(key, e.sum), e.check)
+	}
+	return x.solve(key, false, func(p *problem) int {
+		for _, e := range all {
+			if p.trusts(e.check) {
+				p.Zero = append(p.Zero, p.affine(e.sum, false))
+			}
 		}
 		if p.IsEmpty() {
 			return 0
@@ -94,19 +112,24 @@ func (x *execution) mayBeZero(sums ...sum) bool {
 func (x *execution) leastDistance(a, b *access) int {
 	left, right := equations(a.location, b.location)
 	key := a.path.appendTo(b.path.appendTo([]byte{1}))
+	checks := make([]*value, len(left))
 	for i := range left {
 		gap, constant := left[i].constantGap(right[i])
-		if constant && gap != 0 && !left[i].varies() || constant && gap == 0 && left[i].varies() && !left[i].dependsOnData() && !x.mayBeZero(left[i].stride()) {
+		strideCheck := x.checkOfStride(left[i])
+		if constant && gap != 0 && !left[i].varies() ||
+			constant && gap == 0 && left[i].varies() && !left[i].dependsOnData() && !x.mayBeZero(equation{left[i].stride(), x.apply(opgraph.And, strideCheck, x.checkOfEquation(nil, left[i].stride()))}) {
 			return 0
 		}
-		key = appendSums(key, left[i].only(term.varies), right[i].plus(left[i], -1))
+		checks[i] = x.apply(opgraph.And, strideCheck, x.checkOfEquation(left[i], right[i]))
+		key = appendCheck(appendSums(key, left[i].only(term.varies), right[i].plus(left[i], -1)), checks[i])
 	}
-	return x.solve(key, func() int {
-		p := x.newProblem(true)
+	return x.solve(key, true, func(p *problem) int {
 		p.assume(a.path, false)
 		p.assume(b.path, true)
 		for i := range left {
-			p.Zero = append(p.Zero, p.affine(left[i], false).Minus(p.affine(right[i], true)))
+			if p.trusts(checks[i]) {
+				p.Zero = append(p.Zero, p.affine(left[i], false).Minus(p.affine(right[i], true)))
+			}
 		}
 		if p.IsEmpty() {
 			return 0
@@ -116,14 +139,33 @@ func (x *execution) leastDistance(a, b *access) int {
 	})
 }
 
-// solve remembers its answers, since an unrolled loop asks the same of many pairs. A question that is too hard gets 1.
-func (x *execution) solve(key []byte, question func() int) int {
-	answer, known := x.answers[string(key)]
-	if !known {
-		if poly.Try(func() { answer = question() }) != nil {
+// solve asks a question of one iteration or two, and notes the checks without which the answer would be another.
+// It remembers its answers, since an unrolled loop asks the same of many pairs. A question that is too hard gets 1.
+func (x *execution) solve(key []byte, twoIterations bool, question func(*problem) int) int {
+	if answer, known := x.answers[string(key)]; known {
+		return answer
+	}
+	ask := func(doubted []*value) (answer int, trusted []*value) {
+		p := &problem{execution: x, unknowns: map[unknown]int{}, doubted: doubted}
+		if poly.Try(func() { p.start(twoIterations); answer = question(p) }) != nil {
 			answer = 1
 		}
-		x.answers[string(key)] = answer
+		return answer, p.trusted
+	}
+	answer, trusted := ask(nil)
+	if x.answers[string(key)] = answer; answer == 1 || len(trusted) == 0 {
+		return answer
+	}
+	if without, _ := ask(trusted); without == answer {
+		return answer
+	}
+	var needless []*value
+	for _, check := range trusted {
+		if without, _ := ask(append(needless, check)); without == answer {
+			needless = append(needless, check)
+		} else {
+			x.relied = append(x.relied, check)
+		}
 	}
 	return answer
 }

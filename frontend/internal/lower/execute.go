@@ -31,10 +31,14 @@ type execution struct {
 	cells    []*cell
 	outcome  *ir.Var // 0 if the loop ends normally, else one more than an index into escapes
 
+	orderings   []*value // signed ones that are true before the loop
+	hasBranches bool
+	relied      []*value // the checks that the host must make (wrapping.go)
+
 	// The results of one run.
 	count    *count
 	sums     map[*value]sum
-	facts    []sum          // none is negative in any iteration
+	facts    []fact
 	answers  map[string]int // to questions about them
 	touched  []*access      // every access in the source
 	accesses []*access      // those that remain, in order
@@ -54,10 +58,21 @@ func execute(loop *ir.Loop, known *flow.Knowledge) *execution {
 	for store := range ir.Find[*ir.Store](ir.Block{loop}) {
 		x.stored[store.Array] = true
 	}
-	for x.run(); x.findCounters() || x.findCells(); {
-		x.run()
+	x.hasBranches = hasBranches(loop)
+	for _, condition := range known.Conditions {
+		if test := x.eval(condition, nil); test.is(opgraph.Slt) || test.is(opgraph.Sle) {
+			x.orderings = append(x.orderings, test)
+		}
 	}
-	return x
+	for forCells := 0; ; x.relied = x.relied[:forCells] { // only cells outlast a run
+		if x.run(); x.findCounters() {
+			continue
+		}
+		if !x.findCells() {
+			return x
+		}
+		forCells = len(x.relied)
+	}
 }
 
 func (x *execution) run() {

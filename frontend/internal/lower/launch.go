@@ -63,9 +63,9 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, ne
 		return nil, nil
 	}
 	e, h := newEmitter(x, name), &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
-	entered, safe, trips := ir.Expr(ir.Int(1)), ir.Expr(ir.Int(1)), x.int(math.MaxInt32)
+	entered, trips := ir.Expr(ir.Int(1)), x.int(math.MaxInt32)
 	if x.count != nil {
-		entered, safe, trips = h.expr(x.count.entered), h.expr(x.count.safe), x.count.trips
+		entered, trips = h.expr(x.count.entered), x.count.trips
 	}
 	guards := h.take()
 
@@ -83,6 +83,8 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, ne
 		}
 		after = slices.Insert(after, 0, ir.Stmt(launch))
 	}
+	safe := h.expr(x.safety())
+	prepared := h.take()
 	run := h.take(after...)
 	for i, escape := range ir.Block(x.escapes).Clone() {
 		run = append(run, &ir.If{At: loop.At, Cond: ir.Apply(opgraph.Eq, x.outcome, ir.Int(i+1)), Then: ir.Block{escape}})
@@ -90,7 +92,7 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, ne
 	if !ir.IsInt(safe, 1) {
 		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
 	}
-	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: run}), graph
+	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)}), graph
 }
 
 // results gives the host the final values of the variables that it needs and of the

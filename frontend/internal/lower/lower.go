@@ -32,6 +32,9 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 	for _, f := range p.Funcs {
 		live, passesViews := flow.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
 		f.Body = flow.Walk(f.Body, func(s ir.Stmt, known *flow.Knowledge) (ir.Block, bool) {
+			if ir.IsFallback(s) {
+				return ir.Block{s}, false
+			}
 			source, ok := s.(*ir.Loop)
 			if !ok || ir.Has[*ir.Loop](slices.Concat(source.Body, source.Next)) {
 				return nil, true

@@ -19,6 +19,7 @@ const (
 type unknown struct {
 	atom                *value
 	perIteration, later bool
+	factor              int32 // odd; modulo 2^32, such a multiple of data may be any number, so it is an unknown of its own
 }
 
 // problem is what is known of one iteration k or of two, k and k+d.
@@ -26,20 +27,34 @@ type problem struct {
 	poly.Polyhedron
 	*execution
 	unknowns map[unknown]int
+	doubted  []*value // checks that it must do without
+	trusted  []*value // those that it has used, and that the host does not make yet
 }
 
-func (x *execution) newProblem(twoIterations bool) *problem {
-	p := &problem{execution: x, unknowns: map[unknown]int{}}
+func (p *problem) start(twoIterations bool) {
 	p.require(poly.Variable(iteration))
 	if twoIterations {
 		p.require(poly.Variable(distance).Minus(poly.Constant(1)))
 	}
-	for _, fact := range x.facts {
-		if p.require(p.affine(fact, false)); twoIterations && fact.varies() {
-			p.require(p.affine(fact, true))
+	for _, f := range p.facts {
+		if !p.trusts(f.check) {
+			continue
+		}
+		if p.require(p.affine(f.sum, false)); twoIterations && f.varies() {
+			p.require(p.affine(f.sum, true))
 		}
 	}
-	return p
+}
+
+// trusts reports whether the problem may use what holds only if a check does.
+func (p *problem) trusts(check *value) bool {
+	if check.equals(0) || slices.Contains(p.doubted, check) {
+		return false
+	}
+	if !check.equals(1) && !slices.Contains(p.relied, check) && !slices.Contains(p.trusted, check) {
+		p.trusted = append(p.trusted, check)
+	}
+	return true
 }
 
 func (p *problem) require(nonNegative poly.Affine) {
@@ -52,7 +67,12 @@ func (p *problem) affine(s sum, later bool) (a poly.Affine) {
 		part := poly.Constant(1)
 		switch {
 		case t.atom != nil:
-			part = p.variable(unknown{t.atom, t.perIteration, later && t.varies()})
+			u := unknown{t.atom, t.perIteration, later && t.varies(), 1}
+			if p.isFree(t) && t.atom.scalar().Bits() >= 32 {
+				power := t.coefficient & -t.coefficient
+				u.factor, t.coefficient = t.coefficient/power, power
+			}
+			part = p.variable(u)
 		case t.perIteration && later:
 			part = poly.Variable(iteration).Plus(poly.Variable(distance))
 		case t.perIteration:
@@ -70,7 +90,7 @@ func (p *problem) variable(u unknown) poly.Affine {
 	}
 	p.unknowns[u] = distance + 1 + len(p.unknowns)
 	v := poly.Variable(p.unknowns[u])
-	if !u.perIteration && p.isQuotient(u.atom) {
+	if !u.perIteration && p.isQuotient(u.atom) && p.trusts(p.checkOfSum(p.sumOf(u.atom.args[0]))) {
 		if dividend, divisor := p.affine(p.sumOf(u.atom.args[0]), u.later), int64(u.atom.args[1].word); p.Implies(dividend) {
 			remainder := dividend.Minus(v.Times(divisor))
 			p.require(remainder)
@@ -101,6 +121,7 @@ func (p *problem) assume(taken path, later bool) {
 		}
 		switch slack := p.slack(test); {
 		case !slack.varies() || !p.isCounted(slack):
+		case !p.trusts(p.checkOfSum(p.sumOf(test.args[0]))) || !p.trusts(p.checkOfSum(p.sumOf(test.args[1]))):
 		case test.is(opgraph.Eq):
 			p.Zero = append(p.Zero, p.affine(slack, later))
 		case test.is(opgraph.Slt), test.is(opgraph.Sle):
@@ -109,7 +130,7 @@ func (p *problem) assume(taken path, later bool) {
 	}
 }
 
-// appendSums and appendTo write the keys of questions.
+// appendSums, appendCheck and appendTo write the keys of questions.
 func appendSums(key []byte, sums ...sum) []byte {
 	for _, s := range sums {
 		key = binary.AppendVarint(key, int64(len(s)))
@@ -119,6 +140,8 @@ func appendSums(key []byte, sums ...sum) []byte {
 	}
 	return key
 }
+
+func appendCheck(key []byte, check *value) []byte { return binary.AppendVarint(key, int64(check.id)) }
 
 func (p path) appendTo(key []byte) []byte {
 	for _, d := range p {

@@ -37,7 +37,10 @@ func (m *model) collect(p *piece, b ir.Block, domain []linear, values bindings) 
 			}
 			found := access{Access: a, writes: writes, pos: s.Position(), domain: domain}
 			for _, e := range a.Index {
-				found.indices = append(found.indices, m.indexOf(linearOf(values.in(e), subscript), domain))
+				i := m.indexOf(linearOf(values.in(e), subscript), domain)
+				if found.indices = append(found.indices, i); i.row != nil && i.row.isAffine {
+					m.claimRow(i.row.form, i.width, p.levels)
+				}
 			}
 			p.accesses = append(p.accesses, found)
 		}

@@ -1,5 +1,5 @@
 // While pragmas are applied, each loop is one statement: a scope that holds its counter's start, its pragmas and the
-// loop itself. So the IR's own walks, copies and liveness serve, and a transformation can replace a loop whole.
+// loop itself, and its test as written in an empty If. So the IR's own walks, copies and liveness serve, and a transformation can replace a loop whole.
 
 package nest
 
@@ -20,6 +20,7 @@ type counted struct {
 	counter      *ir.Var
 	start, limit ir.Expr
 	step         int64
+	test         ir.Expr // as written, if that says the same as the limit only where nothing wraps
 	pragmas      ir.Block
 	body         ir.Block
 }
@@ -57,6 +58,9 @@ func asCounted(s ir.Stmt) *counted {
 	if _, c.step = increment(loop.Next[0]); c.step < 0 {
 		c.limit = test.Args[0]
 	}
+	if written, ok := s.(*ir.Scope).Body[1].(*ir.If); ok {
+		c.test = written.Cond
+	}
 	return c
 }
 
@@ -65,9 +69,25 @@ func (c *counted) stmt() ir.Stmt {
 	if c.step < 0 {
 		code = opgraph.Sub
 	}
-	next := c.assign(c.counter, ir.Apply(code, c.counter, c.number(max(c.step, -c.step))))
+	next := c.assign(c.counter, ir.Apply(code, c.counter, c.number(c.stride())))
 	loop := &ir.Loop{At: c.At, Label: &ir.Label{Name: c.counter.Name}, Cond: c.before(c.counter, c.limit), Body: c.body, Next: ir.Block{next}}
-	return &ir.Scope{At: c.At, Label: &ir.Label{Name: countedScope}, Body: slices.Concat(ir.Block{c.assign(c.counter, c.start)}, c.pragmas.Clone(), ir.Block{loop})}
+	head := ir.Block{c.assign(c.counter, c.start)}
+	if c.test != nil {
+		head = append(head, &ir.If{At: c.At, Cond: c.test})
+	}
+	return &ir.Scope{At: c.At, Label: &ir.Label{Name: countedScope}, Body: slices.Concat(head, c.pragmas.Clone(), ir.Block{loop})}
+}
+
+func (c *counted) stride() int64 { return max(c.step, -c.step) }
+
+func (c *counted) direction() int64 { return c.step / c.stride() }
+
+// goesOn returns the loop's test.
+func (c *counted) goesOn() ir.Expr {
+	if c.test != nil {
+		return c.test
+	}
+	return c.before(c.counter, c.limit)
 }
 
 func wrap(loop *ir.Loop, pragmas ir.Block) ir.Stmt {
@@ -104,27 +124,56 @@ func (c *counted) after(e, iterations ir.Expr) ir.Expr {
 	return tidy(ir.Apply(opgraph.Add, e, ir.Apply(opgraph.Mul, ir.Convert(iterations, c.counter.Scalar), c.number(c.step))))
 }
 
-// trips returns the number of iterations, in the counter's type.
-func (c *counted) trips() ir.Expr {
-	low, high, stride := c.start, c.limit, max(c.step, -c.step)
-	if c.step < 0 {
-		low, high = high, low
-	}
-	span := tidy(ir.Apply(opgraph.Add, ir.Apply(opgraph.Sub, extreme(true, low, high), low), c.number(stride-1)))
-	return ir.Apply(opgraph.Div, span, c.number(stride))
+// past is after(start, iterations), for iterations that trips gave, which may be too many for the counter's type.
+func (c *counted) past(iterations ir.Expr) ir.Expr {
+	t := iterations.Type()
+	return ir.Convert(tidy(ir.Apply(opgraph.Add, ir.Convert(c.start, t), ir.Apply(opgraph.Mul, iterations, ir.Number(t, c.step)))), c.counter.Scalar)
 }
 
-func (c *counted) constantTrips() (int64, bool) { return ir.IntValue(c.trips()) }
+// ends returns the start and the limit, the lesser first unless the loop has no iteration.
+func (c *counted) ends() (low, high ir.Expr) {
+	if c.step < 0 {
+		return c.limit, c.start
+	}
+	return c.start, c.limit
+}
+
+// span returns how far the limit lies ahead of the start.
+func (c *counted) span() ir.Expr {
+	low, high := c.ends()
+	return tidy(ir.Apply(opgraph.Sub, high, low))
+}
+
+// trips returns the number of iterations. It has the counter's type, or the unsigned one where that could overflow.
+func (c *counted) trips() ir.Expr {
+	low, high := c.ends()
+	t := opgraph.IntType(c.counter.Scalar.Bits(), false)
+	if gap, known := difference(high, low); known {
+		return ir.Number(t, (max(gap, 0)+c.stride()-1)/c.stride())
+	}
+	if least, constant := ir.IntValue(low); constant && least >= 0 && c.step >= -1 {
+		t = c.counter.Scalar
+	}
+	span := ir.Apply(opgraph.Sub, ir.Convert(extreme(true, low, high), t), ir.Convert(low, t))
+	return ir.Apply(opgraph.Div, tidy(ir.Apply(opgraph.Add, span, ir.Number(t, c.stride()-1))), ir.Number(t, c.stride()))
+}
+
+// constantTrips leaves out counts so large that no run ends, so that a product with one fits 64 bits.
+func (c *counted) constantTrips() (int64, bool) {
+	trips, constant := ir.IntValue(c.trips())
+	return trips, constant && trips >= 0 && trips < 1<<40
+}
+
+const longestStep = 1 << 24
 
 // increment matches v = v + step, for an integer of 32 bits or more. The step is 0 if s is something else.
 func increment(s ir.Stmt) (v *ir.Var, step int64) {
-	const largest = 1 << 24
 	assign, ok := s.(*ir.Assign)
 	if !ok || !isWide(assign.Var.Scalar) {
 		return nil, 0
 	}
 	change := linearOf(assign.Value, wrapping).plus(linearOf(assign.Var, wrapping), -1)
-	if len(change.terms) > 0 || change.constant > largest || change.constant < -largest {
+	if len(change.terms) > 0 || change.constant > longestStep || change.constant < -longestStep {
 		return nil, 0
 	}
 	return assign.Var, change.constant
@@ -133,6 +182,10 @@ func increment(s ir.Stmt) (v *ir.Var, step int64) {
 // wrapLoops gives each loop its scope. A pragma of ours moves down to the next loop in its block.
 func wrapLoops(b ir.Block) (result ir.Block) {
 	for _, s := range b {
+		if ir.IsFallback(s) {
+			result = append(result, s)
+			continue
+		}
 		for _, inner := range ir.Blocks(s) {
 			*inner = wrapLoops(*inner)
 		}
@@ -162,7 +215,11 @@ func wrapLoops(b ir.Block) (result ir.Block) {
 
 func unwrapLoops(b ir.Block) ir.Block {
 	return b.Rewrite(func(s ir.Stmt) ir.Block {
-		if isLoop(s) {
+		if c := asCounted(s); c != nil && c.test != nil {
+			loop, _ := loopIn(s)
+			loop.Cond = c.test
+			return slices.Delete(slices.Clone(s.(*ir.Scope).Body), 1, 2)
+		} else if isLoop(s) {
 			return s.(*ir.Scope).Body
 		}
 		return ir.Block{s}
@@ -180,6 +237,9 @@ func recognise(loop *ir.Loop) *counted {
 		c := &counted{At: loop.At, body: slices.Delete(slices.Clone(body), i, i+1)}
 		if c.counter, c.step = increment(s); c.step == 0 || slices.Contains(c.body.Assigned(), c.counter) || !c.takeLimit(test) || !effectsOf(body).leaves(c.limit) {
 			continue
+		}
+		if !c.isLimitOf(test) {
+			c.test = test
 		}
 		substitute(c.body[i:], c.counter, c.after(c.counter, ir.Int(1)))
 		return c
@@ -202,6 +262,21 @@ func iteration(loop *ir.Loop) ir.Block {
 	return duplicate(append(body, loop.Next...))
 }
 
+// isLimitOf reports whether the limit says what a test does, for any values with which the loop ends.
+func (c *counted) isLimitOf(test *ir.Op) bool {
+	switch test.Code {
+	case opgraph.Select:
+		operands, _ := asExtreme(c.limit) // of which the test computes the second only if it gets that far
+		return operands != nil && len(ir.Operands(operands[1])) == 0 && !slices.ContainsFunc(test.Args[:2], func(part ir.Expr) bool {
+			sides := ir.Operands(part)
+			return len(sides) != 2 || !slices.Contains(sides, ir.Expr(c.counter)) || !slices.Contains(operands, sides[0]) && !slices.Contains(operands, sides[1])
+		})
+	case opgraph.Ne:
+		return !c.counter.Scalar.IsSigned()
+	}
+	return slices.Contains(test.Args, ir.Expr(c.counter))
+}
+
 func (c *counted) takeLimit(test *ir.Op) bool {
 	if test.Code == opgraph.Select {
 		return c.takeNearerLimit(test)
@@ -218,7 +293,7 @@ func (c *counted) takeLimit(test *ir.Op) bool {
 	case opgraph.Slt, opgraph.Ult:
 	case opgraph.Sle, opgraph.Ule:
 		limit = tidy(ir.Apply(opgraph.Add, limit, ir.Number(limit.Type(), int64(1-2*side))))
-	case opgraph.Ne: // a signed counter cannot reach its limit by wrapping, nor an unsigned one fall past 0
+	case opgraph.Ne: // an unsigned counter may be meant to reach its limit by wrapping
 		if !own.IsSigned() && (c.step > 0 || !ir.IsInt(limit, 0)) || c.step*c.step != 1 {
 			return false
 		}
@@ -226,13 +301,8 @@ func (c *counted) takeLimit(test *ir.Op) bool {
 		return false
 	}
 	if cast, ok := moving.(*ir.Op); ok && cast.Code == opgraph.Cast && c.step > 0 && own.IsSigned() && limit.Type().Bits() >= own.Bits() {
-		// A limit that the counter cannot hold would make it overflow, which C leaves undefined.
-		if moving = cast.Args[0]; limit.Type().IsSigned() {
-			limit = extreme(true, limit, ir.Number(limit.Type(), -1<<(own.Bits()-1)))
-		} else {
-			c.limit = ir.Convert(limit, own)
-			c.start = c.number(0) // a negative counter compares as a large one
-			return moving == ir.Expr(c.counter)
+		if moving = cast.Args[0]; !limit.Type().IsSigned() && moving != ir.Expr(c.counter) {
+			return false
 		}
 	}
 	c.limit = ir.Convert(limit, own)
@@ -270,12 +340,6 @@ func (c *counted) takeNearerLimit(test *ir.Op) bool {
 
 // takeStart takes the counter's last assignment from the statements before the loop or, if it cannot move, notes the counter's value.
 func (c *counted) takeStart(before ir.Block) ir.Block {
-	least := c.start
-	defer func() {
-		if value, known := ir.IntValue(c.start); least != nil && (!known || value < 0) {
-			c.limit = ir.Select(c.before(c.start, least), c.start, c.limit)
-		}
-	}()
 	for i, s := range slices.Backward(before) {
 		assign, ok := s.(*ir.Assign)
 		if ok && assign.Var == c.counter {

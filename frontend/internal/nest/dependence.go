@@ -107,6 +107,7 @@ func (m *model) meeting(a, b *access) (*system, poly.Polyhedron, bool) {
 	if a.Array != b.Array || a.variable != b.variable || !a.writes && !b.writes {
 		return nil, poly.Polyhedron{}, false
 	}
+	m.isConsulted = true
 	s := &system{numbers: map[unknown]int{}, iterations: m.iterations}
 	p := poly.Where(append(s.all(a.domain, false), s.all(b.domain, true)...)...)
 	for i := 0; i < len(a.indices) && len(a.indices) == len(b.indices); i++ {

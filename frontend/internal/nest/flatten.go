@@ -3,7 +3,9 @@
 package nest
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -23,9 +25,26 @@ func (t *transformer) flatten(s ir.Stmt) (ir.Block, error) {
 	first, last := slices.Concat(outer.body[:at], loads), slices.Concat(stores, outer.body[at+1:])
 	changes := effectsOf(ir.Block{s})
 	needed, readsCounter := t.neededAfter(s), effectsOf(slices.Concat(first, last)).reads[inner.counter]
+	t.unconditional = flattenByCounters(outer, inner, first, last)
+	// From here on the limits stand for the tests as written.
+	t.premise.counts(outer, nil)
+	t.premise.counts(inner, outer.entered())
+	outer, inner = new(*outer), new(*inner)
 	if !changes.leaves(inner.trips()) || !effectsOf(outer.body).leaves(inner.start) || readsCounter || needed[inner.counter] {
+		if outer.test == nil && inner.test == nil {
+			t.premise = premise{}
+		}
+		outer.test, inner.test = nil, nil
 		return flattenByCounters(outer, inner, first, last), nil
 	}
+	t.premise.add(func(p *prover) {
+		p.exact(inner.start) // these are now computed even if there is no row
+		p.exact(inner.limit)
+		rows, columns := outer.trips(), inner.trips()
+		p.test(rows, inCount)
+		p.test(columns, inCount)
+		p.test(ir.Apply(opgraph.Mul, ir.Convert(rows, opgraph.I64), ir.Convert(columns, opgraph.I64)), interval{math.Inf(-1), inCount.high})
+	})
 	return flattenByDivision(outer, inner, first, last), nil
 }
 
@@ -60,15 +79,15 @@ func flattenByDivision(outer, inner *counted, first, last ir.Block) ir.Block {
 		body,
 		when(ir.Apply(opgraph.Eq, column, tidy(ir.Apply(opgraph.Sub, length, ir.Int(1)))), last),
 	)
-	return append(before, flat.stmt(), outer.assign(outer.counter, outer.after(outer.start, outer.trips())))
+	return append(before, flat.stmt(), outer.assign(outer.counter, outer.past(outer.trips())))
 }
 
 // flattenByCounters steps both counters on the array, and ends by an exit.
 func flattenByCounters(outer, inner *counted, first, last ir.Block) ir.Block {
 	starting, limit := ir.NewVar("starting", opgraph.I32), ir.NewVar(inner.counter.Name+"_limit", inner.counter.Scalar)
-	goesOn := inner.before(inner.counter, limit)
+	goesOn := cmp.Or(inner.test, inner.before(inner.counter, limit))
 	advance := func(c *counted) ir.Block { return ir.Block{c.assign(c.counter, c.after(c.counter, ir.Int(1)))} }
-	loop := &ir.Loop{At: inner.At, Label: &ir.Label{Name: "flat"}, Cond: outer.before(outer.counter, outer.limit), Body: slices.Concat(
+	loop := &ir.Loop{At: inner.At, Label: &ir.Label{Name: "flat"}, Cond: outer.goesOn(), Body: slices.Concat(
 		when(starting, slices.Concat(first, ir.Block{inner.assign(inner.counter, inner.start), inner.assign(limit, inner.limit)})),
 		when(goesOn, slices.Concat(inner.body, advance(inner))),
 		ir.Block{inner.assign(starting, ir.Not(goesOn))},

@@ -17,17 +17,19 @@ type generator struct {
 	levels  int     // of the longest time
 	integer opgraph.Type
 	values  map[int]ir.Expr // of the generator's variables
+	claimed *premise
 }
 
 // reschedule returns loops that run the pieces at their new times, unless that breaks a dependence.
-func (m *model) reschedule(loops ir.Block, times schedule) (ir.Block, error) {
+func (t *transformer) reschedule(m *model, loops ir.Block, times schedule) (ir.Block, error) {
 	if err := requireAffine(m.levels); err != nil {
 		return nil, err
 	}
 	if err := m.check(times); err != nil {
 		return nil, err
 	}
-	g := &generator{model: m, integer: opgraph.I32, values: map[int]ir.Expr{}}
+	t.premise.join(m.relied())
+	g := &generator{model: m, claimed: &t.premise, integer: opgraph.I32, values: map[int]ir.Expr{}}
 	for _, p := range m.pieces {
 		g.times = append(g.times, times(p))
 		g.levels = max(g.levels, len(times(p)))
@@ -159,6 +161,7 @@ func (g *generator) loop(node *scan.Loop) ir.Stmt {
 	}
 	c.start, c.limit = g.expr(node.Lower), g.successor(node.Upper)
 	g.values[node.Var] = c.counter
+	g.claimed.add(func(p *prover) { p.loop(c, false, false) })
 	return c.with(g.block(node.Body)).stmt()
 }
 
@@ -184,6 +187,7 @@ func (g *generator) expr(e scan.Expr) ir.Expr {
 	case scan.Max:
 		return g.extreme(true, e, g.expr)
 	case scan.Quotient:
+		g.claim(number(e.Divisor))
 		dividend := g.expr(e.Dividend)
 		if e.Rounding == scan.Ceiling {
 			dividend = tidy(ir.Apply(opgraph.Add, dividend, ir.Number(g.integer, e.Divisor-1)))
@@ -216,11 +220,21 @@ func (g *generator) sum(s scan.Sum) linear {
 	for _, t := range s.Terms {
 		l = l.plus(atom(g.expr(t.Value)), t.Factor)
 	}
+	g.claim(l)
 	return l
+}
+
+// claim keeps a sum within half of the new loops' type. That leaves room to negate it, and to add a step or a divisor.
+func (g *generator) claim(l linear) {
+	g.claimed.add(func(p *prover) {
+		half := -valuesOf(g.integer).low / 2
+		p.sum(l, interval{1 - half, half - 1})
+	})
 }
 
 func (g *generator) condition(c scan.Condition) ir.Expr {
 	value := g.expr(c.Value)
+	g.claim(number(c.Modulus))
 	if c.Test == scan.Divisible {
 		return ir.Apply(opgraph.Eq, ir.Apply(opgraph.Rem, value, ir.Number(g.integer, c.Modulus)), ir.Number(g.integer, 0))
 	}

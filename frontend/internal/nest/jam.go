@@ -25,7 +25,7 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 	if factor <= 1 {
 		return ir.Block{s}, nil
 	}
-	if err := checkCopies(c.body, factor); err != nil {
+	if err := c.checkStrips(factor); err != nil {
 		return nil, err
 	}
 	m, err := t.modelOf(ir.Block{s}, extent{depth: anyDepth})
@@ -48,6 +48,7 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 	if err := m.check(func(p *piece) []row { return slices.Concat([]row{strip}, p.written(1), []row{p.levels[0].row()}) }); err != nil {
 		return nil, err
 	}
+	t.premise.join(m.relied())
 	var strands []strand
 	for i, body := range c.copies(factor) {
 		own := bindings{}
@@ -105,6 +106,7 @@ func interleave(strands []strand) (result ir.Block) {
 
 func joinLoops(strands []strand, index int) ir.Block {
 	hull := asCounted(strands[0].body[index])
+	hull.test = nil
 	for _, s := range strands[1:] {
 		c := asCounted(s.body[index])
 		hull.start, hull.limit = extreme(c.step < 0, hull.start, c.start), extreme(c.step > 0, hull.limit, c.limit)

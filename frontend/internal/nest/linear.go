@@ -26,7 +26,7 @@ type reading uint8
 const (
 	wrapping  reading = iota // all of one type, so that the sum can be built again
 	subscript                // also casts, since a subscript that is within bounds has not wrapped
-	exact                    // only those that cannot wrap in a program that C defines
+	exact                    // those that seldom wrap; whoever relies on that must claim it
 )
 
 const largestCoefficient = 1 << 31
@@ -77,8 +77,7 @@ func expand(e ir.Expr, r reading) (linear, bool) {
 	a, last := op.Args[0], op.Args[len(op.Args)-1]
 	switch op.Code {
 	case opgraph.Cast:
-		keepsValue := op.Type().Bits() > a.Type().Bits() && (op.Type().IsSigned() || !a.Type().IsSigned())
-		return linearOf(a, r), r == subscript && isWide(a.Type()) || r != wrapping && keepsValue
+		return linearOf(a, r), r == subscript && isWide(a.Type()) || r != wrapping && keepsValue(op)
 	case opgraph.Smax, opgraph.Smin, opgraph.Umin:
 		return linearOf(a, r), r != wrapping && isRoom(op)
 	case opgraph.Add:
@@ -98,10 +97,14 @@ func expand(e ir.Expr, r reading) (linear, bool) {
 	return linear{}, false
 }
 
-// isRoom matches what withRoom builds. The model takes every bound to be far from the ends of its type, where that changes nothing.
+func keepsValue(cast *ir.Op) bool {
+	return cast.Type().Bits() > cast.From.Bits() && (cast.Type().IsSigned() || !cast.From.IsSigned())
+}
+
+// isRoom matches what withRoom builds. The model claims that every bound is far from the ends of its type, where that changes nothing.
 func isRoom(op *ir.Op) bool {
 	const near = 1 << 24
-	clamp, constant := op.Args[1].(*ir.Const)
+	clamp, constant := op.Args[len(op.Args)-1].(*ir.Const)
 	if !constant {
 		return false
 	}
@@ -112,7 +115,7 @@ func isRoom(op *ir.Op) bool {
 	case opgraph.Smin:
 		return (ones>>1-word)&ones < near
 	}
-	return (ones-word)&ones < near
+	return op.Code == opgraph.Umin && (ones-word)&ones < near
 }
 
 // expr builds the sum as a person would write it: what is added, then what is subtracted.

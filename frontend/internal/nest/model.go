@@ -5,6 +5,7 @@ package nest
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"cgramap/frontend/internal/flow"
@@ -43,6 +44,8 @@ type model struct {
 	parameters []ir.Expr
 	needed     flow.Vars // after the loops
 	options    Options
+	premise
+	isConsulted bool // about a dependence
 }
 
 // extent says how to cut loops into pieces.
@@ -68,6 +71,13 @@ func (t *transformer) modelOf(loops ir.Block, e extent) (*model, error) {
 	return m, nil
 }
 
+// relied returns what must hold for the model to be true.
+func (m *model) relied() premise {
+	m.claimSubscripts()
+	m.atoms = m.parameters
+	return m.premise
+}
+
 func (m *model) cut(b ir.Block, e extent, around *piece, values bindings) {
 	if len(b) == 0 { // the passes may have left nothing of a body
 		m.pieces = append(m.pieces, &piece{levels: around.levels, places: append(slices.Clip(around.places), 0)})
@@ -79,6 +89,7 @@ func (m *model) cut(b ir.Block, e extent, around *piece, values bindings) {
 			m.forget(values, b[start:end])
 			inner := maps.Clone(values)
 			l := m.enter(asCounted(b[start]), inner, around.domain())
+			m.noteReached(l, around.levels)
 			m.levels, p.levels = append(m.levels, l), append(slices.Clip(p.levels), l)
 			m.cut(l.body, e, p, inner)
 			continue
@@ -129,17 +140,50 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 	default:
 		return l
 	}
-	values[c.counter], m.positions[l.alias] = l.alias, l.position
+	m.positions[l.alias] = l.position
 	lowers, hasLower := m.conditions(lower, read)
 	uppers, hasUpper := m.conditions(m.limitOf(l, limit, read).plus(l.position, -1).times(direction).plus(number(1), -1), read)
-	l.bounds, l.isAffine = append(lowers, uppers...), hasLower && hasUpper
+	if l.isAffine = hasLower && hasUpper; !l.isAffine && (c.stride() > 1 || c.test != nil) {
+		return l // it might wrap
+	}
+	l.bounds, values[c.counter] = append(lowers, uppers...), l.alias
+	aliased := &counted{counter: l.alias, start: start, limit: limit, step: c.step}
+	if c.test != nil {
+		aliased.test = values.in(c.test)
+	}
+	span, isKnown := m.affine(aliased.span(), exact)
+	isOrdered := c.test != nil && isKnown && implies(around, span)
+	m.add(func(p *prover) {
+		if len(lowers) > 0 {
+			p.exact(start)
+		}
+		if len(uppers) > 0 {
+			p.exact(limit)
+		}
+		p.loop(aliased, l.isAffine, isOrdered)
+		if p.values[l.iteration] = p.values[l.alias].times(exactly(direction)); l.position.coefficientOf(l.iteration) != direction || len(l.position.terms) > 1 || l.position.constant != 0 {
+			p.values[l.iteration] = exactly(0).hull(p.values[l.alias].minus(p.rangeOf(start)).times(exactly(direction)).over(c.stride())).meet(interval{0, math.Inf(1)})
+		}
+	})
 	return l
+}
+
+// noteReached lets a guard compute a level's bounds, where the loops around it have an iteration.
+func (m *model) noteReached(l *level, around []*level) {
+	var entered ir.Expr
+	for _, outer := range around {
+		if entered = both(entered, outer.entered()); !m.isParameter(entered) {
+			return
+		}
+	}
+	m.reached = append(m.reached, reach{l.start, entered}, reach{l.limit, entered})
 }
 
 // limitOf sees through what takeOffset makes of an unsigned i + 2 < n. No rising counter is below 0, so n - 2 may be negative.
 func (m *model) limitOf(l *level, limit ir.Expr, read func(ir.Expr) linear) linear {
 	if gap, ok := limit.(*ir.Op); ok && gap.Code == opgraph.Sub && l.step > 0 && !m.isParameter(limit) {
 		if clamp, ok := gap.Args[0].(*ir.Op); ok && clamp.Code == opgraph.Umax && ir.Equal(clamp.Args[1], gap.Args[1]) {
+			m.natural = append(m.natural, gap)
 			return read(clamp.Args[0]).plus(read(gap.Args[1]), -1)
 		}
 	}
@@ -162,7 +206,7 @@ func (m *model) boundOf(l *level, e ir.Expr, around []linear) linear {
 		value := atom(op)
 		if op.Code == opgraph.Sub {
 			if gap := m.boundOf(l, op.Args[0], around).plus(m.boundOf(l, op.Args[1], around), -1); isNatural(gap) {
-				value, l.mayWrap = gap, true
+				value, l.mayWrap, m.natural = gap, true, append(m.natural, op)
 			}
 		} else if divisor, _ := ir.IntValue(op.Args[len(op.Args)-1]); op.Code == opgraph.Div && divisor > 1 && isNatural(m.boundOf(l, op.Args[0], around)) {
 			value = atom(floorOf(op.Args[0], divisor))
@@ -242,7 +286,7 @@ func (m *model) intern(l linear) linear {
 // assuming adds what an integer test says to a domain.
 func (m *model) assuming(domain []linear, cond ir.Expr) []linear {
 	op, ok := cond.(*ir.Op)
-	if !ok {
+	if !ok || op.Code != opgraph.Select && mayFault(op) {
 		return domain
 	}
 	domain = slices.Clip(domain)
@@ -261,6 +305,9 @@ func (m *model) assuming(domain []linear, cond ir.Expr) []linear {
 		if op.Code == opgraph.Eq {
 			others, _ := m.conditions(gap.times(-1), read)
 			forms = append(forms, others...)
+		}
+		if len(forms) > 0 {
+			m.add(func(p *prover) { p.exact(op.Args[0]); p.exact(op.Args[1]) })
 		}
 		return append(domain, forms...)
 	}

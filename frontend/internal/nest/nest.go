@@ -3,6 +3,7 @@
 // A transformation that changes the order of iterations is first checked against the exact dependences of
 // a polyhedral model (model.go, dependence.go). Those that are only a new schedule get their loops from the
 // code generator (reorder.go, generate.go). The others copy and rewrite statements.
+// What a transformation takes not to overflow is proved, or tested before the loops run (claims.go, prover.go, guard.go).
 package nest
 
 import (
@@ -20,6 +21,8 @@ import (
 // Options adjusts the transformations.
 type Options struct {
 	FastMath bool // floating-point reductions may be regrouped
+	// Unguarded leaves out the test of a whole nest's bounds, so the result serves only to be priced and transformed further.
+	Unguarded bool
 }
 
 // mostStatements bounds a function after its loops are unrolled.
@@ -29,6 +32,11 @@ type transformer struct {
 	Options
 	program  *ir.Program
 	function *ir.Func
+	region   *region
+
+	// What the pragma that is being applied leaves, besides its code.
+	premise       premise
+	unconditional ir.Block // slower code that needs no premise, if it has any
 }
 
 // Transform applies and removes the pragmas that are ours: those of outer loops first, each loop's from the top down.
@@ -37,7 +45,7 @@ func Transform(p *ir.Program, o Options) error {
 		if firstOfOurs(f.Body) == nil {
 			continue
 		}
-		t := &transformer{o, p, f}
+		t := &transformer{Options: o, program: p, function: f}
 		testFirst(f)
 		f.Body = wrapLoops(f.Body)
 		if err := t.walk(&f.Body); err != nil {
@@ -99,25 +107,34 @@ func (s site) eachLoop(yield func(site) bool) bool {
 	return true
 }
 
-func (t *transformer) walk(b *ir.Block) error {
-	for i := 0; i < len(*b); i++ {
-		if pragmas := takePragmas((*b)[i]); len(pragmas) > 0 {
-			following := slices.Clone((*b)[i+1:])
-			for _, pragma := range pragmas {
-				if err := t.apply(pragma, site{b, i}, following); err != nil {
-					return err
-				}
-			}
-			i-- // what stands there now may have pragmas from the loops that were inside
-			continue
-		}
-		for _, inner := range ir.Blocks((*b)[i]) {
-			if err := t.walk(inner); err != nil {
-				return err
-			}
+func (t *transformer) walk(b *ir.Block) (err error) {
+	for i := 0; i < len(*b) && err == nil; {
+		if s := (site{b, i}); t.region == nil && isLoop(s.stmt()) && HasPragmas(ir.Block{s.stmt()}) {
+			i, err = t.walkRegion(s)
+		} else {
+			i, err = t.visit(s)
 		}
 	}
-	return nil
+	return err
+}
+
+// visit applies the pragmas on a statement or, if it has none, those in it. It returns the index at which to go on.
+func (t *transformer) visit(s site) (int, error) {
+	if pragmas := takePragmas(s.stmt()); len(pragmas) > 0 {
+		following := slices.Clone((*s.block)[s.index+1:])
+		for _, pragma := range pragmas {
+			if err := t.apply(pragma, s, following); err != nil {
+				return 0, err
+			}
+		}
+		return s.index, nil // what stands there now may have pragmas from the loops that were inside
+	}
+	for _, inner := range ir.Blocks(s.stmt()) {
+		if err := t.walk(inner); err != nil {
+			return 0, err
+		}
+	}
+	return s.index + 1, nil
 }
 
 func takePragmas(s ir.Stmt) (ours []*ir.Pragma) {
@@ -149,11 +166,13 @@ func (t *transformer) apply(pragma *ir.Pragma, start site, following ir.Block) e
 		return faultAt(pragma, fmt.Errorf("the text from here on has only %s", diag.Count(len(targets), "loop")))
 	}
 	target := targets[d.on-1]
+	t.region.covering(target.stmt())
 	if loop, _ := loopIn(target.stmt()); d.kind.flattens {
 		if err := t.walk(&loop.Body); err != nil {
 			return err
 		}
 	}
+	t.premise, t.unconditional = premise{}, nil
 	tooHard := poly.Try(func() { err = d.kind.apply(t, target, d) })
 	if err = cmp.Or(err, tooHard); err == nil && t.function.Body.Count() > mostStatements {
 		err = errTooLarge

@@ -23,7 +23,7 @@ const Unknown = -1
 
 // Outline lists the loops of a block in the order in which on() counts them.
 func Outline(b ir.Block) (loops []Loop) {
-	sources := slices.Collect(ir.Find[*ir.Loop](b))
+	sources := outsideFallbacks(b)
 	var visit func(b ir.Block, parent int, isBody bool)
 	visit = func(b ir.Block, parent int, isBody bool) {
 		for i, s := range b {
@@ -51,6 +51,21 @@ func Outline(b ir.Block) (loops []Loop) {
 		}
 	}
 	visit(wrapLoops(b.Clone()), Unknown, false)
+	return loops
+}
+
+func outsideFallbacks(b ir.Block) (loops []*ir.Loop) {
+	for _, s := range b {
+		if ir.IsFallback(s) {
+			continue
+		}
+		if loop, ok := s.(*ir.Loop); ok {
+			loops = append(loops, loop)
+		}
+		for _, inner := range ir.Blocks(s) {
+			loops = append(loops, outsideFallbacks(*inner)...)
+		}
+	}
 	return loops
 }
 

@@ -11,9 +11,6 @@ import (
 	"cgramap/opgraph"
 )
 
-// largestUnsigned stands for all greater values of a 64-bit unsigned bound, such as n - 1 where n is 0.
-const largestUnsigned = 1 << 62
-
 // mayFault reports whether e might divide by zero, convert a float that does not fit, or load from outside an array.
 func mayFault(e ir.Expr) bool {
 	return ir.Contains(e, func(e ir.Expr) bool {
@@ -57,12 +54,8 @@ func (l linear) coefficientOf(e ir.Expr) int64 {
 // valueOf returns how the new loops compute a parameter. Those before it have their values already.
 func (g *generator) valueOf(parameter int) ir.Expr {
 	p := g.parameters[parameter]
-	value := p
-	if p.Type() == opgraph.U64 && slices.ContainsFunc(g.model.levels, func(l *level) bool { return l.endsWithHuge(p) }) {
-		value = extreme(false, p, ir.Number(opgraph.U64, largestUnsigned))
-	}
 	if !mayFault(p) {
-		return value
+		return p
 	}
 	var reached ir.Expr
 	for _, user := range g.pieces {
@@ -74,20 +67,16 @@ func (g *generator) valueOf(parameter int) ir.Expr {
 		}
 		runs := g.runs(user.levels[:depth], parameter)
 		if runs == nil {
-			return value
+			g.claimed.reached = append(g.claimed.reached, reach{p, nil})
+			return p
 		}
 		if !ir.Equal(reached, runs) {
 			reached = either(reached, runs)
 		}
 	}
-	return onlyIf(reached, value)
-}
-
-// endsWithHuge reports whether a loop can end though a parameter is huge: it starts there, or has another limit.
-func (l *level) endsWithHuge(p ir.Expr) bool {
-	return slices.ContainsFunc(l.bounds, func(bound linear) bool {
-		return bound.coefficientOf(p) < 0 || bound.coefficientOf(p) > 0 && len(l.bounds) > 2
-	})
+	value := onlyIf(reached, p)
+	g.claimed.reached = slices.Insert(g.claimed.reached, 0, reach{value, nil}, reach{p, reached})
+	return value
 }
 
 // runs returns a test of the first so many parameters that holds if some loops have an iteration, or nil for none.

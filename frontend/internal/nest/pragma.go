@@ -62,13 +62,15 @@ var kinds = []kind{
 	{name: "together", usage: "together", joins: true, apply: withNext(func(t *transformer, first, second ir.Stmt, _ directive) (ir.Block, error) {
 		return t.together(first, second)
 	})},
-	{name: "unroll", usage: "unroll 4, or unroll alone for all iterations", most: 1, apply: func(_ *transformer, s site, d directive) error {
+	{name: "unroll", usage: "unroll 4, or unroll alone for all iterations", most: 1, apply: func(t *transformer, s site, d directive) error {
 		factor, err := d.number(allIterations, 0)
 		if err != nil {
 			return err
 		}
-		unrolled, err := unroll(s.stmt(), factor)
-		s.replace(1, unrolled)
+		unrolled, err := t.unroll(s.stmt(), factor)
+		if err == nil {
+			t.commit(s, 1, unrolled)
+		}
 		return err
 	}},
 	{name: "unroll_and_jam", usage: "unroll_and_jam(4)", least: 1, most: 1, apply: alone(withNumber(0, 1, (*transformer).jam))},
@@ -89,7 +91,9 @@ func alone(transform onLoop) func(*transformer, site, directive) error {
 			return err
 		}
 		result, err := transform(t, s.stmt(), d)
-		s.replace(1, result)
+		if err == nil {
+			t.commit(s, 1, result)
+		}
 		return err
 	}
 }

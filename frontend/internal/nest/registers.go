@@ -86,7 +86,7 @@ func holderOf(a ir.Access) *ir.Var {
 }
 
 // entered returns whether the loop has any iteration.
-func (c *counted) entered() ir.Expr { return ir.Apply(opgraph.Ne, c.trips(), c.number(0)) }
+func (c *counted) entered() ir.Expr { return bindings{c.counter: c.start}.in(c.goesOn()) }
 
 // withCellsInVariables takes out of a loop the arrays in which it only touches a few fixed elements, and changes some.
 func (c *counted) withCellsInVariables() (loop *counted, before, after ir.Block) {
@@ -220,6 +220,9 @@ func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 	}
 	if len(windows) == 0 {
 		return nil, errors.New("no element that every iteration touches is touched again by one of the next few, with no other store to it in between")
+	}
+	if m.isConsulted {
+		t.premise.join(m.relied())
 	}
 	return append(when(c.entered(), before), c.with(slices.Concat(first, redirect(c.body, holder, true), last)).stmt()), nil
 }

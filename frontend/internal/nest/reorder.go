@@ -40,7 +40,7 @@ func (t *transformer) block(s ir.Stmt, sizes []int64) (ir.Block, error) {
 		return nil, err
 	}
 	t.expandScalars(m, sizes)
-	return m.reschedule(ir.Block{s}, func(p *piece) (rows []row) {
+	return t.reschedule(m, ir.Block{s}, func(p *piece) (rows []row) {
 		for d, l := range p.levels {
 			rows = append(rows, row{form: atom(l.iteration), tile: sizes[d], source: l}, fixed(p.places[d+1]))
 		}
@@ -74,6 +74,11 @@ func (t *transformer) expandScalars(m *model, sizes []int64) {
 				continue
 			}
 			expanded[v] = true
+			for d, outer := range around {
+				if bits.OnesCount64(uint64(sizes[d])) > 1 { // then placeInTile needs all of its bits
+					m.add(func(p *prover) { p.require(p.rangeOf(outer.iteration).times(exactly(2)).fits(opgraph.I32)) })
+				}
+			}
 			cell := ir.Access{Array: t.newArray(v, points), Index: []ir.Expr{element}}
 			for _, p := range inside {
 				m.spill(p, v, cell, around)
@@ -131,7 +136,7 @@ func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
 	for own := m.pieces[named].levels; kept < len(names) && own[kept].counter.Name == names[kept]; {
 		kept++
 	}
-	return m.reschedule(ir.Block{s}, func(p *piece) []row {
+	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
 		shared := min(kept, len(p.levels))
 		rows := append(p.written(0)[:2*shared+1], fixed(slices.Index(m.pieces, p)))
 		for _, l := range sorted(&piece{levels: p.levels[shared:]}) {
@@ -154,7 +159,7 @@ func (t *transformer) skew(s ir.Stmt, factor int64) (ir.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.reschedule(ir.Block{s}, func(p *piece) []row {
+	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
 		rows := p.written(0)
 		if len(p.levels) == 2 {
 			rows[3].form = rows[3].form.plus(rows[1].form, factor)
@@ -182,7 +187,7 @@ func (t *transformer) schedule(s ir.Stmt, functions []function) (ir.Block, error
 			return nil, err
 		}
 	}
-	return m.reschedule(ir.Block{s}, func(*piece) []row { return slices.Concat(rows, p.written(0)) })
+	return t.reschedule(m, ir.Block{s}, func(*piece) []row { return slices.Concat(rows, p.written(0)) })
 }
 
 func soleLoop(b ir.Block) *counted {
@@ -208,7 +213,7 @@ func (t *transformer) fuse(first, second ir.Stmt, shift int64) (ir.Block, error)
 		}
 		return linear{}
 	}
-	fused, err := m.reschedule(loops, func(p *piece) []row {
+	fused, err := t.reschedule(m, loops, func(p *piece) []row {
 		own := p.levels[0].row()
 		if p.places[0] > 0 {
 			own.form = own.form.plus(origin(p.levels[0]), -1).plus(origin(m.levels[0]), 1).plus(number(shift), 1)
@@ -246,6 +251,9 @@ func (t *transformer) distribute(s ir.Stmt) (ir.Block, error) {
 	}
 	if len(loops) < 2 {
 		return nil, obstacle
+	}
+	if m.isConsulted {
+		t.premise.join(m.relied())
 	}
 	return loops, nil
 }

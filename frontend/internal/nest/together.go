@@ -30,10 +30,13 @@ func withNext(transform func(t *transformer, first, second ir.Stmt, d directive)
 				return fmt.Errorf("line %d must stay between the two loops: %w", between.Position().Line, err)
 			}
 		}
+		t.region.covering(second)
 		s.replace(next+2, slices.Concat(above, ir.Block{first, second}, below))
 		s.index += len(above)
 		joined, err := transform(t, first, second, d)
-		s.replace(2, joined)
+		if err == nil {
+			t.commit(s, 2, joined)
+		}
 		return err
 	}
 }
@@ -69,11 +72,18 @@ func (t *transformer) together(first, second ir.Stmt) (ir.Block, error) {
 			own[v] = twin(v)
 		}
 	}
+	if a, b := asCounted(first), asCounted(second); a != nil && b != nil {
+		for _, c := range []*counted{a, b} {
+			t.premise.counts(c, nil)
+			t.premise.add(func(p *prover) { p.test(c.trips(), inCount) })
+		}
+	}
 	first = own.apply(duplicate(ir.Block{first}))[0]
 	if err := interference(ir.Block{first}, ir.Block{second}); err != nil {
 		return nil, fmt.Errorf("the loops are not independent: %w", err)
 	}
 	if a, b := asCounted(first), asCounted(second); a != nil && b != nil {
+		t.unconditional = untilBothEnd(first, second)
 		return inStep(a, b), nil
 	}
 	return untilBothEnd(first, second), nil
@@ -89,7 +99,7 @@ func inStep(loops ...*counted) (result ir.Block) {
 		if !ir.Equal(trips(c), joined.limit) {
 			body = when(ir.Apply(opgraph.Slt, joined.counter, trips(c)), body)
 		}
-		joined.body, result = append(joined.body, body...), append(result, c.assign(c.counter, c.after(c.start, c.trips())))
+		joined.body, result = append(joined.body, body...), append(result, c.assign(c.counter, c.past(c.trips())))
 	}
 	return slices.Concat(ir.Block{joined.stmt()}, result)
 }
@@ -101,8 +111,9 @@ func untilBothEnd(loops ...ir.Stmt) (result ir.Block) {
 		loop, _ := loopIn(s)
 		runs, end := ir.NewVar("runs", opgraph.I32), &ir.Label{Name: "next"}
 		set := func(e ir.Expr) ir.Stmt { return &ir.Assign{At: loop.At, Var: runs, Value: e} }
+		cond := loop.Cond
 		if c := asCounted(s); c != nil {
-			result = append(result, c.assign(c.counter, c.start))
+			result, cond = append(result, c.assign(c.counter, c.start)), c.goesOn()
 		}
 		body := iteration(loop).Rewrite(func(s ir.Stmt) ir.Block {
 			if jump, ok := s.(*ir.Break); ok && jump.Label == loop.Label {
@@ -110,9 +121,9 @@ func untilBothEnd(loops ...ir.Stmt) (result ir.Block) {
 			}
 			return ir.Block{s}
 		})
-		result = append(result, set(ir.Truth(loop.Cond)))
+		result = append(result, set(ir.Truth(cond)))
 		joined.Cond = ir.Apply(opgraph.Or, joined.Cond, runs)
-		joined.Body = append(joined.Body, when(runs, ir.Block{&ir.Scope{At: loop.At, Label: end, Body: append(body, set(ir.Truth(loop.Cond)))}})...)
+		joined.Body = append(joined.Body, when(runs, ir.Block{&ir.Scope{At: loop.At, Label: end, Body: append(body, set(ir.Truth(cond)))}})...)
 	}
 	return append(result, wrap(joined, nil))
 }

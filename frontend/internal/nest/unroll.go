@@ -2,6 +2,7 @@ package nest
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -13,21 +14,28 @@ import (
 const allIterations = -1
 
 // unroll does as C compilers do with a factor of 0 or 1, or with none where the trips are not constant: nothing.
-func unroll(s ir.Stmt, factor int64) (ir.Block, error) {
+func (t *transformer) unroll(s ir.Stmt, factor int64) (ir.Block, error) {
 	c := asCounted(s)
 	if c == nil {
 		return unrollWithTests(s, factor)
 	}
 	trips, constant := c.constantTrips()
 	if constant && (factor == allIterations || factor >= trips && factor > 1) {
-		return c.straight(trips)
+		t.premise.counts(c, nil)
+		straight, err := c.straight(trips)
+		// Bounds such as k and k + 4 are out of order if they wrap.
+		if _, isPlain := ir.IntValue(c.span()); isPlain && trips > 0 && c.stride() == 1 && c.test == nil {
+			t.unconditional = append(ir.Block{c.assign(c.counter, c.start)}, when(c.entered(), straight)...)
+		}
+		return straight, err
 	}
 	if factor <= 1 {
 		return ir.Block{s}, nil
 	}
-	if err := checkCopies(c.body, factor); err != nil {
+	if err := c.checkStrips(factor); err != nil {
 		return nil, err
 	}
+	t.premise.counts(c, nil)
 	whole, rest := c.strips(factor)
 	whole.body = slices.Concat(c.copies(factor)...)
 	return append(ir.Block{whole.stmt()}, rest...), nil
@@ -53,10 +61,17 @@ func (c *counted) copies(count int64) []ir.Block {
 	return bodies
 }
 
+func (c *counted) checkStrips(length int64) error {
+	if c.stride()*length > longestStep {
+		return fmt.Errorf("the loop would take steps of more than %d", longestStep)
+	}
+	return checkCopies(c.body, length)
+}
+
 // strips returns a loop, still without a body, that takes a step for each whole strip of iterations, and a loop over those left.
 func (c *counted) strips(length int64) (whole *counted, rest ir.Block) {
 	whole, left := c.with(nil), c.with(duplicate(c.body))
-	whole.step, left.pragmas = c.step*length, nil
+	whole.step, whole.test, left.test, left.pragmas = c.step*length, nil, nil, nil
 	if trips, constant := c.constantTrips(); constant {
 		if whole.limit = c.after(c.start, c.number(trips/length*length)); trips%length == 0 {
 			return whole, nil
@@ -65,7 +80,8 @@ func (c *counted) strips(length int64) (whole *counted, rest ir.Block) {
 		return whole, ir.Block{left.stmt()}
 	}
 	whole.limit = c.after(c.withRoom(c.limit, length-1), c.number(1-length))
-	left.start = c.after(c.start, ir.Apply(opgraph.Mul, ir.Apply(opgraph.Div, c.trips(), c.number(length)), c.number(length)))
+	strip := ir.Number(c.trips().Type(), length)
+	left.start = c.past(ir.Apply(opgraph.Mul, ir.Apply(opgraph.Div, c.trips(), strip), strip))
 	return whole, ir.Block{left.stmt()}
 }
 
@@ -111,9 +127,10 @@ func (t *transformer) split(s ir.Stmt, parts int64) (ir.Block, error) {
 	default:
 		return nil, errors.New("the loop has no reduction into a variable or into one element")
 	}
-	if err := checkCopies(c.body, parts); err != nil {
+	if err := c.checkStrips(parts); err != nil {
 		return nil, err
 	}
+	t.premise.counts(c, nil)
 	whole, rest := c.strips(parts)
 	bodies := c.copies(parts)
 	var joined ir.Block

@@ -53,7 +53,7 @@ func Apply(p *ir.Program, choices []Choice) *ir.Program {
 
 // Choose returns pragmas for the nests that have none. If ctx ends, they are the best so far.
 func Choose(ctx context.Context, task Task) []Choice {
-	t := &tuner{Task: task, options: nest.Options{FastMath: task.FastMath}, mostIterations: 4*task.Operations + 1<<10}
+	t := &tuner{Task: task, options: nest.Options{FastMath: task.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10}
 	whole, err := t.profile(ctx, t.Program, true)
 	if err != nil {
 		return nil

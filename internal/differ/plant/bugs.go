@@ -16,7 +16,7 @@ var bugs = []bug{
 	{"IR passes", "a split product starts at 0", "frontend/internal/nest/unroll.go", "pick(opgraph.Mul, opgraph.Fmul), 1", "pick(opgraph.Mul, opgraph.Fmul), 0"},
 	{"IR passes", "a jammed copy loses its upper guard", "frontend/internal/nest/jam.go", "difference(c.limit, hull.limit); !known || gap != 0", "difference(c.limit, hull.limit); known && gap > 0"},
 	{"lowering", "a strided loop's trip count is one too high", lower + "count.go", "span = x.apply(opgraph.Sub, span, one)", ""},
-	{"lowering", "a narrow counter never wraps", lower + "count.go", "own.IsSigned() && own.Bits() >= 32", "own.IsSigned()"},
+	{"lowering", "a narrow counter never wraps", lower + "count.go", "own == compared && overshoot == 0", "overshoot == 0"},
 	{"lowering", "a cast of a cast skips the narrower one", lower + "values.go", " && x.scalar().Bits() >= form.Type.Bits()", ""},
 	{"lowering", "a load is forwarded past a store that may hit it", lower + "memory.go", "case a.isStore && x.mayCoincide(a.location, l):", "case false:"},
 	{"lowering", "a counter's final value ignores an early exit", lower + "launch.go", " && len(e.exits) == 0 {", " {"},
