@@ -17,7 +17,8 @@ type count struct {
 	safe    *value // the counter does not wrap around before the test fails
 	trips   *value // if entered and safe
 
-	wrapsForever bool // where it is not safe, the test never fails
+	low, high    *value // the sides of the test, the first time
+	wrapsForever bool   // where it is not safe, the test never fails
 }
 
 // takeCount looks for a countable test among those that cond joins by "and". It returns the others.
@@ -80,7 +81,7 @@ func (x *execution) countOf(test *value) *count {
 	}
 	unsigned := opgraph.IntType(compared.Bits(), false)
 	one, span := x.literal(unsigned, 1), x.convert(x.apply(opgraph.Sub, high, low), unsigned)
-	c := &count{test: test, counter: counter, entered: x.apply(test.code, low, high), safe: x.int(1), trips: span}
+	c := &count{test: test, counter: counter, entered: x.apply(test.code, low, high), safe: x.int(1), trips: span, low: low, high: high}
 	inclusive := test.is(opgraph.Sle) || test.is(opgraph.Ule)
 	if inclusive || stride > 1 {
 		if !inclusive {

@@ -57,7 +57,7 @@ func (h *hostCode) take(more ...ir.Stmt) ir.Block {
 
 // lowerLoop returns the host code that takes a loop's place, and its graph,
 // which is nil if the host can work out all that the loop does.
-func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, needed flow.Vars) (ir.Block, *opgraph.Graph) {
+func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, needed flow.Vars, once *prologue) (ir.Block, *opgraph.Graph) {
 	x := execute(loop, known)
 	if x.count != nil && x.count.entered.equals(0) {
 		return nil, nil
@@ -83,7 +83,7 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *flow.Knowledge, ne
 		}
 		after = slices.Insert(after, 0, ir.Stmt(launch))
 	}
-	safe := h.expr(x.safety())
+	safe := x.safety(h, once)
 	prepared := h.take()
 	run := h.take(after...)
 	for i, escape := range ir.Block(x.escapes).Clone() {

@@ -31,6 +31,7 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 	seen := map[string]int{}
 	for _, f := range p.Funcs {
 		live, passesViews := flow.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
+		once := &prologue{hostCode{at: ir.At{Pos: f.Pos}, computed: map[*value]ir.Expr{}}, f.Body.Assigned()}
 		f.Body = flow.Walk(f.Body, func(s ir.Stmt, known *flow.Knowledge) (ir.Block, bool) {
 			if ir.IsFallback(s) {
 				return ir.Block{s}, false
@@ -51,11 +52,12 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 				return nil, true
 			}
 			var replacement ir.Block
-			if replacement, loop.Graph = lowerLoop(source, loop.Name, len(launched), known, live.Leaving(source)); loop.Graph != nil {
+			if replacement, loop.Graph = lowerLoop(source, loop.Name, len(launched), known, live.Leaving(source), once); loop.Graph != nil {
 				launched = append(launched, loop)
 			}
 			return replacement, false
 		})
+		f.Body = append(once.take(), f.Body...)
 	}
 	for _, loop := range launched {
 		if err := loop.Graph.Verify(); err != nil {

@@ -15,16 +15,32 @@ import (
 // farApart is more iterations than any pipeline holds at once, so accesses at that distance need no order edge.
 const farApart = 1 << 15
 
+// prologue computes, once at the start of a function, the checks that depend only on variables which it never assigns.
+type prologue struct {
+	hostCode
+	assigned []*ir.Var
+}
+
+func (p *prologue) canCompute(v *value) bool {
+	return (v.kind == constant || v.kind == operation || v.kind == entry && !slices.Contains(p.assigned, v.variable)) &&
+		!slices.ContainsFunc(v.args, func(arg *value) bool { return !p.canCompute(arg) })
+}
+
 // safety returns whether the launch may run.
-func (x *execution) safety() *value {
-	safe := x.int(1)
-	if c := x.count; c != nil && !(c.wrapsForever && len(x.exits) == 0) {
-		safe = c.safe
+func (x *execution) safety(atLaunch *hostCode, once *prologue) ir.Expr {
+	checks, fixed, rest := x.relied, x.int(1), x.int(1)
+	if c := x.count; c != nil && (!c.wrapsForever || len(x.exits) > 0) {
+		checks = append([]*value{c.safe}, checks...)
 	}
-	for _, check := range x.relied {
-		safe = x.apply(opgraph.And, safe, check)
+	for _, check := range checks {
+		if once.canCompute(check) {
+			fixed = x.apply(opgraph.And, fixed, check)
+		} else {
+			rest = x.apply(opgraph.And, rest, check)
+		}
 	}
-	return safe
+	atLaunch.computed[fixed] = once.expr(fixed)
+	return atLaunch.expr(x.apply(opgraph.And, fixed, rest))
 }
 
 // bounds returns the least and the greatest that an integer value can be, read as signed if it has 32 bits or more.
@@ -103,10 +119,18 @@ func (x *execution) checkOfStart(s sum) *value {
 
 // checkOfFact returns whether the slack of a test, which is at its least in the last iteration, is not negative.
 func (x *execution) checkOfFact(test *value, slack sum, isTrue bool) *value {
-	if isTrue && test.form.Type == opgraph.I32 {
-		if left, right := x.checkOfStart(x.sumOf(test.args[0])), x.checkOfStart(x.sumOf(test.args[1])); left != nil && right != nil {
-			return x.apply(opgraph.And, left, right)
+	if left, right := x.checkOfStart(x.sumOf(test.args[0])), x.checkOfStart(x.sumOf(test.args[1])); isTrue && left != nil && right != nil {
+		check, low, high, t := x.apply(opgraph.And, left, right), test.args[0], test.args[1], test.form.Type
+		if test.varies {
+			low, high = x.count.low, x.count.high
 		}
+		if t.IsSigned() && t.Bits() > 32 {
+			check = x.apply(opgraph.And, check, x.atMost(x.literal(t, ^opgraph.Word(math.MaxInt32)), low))
+		}
+		if t.Bits() >= 32 {
+			check = x.apply(opgraph.And, check, x.atMost(high, x.literal(t, math.MaxInt32)))
+		}
+		return check
 	}
 	total := x.literal(opgraph.I64, 0)
 	for _, t := range slack {

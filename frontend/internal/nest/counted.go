@@ -21,6 +21,7 @@ type counted struct {
 	start, limit ir.Expr
 	step         int64
 	test         ir.Expr // as written, if that says the same as the limit only where nothing wraps
+	isShort      bool    // the counter's type holds the distance from the start to the limit
 	pragmas      ir.Block
 	body         ir.Block
 }
@@ -151,7 +152,7 @@ func (c *counted) trips() ir.Expr {
 	if gap, known := difference(high, low); known {
 		return ir.Number(t, (max(gap, 0)+c.stride()-1)/c.stride())
 	}
-	if least, constant := ir.IntValue(low); constant && least >= 0 && c.step >= -1 {
+	if least, constant := ir.IntValue(low); c.isShort || constant && least >= 0 && c.step >= -1 {
 		t = c.counter.Scalar
 	}
 	span := ir.Apply(opgraph.Sub, ir.Convert(extreme(true, low, high), t), ir.Convert(low, t))

@@ -59,7 +59,7 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 		}
 		strands = append(strands, strand{body: own.apply(body)})
 	}
-	whole, rest := c.strips(factor)
+	whole, rest := t.shortened(s, c).strips(factor)
 	whole.body = interleave(strands)
 	return m.withFinalCounters(append(ir.Block{whole.stmt()}, rest...), ir.Block{s}), nil
 }

@@ -3,6 +3,7 @@ package nest
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"cgramap/frontend/internal/ir"
@@ -36,7 +37,7 @@ func (t *transformer) unroll(s ir.Stmt, factor int64) (ir.Block, error) {
 		return nil, err
 	}
 	t.premise.counts(c, nil)
-	whole, rest := c.strips(factor)
+	whole, rest := t.shortened(s, c).strips(factor)
 	whole.body = slices.Concat(c.copies(factor)...)
 	return append(ir.Block{whole.stmt()}, rest...), nil
 }
@@ -59,6 +60,23 @@ func (c *counted) copies(count int64) []ir.Block {
 		bodies[i] = substitute(duplicate(c.body), c.counter, c.after(c.counter, c.number(i)))
 	}
 	return bodies
+}
+
+// shortened notes that a loop is short, which saves conversions to unsigned, unless that takes a guard where the nest has none yet.
+func (t *transformer) shortened(s ir.Stmt, c *counted) *counted {
+	low, high := c.ends()
+	var short premise
+	short.add(func(p *prover) {
+		p.require(p.rangeOf(high).minus(p.rangeOf(low)).plus(exactly(c.stride())).meet(interval{0, math.Inf(1)}).fits(c.counter.Scalar))
+	})
+	g, ok := short.prove(t.region.covering(s), ir.Block{s})
+	if !ok || len(g) > 0 && len(t.region.guard) == 0 || !c.counter.Scalar.IsSigned() {
+		return c
+	}
+	t.region.guard = t.region.guard.and(g...)
+	c = c.with(c.body)
+	c.isShort = true
+	return c
 }
 
 func (c *counted) checkStrips(length int64) error {
@@ -131,7 +149,7 @@ func (t *transformer) split(s ir.Stmt, parts int64) (ir.Block, error) {
 		return nil, err
 	}
 	t.premise.counts(c, nil)
-	whole, rest := c.strips(parts)
+	whole, rest := t.shortened(s, c).strips(parts)
 	bodies := c.copies(parts)
 	var joined ir.Block
 	for _, v := range c.body.Assigned() {
