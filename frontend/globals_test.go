@@ -62,6 +62,7 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 		"int" + scalar + "int main() { goto run; g = 50; run: kernel(); }":                                                                    generated,
 		"int" + scalar + "int main() { if (unknown.x)\n{ g = 50; }\nkernel(); }":                                                              generated,
 		"int" + five + "int main() { g = 6; g = 7; kernel(); g = 8; }":                                                                        7,
+		"int" + five + "void set(void) { g = 1; } int main() { set(); g = 7; set(); kernel(); }":                                              generated,
 		"int" + five + "int main() { g += 1; kernel(); }":                                                                                     generated,
 		"int" + table + "int main() { g[2] = 9; kernel(); }":                                                                                  generated,
 		"void show(int *); int" + table + "int main() { for (int i = 0; i < 3; i++) kernel(); show(g); }":                                     3,

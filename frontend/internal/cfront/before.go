@@ -60,8 +60,10 @@ func (o *outside) followMain() *prelude {
 // findCalls returns the range of main's statements in which the kernel first runs, or all of them if it never seems to.
 func (p *prelude) findCalls(items []*cc.BlockItem) (first, last int) {
 	first, last = -1, len(items)-1
+	leadsElsewhere := map[symbol]bool{}
 	for i, item := range items {
-		if !p.of(p.unit, item).named[p.kernel] {
+		if e := p.closed(p.direct(p.unit, item), leadsElsewhere); !e.named[p.kernel] {
+			maps.Copy(leadsElsewhere, e.named)
 			continue
 		}
 		if last = i; first < 0 {
@@ -102,7 +104,7 @@ func (p *prelude) noteBlanked(end int) (steers bool) {
 		if gone.start > end {
 			continue
 		}
-		p.add(p.closed(ofWords(p.unit, gone.words)))
+		p.add(p.closed(ofWords(p.unit, gone.words), nil))
 		mayChange := slices.ContainsFunc(gone.words, changes)
 		for _, word := range gone.words {
 			p.blanked[word] = p.blanked[word] || mayChange
@@ -114,7 +116,13 @@ func (p *prelude) noteBlanked(end int) (steers bool) {
 
 // run notes the effects of code, and forgets the constants that it may change.
 func (p *prelude) run(code cc.Node) {
-	e := p.of(p.unit, code)
+	done := p.named // a function that has run before can only tell more by changing a global that has since been set
+	for s := range p.constants {
+		if s.local == nil {
+			done = nil
+		}
+	}
+	e := p.closed(p.direct(p.unit, code), done)
 	p.add(e)
 	maps.DeleteFunc(p.constants, func(s symbol, _ *ir.Const) bool { return e.changed[s] })
 }

@@ -128,7 +128,7 @@ func (o *outside) startGlobals(modules []*ir.Program) {
 func (o *outside) ofEntryPoints() *effects {
 	own, e := newEffects(), newEffects()
 	own.add(o.summary(o.kernel))
-	o.closed(own)
+	o.closed(own, nil)
 	for _, u := range o.units {
 		for _, f := range u.Functions() {
 			if s := u.symbolNamed(f.Name); s.unit == nil && !own.named[s] && f.Name != "main" {
@@ -141,7 +141,7 @@ func (o *outside) ofEntryPoints() *effects {
 			}
 		}
 	}
-	return o.closed(e)
+	return o.closed(e, nil)
 }
 
 // readsExternalArray reports whether the kernel may read an array that other files can fill, and that has no initialiser.

@@ -93,12 +93,10 @@ func (o *outside) isDefinedFunction(s symbol) bool {
 	return slices.ContainsFunc(o.unitsWith(s), func(u *Unit) bool { return u.definition(s.name) != nil || u.faultOfFunction(s.name) != nil })
 }
 
-// of returns the effects of code in a unit and of all that it may call, except the kernel.
-func (o *outside) of(u *Unit, code cc.Node) *effects { return o.closed(o.direct(u, code)) }
-
-func (o *outside) closed(e *effects) *effects {
+// closed adds to e the effects of all that it may call, except the kernel and what is done already.
+func (o *outside) closed(e *effects, done map[symbol]bool) *effects {
 	for pending := slices.Collect(maps.Keys(e.named)); len(pending) > 0; pending = pending[1:] {
-		if s := pending[0]; s != o.kernel && s.local == nil {
+		if s := pending[0]; s != o.kernel && s.local == nil && !done[s] {
 			summary := o.summary(s)
 			for next := range summary.named {
 				if !e.named[next] {
