@@ -61,7 +61,7 @@ func TestSourcePastALimitIsRefusedWithItsPlace(t *testing.T) {
 		"pointers":     {inKernel("int " + strings.Repeat("*", 21000) + "p;"), long},
 		"#if":          {nested(300, "#if 1\n", "", "#endif\n"), "k.c:257: #if is nested deeper than the limit of 256"},
 		"directive":    {"\n#if " + nested(11000, "(", "1", ")") + "\n#endif", "k.c:2: this directive is longer than the limit"},
-		"macros":       {"#define M0 x++;\n" + numbered(40, "#define M%[2]d M%[1]d M%[1]d\n") + inKernel("M40"), "k.c:43" + macros},
+		"macros":       {"#define M0 x++;\n" + numbered(40, "#define M%[2]d M%[1]d M%[1]d\n") + inKernel("M40"), "k.c:43: here the source passes the limit"},
 		"empty macros": {"#define M0\n" + numbered(40, "#define M%[2]d M%[1]d M%[1]d\n") + inKernel("M40"), "k.c:43" + macros},
 		"tokens":       {inKernel(strings.Repeat(";", 2_100_000)), "k.c:2: here the source passes the limit of 1000000 tokens"},
 		"bytes":        {strings.Repeat(" ", 17<<20), "k.c: the source is larger than the limit of 16 MB"},
