@@ -14,6 +14,7 @@ func workAmongKernels(t *testing.T) {
 	workIn(t, map[string]string{
 		"reads.c": scale, "replaces.c": "#define N 16\n" + scale, "broken.c": "void k( {",
 		"modes.c":  "#if A == 2 && B == 1\nenum { N = SIZE };\n#else\nenum { N = 4 };\n#endif\n" + scale,
+		"unused.c": "enum { N = 4, OTHER = SIZE };\n" + scale,
 		"pragma.c": "void k(int a[8]) {\n#if WIDE\n#pragma unroll 2\n#endif\nfor (int i = 0; i < 8; i++) a[i]++; }",
 		"table.c":  "static const int t[] = {1, LAST};\nint k(int i) { return t[i & 1]; }",
 		"beside.c": "#include \"n.h\"\n" + scale, "n.h": "#define N 4",
@@ -30,7 +31,7 @@ func TestASweepRefusesAKeyWithoutEffect(t *testing.T) {
 		"kernels = 'fir'\n[vary]\ndefine.NTAP = [16, 64]":                         "s.toml:4: vary.define.NTAP: NTAP has no effect, since no kernel reads the macro",
 		"kernels = 'fir'\n[vary]\ndefine = ['TAPS=4', 'TAPS=8', 'TPAS=9']":        "s.toml:4: vary.define: TPAS has no effect",
 		"kernels = ['fir', 'broken.c']\ndefine = 'N=4'":                           "unless it is for a kernel that does not compile: broken.c:1",
-		"kernels = 'modes.c'\n[vary]\ndefine.SIZE = [2, 3]":                       "vary.define.SIZE: this has no effect, since each kernel compiles to the same program",
+		"kernels = 'unused.c'\n[vary]\ndefine.SIZE = [2, 3]":                      "vary.define.SIZE: this has no effect, since each kernel compiles to the same program",
 		"kernels = 'beside.c'\n[vary]\ninclude = ['a', 'b']":                      "s.toml:4: vary.include: this has no effect",
 		"kernels = 'far.c'\n[vary]\ninclude = ['a', 'c']":                         "s.toml:4: vary.include: there is no folder c",
 		"kernels = 'fir'\nSeed = 2\n[vary]\nseed = [3, 4]":                        "s.toml:3: seed: this has no effect, since vary.seed replaces it",
