@@ -114,7 +114,8 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 			var err error
 			text, pragma = w.kernel()
 			k = compile(t, text)
-			if transformed, err = k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{}); err != nil {
+			transformed, err = k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
+			if err != nil {
 				require.ErrorContains(t, err, "#pragma ", text)
 			}
 		}

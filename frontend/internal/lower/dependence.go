@@ -147,13 +147,18 @@ func (x *execution) solve(key []byte, twoIterations bool, question func(*problem
 	}
 	ask := func(doubted []*value) (answer int, trusted []*value) {
 		p := &problem{execution: x, unknowns: map[unknown]int{}, doubted: doubted}
-		if poly.Try(func() { p.start(twoIterations); answer = question(p) }) != nil {
+		tooHard := poly.Try(func() {
+			p.start(twoIterations)
+			answer = question(p)
+		})
+		if tooHard != nil {
 			answer = 1
 		}
 		return answer, p.trusted
 	}
 	answer, trusted := ask(nil)
-	if x.answers[string(key)] = answer; answer == 1 || len(trusted) == 0 {
+	x.answers[string(key)] = answer
+	if answer == 1 || len(trusted) == 0 {
 		return answer
 	}
 	if without, _ := ask(trusted); without == answer {

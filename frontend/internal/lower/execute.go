@@ -65,7 +65,8 @@ func execute(loop *ir.Loop, known *flow.Knowledge) *execution {
 		}
 	}
 	for forCells := 0; ; x.relied = x.relied[:forCells] { // only cells outlast a run
-		if x.run(); x.findCounters() {
+		x.run()
+		if x.findCounters() {
 			continue
 		}
 		if !x.findCells() {

@@ -40,7 +40,8 @@ func (p *problem) start(twoIterations bool) {
 		if !p.trusts(f.check) {
 			continue
 		}
-		if p.require(p.affine(f.sum, false)); twoIterations && f.varies() {
+		p.require(p.affine(f.sum, false))
+		if twoIterations && f.varies() {
 			p.require(p.affine(f.sum, true))
 		}
 	}

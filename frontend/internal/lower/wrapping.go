@@ -64,7 +64,8 @@ func (x *execution) boundsBy(v *value, orderings int) (low, high int64) {
 	case v.is(opgraph.Smin) || v.is(opgraph.Smax):
 		a, b := x.boundsBy(v.args[0], orderings)
 		c, d := x.boundsBy(v.args[1], orderings)
-		if low, high = min(a, c), min(b, d); v.is(opgraph.Smax) {
+		low, high = min(a, c), min(b, d)
+		if v.is(opgraph.Smax) {
 			low, high = max(a, c), max(b, d)
 		}
 	case (v.is(opgraph.Add) || v.is(opgraph.Sub)) && v.args[1].kind == constant && !v.args[1].isLarge:
@@ -178,7 +179,8 @@ func (x *execution) magnitude(s sum, iterations *value) *value {
 		if t.perIteration {
 			part = x.scaled(part, x.convert(iterations, opgraph.F64))
 		}
-		if part = x.scaled(part, x.float(math.Abs(float64(t.coefficient)))); total != x.float(0) {
+		part = x.scaled(part, x.float(math.Abs(float64(t.coefficient))))
+		if total != x.float(0) {
 			part = x.apply(opgraph.Fadd, total, part)
 		}
 		total = part

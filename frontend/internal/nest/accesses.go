@@ -38,7 +38,8 @@ func (m *model) collect(p *piece, b ir.Block, domain []linear, values bindings) 
 			found := access{Access: a, writes: writes, pos: s.Position(), domain: domain}
 			for _, e := range a.Index {
 				i := m.indexOf(linearOf(values.in(e), subscript), domain)
-				if found.indices = append(found.indices, i); i.row != nil && i.row.isAffine {
+				found.indices = append(found.indices, i)
+				if i.row != nil && i.row.isAffine {
 					m.claimRow(i.row.form, i.width, p.levels)
 				}
 			}

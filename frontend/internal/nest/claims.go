@@ -117,7 +117,8 @@ func surroundings(b, loops ir.Block) (claims []claim, found bool) {
 // around binds the counter of a loop that stays as it is, to any value if it might wrap.
 func (p *prover) around(c *counted) {
 	tests := p.tests
-	if p.loop(c, false, false); !p.holds || len(p.tests) > len(tests) {
+	p.loop(c, false, false)
+	if !p.holds || len(p.tests) > len(tests) {
 		p.values[c.counter] = valuesOf(c.counter.Scalar)
 	}
 	p.holds, p.tests = true, tests
@@ -144,9 +145,9 @@ func (m *model) claimSubscripts() {
 		}
 	}
 	for _, d := range order {
-		shared := m.only(forms[d][0], func(t term) bool { return m.isParameter(t.atom) })
+		shared := forms[d][0].only(func(t term) bool { return m.isParameter(t.atom) })
 		for i, form := range forms[d] { // a parameter that nothing bounds already makes any two equal
-			forms[d][i] = m.only(form.plus(shared, -1), func(t term) bool { return t.coefficient*t.coefficient != 1 || m.isBounded(t.atom) })
+			forms[d][i] = form.plus(shared, -1).only(func(t term) bool { return t.coefficient*t.coefficient != 1 || m.isBounded(t.atom) })
 		}
 		m.add(func(p *prover) {
 			all := p.sum(forms[d][0], everything)
@@ -158,7 +159,7 @@ func (m *model) claimSubscripts() {
 	}
 }
 
-func (*model) only(l linear, keep func(term) bool) linear {
+func (l linear) only(keep func(term) bool) linear {
 	return linear{l.constant, slices.DeleteFunc(slices.Clone(l.terms), func(t term) bool { return !keep(t) })}
 }
 
@@ -176,7 +177,6 @@ func (m *model) claimRow(row linear, width ir.Expr, levels []*level) {
 	for _, sign := range []int64{1, -1} {
 		farthest := m.greatest(row.times(sign), levels)
 		m.add(func(p *prover) {
-			const most = math.MaxInt32
 			rows := farthest.expr(opgraph.I64)
 			if p.atGuard(rows) == nil {
 				p.require(p.sum(row, everything).times(p.rangeOf(width)).fits(opgraph.I32))
@@ -184,19 +184,19 @@ func (m *model) claimRow(row linear, width ir.Expr, levels []*level) {
 			}
 			if p.apriori(rows).high > 0 {
 				p.require(p.sum(farthest, everything).times(p.rangeOf(width)).fits(opgraph.I64))
-				p.test(ir.Apply(opgraph.Mul, rows, ir.Convert(width, opgraph.I64)), interval{math.Inf(-1), most})
+				p.test(ir.Apply(opgraph.Mul, rows, ir.Convert(width, opgraph.I64)), interval{math.Inf(-1), math.MaxInt32})
 			}
 		})
 	}
 }
 
-// greatest puts for each iteration in a form the bound at which the form is greatest, where that bound is a plain one.
+// greatest puts for each iteration in a form the bound at which the form is greatest, where that takes no division.
 func (m *model) greatest(form linear, levels []*level) linear {
 	for _, l := range slices.Backward(levels) {
 		factor := form.coefficientOf(l.iteration)
 		for _, bound := range l.bounds {
-			if own := bound.coefficientOf(l.iteration); own*own == 1 && own*factor < 0 && form.isSmall() {
-				form = form.plus(bound, max(factor, -factor))
+			if own := bound.coefficientOf(l.iteration); own*factor < 0 && factor%own == 0 && form.isSmall() {
+				form = form.plus(bound, -factor/own)
 				break
 			}
 		}

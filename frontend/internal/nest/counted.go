@@ -1,5 +1,6 @@
 // While pragmas are applied, each loop is one statement: a scope that holds its counter's start, its pragmas and the
-// loop itself, and its test as written in an empty If. So the IR's own walks, copies and liveness serve, and a transformation can replace a loop whole.
+// loop itself, with its test as written in an empty If where that differs. So the IR's own walks, copies and liveness
+// serve, and a transformation can replace a loop whole.
 
 package nest
 
@@ -302,7 +303,8 @@ func (c *counted) takeLimit(test *ir.Op) bool {
 		return false
 	}
 	if cast, ok := moving.(*ir.Op); ok && cast.Code == opgraph.Cast && c.step > 0 && own.IsSigned() && limit.Type().Bits() >= own.Bits() {
-		if moving = cast.Args[0]; !limit.Type().IsSigned() && moving != ir.Expr(c.counter) {
+		moving = cast.Args[0]
+		if !limit.Type().IsSigned() && moving != ir.Expr(c.counter) {
 			return false
 		}
 	}

@@ -86,7 +86,8 @@ func (p *prover) loosen(claims []claim) {
 	for i, l := range slices.Backward(p.parameters) {
 		all := valuesOf(l.value.Type())
 		for _, wider := range []interval{all, {all.low, l.high}, {l.low, all.high}} {
-			if p.parameters[i].interval = wider; p.run(claims) {
+			p.parameters[i].interval = wider
+			if p.run(claims) {
 				break
 			}
 			p.parameters[i].interval = l.interval
@@ -118,7 +119,8 @@ func (t *transformer) walkRegion(s site) (int, error) {
 	defer func() { t.region = nil }()
 	for i := s.index; i < len(*s.block)-r.rest; {
 		var err error
-		if i, err = t.visit(site{s.block, i}); err != nil {
+		i, err = t.visit(site{s.block, i})
+		if err != nil {
 			return 0, err
 		}
 	}

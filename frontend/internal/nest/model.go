@@ -5,7 +5,6 @@ package nest
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"cgramap/frontend/internal/flow"
@@ -131,8 +130,9 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 	read := func(e ir.Expr) linear { return m.boundOf(l, e, around) }
 	from := read(start)
 	var lower linear
+	countsFromZero := c.step != 1 && (c.step != -1 || m.isParameter(start))
 	switch first, hasFirst := m.known(from); {
-	case c.step == 1 || c.step == -1 && !m.isParameter(start):
+	case !countsFromZero:
 		l.value, l.position = c.after(c.number(0), l.iteration), atom(l.iteration).times(direction)
 		lower = l.position.plus(from, -1).times(direction)
 	case hasFirst:
@@ -143,7 +143,8 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 	m.positions[l.alias] = l.position
 	lowers, hasLower := m.conditions(lower, read)
 	uppers, hasUpper := m.conditions(m.limitOf(l, limit, read).plus(l.position, -1).times(direction).plus(number(1), -1), read)
-	if l.isAffine = hasLower && hasUpper; !l.isAffine && (c.stride() > 1 || c.test != nil) {
+	l.isAffine = hasLower && hasUpper
+	if !l.isAffine && (c.stride() > 1 || c.test != nil) {
 		return l // it might wrap
 	}
 	l.bounds, values[c.counter] = append(lowers, uppers...), l.alias
@@ -161,9 +162,11 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 			p.exact(limit)
 		}
 		p.loop(aliased, l.isAffine, isOrdered)
-		if p.values[l.iteration] = p.values[l.alias].times(exactly(direction)); l.position.coefficientOf(l.iteration) != direction || len(l.position.terms) > 1 || l.position.constant != 0 {
-			p.values[l.iteration] = exactly(0).hull(p.values[l.alias].minus(p.rangeOf(start)).times(exactly(direction)).over(c.stride())).meet(interval{0, math.Inf(1)})
+		iterations := p.values[l.alias].times(exactly(direction))
+		if countsFromZero {
+			iterations = interval{0, max(iterations.minus(p.rangeOf(start).times(exactly(direction))).over(c.stride()).high, 0)}
 		}
+		p.values[l.iteration] = iterations
 	})
 	return l
 }
@@ -172,7 +175,8 @@ func (m *model) enter(c *counted, values bindings, around []linear) *level {
 func (m *model) noteReached(l *level, around []*level) {
 	var entered ir.Expr
 	for _, outer := range around {
-		if entered = both(entered, outer.entered()); !m.isParameter(entered) {
+		entered = both(entered, outer.entered())
+		if !m.isParameter(entered) {
 			return
 		}
 	}
