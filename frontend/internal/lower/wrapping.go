@@ -118,21 +118,53 @@ func (x *execution) checkOfStart(s sum) *value {
 	return x.atMost(x.int(math.MinInt32-int64(s[1].coefficient)), x.convert(s[0].atom, opgraph.I32))
 }
 
-// checkOfFact returns whether the slack of a test, which is at its least in the last iteration, is not negative.
-func (x *execution) checkOfFact(test *value, slack sum, isTrue bool) *value {
-	if left, right := x.checkOfStart(x.sumOf(test.args[0])), x.checkOfStart(x.sumOf(test.args[1])); isTrue && left != nil && right != nil {
-		check, low, high, t := x.apply(opgraph.And, left, right), test.args[0], test.args[1], test.form.Type
-		if test.varies {
-			low, high = x.count.low, x.count.high
-		}
-		if t.IsSigned() && t.Bits() > 32 {
-			check = x.apply(opgraph.And, check, x.atMost(x.literal(t, ^opgraph.Word(math.MaxInt32)), low))
-		}
-		if t.Bits() >= 32 {
-			check = x.apply(opgraph.And, check, x.atMost(high, x.literal(t, math.MaxInt32)))
-		}
-		return check
+// checkOfFact returns whether the slack of a test is not negative in any iteration, in the cheapest way that applies.
+func (x *execution) checkOfFact(test *value, isTrue bool) *value {
+	if !isTrue {
+		return x.checkOfSlack(x.slack(test))
 	}
+	bySides, bySpan := x.checkOfSides(test), x.checkOfSpan(test)
+	switch {
+	case bySpan != nil && (bySides == nil || bySpan.equals(1)):
+		return bySpan
+	case bySides != nil:
+		return bySides
+	}
+	return x.checkOfSlack(x.slack(test))
+}
+
+// checkOfSides returns whether both sides of a true test are what their sums say, or nil.
+func (x *execution) checkOfSides(test *value) *value {
+	left, right := x.checkOfStart(x.sumOf(test.args[0])), x.checkOfStart(x.sumOf(test.args[1]))
+	if left == nil || right == nil {
+		return nil
+	}
+	check, low, high, t := x.apply(opgraph.And, left, right), test.args[0], test.args[1], test.form.Type
+	if test.varies {
+		low, high = x.count.low, x.count.high
+	}
+	if t.IsSigned() && t.Bits() > 32 {
+		check = x.apply(opgraph.And, check, x.atMost(x.literal(t, ^opgraph.Word(math.MaxInt32)), low))
+	}
+	if t.Bits() >= 32 {
+		check = x.apply(opgraph.And, check, x.atMost(high, x.literal(t, math.MaxInt32)))
+	}
+	return check
+}
+
+// checkOfSpan returns whether the first distance between the sides of a true test is what its sum says, or nil.
+// In 32 bits it is from 0 to 2^32-1, so a sum that is not negative is that very distance.
+func (x *execution) checkOfSpan(test *value) *value {
+	span := x.sumOf(test.args[1]).plus(x.sumOf(test.args[0]), -1).only(func(t term) bool { return !t.varies() })
+	check := x.checkOfStart(span)
+	if check == nil || test.form.Type.Bits() > 32 {
+		return nil
+	}
+	return x.apply(opgraph.And, check, x.atMost(x.int(0), x.valueOf(span)))
+}
+
+// checkOfSlack computes a slack in 64 bits for the last iteration, where it is at its least.
+func (x *execution) checkOfSlack(slack sum) *value {
 	total := x.literal(opgraph.I64, 0)
 	for _, t := range slack {
 		part := x.literal(opgraph.I64, 1)
