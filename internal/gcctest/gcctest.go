@@ -37,7 +37,7 @@ type Kernel struct {
 // Accepts returns an error unless gcc takes the sources for valid C.
 func Accepts(ctx context.Context, sources []frontend.Source) error {
 	for _, source := range sources {
-		command := exec.CommandContext(ctx, "gcc", "-std=gnu11", "-fsyntax-only", "-Werror=implicit", "-xc", "-")
+		command := exec.CommandContext(ctx, "gcc", "-std=gnu17", "-fsyntax-only", "-Werror=implicit", "-xc", "-")
 		command.Stdin = strings.NewReader(source.Text)
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("gcc: %w\n%s", err, output)
@@ -106,7 +106,7 @@ func build(ctx context.Context, dir string, k Kernel, leaves []frontend.Leaf) (s
 	program := filepath.Join(dir, "kernel")
 	// The linker drops what the kernel does not reach, such as a main that calls a library that is not there.
 	args := []string{
-		"-O1", "-w", "-std=gnu11", "-fgnu89-inline", "-ffp-contract=off", "-fwrapv", "-fsigned-char", "-fno-strict-aliasing", "-fno-builtin",
+		"-O1", "-w", "-std=gnu17", "-fgnu89-inline", "-ffp-contract=off", "-fwrapv", "-fsigned-char", "-fno-strict-aliasing", "-fno-builtin",
 		"-ftrivial-auto-var-init=zero", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-Dmain=original_main", "-o", program,
 	}
 	if k.Strict {

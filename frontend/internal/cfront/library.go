@@ -219,7 +219,7 @@ func (t *translator) typeAllocation(p place, to *shape.Shape) place {
 // moveElements copies count objects to a place that may overlap them: backwards if it lies after them.
 func (t *translator) moveElements(at cc.Node, to, from place, count ir.Expr) {
 	to, from, count = t.freezePlace(to), t.freezePlace(from), t.freeze(count)
-	source, destination, _ := t.positions(at, from, to, false)
+	source, destination, _ := t.addresses(at, from, to)
 	move := &ir.If{At: t.at(), Cond: ir.Apply(opgraph.Slt, source, destination)}
 	move.Then = t.collect(func() {
 		sources := from.shape.Leaves()

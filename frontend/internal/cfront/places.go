@@ -305,18 +305,23 @@ func (t *translator) isNotNull(p place) ir.Expr {
 	}
 }
 
-// positions returns two numbers that compare as two pointers do, and how far apart neighbouring objects are in them.
+// positions is addresses for a comparison that the source makes. It refuses one that only makes sense if two of the kernel's parameters overlap.
 func (t *translator) positions(at cc.Node, a, b place, ordered bool) (x, y, unit ir.Expr) {
-	if len(a.targets) == 0 || len(b.targets) == 0 || len(a.targets) == 1 && slices.Equal(a.targets, b.targets) {
-		return a.offset(), b.offset(), ir.Int(1)
-	}
-	related := slices.ContainsFunc(a.targets, func(g target) bool { return slices.Contains(b.targets, g) })
+	related := len(a.targets) == 0 || len(b.targets) == 0 || slices.ContainsFunc(a.targets, func(g target) bool { return slices.Contains(b.targets, g) })
 	const hint = "pass a length in place of the second pointer"
 	if ordered && !related && t.isKernel {
 		refuseWithHint(at, "ordering or subtracting pointers into different arrays", hint)
 	}
 	if !related && t.isKernel && t.continueTo != nil && len(a.targets)+len(b.targets) == 2 && !ir.Equal(a.offset(), b.offset()) {
 		refuseWithHint(at, "walking a pointer until it meets one into a different array", hint)
+	}
+	return t.addresses(at, a, b)
+}
+
+// addresses returns two numbers that compare as two pointers do, and how far apart neighbouring objects are in them.
+func (t *translator) addresses(at cc.Node, a, b place) (x, y, unit ir.Expr) {
+	if len(a.targets) == 0 || len(b.targets) == 0 || len(a.targets) == 1 && slices.Equal(a.targets, b.targets) {
+		return a.offset(), b.offset(), ir.Int(1)
 	}
 	leaves := a.shape.Leaves()
 	if len(leaves) == 0 || !a.shape.Alike(b.shape) {
