@@ -2,6 +2,7 @@ package frontend_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -159,4 +160,11 @@ func TestAComputedLengthPastItsLimitIsAnError(t *testing.T) {
 func TestUnusedParametersMayHaveAnyType(t *testing.T) {
 	k := compile(t, "int main(int argc, char **argv) { return argc + 1; }")
 	assert.EqualValues(t, 4, leafOf(t, cpuRun(t, k, inputs(t, k, "argc=3")), "return").Words[0])
+}
+
+func TestZerosThatComeFromAZeroedGlobalAreDoubted(t *testing.T) {
+	k := compile(t, "int gain; void kernel(int a[8]) { for (int i = 0; i < 8; i++) a[i] *= gain; }")
+	zero, three := inputs(t, k), inputs(t, k, "gain=3")
+	assert.Contains(t, strings.Join(cpuRun(t, k, zero).Doubts(zero), ""), "the global gain is zero")
+	assert.Empty(t, cpuRun(t, k, three).Doubts(three))
 }

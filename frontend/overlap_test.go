@@ -47,6 +47,10 @@ func TestOverlappingPointersGiveGCCsResults(t *testing.T) {
 			text: "void kernel(int a[3][3], int b[3][3]) {\n#pragma cgra interchange\nfor (int i = 0; i < 3; i++) for (int j = 0; j < 3; j++) a[i][j] += b[j][i]; }",
 			data: `{"b": "&a[0][2]"}`,
 		},
+		"unrolled to a limit in memory": {
+			text: "int kernel(int *len, int *out) { int t = 0;\n#pragma unroll 2\nfor (int i = 0; i < *len; i++) { out[i] = 0; t++; } return t; }",
+			data: `{"out": [4, 4, 4, 4], "len": "&out[0]"}`,
+		},
 		"a sum in a register": {
 			text: "void kernel(int *sum, int a[4]) { for (int i = 0; i < 4; i++) *sum += a[i]; }",
 			data: `{"a": [1, 2, 3, 4], "sum": "&a[2]"}`,
@@ -135,6 +139,7 @@ func TestBadAddressesAreRefusedWithTheirCause(t *testing.T) {
 	k := compile(t, "void kernel(int n, int *a, int *b, float *f, int m[2][2]) { *a = *b + *f + m[1][1] + n; }")
 	for data, cause := range map[string]string{
 		`{"a": "&c[0]"}`:                "no parameter, global or leaf field named c",
+		`{"a": null}`:                   "a null pointer",
 		`{"a": "&b[-1]"}`:               "not an address",
 		`{"a": "&f[0]"}`:                "f holds f32 and a holds i32",
 		`{"a": "&n"}`:                   "passed by value",

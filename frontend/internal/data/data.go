@@ -153,7 +153,7 @@ func IsFinite(t opgraph.Type, w opgraph.Word) bool {
 // Doubts returns the reasons why agreeing with the results in s, which came from the inputs in before, would show little.
 func (s *Set) Doubts(before *Set) []string {
 	var doubts, unchanged []string
-	outputs := 0
+	outputs, isAllZero := 0, true
 	for i := range s.Leaves {
 		leaf := &s.Leaves[i]
 		if !leaf.Use.Changes() {
@@ -163,7 +163,7 @@ func (s *Set) Doubts(before *Set) []string {
 		old, changed, meaningful := before.Words(leaf), 0, 0
 		for at, word := range s.Words(leaf) {
 			if word != old[at] || leaf.Role == Result {
-				changed++
+				changed, isAllZero = changed+1, isAllZero && (word == 0 || leaf.Scalar.IsFloat() && leaf.Scalar.Float(word) == 0)
 				if IsFinite(leaf.Scalar, word) {
 					meaningful++
 				}
@@ -180,6 +180,12 @@ func (s *Set) Doubts(before *Set) []string {
 		return []string{"the kernel returns nothing and writes no parameter or global, so there is nothing to compare"}
 	case len(unchanged) == outputs:
 		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with --data or --arg", strings.Join(unchanged, ", "))}
+	}
+	for _, leaf := range s.Leaves {
+		isZero := !slices.ContainsFunc(before.Words(&leaf), func(w opgraph.Word) bool { return w != 0 })
+		if isAllZero && isZero && leaf.Role == Global && !leaf.ReadOnly && leaf.Use.Read && !leaf.Use.Changes() {
+			return []string{fmt.Sprintf("the global %s is zero, and so is every value written, so an equal result shows little; set it with --arg or --data", leaf.Root())}
+		}
 	}
 	return slices.Clip(doubts)
 }

@@ -297,6 +297,8 @@ func (r *jsonReader) list(m *member, first string, dim int) error {
 				return err
 			}
 		}
+	case first == "null" && dim == 0 && len(m.path) == 1 && m.leaf.IsPointer():
+		return r.errorf(m, " is a null pointer, which a kernel cannot be given").WithHint("give it a list, or call the kernel from one that passes NULL")
 	case m.dims[dim].Len != nil && !ir.IsInt(m.dims[dim].Len, 1):
 		return r.errorf(m, " should be a list")
 	default: // a pointer to one object
