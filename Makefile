@@ -20,11 +20,10 @@ lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
 	$(LINT) run ./...
-	bash scripts/check-import-rules $(LINT)
 
 FUZZTIME ?= 5m
 fuzz:
-	go run ./internal/differ/fuzz -time $(FUZZTIME)
+	go run ./internal/tools/differ/fuzz -time $(FUZZTIME)
 
 # go test fuzzes one target at a time, so FUZZTIME is for each.
 fuzz-parsers:
@@ -34,20 +33,20 @@ fuzz-parsers:
 	done
 
 plant:
-	go run ./internal/differ/plant
+	go run ./internal/tools/differ/plant
 
 bench:
-	go run ./internal/bench
+	go run ./internal/tools/bench
 	go test ./sim -run '^$$' -bench .
 
 # Every check of the Verilog. SIM=verilator runs the programs with that tool.
 SIM ?= icarus
 rtl:
 	CI=1 go test . -v -count 1 -timeout 0 -run RTLTarget -bench RTL -rtl.all -rtl.tool $(SIM)
-	CI=1 CGRAMAP_OPERATOR_VECTORS=1500 go test ./internal/rtl -count 1 -timeout 0 -run OperatorsAgree
+	CI=1 CGRAMAP_OPERATOR_VECTORS=1500 go test ./arch/rtl -count 1 -timeout 0 -run OperatorsAgree
 
 area:
-	go run ./internal/areafit
+	go run ./internal/tools/areafit
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

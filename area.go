@@ -2,7 +2,7 @@ package cgramap
 
 import (
 	"cgramap/arch"
-	"cgramap/internal/area"
+	"cgramap/arch/area"
 )
 
 // Area is an estimate of the transistors in a machine's Verilog after Yosys's generic synthesis. It leaves out

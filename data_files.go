@@ -7,7 +7,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 // dataFile is an entry of Inputs.Data.

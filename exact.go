@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )

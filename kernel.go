@@ -10,8 +10,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 //go:embed testdata/kernels/*.c
@@ -158,7 +157,7 @@ func (k *Kernel) textOf(loop string) string {
 }
 
 func findKernel(name string) (file, text string, err error) {
-	if file, exists := locate.Kernel.Find(name); exists {
+	if file, exists := textfile.Kernel.Find(name); exists {
 		text, err := textfile.Read(file)
 		return file, text, err
 	}

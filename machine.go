@@ -7,8 +7,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 // Machine is an array's netlist, with the file that it came from.
@@ -27,7 +26,7 @@ type machineFile struct {
 // Each override is KEY=VALUE.
 func LoadMachine(name string, overrides ...string) (*Machine, error) {
 	file := machineFile{Name: name, Overrides: overrides}
-	path, exists := locate.Machine.Find(name)
+	path, exists := textfile.Machine.Find(name)
 	text, builtIn := archs.Text(name)
 	switch {
 	case exists:

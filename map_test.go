@@ -16,7 +16,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
+	"cgramap/internal/testkit/gcctest"
 )
 
 const twoLoops = "testdata/verify/two_loops.c"

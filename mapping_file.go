@@ -16,7 +16,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 	"cgramap/mapper"
 )
 

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 
-	"cgramap/internal/rtl"
+	"cgramap/arch/rtl"
 	"cgramap/opgraph"
 	"cgramap/sim"
 )

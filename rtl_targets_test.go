@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"cgramap/arch/rtl"
 	"cgramap/archs"
-	"cgramap/internal/graphtest"
-	"cgramap/internal/rtl"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
-	"cgramap/internal/outside"
-	"cgramap/internal/rtl"
-	"cgramap/internal/signals"
+	"cgramap/arch/rtl"
+	"cgramap/arch/signals"
+	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 	"cgramap/opgraph"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"cgramap/arch"
-	"cgramap/internal/signals"
+	"cgramap/arch/signals"
 )
 
 const clockPeriod = 10 // ns; cycle n starts with the rising edge at n*clockPeriod

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
-	"cgramap/internal/outside"
-	"cgramap/internal/signals"
+	"cgramap/arch/signals"
+	"cgramap/internal/testkit/outside"
 )
 
 func mustWaveform(t *testing.T, p *Program, out io.Writer) Watcher {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"cgramap/internal/enum"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -93,7 +93,7 @@ const (
 	RoleStride
 )
 
-var roleNames = enum.Names[Role]{
+var roleNames = diag.Names[Role]{
 	"ii", "cycles", "word", "select", "function", "type", "from", "stage",
 	"init", "count", "value", "base", "length", "generated", "start", "stride",
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/tomlfile"
 	"cgramap/opgraph"
 )
 

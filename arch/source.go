@@ -10,7 +10,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/tomlfile"
 )
 
 type key = tomlfile.Key

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
+	"cgramap/internal/testkit/gcctest"
 )
 
 // checkPrintedC compares the CPU run with gcc's build of the C that is printed before and after the default passes.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cgramap/frontend/internal/data"
-	"cgramap/frontend/internal/inputs"
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/data"
+	"cgramap/frontend/data/inputs"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"cgramap/frontend/internal/data"
-	"cgramap/frontend/internal/inputs"
-	"cgramap/frontend/internal/interp"
-	"cgramap/internal/textfile"
+	"cgramap/frontend/data"
+	"cgramap/frontend/data/inputs"
+	"cgramap/frontend/interp"
+	"cgramap/internal/files/textfile"
 	"cgramap/opgraph"
 )
 

@@ -12,14 +12,14 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/frontend/cprint"
 	"cgramap/frontend/internal/cfront"
-	"cgramap/frontend/internal/cprint"
-	"cgramap/frontend/internal/fieldpath"
-	"cgramap/frontend/internal/interp"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
+	"cgramap/frontend/passes"
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 // Source is a file's name and contents.

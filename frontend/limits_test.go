@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 // numbered joins n copies of a format, which gets the copy's number and the next.

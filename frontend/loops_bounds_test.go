@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
-	"cgramap/internal/outside"
+	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
+	"cgramap/internal/testkit/gcctest"
 )
 
 // withoutFallbacks drops from printed C the guard against overlap, and each loop that starts with the mark of a fallback.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"cgramap/frontend/internal/interp"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/lower"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/lower"
+	"cgramap/frontend/passes"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )

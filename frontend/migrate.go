@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"cgramap/frontend/internal/footprint"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/lower"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/analysis/footprint"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/lower"
+	"cgramap/frontend/passes"
 	"cgramap/opgraph"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"cgramap/frontend/internal/interp"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/passes"
 )
 
 // IsStackOverflow reports whether a run ended because a recursion needed more frames than [TransformOptions].StackDepth.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/frontend/internal/footprint"
-	"cgramap/frontend/internal/interp"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/analysis/footprint"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/passes"
 )
 
 // lineage is what a transformed kernel came from.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
+	"cgramap/internal/testkit/gcctest"
 )
 
 func given(t *testing.T, k *frontend.Kernel, text string) (*frontend.Data, error) {

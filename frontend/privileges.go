@@ -1,6 +1,6 @@
 package frontend
 
-import "cgramap/frontend/internal/data"
+import "cgramap/frontend/data"
 
 // Privilege is what a kernel does with one leaf field of a parameter or global, through all subscripts and calls.
 type Privilege struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/gcctest"
+	"cgramap/internal/testkit/gcctest"
 )
 
 // afterPasses runs the passes, and checks after each that the stored IR gives the results of the source.

@@ -1,9 +1,9 @@
 package frontend
 
 import (
-	"cgramap/frontend/internal/cloog"
-	"cgramap/frontend/internal/scan"
-	"cgramap/internal/textfile"
+	"cgramap/frontend/poly/cloog"
+	"cgramap/frontend/poly/scan"
+	"cgramap/internal/files/textfile"
 )
 
 // ScanOptions says how to generate loops.

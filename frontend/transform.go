@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"cgramap/frontend/edit"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/passes"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/passes"
 	"cgramap/internal/diag"
 )
 

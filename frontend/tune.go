@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/passes"
-	"cgramap/frontend/internal/tune"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/passes"
 	"cgramap/internal/pricing"
+	"cgramap/internal/tune"
 )
 
 // Pragmas is lines to write above a loop.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/frontend/data"
 	"cgramap/frontend/internal/cfront"
-	"cgramap/frontend/internal/data"
 )
 
 func missingFolders(includeDirs []string) (warnings []string) {

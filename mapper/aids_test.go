@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/outside"
-	"cgramap/internal/schedule"
+	"cgramap/internal/testkit/outside"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // BenchmarkAids measures what each aid buys CaDiCaL, on models that have a solution and models that have none.
@@ -41,8 +41,8 @@ func BenchmarkAids(b *testing.B) {
 				for b.Loop() {
 					model := exact.Build(job.New(problem, whole), c.ii, schedule.Shortest(problem, c.ii)+c.slack, exact.AllAids&^without.aid)
 					ctx, cancel := context.WithTimeout(b.Context(), 2*time.Minute)
-					_, err := zeroone.CaDiCaL.Solve(ctx, &model.Model, nil)
-					if cancel(); !errors.Is(err, zeroone.ErrInfeasible) && !errors.Is(err, context.DeadlineExceeded) {
+					_, err := solver.CaDiCaL.Solve(ctx, &model.Model, nil)
+					if cancel(); !errors.Is(err, solver.ErrInfeasible) && !errors.Is(err, context.DeadlineExceeded) {
 						require.NoError(b, err)
 					}
 				}

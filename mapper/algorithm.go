@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
 // ErrIllegal marks the error of a Layout that the machine cannot run.

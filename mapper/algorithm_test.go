@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cgramap/arch"
-	"cgramap/internal/shapes"
+	"cgramap/internal/testkit/shapes"
 )
 
 type fixed Layout

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/internal/loop"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // holding is what a resource holds in a context. Iterations do not share: the cycle is part of the value.
@@ -29,12 +29,12 @@ type inContext[T comparable] struct {
 
 type checker struct {
 	*Mapping
-	opOf        map[opgraph.NodeID]loop.OpID
+	opOf        map[opgraph.NodeID]schedule.OpID
 	unitOf      map[arch.ResourceID]arch.UnitID // by result
 	held        map[inContext[arch.ResourceID]]holding
 	running     map[inContext[arch.UnitID]]holding
 	written     map[inContext[arch.ResourceID]]arch.ResourceID // by write port
-	constantIDs map[loop.Constant]int32
+	constantIDs map[schedule.Constant]int32
 	latency     [][arch.MaxOperands + 1]int // by OpID and operand, as routed
 	routed      [][arch.MaxOperands + 1]bool
 }
@@ -58,9 +58,9 @@ func newChecker(m *Mapping) *checker {
 		}
 	}
 	c := &checker{
-		Mapping: m, opOf: make(map[opgraph.NodeID]loop.OpID, len(m.Placement)), unitOf: map[arch.ResourceID]arch.UnitID{},
+		Mapping: m, opOf: make(map[opgraph.NodeID]schedule.OpID, len(m.Placement)), unitOf: map[arch.ResourceID]arch.UnitID{},
 		held: make(map[inContext[arch.ResourceID]]holding, steps), running: make(map[inContext[arch.UnitID]]holding, len(m.Placement)),
-		constantIDs: map[loop.Constant]int32{{}: 0},
+		constantIDs: map[schedule.Constant]int32{{}: 0},
 		written:     map[inContext[arch.ResourceID]]arch.ResourceID{},
 		latency:     make([][arch.MaxOperands + 1]int, len(m.Placement)), routed: make([][arch.MaxOperands + 1]bool, len(m.Placement)),
 	}
@@ -90,7 +90,7 @@ func (m *Mapping) nodeName(id opgraph.NodeID) string {
 
 func (c *checker) checkPlacement() error {
 	for op, placed := range c.Placement {
-		c.opOf[placed.Node] = loop.OpID(op)
+		c.opOf[placed.Node] = schedule.OpID(op)
 		unit, n := &c.Machine.Units[placed.Unit], &c.Graph.Nodes[placed.Node]
 		if !unit.Has(placed.Function) || !unit.Fits(n.Op, n.Form) || c.problem.Ops[op].Generator != nil && !unit.Generator {
 			return fmt.Errorf("%s is on %s, which cannot run %s on %s", c.nodeName(placed.Node), unit.Name, c.Machine.FunctionName(placed.Function), n.Type)
@@ -160,7 +160,7 @@ func (c *checker) checkRoutes() error {
 	}
 	for id, op := range c.problem.Ops {
 		for i, operand := range op.Operands {
-			if operand.Source != loop.Unused && !c.routed[id][i] {
+			if operand.Source != schedule.Unused && !c.routed[id][i] {
 				return fmt.Errorf("operand %d of %s has no route", i, c.nodeName(op.Node))
 			}
 		}
@@ -180,7 +180,7 @@ func (c *checker) checkRoute(route Route) error {
 	}
 	value := holding{producer: route.From, constant: c.constantIDs[operand.Constant], cycle: path[0].Cycle, via: arch.NoResource}
 	use := reader.Cycle
-	if operand.Source == loop.FromOp {
+	if operand.Source == schedule.FromOp {
 		edge := c.problem.Edges[operand.Edge]
 		producer := c.Placement[edge.From]
 		unit := &c.Machine.Units[producer.Unit]
@@ -271,7 +271,7 @@ func (c *checker) checkTrails() error {
 	for id, op := range c.problem.Ops {
 		n := opgraph.Node{Name: c.Graph.Nodes[op.Node].Name, Op: c.Graph.Nodes[op.Node].Op}
 		for i, operand := range op.Operands {
-			if operand.Source == loop.FromOp {
+			if operand.Source == schedule.FromOp {
 				edge := c.problem.Edges[operand.Edge]
 				n.Args = append(n.Args, opgraph.Operand{Node: opgraph.NodeID(edge.From), Distance: int(edge.Distance)})
 				operandOf[id] = append(operandOf[id], i)

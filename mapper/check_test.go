@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
-	"cgramap/internal/shapes"
+	"cgramap/internal/testkit/shapes"
 	"cgramap/opgraph"
 )
 

@@ -12,30 +12,30 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/arch/fabric"
 	"cgramap/internal/diag"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
+	"cgramap/schedule"
 )
 
 type completer struct {
 	*job.Job
 	task      *Task
 	mapping   *Mapping // without routes
-	placement loop.Placement
-	opOf      map[string]loop.OpID
+	placement schedule.Placement
+	opOf      map[string]schedule.OpID
 	router    *route.Router
 }
 
 func complete(ctx context.Context, task *Task, layout *Layout, o Options) (*Mapping, error) {
 	j := task.job
 	c := &completer{
-		Job: j, task: task, opOf: map[string]loop.OpID{}, router: route.New(j),
+		Job: j, task: task, opOf: map[string]schedule.OpID{}, router: route.New(j),
 		mapping: &Mapping{Graph: j.Graph, Machine: j.Machine, II: cmp.Or(layout.II, o.II), Placement: make([]Placed, len(j.Ops)), problem: j.Problem},
 	}
 	for id, op := range task.Operations {
-		c.opOf[op.Name] = loop.OpID(id)
+		c.opOf[op.Name] = schedule.OpID(id)
 	}
 	for _, step := range []func() error{
 		func() error { return c.place(layout.Placement) },
@@ -65,7 +65,7 @@ func complete(ctx context.Context, task *Task, layout *Layout, o Options) (*Mapp
 		ErrNoMapping, diag.Count(faults, "conflict"), strings.Join(resourceNames(j.Machine, congested(c.router)), ", "))
 }
 
-func (c *completer) find(name string) (loop.OpID, error) {
+func (c *completer) find(name string) (schedule.OpID, error) {
 	op, known := c.opOf[name]
 	if !known {
 		return 0, fmt.Errorf("the loop has no operation %q\n  hint: names depend on --passes and the machine, and --json lists them; %s",
@@ -76,7 +76,7 @@ func (c *completer) find(name string) (loop.OpID, error) {
 
 func (c *completer) place(spots []Spot) error {
 	count := len(c.Ops)
-	c.placement = loop.Placement{Site: slices.Repeat([]fabric.SiteID{fabric.Absent}, count), Time: make([]int32, count), Swapped: make([]bool, count)}
+	c.placement = schedule.Placement{Site: slices.Repeat([]fabric.SiteID{fabric.Absent}, count), Time: make([]int32, count), Swapped: make([]bool, count)}
 	for _, spot := range spots {
 		op, err := c.find(spot.Name)
 		if err != nil {
@@ -99,7 +99,7 @@ func (c *completer) place(spots []Spot) error {
 }
 
 // unitAt goes by the tile, so that a report whose row or col was edited moves the operation.
-func (c *completer) unitAt(op loop.OpID, spot Spot) (arch.UnitID, error) {
+func (c *completer) unitAt(op schedule.OpID, spot Spot) (arch.UnitID, error) {
 	m := c.Machine
 	if spot.Row < 0 || spot.Row >= m.Rows || spot.Col < 0 || spot.Col >= m.Cols {
 		return 0, fmt.Errorf("%q is in row %d, column %d, outside the %dx%d array", spot.Name, spot.Row, spot.Col, m.Rows, m.Cols)
@@ -163,7 +163,7 @@ func (c *completer) guide(ways []Way) error {
 	return nil
 }
 
-func (c *completer) edgeOf(way Way) (loop.EdgeID, error) {
+func (c *completer) edgeOf(way Way) (schedule.EdgeID, error) {
 	to, err := c.find(way.To)
 	if err != nil {
 		return 0, err
@@ -177,7 +177,7 @@ func (c *completer) edgeOf(way Way) (loop.EdgeID, error) {
 }
 
 // guideEdge follows the given registers, so that a fault is named where it lies.
-func (c *completer) guideEdge(id loop.EdgeID, stops []Stop, registers map[string]arch.ResourceID, taken *checker) error {
+func (c *completer) guideEdge(id schedule.EdgeID, stops []Stop, registers map[string]arch.ResourceID, taken *checker) error {
 	if stops == nil {
 		return nil
 	}
@@ -207,7 +207,7 @@ func (c *completer) guideEdge(id loop.EdgeID, stops []Stop, registers map[string
 		at, guide = next, append(guide, next)
 	}
 	arrives := func(swapped bool) bool {
-		target := f.Sites[f.SiteOf[reader.Unit]].Ports[loop.Port(e.Operand, swapped)]
+		target := f.Sites[f.SiteOf[reader.Unit]].Ports[schedule.Port(e.Operand, swapped)]
 		return slices.ContainsFunc(c.beyond(at, int32(use)), func(s route.State) bool {
 			return int(s.Time) == use && slices.Contains(target.Inputs, s.Node) && (s == at || !f.Nodes[s.Node].IsRegister)
 		})

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // unitCopy is the operation with which a unit passes on the word at one of its muxes.
@@ -59,7 +59,7 @@ func (e *encoder) set(field arch.Field, value opgraph.Immediate, t opgraph.Type)
 	}
 }
 
-func (e *encoder) setOperation(placed Placed, op *loop.Op) {
+func (e *encoder) setOperation(placed Placed, op *schedule.Op) {
 	n, slot := &e.Graph.Nodes[placed.Node], arch.Slot{Unit: placed.Unit, Context: placed.Cycle % e.II}
 	e.context(placed.Cycle).Operations[placed.Unit] = arch.Operation{
 		Function: placed.Function, Form: n.Form, Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
@@ -85,7 +85,7 @@ func (e *encoder) setRoute(route Route) {
 	}
 	reader, source := e.Placement[e.opOf[route.To]], route.Path[0]
 	operand := e.problem.Ops[e.opOf[route.To]].Operands[route.Operand]
-	if operand.Source == loop.FromConstant {
+	if operand.Source == schedule.FromConstant {
 		field := arch.Field{Kind: arch.FieldConstant, Slot: arch.Slot{Context: source.Cycle % e.II}, Resource: source.Resource}
 		e.set(field, operand.Constant.Immediate, operand.Constant.Type)
 	}

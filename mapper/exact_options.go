@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"cgramap/internal/enum"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/internal/diag"
+	"cgramap/mapper/internal/solver"
 )
 
 // Exact chooses an exact mapper and steers it. docs/exact.md explains them. The zero value leaves the annealer to itself.
@@ -32,7 +32,7 @@ const (
 	SAT
 )
 
-var methodNames = enum.Names[Method]{"anneal", "ilp", "sat"}
+var methodNames = diag.Names[Method]{"anneal", "ilp", "sat"}
 
 // MarshalText returns the method's name.
 func (m Method) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
@@ -53,7 +53,7 @@ const (
 	CaDiCaL
 )
 
-var solverNames = enum.Names[Solver]{"builtin", "highs", "cbc", "cadical"}
+var solverNames = diag.Names[Solver]{"builtin", "highs", "cbc", "cadical"}
 
 // MarshalText returns the solver's name.
 func (s Solver) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
@@ -73,7 +73,7 @@ const (
 	Latency      // the cycles from an iteration's start to its last result
 )
 
-var goalNames = enum.Names[Goal]{"none", "routing", "latency"}
+var goalNames = diag.Names[Goal]{"none", "routing", "latency"}
 
 // MarshalText returns the goal's name.
 func (g Goal) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
@@ -99,11 +99,11 @@ func (e Exact) method() Method {
 // anneals reports whether the annealer gives the solver its start.
 func (e Exact) anneals() bool { return !e.Cold && e.Solution == "" }
 
-func (e Exact) solver() zeroone.Solver {
+func (e Exact) solver() solver.Solver {
 	if e.Solver == Builtin && e.method() == SAT {
-		return zeroone.BuiltinSAT
+		return solver.BuiltinSAT
 	}
-	return map[Solver]zeroone.Solver{Builtin: zeroone.BuiltinILP, HiGHS: zeroone.HiGHS, CBC: zeroone.CBC, CaDiCaL: zeroone.CaDiCaL}[e.Solver]
+	return map[Solver]solver.Solver{Builtin: solver.BuiltinILP, HiGHS: solver.HiGHS, CBC: solver.CBC, CaDiCaL: solver.CaDiCaL}[e.Solver]
 }
 
 const mostSlack = 1 << 16

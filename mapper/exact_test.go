@@ -11,13 +11,13 @@ import (
 
 	"cgramap/arch"
 	"cgramap/archs"
-	"cgramap/internal/graphtest"
-	"cgramap/internal/outside"
-	"cgramap/internal/schedule"
+	"cgramap/internal/testkit/graphtest"
+	"cgramap/internal/testkit/outside"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 func eachSolver(t *testing.T, test func(t *testing.T, e Exact)) {
@@ -81,7 +81,7 @@ func TestTheAnnealersMappingsSatisfyTheModel(t *testing.T) {
 		s := annealed.solution
 		// Breaking symmetries is meant to lose mappings.
 		model := exact.Build(j, s.II, slices.Max(s.Time)+1, exact.AllAids&^exact.Symmetry).Require(s)
-		answer, err := zeroone.BuiltinILP.Solve(t.Context(), &model.Model, nil)
+		answer, err := solver.BuiltinILP.Solve(t.Context(), &model.Model, nil)
 		require.NoError(r, err)
 		again := newMapping(j, model.Read(answer.Values))
 		require.NoError(r, again.check())

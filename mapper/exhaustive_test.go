@@ -13,13 +13,12 @@ import (
 	"pgregory.net/rapid"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
+	"cgramap/schedule"
 )
 
 // exhaustive knows only that two values cannot share a slot. The checker judges all else.
@@ -32,14 +31,14 @@ type exhaustive struct {
 }
 
 type holder struct {
-	value loop.OpID
+	value schedule.OpID
 	time  int32
 }
 
 const mostSteps = 300_000
 
-func (x *exhaustive) holding(node fabric.Node, time int32, value loop.OpID, then func() bool) bool {
-	slot, wanted := route.State{Node: node, Time: loop.Slot(time, x.solution.II)}, holder{value, time}
+func (x *exhaustive) holding(node fabric.Node, time int32, value schedule.OpID, then func() bool) bool {
+	slot, wanted := route.State{Node: node, Time: schedule.Slot(time, x.solution.II)}, holder{value, time}
 	if held, taken := x.holders[slot]; taken {
 		return held == wanted && then()
 	}
@@ -48,12 +47,12 @@ func (x *exhaustive) holding(node fabric.Node, time int32, value loop.OpID, then
 	return then()
 }
 
-func (x *exhaustive) place(op loop.OpID) bool {
+func (x *exhaustive) place(op schedule.OpID) bool {
 	s := &x.solution
 	if int(op) == len(x.Ops) {
 		return newMapping(x.Job, s).check() == nil
 	}
-	edges := slices.DeleteFunc(slices.Clone(x.Edges), func(e loop.Edge) bool { return max(e.From, e.To) != op || !e.Carries() })
+	edges := slices.DeleteFunc(slices.Clone(x.Edges), func(e schedule.Edge) bool { return max(e.From, e.To) != op || !e.Carries() })
 	for _, site := range x.Sites[x.Ops[op].Class] {
 		for time := range x.length {
 			for _, swapped := range slices.Compact([]bool{false, x.Ops[op].Commutes}) {
@@ -67,17 +66,17 @@ func (x *exhaustive) place(op loop.OpID) bool {
 	return false
 }
 
-func (x *exhaustive) result(op loop.OpID) route.State {
+func (x *exhaustive) result(op schedule.OpID) route.State {
 	site := x.solution.Site[op]
 	return route.State{Node: x.Fabric.Sites[site].Result, Time: x.solution.Time[op] + int32(x.TimingAt(x.Ops[op].Class, site).Delay)}
 }
 
-func (x *exhaustive) route(edges []loop.Edge, next loop.OpID) bool {
+func (x *exhaustive) route(edges []schedule.Edge, next schedule.OpID) bool {
 	if len(edges) == 0 {
 		return x.place(next)
 	}
 	s, e := &x.solution, edges[0]
-	use, port := s.Time[e.To]+e.Distance*s.II, x.Fabric.Sites[s.Site[e.To]].Ports[loop.Port(e.Operand, s.Swapped[e.To])]
+	use, port := s.Time[e.To]+e.Distance*s.II, x.Fabric.Sites[s.Site[e.To]].Ports[schedule.Port(e.Operand, s.Swapped[e.To])]
 	var extend func(path []route.State) bool
 	extend = func(path []route.State) bool {
 		at := path[len(path)-1]
@@ -131,18 +130,18 @@ func TestTheModelAgreesWithExhaustiveSearch(t *testing.T) {
 			count := len(problem.Ops)
 			x := exhaustive{Job: job.New(problem, whole), length: schedule.Shortest(problem, ii) + rapid.Int32Range(0, 2).Draw(r, "slack"), holders: map[route.State]holder{}}
 			x.solution = route.Solution{II: ii, Paths: make([][fabric.NumPorts][]route.State, count)}
-			x.solution.Placement = loop.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)}
+			x.solution.Placement = schedule.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)}
 			exists := x.place(0)
 			if x.steps > mostSteps {
 				continue
 			}
 			model := exact.Build(x.Job, ii, x.length, exact.AllAids)
-			answer, err := rapid.SampledFrom([]zeroone.Solver{zeroone.BuiltinSAT, zeroone.BuiltinILP}).Draw(r, "solver").Solve(t.Context(), &model.Model, nil)
+			answer, err := rapid.SampledFrom([]solver.Solver{solver.BuiltinSAT, solver.BuiltinILP}).Draw(r, "solver").Solve(t.Context(), &model.Model, nil)
 			if agreed[exists]++; exists {
 				require.NoError(r, err)
 				require.NoError(r, newMapping(x.Job, model.Read(answer.Values)).check())
 			} else {
-				require.True(r, errors.Is(err, zeroone.ErrInfeasible), err)
+				require.True(r, errors.Is(err, solver.ErrInfeasible), err)
 			}
 		}
 	})

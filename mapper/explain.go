@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // Explanation says why a mapping's II is what it is.

@@ -2,10 +2,9 @@ package mapper
 
 import (
 	"cgramap/arch"
-	"cgramap/internal/loop"
 	"cgramap/internal/pricing"
-	"cgramap/internal/schedule"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // Forecast returns a timing that a mapping of g is unlikely to beat, in a small part of the time that Map takes. Its II is the bound.
@@ -30,7 +29,7 @@ func (m *Mapping) Timing() pricing.Timing {
 	return t
 }
 
-func hostWords(p *loop.Problem) (words int) {
+func hostWords(p *schedule.Problem) (words int) {
 	count := func(values ...opgraph.Immediate) {
 		for _, value := range values {
 			if value.LiveIn != "" {
@@ -45,7 +44,7 @@ func hostWords(p *loop.Problem) (words int) {
 		if op.Generator != nil {
 			count(op.Generator.Start, op.Generator.Stride)
 		}
-		if code := p.Node(loop.OpID(id)).Op; code == opgraph.Output || code == opgraph.Input {
+		if code := p.Node(schedule.OpID(id)).Op; code == opgraph.Output || code == opgraph.Input {
 			words++
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"cgramap/internal/fabric"
+	"cgramap/arch/fabric"
 )
 
 // errLimit marks a job that is too large to try. It may well have a mapping, so it is not ErrNoMapping.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
-	"cgramap/internal/shapes"
+	"cgramap/internal/testkit/shapes"
 )
 
 func TestAJobPastALimitIsRefusedAsSuch(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/archs"
-	"cgramap/internal/graphtest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 	"cgramap/sim"
 )

@@ -6,13 +6,12 @@ import (
 	"fmt"
 
 	"cgramap/arch"
+	"cgramap/arch/fabric"
 	"cgramap/internal/diag"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
-	"cgramap/mapper/internal/rewrite"
+	"cgramap/mapper/internal/legalize"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // ErrNoMapping marks the errors of a loop that the machine cannot run, or for which the search found nothing.
@@ -48,7 +47,7 @@ type Progress struct {
 
 // Map returns a checked mapping of g, at the lowest II that it finds. If ctx ends, that is the best so far.
 func Map(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
-	if o.AsIs || o.Algorithm != nil || !rewrite.HasSeveralCounters(g) {
+	if o.AsIs || o.Algorithm != nil || !legalize.HasSeveralCounters(g) {
 		return mapAsRewritten(ctx, g, m, o)
 	}
 	// The annealer tries both forms before a solver can spend all the time on the first.
@@ -115,7 +114,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 }
 
 // prepare rewrites g for the machine, and refuses what no search could map.
-func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*loop.Problem, *fabric.Fabric, schedule.Bounds, error) {
+func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *fabric.Fabric, schedule.Bounds, error) {
 	if o.Effort < 0 || o.Effort > maxEffort {
 		return nil, nil, nil, fmt.Errorf("the effort is %d, outside 1 to %d", o.Effort, maxEffort)
 	}
@@ -123,12 +122,12 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*loop.Problem, *fabr
 		return nil, nil, nil, err
 	}
 	whole := fabric.New(m, nil)
-	form := rewrite.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.oneCounter}
+	form := legalize.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.oneCounter}
 	problem, bounds, err := pose(g, whole, o.Pins, form)
 	if isPinError(err) || errors.Is(err, errLimit) {
 		return nil, nil, nil, err
 	}
-	if err == nil && !o.AsIs && bounds.Binding().II > 1 && rewrite.ScalesByPowerOfTwo(g) {
+	if err == nil && !o.AsIs && bounds.Binding().II > 1 && legalize.ScalesByPowerOfTwo(g) {
 		form.Shifts = true
 		shifted, lower, err := pose(g, whole, o.Pins, form)
 		if err == nil && lower.Binding().II < bounds.Binding().II {
@@ -154,8 +153,8 @@ func belowBound(ii int, bound schedule.Bound) error {
 	return fmt.Errorf("%w: II %d is below the bound of %d (%s: %s)", ErrNoMapping, ii, bound.II, bound.Cause, bound.Detail)
 }
 
-func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, o rewrite.Options) (*loop.Problem, schedule.Bounds, error) {
-	problem, err := rewrite.Problem(g, whole, o)
+func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, o legalize.Options) (*schedule.Problem, schedule.Bounds, error) {
+	problem, err := legalize.Problem(g, whole, o)
 	if err != nil {
 		return nil, nil, err
 	}

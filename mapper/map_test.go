@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"cgramap/arch/fabric"
 	"cgramap/archs"
-	"cgramap/internal/fabric"
-	"cgramap/internal/graphtest"
-	"cgramap/internal/schedule"
-	"cgramap/internal/shapes"
-	"cgramap/mapper/internal/rewrite"
+	"cgramap/internal/testkit/graphtest"
+	"cgramap/internal/testkit/shapes"
+	"cgramap/mapper/internal/legalize"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 func TestSimpleLoopsReachIIOne(t *testing.T) {
@@ -183,7 +183,7 @@ func TestRewritingKeepsTheMeaning(t *testing.T) {
 		options := graphtest.Options{Types: []opgraph.Type{opgraph.I32, opgraph.U32, opgraph.I8, opgraph.U16}}
 		rapid.Check(t, func(t *rapid.T) {
 			c := graphtest.Cases(options).Draw(t, "case")
-			if p, err := rewrite.Problem(c.Graph, f, rewrite.Options{Wraps: true, Shifts: rapid.Bool().Draw(t, "shifts"), OneCounter: rapid.Bool().Draw(t, "one counter")}); err == nil {
+			if p, err := legalize.Problem(c.Graph, f, legalize.Options{Wraps: true, Shifts: rapid.Bool().Draw(t, "shifts"), OneCounter: rapid.Bool().Draw(t, "one counter")}); err == nil {
 				rewritten++
 				require.NoError(t, p.Graph.Verify())
 				graphtest.RequireSameMeaning(t, c.Graph, p.Graph, c.Launch)

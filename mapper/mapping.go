@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // Mapping says where and when each operation of a loop runs, and how each value travels.
@@ -28,8 +27,8 @@ type Mapping struct {
 	Proof     *Proof  // nil, unless a solver took part
 
 	bounds    schedule.Bounds
-	problem   *loop.Problem // its operations are those of Placement, in order
-	constants []Route       // From means nothing in these
+	problem   *schedule.Problem // its operations are those of Placement, in order
+	constants []Route           // From means nothing in these
 	solution  *route.Solution
 }
 
@@ -62,16 +61,16 @@ func newMapping(j *job.Job, s *route.Solution) *Mapping {
 		site, cycle := &f.Sites[s.Site[id]], int(s.Time[id])
 		m.Placement = append(m.Placement, Placed{Node: op.Node, Function: op.Function, Unit: site.Unit, Cycle: cycle})
 		for i, operand := range op.Operands {
-			if operand.Source == loop.Unused {
+			if operand.Source == schedule.Unused {
 				continue
 			}
-			port, path := loop.Port(i, s.Swapped[id]), s.Paths[id][i]
+			port, path := schedule.Port(i, s.Swapped[id]), s.Paths[id][i]
 			if path == nil {
 				path = []route.State{{Node: site.Ports[port].Constants[0].Node, Time: s.Time[id]}}
 			}
 			steps := stepsOf(f, path)
 			steps = append(steps, Step{fabric.PortMux(&m.Machine.Units[site.Unit], port), steps[len(steps)-1].Cycle})
-			if operand.Source == loop.FromConstant {
+			if operand.Source == schedule.FromConstant {
 				m.constants = append(m.constants, Route{To: op.Node, Operand: i, Path: steps})
 			} else {
 				m.Routes = append(m.Routes, Route{From: j.Ops[j.Edges[operand.Edge].From].Node, To: op.Node, Operand: i, Path: steps})

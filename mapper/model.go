@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"cgramap/arch"
-	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 // ErrSolution marks the error of a solver's output that is not a solution of the model.
@@ -33,13 +33,13 @@ type ModelSize struct {
 
 // WriteModel writes the exact model of g at o.II, in the format that a file's name calls for: .lp, .mps or .cnf.
 func WriteModel(w io.Writer, name string, g *opgraph.Graph, m *arch.Machine, o Options) (ModelSize, error) {
-	format, known := map[string]zeroone.Format{".lp": zeroone.LP, ".mps": zeroone.MPS, ".cnf": zeroone.CNF}[strings.ToLower(filepath.Ext(name))]
+	format, known := map[string]solver.Format{".lp": solver.LP, ".mps": solver.MPS, ".cnf": solver.CNF}[strings.ToLower(filepath.Ext(name))]
 	switch {
 	case !known:
 		return ModelSize{}, fmt.Errorf("cannot tell the format of %s\n  hint: end its name in .lp, .mps or .cnf", name)
 	case o.II < 1:
 		return ModelSize{}, errors.New("a model is one of a single II\n  hint: add --ii")
-	case format == zeroone.CNF && o.Exact.Minimise != NoGoal:
+	case format == solver.CNF && o.Exact.Minimise != NoGoal:
 		return ModelSize{}, errors.New("a .cnf file has no place for what to minimise\n  hint: write .lp or .mps")
 	}
 	o.Exact.Method, o.Exact.Solver = ILP, Builtin // the model is the same for all

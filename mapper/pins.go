@@ -9,8 +9,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/diag"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/schedule"
 )
 
 // Pin fixes the tile of an operation, its cycle, or both.
@@ -52,12 +51,12 @@ func isPinError(err error) bool {
 	return is
 }
 
-func applyPins(p *loop.Problem, pins []Pin) error {
+func applyPins(p *schedule.Problem, pins []Pin) error {
 	if len(pins) == 0 {
 		return nil
 	}
 	var names []string
-	for op := range loop.OpID(len(p.Ops)) {
+	for op := range schedule.OpID(len(p.Ops)) {
 		names = append(names, p.Node(op).Name)
 	}
 	tiles := map[string]arch.Tile{}
@@ -73,7 +72,7 @@ func applyPins(p *loop.Problem, pins []Pin) error {
 			}
 			tiles[pin.Name] = *pin.Tile
 		}
-		if err := pin.apply(p, loop.OpID(op)); err != nil {
+		if err := pin.apply(p, schedule.OpID(op)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +88,7 @@ func notePins(bounds schedule.Bounds, pins []Pin) {
 	}
 }
 
-func (pin Pin) apply(p *loop.Problem, id loop.OpID) error {
+func (pin Pin) apply(p *schedule.Problem, id schedule.OpID) error {
 	m, op := p.Machine, &p.Ops[id]
 	if pin.Cycle != nil {
 		if most := (arch.MaxStage+1)*m.Contexts - 1; *pin.Cycle < 0 || *pin.Cycle > most {

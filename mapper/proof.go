@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"cgramap/internal/enum"
-	"cgramap/internal/schedule"
+	"cgramap/internal/diag"
+	"cgramap/schedule"
 )
 
 // Proof says what an exact mapper has settled.
@@ -27,7 +27,7 @@ const (
 	Solved                    // the solver
 )
 
-var originNames = enum.Names[Origin]{"annealer", "confirmed", "solver"}
+var originNames = diag.Names[Origin]{"annealer", "confirmed", "solver"}
 
 // MarshalText returns the origin's name.
 func (o Origin) MarshalText() ([]byte, error) { return []byte(originNames.Of(o)), nil }
@@ -57,7 +57,7 @@ const (
 	NoneWithinLength
 )
 
-var statusNames = enum.Names[Status]{"unknown", "mapped", "bound", "refuted", "none_within_length"}
+var statusNames = diag.Names[Status]{"unknown", "mapped", "bound", "refuted", "none_within_length"}
 
 // MarshalText returns the status's name.
 func (s Status) MarshalText() ([]byte, error) { return []byte(statusNames.Of(s)), nil }

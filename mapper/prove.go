@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
+	"cgramap/schedule"
 )
 
 const (
@@ -35,7 +35,7 @@ var errDoubted = errors.New("the solver found no mapping, but it also denied one
 type prover struct {
 	Options
 	job     *job.Job
-	solver  zeroone.Solver
+	solver  solver.Solver
 	bound   int
 	proof   *Proof
 	best    *route.Solution
@@ -87,7 +87,7 @@ func prove(ctx context.Context, j *job.Job, bound schedule.Bound, o Options) (*M
 func (p *prover) length(ii int) int32 { return modelLength(p.job, int32(ii), p.Exact) }
 
 // solve builds a model and solves it. Any error but zeroone.ErrInfeasible leaves the question open.
-func (p *prover) solve(ctx context.Context, ii int32, limit time.Duration, start zeroone.Values, build func() *exact.Model) (*exact.Model, zeroone.Answer, error) {
+func (p *prover) solve(ctx context.Context, ii int32, limit time.Duration, start solver.Values, build func() *exact.Model) (*exact.Model, solver.Answer, error) {
 	if p.Progress != nil {
 		progress := Progress{II: int(ii), Bound: p.bound}
 		if p.best != nil {
@@ -101,13 +101,13 @@ func (p *prover) solve(ctx context.Context, ii int32, limit time.Duration, start
 		limited, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s; --time-limit allows more", limit))
 		defer cancel()
 	}
-	model, err := zeroone.Abandon(limited, build)
-	var answer zeroone.Answer
+	model, err := solver.Abandon(limited, build)
+	var answer solver.Answer
 	if err == nil {
 		answer, err = p.solver.Solve(limited, &model.Model, start)
 	}
 	p.stopped = p.stopped || err != nil && ctx.Err() != nil
-	if p.doubted && errors.Is(err, zeroone.ErrInfeasible) {
+	if p.doubted && errors.Is(err, solver.ErrInfeasible) {
 		err = errDoubted
 	}
 	return model, answer, err
@@ -121,7 +121,7 @@ func (p *prover) confirm(ctx context.Context) {
 	if err == nil {
 		p.best, p.proof.Origin = model.Read(answer.Values), Confirmed
 	} else {
-		if p.doubted = errors.Is(err, zeroone.ErrInfeasible); p.doubted {
+		if p.doubted = errors.Is(err, solver.ErrInfeasible); p.doubted {
 			err = errors.New("the solver denies it, which is a fault in the solver or in cgramap")
 		}
 		verdict.Detail = fmt.Sprintf("mapped by the annealer, but not confirmed: %v", err)
@@ -185,7 +185,7 @@ func (p *prover) try(ctx context.Context, ii, length int32, limit time.Duration)
 	case err == nil:
 		p.best, p.proof.Origin = model.Read(answer.Values), Solved
 		verdict.Status, verdict.Detail = Mapped, "mapped by the solver"
-	case !errors.Is(err, zeroone.ErrInfeasible):
+	case !errors.Is(err, solver.ErrInfeasible):
 		verdict.Detail = fmt.Sprintf("unknown: %v", err)
 	case lossless > 0 && length >= lossless:
 		verdict.Status, verdict.Detail = Refuted, fmt.Sprintf("impossible: refuted within %s, and no schedule can be longer", diag.Count(int(length), "cycle"))
@@ -206,7 +206,7 @@ func (p *prover) read() error {
 		return fmt.Errorf("%w: %w", ErrSolution, err)
 	}
 	p.best, p.proof.Origin, p.proof.Solver = model.Read(values), Solved, "file"
-	if p.Exact.Method == Anneal && zeroone.IsSATOutput(p.Exact.Solution) {
+	if p.Exact.Method == Anneal && solver.IsSATOutput(p.Exact.Solution) {
 		p.proof.Method = SAT
 	}
 	p.proof.record(Verdict{II: p.II, Status: Mapped, Length: int(model.Length), Detail: "mapped by the given solution"})
@@ -240,7 +240,7 @@ func (p *prover) minimise(ctx context.Context) {
 	// The model's least is the machine's only if the model has every route.
 	defer func() { minimum.Proven = minimum.Proven && !exact.RoutesConstants(p.job) }()
 	for !minimum.Proven {
-		start, best, less := zeroone.Values(nil), p.best, minimum.Value-1
+		start, best, less := solver.Values(nil), p.best, minimum.Value-1
 		build := func(aids exact.Aids) *exact.Model {
 			model := exact.Build(p.job, ii, length, aids)
 			model.Minimise(goal)
@@ -258,7 +258,7 @@ func (p *prover) minimise(ctx context.Context) {
 		}
 		model, answer, err := p.solve(ctx, ii, patience, start, ask)
 		if err != nil { // a solver that minimises was set no limit, so it has a mapping to find
-			minimum.Proven = errors.Is(err, zeroone.ErrInfeasible) && !p.solver.Minimises()
+			minimum.Proven = errors.Is(err, solver.ErrInfeasible) && !p.solver.Minimises()
 			return
 		}
 		found := model.Read(answer.Values)

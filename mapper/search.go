@@ -10,10 +10,10 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/diag"
-	"cgramap/internal/schedule"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/place"
 	"cgramap/mapper/internal/route"
+	"cgramap/schedule"
 )
 
 // Trial says how the search fared at an II where it found nothing.

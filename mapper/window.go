@@ -9,17 +9,16 @@ import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
 // modestBytes is the tables of about a thousand plain tiles. On many more, the placer often fails to find a loop's shape.
 const modestBytes = 128 << 20
 
 // searchWindows gives a loop that could fill a very large window a modest one first, and then looks for a lower II in the large one.
-func searchWindows(ctx context.Context, p *loop.Problem, whole *fabric.Fabric, bound schedule.Bound, o Options) (*Mapping, error) {
+func searchWindows(ctx context.Context, p *schedule.Problem, whole *fabric.Fabric, bound schedule.Bound, o Options) (*Mapping, error) {
 	ii := max(o.II, bound.II)
 	large := window(p, whole, ii, maxTableBytes)
 	if o.II > 0 || large.TableBytes() <= 1.25*modestBytes {
@@ -41,13 +40,13 @@ func searchWindows(ctx context.Context, p *loop.Problem, whole *fabric.Fabric, b
 }
 
 // window grows from the middle of the scarcest units until every class has ample slots, or its tables would take mostBytes.
-func window(p *loop.Problem, whole *fabric.Fabric, ii int, mostBytes float64) *fabric.Fabric {
+func window(p *schedule.Problem, whole *fabric.Fabric, ii int, mostBytes float64) *fabric.Fabric {
 	const fewestTiles, ample = 64, 3
 	m := p.Machine
 	if m.Rows*m.Cols <= fewestTiles {
 		return whole
 	}
-	scarcest := slices.MinFunc(p.Classes, func(a, b loop.Class) int { return len(a.Units) - len(b.Units) })
+	scarcest := slices.MinFunc(p.Classes, func(a, b schedule.Class) int { return len(a.Units) - len(b.Units) })
 	centre := fabric.TileIndex(m, m.Units[scarcest.Units[len(scarcest.Units)/2]].Tile)
 	neighbours := whole.TileNeighbours()
 	near := spreadFrom(neighbours, []int32{centre})

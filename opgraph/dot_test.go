@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/graphtest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

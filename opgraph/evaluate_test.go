@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/graphtest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

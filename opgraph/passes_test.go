@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"cgramap/internal/graphtest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/internal/sample"
+	"cgramap/opgraph/sample"
 )
 
 // seededArrayLength is prime, so that strided addresses visit every element before they meet again.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/graphtest"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"cgramap/internal/graphtest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
+	"cgramap/arch/fabric"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )

@@ -15,7 +15,7 @@ import (
 
 	"cgramap"
 	"cgramap/archs"
-	"cgramap/internal/browsertest"
+	"cgramap/internal/testkit/browsertest"
 )
 
 // pageVisit acts on a page as a user would, and reads what it shows.

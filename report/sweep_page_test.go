@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/browsertest"
+	"cgramap/internal/testkit/browsertest"
 	"cgramap/sweep"
 )
 

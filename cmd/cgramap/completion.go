@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"cgramap"
+	"cgramap/arch/rtl"
 	"cgramap/archs"
 	"cgramap/frontend"
-	"cgramap/internal/rtl"
 	"cgramap/mapper"
 )
 

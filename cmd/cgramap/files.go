@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 )
 
 const standardOutput = "-"

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cgramap/frontend"
-	"cgramap/internal/enum"
+	"cgramap/internal/diag"
 )
 
 // language is a form in which the IR prints.
@@ -13,7 +13,7 @@ const (
 	languageC
 )
 
-var languageNames = enum.Names[language]{"ir", "c"}
+var languageNames = diag.Names[language]{"ir", "c"}
 
 func (l language) MarshalText() ([]byte, error) { return []byte(languageNames.Of(l)), nil }
 

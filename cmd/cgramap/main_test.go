@@ -18,7 +18,7 @@ import (
 	"cgramap"
 	"cgramap/frontend"
 	"cgramap/frontend/edit"
-	"cgramap/internal/outside"
+	"cgramap/internal/testkit/outside"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/outside"
+	"cgramap/internal/testkit/outside"
 )
 
 // notRun lists the commands that cannot run here. Each match is replaced by a lesser check; cgramap's flags are checked in any case.

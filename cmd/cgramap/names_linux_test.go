@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/archs"
-	"cgramap/internal/browsertest"
-	"cgramap/internal/outside"
+	"cgramap/internal/testkit/browsertest"
+	"cgramap/internal/testkit/outside"
 )
 
 // oddNames look like code in some format that is written. A shell that ran one would make the file ran.

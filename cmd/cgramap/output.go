@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 )
 
 // output is standard output, which takes one result, as text or as JSON.

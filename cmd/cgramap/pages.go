@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap"
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 	"cgramap/report"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap"
+	"cgramap/arch/rtl"
 	"cgramap/internal/diag"
-	"cgramap/internal/outfile"
-	"cgramap/internal/rtl"
+	"cgramap/internal/files/outfile"
 )
 
 // written is what rtl --json prints.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap/frontend"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 type scanCommand struct {

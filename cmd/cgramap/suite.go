@@ -12,8 +12,8 @@ import (
 
 	"cgramap/internal/diag"
 	"cgramap/internal/explore"
+	"cgramap/internal/files/outfile"
 	"cgramap/internal/layout"
-	"cgramap/internal/outfile"
 )
 
 type suiteCommand struct {

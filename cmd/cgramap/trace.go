@@ -20,7 +20,7 @@ import (
 	"cgramap"
 	"cgramap/arch"
 	"cgramap/internal/diag"
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 )
 
 const streamBuffer = 1 << 16

@@ -3,7 +3,7 @@ package edit
 import (
 	"slices"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
 

@@ -5,7 +5,7 @@
 package edit
 
 import (
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

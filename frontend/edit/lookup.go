@@ -7,7 +7,7 @@ package edit
 import (
 	"slices"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 )
 
 // Symbol is what a name stands for: either Var or Array is set.

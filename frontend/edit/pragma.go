@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"cgramap/frontend/internal/cfront"
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
 

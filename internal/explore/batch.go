@@ -11,7 +11,7 @@ import (
 	"io"
 	"os"
 
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 )
 
 // batch is what one task does. Only the binary that wrote it can give its points their keys, so its format has no version.

@@ -11,7 +11,7 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
+	"cgramap/internal/files/textfile"
 )
 
 // checkLists refuses a value that is listed twice, or that its setting does not take.
@@ -55,7 +55,7 @@ func (j job) checkNumbers() verdict {
 
 // checkMachineAndFiles is for a job that a file in the folder describes.
 func (j job) checkMachineAndFiles(folder string) (v verdict) {
-	if err := checkNotHidden(folder, j.Arch, locate.Machine); err != nil {
+	if err := checkNotHidden(folder, j.Arch, textfile.Machine); err != nil {
 		return verdict{"arch", err}
 	}
 	if _, v.err = cgramap.LoadMachine(j.Arch, j.Set...); v.err == nil {

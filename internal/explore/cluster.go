@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"cgramap/internal/outfile"
+	"cgramap/internal/files/outfile"
 	"cgramap/internal/slurm"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/tomlfile"
 )
 
 const fileVersion = 1

@@ -21,7 +21,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"cgramap"
-	"cgramap/internal/locate"
+	"cgramap/internal/files/textfile"
 )
 
 // input is a compiled kernel with its CPU run, which is made when a job first needs it.
@@ -57,7 +57,7 @@ func (j job) loadKernel() (kernel *cgramap.Kernel, err error) {
 
 func (l *loader) compile(j job) *compiled {
 	key := fmt.Sprintf("%q", [][]string{{j.Kernel, j.Func}, j.Define, j.Include, j.Link, j.SkipHeader})
-	if file, _ := locate.Kernel.Find(j.Kernel); slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file))) {
+	if file, _ := textfile.Kernel.Find(j.Kernel); slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file))) {
 		key += fmt.Sprint(j.Seed) // which gives a graph the constants that it leaves out
 	}
 	if l.kernels[key] == nil {

@@ -11,7 +11,7 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
+	"cgramap/internal/files/textfile"
 )
 
 // fileSet holds paths, of which some may name no file.
@@ -26,10 +26,10 @@ func (f fileSet) add(paths ...string) {
 // addJob adds the files that a job names, with any extension that they may have left out.
 func (f fileSet) addJob(j job) {
 	f.add(cgramap.Inputs{Data: j.Data}.Files()...)
-	machine, _ := locate.Machine.Find(j.Arch)
+	machine, _ := textfile.Machine.Find(j.Arch)
 	f.add(machine)
 	for _, name := range append([]string{j.Kernel}, j.Link...) {
-		kernel, _ := locate.Kernel.Find(name)
+		kernel, _ := textfile.Kernel.Find(name)
 		f.add(kernel)
 	}
 }
@@ -43,7 +43,7 @@ func isFile(path string) bool {
 }
 
 // checkNotHidden refuses a bare name that is no file in the folder but is one in the working folder, since the loaders would take that.
-func checkNotHidden(folder, name string, kind locate.Kind) error {
+func checkNotHidden(folder, name string, kind textfile.Kind) error {
 	stray, exists := kind.Find(name)
 	if filepath.Base(name) != name || !exists || kind.Exists(pathIn(folder, name)) {
 		return nil
@@ -60,7 +60,7 @@ func (j job) checkFiles() verdict {
 		}
 	}
 	for _, name := range j.Link {
-		if !locate.Kernel.Exists(name) {
+		if !textfile.Kernel.Exists(name) {
 			return verdict{"link", fmt.Errorf("there is no file %s to link", name)}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/textfile"
 )
 
 // decodeValues keeps each number as its text, so that no integer is rounded.

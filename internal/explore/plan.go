@@ -13,9 +13,8 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
-	"cgramap/internal/textfile"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/textfile"
+	"cgramap/internal/files/tomlfile"
 )
 
 const (
@@ -142,9 +141,9 @@ func (s *Sweep) findKernels(file *sweepFile) error {
 
 // kernelsFor returns the files that match a pattern, or else the one file or example that it names.
 func kernelsFor(folder, pattern string) ([]string, error) {
-	name := nameIn(folder, pattern, locate.Kernel)
-	if locate.Kernel.Exists(name) {
-		return []string{name}, checkNotHidden(folder, name, locate.Kernel)
+	name := nameIn(folder, pattern, textfile.Kernel)
+	if textfile.Kernel.Exists(name) {
+		return []string{name}, checkNotHidden(folder, name, textfile.Kernel)
 	}
 	if slices.Contains(cgramap.Examples(), strings.TrimSuffix(strings.ToLower(pattern), ".c")) {
 		return []string{pattern}, nil

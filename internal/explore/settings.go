@@ -13,8 +13,8 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/locate"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/textfile"
+	"cgramap/internal/files/tomlfile"
 	"cgramap/mapper"
 )
 
@@ -116,7 +116,7 @@ type job struct {
 
 // jobIn takes paths as relative to a folder, where a file there hides a built-in kernel or machine.
 func jobIn(folder, kernel string, s settings) job {
-	s.Arch = nameIn(folder, s.Arch, locate.Machine)
+	s.Arch = nameIn(folder, s.Arch, textfile.Machine)
 	s.Include, s.Link, s.Data = slices.Clone(s.Include), slices.Clone(s.Link), slices.Clone(s.Data)
 	for _, paths := range []list{s.Include, s.Link, s.Data} {
 		for i, entry := range paths {
@@ -134,7 +134,7 @@ func pathIn(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-func nameIn(folder, name string, kind locate.Kind) string {
+func nameIn(folder, name string, kind textfile.Kind) string {
 	if kind.Exists(pathIn(folder, name)) {
 		return pathIn(folder, name)
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"cgramap/arch"
-	"cgramap/internal/locate"
+	"cgramap/internal/files/textfile"
 )
 
 const (
@@ -149,7 +149,7 @@ func (s *Store) Files() (paths []string, err error) {
 		err = json.Unmarshal(names, &paths)
 	}
 	for i, name := range paths {
-		paths[i], _ = locate.Machine.Find(name)
+		paths[i], _ = textfile.Machine.Find(name)
 	}
 	return paths, s.explain(err)
 }

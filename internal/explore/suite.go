@@ -17,8 +17,8 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/textfile"
-	"cgramap/internal/tomlfile"
+	"cgramap/internal/files/textfile"
+	"cgramap/internal/files/tomlfile"
 )
 
 // suiteFile is read with its cases undecoded, so that each can start from the settings at the top.

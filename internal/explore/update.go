@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/outfile"
-	"cgramap/internal/textfile"
+	"cgramap/internal/files/outfile"
+	"cgramap/internal/files/textfile"
 )
 
 // Update returns, by path, the new contents of the files whose expectations differ from the outcomes, and judges the outcomes

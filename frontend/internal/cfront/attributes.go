@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/frontend/internal/cpp"
+	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/internal/diag"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/shape"
+	"cgramap/frontend/internal/cfront/shape"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/fieldpath"
-	"cgramap/frontend/internal/ir"
-	"cgramap/frontend/internal/shape"
+	"cgramap/frontend/internal/cfront/shape"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
 )
 

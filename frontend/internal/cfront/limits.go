@@ -2,7 +2,7 @@
 
 package cfront
 
-import "cgramap/frontend/internal/cpp"
+import "cgramap/frontend/internal/cfront/cpp"
 
 // The limits of a C file with its headers, beside the preprocessor's.
 const (

@@ -9,7 +9,7 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

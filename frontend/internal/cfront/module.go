@@ -13,7 +13,7 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
 

@@ -6,7 +6,7 @@ package cfront
 import (
 	"slices"
 
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 

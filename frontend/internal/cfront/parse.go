@@ -9,8 +9,8 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/cpp"
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/internal/cfront/cpp"
+	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
 

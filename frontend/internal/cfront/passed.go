@@ -10,8 +10,8 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/fieldpath"
-	"cgramap/frontend/internal/ir"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
 	"cgramap/opgraph"
 )
 

@@ -5,7 +5,7 @@ package cfront
 import (
 	"slices"
 
-	"cgramap/frontend/internal/cpp"
+	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/internal/diag"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sort"
 	"strings"
 
-	"cgramap/frontend/internal/cpp"
+	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/internal/diag"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/cpp"
+	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/internal/diag"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"modernc.org/cc/v4"
 
-	"cgramap/frontend/internal/cpp"
+	"cgramap/frontend/internal/cfront/cpp"
 )
 
 // typeSize is how deep a type nests, and how many scalar fields it flattens to.

@@ -5,15 +5,14 @@ package exact
 import (
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/route"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
+	"cgramap/schedule"
 )
 
-type lit = zeroone.Lit
+type lit = solver.Lit
 
 // Aids are constraints that lose no mapping that matters, and only help a solver.
 type Aids uint8
@@ -28,12 +27,12 @@ const (
 
 // Model has a solution for each mapping in which every operation starts before Length.
 type Model struct {
-	zeroone.Model
+	solver.Model
 	II, Length int32
 
 	job     *job.Job
 	fabric  *fabric.Fabric
-	windows []loop.Window
+	windows []schedule.Window
 	only    []fabric.SiteID // by OpID, or nil for every site that can run it
 	lead    int32           // how many cycles earlier than it must a constant may set out
 	starts  [][]start       // by OpID
@@ -76,13 +75,13 @@ func Size(j *job.Job, ii, length int32) int64 {
 // Values hold the operations together: each cycle by which one waits takes a slot of the machine's storage.
 func LosslessLength(j *job.Job, ii int32) int32 {
 	span := int64(schedule.Storage(j.Machine)) * int64(ii)
-	joined, queue := make([]bool, len(j.Ops)), []loop.OpID{0}
+	joined, queue := make([]bool, len(j.Ops)), []schedule.OpID{0}
 	joined[0] = true
 	var latestPin int32
 	for i := 0; i < len(queue); i++ {
 		latestPin = max(latestPin, j.Ops[queue[i]].Cycle)
 		for _, id := range slices.Concat(j.Ops[queue[i]].In, j.Ops[queue[i]].Out) {
-			for _, op := range []loop.OpID{j.Edges[id].From, j.Edges[id].To} {
+			for _, op := range []schedule.OpID{j.Edges[id].From, j.Edges[id].To} {
 				if j.Edges[id].Carries() && !joined[op] {
 					joined[op], queue, span = true, append(queue, op), span+int64(j.Edges[id].Distance*ii)
 				}
@@ -99,9 +98,9 @@ func LosslessLength(j *job.Job, ii int32) int32 {
 func RoutesConstants(j *job.Job) bool {
 	for _, op := range j.Ops {
 		for i, operand := range op.Operands {
-			if operand.Source == loop.FromConstant && slices.ContainsFunc(j.Sites[op.Class], func(site fabric.SiteID) bool {
+			if operand.Source == schedule.FromConstant && slices.ContainsFunc(j.Sites[op.Class], func(site fabric.SiteID) bool {
 				ports := &j.Fabric.Sites[site].Ports
-				other := ports[loop.Port(i, op.Commutes)]
+				other := ports[schedule.Port(i, op.Commutes)]
 				return !ports[i].OwnConstant || !other.OwnConstant && len(other.Constants) > 0
 			}) {
 				return true
@@ -128,9 +127,9 @@ func Build(j *job.Job, ii, length int32, aids Aids) *Model {
 
 // Around returns the least model that has a given mapping, and requires that mapping.
 func Around(j *job.Job, s *route.Solution) *Model {
-	var windows []loop.Window
+	var windows []schedule.Window
 	for _, time := range s.Time {
-		windows = append(windows, loop.Window{First: time, Last: time})
+		windows = append(windows, schedule.Window{First: time, Last: time})
 	}
 	m := newModel(j, s.II, windows)
 	m.Length, m.only, m.lead = slices.Max(s.Time)+1, s.Site, slices.Max(s.Time)
@@ -138,7 +137,7 @@ func Around(j *job.Job, s *route.Solution) *Model {
 	return m.Require(s)
 }
 
-func newModel(j *job.Job, ii int32, windows []loop.Window) *Model {
+func newModel(j *job.Job, ii int32, windows []schedule.Window) *Model {
 	return &Model{
 		II: ii, job: j, fabric: j.Fabric, windows: windows, lead: constantLead, selects: map[selectKey]lit{},
 		users: make([][]lit, int(ii)*len(j.Fabric.Nodes)), loops: findCombinational(j.Fabric),
@@ -157,7 +156,7 @@ func (m *Model) addRules(precedence bool) {
 }
 
 func (m *Model) use(n fabric.Node, time int32, user lit) {
-	index := int(loop.Slot(time, m.II))*len(m.fabric.Nodes) + int(n)
+	index := int(schedule.Slot(time, m.II))*len(m.fabric.Nodes) + int(n)
 	m.users[index] = append(m.users[index], user)
 }
 

@@ -7,14 +7,14 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/route"
+	"cgramap/schedule"
 )
 
 // net is an operation's value, or a constant on its way to one operation.
 type net struct {
-	producer    loop.OpID // or noProducer
+	producer    schedule.OpID // or noProducer
 	readers     []reader
 	first, last int32
 	width       int
@@ -22,10 +22,10 @@ type net struct {
 	made        []lit // by cycle and Node: the producer delivers it
 }
 
-const noProducer loop.OpID = -1
+const noProducer schedule.OpID = -1
 
 type reader struct {
-	op       loop.OpID
+	op       schedule.OpID
 	operand  int
 	distance int32
 }
@@ -53,7 +53,7 @@ func (m *Model) addNets() {
 	j := m.job
 	m.netOf = make([][fabric.NumPorts]*net, len(j.Ops))
 	for op, edges := range j.Readers {
-		n := &net{producer: loop.OpID(op)}
+		n := &net{producer: schedule.OpID(op)}
 		for _, id := range edges {
 			n.readers = append(n.readers, reader{j.Edges[id].To, j.Edges[id].Operand, j.Edges[id].Distance})
 		}
@@ -61,13 +61,13 @@ func (m *Model) addNets() {
 	}
 	for id, op := range j.Ops {
 		for i, operand := range op.Operands {
-			if operand.Source != loop.FromConstant || m.netOf[id][i] != nil {
+			if operand.Source != schedule.FromConstant || m.netOf[id][i] != nil {
 				continue
 			}
 			n := &net{producer: noProducer}
 			for k, other := range op.Operands {
-				if other.Source == loop.FromConstant && other.Constant == operand.Constant {
-					n.readers = append(n.readers, reader{op: loop.OpID(id), operand: k})
+				if other.Source == schedule.FromConstant && other.Constant == operand.Constant {
+					n.readers = append(n.readers, reader{op: schedule.OpID(id), operand: k})
 				}
 			}
 			m.addNet(n)
@@ -81,7 +81,7 @@ func (m *Model) eachUse(n *net, r reader, visit func(s start, target *fabric.Tar
 	for _, s := range m.starts[r.op] {
 		ports, swapped := &m.fabric.Sites[s.site].Ports, m.swapped[r.op]
 		for side, unless := range [...]lit{swapped, -swapped} {
-			if target := ports[loop.Port(r.operand, side == 1)]; (side == 0 || swapped != 0) && (n.producer != noProducer || !target.OwnConstant) {
+			if target := ports[schedule.Port(r.operand, side == 1)]; (side == 0 || swapped != 0) && (n.producer != noProducer || !target.OwnConstant) {
 				visit(s, target, unless)
 			}
 		}

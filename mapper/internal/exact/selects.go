@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 type nodePair struct{ from, to fabric.Node }
@@ -58,7 +58,7 @@ func (m *Model) isSelected(from, to fabric.Node) bool {
 
 // selection returns the variable of an arc in the context in which it reads.
 func (m *Model) selection(from, to fabric.Node, time int32) lit {
-	key := selectKey{nodePair{from, to}, loop.Slot(time, m.II)}
+	key := selectKey{nodePair{from, to}, schedule.Slot(time, m.II)}
 	if m.selects[key] == 0 {
 		m.selects[key] = m.Var()
 	}

@@ -4,17 +4,17 @@ import (
 	"maps"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/route"
-	"cgramap/mapper/internal/zeroone"
+	"cgramap/mapper/internal/solver"
+	"cgramap/schedule"
 )
 
 // Read returns the mapping that a solution holds. States that no reader needs are left out.
-func (m *Model) Read(values zeroone.Values) *route.Solution {
+func (m *Model) Read(values solver.Values) *route.Solution {
 	count := len(m.job.Ops)
 	s := &route.Solution{
-		Placement: loop.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)},
+		Placement: schedule.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)},
 		II:        m.II,
 		Paths:     make([][fabric.NumPorts][]route.State, count),
 	}
@@ -25,7 +25,7 @@ func (m *Model) Read(values zeroone.Values) *route.Solution {
 	for _, n := range m.nets {
 		present := func(node fabric.Node, time int32) bool { return values.Count(n.appendPresent(nil, node, time)) > 0 }
 		for _, r := range n.readers {
-			target := m.fabric.Sites[s.Site[r.op]].Ports[loop.Port(r.operand, s.Swapped[r.op])]
+			target := m.fabric.Sites[s.Site[r.op]].Ports[schedule.Port(r.operand, s.Swapped[r.op])]
 			if n.producer == noProducer && target.OwnConstant {
 				continue
 			}

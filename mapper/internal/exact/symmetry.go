@@ -8,8 +8,8 @@ import (
 	"cmp"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 // colour says what is known of a vertex. Vertices of different colours cannot change places.
@@ -55,7 +55,7 @@ func (m *Model) shape() *shape {
 		const portLabel, issueLabel, resultLabel = 1 << 10, 1 << 11, 1 << 12
 		vertex := int32(len(s.kinds))
 		var own []colour
-		for class := range loop.ClassID(len(m.job.Classes)) {
+		for class := range schedule.ClassID(len(m.job.Classes)) {
 			timing := m.job.TimingAt(class, fabric.SiteID(id))
 			own = append(own, colour(timing.Delay)<<8|colour(timing.Busy))
 		}
@@ -175,15 +175,15 @@ func (m *Model) breakSymmetry() {
 }
 
 // centralOps starts at the operation with the most edges, and goes on through those next to the ones it has.
-func (m *Model) centralOps(most int) []loop.OpID {
+func (m *Model) centralOps(most int) []schedule.OpID {
 	j := m.job
 	score := make([]int, len(j.Ops))
 	for op := range score {
 		score[op] = len(j.Ops[op].In) + len(j.Ops[op].Out)
 	}
-	var chosen []loop.OpID
+	var chosen []schedule.OpID
 	for len(chosen) < min(most, len(j.Ops)) {
-		op := loop.OpID(slices.Index(score, slices.Max(score)))
+		op := schedule.OpID(slices.Index(score, slices.Max(score)))
 		for _, id := range slices.Concat(j.Ops[op].In, j.Ops[op].Out) {
 			score[j.Edges[id].From] += len(j.Edges)
 			score[j.Edges[id].To] += len(j.Edges)
@@ -197,7 +197,7 @@ func (m *Model) centralOps(most int) []loop.OpID {
 }
 
 // restrict keeps the first operation to the leaders of the colouring, unless one of the literals is true.
-func (m *Model) restrict(s *shape, colours []colour, ops []loop.OpID, unless []lit) {
+func (m *Model) restrict(s *shape, colours []colour, ops []schedule.OpID, unless []lit) {
 	if len(ops) == 0 {
 		return
 	}

@@ -5,22 +5,22 @@ import (
 	"math/rand/v2"
 
 	"cgramap/arch"
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 // Job is a problem on a fabric. Threads share it, and none changes it.
 type Job struct {
-	*loop.Problem
+	*schedule.Problem
 	Fabric  *fabric.Fabric
-	Sites   [][]fabric.SiteID // by ClassID
-	Readers [][]loop.EdgeID   // by OpID, the edges that carry its value
-	timings []arch.Timing     // by ClassID and SiteID
+	Sites   [][]fabric.SiteID   // by ClassID
+	Readers [][]schedule.EdgeID // by OpID, the edges that carry its value
+	timings []arch.Timing       // by ClassID and SiteID
 }
 
 // New joins a problem and a fabric. The placer and the router need the fabric to have its tables too.
-func New(p *loop.Problem, f *fabric.Fabric) *Job {
-	j := &Job{Problem: p, Fabric: f, Sites: make([][]fabric.SiteID, len(p.Classes)), Readers: make([][]loop.EdgeID, len(p.Ops))}
+func New(p *schedule.Problem, f *fabric.Fabric) *Job {
+	j := &Job{Problem: p, Fabric: f, Sites: make([][]fabric.SiteID, len(p.Classes)), Readers: make([][]schedule.EdgeID, len(p.Ops))}
 	for id, class := range p.Classes {
 		for site := range f.Sites {
 			timing := class.Timings[f.Sites[site].Unit]
@@ -31,14 +31,14 @@ func New(p *loop.Problem, f *fabric.Fabric) *Job {
 	}
 	for id, e := range p.Edges {
 		if e.Carries() {
-			j.Readers[e.From] = append(j.Readers[e.From], loop.EdgeID(id))
+			j.Readers[e.From] = append(j.Readers[e.From], schedule.EdgeID(id))
 		}
 	}
 	return j
 }
 
 // TimingAt returns how a site runs a class. Busy is 0 if it cannot.
-func (j *Job) TimingAt(class loop.ClassID, site fabric.SiteID) arch.Timing {
+func (j *Job) TimingAt(class schedule.ClassID, site fabric.SiteID) arch.Timing {
 	return j.timings[int(class)*len(j.Fabric.Sites)+int(site)]
 }
 

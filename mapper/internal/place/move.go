@@ -6,24 +6,23 @@ package place
 import (
 	"math"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 // position is where an operation is, or is to go.
 type position struct {
-	op   loop.OpID
+	op   schedule.OpID
 	site fabric.SiteID
 	time int32
 }
 
-func (p *Placer) positionOf(op loop.OpID) position { return position{op, p.site[op], p.time[op]} }
+func (p *Placer) positionOf(op schedule.OpID) position { return position{op, p.site[op], p.time[op]} }
 
 func (p *Placer) put(at position) { p.site[at.op], p.time[at.op] = at.site, at.time }
 
 // move tries one move of op, with the operation that it displaces, and keeps it if it costs at most limit.
-func (p *Placer) move(op loop.OpID, limit int32) bool {
+func (p *Placer) move(op schedule.OpID, limit int32) bool {
 	from := [2]position{p.positionOf(op), {op: noOp}}
 	to := [2]position{{op: op, site: p.pickSite(op)}}
 	switch {
@@ -76,7 +75,7 @@ func (p *Placer) move(op loop.OpID, limit int32) bool {
 }
 
 // pickSite picks a site near op's own, or near that of a neighbour in the graph.
-func (p *Placer) pickSite(op loop.OpID) fabric.SiteID {
+func (p *Placer) pickSite(op schedule.OpID) fabric.SiteID {
 	centre := p.site[op]
 	switch ties, dice := p.ties[op], p.random.Below(4); {
 	case dice == 0 && len(ties) > 0:
@@ -89,7 +88,7 @@ func (p *Placer) pickSite(op loop.OpID) fabric.SiteID {
 }
 
 // window returns the first and last start at which none of op's edges is late, were it at site.
-func (p *Placer) window(op loop.OpID, site fabric.SiteID) (first, last int32) {
+func (p *Placer) window(op schedule.OpID, site fabric.SiteID) (first, last int32) {
 	own := p.site[op]
 	p.site[op], first, last = site, math.MinInt32, math.MaxInt32
 	for i := range p.ties[op] {
@@ -103,10 +102,10 @@ func (p *Placer) window(op loop.OpID, site fabric.SiteID) (first, last int32) {
 	return first, last
 }
 
-func (p *Placer) needs(op loop.OpID, t *tie) int32 {
+func (p *Placer) needs(op schedule.OpID, t *tie) int32 {
 	switch {
 	case !t.carries:
-		return loop.OrderLatency
+		return schedule.OrderLatency
 	case t.incoming:
 		return p.latency(t.other, op)
 	}
@@ -114,7 +113,7 @@ func (p *Placer) needs(op loop.OpID, t *tie) int32 {
 }
 
 // pickTime picks a start near op's own, within its window if there is one.
-func (p *Placer) pickTime(op loop.OpID, site fabric.SiteID) int32 {
+func (p *Placer) pickTime(op schedule.OpID, site fabric.SiteID) int32 {
 	first, last := p.window(op, site)
 	if first > last {
 		return last + p.random.Below(min(first-last, schedule.Free)+1)
@@ -126,7 +125,7 @@ func (p *Placer) pickTime(op loop.OpID, site fabric.SiteID) int32 {
 }
 
 // refuge finds a slot for an operation that is displaced: the same cycle at another site, or the slot that was left.
-func (p *Placer) refuge(op loop.OpID, left position) position {
+func (p *Placer) refuge(op schedule.OpID, left position) position {
 	if !p.timed {
 		return position{op, left.site, left.time}
 	}
@@ -135,7 +134,7 @@ func (p *Placer) refuge(op loop.OpID, left position) position {
 	}
 	first, last := p.window(op, left.site)
 	now := min(max(p.time[op], first), last)
-	later := now + loop.Slot(left.time-now, p.ii)
+	later := now + schedule.Slot(left.time-now, p.ii)
 	if later <= last && (later-p.ii < first || 2*(later-now) <= p.ii) || later-last <= first-(later-p.ii) && later-p.ii < first {
 		return position{op, left.site, later}
 	}
@@ -143,7 +142,7 @@ func (p *Placer) refuge(op loop.OpID, left position) position {
 }
 
 // cost is the part of the total that depends on op's position, congestion aside.
-func (p *Placer) cost(op loop.OpID) int32 {
+func (p *Placer) cost(op schedule.OpID) int32 {
 	var cost int32
 	for _, id := range p.at[op] {
 		w := &p.list[id]

@@ -11,13 +11,12 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
-	"cgramap/internal/schedule"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
-const noOp loop.OpID = -1
+const noOp schedule.OpID = -1
 
 // The annealer's prices and temperatures. A link costs 128 in these terms.
 const (
@@ -52,11 +51,11 @@ type Placer struct {
 	random  *job.Random
 	site    []fabric.SiteID
 	time    []int32
-	owner   []loop.OpID // by site and slot
+	owner   []schedule.OpID // by site and slot
 	slacks  []int32
-	windows []loop.Window // nil, unless the user has pinned cycles
-	pinned  []bool        // by OpID: on a tight recurrence, so its slot is known from the start
-	weight  []int32       // by EdgeID: the price of a cycle of lateness
+	windows []schedule.Window // nil, unless the user has pinned cycles
+	pinned  []bool            // by OpID: on a tight recurrence, so its slot is known from the start
+	weight  []int32           // by EdgeID: the price of a cycle of lateness
 	timed   bool
 	reach   int32 // how many of the nearest sites a move picks from
 	Work    int64 // moves tried in the last run
@@ -64,8 +63,8 @@ type Placer struct {
 
 // tie is an edge, seen from one of its ends.
 type tie struct {
-	edge     loop.EdgeID
-	other    loop.OpID
+	edge     schedule.EdgeID
+	other    schedule.OpID
 	distance int32
 	wait     int32 // the price of a spare cycle
 	incoming bool
@@ -83,7 +82,7 @@ func New(j *job.Job) *Placer {
 		if e.From == e.To {
 			continue
 		}
-		t := tie{edge: loop.EdgeID(id), other: e.To, distance: e.Distance, carries: e.Carries()}
+		t := tie{edge: schedule.EdgeID(id), other: e.To, distance: e.Distance, carries: e.Carries()}
 		if t.carries {
 			t.wait = max(1, waitPrice/int32(len(j.Readers[e.From])))
 		}
@@ -95,7 +94,7 @@ func New(j *job.Job) *Placer {
 	return p
 }
 
-func (p *Placer) nearest(class loop.ClassID, to fabric.SiteID) []fabric.SiteID {
+func (p *Placer) nearest(class schedule.ClassID, to fabric.SiteID) []fabric.SiteID {
 	if p.near[class][to] == nil {
 		keys := make([]int64, len(p.Sites[class]))
 		for i, site := range p.Sites[class] {
@@ -137,16 +136,16 @@ func (p *Placer) Spread(ctx context.Context, ii int32, timing *schedule.Timing, 
 }
 
 // Schedule gives times to what Spread has placed, and anneals both. The placement may have late edges.
-func (p *Placer) Schedule(ctx context.Context, sweeps int32) loop.Placement {
+func (p *Placer) Schedule(ctx context.Context, sweeps int32) schedule.Placement {
 	const movesToSchedule = 64 // for each operation, about what the flows cost
 	count, ii := len(p.Ops), p.ii
-	placement := loop.Placement{Site: p.site, Time: p.time, Swapped: make([]bool, count), Windows: p.windows}
+	placement := schedule.Placement{Site: p.site, Time: p.time, Swapped: make([]bool, count), Windows: p.windows}
 	p.Work += movesToSchedule * int64(count)
 	schedule.Modulo(p.Problem, p.fabric, placement, p.latencies(), p.slacks, ii)
 	for i := range p.owner {
 		p.owner[i] = noOp
 	}
-	for op := range loop.OpID(count) {
+	for op := range schedule.OpID(count) {
 		*p.slot(p.site[op], p.time[op]) = op
 	}
 	for id := range p.weight {
@@ -157,17 +156,17 @@ func (p *Placer) Schedule(ctx context.Context, sweeps int32) loop.Placement {
 	return placement
 }
 
-func (p *Placer) slot(site fabric.SiteID, time int32) *loop.OpID {
-	return &p.owner[int32(site)*p.ii+loop.Slot(time, p.ii)]
+func (p *Placer) slot(site fabric.SiteID, time int32) *schedule.OpID {
+	return &p.owner[int32(site)*p.ii+schedule.Slot(time, p.ii)]
 }
 
 // fill matches operations to slots, by augmenting paths. Each starts near its sketched site, or else near a producer.
 func (p *Placer) fill(sketched bool) bool {
-	p.owner = slices.Repeat([]loop.OpID{noOp}, len(p.fabric.Sites)*int(p.ii))
+	p.owner = slices.Repeat([]schedule.OpID{noOp}, len(p.fabric.Sites)*int(p.ii))
 	scarcest := slices.MinFunc(p.Sites, func(a, b []fabric.SiteID) int { return len(a) - len(b) })
 	home := scarcest[len(scarcest)/2]
 	visited := make([]bool, len(p.fabric.Sites))
-	for op := range loop.OpID(len(p.Ops)) {
+	for op := range schedule.OpID(len(p.Ops)) {
 		if !sketched {
 			p.site[op] = p.producerSite(op, home)
 		}
@@ -178,7 +177,7 @@ func (p *Placer) fill(sketched bool) bool {
 	return true
 }
 
-func (p *Placer) producerSite(op loop.OpID, otherwise fabric.SiteID) fabric.SiteID {
+func (p *Placer) producerSite(op schedule.OpID, otherwise fabric.SiteID) fabric.SiteID {
 	for _, t := range slices.Backward(p.ties[op]) {
 		if t.other < op && t.carries {
 			return p.site[t.other]
@@ -187,7 +186,7 @@ func (p *Placer) producerSite(op loop.OpID, otherwise fabric.SiteID) fabric.Site
 	return otherwise
 }
 
-func (p *Placer) seat(op loop.OpID, visited []bool) bool {
+func (p *Placer) seat(op schedule.OpID, visited []bool) bool {
 	sites := p.nearest(p.Ops[op].Class, p.site[op])
 	for _, site := range sites {
 		if free := slices.Index(p.owner[int32(site)*p.ii:][:p.ii], noOp); free >= 0 {
@@ -214,7 +213,7 @@ func (p *Placer) seat(op loop.OpID, visited []bool) bool {
 // annealing in space does not put two that run together on one unit.
 func (p *Placer) pin(starts []int32) {
 	p.pinned = make([]bool, len(p.Ops))
-	for op := range loop.OpID(len(p.Ops)) {
+	for op := range schedule.OpID(len(p.Ops)) {
 		if !p.Ops[op].Pinned && !slices.ContainsFunc(p.ties[op], func(t tie) bool { return p.slacks[t.edge] < pinnedSlack }) {
 			continue
 		}
@@ -244,12 +243,12 @@ func (p *Placer) latencies() []int32 {
 	return latency
 }
 
-func (p *Placer) latency(from, to loop.OpID) int32 {
+func (p *Placer) latency(from, to schedule.OpID) int32 {
 	return int32(p.TimingAt(p.Ops[from].Class, p.site[from]).Delay) + int32(p.fabric.Pair(p.site[from], p.site[to]).Delay)
 }
 
 // spare returns the cycles that an edge has beyond those that it needs.
-func (p *Placer) spare(id loop.EdgeID) int32 {
+func (p *Placer) spare(id schedule.EdgeID) int32 {
 	e := &p.Edges[id]
 	needs := e.Latency
 	if e.Carries() {
@@ -279,7 +278,7 @@ func (p *Placer) cool(ctx context.Context, hot, cold, sweeps int32) {
 		}
 		temperature := int32(int64(hot) * int64(cold) * int64(sweeps) / (int64(cold)*int64(sweeps-sweep) + int64(hot)*int64(sweep)))
 		var accepted int32
-		for op := range loop.OpID(count) {
+		for op := range schedule.OpID(count) {
 			if p.move(op, temperature*tolerance[p.random.Below(int32(len(tolerance)))]>>8) {
 				accepted++
 			}
@@ -296,7 +295,7 @@ func (p *Placer) cool(ctx context.Context, hot, cold, sweeps int32) {
 func (p *Placer) weighLateEdges() {
 	const heaviest = 1 << 14
 	for id, e := range p.Edges {
-		if e.From != e.To && p.spare(loop.EdgeID(id)) < 0 {
+		if e.From != e.To && p.spare(schedule.EdgeID(id)) < 0 {
 			p.weight[id] = min(p.weight[id]+lateStep, heaviest)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"cmp"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 const axes = 2 // row and column
 
 type spring struct {
-	a, b   loop.OpID
+	a, b   schedule.OpID
 	weight float64
 }
 
@@ -40,9 +40,9 @@ type sketcher struct {
 // sketch sets every operation's site. It may overfill some, and need not respect classes that have most sites.
 func (p *Placer) sketch() {
 	s := p.newSketcher()
-	ops := make([]loop.OpID, len(p.Ops))
+	ops := make([]schedule.OpID, len(p.Ops))
 	for op := range ops {
-		ops[op] = loop.OpID(op)
+		ops[op] = schedule.OpID(op)
 	}
 	sites := slices.Clone(slices.MaxFunc(p.Sites, func(a, b []fabric.SiteID) int { return len(a) - len(b) }))
 	hold := firstHold
@@ -62,7 +62,7 @@ func (p *Placer) sketch() {
 		s.halve(ops, sites)
 		for class, own := range p.Sites {
 			if len(own) < len(sites) {
-				s.snap(loop.ClassID(class))
+				s.snap(schedule.ClassID(class))
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func dot(a, b []float64) (sum float64) {
 }
 
 // halve cuts the sites across their longer side, and gives each part its share of the operations.
-func (s *sketcher) halve(ops []loop.OpID, sites []fabric.SiteID) {
+func (s *sketcher) halve(ops []schedule.OpID, sites []fabric.SiteID) {
 	if len(sites) == 1 || len(ops) == 0 {
 		for _, op := range ops {
 			s.site[op] = sites[0]
@@ -158,14 +158,14 @@ func (s *sketcher) halve(ops []loop.OpID, sites []fabric.SiteID) {
 		cut = len(sites) / 2
 	}
 	at := s.at[axis]
-	slices.SortFunc(ops, func(a, b loop.OpID) int { return cmp.Or(cmp.Compare(at[a], at[b]), int(a-b)) })
+	slices.SortFunc(ops, func(a, b schedule.OpID) int { return cmp.Or(cmp.Compare(at[a], at[b]), int(a-b)) })
 	share := (len(ops)*cut + len(sites)/2) / len(sites)
 	s.halve(ops[:share], sites[:cut])
 	s.halve(ops[share:], sites[cut:])
 }
 
 // snap moves each operation of a class to the nearest of its sites that has room.
-func (s *sketcher) snap(class loop.ClassID) {
+func (s *sketcher) snap(class schedule.ClassID) {
 	load := make([]int32, len(s.tiles))
 	for _, op := range s.Classes[class].Ops {
 		for _, site := range s.nearest(class, s.site[op]) {

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 type wire struct {
-	from, to loop.OpID
+	from, to schedule.OpID
 	path     []fabric.Node
 	relief   int32 // what removing it would have saved, when it was last looked at
 }
@@ -28,7 +28,7 @@ type wires struct {
 }
 
 type pin struct {
-	op, parent  loop.OpID
+	op, parent  schedule.OpID
 	cost, depth int32
 }
 
@@ -106,7 +106,7 @@ func (p *Placer) unitPrice(load int32) int32 {
 	return price
 }
 
-func (p *Placer) occupyUnit(op loop.OpID, site fabric.SiteID) (cost int32) {
+func (p *Placer) occupyUnit(op schedule.OpID, site fabric.SiteID) (cost int32) {
 	n := p.fabric.Sites[site].Issue
 	for range p.TimingAt(p.Ops[op].Class, site).Busy {
 		cost += p.unitPrice(p.load[n])
@@ -115,7 +115,7 @@ func (p *Placer) occupyUnit(op loop.OpID, site fabric.SiteID) (cost int32) {
 	return cost
 }
 
-func (p *Placer) releaseUnit(op loop.OpID, site fabric.SiteID) (saved int32) {
+func (p *Placer) releaseUnit(op schedule.OpID, site fabric.SiteID) (saved int32) {
 	n := p.fabric.Sites[site].Issue
 	for range p.TimingAt(p.Ops[op].Class, site).Busy {
 		p.load[n]--
@@ -179,11 +179,11 @@ func (p *Placer) reload(left []position, limit int32) bool {
 func (p *Placer) rewire() {
 	p.list = p.list[:0]
 	clear(p.load)
-	for op := range loop.OpID(len(p.Ops)) {
+	for op := range schedule.OpID(len(p.Ops)) {
 		p.at[op] = p.at[op][:0]
 		p.occupyUnit(op, p.site[op])
 	}
-	for op := range loop.OpID(len(p.Ops)) {
+	for op := range schedule.OpID(len(p.Ops)) {
 		// A value with very many readers goes almost everywhere, wherever they are.
 		if len(p.Readers[op]) <= mostWired {
 			p.growTree(op)
@@ -196,7 +196,7 @@ func (p *Placer) rewire() {
 }
 
 // growTree is Prim's algorithm, with a small charge for depth so that readers do not form a long chain.
-func (p *Placer) growTree(producer loop.OpID) {
+func (p *Placer) growTree(producer schedule.OpID) {
 	const depthShare = 4
 	p.pins = p.pins[:0]
 	for _, id := range p.Readers[producer] {

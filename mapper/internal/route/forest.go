@@ -7,9 +7,9 @@ import (
 	"cmp"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
 // netID is an OpID for that operation's value. Constants' nets follow.
@@ -34,13 +34,13 @@ type hop struct {
 
 type tree struct {
 	hops  []hopID // for an operation's value, its result comes first
-	sinks []loop.EdgeID
+	sinks []schedule.EdgeID
 }
 
 // sink is an operand to route to. Sinks are numbered as edges, and those of constants follow.
 type sink struct {
 	net      netID
-	op       loop.OpID
+	op       schedule.OpID
 	operand  int
 	distance int32
 	leaf     hopID
@@ -54,8 +54,8 @@ type forest struct {
 	sinks     []sink
 	constants [][]netID // by OpID
 	troubled  []netID
-	suspects  []loop.EdgeID
-	ripped    []loop.EdgeID
+	suspects  []schedule.EdgeID
+	ripped    []schedule.EdgeID
 }
 
 func (r *Router) initForest() {
@@ -66,10 +66,10 @@ func (r *Router) initForest() {
 	for _, e := range r.Edges {
 		r.sinks = append(r.sinks, sink{net: netID(e.From), op: e.To, operand: e.Operand, distance: e.Distance})
 	}
-	for op := range loop.OpID(len(r.Ops)) {
-		var values []loop.Constant
+	for op := range schedule.OpID(len(r.Ops)) {
+		var values []schedule.Constant
 		for i, operand := range r.Ops[op].Operands {
-			if operand.Source != loop.FromConstant || !r.mayTravel(op, i) {
+			if operand.Source != schedule.FromConstant || !r.mayTravel(op, i) {
 				continue
 			}
 			if !slices.Contains(values, operand.Constant) {
@@ -77,14 +77,14 @@ func (r *Router) initForest() {
 				r.trees = append(r.trees, tree{})
 			}
 			net := r.constants[op][slices.Index(values, operand.Constant)]
-			r.trees[net].sinks = append(r.trees[net].sinks, loop.EdgeID(len(r.sinks)))
+			r.trees[net].sinks = append(r.trees[net].sinks, schedule.EdgeID(len(r.sinks)))
 			r.sinks = append(r.sinks, sink{net: net, op: op, operand: i})
 		}
 	}
 }
 
 // mayTravel reports whether a constant operand needs a route at any of its operation's sites.
-func (r *Router) mayTravel(op loop.OpID, operand int) bool {
+func (r *Router) mayTravel(op schedule.OpID, operand int) bool {
 	return slices.ContainsFunc(r.Sites[r.Ops[op].Class], func(site fabric.SiteID) bool {
 		return !r.fabric.Sites[site].Ports[operand].OwnConstant
 	})
@@ -103,7 +103,7 @@ func (r *Router) clearForest() {
 func (r *Router) isConstant(net netID) bool { return int(net) >= len(r.Ops) }
 
 func (r *Router) target(s *sink) *fabric.Target {
-	return r.fabric.Sites[r.Site[s.op]].Ports[loop.Port(s.operand, r.Swapped[s.op])]
+	return r.fabric.Sites[r.Site[s.op]].Ports[schedule.Port(s.operand, r.Swapped[s.op])]
 }
 
 func (r *Router) deadline(s *sink) int32 { return r.Time[s.op] + s.distance*r.ii }
@@ -142,38 +142,38 @@ func (r *Router) drop(net netID, id hopID) {
 	}
 }
 
-func (r *Router) rip(id loop.EdgeID) {
+func (r *Router) rip(id schedule.EdgeID) {
 	s := &r.sinks[id]
 	r.drop(s.net, s.leaf)
 	s.leaf = noHop
 }
 
 // result returns the state in which op's value appears if it starts at a site and time.
-func (r *Router) result(op loop.OpID, site fabric.SiteID, time int32) State {
+func (r *Router) result(op schedule.OpID, site fabric.SiteID, time int32) State {
 	return State{r.fabric.Sites[site].Result, time + int32(r.TimingAt(r.Ops[op].Class, site).Delay)}
 }
 
 // issueCycles returns for how many cycles op takes its site's Issue node, apart from its result.
-func (r *Router) issueCycles(op loop.OpID, site fabric.SiteID) int32 {
+func (r *Router) issueCycles(op schedule.OpID, site fabric.SiteID) int32 {
 	if s := &r.fabric.Sites[site]; s.Issue == s.Result {
 		return 0
 	}
 	return int32(r.TimingAt(r.Ops[op].Class, site).Busy)
 }
 
-func (r *Router) claim(op loop.OpID) {
+func (r *Router) claim(op schedule.OpID) {
 	root := r.addHop(netID(op), r.result(op, r.Site[op], r.Time[op]), noHop)
 	r.hops[root].uses++
 	r.takeIssue(op, 1)
 }
 
 // unclaim expects op's readers to have no routes.
-func (r *Router) unclaim(op loop.OpID) {
+func (r *Router) unclaim(op schedule.OpID) {
 	r.drop(netID(op), r.trees[op].hops[0])
 	r.takeIssue(op, -1)
 }
 
-func (r *Router) takeIssue(op loop.OpID, change int16) {
+func (r *Router) takeIssue(op schedule.OpID, change int16) {
 	for cycle := range r.issueCycles(op, r.Site[op]) {
 		r.slotsAt(r.Time[op] + cycle)[r.fabric.Sites[r.Site[op]].Issue].users += change
 	}
@@ -184,7 +184,7 @@ func (r *Router) hopIsShared(id hopID) bool {
 }
 
 // isCrowded reports whether op shares its unit.
-func (r *Router) isCrowded(op loop.OpID) bool {
+func (r *Router) isCrowded(op schedule.OpID) bool {
 	for cycle := range r.issueCycles(op, r.Site[op]) {
 		if r.slotsAt(r.Time[op] + cycle)[r.fabric.Sites[r.Site[op]].Issue].users > 1 {
 			return true
@@ -194,7 +194,7 @@ func (r *Router) isCrowded(op loop.OpID) bool {
 }
 
 // isShared reports whether a sink's path shares a slot, its producer's result aside.
-func (r *Router) isShared(id loop.EdgeID) bool {
+func (r *Router) isShared(id schedule.EdgeID) bool {
 	s := &r.sinks[id]
 	for h := s.leaf; h != noHop && (r.hops[h].parent != noHop || r.isConstant(s.net)); h = r.hops[h].parent {
 		if r.hopIsShared(h) {
@@ -207,7 +207,7 @@ func (r *Router) isShared(id loop.EdgeID) bool {
 func (r *Router) isTroubled(net netID) bool {
 	t := &r.trees[net]
 	return slices.ContainsFunc(t.hops, r.hopIsShared) || slices.ContainsFunc(t.sinks, r.isBroken) ||
-		!r.isConstant(net) && r.isCrowded(loop.OpID(net))
+		!r.isConstant(net) && r.isCrowded(schedule.OpID(net))
 }
 
 // reroute rips up together the faulty sinks of a net, since they may share a trunk, and routes them earliest first.
@@ -223,7 +223,7 @@ func (r *Router) reroute(net netID) {
 	for _, id := range r.ripped {
 		r.rip(id)
 	}
-	slices.SortFunc(r.ripped, func(a, b loop.EdgeID) int {
+	slices.SortFunc(r.ripped, func(a, b schedule.EdgeID) int {
 		return cmp.Or(cmp.Compare(r.deadline(&r.sinks[a]), r.deadline(&r.sinks[b])), cmp.Compare(a, b))
 	})
 	if afresh {
@@ -235,7 +235,7 @@ func (r *Router) reroute(net netID) {
 }
 
 // Guide makes an edge's route use only the given registers, each in its cycle.
-func (r *Router) Guide(id loop.EdgeID, registers []State) { r.sinks[id].guide = registers }
+func (r *Router) Guide(id schedule.EdgeID, registers []State) { r.sinks[id].guide = registers }
 
 func (r *Router) allows(s *sink, at State) bool {
 	return s.guide == nil || !r.nodes[at.Node].IsRegister || slices.Contains(s.guide, at)

@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 const (
@@ -49,7 +49,7 @@ type repairer struct {
 	candidates []candidate
 	sources    []State
 	starts     []int // where each edge's sources begin
-	edges      []loop.EdgeID
+	edges      []schedule.EdgeID
 	first      int32   // the flood's first cycle
 	costs      []int32 // by cycle and index: the least cost of a path, the state's own price included
 	prices     []int32
@@ -89,7 +89,7 @@ func (r *Router) boxAround(tile int32) *box {
 	return b
 }
 
-func (r *Router) repair(op loop.OpID) {
+func (r *Router) repair(op schedule.OpID) {
 	const mostFloods = 8
 	r.box = r.boxAround(r.fabric.Sites[r.Site[op]].Tile)
 	r.uproot(op)
@@ -118,7 +118,7 @@ func (r *Router) repair(op loop.OpID) {
 }
 
 // uproot frees all that op takes, and notes for each of its edges the states from which a flood starts.
-func (r *Router) uproot(op loop.OpID) {
+func (r *Router) uproot(op schedule.OpID) {
 	r.edges, r.sources, r.starts = r.edges[:0], r.sources[:0], append(r.starts[:0], 0)
 	r.edges = append(r.edges, r.Ops[op].In...)
 	for _, id := range r.Ops[op].Out {
@@ -144,7 +144,7 @@ func (r *Router) uproot(op loop.OpID) {
 	r.unclaim(op)
 }
 
-func (r *Router) listCandidates(op loop.OpID) {
+func (r *Router) listCandidates(op schedule.OpID) {
 	r.candidates = r.candidates[:0]
 	noise := int32(3) // enough to break ties
 	if r.Frozen {     // floods do not see guides, so they may be wrong about a swap again and again
@@ -181,7 +181,7 @@ func portsAreAlike(ports *[fabric.NumPorts]*fabric.Target) bool {
 }
 
 // floodFor fills costs for one of op's edges. old is the part of its route that was ripped, from the sink back.
-func (r *Router) floodFor(op loop.OpID, e *loop.Edge, old []State) {
+func (r *Router) floodFor(op schedule.OpID, e *schedule.Edge, old []State) {
 	const lead = 2 // cycles in which a route can leave its old course
 	width, cycles := len(r.box.nodes), 2*boxSpan+1+lead
 	r.costs = slices.Grow(r.costs[:0], width*cycles)[:width*cycles]
@@ -271,7 +271,7 @@ func (r *Router) flooded(at State) int32 {
 }
 
 // edgeCost returns what an edge of op costs if op goes to c: by the flood where it got there, else by the tables.
-func (r *Router) edgeCost(op loop.OpID, id loop.EdgeID, c *candidate, flooded bool) int32 {
+func (r *Router) edgeCost(op schedule.OpID, id schedule.EdgeID, c *candidate, flooded bool) int32 {
 	const mostLate = 64
 	e := &r.Edges[id]
 	from := candidate{site: r.Site[e.From], time: r.Time[e.From]}
@@ -284,9 +284,9 @@ func (r *Router) edgeCost(op loop.OpID, id loop.EdgeID, c *candidate, flooded bo
 	}
 	deadline := to.time + e.Distance*r.ii
 	if !e.Carries() {
-		return r.weights[id] * min(max(0, from.time+loop.OrderLatency-deadline), mostLate)
+		return r.weights[id] * min(max(0, from.time+schedule.OrderLatency-deadline), mostLate)
 	}
-	result, target := r.result(e.From, from.site, from.time), r.fabric.Sites[to.site].Ports[loop.Port(e.Operand, to.swapped)]
+	result, target := r.result(e.From, from.site, from.time), r.fabric.Sites[to.site].Ports[schedule.Port(e.Operand, to.swapped)]
 	way := target.Way[result.Node]
 	if late := result.Time + int32(way.Delay) - deadline; late > 0 {
 		return int32(way.Toll) + fabric.WaitCost*int32(way.Delay) + r.weights[id]*min(late, mostLate)

@@ -10,9 +10,9 @@ import (
 	"context"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/job"
+	"cgramap/schedule"
 )
 
 // The terms of the negotiation, in the fabric's costs, where a link is 8.
@@ -31,7 +31,7 @@ type Router struct {
 	*job.Job
 	fabric *fabric.Fabric
 	nodes  []fabric.NodeInfo
-	loop.Placement
+	schedule.Placement
 	ii     int32
 	random *job.Random
 
@@ -58,7 +58,7 @@ func New(j *job.Job) *Router {
 }
 
 func (r *Router) slotsAt(time int32) []slot {
-	return r.slots[int(loop.Slot(time, r.ii))*len(r.nodes):][:len(r.nodes)]
+	return r.slots[int(schedule.Slot(time, r.ii))*len(r.nodes):][:len(r.nodes)]
 }
 
 // price is what one more user pays for a node in a slot.
@@ -70,12 +70,12 @@ func (r *Router) sharing(s slot) int32 { return r.pressure + r.pressure*int32(s.
 
 // Run routes a placement, which it may change, with about budget work. It returns the fewest faults that
 // any round left: shared slots, and edges without a route. 0 is success.
-func (r *Router) Run(ctx context.Context, placement loop.Placement, ii int32, budget int64, random *job.Random) int {
+func (r *Router) Run(ctx context.Context, placement schedule.Placement, ii int32, budget int64, random *job.Random) int {
 	r.Placement, r.ii, r.random, r.pressure, r.Work = placement, ii, random, pressureStep, 0
 	r.slots = slices.Grow(r.slots[:0], int(ii)*len(r.nodes))[:int(ii)*len(r.nodes)]
 	clear(r.slots)
 	r.clearForest()
-	for op := range loop.OpID(len(r.Ops)) {
+	for op := range schedule.OpID(len(r.Ops)) {
 		r.claim(op)
 	}
 	for id := range r.weights {
@@ -127,7 +127,7 @@ func (r *Router) recordFaults(round int) (faults int) {
 		}
 	}
 	for id := range r.weights {
-		if r.isBroken(loop.EdgeID(id)) {
+		if r.isBroken(schedule.EdgeID(id)) {
 			faults++
 			r.weights[id] = min(r.weights[id]+lateStep, heaviest)
 		} else if fades {
@@ -135,7 +135,7 @@ func (r *Router) recordFaults(round int) (faults int) {
 		}
 	}
 	for id := len(r.Edges); id < len(r.sinks); id++ {
-		if r.isBroken(loop.EdgeID(id)) {
+		if r.isBroken(schedule.EdgeID(id)) {
 			faults++
 		}
 	}
@@ -143,25 +143,25 @@ func (r *Router) recordFaults(round int) (faults int) {
 }
 
 // isBroken reports whether a sink has no route, or an order edge is late.
-func (r *Router) isBroken(id loop.EdgeID) bool {
-	if s := &r.sinks[id]; s.operand != loop.Ordering {
+func (r *Router) isBroken(id schedule.EdgeID) bool {
+	if s := &r.sinks[id]; s.operand != schedule.Ordering {
 		return s.leaf == noHop && !r.needsNoRoute(s)
 	}
 	e := &r.Edges[id]
-	return r.Time[e.To]+e.Distance*r.ii-r.Time[e.From] < loop.OrderLatency
+	return r.Time[e.To]+e.Distance*r.ii-r.Time[e.From] < schedule.OrderLatency
 }
 
 // repairAround moves some of the operations at the ends of what is still faulty.
 func (r *Router) repairAround(round int) {
 	r.suspects = r.suspects[:0]
-	for id := range loop.EdgeID(len(r.Edges)) {
+	for id := range schedule.EdgeID(len(r.Edges)) {
 		if r.isBroken(id) {
 			r.suspects = append(r.suspects, id)
 		}
 	}
 	for _, net := range r.troubled {
-		if int(net) < len(r.Ops) && r.isCrowded(loop.OpID(net)) && r.random.Below(100) < repairPercent {
-			r.repair(loop.OpID(net))
+		if int(net) < len(r.Ops) && r.isCrowded(schedule.OpID(net)) && r.random.Below(100) < repairPercent {
+			r.repair(schedule.OpID(net))
 		}
 		for _, id := range r.trees[net].sinks {
 			if round >= firstRepair && r.isShared(id) && r.random.Below(100) < repairPercent {

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 // visit is what a search knows about a state. It is stale unless its stamp is the search's.
@@ -98,10 +98,10 @@ func (r *Router) seed(s *sink, target *fabric.Target, deadline int32) (nearest i
 }
 
 // connect routes a sink that has no route. It leaves it so if no path arrives in time.
-func (r *Router) connect(id loop.EdgeID) {
+func (r *Router) connect(id schedule.EdgeID) {
 	const detour = 14 // in tolls: a few links
 	s := &r.sinks[id]
-	if s.operand == loop.Ordering || r.needsNoRoute(s) {
+	if s.operand == schedule.Ordering || r.needsNoRoute(s) {
 		return
 	}
 	target, deadline := r.target(s), r.deadline(s)
@@ -139,7 +139,7 @@ func (r *Router) connect(id loop.EdgeID) {
 				continue
 			}
 			if arc.Delay != delay {
-				delay, base = arc.Delay, int(loop.Slot(next.Time, r.ii))*len(r.nodes)
+				delay, base = arc.Delay, int(schedule.Slot(next.Time, r.ii))*len(r.nodes)
 			}
 			slot := r.slots[base+int(arc.Node)]
 			if r.marks[base+int(arc.Node)] == r.mark {
@@ -156,7 +156,7 @@ func (r *Router) markPath(index, time int32) {
 		return
 	}
 	round := int32(len(r.slots))
-	shift := loop.Slot(r.origin, r.ii) * int32(len(r.nodes))
+	shift := schedule.Slot(r.origin, r.ii) * int32(len(r.nodes))
 	for ; r.visits[index].from >= 0; index = r.visits[index].from {
 		r.marks[uint32(index+shift)%uint32(round)] = r.mark
 	}

@@ -3,13 +3,13 @@ package route
 import (
 	"slices"
 
-	"cgramap/internal/fabric"
-	"cgramap/internal/loop"
+	"cgramap/arch/fabric"
+	"cgramap/schedule"
 )
 
 // Solution is a placement with its routes.
 type Solution struct {
-	loop.Placement
+	schedule.Placement
 	II int32
 	// Paths has, by OpID and operand, the route from its source on. A unit's own constant has none.
 	Paths [][fabric.NumPorts][]State

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/outside"
+	"cgramap/internal/testkit/outside"
 )
 
 var samples = flag.Int("samples", 4000, "random operands for each function")

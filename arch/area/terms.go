@@ -1,0 +1,203 @@
+// This file counts a machine's terms. Each grows as one piece of the Verilog of package rtl does.
+
+package area
+
+import (
+	"math/bits"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// Term is something that a machine has a number of, each of which takes the same area.
+type Term uint8
+
+// The terms, by component.
+const (
+	unit         Term = iota // liveness
+	operandBit               // the choice of an initial word
+	pipelineBit              // a register between an operation and its result
+	carrierBit               // a way to or from memory, the host or the controller
+	address                  // wrapping an index around an array
+	generator                // start + iteration * stride
+	integerBit               // wrapping an integer result
+	logicBit                 // of each bitwise operation, copy, select and cast
+	adderBit                 // of each sum, difference and absolute value
+	shifterBit               // times the shifter's stages
+	compareBit               // of the comparator
+	extremeBit               // of each minimum and maximum
+	multiplyCell             // bits squared
+	divideCell               // bits squared
+	divideBit                // the signs
+	floatBit                 // of each floating-point comparison or change of sign
+	roundBit
+	floatAddBit
+	floatMultiplyCell // digits squared
+	floatConvertBit   // of each conversion from or to an integer
+	muxInputBit
+	muxBit
+	registerInputBit
+	registerMuxBit
+	registerBit
+	contextBit
+	settingBit // the current context
+	controller
+	resultBit // an output's last word in each context
+	outputBit
+	bankedPortBit
+	bankedPair // two ports that may conflict
+	bankModulo // of each port, unless the banks are a power of two
+	NumTerms
+)
+
+var termNames = diag.Names[Term]{
+	"unit", "operand_bit", "pipeline_bit", "carrier_bit", "address", "generator",
+	"integer_bit", "logic_bit", "adder_bit", "shifter_bit", "compare_bit", "extreme_bit", "multiply_cell", "divide_cell", "divide_bit",
+	"float_bit", "round_bit", "float_add_bit", "float_multiply_cell", "float_convert_bit",
+	"mux_input_bit", "mux_bit", "register_input_bit", "register_mux_bit", "register_bit", "context_bit", "setting_bit",
+	"controller", "result_bit", "output_bit", "banked_port_bit", "banked_pair", "bank_modulo",
+}
+
+func (t Term) String() string { return termNames.Of(t) }
+
+// Component returns the component that t is part of.
+func (t Term) Component() Component {
+	switch {
+	case t < muxInputBit:
+		return Units
+	case t < registerBit:
+		return Muxes
+	case t < contextBit:
+		return Registers
+	case t < controller:
+		return ContextMemory
+	}
+	return Control
+}
+
+// Counts has a machine's number of each term.
+type Counts [NumTerms]int64
+
+func (c *Counts) add(t Term, n int) { c[t] += int64(n) }
+
+// Count returns m's terms.
+func Count(m *arch.Machine) *Counts {
+	const bitstreamWord = 32
+	c := &Counts{controller: 1}
+	for id := range m.Resources {
+		switch r := &m.Resources[id]; r.Kind {
+		case arch.Mux:
+			c.add(muxBit, m.Bits)
+			c.add(muxInputBit, len(r.Inputs)*m.Bits)
+		case arch.Register:
+			c.add(registerBit, m.Bits)
+			c.add(registerMuxBit, min(len(r.Inputs)-1, 1)*m.Bits)
+			c.add(registerInputBit, (len(r.Inputs)-1)*m.Bits)
+		}
+	}
+	c.add(settingBit, m.ContextWords()*bitstreamWord)
+	c[contextBit] = c[settingBit] * int64(m.Contexts)
+	ports, functions := 0, m.Functions()
+	for id := range m.Units {
+		c.addUnit(m, &m.Units[id], functions)
+		if m.Units[id].AccessesMemory() {
+			ports++
+		}
+	}
+	if m.Banks > 0 && ports > 1 {
+		c.add(bankedPortBit, ports*m.Bits)
+		c.add(bankedPair, ports*(ports-1))
+		if bits.OnesCount(uint(m.Banks)) > 1 {
+			c.add(bankModulo, ports)
+		}
+	}
+	return c
+}
+
+// opcodeSet is indexed by opcode.
+type opcodeSet [arch.NumFunctions]bool
+
+func (s *opcodeSet) count(opcodes ...opgraph.Opcode) (n int) {
+	for _, op := range opcodes {
+		if s[op] {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *opcodeSet) some(opcodes ...opgraph.Opcode) int { return min(s.count(opcodes...), 1) }
+
+func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Function) {
+	var has opcodeSet
+	depth := 0
+	for _, f := range functions {
+		if !u.Has(f) {
+			continue
+		}
+		depth = max(depth, int(u.Timing(f).Delay))
+		if fused := m.FusedOf(f); fused != nil {
+			c.addPattern(fused.Pattern, u.Bits)
+		} else {
+			has[f] = true
+		}
+	}
+	c.addOperator(&has, u.Bits)
+	c.add(unit, 1)
+	c.add(operandBit, len(u.Operands)*m.Bits)
+	c.add(pipelineBit, depth*m.Bits)
+	c.add(carrierBit, has.count(opgraph.Input, opgraph.Output, opgraph.Exit, opgraph.Load, opgraph.Store)*m.Bits)
+	if u.AccessesMemory() {
+		c.add(address, 1)
+		if u.Generator {
+			c.add(generator, 1)
+		}
+	}
+	if has[opgraph.Output] {
+		c.add(outputBit, m.Bits)
+		c.add(resultBit, m.Contexts*(m.Bits+1))
+	}
+}
+
+// addPattern counts a fused operation, each of whose opcodes has hardware of its own.
+func (c *Counts) addPattern(p arch.Pattern, width int) {
+	if len(p.Args) > 0 {
+		var has opcodeSet
+		has[p.Op] = true
+		c.addOperator(&has, width)
+	}
+	for _, arg := range p.Args {
+		c.addPattern(arg, width)
+	}
+}
+
+var integerOpcodes = slices.DeleteFunc(opgraph.Opcodes(), func(op opgraph.Opcode) bool { return op.Class() != opgraph.ClassInteger })
+
+// addOperator counts the logic that computes the opcodes. Simulation models have none.
+func (c *Counts) addOperator(has *opcodeSet, width int) {
+	extremes := has.count(opgraph.Smin, opgraph.Smax, opgraph.Umin, opgraph.Umax)
+	divides := has.some(opgraph.Div, opgraph.Rem)
+	c.add(integerBit, has.some(integerOpcodes...)*width)
+	c.add(logicBit, has.count(opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Mov, opgraph.Select, opgraph.Cast)*width)
+	c.add(adderBit, has.count(opgraph.Add, opgraph.Sub, opgraph.Abs)*width)
+	c.add(shifterBit, (has.count(opgraph.Shl)+has.some(opgraph.Lshr, opgraph.Ashr))*width*bits.Len(uint(width-1)))
+	c.add(compareBit, min(extremes+has.count(opgraph.Slt, opgraph.Sle, opgraph.Ult, opgraph.Ule, opgraph.Eq, opgraph.Ne), 1)*width)
+	c.add(extremeBit, extremes*width)
+	c.add(multiplyCell, has.count(opgraph.Mul)*width*width)
+	c.add(divideCell, divides*width*width)
+	c.add(divideBit, divides*width)
+	if width < opgraph.F32.Bits() {
+		return
+	}
+	digits := 24
+	if width == opgraph.F64.Bits() {
+		digits = 53
+	}
+	c.add(floatBit, (has.count(opgraph.Fneg, opgraph.Feq, opgraph.Fne, opgraph.Flt, opgraph.Fle)+has.some(opgraph.Fabs, opgraph.Copysign))*width)
+	c.add(roundBit, has.some(opgraph.Fadd, opgraph.Fsub, opgraph.Fmul, opgraph.IntToFloat, opgraph.FloatCast)*width)
+	c.add(floatAddBit, has.some(opgraph.Fadd, opgraph.Fsub)*width)
+	c.add(floatMultiplyCell, has.count(opgraph.Fmul)*digits*digits)
+	c.add(floatConvertBit, has.count(opgraph.IntToFloat, opgraph.FloatToInt)*width)
+}

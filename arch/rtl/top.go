@@ -1,0 +1,246 @@
+// This file writes the top module: the host port, the controller, the context memories, the tiles, and the ports to memory.
+
+package rtl
+
+import (
+	"fmt"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/arch/signals"
+)
+
+// A host address is a space, a context and an index, from the highest bits down.
+const (
+	hostWidth    = 32
+	contextWidth = 10
+	indexWidth   = 20
+	spaceWidth   = hostWidth - contextWidth - indexWidth
+)
+
+type space uint32
+
+const (
+	controlSpace space = iota
+	contextSpace
+	resultSpace
+)
+
+// The indices of the control space.
+const (
+	headerRegister = iota
+	tripsRegister
+	busyRegister
+	_
+	cyclesRegister // and the next
+	_
+	stallsRegister // and the next
+)
+
+// The indices of a unit in the result space start at its number times resultWords.
+const (
+	resultLow = iota
+	resultHigh
+	resultDelivered
+	_
+	resultWords
+)
+
+func hostAddress(s space, context, index int) uint32 {
+	return uint32(s)<<(contextWidth+indexWidth) | uint32(context)<<indexWidth | uint32(index)
+}
+
+func (d *Design) memoryUnits() []arch.UnitID { return d.unitsThat((*arch.Unit).AccessesMemory) }
+
+func (d *Design) isBanked() bool { return d.machine.Banks > 0 && len(d.memoryUnits()) > 1 }
+
+// memoryPort returns the signals of a port to memory, as the array sees them.
+func (d *Design) memoryPort() []reach {
+	word := d.machine.Bits
+	return []reach{{"output", "read", 1}, {"output", "write", 1}, {"output", "address", addressWidth}, {"output", "write_data", word}, {"input", "read_data", word}}
+}
+
+type topWriter struct {
+	*Design
+	module
+	contextBits int
+}
+
+func (d *Design) top() *module {
+	w := &topWriter{Design: d, contextBits: indexBits(d.machine.Contexts)}
+	w.writeHostPort()
+	w.writeContextMemories()
+	w.writeTileInstances()
+	w.writeMemoryPorts()
+	w.writeController()
+	w.writeReads()
+	return &w.module
+}
+
+func (w *topWriter) writeHostPort() {
+	w.port("input", 1, "clk")
+	w.port("input", 1, "rst")
+	w.port("input", 1, "host_write")
+	w.port("input", hostWidth, "host_address")
+	w.port("input", hostWidth, "host_write_data")
+	w.port("output reg", hostWidth, "host_read_data")
+	w.port("output", 1, "busy")
+	w.line("wire cg_clear, cg_step, cg_fetch, cg_busy_next;")
+	w.line("wire %scg_round, cg_trips;", span(counterWidth))
+	w.line("wire [%d:0] cg_context, cg_context_next;", w.contextBits-1)
+	w.line("wire [63:0] cg_cycles, cg_stalls;")
+
+	w.section("The host port. A write counts only while the array is idle.")
+	w.wire(spaceWidth, "cg_space", slice("host_address", hostWidth, contextWidth+indexWidth, spaceWidth))
+	w.wire(contextWidth, "cg_host_context", slice("host_address", hostWidth, indexWidth, contextWidth))
+	w.wire(indexWidth, "cg_index", slice("host_address", hostWidth, 0, indexWidth))
+	w.wire(1, "cg_has_context", "{1'b0, cg_host_context} < "+number(contextWidth+1, w.machine.Contexts))
+	w.wire(1, "cg_write", "host_write && !busy")
+	w.wire(1, "cg_write_context", "cg_write && cg_has_context && cg_space == "+number(spaceWidth, int(contextSpace)))
+	w.wire(1, "cg_start", "cg_write && host_address == "+number(hostWidth, tripsRegister))
+	w.line("reg %scg_header;", span(hostWidth))
+	w.line("always @(posedge clk) if (cg_write && host_address == %s) cg_header <= host_write_data;", number(hostWidth, headerRegister))
+}
+
+func (w *topWriter) hostContext() string {
+	return slice("cg_host_context", contextWidth, 0, w.contextBits)
+}
+
+func (w *topWriter) writeTileInstances() {
+	for _, id := range w.memoryUnits() {
+		for _, r := range w.memoryPort() {
+			w.port(r.kind, r.width, w.unitSignal(id, r.name))
+		}
+	}
+	w.section("The words that leave a tile")
+	for _, t := range w.tiles {
+		for _, id := range t.exports {
+			w.wire(w.machine.Bits, w.link(id), "")
+		}
+		for _, id := range t.units {
+			for _, r := range w.units[id].reaches {
+				if r.name != "address" { // a port already
+					w.wire(r.width, w.unitSignal(id, r.name), "")
+				}
+			}
+		}
+	}
+	for _, t := range w.tiles {
+		w.body.WriteByte('\n')
+		w.instance(t.kind, signals.Tile(t.Tile), t.connections...)
+	}
+}
+
+func (w *topWriter) writeMemoryPorts() {
+	w.section("Memory ports")
+	ports := w.memoryUnits()
+	for _, id := range ports {
+		w.line("assign %s = %s;", w.unitSignal(id, "write_data"), w.unitSignal(id, "stored"))
+	}
+	if !w.isBanked() {
+		w.wire(1, "cg_stall", "1'b0")
+		for _, id := range ports {
+			for _, pair := range [][2]string{{"read", "loads"}, {"write", "stores"}, {"loaded", "read_data"}} {
+				w.line("assign %s = %s;", w.unitSignal(id, pair[0]), w.unitSignal(id, pair[1]))
+			}
+		}
+		return
+	}
+	w.wire(1, "cg_stall", "")
+	w.wire(len(ports), "cg_served", "")
+	connections := []string{connect("clk", "clk"), connect("clear", "cg_clear"), connect("stall", "cg_stall"), connect("served", "cg_served")}
+	for _, name := range []string{"loads", "stores", "address", "read", "write"} {
+		parts := make([]string, len(ports))
+		for i, id := range ports {
+			parts[i] = w.unitSignal(id, name)
+		}
+		connections = append(connections, connect(name, concatenate(parts)))
+	}
+	w.instance(fmt.Sprintf("cgra_arbiter #(.PORTS(%d), .BANKS(%d))", len(ports), w.machine.Banks), "cg_arbiter", connections...)
+	w.section("A load that has been served keeps its word while the others wait.")
+	for i, id := range ports {
+		kept, data := w.unitSignal(id, "kept"), w.unitSignal(id, "read_data")
+		w.line("reg %s%s;", span(w.machine.Bits), kept)
+		w.line("always @(posedge clk) if (%s) %s <= %s;", w.unitSignal(id, "read"), kept, data)
+		w.line("assign %s = cg_served[%d] ? %s : %s;", w.unitSignal(id, "loaded"), i, kept, data)
+	}
+}
+
+func (w *topWriter) writeController() {
+	w.section("Of the exits in one cycle, that of the highest stage has the earliest iteration.")
+	var queue []string
+	for _, id := range w.unitsThat(exits) {
+		queue = append(queue, w.unitSignal(id, "exit"))
+	}
+	for i := 0; len(queue) > 1; i++ {
+		name := fmt.Sprintf("cg_exit%d", i)
+		w.wire(w.exitWidth(), name, fmt.Sprintf("%s > %s ? %[1]s : %[2]s", queue[0], queue[1]))
+		queue = append(queue[2:], name)
+	}
+	queue = append(queue, number(w.exitWidth(), 0))
+	connections := append(sameNames("clk", "rst", "busy"), connect("exit", queue[0]),
+		connect("start_trips", slice("host_write_data", hostWidth, 0, counterWidth-1)), connect("context_now", "cg_context"))
+	parameters := fmt.Sprintf(".CONTEXT_BITS(%d), .STAGE_BITS(%d)", w.contextBits, w.exitWidth()-1)
+	for _, p := range w.header {
+		name, parameter := "ii", "II_BITS"
+		if p.Role == arch.RoleCycles {
+			name, parameter = "length", "LENGTH_BITS"
+		}
+		connections = append(connections, connect(name, slice("cg_header", hostWidth, p.First, p.Width)))
+		parameters += ", " + connect(parameter, fmt.Sprint(p.Width))
+	}
+	for _, name := range []string{"start", "stall", "clear", "step", "fetch", "busy_next", "context_next", "round", "trips", "cycles", "stalls"} {
+		connections = append(connections, connect(name, "cg_"+name))
+	}
+	w.instance("cgra_controller #("+parameters+")", "cg_controller", connections...)
+}
+
+func (w *topWriter) writeReads() {
+	w.section("What the host reads")
+	word, ports := w.machine.Bits, w.unitsThat(delivers)
+	for _, id := range ports {
+		w.wire(word+1, w.unitSignal(id, "last"), "")
+		w.instance(fmt.Sprintf("cgra_results #(.BITS(%d), .CONTEXTS(%d), .CONTEXT_BITS(%d))", word, w.machine.Contexts, w.contextBits), w.unitSignal(id, "results"),
+			slices.Concat(sameNames("clk"), []string{
+				connect("clear", "cg_clear"), connect("context_now", "cg_context"), connect("delivers", "cg_step && "+w.unitSignal(id, "delivers")),
+				connect("word", w.unitSignal(id, "delivered")), connect("read_context", w.hostContext()), connect("last", w.unitSignal(id, "last")),
+			})...)
+	}
+	if len(ports) == 0 {
+		w.wire(w.contextBits, "cg_unused_context", "cg_context")
+	}
+	const unitWidth = indexWidth - 2
+	w.line("reg [%d:0] cg_result;", word)
+	w.wire(unitWidth, "cg_unit", "cg_space == "+number(spaceWidth, int(resultSpace))+" ? "+slice("cg_index", indexWidth, 2, unitWidth)+" : "+number(unitWidth, 0))
+	w.line("always @* case (cg_unit)")
+	for _, id := range ports {
+		w.line("  %s: cg_result = %s;", number(unitWidth, int(id)), w.unitSignal(id, "last"))
+	}
+	w.line("  default: cg_result = %s;", number(word+1, 0))
+	w.line("endcase")
+
+	read := func(width, index int, value string) {
+		w.line("    %s: host_read_data = %s;", number(width, index), value)
+	}
+	end := func() {
+		w.line("    default: host_read_data = %s;", number(hostWidth, 0))
+		w.line("  endcase")
+	}
+	w.line("always @*")
+	w.line("  if (cg_space == %s && cg_has_context) case (cg_index[1:0])", number(spaceWidth, int(resultSpace)))
+	read(2, resultLow, "cg_result[31:0]")
+	if word > hostWidth {
+		read(2, resultHigh, "cg_result[63:32]")
+	}
+	read(2, resultDelivered, fmt.Sprintf("{31'd0, cg_result[%d]}", word))
+	end()
+	w.line("  else case (host_address)")
+	read(hostWidth, headerRegister, "cg_header")
+	read(hostWidth, tripsRegister, "cg_trips")
+	read(hostWidth, busyRegister, "{31'd0, busy}")
+	read(hostWidth, cyclesRegister, "cg_cycles[31:0]")
+	read(hostWidth, cyclesRegister+1, "cg_cycles[63:32]")
+	read(hostWidth, stallsRegister, "cg_stalls[31:0]")
+	read(hostWidth, stallsRegister+1, "cg_stalls[63:32]")
+	end()
+}

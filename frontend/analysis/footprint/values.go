@@ -1,0 +1,203 @@
+// This file evaluates expressions to forms. A form equals its expression only modulo the size of the expression's type,
+// which is enough for sums and products. Wherever the true value matters, exact says when the two are the same.
+
+package footprint
+
+import (
+	"math"
+	"slices"
+
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// largestInvariant bounds the nodes of an invariant's expression, which substitution could make exponential.
+const largestInvariant = 48
+
+// value is what is known of an integer. The zero value is unknown.
+type value struct {
+	form  *form
+	expr  ir.Expr // if it is invariant, and safe to evaluate at the function's entry
+	nodes int     // of expr
+}
+
+// limits returns the least and the greatest value of an integer type. For 64 bits they leave room for adding a step.
+func limits(t opgraph.Type) (least, most float64) {
+	bits := min(t.Bits(), 52)
+	if t.IsSigned() {
+		return -math.Ldexp(1, bits-1), math.Ldexp(1, bits-1) - 1
+	}
+	return 0, math.Ldexp(1, bits) - 1
+}
+
+func (w *walker) newSymbol(s symbol) *symbol {
+	w.symbols++
+	s.id = w.symbols
+	return &s
+}
+
+// invariant returns the symbol for an i64 that lies between two numbers.
+func (w *walker) invariant(e ir.Expr, least, most float64) *form {
+	if n, isConstant := ir.IntValue(e); isConstant {
+		return constant(n)
+	}
+	key := ir.Describe(e)
+	if w.invariants[key] == nil {
+		w.invariants[key] = w.newSymbol(symbol{expr: e, least: least, most: most})
+	}
+	return w.invariants[key].form()
+}
+
+// atom returns the true value of an invariant expression. One of 64 bits must fit in 32, so that products of two cannot overflow.
+func (w *walker) atom(e ir.Expr) *form {
+	t, widened := e.Type(), ir.Convert(e, opgraph.I64)
+	least, most := limits(t)
+	if t.Bits() < 64 {
+		return w.invariant(widened, least, most)
+	}
+	least, most = max(least, math.MinInt32), math.MaxInt32
+	return w.invariant(widened, least, most).provided(within(widened, int64(least), int64(most)))
+}
+
+// bounded returns a new symbol that is at least one of lower and at most one of upper.
+func (w *walker) bounded(lower, upper []*form) value {
+	if slices.Contains(lower, nil) || slices.Contains(upper, nil) {
+		return value{}
+	}
+	return value{form: w.newSymbol(symbol{lower: lower, upper: upper}).form()}
+}
+
+// anyOf returns a value of which only the type is known.
+func (w *walker) anyOf(t opgraph.Type) value {
+	if t.IsFloat() || t.Bits() >= 32 {
+		return value{}
+	}
+	least, most := limits(t)
+	return w.bounded([]*form{constant(int64(least))}, []*form{constant(int64(most))})
+}
+
+// either returns a value that is one of two.
+func (w *walker) either(a, b value, t opgraph.Type) value {
+	if a == b || a.form == nil || b.form == nil {
+		return value{form: a.form.plus(b.form.times(constant(0)))}
+	}
+	both := []*form{w.exact(a, t), w.exact(b, t)}
+	return w.bounded(both, both)
+}
+
+// exact returns the true value that v has as a t.
+func (w *walker) exact(v value, t opgraph.Type) *form {
+	least, most := limits(t)
+	if v.form.isInvariant() {
+		if low, high := v.form.interval(); low >= least && high <= most {
+			return v.form
+		}
+		return w.atom(ir.Convert(v.form.wrapping(), t)).provided(v.form.provisos...)
+	}
+	conditions := v.form.between(least, most, w.nonNegative)
+	if isCertain := len(conditions) == 0; !isCertain && (t.Bits() < 32 || ir.IsInt(all(conditions), 0)) {
+		return w.anyOf(t).form
+	}
+	return v.form.provided(conditions...)
+}
+
+// eval returns e's value, and notes the elements that it loads.
+func (w *walker) eval(e ir.Expr) value {
+	switch e := e.(type) {
+	case *ir.Const:
+		if !e.Scalar.IsFloat() {
+			return value{constant(int64(opgraph.IntType(e.Scalar.Bits(), true).Wrap(e.Word))), e, 1}
+		}
+	case *ir.Var:
+		return w.values[e]
+	case *ir.Load:
+		return w.load(e)
+	case *ir.Op:
+		return w.operation(e)
+	}
+	return value{}
+}
+
+func (w *walker) load(e *ir.Load) value {
+	a := e.Array
+	element, isFixed := w.touch(e.Access, false).constant()
+	// A scalar global, or a field of the one struct behind a pointer, is there to be read whatever the path.
+	isSetting := len(a.Dims) == 0 && a.Storage != ir.Local || len(a.Dims) == 1 && a.Storage == ir.Parameter && isField(a)
+	if !isSetting || !isFixed || element != 0 || a.Scalar.IsFloat() || w.uses[a].Changes() {
+		return w.anyOf(a.Scalar)
+	}
+	first := &ir.Load{Access: ir.Access{Array: a, Index: slices.Repeat([]ir.Expr{ir.Int(0)}, len(a.Dims))}}
+	return value{w.atom(first), first, 2}
+}
+
+func (w *walker) operation(op *ir.Op) value {
+	args, exprs, nodes := make([]value, len(op.Args)), make([]ir.Expr, len(op.Args)), 1
+	for i, arg := range op.Args {
+		args[i] = w.eval(arg)
+		exprs[i], nodes = args[i].expr, nodes+args[i].nodes
+	}
+	if op.Form.Type.IsFloat() {
+		return value{}
+	}
+	var v value
+	if divisor, _ := ir.IntValue(exprs[len(exprs)-1]); !slices.Contains(exprs, nil) && nodes <= largestInvariant && (divisor > 0 || !ir.IsDivision(op.Code)) {
+		v.expr, v.nodes = ir.Fold(&ir.Op{Code: op.Code, Form: op.Form, Args: exprs}), nodes
+	}
+	if literal, isConstant := v.expr.(*ir.Const); isConstant {
+		return w.eval(literal)
+	}
+	v.form = w.polynomial(op, args)
+	switch {
+	case v.form != nil:
+	case v.expr != nil:
+		v.form = w.atom(v.expr)
+	default:
+		v.form = w.rangeOf(op, args).form
+	}
+	return v
+}
+
+// polynomial returns the form of an operation that keeps polynomials, or nil.
+func (w *walker) polynomial(op *ir.Op, args []value) *form {
+	a, b := args[0].form, args[len(args)-1].form
+	switch op.Code {
+	case opgraph.Add:
+		return a.plus(b)
+	case opgraph.Sub:
+		return a.minus(b)
+	case opgraph.Mul:
+		return a.times(b)
+	case opgraph.Shl:
+		if count, isConstant := b.constant(); isConstant && count >= 0 && count < 31 {
+			return a.times(constant(1 << count))
+		}
+	case opgraph.Cast:
+		if op.From.Bits() < op.Form.Type.Bits() {
+			return w.exact(args[0], op.From)
+		}
+		return a
+	}
+	return nil
+}
+
+// rangeOf bounds the result of an operation that is no polynomial.
+func (w *walker) rangeOf(op *ir.Op, args []value) value {
+	t, zero := op.Type(), constant(0)
+	number, isConstant := args[len(args)-1].form.constant()
+	switch {
+	case op.Code.IsComparison():
+		return w.bounded([]*form{zero}, []*form{constant(1)})
+	case op.Code == opgraph.Select:
+		return w.either(args[1], args[2], t)
+	case op.Code == opgraph.And && isConstant && number >= 0:
+		return w.bounded([]*form{zero}, []*form{constant(number)})
+	case op.Code == opgraph.Rem && isConstant && number > 0 && t.IsSigned():
+		return w.bounded([]*form{constant(1 - number)}, []*form{constant(number - 1)})
+	case op.Code == opgraph.Rem && isConstant && number > 0:
+		return w.bounded([]*form{zero}, []*form{constant(number - 1)})
+	case op.Code == opgraph.Div && isConstant && number > 0, op.Code == opgraph.Ashr && t.IsSigned(), op.Code == opgraph.Lshr && !t.IsSigned():
+		both := []*form{zero, w.exact(args[0], t)} // the result lies between 0 and the first operand
+		return w.bounded(both, both)
+	}
+	return w.anyOf(t)
+}

@@ -1,0 +1,169 @@
+package analysis
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// Knowledge is what holds at one point of a function. None of its expressions reads memory.
+type Knowledge struct {
+	Values     map[*ir.Var]ir.Expr // a literal, a variable, or one sum or difference of those
+	Conditions []*ir.Op            // signed orderings that are true
+	Presumed   []*ir.Op            // those that are true unless a counter has wrapped
+}
+
+// Walk calls visit on each statement of b, outer ones first, with what is known before it. If visit
+// returns false, the block that it returns takes the statement's place and is not entered.
+// For a loop, visit gets what is known before the loop; Inside gives what holds at each test.
+func Walk(b ir.Block, visit func(s ir.Stmt, known *Knowledge) (replacement ir.Block, keep bool)) ir.Block {
+	return (&Knowledge{Values: map[*ir.Var]ir.Expr{}}).walk(b, visit)
+}
+
+func (k *Knowledge) walk(b ir.Block, visit func(ir.Stmt, *Knowledge) (ir.Block, bool)) ir.Block {
+	var result ir.Block
+	for _, s := range b {
+		if replacement, keep := visit(s, k); !keep {
+			k.forget(slices.Concat(ir.Block{s}, replacement).Assigned())
+			result = append(result, replacement...)
+			continue
+		}
+		result = append(result, s)
+		switch s := s.(type) {
+		case *ir.Assign:
+			k.assign(s.Var, s.Value)
+			continue
+		case *ir.Unchecked:
+			s.Body = k.walk(s.Body, visit)
+			continue
+		case *ir.If:
+			s.Then = k.assuming(s.Cond).walk(s.Then, visit)
+			s.Else = k.assuming(ir.Not(s.Cond)).walk(s.Else, visit)
+		case *ir.Scope:
+			s.Body = k.clone().walk(s.Body, visit)
+		case *ir.Loop:
+			head := k.Inside(s)
+			s.Body = head.assuming(s.Cond).walk(s.Body, visit)
+			s.Next = head.walk(s.Next, visit)
+		}
+		k.forget(ir.Block{s}.Assigned())
+	}
+	return result
+}
+
+func (k *Knowledge) clone() *Knowledge {
+	return &Knowledge{maps.Clone(k.Values), slices.Clone(k.Conditions), slices.Clone(k.Presumed)}
+}
+
+// Mentions reports whether e reads any of the variables.
+func Mentions(e ir.Expr, vars ...*ir.Var) bool {
+	return ir.Contains(e, func(e ir.Expr) bool { v, ok := e.(*ir.Var); return ok && slices.Contains(vars, v) })
+}
+
+func (k *Knowledge) forget(vars []*ir.Var) {
+	if len(vars) == 0 {
+		return
+	}
+	maps.DeleteFunc(k.Values, func(v *ir.Var, e ir.Expr) bool { return slices.Contains(vars, v) || Mentions(e, vars...) })
+	isStale := func(c *ir.Op) bool { return Mentions(c, vars...) }
+	k.Conditions, k.Presumed = slices.DeleteFunc(k.Conditions, isStale), slices.DeleteFunc(k.Presumed, isStale)
+}
+
+// IsLeaf reports whether e is a literal or a variable.
+func IsLeaf(e ir.Expr) bool {
+	switch e.(type) {
+	case *ir.Const, *ir.Var:
+		return true
+	}
+	return false
+}
+
+func (k *Knowledge) assign(v *ir.Var, e ir.Expr) {
+	k.forget([]*ir.Var{v})
+	op, isOp := e.(*ir.Op)
+	isSum := isOp && (op.Code == opgraph.Add || op.Code == opgraph.Sub) && IsLeaf(op.Args[0]) && IsLeaf(op.Args[1])
+	if (IsLeaf(e) || isSum) && !Mentions(e, v) {
+		k.Values[v] = e
+	}
+}
+
+func (k *Knowledge) assuming(cond ir.Expr) *Knowledge {
+	c := k.clone()
+	c.assume(cond)
+	return c
+}
+
+func (k *Knowledge) assume(cond ir.Expr) {
+	switch op, isOp := cond.(*ir.Op); {
+	case !isOp:
+	case op.Code == opgraph.Select && ir.IsInt(op.Args[2], 0):
+		k.assume(op.Args[0])
+		k.assume(op.Args[1])
+	case (op.Code == opgraph.Slt || op.Code == opgraph.Sle) && !ir.ReadsMemory(op):
+		k.Conditions = append(k.Conditions, op)
+	}
+}
+
+// Inside returns what holds throughout a loop, given what holds before it.
+// A signed counter that only rises stays at or above its start, and likewise one that only falls, unless it wraps.
+func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
+	inside, assigned := k.clone(), ir.Block{loop}.Assigned()
+	inside.forget(assigned)
+	for _, v := range assigned {
+		start := k.Values[v]
+		if start == nil || Mentions(start, assigned...) || !v.Scalar.IsSigned() || v.Scalar.Bits() < 32 {
+			continue
+		}
+		rises, falls := directions(loop, v)
+		ordering := &ir.Op{Code: opgraph.Sle, Form: opgraph.Form{Type: v.Scalar}, Args: []ir.Expr{start, v}}
+		if falls {
+			slices.Reverse(ordering.Args)
+		}
+		switch {
+		case rises && falls:
+		case stopsShortOfEnd(loop, v, rises):
+			inside.Conditions = append(inside.Conditions, ordering)
+		default:
+			inside.Presumed = append(inside.Presumed, ordering)
+		}
+	}
+	return inside
+}
+
+// stopsShortOfEnd reports whether a counter takes one step of 1 after a test that fails at the end of its type.
+func stopsShortOfEnd(loop *ir.Loop, v *ir.Var, rises bool) bool {
+	test, ok := loop.Cond.(*ir.Op)
+	if !ok || test.Code != opgraph.Slt && test.Code != opgraph.Sle || len(loop.Next) != 1 || slices.Contains(loop.Body.Assigned(), v) {
+		return false
+	}
+	own, other, step := test.Args[1], test.Args[0], opgraph.Sub
+	if rises {
+		own, other, step = other, own, opgraph.Add
+	}
+	limit, constant := ir.IntValue(other)
+	next, ok := loop.Next[0].(*ir.Assign)
+	return ok && own == ir.Expr(v) && ir.Equal(next.Value, ir.Apply(step, v, ir.Number(v.Scalar, 1))) &&
+		(test.Code == opgraph.Slt || constant && limit > math.MinInt32 && limit < math.MaxInt32)
+}
+
+// directions reports whether a loop may raise a variable, and whether it may lower it.
+func directions(loop *ir.Loop, v *ir.Var) (rises, falls bool) {
+	for s := range (ir.Block{loop}).All() {
+		if !slices.ContainsFunc(ir.Targets(s), func(target **ir.Var) bool { return *target == v }) {
+			continue
+		}
+		var step int64
+		if assign, ok := s.(*ir.Assign); ok {
+			if op, ok := assign.Value.(*ir.Op); ok && (op.Code == opgraph.Add || op.Code == opgraph.Sub) && op.Args[0] == ir.Expr(v) {
+				if step, _ = ir.IntValue(op.Args[1]); op.Code == opgraph.Sub {
+					step = -step
+				}
+			}
+		}
+		rises, falls = rises || step >= 0, falls || step <= 0
+	}
+	return rises, falls
+}

@@ -1,0 +1,131 @@
+// Package cprint writes the IR as C that needs no header.
+//
+// The IR has one array or variable for each leaf field of a struct. The leaves of parameters, globals and
+// results are put together again (objects.go), so a function is called as its source was. Loops become for,
+// while and do loops, and a jump that break and continue cannot make becomes a goto forwards (statements.go).
+// A variable is declared where it is first assigned, if no use lies outside that block.
+package cprint
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/ir"
+	"cgramap/internal/diag"
+)
+
+const preamble = "// Written by cgramap. For equal results, compile with -fwrapv -ffp-contract=off.\n"
+
+const keywords = `asm auto bool break case char const continue default do double else enum extern false float for goto if inline int
+linux long register restrict return short signed sizeof static struct switch true typedef typeof union unix unsigned void volatile while
+__func__ __FUNCTION__ __PRETTY_FUNCTION__`
+
+type printer struct {
+	program    *ir.Program
+	names      scopedNames
+	structs    []string          // definitions, in order of need
+	tags       map[string]string // by a struct's members
+	tagNames   ir.Names
+	helpers    map[string]string // prototypes and small functions, by name
+	signatures map[string]*signature
+	places     map[*ir.Array]place
+}
+
+// Print returns a translation unit. Every function that p calls must be defined.
+func Print(p *ir.Program) (string, error) {
+	if err := checkPrintable(p); err != nil {
+		return "", err
+	}
+	w := &printer{
+		program: p, tags: map[string]string{}, tagNames: ir.Names{}, helpers: map[string]string{},
+		signatures: map[string]*signature{}, places: map[*ir.Array]place{},
+	}
+	w.names.taken = append(strings.Fields(keywords), overlapNames...)
+	for _, f := range p.Funcs {
+		w.signatures[f.Name] = newSignature(f, w.names.take(f.Name))
+	}
+	var globals, prototypes, definitions strings.Builder
+	for _, o := range objectsOf(p.Globals) {
+		w.bind(o)
+		globals.WriteString(w.definition(o) + "\n")
+	}
+	w.names.taken = append(w.names.taken, helperNames(p)...)
+	calledAbove := map[string]bool{}
+	for _, f := range p.Funcs {
+		head, body := w.function(f)
+		if calledAbove[f.Name] {
+			prototypes.WriteString(head + ";\n")
+		}
+		for call := range ir.Find[*ir.Call](f.Body) {
+			calledAbove[call.Callee] = true
+		}
+		fmt.Fprintf(&definitions, "\n%s {\n%s}\n", head, body)
+	}
+	var helpers strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(w.helpers)) {
+		helpers.WriteString(w.helpers[name] + "\n")
+	}
+	parts := slices.Concat([]string{preamble, helpers.String()}, w.structs, []string{globals.String(), prototypes.String()})
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n") + definitions.String(), nil
+}
+
+func checkPrintable(p *ir.Program) error {
+	for _, f := range p.Funcs {
+		if len(f.Device) > 0 {
+			return diag.Errorf(f.Pos, "this is a host program, which has no form in C")
+		}
+		for s := range f.Body.All() {
+			switch s := s.(type) {
+			case *ir.Launch, *ir.Transfer, *ir.Unchecked:
+				return diag.Errorf(s.Position(), "this is a host program, which has no form in C")
+			case *ir.Call:
+				if p.Func(s.Callee) == nil {
+					return diag.Errorf(s.Pos, "the function %s is not defined, so its C declaration is not known", s.Callee).
+						WithHint("name the file that defines it too, or write IR")
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// scopedNames holds the identifiers that are visible, the innermost last.
+type scopedNames struct{ taken []string }
+
+// take returns an identifier for a field path that hides no other.
+func (n *scopedNames) take(path string) string {
+	stem := strings.ReplaceAll(path, ".", "_")
+	name := stem
+	for i := 2; slices.Contains(n.taken, name); i++ {
+		name = fmt.Sprintf("%s_%d", stem, i)
+	}
+	n.taken = append(n.taken, name)
+	return name
+}
+
+// open starts a scope, and returns the function that ends it.
+func (n *scopedNames) open() func() {
+	outer := len(n.taken)
+	return func() { n.taken = n.taken[:outer] }
+}
+
+// Describe returns an expression as C, for a message.
+func Describe(e ir.Expr) string {
+	f := &function{printer: &printer{program: &ir.Program{}, helpers: map[string]string{}, places: map[*ir.Array]place{}}, vars: map[*ir.Var]string{}}
+	ir.Inspect(e, func(e ir.Expr) {
+		if v, ok := e.(*ir.Var); ok {
+			f.vars[v] = v.Name
+		}
+	})
+	for _, a := range (ir.Block{&ir.If{Cond: e}}).Arrays() {
+		for _, dim := range a.Dims[min(1, len(a.Dims)):] {
+			if v, ok := dim.Len.(*ir.Var); ok {
+				f.vars[v] = v.Name
+			}
+		}
+		f.places[a] = place{a, object{a}}
+	}
+	return f.expr(e).text
+}

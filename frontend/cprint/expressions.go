@@ -1,0 +1,286 @@
+// The C for an expression has the expression's value, and its type or, if that is narrower, int.
+
+package cprint
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// level is how tightly an operator binds.
+type level uint8
+
+const (
+	conditional level = iota
+	logicalOr
+	logicalAnd
+	bitwise
+	comparison
+	shift
+	additive
+	multiplicative
+	unary
+	primary
+)
+
+type code struct {
+	text  string
+	level level
+}
+
+// within returns the text for a place that needs at least this level.
+func (c code) within(least level) string {
+	if c.level < least {
+		return "(" + c.text + ")"
+	}
+	return c.text
+}
+
+type sign uint8
+
+const (
+	ownSign sign = iota
+	signed
+	unsigned
+)
+
+type operator struct {
+	symbol    string
+	level     level
+	sign      sign // as which it reads its operands
+	compounds bool // C's op= does the same
+}
+
+var operators = map[opgraph.Opcode]operator{
+	opgraph.Add: {"+", additive, ownSign, true}, opgraph.Sub: {"-", additive, ownSign, true},
+	opgraph.Fadd: {"+", additive, ownSign, true}, opgraph.Fsub: {"-", additive, ownSign, true},
+	opgraph.Mul: {"*", multiplicative, ownSign, true}, opgraph.Div: {"/", multiplicative, ownSign, true},
+	opgraph.Fmul: {"*", multiplicative, ownSign, true}, opgraph.Fdiv: {"/", multiplicative, ownSign, true},
+	opgraph.Rem: {"%", multiplicative, ownSign, true},
+	opgraph.And: {"&", bitwise, ownSign, true}, opgraph.Or: {"|", bitwise, ownSign, true}, opgraph.Xor: {"^", bitwise, ownSign, true},
+	opgraph.Shl: {"<<", shift, ownSign, false}, opgraph.Lshr: {">>", shift, unsigned, false}, opgraph.Ashr: {">>", shift, signed, false},
+	opgraph.Eq: {"==", comparison, ownSign, false}, opgraph.Ne: {"!=", comparison, ownSign, false},
+	opgraph.Feq: {"==", comparison, ownSign, false}, opgraph.Fne: {"!=", comparison, ownSign, false},
+	opgraph.Flt: {"<", comparison, ownSign, false}, opgraph.Fle: {"<=", comparison, ownSign, false},
+	opgraph.Slt: {"<", comparison, signed, false}, opgraph.Sle: {"<=", comparison, signed, false},
+	opgraph.Ult: {"<", comparison, unsigned, false}, opgraph.Ule: {"<=", comparison, unsigned, false},
+}
+
+// helper is an integer operation that C lacks, as a function of a and b.
+type helper struct {
+	name, body string
+	sign       sign
+}
+
+var helpers = map[opgraph.Opcode]helper{
+	opgraph.Smin: {"min", "a < b ? a : b", signed}, opgraph.Umin: {"min", "a < b ? a : b", unsigned},
+	opgraph.Smax: {"max", "a < b ? b : a", signed}, opgraph.Umax: {"max", "a < b ? b : a", unsigned},
+	opgraph.Abs: {"abs", "a < 0 ? -a : a", signed},
+}
+
+// helperNames returns every name that an operation may be printed with. Those of math.h count only if p calls them, so that
+// a parameter named log2 keeps its name.
+func helperNames(p *ir.Program) []string {
+	var names []string
+	for op := range helpers {
+		for _, t := range opgraph.Types() {
+			names = append(names, functionName(op, t))
+		}
+	}
+	for _, f := range p.Funcs {
+		f.Body.Inspect(func(e ir.Expr) {
+			op, ok := e.(*ir.Op)
+			if ok && (op.Code.Class() == opgraph.ClassMath || op.Code == opgraph.Fabs || op.Code == opgraph.Copysign) {
+				if name := functionName(op.Code, op.Form.Type); !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		})
+	}
+	return names
+}
+
+func functionName(op opgraph.Opcode, t opgraph.Type) string {
+	if h, ok := helpers[op]; ok {
+		return h.name + "_" + t.String()
+	}
+	if t == opgraph.F32 {
+		return op.String() + "f"
+	}
+	return op.String()
+}
+
+func (s sign) of(t opgraph.Type) opgraph.Type {
+	if s == ownSign {
+		return t
+	}
+	return opgraph.IntType(t.Bits(), s == signed)
+}
+
+func (f *function) expr(e ir.Expr) code {
+	switch e := e.(type) {
+	case *ir.Const:
+		return literal(e)
+	case *ir.Var:
+		return code{f.vars[e], primary}
+	case *ir.Load:
+		return code{f.element(e.Access), primary}
+	case *ir.Origin:
+		return f.origin(e.Array)
+	}
+	return f.operation(e.(*ir.Op))
+}
+
+var suffixes = map[opgraph.Type]string{opgraph.U32: "u", opgraph.I64: "LL", opgraph.U64: "ULL", opgraph.F32: "f"}
+
+func literal(c *ir.Const) code {
+	t := c.Scalar
+	text, suffix := t.Format(c.Word), suffixes[t]
+	switch {
+	case t.IsFloat() && math.IsNaN(t.Float(c.Word)):
+		return code{strings.Replace(text, "nan", "__builtin_nan", 1) + suffix + `("")`, unary} // the sign of 0.0 / 0.0 depends on the compiler
+	case t.IsFloat() && math.IsInf(t.Float(c.Word), 0):
+		return code{strings.Replace(text, "inf", "1.0", 1) + suffix + " / 0.0" + suffix, multiplicative}
+	case t.IsFloat() && !strings.ContainsAny(text, ".e"):
+		text += ".0"
+	case t.IsSigned() && t.Bits() >= 32 && t.Wrap(c.Word) == t.Wrap(1<<(t.Bits()-1)): // its magnitude is too large for the type
+		return code{t.Format(c.Word+1) + suffix + " - 1", additive}
+	}
+	if text[0] == '-' {
+		return code{text + suffix, unary}
+	}
+	return code{text + suffix, primary}
+}
+
+func (f *function) element(a ir.Access) string {
+	leaf := f.places[a.Array]
+	switch {
+	case len(a.Index) == len(leaf.Dims) || len(leaf.Dims) == 0:
+		return ir.Subscripted(leaf.Array, func(dim int) string { return f.expr(a.Index[dim]).text })
+	case !leaf.object.isStruct() && !ir.IsInt(a.Index[0], 0):
+		return fmt.Sprintf("((%s *)%s)[%s]", typeName(leaf.Elem), leaf.Name, f.expr(a.Index[0]).text)
+	}
+	// Other fields lie between a leaf's elements, so a flat index has to be taken apart.
+	return ir.Subscripted(leaf.Array, func(dim int) string {
+		if ir.IsInt(a.Index[0], 0) {
+			return "0"
+		}
+		index := ir.Apply(opgraph.Div, ir.Convert(a.Index[0], opgraph.I32), leaf.Stride(dim))
+		if dim > 0 {
+			index = ir.Apply(opgraph.Rem, index, leaf.Dims[dim].Len)
+		}
+		return f.expr(index).text
+	})
+
+}
+
+// originMacro gives the address of an array's first element, where each unit of memory holds count of its elements.
+const originMacro = `#ifdef __CGRAMAP__
+int ` + ir.OriginFunction + `(const void *);
+#define cgra_origin(first, unit, count) ` + ir.OriginFunction + `(&first)
+#else
+#define cgra_origin(first, unit, count) (int)((unsigned long long)&first / sizeof unit * (count))
+#endif`
+
+// origin returns an array's address, counted in its elements.
+func (f *function) origin(a *ir.Array) code {
+	first := f.element(ir.Access{Array: a, Index: []ir.Expr{ir.Int(0)}})
+	unit, count := first, "1"
+	if f.places[a].object.isStruct() && len(a.Dims) > 0 {
+		unit = first[:strings.IndexByte(first, ']')+1]
+		if !ir.IsInt(a.Stride(0), 1) {
+			count = f.expr(a.Stride(0)).text
+		}
+	}
+	f.helpers["cgra_origin"] = originMacro
+	return code{fmt.Sprintf("cgra_origin(%s, %s, %s)", first, unit, count), primary}
+}
+
+func cast(c code, t opgraph.Type) code {
+	return code{"(" + typeNames[t] + ")" + c.within(unary), unary}
+}
+
+func (f *function) operation(op *ir.Op) code {
+	switch _, isOperator := operators[op.Code]; {
+	case isOperator:
+		return f.binary(op)
+	case op.Code == opgraph.Select:
+		return f.choice(op)
+	case op.Code == opgraph.Fneg:
+		return code{"-" + f.expr(op.Args[0]).within(primary), unary}
+	case op.Code == opgraph.Mov, op.Code == opgraph.Cast && op.Form.Type == opgraph.I32 && op.From.Bits() < 32:
+		return f.expr(op.Args[0])
+	case op.Code.IsConversion():
+		return cast(f.expr(op.Args[0]), op.Form.Type)
+	}
+	return f.functionCall(op)
+}
+
+func (f *function) binary(op *ir.Op) code {
+	o := operators[op.Code]
+	t, symbol := o.sign.of(op.Form.Type), o.symbol
+	left, right := ir.Convert(op.Args[0], t), op.Args[1]
+	_, isLiteral := left.(*ir.Const)
+	if o.level == shift {
+		right = ir.Apply(opgraph.And, ir.Convert(right, opgraph.I32), ir.Int((t.Bits()-1)|31))
+	} else if right = ir.Convert(right, t); isLiteral && o.level == comparison {
+		left, right, symbol = right, left, strings.ReplaceAll(symbol, "<", ">")
+	}
+	leftLevel, rightLevel := o.level, o.level+1
+	switch o.level { // brackets that C does without, but readers do not
+	case bitwise, shift:
+		leftLevel, rightLevel = unary, unary
+	case comparison:
+		leftLevel = rightLevel
+	}
+	result := code{f.expr(left).within(leftLevel) + " " + symbol + " " + f.expr(right).within(rightLevel), o.level}
+	if o.level != comparison && (t != op.Form.Type || t.Bits() < 32) {
+		return cast(result, op.Form.Type)
+	}
+	return result
+}
+
+func (f *function) choice(op *ir.Op) code {
+	cond, then, otherwise := f.expr(op.Args[0]), f.expr(op.Args[1]), f.expr(op.Args[2])
+	switch isTruth := ir.Truth(op) == ir.Expr(op); {
+	case isTruth && ir.IsInt(op.Args[2], 0):
+		return code{cond.within(logicalAnd) + " && " + then.within(logicalAnd), logicalAnd}
+	case isTruth && ir.IsInt(op.Args[1], 1):
+		return code{cond.within(bitwise) + " || " + otherwise.within(bitwise), logicalOr}
+	}
+	return code{cond.within(logicalOr) + " ? " + then.within(logicalOr) + " : " + otherwise.text, conditional}
+}
+
+// functionCall prints an operation as a call of a helper or of the math library, and declares that function.
+func (f *function) functionCall(op *ir.Op) code {
+	h, isHelper := helpers[op.Code]
+	t := h.sign.of(op.Form.Type)
+	var params, args []string
+	for i, arg := range op.Args {
+		params, args = append(params, fmt.Sprintf("%s %c", typeNames[t], 'a'+i)), append(args, f.expr(ir.Convert(arg, t)).text)
+	}
+	name := functionName(op.Code, t)
+	head := fmt.Sprintf("%s %s(%s)", typeNames[t], name, strings.Join(params, ", "))
+	switch {
+	case f.program.Func(name) != nil && !isHelper:
+		name = "__builtin_" + name
+	case f.program.Func(name) != nil:
+		name += "_"
+		head = strings.Replace(head, "(", "_(", 1)
+		fallthrough
+	case isHelper:
+		f.helpers[name] = fmt.Sprintf("static inline %s { return %s; }", head, h.body)
+	default:
+		f.helpers[name] = head + ";"
+	}
+	result := code{name + "(" + strings.Join(args, ", ") + ")", primary}
+	if t != op.Form.Type {
+		return cast(result, op.Form.Type)
+	}
+	return result
+}

@@ -1,0 +1,202 @@
+// Package data holds the values that a kernel takes and leaves, and reads and writes them as files.
+package data
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// Role says how a leaf reaches the kernel.
+type Role uint8
+
+// The roles.
+const (
+	Argument Role = iota // a scalar parameter
+	ArrayArgument
+	Global
+	Result
+)
+
+// Leaf is one leaf field of a parameter, a global or the result.
+type Leaf struct {
+	*ir.Array // its declaration, made up if it is a variable
+	Role      Role
+	Var       *ir.Var   // of an Argument or a Result
+	Default   *ir.Const // what main passes
+	Use       analysis.Use
+	Extents   []int // once they are known
+
+	Pointer  *Pointer       // if set, the leaf has no elements of its own
+	View     *interp.View   // where that leads, once the extents are known
+	Least    int            // elements that the leaf needs, whatever the run touches
+	Contents []opgraph.Word // what main passes in an array, as in an initialiser; nil if that is not known
+}
+
+// InMemory reports whether the leaf is an array of the state's memory rather than one of its scalars.
+func (l *Leaf) InMemory() bool { return l.Var == nil }
+
+// Root returns the name of the C variable.
+func (l *Leaf) Root() string {
+	root, _, _ := strings.Cut(l.Name, ".")
+	return root
+}
+
+// Element returns the C expression for one element.
+func (l *Leaf) Element(flat int) string {
+	return ir.Subscripted(l.Array, func(dim int) string { return fmt.Sprint(flat / interp.Product(l.Extents[dim+1:]) % l.Extents[dim]) })
+}
+
+// Interface returns the leaves of a kernel's parameters, globals and result, in that order.
+func Interface(p *ir.Program) []Leaf {
+	kernel, uses, read := p.Kernel(), analysis.UsesOf(p), map[ir.Expr]bool{}
+	kernel.Body.Inspect(func(e ir.Expr) { read[e] = true })
+	scalar := func(v *ir.Var, role Role, use analysis.Use) Leaf {
+		return Leaf{Array: &ir.Array{Name: v.Name, Elem: v.Elem}, Role: role, Var: v, Use: use}
+	}
+	var leaves []Leaf
+	for _, param := range kernel.Params {
+		leaf := Leaf{Array: param.Array, Role: ArrayArgument, Use: uses[param.Array]}
+		if param.Var != nil {
+			leaf = scalar(param.Var, Argument, analysis.Use{Read: read[param.Var]})
+		}
+		leaf.Default = param.Default
+		leaves = append(leaves, leaf)
+	}
+	for _, global := range p.Globals {
+		if global.Storage != ir.Local {
+			leaves = append(leaves, Leaf{Array: global, Role: Global, Use: uses[global]})
+		}
+	}
+	for _, result := range kernel.Results {
+		leaves = append(leaves, scalar(result, Result, analysis.Use{Write: true}))
+	}
+	return leaves
+}
+
+// Set is a value for every element of every leaf.
+type Set struct {
+	interp.State
+	Leaves []Leaf
+	arrays map[string]opgraph.Array // those of the memory
+}
+
+// NewSet returns a set of leaves whose extents are known. fill gets each leaf's index, and its elements as zeros.
+func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
+	total := 0
+	for _, leaf := range leaves {
+		total += interp.Product(leaf.Extents) + 1
+	}
+	state := interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
+	s := &Set{state, leaves, map[string]opgraph.Array{}}
+	for i, leaf := range leaves {
+		if leaf.View != nil {
+			s.Views[leaf.Name] = *leaf.View
+		} else if leaf.InMemory() {
+			s.arrays[leaf.Name] = s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))
+			fill(i, s.Words(&leaf))
+		} else {
+			word := []opgraph.Word{0}
+			fill(i, word)
+			s.Scalars[leaf.Name] = word[0]
+		}
+	}
+	return s
+}
+
+// Words returns a leaf's elements in row-major order.
+func (s *Set) Words(leaf *Leaf) []opgraph.Word {
+	if leaf.View != nil {
+		return s.Memory.Elements(s.arrays[leaf.View.Target])[leaf.View.Offset:][:interp.Product(leaf.Extents)]
+	}
+	if array, ok := s.arrays[leaf.Name]; ok && leaf.InMemory() {
+		return s.Memory.Elements(array)
+	}
+	return []opgraph.Word{s.Scalars[leaf.Name]}
+}
+
+// Clone returns a copy whose values may be changed.
+func (s *Set) Clone() *Set {
+	memory := &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
+	return &Set{interp.State{Memory: memory, Scalars: maps.Clone(s.Scalars), Views: s.Views, MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
+}
+
+// Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.
+func (s *Set) Difference(other *Set) (element, own, others string, differs bool) {
+	for i := range s.Leaves {
+		leaf := &s.Leaves[i]
+		a, b := s.Words(leaf), other.Words(leaf)
+		if len(a) != len(b) {
+			return "the length of " + leaf.Name, fmt.Sprint(len(a)), fmt.Sprint(len(b)), true
+		}
+		for at := range a {
+			if a[at] != b[at] {
+				return leaf.Element(at), leaf.Scalar.Format(a[at]), leaf.Scalar.Format(b[at]), true
+			}
+		}
+	}
+	return "", "", "", false
+}
+
+// IsFinite reports whether a word of type t is neither infinite nor NaN.
+func IsFinite(t opgraph.Type, w opgraph.Word) bool {
+	return !t.IsFloat() || !math.IsNaN(t.Float(w)) && !math.IsInf(t.Float(w), 0)
+}
+
+// Doubts returns the reasons why agreeing with the results in s, which came from the inputs in before, would show little.
+func (s *Set) Doubts(before *Set) []string {
+	var doubts, unchanged []string
+	outputs, isAllZero := 0, true
+	for i := range s.Leaves {
+		leaf := &s.Leaves[i]
+		if !leaf.Use.Changes() {
+			continue
+		}
+		outputs++
+		old, changed, meaningful := before.Words(leaf), 0, 0
+		for at, word := range s.Words(leaf) {
+			if word != old[at] || leaf.Role == Result {
+				changed, isAllZero = changed+1, isAllZero && (word == 0 || leaf.Scalar.IsFloat() && leaf.Scalar.Float(word) == 0)
+				if IsFinite(leaf.Scalar, word) {
+					meaningful++
+				}
+			}
+		}
+		if changed == 0 {
+			unchanged = append(unchanged, leaf.Name)
+		} else if meaningful == 0 {
+			doubts = append(doubts, fmt.Sprintf("every value written to %s is NaN or infinite, so an equal result shows little; give inputs with --data", leaf.Name))
+		}
+	}
+	switch {
+	case outputs == 0:
+		return []string{"the kernel returns nothing and writes no parameter or global, so there is nothing to compare"}
+	case len(unchanged) == outputs:
+		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with --data or --arg", strings.Join(unchanged, ", "))}
+	}
+	for _, leaf := range s.Leaves {
+		isZero := !slices.ContainsFunc(before.Words(&leaf), func(w opgraph.Word) bool { return w != 0 })
+		if isAllZero && isZero && leaf.Role == Global && !leaf.ReadOnly && leaf.Use.Read && !leaf.Use.Changes() {
+			return []string{fmt.Sprintf("the global %s is zero, and so is every value written, so an equal result shows little; set it with --arg or --data", leaf.Root())}
+		}
+	}
+	return slices.Clip(doubts)
+}
+
+// Declaration returns the leaf's name with its declared extents, as in p[16].pos[3].
+func (l *Leaf) Declaration() string {
+	return ir.Subscripted(l.Array, func(dim int) string {
+		if l.Dims[dim].Len == nil {
+			return ""
+		}
+		return ir.Describe(l.Dims[dim].Len)
+	})
+
+}

@@ -1,0 +1,159 @@
+// This file makes the inputs of a plan. Each leaf draws from a stream of its own, seeded by its name, so a change to one leaves the others' streams alone.
+
+package inputs
+
+import (
+	"cmp"
+	"hash/fnv"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+func (g *generator) build(p *plan) (*data.Set, error) {
+	scalars := map[string]opgraph.Word{}
+	for i := range g.leaves {
+		if leaf := g.leaves[i]; !leaf.InMemory() {
+			word := []opgraph.Word{0}
+			g.fill(word, p, i, nil)
+			scalars[leaf.Name] = word[0]
+		}
+	}
+	leaves, total := slices.Clone(g.leaves), 0
+	for i := range leaves { // all are measured before any is made
+		leaf := &leaves[i]
+		before := total
+		if !leaf.InMemory() {
+			before = 0
+		}
+		var err error
+		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos); err != nil {
+			return nil, err
+		}
+		if value := g.given[leaf.Name]; len(value.Extents) > 0 && data.IsPointedInto(leaves, leaf) && value.Extents[0] > leaf.Extents[0] {
+			leaf.Extents[0] = value.Extents[0]
+		}
+		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && len(value.Words)+interp.Product(leaf.Extents) > 0 {
+			return nil, diag.Errorf(diag.Pos{File: value.From}, "%s has the shape %v, but the kernel's %s needs %v", leaf.Name, value.Extents, leaf.Declaration(), leaf.Extents)
+		}
+		if leaf.InMemory() && leaf.Pointer == nil {
+			total += interp.Product(leaf.Extents)
+		}
+	}
+	if err := data.Place(leaves, g.given); err != nil {
+		return nil, err
+	}
+	return data.NewSet(leaves, func(i int, words []opgraph.Word) { g.fill(words, p, i, leaves[i].Extents) }), nil
+}
+
+// fill sets a leaf's elements, which start as zeros.
+func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
+	leaf := &g.leaves[i]
+	value, isGiven := g.given[leaf.Name]
+	size, isSize := p.sizes[leaf.Name]
+	switch {
+	case isGiven:
+		copy(words, value.Words)
+	case isSize:
+		words[0] = opgraph.Word(size)
+	case leaf.Role == data.Result:
+	case leaf.Default != nil:
+		copy(words, []opgraph.Word{leaf.Default.Word})
+	case leaf.Contents != nil:
+		copy(words, leaf.Contents)
+	case leaf.Init != nil && !g.isFree(leaf):
+		copy(words, leaf.Init)
+	case g.isFree(leaf):
+		g.draw(words, p, i, extents)
+		for _, patch := range p.recipes[i].patches {
+			words[patch.at] = patch.word
+		}
+	}
+}
+
+func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
+	leaf := &g.leaves[i]
+	name := fnv.New64a()
+	name.Write([]byte(leaf.Name))
+	random := rand.New(rand.NewPCG(g.seed, name.Sum64()+p.recipes[i].attempt))
+	if leaf.Scalar.IsFloat() {
+		fillFloats(words, leaf, extents, p.recipes[i], p.tame, random)
+		if !p.tame {
+			g.spreadFloats(words, leaf, p.recipes[i], random)
+		}
+		return
+	}
+	if c := p.recipes[i].chain; c != noChain {
+		end := int64(0)
+		if c == chainToMinusOne {
+			end = -1
+		}
+		for at := range words {
+			words[at] = leaf.Scalar.Wrap(opgraph.Word(max(int64(at)-1-random.Int64N(2), end)))
+		}
+		return
+	}
+	least, most := integerRange(leaf, p.recipes[i], g.limits[holderOf(leaf)])
+	for at := range words {
+		if words[at] = opgraph.Word(random.Uint64()); least <= most {
+			words[at] = opgraph.Word(least + random.Int64N(most-least+1))
+		}
+		words[at] = leaf.Scalar.Wrap(words[at])
+	}
+	g.spreadIntegers(words, leaf, p.recipes[i], random)
+	if g.delimitsRows(leaf) {
+		slices.SortFunc(words, func(a, b opgraph.Word) int { return cmp.Compare(int64(a), int64(b)) })
+	}
+}
+
+// delimitsRows reports whether loops run from one of a leaf's elements to another, as over a sparse matrix.
+func (g *generator) delimitsRows(leaf *data.Leaf) bool {
+	h := holderOf(leaf)
+	return g.limits[h] && g.starts[h] && !leaf.Use.Changes()
+}
+
+// integerRange returns the range of modest values, which is empty for "any value of the type".
+func integerRange(leaf *data.Leaf, r recipe, boundsLoop bool) (least, most int64) {
+	const smallScalar, smallElement = 15, 100
+	switch t := leaf.Scalar; {
+	case leaf.Bool:
+		least, most = 0, 1
+	case r.below > 0:
+		least, most = 0, min(r.below, 1<<min(t.Bits()-1, 31))-1
+	case len(leaf.Dims) == 0:
+		least, most = 1, smallScalar
+	case t.IsSigned() && t.Bits() > 8:
+		least, most = -smallElement, smallElement
+	case boundsLoop && t.Bits() > 8 || r.positive:
+		least, most = 0, smallElement
+	default:
+		return 1, 0
+	}
+	if r.positive {
+		return 1, max(most, 1)
+	}
+	return least, most
+}
+
+func fillFloats(words []opgraph.Word, leaf *data.Leaf, extents []int, r recipe, tame bool, random *rand.Rand) {
+	for at := range words {
+		x := random.Float64()
+		switch {
+		case r.below > 0:
+			x *= float64(r.below)
+		case len(extents) == 0 || tame || r.positive:
+			x += 0.25
+		default:
+			x = float64(2*x) - 1
+		}
+		if tame && r.below == 0 && len(extents) == 2 && extents[0] == extents[1] && at%(extents[0]+1) == 0 {
+			x += float64(2 * extents[0])
+		}
+		words[at] = leaf.Scalar.FromFloat(math.Ldexp(x, -bitsPerShrink*r.shrinks))
+	}
+}

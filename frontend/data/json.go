@@ -1,0 +1,335 @@
+// This file reads JSON in one pass, straight into words: decoded into Go's values first, a file takes many times its size.
+
+package data
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// ignoredKeys lets one run's output be another's input. The version is for the caller to check.
+var ignoredKeys = []string{"return", "cgramap_version"}
+
+// JSON reads a data file.
+func (g *Given) JSON(file, text string) error {
+	if strings.Count(text, ",") >= ir.MaxElements {
+		return diag.Errorf(diag.Pos{File: file}, "the data has more than the limit of %d elements", ir.MaxElements)
+	}
+	if err := checkSyntax(file, text); err != nil {
+		return err
+	}
+	interp.MakeRoom(len(text))
+	r := &jsonReader{Given: g, file: file, text: text}
+	r.token()
+	all := &member{}
+	if err := r.object(all); err != nil {
+		return err
+	}
+	r.keep(all, nil)
+	return nil
+}
+
+// checkSyntax returns an error unless text is one JSON object.
+func checkSyntax(file, text string) error {
+	fault := diag.Errorf(diag.Pos{File: file, Line: 1}, "this is not a JSON object").WithHint(`the data is one JSON object, such as {"n": 3, "a": [1, 2, 3]}`)
+	interp.MakeRoom(len(text))
+	contents := []byte(text)
+	if json.Valid(contents) && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return nil
+	}
+	err := json.Unmarshal(contents, &struct{}{})
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		at := min(max(int(syntax.Offset)-1, 0), len(text))
+		fault.Pos.Line, fault.Cause = 1+strings.Count(text[:at], "\n"), syntax.Error()
+		switch before, rest := strings.TrimSpace(text[:at]), text[at:]; {
+		case strings.HasSuffix(fault.Cause, "exceeded max depth"):
+			fault.Cause = "this is nested deeper than the limit of 10000"
+		case strings.IndexAny(rest, "/#") == 0:
+			fault.Hint = "JSON has no comments"
+		case strings.HasPrefix(rest, "NaN") || strings.HasPrefix(rest, "Infinity"):
+			fault.Hint = `JSON has no such number; write "nan", "inf" or "-inf", in quotes`
+		case strings.HasSuffix(before, ",") && strings.IndexAny(rest, "]}") == 0:
+			fault.Hint = "JSON allows no comma after the last item"
+		}
+	}
+	return fault.WithSource(text)
+}
+
+// member is a variable or a field that the file gives, with what has been read of it.
+type member struct {
+	path    fieldpath.Path
+	leaf    *Leaf    // itself, or one that it holds
+	dims    []ir.Dim // those that follow its name
+	extents []int    // of the first list at each of them
+	values  int      // how often its name has come
+	objects int      // how many of its structs have started
+	fields  []*member
+	byName  map[string]*member
+	words   []opgraph.Word
+
+	isPointer bool // into other data, so it has no values
+}
+
+// step leads from a JSON value into an object's member, or if that is nil, to a list's item.
+type step struct {
+	member *member
+	index  int
+}
+
+type jsonReader struct {
+	*Given
+	file, text string
+	read       int    // bytes of the text
+	trail      []step // to the value that is being read
+}
+
+// token returns the next bracket or value as it is written. The syntax has been checked, so commas and colons
+// say nothing. json.Decoder's Token would take most of the time.
+func (r *jsonReader) token() string {
+	rest, length := strings.TrimLeft(r.text[r.read:], " \t\r\n,:"), 1
+	switch rest[0] {
+	case '{', '}', '[', ']':
+	case '"':
+		for ; rest[length] != '"'; length++ {
+			if rest[length] == '\\' {
+				length++
+			}
+		}
+		length++
+	default:
+		length = strings.IndexAny(rest, " \t\r\n,]}")
+	}
+	r.read = len(r.text) - len(rest) + length
+	return rest[:length]
+}
+
+// unquoted returns what a string holds, and any other token as it is.
+func unquoted(token string) string {
+	if token[0] != '"' {
+		return token
+	}
+	var text string
+	_ = json.Unmarshal([]byte(token), &text) // the syntax has been checked
+	return text
+}
+
+func (r *jsonReader) skipValue() {
+	for depth := 0; ; {
+		switch r.token() {
+		case "{", "[":
+			depth++
+		case "}", "]":
+			depth--
+		}
+		if depth == 0 {
+			return
+		}
+	}
+}
+
+func (r *jsonReader) pos() diag.Pos {
+	return diag.Pos{File: r.file, Line: 1 + strings.Count(r.text[:r.read], "\n")}
+}
+
+// errorf returns a fault of the value that is being read, which is a part of m. The format follows the value's name.
+func (r *jsonReader) errorf(m *member, format string, args ...any) *diag.Error {
+	where := ""
+	for _, s := range r.trail {
+		if s.member == nil {
+			where += fmt.Sprintf("[%d]", s.index)
+		} else {
+			where += "." + s.member.path[len(s.member.path)-1]
+		}
+	}
+	return diag.Errorf(r.pos(), "%s"+format, append([]any{where[1:]}, args...)...).WithHint("the kernel declares %s %s", m.leaf.Elem, m.leaf.Declaration())
+}
+
+// field returns the member that a key in m names, and makes it when it first comes.
+func (r *jsonReader) field(m *member, key string) (*member, error) {
+	if known := m.byName[key]; known != nil {
+		return known, nil
+	}
+	field := &member{path: m.path.Join(key)}
+	name := field.path.String()
+	if strings.Contains(key, ".") {
+		return nil, diag.Errorf(r.pos(), "the key %q is a path", key).WithHint(`a struct is an object, as in {"p": {"x": 1}}`)
+	}
+	if i := slices.IndexFunc(r.Leaves, func(l Leaf) bool { return strings.HasPrefix(l.Name, name+".") }); i >= 0 {
+		field.leaf = &r.Leaves[i]
+	}
+	if field.leaf == nil || field.leaf.ReadOnly {
+		if field.leaf != nil {
+			name = field.leaf.Name
+		}
+		var fault *diag.Error
+		if field.leaf, fault = r.input(r.file, name); fault != nil {
+			fault.Pos = r.pos()
+			return nil, fault
+		}
+	}
+	field.dims = slices.DeleteFunc(slices.Clone(field.leaf.Dims), func(d ir.Dim) bool { return d.Fields != len(m.path) })
+	if m.byName == nil {
+		m.byName = map[string]*member{}
+	}
+	m.byName[key], m.fields = field, append(m.fields, field)
+	return field, nil
+}
+
+// object reads what follows an opening brace. The structs of an array must all have the same fields.
+func (r *jsonReader) object(m *member) error {
+	for m.objects++; ; {
+		token := r.token()
+		if token == "}" {
+			break
+		}
+		key := unquoted(token)
+		if len(m.path) == 0 && slices.Contains(ignoredKeys, key) {
+			r.skipValue()
+			continue
+		}
+		if address, isAddress := r.address(m); isAddress {
+			if err := r.pointer(m, key, address); err != nil {
+				return err
+			}
+			continue
+		}
+		field, err := r.field(m, key)
+		if err != nil {
+			return err
+		}
+		r.trail = append(r.trail, step{member: field})
+		if field.values++; field.values > m.objects {
+			return r.errorf(field, " is given twice").WithHint("keep one of the two")
+		} else if field.values < m.objects {
+			return r.errorf(field, " is given, but the objects before it lack the field %s", key)
+		}
+		if err := r.value(field, r.token(), 0); err != nil {
+			return err
+		}
+		r.trail = r.trail[:len(r.trail)-1]
+	}
+	for _, field := range m.fields {
+		if field.values < m.objects {
+			return r.errorf(field, " should be an object with the field %s", field.path[len(m.path)])
+		}
+	}
+	return nil
+}
+
+// address takes the next value if it is that of a parameter, and a text such as "&src[1]".
+func (r *jsonReader) address(in *member) (text string, isAddress bool) {
+	before := r.read
+	if len(in.path) == 0 {
+		text = strings.TrimSpace(unquoted(r.token()))
+	}
+	if !strings.HasPrefix(text, "&") {
+		r.read = before
+		return "", false
+	}
+	return text, true
+}
+
+func (r *jsonReader) pointer(all *member, key, address string) error {
+	field, err := r.field(all, key)
+	if err != nil {
+		return err
+	}
+	field.values++
+	if field.values > 1 {
+		return diag.Errorf(r.pos(), "%s is given twice", key).WithHint("keep one of the two")
+	}
+	field.isPointer = true
+	return r.point(r.pos(), key, address)
+}
+
+// value reads what m holds below a number of its dimensions.
+func (r *jsonReader) value(m *member, first string, dim int) error {
+	switch {
+	case dim < len(m.dims):
+		return r.list(m, first, dim)
+	case strings.Count(m.leaf.Name, ".") < len(m.path):
+		return r.number(m, first)
+	case first != "{":
+		return diag.Errorf(r.pos(), "%s holds structs, which are JSON objects", m.path).WithHint("one of its fields is %s", m.leaf.Declaration())
+	}
+	return r.object(m)
+}
+
+func (r *jsonReader) number(m *member, token string) error {
+	if token == "{" || token == "[" || token == "null" {
+		return r.errorf(m, " should be a number")
+	}
+	word, err := parseNumber(m.leaf, unquoted(token))
+	if err != nil {
+		return r.errorf(m, ": %v", err)
+	}
+	if n := len(m.words); n == cap(m.words) && n >= 1<<20 { // append grows by a quarter, and its garbage would be four times the words
+		m.words = append(interp.Reserve(min(2*n, ir.MaxElements)), m.words...)
+	}
+	m.words = append(m.words, word)
+	return nil
+}
+
+func (r *jsonReader) list(m *member, first string, dim int) error {
+	isFirst, length := dim == len(m.extents), 0
+	if isFirst {
+		m.extents = append(m.extents, 0)
+	}
+	item := func(first string) error {
+		r.trail, length = append(r.trail, step{index: length}), length+1
+		err := r.value(m, first, dim+1)
+		r.trail = r.trail[:len(r.trail)-1]
+		return err
+	}
+	switch {
+	case first == "[":
+		for token := r.token(); token != "]"; token = r.token() {
+			if err := item(token); err != nil {
+				return err
+			}
+		}
+	case first == "null" && dim == 0 && len(m.path) == 1 && m.leaf.IsPointer():
+		return r.errorf(m, " is a null pointer, which a kernel cannot be given").WithHint("give it a list, or call the kernel from one that passes NULL")
+	case m.dims[dim].Len != nil && !ir.IsInt(m.dims[dim].Len, 1):
+		return r.errorf(m, " should be a list")
+	default: // a pointer to one object
+		if err := item(first); err != nil {
+			return err
+		}
+	}
+	if isFirst {
+		m.extents[dim] = length
+	} else if length != m.extents[dim] {
+		return r.errorf(m, " has %d elements, but the lists before it have %d", length, m.extents[dim])
+	}
+	return nil
+}
+
+// keep records the leaves in m, which lies in arrays of the given extents.
+func (r *jsonReader) keep(m *member, outer []int) {
+	if m.isPointer {
+		return
+	}
+	extents := slices.Concat(outer, m.extents)
+	for _, field := range m.fields {
+		r.keep(field, extents)
+	}
+	if name := m.path.String(); m.leaf != nil && m.leaf.Name == name {
+		r.Values[name] = Value{From: r.file, Extents: extents, Words: m.words}
+	} else if slices.Contains(extents, 0) { // an empty list of structs names no field
+		for _, leaf := range r.Leaves {
+			if strings.HasPrefix(leaf.Name, name+".") {
+				r.Values[leaf.Name] = Value{From: r.file, Extents: extents}
+			}
+		}
+	}
+}

@@ -1,0 +1,122 @@
+// Package shape describes C types, and flattens structs and arrays into their leaf fields.
+package shape
+
+import (
+	"slices"
+
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
+	"cgramap/opgraph"
+)
+
+// Kind is the outermost form of a type.
+type Kind uint8
+
+// The kinds.
+const (
+	Void Kind = iota
+	Scalar
+	Pointer
+	Array
+	Struct
+	Unsupported // it may be declared, but not used
+)
+
+// Shape is a C type.
+type Shape struct {
+	Kind    Kind
+	Elem    ir.Elem // of a Scalar
+	Inner   *Shape  // what a Pointer points to or an Array holds
+	Len     ir.Expr // of an Array; nil if unsaid
+	Fields  []Field
+	Bytes   int64  // sizeof, except for an Array
+	Problem string // the name of an Unsupported construct
+}
+
+// Field is a member of a struct.
+type Field struct {
+	Name   string
+	Offset int64 // in bytes
+	Shape  *Shape
+}
+
+// Leaf is a scalar field, with the dimensions of all the arrays that it lies in.
+type Leaf struct {
+	Fields fieldpath.Path
+	Elem   ir.Elem
+	Dims   []ir.Dim
+}
+
+// Of returns the shape of a scalar type.
+func Of(t opgraph.Type) *Shape {
+	return &Shape{Kind: Scalar, Elem: ir.Elem{Scalar: t}, Bytes: int64(t.Bits() / 8)}
+}
+
+// PointerTo returns the shape of a pointer.
+func PointerTo(inner *Shape) *Shape { return &Shape{Kind: Pointer, Inner: inner, Bytes: 8} }
+
+// ArrayOf returns the shape of an array, whose length may be nil.
+func ArrayOf(inner *Shape, length ir.Expr) *Shape {
+	return &Shape{Kind: Array, Inner: inner, Len: length}
+}
+
+// Leaves returns the scalars in s, in the order of declaration. It leaves out pointers and unsupported fields.
+func (s *Shape) Leaves() []Leaf { return s.appendLeaves(nil, Leaf{}) }
+
+func (s *Shape) appendLeaves(leaves []Leaf, outer Leaf) []Leaf {
+	switch s.Kind {
+	case Scalar:
+		outer.Elem = s.Elem
+		return append(leaves, outer)
+	case Array:
+		outer.Dims = append(slices.Clip(outer.Dims), ir.Dim{Len: s.Len, Fields: len(outer.Fields)})
+		return s.Inner.appendLeaves(leaves, outer)
+	case Struct:
+		for _, field := range s.Fields {
+			leaves = field.Shape.appendLeaves(leaves, Leaf{Fields: outer.Fields.Join(field.Name), Dims: outer.Dims})
+		}
+	}
+	return leaves
+}
+
+// Count returns how many elements the leaf has. Its extents must all be known.
+func (l Leaf) Count() ir.Expr { return (&ir.Array{Dims: l.Dims}).Stride(-1) }
+
+// Innermost returns what an array of any rank holds, or s if it is no array.
+func (s *Shape) Innermost() *Shape {
+	for s.Kind == Array {
+		s = s.Inner
+	}
+	return s
+}
+
+// Size returns sizeof s as a u64, or nil if s is incomplete.
+func (s *Shape) Size() ir.Expr {
+	if s.Kind != Array {
+		return ir.Number(opgraph.U64, s.Bytes)
+	}
+	inner := s.Inner.Size()
+	if s.Len == nil || inner == nil {
+		return nil
+	}
+	return ir.Apply(opgraph.Mul, ir.Convert(s.Len, opgraph.U64), inner)
+}
+
+// Alike reports whether memory of shape s can be read as other: the
+// two may differ in the signs of integers and in the extents of arrays.
+func (s *Shape) Alike(other *Shape) bool {
+	if s.Kind != other.Kind {
+		return false
+	}
+	switch s.Kind {
+	case Scalar:
+		return s.Bytes == other.Bytes && s.Elem.Scalar.IsFloat() == other.Elem.Scalar.IsFloat()
+	case Array:
+		return s.Inner.Alike(other.Inner)
+	case Struct:
+		return s.Bytes == other.Bytes && slices.EqualFunc(s.Fields, other.Fields, func(a, b Field) bool {
+			return a.Name == b.Name && a.Offset == b.Offset && a.Shape.Alike(b.Shape)
+		})
+	}
+	return true
+}

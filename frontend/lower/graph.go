@@ -1,0 +1,146 @@
+// This file writes an execution as a graph. It starts from the stores, outputs and exit, so a value that none of them needs gets no node.
+
+package lower
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// emitter turns the values that stores, outputs and the exit need into nodes.
+// An invariant value becomes an immediate, however the host computes it.
+type emitter struct {
+	*execution
+	graph    *opgraph.Graph
+	names    ir.Names
+	nodes    map[*value]opgraph.NodeID
+	accessed map[*access]opgraph.NodeID
+	liveIns  []*value
+	phis     []*value // those whose later operand is still to come
+}
+
+func newEmitter(x *execution, name string) *emitter {
+	return &emitter{
+		execution: x, graph: &opgraph.Graph{Name: name}, names: ir.Names{},
+		nodes: map[*value]opgraph.NodeID{}, accessed: map[*access]opgraph.NodeID{},
+	}
+}
+
+func (e *emitter) add(stem string, n opgraph.Node, args ...*value) opgraph.NodeID {
+	for _, arg := range args {
+		n.Args = append(n.Args, opgraph.Operand{Node: e.node(arg)})
+	}
+	n.Name, n.Line = e.names.Fresh(cmp.Or(stem, n.Op.String())), cmp.Or(n.Line, e.loop.Pos.Line)
+	return e.graph.Add(n)
+}
+
+func (e *emitter) node(v *value) opgraph.NodeID {
+	id, emitted := e.nodes[v]
+	if !emitted {
+		id = e.emit(v)
+		e.nodes[v] = id
+	}
+	return id
+}
+
+func (e *emitter) emit(v *value) opgraph.NodeID {
+	form := opgraph.Form{Type: v.scalar()}
+	switch {
+	case v.kind == constant:
+		return e.add("", opgraph.Node{Op: opgraph.Const, Form: form, Value: opgraph.Immediate{Word: v.word}})
+	case !v.varies:
+		id := e.add(liveInStem(v), opgraph.Node{Op: opgraph.LiveIn, Form: form})
+		e.graph.Nodes[id].Value.LiveIn, e.liveIns = e.graph.Nodes[id].Name, append(e.liveIns, v)
+		return id
+	case v.kind == carried:
+		e.phis = append(e.phis, v)
+		return e.add(v.variable.Name, opgraph.Node{Op: opgraph.Phi, Form: form}, e.initial(v.variable))
+	case v.kind == induction:
+		e.phis = append(e.phis, v)
+		return e.add("counter", opgraph.Node{Op: opgraph.Phi, Form: form}, v.args[0])
+	case v.kind == loaded:
+		return e.access(v.access)
+	}
+	return e.add("", opgraph.Node{Op: v.code, Form: v.form, Line: v.line}, v.args...)
+}
+
+func liveInStem(v *value) string {
+	switch v.kind {
+	case entry:
+		return "in_" + v.variable.Name
+	case hostLoad:
+		return "in_" + v.array.Name
+	}
+	return "in"
+}
+
+func (e *emitter) access(a *access) opgraph.NodeID {
+	n := opgraph.Node{Op: opgraph.Load, Form: opgraph.Form{Type: a.array.Scalar}, Array: a.array.Name, Line: a.line}
+	args := []*value{e.valueOf(a.address)}
+	if a.isStore {
+		n.Op, args = opgraph.Store, append(args, a.value)
+		if predicate := e.predicate(a.path); !predicate.equals(1) {
+			args = append(args, asCondition(predicate))
+		}
+	}
+	e.accessed[a] = e.add(n.Op.String()+"_"+a.array.Name, n, args...)
+	return e.accessed[a]
+}
+
+// asCondition drops a test against zero, which a predicate makes by itself.
+func asCondition(v *value) *value {
+	if v.is(opgraph.Ne) && v.args[1].equals(0) {
+		return v.args[0]
+	}
+	return v
+}
+
+// output returns the name of a new output node.
+func (e *emitter) output(of *ir.Var, v *value) string {
+	return e.graph.Nodes[e.add("out_"+of.Name, opgraph.Node{Op: opgraph.Output, Form: opgraph.Form{Type: v.scalar()}}, v)].Name
+}
+
+// effects emits the stores and the exit.
+func (e *emitter) effects() {
+	for _, a := range e.accesses {
+		if a.isStore {
+			e.access(a)
+		}
+	}
+	if len(e.exits) == 0 {
+		return
+	}
+	leaves := e.int(1)
+	if e.end != nil {
+		leaves = asCondition(e.not(e.predicate(e.end.path)))
+	}
+	e.add("", opgraph.Node{Op: opgraph.Exit, Form: opgraph.Form{Type: leaves.scalar()}}, leaves)
+}
+
+// finish adds the loop's own test and branch, closes the phis, and orders the accesses.
+func (e *emitter) finish() {
+	if e.count != nil {
+		done := e.apply(opgraph.Add, e.induction(e.int(0), e.int(1)), e.int(1))
+		e.add("", opgraph.Node{Op: opgraph.Br}, e.apply(opgraph.Ult, done, e.convert(e.count.trips, opgraph.I32)))
+	}
+	for i := 0; i < len(e.phis); i++ {
+		phi, next := e.phis[i], e.phis[i]
+		if phi.kind == induction {
+			next = e.apply(opgraph.Add, phi, phi.args[1])
+		} else if e.end != nil {
+			next = e.read(phi.variable, e.end)
+		}
+		later := opgraph.Operand{Node: e.node(next), Distance: 1}
+		n := &e.graph.Nodes[e.nodes[phi]]
+		n.Args = append(n.Args, later)
+	}
+	used := slices.DeleteFunc(slices.Clone(e.accesses), func(a *access) bool { _, emitted := e.accessed[a]; return !emitted })
+	edges := e.orders(used)
+	for _, edge := range slices.SortedFunc(maps.Keys(edges), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
+		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[used[edge[0]]], To: e.accessed[used[edge[1]]], Distance: edges[edge]})
+	}
+}

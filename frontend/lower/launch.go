@@ -1,0 +1,129 @@
+// This file writes the host's code in a loop's place: the tests that guard the launch, its live-in values, and what follows from its results.
+
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// hostCode computes invariant values on the host, each once, into variables that nothing else assigns.
+type hostCode struct {
+	at       ir.At
+	block    ir.Block
+	computed map[*value]ir.Expr
+}
+
+func (h *hostCode) exprs(values []*value) []ir.Expr {
+	exprs := make([]ir.Expr, len(values))
+	for i, v := range values {
+		exprs[i] = h.expr(v)
+	}
+	return exprs
+}
+
+func (h *hostCode) expr(v *value) ir.Expr {
+	if h.computed[v] != nil {
+		return h.computed[v]
+	}
+	var e ir.Expr
+	switch v.kind {
+	case constant:
+		return &ir.Const{Scalar: v.scalar(), Word: v.word}
+	case entry:
+		e = v.variable
+	case origin:
+		e = &ir.Origin{Array: v.array}
+	case hostLoad:
+		e = &ir.Load{Access: ir.Access{Array: v.array, Index: h.exprs(v.args)}}
+	default:
+		e = &ir.Op{Code: v.code, Form: v.form, Args: h.exprs(v.args)}
+	}
+	temporary := ir.NewVar("h", v.scalar())
+	h.block, h.computed[v] = append(h.block, &ir.Assign{At: h.at, Var: temporary, Value: e}), temporary
+	return temporary
+}
+
+// take returns the statements made so far, followed by more, as unchecked code.
+func (h *hostCode) take(more ...ir.Stmt) ir.Block {
+	body := append(h.block, more...)
+	h.block = nil
+	return ir.Block{&ir.Unchecked{At: h.at, Body: body}}
+}
+
+// lowerLoop returns the host code that takes a loop's place, and its graph,
+// which is nil if the host can work out all that the loop does.
+func lowerLoop(loop *ir.Loop, name string, number int, known *analysis.Knowledge, needed analysis.Vars, once *prologue) (ir.Block, *opgraph.Graph) {
+	x := execute(loop, known)
+	if x.count != nil && x.count.entered.equals(0) {
+		return nil, nil
+	}
+	e, h := newEmitter(x, name), &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
+	entered, trips := ir.Expr(ir.Int(1)), x.int(math.MaxInt32)
+	if x.count != nil {
+		entered, trips = h.expr(x.count.entered), x.count.trips
+	}
+	guards := h.take()
+
+	e.effects()
+	launch := &ir.Launch{At: loop.At, Loop: number}
+	after := e.results(h, launch, needed)
+	graph := e.graph
+	if len(graph.Nodes) == 0 {
+		graph = nil
+	} else {
+		e.finish()
+		launch.Trips = h.expr(trips)
+		for _, v := range e.liveIns {
+			launch.LiveIns = append(launch.LiveIns, ir.LiveIn{Name: graph.Nodes[e.nodes[v]].Name, Value: h.expr(v)})
+		}
+		after = slices.Insert(after, 0, ir.Stmt(launch))
+	}
+	safe := x.safety(h, once)
+	prepared := h.take()
+	run := h.take(after...)
+	for i, escape := range ir.Block(x.escapes).Clone() {
+		run = append(run, &ir.If{At: loop.At, Cond: ir.Apply(opgraph.Eq, x.outcome, ir.Int(i+1)), Then: ir.Block{escape}})
+	}
+	if !ir.IsInt(safe, 1) {
+		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
+	}
+	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)}), graph
+}
+
+// results gives the host the final values of the variables that it needs and of the
+// written cells: by outputs of the launch, or by the statements that it returns.
+func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) ir.Block {
+	last := e.merge(append(slices.Clone(e.exits), e.end))
+	var after ir.Block
+	deliver := func(v *ir.Var) {
+		final := e.read(v, last)
+		if step := e.steps[v]; step != nil && e.count != nil && len(e.exits) == 0 {
+			final = e.apply(opgraph.Add, e.initial(v), e.apply(opgraph.Mul, e.convert(e.count.trips, v.Scalar), step))
+		}
+		if final.varies {
+			launch.Outputs = append(launch.Outputs, ir.Output{Name: e.output(v, final), Var: v})
+		} else {
+			after = append(after, &ir.Assign{At: h.at, Var: v, Value: h.expr(final)})
+		}
+	}
+	if len(e.escapes) > 0 {
+		deliver(e.outcome)
+	}
+	for _, v := range e.changing {
+		if needed[v] {
+			deliver(v)
+		}
+	}
+	for _, c := range e.cells {
+		if slices.Contains(e.changing, c.variable) {
+			deliver(c.variable)
+			after = append(after, &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(e.initial(c.variable).args)}, Value: c.variable})
+		}
+	}
+	return after
+}

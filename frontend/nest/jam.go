@@ -1,0 +1,140 @@
+// Unroll-and-jam runs a strip of a loop's iterations in step: the copies of each inner loop become one loop. Where their
+// bounds differ, as in a triangular nest, that loop covers them all and each copy has a test, which the array predicates.
+
+package nest
+
+import (
+	"fmt"
+	"slices"
+
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// strand is one iteration's part of a jammed block.
+type strand struct {
+	body  ir.Block
+	guard ir.Expr // nil for none
+}
+
+func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
+	c := asCounted(s)
+	if trips, constant := c.constantTrips(); constant {
+		factor = min(factor, trips)
+	}
+	if factor <= 1 {
+		return ir.Block{s}, nil
+	}
+	if err := c.checkStrips(factor); err != nil {
+		return nil, err
+	}
+	m, err := t.modelOf(ir.Block{s}, extent{depth: anyDepth})
+	if err != nil {
+		return nil, err
+	}
+	if len(m.levels) < 2 {
+		return nil, fmt.Errorf("no counted loop stands directly inside this one; #pragma unroll %d unrolls it alone", factor)
+	}
+	private := slices.DeleteFunc(privateTo(c, m.needed), m.isCounter)
+	if err := requireJammable(m, private); err != nil {
+		return nil, err
+	}
+	m.ignore(private)
+	strip := m.levels[0].row()
+	if start, ok := m.affine(c.start, exact); ok && c.step == 1 {
+		strip.form = strip.form.plus(start, -1)
+	}
+	strip.tile = factor
+	if err := m.check(func(p *piece) []row { return slices.Concat([]row{strip}, p.written(1), []row{p.levels[0].row()}) }); err != nil {
+		return nil, err
+	}
+	t.premise.join(m.relied())
+	var strands []strand
+	for i, body := range c.copies(factor) {
+		own := bindings{}
+		for _, v := range private {
+			if int64(i) < factor-1 { // the last copy leaves the values that may be needed afterwards
+				own[v] = twin(v)
+			}
+		}
+		strands = append(strands, strand{body: own.apply(body)})
+	}
+	whole, rest := t.shortened(s, c).strips(factor)
+	whole.body = interleave(strands)
+	return m.withFinalCounters(append(ir.Block{whole.stmt()}, rest...), ir.Block{s}), nil
+}
+
+// requireJammable makes sure that the model's order of iterations is the one that the jammed loops have.
+func requireJammable(m *model, private []*ir.Var) error {
+	for _, l := range m.levels[1:] {
+		for v := range effectsOf(ir.Block{l.with(nil).stmt()}).reads {
+			if m.assigns[v] && !slices.Contains(private, v) && !m.isCounter(v) {
+				return fmt.Errorf("a bound of the loop at line %d reads a variable that all copies would share", l.Pos.Line)
+			}
+		}
+		if l.position.coefficientOf(m.levels[0].iteration) != 0 {
+			return fmt.Errorf("the loop at line %d has a step of %d, and starts elsewhere in each copy", l.Pos.Line, l.step)
+		}
+	}
+	for _, p := range m.pieces {
+		for _, l := range p.levels[min(2, len(p.levels)):] {
+			if l.mayWrap { // a copy computes it in the others' iterations too
+				return fmt.Errorf("an unsigned bound of the loop at line %d could wrap in the joined loops; signed counters avoid that", l.Pos.Line)
+			}
+		}
+	}
+	return requireAffine(m.levels[1:])
+}
+
+// interleave takes blocks that have the same shape.
+func interleave(strands []strand) (result ir.Block) {
+	shape := strands[0].body
+	for start, end := 0, 0; start < len(shape); start = end {
+		if end = start + 1; asCounted(shape[start]) != nil {
+			result = append(result, joinLoops(strands, start)...)
+			continue
+		}
+		for end < len(shape) && asCounted(shape[end]) == nil {
+			end++
+		}
+		for _, s := range strands {
+			result = append(result, when(s.guard, s.body[start:end:end])...)
+		}
+	}
+	return result
+}
+
+func joinLoops(strands []strand, index int) ir.Block {
+	hull := asCounted(strands[0].body[index])
+	hull.test = nil
+	for _, s := range strands[1:] {
+		c := asCounted(s.body[index])
+		hull.start, hull.limit = extreme(c.step < 0, hull.start, c.start), extreme(c.step > 0, hull.limit, c.limit)
+	}
+	inner := make([]strand, len(strands))
+	for i, s := range strands {
+		c := asCounted(s.body[index])
+		inner[i] = strand{c.body, s.guard}
+		if gap, known := difference(c.start, hull.start); !known || gap != 0 {
+			inner[i].guard = both(inner[i].guard, ir.Not(c.before(c.counter, c.start)))
+		}
+		if gap, known := difference(c.limit, hull.limit); !known || gap != 0 {
+			inner[i].guard = both(inner[i].guard, c.before(c.counter, c.limit))
+		}
+	}
+	var reached ir.Expr
+	if (mayFault(hull.start) || mayFault(hull.limit)) && !slices.ContainsFunc(strands, func(s strand) bool { return s.guard == nil }) {
+		for _, s := range strands {
+			reached = either(reached, s.guard)
+		}
+	}
+	return when(reached, ir.Block{hull.with(interleave(inner)).stmt()})
+}
+
+// both joins two tests, of which the first may be nil.
+func both(a, b ir.Expr) ir.Expr {
+	if a == nil {
+		return b
+	}
+	return ir.Select(a, b, ir.Number(opgraph.I32, 0))
+}

@@ -1,0 +1,259 @@
+// This file holds the transformations that are a new schedule for the same statements.
+
+package nest
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/ir"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// band is the model of a loop and of so many levels below it, itself included. At least one piece lies that deep.
+func (t *transformer) band(s ir.Stmt, depth int) (*model, *piece, error) {
+	sinkTemporaries(s, depth, analysis.Analyze(t.function))
+	m, err := t.modelOf(ir.Block{s}, extent{depth: depth})
+	if err != nil {
+		return nil, nil, err
+	}
+	i := slices.IndexFunc(m.pieces, func(p *piece) bool { return len(p.levels) == depth })
+	if i < 0 {
+		for _, p := range m.pieces {
+			if other := slices.IndexFunc(p.body, isLoop); other >= 0 {
+				return nil, nil, requireCounted(p.body[other])
+			}
+		}
+		return nil, nil, fmt.Errorf("it needs %d counted loops, each directly inside the one before", depth)
+	}
+	return m, m.pieces[i], nil
+}
+
+// block tiles a nest. A statement outside the inner loops runs for a whole tile of the loops that it is in.
+func (t *transformer) block(s ir.Stmt, sizes []int64) (ir.Block, error) {
+	m, _, err := t.band(s, len(sizes))
+	if err != nil {
+		return nil, err
+	}
+	t.expandScalars(m, sizes)
+	return t.reschedule(m, ir.Block{s}, func(p *piece) (rows []row) {
+		for d, l := range p.levels {
+			rows = append(rows, row{form: atom(l.iteration), tile: sizes[d], source: l}, fixed(p.places[d+1]))
+		}
+		for _, l := range p.levels {
+			rows = append(rows, l.row())
+		}
+		return rows
+	})
+}
+
+// expandScalars gives a variable that lives across an inner loop, such as a sum, an element for each point of a tile.
+func (t *transformer) expandScalars(m *model, sizes []int64) {
+	const largest = 1 << 16
+	expanded := analysis.Vars{}
+	for _, l := range slices.Backward(m.levels) {
+		inside := slices.DeleteFunc(slices.Clone(m.pieces), func(p *piece) bool { return !slices.Contains(p.levels, l) })
+		if len(inside) < 2 {
+			continue
+		}
+		around := inside[0].levels[:slices.Index(inside[0].levels, l)+1]
+		element, points := ir.Expr(ir.Int(0)), int64(1)
+		for d, outer := range around {
+			within := placeInTile(ir.Convert(outer.iteration, opgraph.I32), sizes[d])
+			element, points = ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, element, ir.Int(int(sizes[d]))), within), min(points*sizes[d], largest+1)
+		}
+		for _, v := range privateTo(l.counted, m.needed) {
+			touches := func(p *piece) bool {
+				return slices.ContainsFunc(p.accesses, func(a access) bool { return a.variable == v })
+			}
+			if points > largest || expanded[v] || m.needed[v] || !slices.ContainsFunc(inside, touches) || slices.ContainsFunc(m.pieces, func(p *piece) bool { return touches(p) && !slices.Contains(inside, p) }) {
+				continue
+			}
+			expanded[v] = true
+			for d, outer := range around {
+				if bits.OnesCount64(uint64(sizes[d])) > 1 { // then placeInTile needs all of its bits
+					m.add(func(p *prover) { p.require(p.rangeOf(outer.iteration).times(exactly(2)).fits(opgraph.I32)) })
+				}
+			}
+			cell := ir.Access{Array: t.newArray(v, points), Index: []ir.Expr{element}}
+			for _, p := range inside {
+				m.spill(p, v, cell, around)
+			}
+		}
+	}
+}
+
+func placeInTile(iteration ir.Expr, size int64) ir.Expr {
+	if bits.OnesCount64(uint64(size)) == 1 {
+		return ir.Apply(opgraph.And, iteration, ir.Int(int(size-1)))
+	}
+	return ir.Apply(opgraph.Sub, iteration, ir.Apply(opgraph.Mul, floorOf(iteration, size), ir.Int(int(size))))
+}
+
+// spill makes a piece take v from a cell, and leave it there.
+func (m *model) spill(p *piece, v *ir.Var, cell ir.Access, around []*level) {
+	at := p.levels[0].At
+	exposed, defined := inflow(p.body)
+	assigns := slices.Contains(p.body.Assigned(), v)
+	if exposed[v] || assigns && !defined[v] {
+		p.body = slices.Concat(ir.Block{&ir.Assign{At: at, Var: v, Value: &ir.Load{Access: cell}}}, p.body)
+	}
+	if assigns {
+		p.body = append(slices.Clip(p.body), &ir.Store{At: at, Access: cell, Value: v})
+	}
+	for i := range p.accesses {
+		for _, l := range around {
+			if a := &p.accesses[i]; a.variable == v {
+				a.indices = append(a.indices, index{form: atom(l.iteration), isAffine: true})
+			}
+		}
+	}
+}
+
+// interchange puts loops in the order of their counters' names. Below the first loop that moves, each piece gets loops of its own.
+func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
+	m, deepest, err := t.band(s, max(len(names), 2))
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		names = []string{deepest.levels[1].counter.Name, deepest.levels[0].counter.Name}
+	}
+	sorted := func(p *piece) []*level {
+		return slices.SortedStableFunc(slices.Values(p.levels), func(a, b *level) int {
+			return slices.Index(names, a.counter.Name) - slices.Index(names, b.counter.Name)
+		})
+	}
+	named := slices.IndexFunc(m.pieces, func(p *piece) bool { return slices.Equal(counterNames(sorted(p)), names) })
+	if named < 0 {
+		return nil, fmt.Errorf("it takes the counters of the nest, %s, in their new order", list(counterNames(deepest.levels)))
+	}
+	kept := 0
+	for own := m.pieces[named].levels; kept < len(names) && own[kept].counter.Name == names[kept]; {
+		kept++
+	}
+	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
+		shared := min(kept, len(p.levels))
+		rows := append(p.written(0)[:2*shared+1], fixed(slices.Index(m.pieces, p)))
+		for _, l := range sorted(&piece{levels: p.levels[shared:]}) {
+			rows = append(rows, l.row())
+		}
+		return rows
+	})
+}
+
+func counterNames(levels []*level) (names []string) {
+	for _, l := range levels {
+		names = append(names, l.counter.Name)
+	}
+	return names
+}
+
+// skew shifts the loops directly inside a loop by a multiple of its iteration.
+func (t *transformer) skew(s ir.Stmt, factor int64) (ir.Block, error) {
+	m, _, err := t.band(s, 2)
+	if err != nil {
+		return nil, err
+	}
+	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
+		rows := p.written(0)
+		if len(p.levels) == 2 {
+			rows[3].form = rows[3].form.plus(rows[1].form, factor)
+		}
+		return rows
+	})
+}
+
+// schedule runs a perfect nest in the order of some affine functions of its counters.
+func (t *transformer) schedule(s ir.Stmt, functions []function) (ir.Block, error) {
+	sinkTemporaries(s, anyDepth, analysis.Analyze(t.function))
+	depth := 1
+	for c, d := asCounted(s), 1; c != nil; c, d = soleLoop(c.body), d+1 {
+		if slices.ContainsFunc(functions, func(f function) bool { return f.mentions(c.counter.Name) }) {
+			depth = d
+		}
+	}
+	m, p, err := t.band(s, depth)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]row, len(functions))
+	for i, f := range functions {
+		if rows[i], err = f.row(m, p); err != nil {
+			return nil, err
+		}
+	}
+	return t.reschedule(m, ir.Block{s}, func(*piece) []row { return slices.Concat(rows, p.written(0)) })
+}
+
+func soleLoop(b ir.Block) *counted {
+	if len(b) != 1 {
+		return nil
+	}
+	return asCounted(b[0])
+}
+
+// fuse runs iteration k of the second loop right after iteration k + shift of the first.
+func (t *transformer) fuse(first, second ir.Stmt, shift int64) (ir.Block, error) {
+	loops := ir.Block{first, second}
+	if asCounted(second) == nil {
+		return nil, errors.New("the next loop is not a counted one; together runs any independent loops side by side")
+	}
+	m, err := t.modelOf(loops, extent{depth: 1})
+	if err != nil {
+		return nil, err
+	}
+	origin := func(l *level) linear {
+		if start, ok := m.affine(l.start, exact); ok && l.step == 1 {
+			return start
+		}
+		return linear{}
+	}
+	fused, err := t.reschedule(m, loops, func(p *piece) []row {
+		own := p.levels[0].row()
+		if p.places[0] > 0 {
+			own.form = own.form.plus(origin(p.levels[0]), -1).plus(origin(m.levels[0]), 1).plus(number(shift), 1)
+		}
+		return []row{own, fixed(p.places[0])}
+	})
+	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Hint == "" && requireAffine(m.levels) == nil {
+		err = fault.WithHint("fuse pairs the loops' first iterations, whatever their counters; with fuse(N) the second loop runs N iterations behind")
+	}
+	return fused, err
+}
+
+// distribute cuts a loop between its statements, wherever that breaks no dependence.
+func (t *transformer) distribute(s ir.Stmt) (ir.Block, error) {
+	m, err := t.modelOf(ir.Block{s}, extent{depth: 1, single: true})
+	if err != nil {
+		return nil, err
+	}
+	obstacle := errors.New("the loop has only one statement")
+	joined := make([]bool, len(m.pieces)) // to the one before
+	for later := range m.pieces {
+		for earlier := 0; earlier < later && slices.Contains(joined[earlier+1:later+1], false); earlier++ {
+			if err := m.broken(m.pieces[later], m.pieces[earlier], []row{fixed(1)}, []row{fixed(0)}); err != nil {
+				obstacle = err
+				copy(joined[earlier+1:], slices.Repeat([]bool{true}, later-earlier))
+			}
+		}
+	}
+	c := asCounted(s)
+	var loops ir.Block
+	for start, end := 0, 1; end <= len(c.body); end++ {
+		if end == len(c.body) || !joined[end] {
+			loops, start = append(loops, c.with(c.body[start:end:end]).stmt()), end
+		}
+	}
+	if len(loops) < 2 {
+		return nil, obstacle
+	}
+	if m.isConsulted {
+		t.premise.join(m.relied())
+	}
+	return loops, nil
+}

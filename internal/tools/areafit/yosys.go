@@ -1,0 +1,194 @@
+// This file measures a machine. Yosys synthesizes each module by itself, and a module counts once for each instance.
+// Machines have many modules in common, so a folder keeps the result for each text.
+
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"cgramap/arch"
+	"cgramap/arch/area"
+	"cgramap/arch/rtl"
+)
+
+const (
+	// quickSynthesis is synth without the pass between techmap and abc, which takes most of its time, and whose work abc does again.
+	quickSynthesis = "synth -run coarse:fine; opt -fast -full; memory_map; opt -full; techmap; abc -fast; opt -fast"
+	stockSynthesis = "synth -run coarse:check"
+	// stat prices only plain flip-flops, so dffunmap makes gates of their enables and resets.
+	counting = "tee -o gates.txt stat -tech cmos t:$_*DFF* %n; dffunmap; tee -o all.txt stat -tech cmos"
+)
+
+type synthesizer struct {
+	script string
+	cache  string // a folder
+}
+
+// moduleArea is the transistors of a module, without those of the modules that it instantiates.
+type moduleArea struct{ Gates, All int64 }
+
+// moduleStat is what Yosys's stat says of a module.
+type moduleStat struct {
+	cells       map[string]int64 // by type
+	transistors int64
+}
+
+var (
+	moduleText  = regexp.MustCompile(`(?ms)^module (\w+).*?^endmodule`)
+	statHeading = regexp.MustCompile(`^=== (\S+)( \(partially selected\))? ===$`)
+	statCells   = regexp.MustCompile(`^     (\S+) +(\d+)$`)
+	statArea    = regexp.MustCompile(`^ +Estimated number of transistors: +(\d+)`)
+	sourceName  = regexp.MustCompile(`cgra\w*`) // within the name that Yosys gives a module with parameters
+)
+
+func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts area.Parts, err error) {
+	design, err := rtl.NewDesign(m)
+	if err != nil {
+		return parts, err
+	}
+	dir, err := os.MkdirTemp("", "areafit")
+	if err != nil {
+		return parts, err
+	}
+	defer os.RemoveAll(dir)
+	verilog := design.Verilog()
+	if err := os.WriteFile(filepath.Join(dir, "cgra.v"), []byte(verilog), 0o644); err != nil {
+		return parts, err
+	}
+	// Simulation models stay unknown cells, which have no area.
+	if err := yosys(ctx, dir, "read_verilog -defer cgra.v; hierarchy -top cgra; tee -o modules.txt stat; write_rtlil cgra.il"); err != nil {
+		return parts, err
+	}
+	modules, err := readStat(filepath.Join(dir, "modules.txt"))
+	if err != nil {
+		return parts, err
+	}
+	areas, err := s.moduleAreas(ctx, dir, verilog, modules)
+	if err != nil {
+		return parts, err
+	}
+	var visit func(name string, instances int64)
+	visit = func(name string, instances int64) {
+		logic, storage := componentsOf(sourceName.FindString(name))
+		parts[logic] += instances * areas[name].Gates
+		parts[storage] += instances * (areas[name].All - areas[name].Gates)
+		for kind, count := range modules[name].cells {
+			if modules[kind] != nil {
+				visit(kind, instances*count)
+			}
+		}
+	}
+	if modules["cgra"] == nil {
+		return parts, fmt.Errorf("yosys's stat does not list the module cgra")
+	}
+	visit("cgra", 1)
+	return parts, nil
+}
+
+// componentsOf returns where a module's gates count, and where its flip-flops do.
+func componentsOf(module string) (logic, storage area.Component) {
+	switch is := func(prefix string) bool { return strings.HasPrefix(module, "cgra_"+prefix) }; {
+	case is("tile"):
+		return area.Muxes, area.Registers
+	case is("unit"), is("op"), is("port"):
+		return area.Units, area.Units
+	case is("context"):
+		return area.ContextMemory, area.ContextMemory
+	}
+	return area.Control, area.Control
+}
+
+// moduleAreas synthesizes those modules of dir's design that the cache lacks.
+func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modules map[string]*moduleStat) (map[string]moduleArea, error) {
+	version, err := exec.CommandContext(ctx, "yosys", "-V").Output()
+	if err != nil {
+		return nil, err
+	}
+	texts := map[string]string{}
+	for _, match := range moduleText.FindAllStringSubmatch(verilog, -1) {
+		texts[match[1]] = match[0]
+	}
+	areas, missing, script := map[string]moduleArea{}, map[string]string{}, "read_rtlil cgra.il\n"
+	for name := range modules {
+		key := sha256.Sum256(fmt.Appendln(version, s.script, counting, name, texts[sourceName.FindString(name)]))
+		file := filepath.Join(s.cache, fmt.Sprintf("%x.json", key))
+		var known moduleArea
+		if text, err := os.ReadFile(file); err == nil && json.Unmarshal(text, &known) == nil {
+			areas[name], script = known, script+"blackbox "+name+"\n"
+		} else {
+			missing[name] = file
+		}
+	}
+	if len(missing) == 0 {
+		return areas, nil
+	}
+	if err := yosys(ctx, dir, script+s.script+"\n"+counting); err != nil {
+		return nil, err
+	}
+	gates, err := readStat(filepath.Join(dir, "gates.txt"))
+	if err != nil {
+		return nil, err
+	}
+	all, err := readStat(filepath.Join(dir, "all.txt"))
+	if err != nil {
+		return nil, err
+	}
+	for name, file := range missing {
+		if all[name] == nil || gates[name] == nil {
+			return nil, fmt.Errorf("yosys's stat does not list the module %s", name)
+		}
+		areas[name] = moduleArea{Gates: gates[name].transistors, All: all[name].transistors}
+		text, err := json.Marshal(areas[name])
+		if err != nil {
+			return nil, err
+		}
+		if err := atomic.WriteFile(file, strings.NewReader(string(text))); err != nil {
+			return nil, err
+		}
+	}
+	return areas, nil
+}
+
+func yosys(ctx context.Context, dir, script string) error {
+	command := exec.CommandContext(ctx, "yosys", "-q", "-s", "-")
+	command.Dir, command.Stdin = dir, strings.NewReader(script+"\n")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("yosys: %w\n%s", err, output)
+	}
+	return nil
+}
+
+// readStat reads the text form, since the JSON of Yosys 0.23 is malformed unless the design has a top module.
+func readStat(path string) (map[string]*moduleStat, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	perModule, _, _ := strings.Cut(string(text), "=== design hierarchy ===")
+	modules, current := map[string]*moduleStat{}, &moduleStat{cells: map[string]int64{}}
+	for line := range strings.SplitSeq(perModule, "\n") {
+		if match := statHeading.FindStringSubmatch(line); match != nil {
+			current = &moduleStat{cells: map[string]int64{}}
+			modules[match[1]] = current
+		} else if match := statCells.FindStringSubmatch(line); match != nil {
+			current.cells[match[1]], err = strconv.ParseInt(match[2], 10, 64)
+		} else if match := statArea.FindStringSubmatch(line); match != nil {
+			current.transistors, err = strconv.ParseInt(match[1], 10, 64)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return modules, nil
+}

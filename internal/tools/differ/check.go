@@ -1,0 +1,289 @@
+// Package differ is the differential tester: for a random kernel and machine, gcc, the CPU run and the simulated array must agree.
+// docs/testing.md describes it.
+package differ
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"cgramap"
+	"cgramap/frontend"
+	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/tools/differ/gen"
+	"cgramap/mapper"
+)
+
+// Case is a pair as its files.
+type Case struct {
+	Sources  []frontend.Source
+	Data     []string // the program is mapped for the first, and must also be right for the others
+	Machine  string
+	Equipped bool // as in gen.Pair
+}
+
+func caseOf(p *gen.Pair) Case {
+	c := Case{Machine: p.Machine(), Equipped: p.Equipped}
+	for i, text := range p.Sources() {
+		c.Sources = append(c.Sources, frontend.Source{Name: []string{"kernel.c", "other.c"}[i], Text: text})
+	}
+	for set := range gen.DataSets {
+		c.Data = append(c.Data, p.Data(set))
+	}
+	return c
+}
+
+// Checker checks one case at a time.
+type Checker struct {
+	Folder string        // for gcc's files
+	Limit  time.Duration // on one search for a mapping; 0 is none
+}
+
+// Seed checks the seed's pair.
+func (c Checker) Seed(ctx context.Context, seed uint64) Verdict {
+	return c.Check(ctx, caseOf(gen.New(seed)), PlanOf(seed))
+}
+
+// Shrink returns the smallest case that it finds with the same verdict as the seed's, and its verdict. It stops early if ctx ends.
+func (c Checker) Shrink(ctx context.Context, seed uint64, v Verdict) (Case, Verdict) {
+	pair, plan := gen.New(seed), PlanOf(seed)
+	pair.Shrink(func() bool {
+		if ctx.Err() != nil {
+			return false
+		}
+		smaller := c.check(ctx, caseOf(pair), plan, v.Step)
+		if smaller.Class() != v.Class() || ctx.Err() != nil {
+			return false
+		}
+		v = smaller
+		return true
+	})
+	return caseOf(pair), v
+}
+
+// Check takes a case through every step of a plan.
+func (c Checker) Check(ctx context.Context, input Case, plan Plan) Verdict {
+	return c.check(ctx, input, plan, Step(len(steps)-1))
+}
+
+func (c Checker) check(ctx context.Context, input Case, plan Plan, last Step) (v Verdict) {
+	t := &trial{Checker: c, Case: input, Plan: plan, verdict: &v}
+	defer func() {
+		if cause := recover(); cause != nil {
+			v.Outcome, v.Reason, v.Detail = Fault, "panic: "+gist(fmt.Sprint(cause)), fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	for step := range last + 1 {
+		v.Step = step
+		if err := steps[step].run(t, ctx); err != nil {
+			v.judge(err, input)
+			break
+		}
+	}
+	return v
+}
+
+// Step is one of the things that happen to a case, in order.
+type Step uint8
+
+var steps = []struct {
+	name string
+	run  func(*trial, context.Context) error
+}{
+	{"compile", (*trial).compile},
+	{"CPU run", (*trial).runOnCPU},
+	{"IR passes", (*trial).transform},
+	{"printed C", (*trial).runPrintedC},
+	{"machine", (*trial).parseMachine},
+	{"map", (*trial).mapKernel},
+	{"simulation", (*trial).simulate},
+	{"saved program", (*trial).simulateSaved},
+	{"Verilog", (*trial).runVerilog},
+}
+
+func (s Step) String() string { return steps[s].name }
+
+// trial is one case on its way through the steps.
+type trial struct {
+	Checker
+	Case
+	Plan
+	verdict *Verdict
+
+	written         *frontend.Kernel
+	inputs, results *frontend.Data
+	kernel          *cgramap.Kernel
+	transformed     *frontend.Kernel
+	machine         *cgramap.Machine
+	run             *cgramap.Run
+	program         *cgramap.Program
+}
+
+func (t *trial) compile(ctx context.Context) (err error) {
+	if t.written, err = frontend.Compile(t.Sources, frontend.Options{}); err != nil {
+		if invalid := gcctest.Accepts(ctx, t.Sources); invalid != nil {
+			return fmt.Errorf("this is not C: %w", invalid)
+		}
+	}
+	return err
+}
+
+func (t *trial) runOnCPU(ctx context.Context) (err error) {
+	if t.inputs, err = t.written.Inputs(ctx, t.Options.Seed, frontend.Given{JSON: []frontend.Source{{Name: "data.json", Text: t.Data[0]}}}); err != nil {
+		return err
+	}
+	t.results = t.inputs.Clone()
+	if _, err := t.written.Run(ctx, t.results); err != nil {
+		return err
+	}
+	return t.compareWithGCC(ctx, t.Sources)
+}
+
+// staticGlobal matches a generated global whose start C alone decides.
+var staticGlobal = regexp.MustCompile(`(?m)^static [\w ]+ (g\d+)[\[ ;]`)
+
+func (t *trial) compareWithGCC(ctx context.Context, sources []frontend.Source) error {
+	tolerance := 0.0
+	if strings.Contains(t.Sources[0].Text, gen.RoughPrefix) {
+		tolerance = 1e-6
+	}
+	k := gcctest.Kernel{Sources: sources, Options: frontend.Options{Func: t.written.Name()}, Strict: true}
+	for _, match := range staticGlobal.FindAllStringSubmatch(t.Sources[0].Text, -1) {
+		k.Untouched = append(k.Untouched, match[1])
+	}
+	return gcctest.Compare(ctx, t.Folder, k, t.inputs, t.results, tolerance)
+}
+
+// transform goes on without the pragmas if one is rightly refused, so that the rest of the kernel is still tested.
+func (t *trial) transform(context.Context) error {
+	err := t.transformSources(t.Sources)
+	if reason, documented := pragmaRefusal(err); documented {
+		t.verdict.Pragma = reason
+		plain := make([]frontend.Source, len(t.Sources))
+		for i, source := range t.Sources {
+			plain[i] = frontend.Source{Name: source.Name, Text: strings.ReplaceAll(source.Text, "#pragma", "//")}
+		}
+		return t.transformSources(plain)
+	}
+	return err
+}
+
+func (t *trial) transformSources(sources []frontend.Source) (err error) {
+	var o cgramap.KernelOptions
+	for _, source := range sources[1:] {
+		path := filepath.Join(t.Folder, source.Name)
+		if err := os.WriteFile(path, []byte(source.Text), 0o600); err != nil {
+			return err
+		}
+		o.Link = append(o.Link, path)
+	}
+	if t.kernel, err = cgramap.ParseKernel(sources[0].Name, sources[0].Text, o); err != nil {
+		return err
+	}
+	t.transformed, err = t.kernel.Transform("default", t.Options.PassOptions)
+	return err
+}
+
+func (t *trial) runPrintedC(ctx context.Context) error {
+	if !t.PrintedC || t.Options.FastMath {
+		return nil
+	}
+	text, err := t.transformed.C()
+	if err != nil {
+		return err
+	}
+	for _, leaf := range t.inputs.Leaves() {
+		if leaf.Role == frontend.Global && !strings.Contains(text, leaf.Path) {
+			return nil // the passes have dropped a global that gcc's harness would name
+		}
+	}
+	t.verdict.Extras = append(t.verdict.Extras, "printed C")
+	return t.compareWithGCC(ctx, []frontend.Source{{Name: "printed.c", Text: text}})
+}
+
+func (t *trial) parseMachine(context.Context) (err error) {
+	t.machine, err = cgramap.ParseMachine(machineFile, t.Machine)
+	return err
+}
+
+func (t *trial) mapKernel(ctx context.Context) (err error) {
+	if t.run, err = t.kernel.Run(ctx, cgramap.Inputs{JSON: t.Data[0], Seed: t.Options.Seed}); err != nil {
+		return err
+	}
+	if t.Limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, t.Limit)
+		defer cancel()
+	}
+	t.program, err = cgramap.Map(ctx, t.run, t.machine, t.Options)
+	return err
+}
+
+func (t *trial) simulate(ctx context.Context) error {
+	report, err := t.program.Verify(ctx, t.run)
+	if err != nil {
+		return err
+	}
+	if t.inputs.Overlap() != "" {
+		t.verdict.Extras = append(t.verdict.Extras, "overlap")
+	}
+	if slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "the host ran the whole kernel") }) {
+		return errors.New("the data that was mapped fails the guard")
+	}
+	for _, loop := range report.Loops {
+		t.verdict.Loops++
+		if loop.Iterations > 0 {
+			t.verdict.LoopsRun++
+		}
+		if loop.II < loop.MII {
+			return fmt.Errorf("the loop %s runs at II %d, below its bound of %d", loop.Name, loop.II, loop.MII)
+		}
+	}
+	switch {
+	case t.Options.Auto:
+		t.verdict.Extras = append(t.verdict.Extras, "--auto")
+		if report.Cycles.Total > report.Auto.Before.Total {
+			return errors.New("--auto made the kernel slower")
+		}
+	case t.Options.Exact.Method != mapper.Anneal && len(report.Loops) > 0:
+		t.verdict.Extras = append(t.verdict.Extras, fmt.Sprintf("%s with %s", t.Options.Exact.Method, t.Options.Exact.Solver))
+	}
+	return nil
+}
+
+func (t *trial) simulateSaved(ctx context.Context) error {
+	text, err := t.program.Encode()
+	if err != nil {
+		return err
+	}
+	saved, err := cgramap.ParseProgram("kernel.cgra", string(text))
+	if err != nil {
+		return err
+	}
+	for _, data := range t.Data[1:] {
+		run, err := saved.Kernel().Run(ctx, cgramap.Inputs{JSON: data, Seed: t.Options.Seed + 1})
+		if err != nil {
+			return err
+		}
+		if _, err := saved.Verify(ctx, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) runVerilog(ctx context.Context) error {
+	if !t.Verilog || t.verdict.LoopsRun == 0 {
+		return nil
+	}
+	t.verdict.Extras = append(t.verdict.Extras, "Verilog")
+	_, err := t.program.VerifyRTL(ctx, t.run, "icarus")
+	return err
+}

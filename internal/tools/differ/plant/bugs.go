@@ -1,0 +1,46 @@
+package main
+
+// bug replaces a text that stands once in a file.
+type bug struct{ stage, name, file, right, wrong string }
+
+const (
+	lower     = "frontend/lower/"
+	footprint = "frontend/analysis/footprint/"
+)
+
+var bugs = []bug{
+	{"C", "unsigned does not win over int", "frontend/internal/cfront/types.go", "x.Bits() == y.Bits() && !x.IsSigned()", "x.Bits() == y.Bits() && x.IsSigned()"},
+	{"C", "the remainder of a negative number is wrong", "opgraph/opcodes.go", "a - evalDiv(f, a, b, 0)*b", "f.Type.asUnsigned(a) % max(f.Type.asUnsigned(b), 1)"},
+	{"IR passes", "a fact outlives an assignment in a branch", "frontend/analysis/knowledge.go", "k.forget(ir.Block{s}.Assigned())\n\t}\n\treturn result", "}\n\treturn result"},
+	{"IR passes", "a deferred store also runs where no call was made", "frontend/passes/tailcall.go", "t.assign(called, ir.Int(0))", "t.assign(called, ir.Int(1))"},
+	{"IR passes", "a split product starts at 0", "frontend/nest/unroll.go", "pick(opgraph.Mul, opgraph.Fmul), 1", "pick(opgraph.Mul, opgraph.Fmul), 0"},
+	{"IR passes", "a jammed copy loses its upper guard", "frontend/nest/jam.go", "difference(c.limit, hull.limit); !known || gap != 0", "difference(c.limit, hull.limit); known && gap > 0"},
+	{"lowering", "a strided loop's trip count is one too high", lower + "count.go", "span = x.apply(opgraph.Sub, span, one)", ""},
+	{"lowering", "a narrow counter never wraps", lower + "count.go", "own == compared && overshoot == 0", "overshoot == 0"},
+	{"lowering", "a cast of a cast skips the narrower one", lower + "values.go", " && x.scalar().Bits() >= form.Type.Bits()", ""},
+	{"lowering", "a load is forwarded past a store that may hit it", lower + "memory.go", "case a.isStore && x.mayCoincide(a.location, l):", "case false:"},
+	{"lowering", "a counter's final value ignores an early exit", lower + "launch.go", " && len(e.exits) == 0 {", " {"},
+	{"transfers", "a transfer is missing", lower + "transfer.go", "(use.NeedsOld() || isResult) &&", "use.NeedsOld() &&"},
+	{"transfers", "a range is short", footprint + "footprint.go", "extreme(opgraph.Smax, h.highest, 1)", "extreme(opgraph.Smax, h.highest, 0)"},
+	{"transfers", "a store under a condition counts as certain", footprint + "footprint.go", "append(result.fills, f.provided(cond))\n\t\t}", "append(result.fills, f.provided(cond))\n} else {\nresult.fills = append(result.fills, f)\n}"},
+	{"overlap", "only two writers conflict", "frontend/ir/memory.go", "s.Writes || other.Writes", "s.Writes && other.Writes"},
+	{"dependences", "a distance is one too long", lower + "dependence.go", "int(min(least, math.MaxInt32))", "int(min(least+1, math.MaxInt32))"},
+	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "edges[[2]int{i, j}] = 0", ""},
+	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
+	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
+	{"graph passes", "a sign extension is skipped", "opgraph/width.go", "return other.bits == 64 || w.signedBits() <= other.bits", "return w.bits <= other.bits"},
+	{"graph passes", "counters with different starts are merged", "opgraph/pass_duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
+	{"graph passes", "a signed division becomes a shift", "opgraph/pass_constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
+	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/pass_recurrences.go", "combine = Add", "combine = inner.op"},
+	{"rewriting", "a store may run before the last iteration's exit", "mapper/internal/legalize/legalize.go", "To: id, Distance: 1}", "To: id, Distance: 2}"},
+	{"rewriting", "an address generator starts one step early", "mapper/internal/legalize/access.go", "start.Word += stride.Word", ""},
+	{"rewriting", "a negative dividend is not biased", "mapper/internal/legalize/expand.go", "sign, r.literal(t, size-1)", "sign, r.literal(t, 0)"},
+	{"routing", "a route may arrive a cycle early", "mapper/internal/route/search.go", "at.Time == deadline &&", "at.Time >= deadline-1 &&"},
+	{"routing", "two values may share a slot", "mapper/internal/route/router.go", "faults += int(s.users) - 1", "faults += int(s.users) - 2"},
+	{"encoding", "a copy's stage is one too high", "mapper/encode.go", "Stage: uint16(from.Cycle / e.II)", "Stage: uint16(from.Cycle/e.II) + 1"},
+	{"encoding", "an initial value at distance 2 is lost", "mapper/encode.go", "Count = uint16(operand.InitCount)", "Count = 1"},
+	{"encoding", "a steered store has no scratch word", "mapper/encode.go", "Scratch: op.Steered", "Scratch: false"},
+	{"simulator", "a load does not extend its sign", "sim/cycle.go", "word := op.Type.Wrap(b)", "word := op.Type.Wrap(b)\nif !stores && op.Type == opgraph.I8 {\nword &= 0xff\n}"},
+	{"simulator", "an exit takes one iteration too long", "sim/cycle.go", "min(s.nextTrips, iteration+1)", "min(s.nextTrips, iteration+2)"},
+	{"simulator", "bank conflicts do not stall", "sim/cycle.go", "stalls = busiest - 1", "stalls = min(busiest-1, 0)"},
+}

@@ -1,0 +1,116 @@
+// This file tells the refusals that the docs allow from faults.
+
+package differ
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"cgramap"
+	"cgramap/internal/tools/differ/gen"
+)
+
+// Outcome is how a case ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Verified Outcome = iota
+	Refused          // for a reason that the docs give
+	Fault
+)
+
+func (o Outcome) String() string { return [...]string{"verified", "refused", "fault"}[o] }
+
+// Verdict is what became of a case.
+type Verdict struct {
+	Outcome         Outcome
+	Step            Step   // the last one
+	Reason          string // without the names and numbers that differ from case to case
+	Detail          string
+	Pragma          string   // why the case went on without its pragmas, if it did
+	Extras          []string // the rarer checks that it went through
+	Loops, LoopsRun int
+}
+
+// Class is equal for cases that ended alike.
+func (v Verdict) Class() string {
+	if v.Outcome == Verified {
+		return v.Outcome.String()
+	}
+	return v.Outcome.String() + " at " + v.Step.String() + ": " + v.Reason
+}
+
+var (
+	dividingPragma   = regexp.MustCompile(`flatten|schedule`)
+	dividingUnsigned = regexp.MustCompile(`(flatten|schedule).*\n(.*#pragma.*\n)*.*for \(unsigned`)
+)
+
+func (v *Verdict) judge(err error, c Case) {
+	v.Outcome, v.Reason, v.Detail = Refused, mappingRefusal(err, c), err.Error()
+	switch {
+	case v.Reason != "":
+	case errors.Is(err, cgramap.ErrMismatch) || strings.Contains(v.Detail, "and gcc has"):
+		v.Outcome, v.Reason = Fault, "the results differ"
+	default:
+		v.Outcome, v.Reason = Fault, gist(v.Detail)
+	}
+}
+
+// mappingRefusal returns the reason if err is one that the docs allow for the case, and else nothing.
+func mappingRefusal(err error, c Case) string {
+	says := func(words string) bool { return strings.Contains(err.Error(), words) }
+	switch {
+	case says("the exact model at"):
+		return "the exact model is past its limit"
+	case !errors.Is(err, cgramap.ErrNoMapping):
+	case says(" cannot run ") && !c.Equipped:
+		return "the machine lacks an operation or a width"
+	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
+		return "a pragma needs a division, which the machine lacks"
+	case says(" on i64 ") && dividingUnsigned.MatchString(c.Sources[0].Text):
+		return "a pragma over unsigned loops needs 64 bits, which the machine lacks"
+	case says(" cannot run "):
+	case says("contexts"):
+		return "the bound on II is above the machine's contexts"
+	case says("the search was stopped"):
+		return "the time limit ended the search"
+	case says("mapper found none"):
+		return "the solver found nothing in time"
+	case says("the closest"):
+		return "the search found nothing"
+	}
+	return ""
+}
+
+var idlePragma = regexp.MustCompile("is not an integer variable that the loop reads|is touched again|has no reduction|has only one statement")
+
+// pragmaRefusal returns the reason if err is one that docs/loops.md allows for the generator's pragmas.
+func pragmaRefusal(err error) (reason string, documented bool) {
+	if err == nil || !strings.Contains(err.Error(), "#pragma") {
+		return "", false
+	}
+	switch message := err.Error(); {
+	case strings.Contains(message, gen.Stacked):
+		return "it does not fit the loops that another has made", true
+	case strings.Contains(message, "would break a dependence"), strings.Contains(message, "are not independent"):
+		return "a dependence", !strings.Contains(message, gen.Independent)
+	case strings.Contains(message, "--fast-math"):
+		return "it needs --fast-math", true
+	case strings.Contains(message, "has a step of"), strings.Contains(message, "could wrap in the joined loops"):
+		return "a strided start or an unsigned bound that it cannot follow", true
+	case idlePragma.MatchString(message):
+		return "there is nothing for it to do", true
+	}
+	return "", false
+}
+
+var particulars = regexp.MustCompile(`^\S+:\d+(:\d+)?: |#pragma [^:]*: |"[^"]*"|[\w.\[\]+-]*\d[\w.\[\]+-]*`)
+
+// gist is a message's first line without its places, numbers and generated names.
+func gist(message string) string {
+	line, _, _ := strings.Cut(message, "\n")
+	words := strings.Fields(particulars.ReplaceAllString(line, ""))
+	return strings.Join(words[:min(len(words), 9)], " ")
+}

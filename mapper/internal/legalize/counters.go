@@ -1,0 +1,61 @@
+// This file trades operations for registers. A counter is alive all the time, so where a loop has
+// several, each use can compute its value afresh from a single count of the iterations.
+
+package legalize
+
+import (
+	"slices"
+
+	"cgramap/opgraph"
+)
+
+// counter is a node that adds an immediate to its own last value.
+type counter struct {
+	start opgraph.Immediate
+	step  opgraph.Operand
+}
+
+func countersOf(g *opgraph.Graph) map[opgraph.NodeID]counter {
+	counters := map[opgraph.NodeID]counter{}
+	for id, n := range g.Nodes {
+		for side := 0; side < 2 && n.Op == opgraph.Add && n.Type.Bits() == opgraph.I32.Bits(); side++ {
+			if last, step := n.Args[side], n.Args[1-side]; int(last.Node) == id && last.Distance == 1 && step.Distance == 0 && g.Nodes[step.Node].IsImmediate() {
+				counters[last.Node] = counter{last.Init[0], step}
+			}
+		}
+	}
+	return counters
+}
+
+// HasSeveralCounters reports whether Options.OneCounter applies to g.
+func HasSeveralCounters(g *opgraph.Graph) bool { return len(countersOf(g)) > 1 }
+
+func (r *rewriter) shareOneCounter() {
+	counters, old := countersOf(r.graph), opgraph.NodeID(len(r.graph.Nodes))
+	done := r.emit(opgraph.Add, opgraph.I32, opgraph.Operand{}, r.literal(opgraph.I32, 1))
+	before := opgraph.Operand{Node: done.Node, Distance: 1, Init: make([]opgraph.Immediate, 1)}
+	r.node(done.Node).Args[0] = before
+	for id := range old {
+		_, isCounter := counters[id]
+		r.line, r.absorbed[id] = r.node(id).Line, isCounter
+		for i, arg := range slices.Clone(r.node(id).Args) {
+			c, readsCounter := counters[arg.Node]
+			if isCounter || !readsCounter || arg.Distance > 1 || arg.Distance == 1 && arg.Init[0] != c.start {
+				continue
+			}
+			value := r.countFrom(c, r.node(arg.Node).Type, []opgraph.Operand{done, before}[arg.Distance])
+			r.node(id).Args[i] = value
+		}
+	}
+}
+
+// countFrom returns start + step * iterations.
+func (r *rewriter) countFrom(c counter, t opgraph.Type, iterations opgraph.Operand) opgraph.Operand {
+	switch step, known := r.literalOf(c.step); {
+	case known && int32(step) == -1:
+		return r.emit(opgraph.Sub, t, r.immediate(t, c.start), iterations)
+	case !known || int32(step) != 1:
+		iterations = r.emit(opgraph.Mul, t, iterations, c.step)
+	}
+	return r.emit(opgraph.Add, t, iterations, r.immediate(t, c.start))
+}

@@ -1,0 +1,182 @@
+// This file builds the operations that a machine lacks from those that it has.
+
+package legalize
+
+import (
+	"math/bits"
+	"slices"
+
+	"cgramap/opgraph"
+)
+
+func (r *rewriter) expand(id opgraph.NodeID) {
+	n := r.node(id)
+	if n.Op.Class() == opgraph.ClassInteger && (!r.has(n.Op, n.Form) || r.Shifts && powerOfTwo(r.graph, n) != nil) && r.expandOnce(id) {
+		r.expand(id)
+	}
+}
+
+// ScalesByPowerOfTwo reports whether Options.Shifts applies to any of g's nodes.
+func ScalesByPowerOfTwo(g *opgraph.Graph) bool {
+	return slices.ContainsFunc(g.Nodes, func(n opgraph.Node) bool { return powerOfTwo(g, &n) != nil })
+}
+
+// scaling is a multiplication or division of a value by 1 << shift.
+type scaling struct {
+	value opgraph.Operand
+	shift int64
+}
+
+func powerOfTwo(g *opgraph.Graph, n *opgraph.Node) *scaling {
+	for side, arg := range n.Args {
+		if n.Op != opgraph.Mul && (side == 0 || n.Op != opgraph.Div && n.Op != opgraph.Rem) {
+			continue
+		}
+		factor := &g.Nodes[arg.Node]
+		size := int64(n.Type.Wrap(factor.Type.Wrap(factor.Value.Word)))
+		if factor.IsImmediate() && factor.Value.LiveIn == "" && arg.Distance == 0 && size >= 1 && size&(size-1) == 0 && (size > 1 || n.Op != opgraph.Mul) {
+			return &scaling{n.Args[1-side], int64(bits.TrailingZeros64(uint64(size)))}
+		}
+	}
+	return nil
+}
+
+// expandOnce reports whether it changed the node. No chain of expansions leads back to its start.
+func (r *rewriter) expandOnce(id opgraph.NodeID) bool {
+	n := *r.node(id)
+	t, args := bitsType(n.Type), n.Args
+	has := func(ops ...opgraph.Opcode) bool {
+		for _, op := range ops {
+			if !r.has(op, opgraph.Form{Type: t}) {
+				return false
+			}
+		}
+		return true
+	}
+	switch op, scaled := n.Op, powerOfTwo(r.graph, &n); {
+	case op == opgraph.Mov && has(opgraph.Or) && r.node(args[0].Node).IsImmediate():
+		r.become(id, opgraph.Or, t, args[0], args[0])
+	case op == opgraph.Mov && has(opgraph.Add):
+		r.become(id, opgraph.Add, t, args[0], r.literal(t, 0))
+	case op == opgraph.Br && has(opgraph.Ne):
+		r.become(id, opgraph.Ne, r.conditionType(args[0]), args[0], r.literal(t, 0))
+	case op == opgraph.Cast && t.Bits() <= r.machine.Bits && n.From.Bits() <= r.machine.Bits:
+		value := args[0]
+		if t.Bits() > n.From.Bits() && (r.node(value.Node).ResultType() != n.From || value.Distance > 0) {
+			value = r.emit(opgraph.Mov, n.From, value)
+		}
+		r.become(id, opgraph.Mov, t, value)
+	case op == opgraph.Select && has(opgraph.Add, opgraph.Sub, opgraph.Ne) && (has(opgraph.Mul) || has(opgraph.And)):
+		r.expandSelect(id, t, has(opgraph.Mul))
+	case extremes[op].less != 0 && has(extremes[op].less, opgraph.Sub):
+		a, b := args[0], args[1]
+		if extremes[op].greatest {
+			a, b = b, a
+		}
+		r.become(id, opgraph.Select, t, r.emit(extremes[op].less, t, a, b), args[0], args[1])
+	case op == opgraph.Abs && has(opgraph.Ashr, opgraph.Xor, opgraph.Sub):
+		sign := r.emit(opgraph.Ashr, t, args[0], r.literal(t, int64(t.Bits()-1)))
+		r.become(id, opgraph.Sub, t, r.emit(opgraph.Xor, t, args[0], sign), sign)
+	case scaled != nil && op == opgraph.Mul && has(opgraph.Shl):
+		r.become(id, opgraph.Shl, t, scaled.value, r.literal(t, scaled.shift))
+	case scaled != nil && op != opgraph.Mul && has(opgraph.Ashr, opgraph.Lshr, opgraph.Add, opgraph.Sub, opgraph.And):
+		r.expandDivision(id, scaled.shift)
+	default:
+		return false
+	}
+	return true
+}
+
+var extremes = map[opgraph.Opcode]struct {
+	less     opgraph.Opcode
+	greatest bool
+}{
+	opgraph.Smin: {opgraph.Slt, false}, opgraph.Smax: {opgraph.Slt, true},
+	opgraph.Umin: {opgraph.Ult, false}, opgraph.Umax: {opgraph.Ult, true},
+}
+
+// bitsType returns an integer type whose values are the same words as t's.
+func bitsType(t opgraph.Type) opgraph.Type {
+	if t.IsFloat() {
+		return opgraph.IntType(t.Bits(), false)
+	}
+	return t
+}
+
+// conditionType returns a type that sees every bit that a condition may have.
+func (r *rewriter) conditionType(condition opgraph.Operand) opgraph.Type {
+	if condition.Distance > 0 {
+		return r.machine.WordType()
+	}
+	return bitsType(r.node(condition.Node).ResultType())
+}
+
+// zeroOrOne returns a condition as 0 or 1.
+func (r *rewriter) zeroOrOne(condition opgraph.Operand) opgraph.Operand {
+	if r.isZeroOrOne(condition, 4) {
+		return condition
+	}
+	t := r.conditionType(condition)
+	return r.emit(opgraph.Ne, t, condition, r.literal(t, 0))
+}
+
+func (r *rewriter) isZeroOrOne(arg opgraph.Operand, depth int) bool {
+	for _, initial := range arg.Init {
+		if initial.LiveIn != "" || initial.Word > 1 {
+			return false
+		}
+	}
+	switch n := r.node(arg.Node); {
+	case n.Op == opgraph.Const:
+		return n.Value.Word <= 1
+	case n.Op == opgraph.And && depth > 0:
+		return r.isZeroOrOne(n.Args[0], depth-1) || r.isZeroOrOne(n.Args[1], depth-1)
+	case (n.Op == opgraph.Or || n.Op == opgraph.Xor) && depth > 0:
+		return r.isZeroOrOne(n.Args[0], depth-1) && r.isZeroOrOne(n.Args[1], depth-1)
+	default:
+		return n.Op.IsComparison()
+	}
+}
+
+// expandSelect computes else + (then - else) * condition, with a mask where there is no multiplier.
+func (r *rewriter) expandSelect(id opgraph.NodeID, t opgraph.Type, multiplies bool) {
+	args := r.node(id).Args
+	gate, condition := opgraph.Mul, r.zeroOrOne(args[0])
+	if !multiplies {
+		gate, condition = opgraph.And, r.emit(opgraph.Sub, t, r.literal(t, 0), condition)
+	}
+	then, thenKnown := r.literalOf(args[1])
+	otherwise, otherwiseKnown := r.literalOf(args[2])
+	var difference opgraph.Operand
+	switch {
+	case otherwiseKnown && otherwise == 0:
+		r.become(id, gate, t, args[1], condition)
+		return
+	case thenKnown && otherwiseKnown:
+		difference = r.literal(t, int64(then-otherwise))
+	default:
+		difference = r.emit(opgraph.Sub, t, args[1], args[2])
+	}
+	r.become(id, opgraph.Add, t, args[2], r.emit(gate, t, difference, condition))
+}
+
+// expandDivision handles a divisor that is a power of two. A negative dividend is biased, to round towards zero.
+func (r *rewriter) expandDivision(id opgraph.NodeID, shift int64) {
+	n := *r.node(id)
+	t, dividend, size := n.Type, n.Args[0], int64(1)<<shift
+	switch {
+	case !t.IsSigned() && n.Op == opgraph.Div:
+		r.become(id, opgraph.Lshr, t, dividend, r.literal(t, shift))
+		return
+	case !t.IsSigned():
+		r.become(id, opgraph.And, t, dividend, r.literal(t, size-1))
+		return
+	}
+	sign := r.emit(opgraph.Ashr, t, dividend, r.literal(t, int64(t.Bits()-1)))
+	biased := r.emit(opgraph.Add, t, dividend, r.emit(opgraph.And, t, sign, r.literal(t, size-1)))
+	if n.Op == opgraph.Div {
+		r.become(id, opgraph.Ashr, t, biased, r.literal(t, shift))
+	} else {
+		r.become(id, opgraph.Sub, t, dividend, r.emit(opgraph.And, t, biased, r.literal(t, -size)))
+	}
+}

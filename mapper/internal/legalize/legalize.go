@@ -1,0 +1,196 @@
+// Package legalize turns a graph into the operations that a machine has.
+//
+// Each step keeps the graph's meaning, and a node that keeps its name keeps its value, so that
+// a simulation can be compared with the original node by node.
+package legalize
+
+import (
+	"fmt"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/arch/fabric"
+	"cgramap/opgraph"
+	"cgramap/schedule"
+)
+
+// Options say how far a rewrite may go.
+type Options struct {
+	AsIs       bool // change only what the machine cannot run, and keep a slot for every node
+	Wraps      bool // the graph is not from C: addresses may wrap around their arrays, and every node is a result
+	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
+	OneCounter bool // compute what counters give from a single one
+}
+
+// addedPrefix starts the names of new nodes. It keeps them apart from those that passes have removed.
+const addedPrefix = "map."
+
+type rewriter struct {
+	Options
+	graph   *opgraph.Graph
+	fabric  *fabric.Fabric
+	machine *arch.Machine
+	name    func(stem string) string
+	line    int // of the node being rewritten, for the nodes that it adds
+	steered map[opgraph.NodeID]bool
+	// absorbed marks nodes that need no slot, unless some other placed node still reads them.
+	absorbed map[opgraph.NodeID]bool
+
+	copies      map[schedule.Constant]opgraph.NodeID // the latest copy of each immediate
+	copyReaders map[schedule.Constant]int
+	isCopy      map[opgraph.NodeID]bool
+}
+
+// Problem rewrites a copy of g. An error names an operation that the machine cannot run at any II.
+func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, error) {
+	unique := g.Namer()
+	r := &rewriter{
+		Options: o, graph: g.Clone(), fabric: f, machine: f.Machine, name: func(stem string) string { return unique(addedPrefix + stem) },
+		steered: map[opgraph.NodeID]bool{}, absorbed: map[opgraph.NodeID]bool{}, isCopy: map[opgraph.NodeID]bool{},
+		copies: map[schedule.Constant]opgraph.NodeID{}, copyReaders: map[schedule.Constant]int{},
+	}
+	if order, err := g.TopologicalOrder(); err != nil {
+		return nil, err
+	} else if o.Wraps {
+		r.storeBack(order)
+	} else if !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
+		r.narrow(order)
+	}
+	if o.OneCounter {
+		r.shareOneCounter()
+	}
+	r.eachNode(r.replacePhi)
+	r.eachNode(r.splitInitialValues)
+	r.orderAfterExits()
+	r.eachNode(r.removePredicate)
+	r.eachNode(r.placeOffset)
+	r.eachNode(r.expand)
+	r.eachNode(r.copySpareConstants)
+	return r.problem()
+}
+
+// eachNode also visits the nodes that step adds.
+func (r *rewriter) eachNode(step func(id opgraph.NodeID)) {
+	for id := opgraph.NodeID(0); int(id) < len(r.graph.Nodes); id++ {
+		if r.line = r.node(id).Line; !r.node(id).IsImmediate() {
+			step(id)
+		}
+	}
+}
+
+// node's result is stale once a node has been added.
+func (r *rewriter) node(id opgraph.NodeID) *opgraph.Node { return &r.graph.Nodes[id] }
+
+func (r *rewriter) emit(op opgraph.Opcode, t opgraph.Type, args ...opgraph.Operand) opgraph.Operand {
+	n := opgraph.Node{Name: r.name(op.String()), Op: op, Form: opgraph.Form{Type: t}, Args: args, Line: r.line}
+	return opgraph.Operand{Node: r.graph.Add(n)}
+}
+
+// become gives a node another operation. It keeps its name and its readers.
+func (r *rewriter) become(id opgraph.NodeID, op opgraph.Opcode, t opgraph.Type, args ...opgraph.Operand) {
+	n := r.node(id)
+	*n = opgraph.Node{Name: n.Name, Op: op, Form: opgraph.Form{Type: t}, Args: args, Line: n.Line}
+}
+
+func (r *rewriter) immediate(t opgraph.Type, value opgraph.Immediate) opgraph.Operand {
+	op := opgraph.Const
+	if value.LiveIn != "" {
+		op = opgraph.LiveIn
+	}
+	operand := r.emit(op, t)
+	r.node(operand.Node).Value = value
+	return operand
+}
+
+func (r *rewriter) literal(t opgraph.Type, value int64) opgraph.Operand {
+	return r.immediate(t, opgraph.Immediate{Word: t.Wrap(opgraph.Word(value))})
+}
+
+// constant returns the immediate that an operand reads once its initial values are past.
+func (r *rewriter) constant(arg opgraph.Operand) (schedule.Constant, bool) {
+	n := r.node(arg.Node)
+	if n.Value.LiveIn != "" {
+		return schedule.Constant{Immediate: opgraph.Immediate{LiveIn: n.Value.LiveIn}, Type: n.Type}, n.IsImmediate()
+	}
+	return schedule.Constant{Immediate: opgraph.Immediate{Word: n.Type.Wrap(n.Value.Word)}}, n.IsImmediate()
+}
+
+// literalOf returns the word that an operand reads in every iteration, if it is known now.
+func (r *rewriter) literalOf(arg opgraph.Operand) (opgraph.Word, bool) {
+	c, isConstant := r.constant(arg)
+	return c.Word, isConstant && c.LiveIn == "" && arg.Distance == 0
+}
+
+// anyUnit reports whether some unit runs op and passes the test.
+func (r *rewriter) anyUnit(op opgraph.Opcode, test func(u *arch.Unit) bool) bool {
+	for i := range r.machine.Units {
+		if u := &r.machine.Units[i]; u.Has(arch.Function(op)) && test(u) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *rewriter) has(op opgraph.Opcode, form opgraph.Form) bool {
+	return r.anyUnit(op, func(u *arch.Unit) bool { return u.Fits(op, form) })
+}
+
+// replacePhi leaves a copy with an initial value or, if the first value is computed, a select.
+func (r *rewriter) replacePhi(id opgraph.NodeID) {
+	phi := *r.node(id)
+	if phi.Op != opgraph.Phi {
+		return
+	}
+	first, later := phi.Args[0], phi.Args[1]
+	source := r.node(first.Node)
+	initial, _ := r.constant(first)
+	invariant := first.Distance == 0 && (source.IsImmediate() || source.Op == opgraph.Input)
+	if later.Distance == 0 || invariant && (initial.LiveIn == "" || source.Type.Bits() >= phi.Type.Bits()) {
+		later.Init = slices.Repeat([]opgraph.Immediate{initial.Immediate}, later.Distance)
+		r.become(id, opgraph.Mov, phi.Type, later)
+		return
+	}
+	later.Init = make([]opgraph.Immediate, later.Distance)
+	isFirst := r.literal(opgraph.I32, 0)
+	isFirst.Distance, isFirst.Init = later.Distance, slices.Repeat([]opgraph.Immediate{{Word: 1}}, later.Distance)
+	r.become(id, opgraph.Select, phi.Type, isFirst, first, later)
+}
+
+// splitInitialValues leaves one initial word on each operand. A copy supplies the later ones.
+func (r *rewriter) splitInitialValues(id opgraph.NodeID) {
+	for i, arg := range r.node(id).Args {
+		same := slices.IndexFunc(arg.Init, func(m opgraph.Immediate) bool { return m != arg.Init[0] })
+		if same < 0 {
+			continue
+		}
+		rest := r.emit(opgraph.Mov, r.machine.WordType(), opgraph.Operand{Node: arg.Node, Distance: arg.Distance - same, Init: arg.Init[same:]})
+		r.node(id).Args[i] = opgraph.Operand{Node: rest.Node, Distance: same, Init: arg.Init[:same]}
+	}
+}
+
+// orderAfterExits keeps an iteration from leaving a trace before it is known to run.
+func (r *rewriter) orderAfterExits() {
+	for exit := range opgraph.NodeID(len(r.graph.Nodes)) {
+		if r.node(exit).Op != opgraph.Exit {
+			continue
+		}
+		for id := range opgraph.NodeID(len(r.graph.Nodes)) {
+			if op := r.node(id).Op; op == opgraph.Store || op == opgraph.Output {
+				r.graph.Orders = append(r.graph.Orders, opgraph.Order{From: exit, To: id, Distance: 1})
+			}
+		}
+	}
+}
+
+// describe names a node for a message.
+func (r *rewriter) describe(id opgraph.NodeID) string {
+	n := r.node(id)
+	text := fmt.Sprintf("%s on %s (node %q", n.Op, n.Type, n.Name)
+	if n.Op.IsConversion() {
+		text = fmt.Sprintf("%s from %s to %s (node %q", n.Op, n.From, n.Type, n.Name)
+	}
+	if n.Line > 0 {
+		text += fmt.Sprintf(", line %d", n.Line)
+	}
+	return text + ")"
+}

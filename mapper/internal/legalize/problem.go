@@ -1,0 +1,223 @@
+// This file turns the rewritten graph into a problem: it picks each node's function,
+// drops the nodes that others have absorbed, and finds the units that can run the rest.
+
+package legalize
+
+import (
+	"fmt"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/arch/fabric"
+	"cgramap/opgraph"
+	"cgramap/schedule"
+)
+
+// farthestOrder caps an order edge's distance, so that times fit 32 bits. No schedule has that many stages.
+const farthestOrder = arch.MaxStage + 1
+
+// draft is an operation whose operands are still nodes.
+type draft struct {
+	schedule.Op
+	args []opgraph.Operand
+}
+
+func (r *rewriter) draftOf(id opgraph.NodeID, function arch.Function, args []opgraph.Operand) draft {
+	n := r.node(id)
+	d := draft{Op: schedule.Op{Node: id, Function: function, Steered: r.steered[id]}, args: args}
+	for i, arg := range args {
+		operand := &d.Operands[i]
+		operand.Source, operand.InitCount = schedule.FromOp, arg.Distance
+		if arg.Distance > 0 {
+			operand.Init = arg.Init[0]
+		}
+		if value, isConstant := r.constant(arg); isConstant {
+			operand.Source, operand.Constant = schedule.FromConstant, value
+		}
+	}
+	if n.Offset != (opgraph.Immediate{}) {
+		d.Operands[fabric.OffsetPort] = schedule.Operand{Source: schedule.FromConstant, Constant: schedule.Constant{Immediate: n.Offset}}
+	}
+	return d
+}
+
+func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
+	n := r.node(id)
+	args := n.Args
+	if r.steered[id] {
+		args = args[:len(args)-1]
+	}
+	d := r.draftOf(id, arch.Function(n.Op), args)
+	d.Commutes = n.Op.IsCommutative()
+	if d.Generator = r.generator(id); d.Generator != nil {
+		d.Operands[0] = schedule.Operand{}
+	}
+	return d
+}
+
+func (r *rewriter) canRun(site *fabric.Site, op *schedule.Op) bool {
+	unit, n := &r.machine.Units[site.Unit], r.node(op.Node)
+	if !unit.Has(op.Function) || !unit.Fits(n.Op, n.Form) {
+		return false
+	}
+	for port, operand := range op.Operands {
+		if target := site.Ports[port]; operand.Source != schedule.Unused && target == nil ||
+			operand.Source == schedule.FromOp && !target.TakesValues {
+			return false
+		}
+	}
+	return constantsReach(site, op)
+}
+
+// drafts returns the operation of each node that takes a slot, by NodeID.
+func (r *rewriter) drafts(order []opgraph.NodeID) []*draft {
+	uses := make([]int, len(r.graph.Nodes))
+	for _, n := range r.graph.Nodes {
+		for _, arg := range n.Args {
+			uses[arg.Node]++
+		}
+	}
+	for _, o := range r.graph.Orders {
+		uses[o.From] += 2 // so that no fused operation hides them
+		uses[o.To] += 2
+	}
+	all := make([]draft, len(r.graph.Nodes))
+	for _, id := range slices.Backward(order) {
+		if r.node(id).IsImmediate() {
+			continue
+		}
+		fused := false
+		if !r.AsIs {
+			all[id], fused = r.fuse(id, uses)
+		}
+		if !fused {
+			all[id] = r.plainDraft(id)
+		}
+	}
+	placed := make([]*draft, len(all))
+	var pending []opgraph.NodeID
+	for _, id := range order {
+		if !r.node(id).IsImmediate() && !r.absorbed[id] {
+			pending = append(pending, id)
+		}
+	}
+	for _, o := range r.graph.Orders {
+		pending = append(pending, o.From, o.To)
+	}
+	for len(pending) > 0 {
+		id := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; placed[id] != nil || r.node(id).IsImmediate() {
+			continue
+		}
+		placed[id] = &all[id]
+		for i, arg := range all[id].args {
+			if all[id].Operands[i].Source == schedule.FromOp {
+				pending = append(pending, arg.Node)
+			}
+		}
+	}
+	return placed
+}
+
+func (r *rewriter) problem() (*schedule.Problem, error) {
+	order, err := r.graph.TopologicalOrder()
+	if err != nil {
+		return nil, err
+	}
+	drafts := r.drafts(order)
+	p := &schedule.Problem{Machine: r.machine, Graph: r.graph, Ops: make([]schedule.Op, 0, len(order)), Edges: make([]schedule.Edge, 0, 2*len(order))}
+	opOf := make([]schedule.OpID, len(drafts))
+	for _, id := range order {
+		if drafts[id] != nil {
+			opOf[id] = schedule.OpID(len(p.Ops))
+			p.Ops = append(p.Ops, drafts[id].Op)
+		}
+	}
+	addEdge := func(from, to opgraph.NodeID, distance, operand int) schedule.EdgeID {
+		id, e := schedule.EdgeID(len(p.Edges)), schedule.Edge{From: opOf[from], To: opOf[to], Distance: int32(distance), Operand: operand}
+		p.Edges = append(p.Edges, e)
+		p.Ops[e.From].Out, p.Ops[e.To].In = append(p.Ops[e.From].Out, id), append(p.Ops[e.To].In, id)
+		return id
+	}
+	for id := range p.Ops {
+		op := &p.Ops[id]
+		for i, arg := range drafts[op.Node].args {
+			if op.Operands[i].Source == schedule.FromOp {
+				op.Operands[i].Edge = addEdge(arg.Node, op.Node, arg.Distance, i)
+			}
+		}
+	}
+	for _, o := range r.graph.Orders {
+		if drafts[o.From] != nil && drafts[o.To] != nil {
+			addEdge(o.From, o.To, min(o.Distance, farthestOrder), schedule.Ordering)
+		}
+	}
+	return p, r.classify(p)
+}
+
+// shape is all that decides which units can run an operation.
+type shape struct {
+	function  arch.Function
+	form      opgraph.Form
+	sources   [fabric.NumPorts]schedule.Source
+	constants [fabric.NumPorts]int // the first port with the same constant
+}
+
+func (r *rewriter) shapeOf(op *schedule.Op) shape {
+	s := shape{function: op.Function, form: r.node(op.Node).Form}
+	for port, operand := range op.Operands {
+		s.sources[port] = operand.Source
+		s.constants[port] = slices.IndexFunc(op.Operands[:], func(other schedule.Operand) bool {
+			return other.Source == operand.Source && other.Constant == operand.Constant
+		})
+	}
+	return s
+}
+
+func (r *rewriter) classify(p *schedule.Problem) error {
+	classOf := map[shape]schedule.Class{}
+	for id := range p.Ops {
+		op := &p.Ops[id]
+		s := r.shapeOf(op)
+		if _, known := classOf[s]; !known {
+			class := schedule.Class{Timings: make([]arch.Timing, len(r.machine.Units))}
+			for i := range r.fabric.Sites {
+				if site := &r.fabric.Sites[i]; r.canRun(site, op) {
+					class.Units = append(class.Units, site.Unit)
+					class.Timings[site.Unit] = r.machine.Units[site.Unit].Timing(op.Function)
+				}
+			}
+			if len(class.Units) == 0 {
+				return r.refusal(op)
+			}
+			classOf[s] = class
+		}
+		p.Join(schedule.OpID(id), classOf[s])
+	}
+	return nil
+}
+
+func (r *rewriter) refusal(op *schedule.Op) error {
+	n := r.node(op.Node)
+	cause := "none of the units that have it can be given its operands"
+	widest := 0
+	for i := range r.machine.Units {
+		if u := &r.machine.Units[i]; u.Has(arch.Function(n.Op)) || n.Op == opgraph.Mov && u.Has(arch.Function(opgraph.Add)) {
+			widest = max(widest, u.Bits)
+		}
+	}
+	if widest == 0 && n.Op == opgraph.Select && n.Type.Bits() > r.machine.Bits { // a narrower one would have been expanded
+		widest = r.machine.Bits
+	}
+	switch {
+	case widest == 0:
+		cause = "no unit has " + n.Op.String()
+	case !r.has(n.Op, n.Form):
+		cause = fmt.Sprintf("the units that have it are too narrow, at %d bits; use a type that fits, if the values allow it", widest)
+	case n.Op == opgraph.Output && len(n.Args) > 1:
+		cause = "its ports take no predicate; deliver a select of the new value and the last one"
+	case !r.anyUnit(n.Op, func(u *arch.Unit) bool { return len(u.Operands) >= len(n.Args) }):
+		cause = fmt.Sprintf("it has %d operands, and the units that have it take fewer", len(n.Args))
+	}
+	return fmt.Errorf("%s cannot run %s: %s", r.machine.Name, r.describe(op.Node), cause)
+}
