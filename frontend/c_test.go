@@ -79,7 +79,7 @@ struct p_type {
 
 int kernel(int n, struct p_type p[n], int a[n][8]) {
   int sum = 0;
-  #pragma cgra tile(4, 2 * 4)
+  #pragma cgra tile(4, 8)
   for (int i = 0; i < n; i++) {
     for (int j = 7; j > 0 && a[i][j] != 3; j -= 2) {
       sum += a[i][j];

@@ -76,6 +76,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 			if err != nil {
 				return nil, err
 			}
+			cfront.FoldPragmas(module)
 			modules = append(modules, module)
 			continue
 		}
@@ -115,6 +116,7 @@ func ParseIR(name, text string) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfront.FoldPragmas(program)
 	k := &Kernel{program: program}
 	if err := k.checkComplete(); err != nil {
 		return nil, err

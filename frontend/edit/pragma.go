@@ -24,7 +24,7 @@ func (c *Cursor) Claim(name string) (pragma *Pragma, found bool) {
 		rest, ok := strings.CutPrefix(s.(*ir.Pragma).Text, name)
 		if ok && (rest == "" || rest[0] == ' ' || rest[0] == '(') {
 			c.pragmas = slices.Delete(c.pragmas, i, i+1)
-			return &Pragma{Args: cfront.PragmaArguments(strings.TrimSpace(rest)), name: name, pos: s.Position()}, true
+			return &Pragma{Args: ir.PragmaArguments(strings.TrimSpace(rest)), name: name, pos: s.Position()}, true
 		}
 	}
 	return nil, false

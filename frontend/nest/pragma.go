@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"cgramap/frontend/internal/cfront"
 	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
@@ -169,8 +169,8 @@ func parse(p *ir.Pragma) (directive, error) {
 		}
 		d.on, rest = int(on), strings.TrimSuffix(rest, clause[0])
 	}
-	if d.args = cfront.PragmaArguments(rest); !strings.HasPrefix(rest, "(") && d.kind.most == 1 && rest != "" {
-		d.args = []string{rest} // as in: unroll N / 2
+	if d.args = ir.PragmaArguments(rest); !strings.HasPrefix(rest, "(") && d.kind.most == 1 && rest != "" {
+		d.args = []string{rest} // as in: unroll n / 2, which is then refused as a whole
 	}
 	if len(d.args) < d.kind.least || len(d.args) > d.kind.most {
 		return d, diag.Errorf(diag.Pos{}, "%s does not take %s", name, diag.Count(len(d.args), "argument")).WithHint("write it as %s", d.kind.usage)
@@ -179,8 +179,8 @@ func parse(p *ir.Pragma) (directive, error) {
 }
 
 func wholeNumber(text string, least int64) (int64, error) {
-	n, ok := cfront.Integer(text)
-	if !ok || n < least || n > largestSize {
+	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil || n < least || n > largestSize {
 		return 0, fmt.Errorf("%s is not a constant from %d to %d", text, least, largestSize)
 	}
 	return n, nil

@@ -2,9 +2,9 @@ package nest
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
-	"cgramap/frontend/internal/cfront"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -16,8 +16,9 @@ func specialize(s ir.Stmt, settings []string) (ir.Block, error) {
 	var matches ir.Expr
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
-		value, ok := cfront.Integer(text)
-		if name = strings.TrimSpace(name); !ok {
+		name = strings.TrimSpace(name)
+		value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+		if err != nil {
 			return nil, fmt.Errorf("%s is not NAME=CONSTANT", setting)
 		}
 		found := false
