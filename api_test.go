@@ -2,11 +2,11 @@ package cgramap
 
 import (
 	"cmp"
-	"flag"
 	"go/types"
-	"maps"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,44 +17,66 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-const apiFile = "testdata/api.txt"
+// promisedPackages are those that the manual shows.
+var promisedPackages = []string{".", "./frontend", "./frontend/edit", "./mapper", "./opgraph", "./arch", "./archs", "./sweep", "./report"}
 
-var promise = flag.Bool("promise", false, "add the new exported names to "+apiFile)
+// promised returns the lines of testdata/api.txt: a name, and its type unless it is a struct or an interface.
+func promised(t *testing.T) []string {
+	return strings.FieldsFunc(contentsOf(t, "testdata/api.txt"), func(r rune) bool { return r == '\n' || r == '\r' })
+}
 
-func TestExportedNamesAreThoseThatWerePromised(t *testing.T) {
+func TestPromisedNamesKeepTheirTypes(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile(apiFile)
-	require.NoError(t, err)
-	promised, exported := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }), exportedAPI(t)
-	for _, line := range promised {
+	exported := exportedAPI(t)
+	for _, line := range promised(t) {
 		assert.True(t, exported[line], "this is gone or has changed, which breaks users' programs: %s", line)
-		delete(exported, line)
 	}
-	added := slices.Sorted(maps.Keys(exported))
-	if *promise {
-		all := slices.Sorted(slices.Values(append(promised, added...)))
-		require.NoError(t, os.WriteFile(apiFile, []byte(strings.Join(all, "\n")+"\n"), 0o666))
-		return
+}
+
+var (
+	shownName   = regexp.MustCompile(`\b(cgramap|frontend|edit|mapper|opgraph|arch|archs|sweep|report)\.[A-Z]\w*`)
+	exampleLink = regexp.MustCompile(`\]\(([\w./]+_test\.go)\)`)
+)
+
+func TestNamesThatTheGuideShowsArePromised(t *testing.T) {
+	t.Parallel()
+	names := map[string]bool{}
+	for _, line := range promised(t) {
+		name, _, _ := strings.Cut(line, " ")
+		names[name] = true
+		names[strings.Replace(name, "cgramap.Report.", "report.", 1)] = true // programs call their Report report
 	}
-	assert.Empty(t, added, "if users need these for good, run: go test . -run Promised -promise")
+	require.NoError(t, filepath.WalkDir("docs", func(page string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "dev" {
+			return fs.SkipDir
+		} else if err != nil || filepath.Ext(page) != ".md" {
+			return err
+		}
+		text, err := os.ReadFile(page)
+		shown := string(text)
+		for _, link := range exampleLink.FindAllStringSubmatch(shown, -1) {
+			shown += contentsOf(t, filepath.Join(filepath.Dir(page), link[1]))
+		}
+		for _, name := range shownName.FindAllString(shown, -1) {
+			assert.True(t, names[name], "%s shows %s, so testdata/api.txt must list it", page, name)
+		}
+		return err
+	}))
 }
 
 // api is one line for each thing that another module can use.
 type api struct {
 	lines   map[string]bool
-	aliases map[string]string // the public names of internal types
+	aliases map[string]string // the public names of other packages' types
 }
 
 func exportedAPI(t *testing.T) map[string]bool {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, "./...")
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, slices.Concat(promisedPackages, []string{"./sim"})...)
 	require.NoError(t, err)
 	a := api{map[string]bool{}, map[string]string{}}
 	var objects []types.Object
 	for _, p := range loaded {
 		require.Empty(t, p.Errors)
-		if isInternal(p.Types) || p.Name == "main" {
-			continue
-		}
 		for _, name := range p.Types.Scope().Names() {
 			o := p.Types.Scope().Lookup(name)
 			if alias, ok := o.(*types.TypeName); ok && alias.Exported() && alias.IsAlias() {
@@ -69,42 +91,29 @@ func exportedAPI(t *testing.T) map[string]bool {
 	return a.lines
 }
 
-func isInternal(p *types.Package) bool {
-	return p != nil && strings.Contains(p.Path()+"/", "/internal/")
-}
-
-func (a api) add(prefix string, o types.Object, note string) {
+func (a api) add(prefix string, o types.Object, tag string) {
 	if !o.Exported() {
 		return
 	}
 	name, typ := prefix+o.Name(), o.Type()
 	switch o := o.(type) {
-	case *types.Const:
-		note = "= " + o.Val().ExactString()
 	case *types.Func:
-		if slices.ContainsFunc(slices.AppendSeq(slices.Collect(o.Signature().Params().Variables()), o.Signature().Results().Variables()), a.isPrivate) {
-			return // it is for this module alone
-		}
 		typ = types.NewSignatureType(nil, nil, nil, unnamed(o.Signature().Params()), unnamed(o.Signature().Results()), o.Signature().Variadic())
 	case *types.TypeName:
 		a.addMembers(name+".", typ)
-		if typ = typ.Underlying(); types.IsInterface(typ) || isStruct(typ) {
+		typ = typ.Underlying()
+		if _, isStruct := typ.(*types.Struct); isStruct || types.IsInterface(typ) {
 			a.lines[name] = true
 			return
 		}
 	}
 	public := qualifiedName.ReplaceAllStringFunc(format(typ), func(name string) string { return cmp.Or(a.aliases[name], name) })
-	a.lines[strings.TrimSpace(name+" "+public+" "+note)] = true
+	a.lines[strings.TrimSpace(name+" "+public+" "+tag)] = true
 }
 
 var qualifiedName = regexp.MustCompile(`\w+\.\w+`)
 
 func format(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
-
-func isStruct(t types.Type) bool {
-	_, is := t.(*types.Struct)
-	return is
-}
 
 func (a api) addMembers(prefix string, t types.Type) {
 	if s, ok := t.Underlying().(*types.Struct); ok {
@@ -120,15 +129,6 @@ func (a api) addMembers(prefix string, t types.Type) {
 			a.add(prefix, method.Obj(), "")
 		}
 	}
-}
-
-func (a api) isPrivate(parameter *types.Var) bool {
-	t := types.Unalias(parameter.Type())
-	if pointer, ok := t.(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	named, ok := t.(*types.Named)
-	return ok && isInternal(named.Obj().Pkg()) && a.aliases[format(named)] == ""
 }
 
 func unnamed(tuple *types.Tuple) *types.Tuple {

@@ -34,7 +34,7 @@ func (s *cSource) lower(p *pipeline, refused map[string]string) (*lowering, erro
 	if err != nil {
 		return nil, err
 	}
-	host, loops, err := prepared.Lower(frontend.LowerOptions{AllowHost: true, OnHost: refused, Prepared: true})
+	host, loops, err := prepared.Lower(refused)
 	if err != nil {
 		return nil, err
 	}

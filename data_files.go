@@ -7,6 +7,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
+	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
 )
 
@@ -62,7 +63,7 @@ func (in Inputs) given() (frontend.Given, error) {
 		given.JSON = append(given.JSON, frontend.Source{Name: "Inputs.JSON", Text: textfile.Of(in.JSON)})
 	}
 	for _, source := range given.JSON {
-		if err := checkVersion(source.Name, source.Text); err != nil {
+		if err := jsonfile.CheckVersion(source.Name, source.Text); err != nil {
 			return given, err
 		}
 	}

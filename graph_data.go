@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
+	"cgramap/internal/files/jsonfile"
 	"cgramap/opgraph"
 )
 
@@ -25,12 +26,12 @@ func readGraphData(path, text string, g *opgraph.Graph, l *opgraph.Launch) (err 
 	}
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
-		return jsonError(path, text, err).WithHint(`the data is one JSON object, such as {"x": [1, 2, 3], "k": 5}`)
+		return jsonfile.Fault(path, text, err).WithHint(`the data is one JSON object, such as {"x": [1, 2, 3], "k": 5}`)
 	}
 	if key, repeats := repeatedKey(text); repeats {
 		return diag.Errorf(diag.Pos{File: path}, "%s is given twice", key).WithHint("remove one of the two")
 	}
-	delete(given, versionKey)
+	delete(given, jsonfile.VersionKey)
 	fault := func(name string, err error) *diag.Error {
 		return diag.Errorf(diag.Pos{File: path}, "%s: %v", name, err)
 	}
@@ -73,21 +74,6 @@ func repeatedKey(text string) (key string, repeats bool) {
 		seen[key] = true
 	}
 	return "", false
-}
-
-// jsonError gives a decoder's error its line.
-func jsonError(path, text string, err error) *diag.Error {
-	var offset int64
-	cause := err.Error()
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, cause = wrongType.Offset, "unexpected "+wrongType.Value
-		if path := wrongType.Field; path != "" { // only its last part is sure to be a key, and not the name of a Go type
-			cause += fmt.Sprintf(" for %q", path[strings.LastIndex(path, ".")+1:])
-		}
-	}
-	return diag.Errorf(diag.Pos{File: path, Line: 1 + strings.Count(text[:offset], "\n")}, "%s", cause).WithSource(text)
 }
 
 // liveInType returns the widest type in which g holds a live-in.

@@ -16,6 +16,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/internal/diag"
+	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
 	"cgramap/mapper"
 )
@@ -51,7 +52,7 @@ func readLayouts(path string) (*layoutFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkVersion(path, text), checkItems(path, text)); err != nil {
+	if err := cmp.Or(jsonfile.CheckVersion(path, text), jsonfile.CheckItems(path, text)); err != nil {
 		return nil, err
 	}
 	var file struct {
@@ -59,7 +60,7 @@ func readLayouts(path string) (*layoutFile, error) {
 		givenLoop
 	}
 	if err := json.Unmarshal([]byte(text), &file); err != nil {
-		return nil, jsonError(path, text, err)
+		return nil, jsonfile.Fault(path, text, err)
 	}
 	if slip, meant := misspeltKey([]byte(text)); slip != "" {
 		return nil, diag.Errorf(diag.Pos{File: path}, "unknown key %q", slip).WithHint("did you mean %q?", meant)

@@ -11,6 +11,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
+	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
 	"cgramap/opgraph"
 )
@@ -95,7 +96,7 @@ func parseProgram(path, text string) (*Program, error) {
 	var header savedHeader
 	switch err := json.Unmarshal([]byte(text), &header); {
 	case err != nil:
-		fault := jsonError(path, text, err)
+		fault := jsonfile.Fault(path, text, err)
 		fault.Cause = "this is not a whole saved program: " + fault.Cause
 		return nil, fault.WithHint(makeOne)
 	case header.Format != savedFormat:
@@ -104,7 +105,7 @@ func parseProgram(path, text string) (*Program, error) {
 		return nil, diag.Errorf(diag.Pos{File: path}, "this is a program of version %d, and this cgramap reads up to version %d", header.Version, savedVersion).
 			WithHint("map the kernel again, or install the cgramap that wrote it")
 	}
-	if err := checkItems(path, text); err != nil {
+	if err := jsonfile.CheckItems(path, text); err != nil {
 		return nil, err
 	}
 	p, err := decodeProgram([]byte(text))
@@ -117,7 +118,7 @@ func parseProgram(path, text string) (*Program, error) {
 func decodeProgram(text []byte) (p *Program, err error) {
 	var file savedProgram
 	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, errors.New(jsonError("", string(text), err).Cause)
+		return nil, errors.New(jsonfile.Fault("", string(text), err).Cause)
 	}
 	p = &Program{inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, loops: file.Loops, hostLoops: file.HostLoops}
 	if p.machine, err = file.Machine.parse(); err != nil {

@@ -58,7 +58,11 @@ func FuzzIR(f *testing.F) {
 	for _, text := range seedKernels {
 		k, err := frontend.Compile(source(text), frontend.Options{})
 		require.NoError(f, err)
-		host, _, err := k.Lower(frontend.LowerOptions{AllowHost: true})
+		prepared, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
+		if err != nil {
+			return
+		}
+		host, _, err := prepared.Lower(nil)
 		require.NoError(f, err)
 		f.Add(withoutPositions(k))
 		f.Add(host.IR())

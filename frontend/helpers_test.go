@@ -44,8 +44,11 @@ func cpuRun(t *testing.T, k *frontend.Kernel, in *frontend.Data) *frontend.Data 
 
 func lower(t *testing.T, k *frontend.Kernel) (*frontend.Host, []frontend.Loop) {
 	t.Helper()
-	host, loops, err := k.Lower(frontend.LowerOptions{})
+	k, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 	require.NoError(t, err)
+	host, loops, err := k.Lower(nil)
+	require.NoError(t, err)
+	require.Empty(t, host.Loops)
 	return host, loops
 }
 

@@ -8,16 +8,8 @@ import (
 	"cgramap/frontend/ir"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/passes"
-	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
-
-// LowerOptions says which loops may or must stay on the host.
-type LowerOptions struct {
-	AllowHost bool              // a loop that cannot become a graph stays, and is no error
-	OnHost    map[string]string // the names of loops that stay, each with the reason
-	Prepared  bool              // the caller has run its own passes, so the default ones do not run
-}
 
 // Loop is an innermost loop that the host launches. Its graph is in plain form, for the graph passes to clean.
 type Loop struct {
@@ -25,15 +17,10 @@ type Loop struct {
 	Graph *opgraph.Graph
 }
 
-// HostLoop is an innermost loop that the host runs itself. As an error, it is one that cannot become a graph.
+// HostLoop is an innermost loop that the host runs itself.
 type HostLoop struct {
 	Name   string
 	Reason string
-	pos    diag.Pos
-}
-
-func (l *HostLoop) Error() string {
-	return fmt.Sprintf("%s: the array cannot run this loop: %s", l.pos, l.Reason)
 }
 
 // Host is what lies outside the launched loops.
@@ -47,38 +34,24 @@ type Host struct {
 // The launch's memory is the device's: it holds the arrays that the loops name, and junk where nothing was copied in.
 type Launcher func(loop int, launch opgraph.Launch) (opgraph.Outcome, error)
 
-// Lower runs the default passes, and splits the result into a graph for each innermost loop and a host program.
-// Unless options allow it, a loop that cannot become a graph is an error of type *[HostLoop].
-func (k *Kernel) Lower(options LowerOptions) (*Host, []Loop, error) {
+// Lower splits the kernel into a graph for each innermost loop and a host program. The passes must have run.
+// A loop that cannot become a graph stays on the host, and so does one for which onHost gives a reason.
+func (k *Kernel) Lower(onHost map[string]string) (*Host, []Loop, error) {
 	if err := k.checkComplete(); err != nil {
 		return nil, nil, err
 	}
-	list := DefaultPasses()
-	if options.Prepared {
-		list = nil
-	}
-	prepared, err := k.Transform(list, TransformOptions{})
-	if err != nil {
-		return nil, nil, err
-	}
-	host, from := &Host{program: prepared.program, source: k}, k.lineage()
-	if prepared.from.written != nil {
-		from = prepared.from
-	}
+	host, from := &Host{program: k.program.Clone(), source: k}, k.lineage()
 	passes.AssumeApart(host.program)
-	launched, kept, err := lower.Lower(host.program, func(name string) string { return options.OnHost[name] })
+	launched, kept, err := lower.Lower(host.program, func(name string) string { return onHost[name] })
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, loop := range kept {
-		host.Loops = append(host.Loops, HostLoop{loop.Name, loop.Reason, loop.Pos})
-		if !options.AllowHost && options.OnHost[loop.Name] == "" {
-			return nil, nil, &host.Loops[len(host.Loops)-1]
-		}
+		host.Loops = append(host.Loops, HostLoop{loop.Name, loop.Reason})
 	}
 	passes.Simplify(host.program)
 	passes.IsolateEntry(host.program)
-	footprints := passes.Footprints(from.accesses, from.accesses.Entry)
+	footprints := k.Footprints()
 	lower.AddTransfers(host.program, launched, footprints)
 	passes.AddGuard(host.program, passes.Assumption{Function: host.program.Entry, Written: from.written, Footprints: footprints, Aliases: from.aliases})
 	lower.HoistRanges(host.program.Kernel())

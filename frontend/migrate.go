@@ -41,7 +41,7 @@ func (k *Kernel) MigrateHost(name, text string, loops []*opgraph.Graph) (*Host, 
 		params[param.Name()] = param.Var
 	}
 	footprints := footprint.Footprints{}
-	for a, touched := range k.footprints() {
+	for a, touched := range k.Footprints() {
 		isKnown := true
 		ownTerms := func(e ir.Expr) ir.Expr {
 			switch e := e.(type) {

@@ -31,7 +31,8 @@ func (k *Kernel) lineage() lineage {
 	return k.from
 }
 
-func (k *Kernel) footprints() footprint.Footprints {
+// Footprints returns the range of each array that the kernel may touch.
+func (k *Kernel) Footprints() footprint.Footprints {
 	return passes.Footprints(k.lineage().accesses, k.program.Entry)
 }
 
@@ -82,7 +83,7 @@ func (k *Kernel) For(ctx context.Context, inputs *Data) (_ *Kernel, warnings []s
 
 // areApart reports whether the inputs pass the guard that lowering would give the kernel, were all its arrays on the device.
 func (k *Kernel) areApart(ctx context.Context, inputs *Data) bool {
-	probe, footprints := k.program.Clone(), k.footprints()
+	probe, footprints := k.program.Clone(), k.Footprints()
 	kernel, guard := probe.Kernel(), &ir.Guard{Body: ir.Block{&ir.Trap{}}}
 	for _, a := range slices.Concat(kernel.Arrays(), probe.Globals) {
 		if touched, isUsed := footprints[a]; isUsed {

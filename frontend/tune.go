@@ -32,7 +32,7 @@ func (k *Kernel) Tune(ctx context.Context, inputs *Data, list []Pass, o Transfor
 		return nil, nil, err
 	}
 	choices := tune.Choose(ctx, tune.Task{
-		Program: prepared.program, Written: k.program, Footprints: k.footprints(), Data: inputs.set, FastMath: o.FastMath, Search: search,
+		Program: prepared.program, Written: k.program, Footprints: k.Footprints(), Data: inputs.set, FastMath: o.FastMath, Search: search,
 		Finish: func(p *ir.Program) (err error) {
 			for i := split; i < len(list) && err == nil; i++ {
 				err = list[i].run(p, o.forPasses())

@@ -44,7 +44,7 @@ func execute(userPasses ...frontend.Pass) {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "cgramap:", err)
+	fmt.Fprintln(os.Stderr, "cgramap:", withFlags(err.Error()))
 	if !command.SilenceUsage {
 		fmt.Fprintf(os.Stderr, "  hint: see %s --help\n", command.CommandPath())
 	}

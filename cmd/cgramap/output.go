@@ -24,6 +24,7 @@ func (o *output) print(text string, value any) error {
 	if o.json {
 		return o.printJSON(value)
 	}
+	text = withFlags(text)
 	if o.taken {
 		_, err := fmt.Fprint(os.Stderr, text)
 		return err
@@ -39,7 +40,7 @@ func (o *output) printJSON(value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return o.write(text.Bytes())
+	return o.write([]byte(withFlags(text.String())))
 }
 
 func (o *output) write(data []byte) error { return o.stream(outfile.Bytes("", data).Write) }
@@ -51,6 +52,6 @@ func (o *output) stream(write func(io.Writer) error) error {
 
 func warn(warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(os.Stderr, "cgramap: warning:", warning)
+		fmt.Fprintln(os.Stderr, "cgramap: warning:", withFlags(warning))
 	}
 }

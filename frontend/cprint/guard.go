@@ -72,7 +72,7 @@ func bit(b bool) int {
 func (f *function) extent(span ir.Span, name string) string {
 	a, o := span.Array, f.places[span.Array].object
 	switch {
-	case a.Storage != ir.Parameter && !(o.isArray() && a.IsOpen()) && (span.First == nil || o.isStruct() || !o.isArray()):
+	case a.Storage != ir.Parameter && (!o.isArray() || !a.IsOpen()) && (span.First == nil || o.isStruct() || !o.isArray()):
 		return fmt.Sprintf("&%s, sizeof %[1]s, 0, 1", name)
 	case o.isStruct() && len(dimsAt(a, 0)) == 1 && ir.IsInt(a.Dims[0].Len, 1): // a pointer to one struct
 		return fmt.Sprintf("%s, sizeof *%[1]s, 0, 1", name)

@@ -139,7 +139,7 @@ func (c *compiler) guard(s *ir.Guard) action {
 				return max(this.first, other.first) < min(this.end, other.end) && span.Conflicts(other.Span)
 			}
 			earlier[v.region] = append(earlier[v.region], this)
-			return first == end || !(span.Copied && first < 0) && !slices.ContainsFunc(earlier[v.region], meets)
+			return first == end || (!span.Copied || first >= 0) && !slices.ContainsFunc(earlier[v.region], meets)
 		})
 	}
 	return func(m *machine) jump {

@@ -1,6 +1,6 @@
 // This file bounds what saved programs and mapping files can make the decoder allocate: two bytes of a list become a whole struct.
 
-package cgramap
+package jsonfile
 
 import (
 	"encoding/json"
@@ -11,8 +11,8 @@ import (
 
 const maxListItems = 1 << 20
 
-// checkItems counts the items of all lists but a configuration's bits. It leaves any other fault to the file's reader.
-func checkItems(file, text string) error {
+// CheckItems counts the items of all lists but a configuration's bits. It leaves any other fault to the file's reader.
+func CheckItems(file, text string) error {
 	if strings.Count(text, ",")+strings.Count(text, "[") <= maxListItems { // each item follows one of them
 		return nil
 	}
