@@ -21,9 +21,9 @@ func evalSelect(f Form, condition, then, otherwise Word) Word {
 	return f.Type.Wrap(otherwise)
 }
 
-// shiftCount takes a count modulo 32, or modulo 64 in a 64-bit type.
-func shiftCount(f Form, count Word) Word {
-	return count & Word((f.Type.Bits()-1)|31)
+// ShiftCount takes a count modulo 32, or modulo 64 in a 64-bit type.
+func (t Type) ShiftCount(count Word) Word {
+	return count & Word((t.Bits()-1)|31)
 }
 
 // evalDiv rounds towards zero. A division by zero gives 0.

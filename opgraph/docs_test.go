@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/opgraph"
+	"cgramap/opgraph/passes"
 )
 
 func TestTheManualListsEveryOpcodeAndPass(t *testing.T) {
@@ -24,7 +25,7 @@ func TestTheManualListsEveryOpcodeAndPass(t *testing.T) {
 	for _, op := range opgraph.Opcodes() {
 		assert.True(t, listed[op.String()], "%s: add it to the table of opcodes in docs/graphs.md", op)
 	}
-	for _, pass := range opgraph.Passes() {
+	for _, pass := range passes.Table() {
 		assert.True(t, listed[pass.Name], "%s: add it to the table of passes in docs/graphs.md", pass)
 	}
 }

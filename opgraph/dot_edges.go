@@ -35,7 +35,7 @@ func (r *dotReader) readEdges() *diag.Error {
 		farthest := MaxDistance
 		switch kind := e.attributes["kind"]; strings.ToLower(kind) {
 		case "order", "alias":
-			r.orders, farthest = append(r.orders, e), maxOrderDistance
+			r.orders, farthest = append(r.orders, e), MaxOrderDistance
 		case "", "data", "dataflow":
 			r.nodes[e.to].inputs = append(r.nodes[e.to].inputs, e)
 		default:
@@ -78,7 +78,7 @@ func (r *dotReader) inferDistances() {
 		link(r.nodes[id].inputs)
 	}
 	link(r.orders)
-	r.breakCycles(leaving, strongComponents(successors))
+	r.breakCycles(leaving, StrongComponents(successors))
 }
 
 // impliedBackEdge returns the later operand of a phi whose edges state no distance
@@ -88,14 +88,14 @@ func (r *dotReader) impliedBackEdge(id NodeID) *dotEdge {
 	if r.graph.Nodes[id].Op != Phi || slices.ContainsFunc(inputs, func(e *dotEdge) bool { return e.hasDistance }) {
 		return nil
 	}
-	varying := slices.DeleteFunc(slices.Clone(inputs), func(e *dotEdge) bool { return r.graph.Nodes[e.from].isInvariant() })
+	varying := slices.DeleteFunc(slices.Clone(inputs), func(e *dotEdge) bool { return r.graph.Nodes[e.from].IsInvariant() })
 	switch {
 	case len(varying) == 1:
 		return varying[0]
 	case len(varying) > 1 || len(inputs) != 2:
 		return nil
 	}
-	if index, _ := parseOperand(inputs[0].attributes["operand"], Phi); index == phiLater {
+	if index, _ := parseOperand(inputs[0].attributes["operand"], Phi); index == PhiLater {
 		return inputs[0]
 	}
 	return inputs[1]
@@ -171,7 +171,7 @@ func (r *dotReader) placeOperands(id NodeID) *diag.Error {
 	for len(placed) > least && placed[len(placed)-1] == nil {
 		placed = placed[:len(placed)-1]
 	}
-	if node.swapped || (n.Op == Phi && isBackEdgeFirst(placed[phiFirst], placed[phiLater])) {
+	if node.swapped || (n.Op == Phi && isBackEdgeFirst(placed[PhiFirst], placed[PhiLater])) {
 		slices.Reverse(placed)
 	}
 	node.inputs = placed

@@ -154,7 +154,7 @@ func (r *dotReader) readImmediates(id NodeID) *diag.Error {
 			return r.nodeErrorf(id, "offset: %v", err).WithHint("write a number of elements, or $name for a live-in")
 		}
 	}
-	if !n.isInvariant() {
+	if !n.IsInvariant() {
 		return nil
 	}
 	switch text, given := attributes.First(valueKeys...); {
@@ -168,7 +168,7 @@ func (r *dotReader) readImmediates(id NodeID) *diag.Error {
 		n.Value.LiveIn = n.Name
 	}
 	if n.IsImmediate() {
-		n.Op = immediateOpcode(n.Value)
+		n.Op = n.Value.Opcode()
 	}
 	return nil
 }
@@ -222,10 +222,10 @@ func (r *dotReader) buildOperands(id NodeID, newName func(stem string) string) *
 		n := &r.graph.Nodes[id]
 		name, t := newName(fmt.Sprintf("%s_operand%d", n.Name, i)), n.operandType(i)
 		value := Immediate{Word: seededConstant(r.seed, name, t)}
-		if n.Op == Phi && i == phiFirst && len(args[phiLater].Init) > 0 {
-			value = args[phiLater].Init[0]
+		if n.Op == Phi && i == PhiFirst && len(args[PhiLater].Init) > 0 {
+			value = args[PhiLater].Init[0]
 		}
-		args[i].Node = r.graph.Add(Node{Name: name, Op: immediateOpcode(value), Form: Form{Type: t}, Value: value, Line: n.Line})
+		args[i].Node = r.graph.Add(Node{Name: name, Op: value.Opcode(), Form: Form{Type: t}, Value: value, Line: n.Line})
 	}
 	if len(args) > 0 {
 		r.graph.Nodes[id].Args = args
@@ -254,7 +254,7 @@ func (r *dotReader) initialValues(e *dotEdge) ([]Immediate, *diag.Error) {
 	case e.distance == 0:
 		return nil, r.edgeErrorf(e, "it has an initial value but no distance").WithHint("add distance=1, or remove init")
 	case len(values) == 1:
-	case r.graph.Nodes[e.to].Op == Phi && r.nodes[e.to].inputs[phiLater] == e:
+	case r.graph.Nodes[e.to].Op == Phi && r.nodes[e.to].inputs[PhiLater] == e:
 		return nil, nil
 	default:
 		values = []Immediate{{Word: seededConstant(r.seed, "", producer.ResultType())}}

@@ -13,6 +13,7 @@ import (
 	"cgramap/internal/diag"
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
+	"cgramap/opgraph/passes"
 )
 
 func requireRoundTrip(t require.TestingT, g *opgraph.Graph) {
@@ -31,7 +32,7 @@ func withoutLines(g *opgraph.Graph) *opgraph.Graph {
 }
 
 func TestDOTRoundTrips(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) { requireRoundTrip(t, c.Graph) })
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) { requireRoundTrip(t, c.Graph) })
 }
 
 func TestDOTRoundTripsAnyName(t *testing.T) {
@@ -68,7 +69,7 @@ func TestDOTText(t *testing.T) {
   sum -> sum [distance=2,init="0,1",operand=0];
   sum -> x [distance=1,kind=order,style=dashed];
 }
-`, build(t, "x = load.u8[a] $p; sum = add sum@2:0,1 x; sum -> x@1").DOT())
+`, graphtest.Build(t, "x = load.u8[a] $p; sum = add sum@2:0,1 x; sum -> x@1").DOT())
 }
 
 func TestAnOutputBetweenTwoDialectsIsRefused(t *testing.T) {
@@ -77,7 +78,7 @@ func TestAnOutputBetweenTwoDialectsIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, `g.dot:2: node "o": an output of two operands`)
 	g, err := opgraph.ReadDOT("g.dot", strings.Replace(text, "x -> o", "x -> o [operand=pred]", 1), 1)
 	require.NoError(t, err)
-	require.Equal(t, 1, count(g, opgraph.Output))
+	require.Equal(t, 1, graphtest.Count(g, opgraph.Output))
 }
 
 var dialectExamples = []struct{ name, statements, want string }{
@@ -152,7 +153,7 @@ var dialectExamples = []struct{ name, statements, want string }{
 
 func TestDialects(t *testing.T) {
 	for _, example := range dialectExamples {
-		t.Run(example.name, func(t *testing.T) { requireListing(t, example.want, read(t, example.statements)) })
+		t.Run(example.name, func(t *testing.T) { graphtest.RequireListing(t, example.want, graphtest.Read(t, example.statements)) })
 	}
 }
 
@@ -175,19 +176,19 @@ func TestSpellingsOfOneFile(t *testing.T) {
 	} {
 		g, err := opgraph.ReadDOT("g.dot", strings.NewReplacer(replacements...).Replace(plain), 1)
 		require.NoError(t, err, name)
-		requireListing(t, "x = add.u8 x@1:3 10", g)
+		graphtest.RequireListing(t, "x = add.u8 x@1:3 10", g)
 	}
 }
 
 func TestListsAndSubgraphsMeanWhatTheyDoInGraphviz(t *testing.T) {
-	want := read(t, "a [opcode=input]; b [opcode=input]; s [opcode=sub]; a -> s; b -> s")
+	want := graphtest.Read(t, "a [opcode=input]; b [opcode=input]; s [opcode=sub]; a -> s; b -> s")
 	for _, statements := range []string{
 		"a, b [opcode=input] s [opcode=sub] a, b -> s",
 		"node [opcode=input] a b s [opcode=sub] {a {b a}} -> s:in:n",
 		"subgraph ins { node [opcode=input] a } subgraph ins { b } s [opcode=sub] subgraph ins {} -> s",
 		"subgraph ins { empty=true } node [opcode=input] subgraph ins { a b } { edge [distance=1] } s [opcode=sub] a -> s b -> s",
 	} {
-		require.Equal(t, want.DOT(), read(t, statements).DOT(), statements)
+		require.Equal(t, want.DOT(), graphtest.Read(t, statements).DOT(), statements)
 	}
 }
 
@@ -232,7 +233,7 @@ func FuzzReadDOT(f *testing.F) {
 			return
 		}
 		requireRoundTrip(t, withoutLines(g))
-		graphtest.RequireSameMeaning(t, g, after(t, g, "default"), g.SeededLaunch(1, 3))
+		graphtest.RequireSameMeaning(t, g, cleaned(t, g), g.SeededLaunch(1, 3))
 	})
 }
 
@@ -303,7 +304,7 @@ func TestDamagedDOTGivesAValidGraphOrAnError(t *testing.T) {
 			require.ErrorContains(t, err, "damaged.dot:")
 			return
 		}
-		graphtest.RequireSameMeaning(t, g, after(t, g, "default"), g.SeededLaunch(1, 3))
+		graphtest.RequireSameMeaning(t, g, cleaned(t, g), g.SeededLaunch(1, 3))
 	})
 }
 
@@ -320,3 +321,13 @@ func TestSeededValuesFollowNamesNotPositions(t *testing.T) {
 	require.Equal(t, forward, run(1))
 	require.NotEqual(t, forward, run(2))
 }
+
+func cleaned(t require.TestingT, g *opgraph.Graph) *opgraph.Graph {
+	defaults, err := passes.Parse("default")
+	require.NoError(t, err)
+	g = g.Clone()
+	require.NoError(t, passes.Run(g, defaults, nil))
+	return g
+}
+
+func TestMain(m *testing.M) { graphtest.Main(m) }

@@ -41,7 +41,7 @@ func (r *dotReader) readType(id NodeID) *diag.Error {
 		}
 	}
 	n.Type = IntType(bits, !node.unsigned || n.Op == Cast)
-	if !opcodeTable[n.Op].types.has(n.Type) || (n.isInvariant() && node.holdsFraction()) {
+	if !opcodeTable[n.Op].types.has(n.Type) || (n.IsInvariant() && node.holdsFraction()) {
 		n.Type = F32
 		if bits > 32 {
 			n.Type = F64
@@ -65,7 +65,7 @@ func (r *dotReader) inferFloatTypes() {
 	for id := range NodeID(len(r.nodes)) {
 		n := &r.graph.Nodes[id]
 		for i, e := range r.nodes[id].inputs {
-			if e != nil && n.operandRole(i) == roleValue && !r.graph.Nodes[e.from].Op.IsComparison() {
+			if e != nil && n.Role(i) == RoleValue && !r.graph.Nodes[e.from].Op.IsComparison() {
 				sameType[id], sameType[e.from] = append(sameType[id], e.from), append(sameType[e.from], id)
 			}
 		}

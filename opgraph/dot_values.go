@@ -65,7 +65,7 @@ func parseInteger(text string) (Word, bool) {
 // parseValue reads a node's own value, which must fit t's width as a signed or an unsigned number.
 func parseValue(text string, t Type) (Immediate, error) {
 	m, err := parseImmediate(text, t)
-	if err == nil && m.Word != t.asUnsigned(m.Word) && m.Word != Word(t.asSigned(m.Word)) {
+	if err == nil && m.Word != t.Unsigned(m.Word) && m.Word != Word(t.asSigned(m.Word)) {
 		err = fmt.Errorf("%s does not fit type %s", text, t)
 	}
 	m.Word = t.Wrap(m.Word)

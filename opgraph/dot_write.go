@@ -39,7 +39,7 @@ func nodeAttributes(n *Node) dotfile.Attributes {
 	switch {
 	case n.Op.IsConversion():
 		attributes["from"] = n.From.String()
-	case n.isInvariant():
+	case n.IsInvariant():
 		attributes["value"] = formatImmediate(Immediate{n.Value.LiveIn, n.Type.Wrap(n.Value.Word)}, n.Type)
 	case n.Op.Class() == ClassMemory:
 		attributes["memory"] = n.Array
@@ -53,7 +53,7 @@ func nodeAttributes(n *Node) dotfile.Attributes {
 func (g *Graph) operandAttributes(n *Node, index int) dotfile.Attributes {
 	arg := n.Args[index]
 	attributes := dotfile.Attributes{"operand": strconv.Itoa(index)}
-	if arg.Distance > 0 || (n.Op == Phi && index == phiLater) {
+	if arg.Distance > 0 || (n.Op == Phi && index == PhiLater) {
 		attributes["distance"] = strconv.Itoa(arg.Distance)
 	}
 	if len(arg.Init) > 0 {

@@ -10,8 +10,8 @@ import (
 
 // The operands of a phi.
 const (
-	phiFirst = 0
-	phiLater = 1
+	PhiFirst = 0
+	PhiLater = 1
 )
 
 // Launch is what the host provides for one run of a loop.
@@ -49,6 +49,19 @@ func (g *Graph) Evaluate(l Launch, observe func(iteration int, values []Word)) (
 	return outcome, nil
 }
 
+// TraceAccesses runs g as Evaluate does, and tells visit of each load and store, with the index in Memory.Words that it touches.
+func (g *Graph) TraceAccesses(l Launch, visit func(iteration int, id NodeID, word int)) error {
+	e, err := newEvaluator(g, l)
+	if err != nil {
+		return err
+	}
+	e.onAccess = visit
+	for e.running() {
+		e.runIteration()
+	}
+	return nil
+}
+
 type evaluator struct {
 	graph     *Graph
 	launch    Launch
@@ -58,7 +71,7 @@ type evaluator struct {
 	states    []nodeState
 	iteration int
 	exited    bool
-	onAccess  func(id NodeID, word int) // if set, it learns the index in Memory.Words of each access
+	onAccess  func(iteration int, id NodeID, word int) // may be nil
 }
 
 type nodeState struct {
@@ -164,16 +177,16 @@ func (e *evaluator) run(id NodeID) Word {
 	case Const, LiveIn, Input:
 		return n.Type.Wrap(state.immediate)
 	case Phi:
-		if e.iteration < n.Args[phiLater].Distance {
-			return n.Type.Wrap(e.read(&n.Args[phiFirst]))
+		if e.iteration < n.Args[PhiLater].Distance {
+			return n.Type.Wrap(e.read(&n.Args[PhiFirst]))
 		}
-		return n.Type.Wrap(e.read(&n.Args[phiLater]))
+		return n.Type.Wrap(e.read(&n.Args[PhiLater]))
 	}
 	var operands [3]Word
 	for i := range n.Args {
 		operands[i] = e.read(&n.Args[i])
 	}
-	if i, predicated := n.predicate(); predicated && operands[i] == 0 {
+	if i, predicated := n.Predicate(); predicated && operands[i] == 0 {
 		return 0
 	}
 	switch n.Op {
@@ -196,17 +209,11 @@ func (e *evaluator) access(id NodeID, address, stored Word) Word {
 	}
 	index := state.array.Base + ElementIndex(address+state.immediate, state.array.Len)
 	if e.onAccess != nil {
-		e.onAccess(id, index)
+		e.onAccess(e.iteration, id, index)
 	}
 	words := e.launch.Memory.Words
 	if n.Op == Store {
 		words[index] = n.Type.Wrap(stored)
 	}
 	return n.Type.Wrap(words[index])
-}
-
-// predicate returns the index of a load's, store's or output's predicate, if it has one.
-func (n *Node) predicate() (index int, ok bool) {
-	_, most := n.Op.Arity()
-	return most - 1, (n.Op == Load || n.Op == Store || n.Op == Output) && len(n.Args) == most
 }

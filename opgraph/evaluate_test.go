@@ -28,12 +28,12 @@ func TestValuesByIteration(t *testing.T) {
 		"v = load[a] 0; s = store[a] 0 7; s -> v@0":         {7, 7, 7, 7, 7},
 		"v = add v@1:0 1; last = eq v 3; e = exit last":     {1, 2, 3},
 	} {
-		require.Equal(t, want, graphtest.Run(t, build(t, listing), launchWith(5, 10, 20, 30)).Values["v"], listing)
+		require.Equal(t, want, graphtest.Run(t, graphtest.Build(t, listing), launchWith(5, 10, 20, 30)).Values["v"], listing)
 	}
 }
 
 func TestOutcome(t *testing.T) {
-	g := build(t, "i = add i@1:0 1; early = slt i 3; o = output.i32 i early; never = output.i32 i 0; s = store[a] i i; stop = exit 1@3:0")
+	g := graphtest.Build(t, "i = add i@1:0 1; early = slt i 3; o = output.i32 i early; never = output.i32 i 0; s = store[a] i i; stop = exit 1@3:0")
 	trace := graphtest.Run(t, g, launchWith(9, 0, 0, 0))
 	require.Equal(t, opgraph.Outcome{Outputs: map[string]opgraph.Word{"o": 2}, Trips: 4}, trace.Outcome)
 	require.Equal(t, launchWith(0, 3, 4, 2).Memory.Words, trace.Memory)
@@ -41,15 +41,15 @@ func TestOutcome(t *testing.T) {
 }
 
 func TestOffsetsAndEmptyArrays(t *testing.T) {
-	g := read(t, `k [opcode=const, value=2]; v [opcode=load, memory=a, offset="$p"]; k -> v`)
+	g := graphtest.Read(t, `k [opcode=const, value=2]; v [opcode=load, memory=a, offset="$p"]; k -> v`)
 	require.Equal(t, []opgraph.Word{30}, graphtest.Run(t, g, launchWith(1, 10, 20, 30, 40)).Values["v"])
 	require.Equal(t, []opgraph.Word{0}, graphtest.Run(t, g, launchWith(1)).Values["v"])
 }
 
 func TestIncompleteLaunch(t *testing.T) {
-	_, err := build(t, "v = load[b] 0").Evaluate(launchWith(1), nil)
+	_, err := graphtest.Build(t, "v = load[b] 0").Evaluate(launchWith(1), nil)
 	require.ErrorContains(t, err, `no array "b"`)
-	_, err = build(t, "v = mov v@1:$q").Evaluate(launchWith(1), nil)
+	_, err = graphtest.Build(t, "v = mov v@1:$q").Evaluate(launchWith(1), nil)
 	require.ErrorContains(t, err, `no live-in "q"`)
 }
 
@@ -69,7 +69,7 @@ func TestVerifyNamesTheFault(t *testing.T) {
 		"joins node numbers 0 and 9":      func(g *opgraph.Graph) { g.Orders = []opgraph.Order{{To: 9}} },
 		"distance 0: x -> sum -> x":       func(g *opgraph.Graph) { g.Orders = []opgraph.Order{{From: sum, To: x}} },
 	} {
-		g := build(t, "x = load[a] 0; sum = add sum@1:0 x")
+		g := graphtest.Build(t, "x = load[a] 0; sum = add sum@1:0 x")
 		damaged := g.Clone()
 		damage(damaged)
 		require.ErrorContains(t, damaged.Verify(), want)
@@ -78,12 +78,12 @@ func TestVerifyNamesTheFault(t *testing.T) {
 }
 
 func TestRemoveRenumbersEdges(t *testing.T) {
-	g := build(t, "gone = input; x = input; o = output x; gone -> x@0; o -> x@1")
+	g := graphtest.Build(t, "gone = input; x = input; o = output x; gone -> x@0; o -> x@1")
 	g.Remove([]bool{true, false, false})
-	requireListing(t, "x = input; o = output x; o -> x@1", g)
+	graphtest.RequireListing(t, "x = input; o = output x; o -> x@1", g)
 }
 
 func TestNamerAvoidsNamesInUse(t *testing.T) {
-	newName := build(t, "x_2 = input").Namer()
+	newName := graphtest.Build(t, "x_2 = input").Namer()
 	require.Equal(t, []string{"x_1", "x_3"}, []string{newName("x"), newName("x")})
 }

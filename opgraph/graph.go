@@ -1,5 +1,5 @@
 // Package opgraph defines the dataflow graph of one loop body, the meaning of its
-// opcodes, its DOT form, and the passes that clean it.
+// opcodes, its verifier and evaluator, and its DOT form.
 package opgraph
 
 import (

@@ -39,7 +39,7 @@ var arithmetic = `
 
 func TestArithmetic(t *testing.T) {
 	tested := map[opgraph.Opcode]bool{}
-	for _, row := range statements(arithmetic) {
+	for _, row := range graphtest.Statements(arithmetic) {
 		fields := strings.Fields(row)
 		op, _ := opgraph.ParseOpcode(fields[0])
 		n := opgraph.Node{Op: op}
@@ -135,3 +135,5 @@ func TestElementIndexWraps(t *testing.T) {
 		require.Equal(t, want, opgraph.ElementIndex(word(address), 10), address)
 	}
 }
+
+func word(n int64) opgraph.Word { return opgraph.Word(n) }

@@ -1,63 +1,63 @@
 package opgraph
 
-import "slices"
+// Role says how a node reads one of its operands.
+type Role uint8
 
-// operandRole says how a node reads one of its operands.
-type operandRole uint8
-
+// The roles.
 const (
-	roleValue     operandRole = iota // as Form.Type
-	roleConverted                    // as Form.From
-	roleAddress                      // as an i32
-	roleCondition                    // true if any bit is set
-	roleIgnored                      // a branch's target
+	RoleValue     Role = iota // as Form.Type
+	RoleConverted             // as Form.From
+	RoleAddress               // as an i32
+	RoleCondition             // true if any bit is set
+	RoleIgnored               // a branch's target
 )
 
-func (n *Node) operandRole(index int) operandRole {
+// Role says how the node reads an operand.
+func (n *Node) Role(index int) Role {
 	least, _ := n.Op.Arity()
 	switch {
 	case index == 0 && (n.Op == Select || n.Op == Br || n.Op == Exit):
-		return roleCondition
+		return RoleCondition
 	case n.Op == Br:
-		return roleIgnored
+		return RoleIgnored
 	case index >= least:
-		return roleCondition
+		return RoleCondition
 	case index == 0 && n.Op.Class() == ClassMemory:
-		return roleAddress
+		return RoleAddress
 	case n.Op.IsConversion():
-		return roleConverted
+		return RoleConverted
 	}
-	return roleValue
+	return RoleValue
 }
 
 // operandType returns the type as which the node reads an operand; I32 for a condition.
 func (n *Node) operandType(index int) Type {
-	switch n.operandRole(index) {
-	case roleValue:
+	switch n.Role(index) {
+	case RoleValue:
 		return n.Type
-	case roleConverted:
+	case RoleConverted:
 		return n.From
 	}
 	return I32
 }
 
-// isInvariant reports whether the node's value is its Value.
-func (n *Node) isInvariant() bool { return n.IsImmediate() || n.Op == Input }
+// IsInvariant reports whether the node's value is its Value.
+func (n *Node) IsInvariant() bool { return n.IsImmediate() || n.Op == Input }
 
-// immediateOpcode returns the opcode of a node that holds m and takes no unit.
-func immediateOpcode(m Immediate) Opcode {
+// Opcode returns the opcode of a node that holds m and takes no unit.
+func (m Immediate) Opcode() Opcode {
 	if m.LiveIn != "" {
 		return LiveIn
 	}
 	return Const
 }
 
-// bitsRead returns how many of an operand's low bits can affect the node.
-func (n *Node) bitsRead(index int) int {
+// BitsRead returns how many of an operand's low bits can affect the node.
+func (n *Node) BitsRead(index int) int {
 	switch {
-	case n.operandRole(index) == roleCondition:
+	case n.Role(index) == RoleCondition:
 		return 64
-	case n.operandRole(index) == roleIgnored:
+	case n.Role(index) == RoleIgnored:
 		return 0
 	case n.Op == Cast:
 		return min(n.From.Bits(), n.Type.Bits())
@@ -65,68 +65,25 @@ func (n *Node) bitsRead(index int) int {
 	return n.operandType(index).Bits()
 }
 
-// hasFixedDistance reports whether an operand's distance means more than a delay, as that of a phi's later one does.
-func (n *Node) hasFixedDistance(index int) bool { return n.Op == Phi && index == phiLater }
+// HasFixedDistance reports whether an operand's distance means more than a delay, as that of a phi's later one does.
+func (n *Node) HasFixedDistance(index int) bool { return n.Op == Phi && index == PhiLater }
 
-func lowBits(w Word, bits int) Word { return w & (1<<bits - 1) }
+// LowBits returns w with all but its lowest bits cleared.
+func LowBits(w Word, bits int) Word { return w & (1<<bits - 1) }
 
-// immediateValue returns the Immediate that has the same low bits as a const, livein or input.
-func (n *Node) immediateValue(bits int) (Immediate, bool) {
-	if n.Value.LiveIn == "" {
-		return Immediate{Word: n.Type.Wrap(n.Value.Word)}, n.isInvariant()
-	}
-	return Immediate{LiveIn: n.Value.LiveIn}, n.isInvariant() && bits <= n.Type.Bits()
-}
-
-// agrees reports whether two immediates have the same low bits in every launch.
-func (m Immediate) agrees(other Immediate, bits int) bool {
-	return m.LiveIn == other.LiveIn && (m.LiveIn != "" || lowBits(m.Word^other.Word, bits) == 0)
-}
-
-func allAgree(values []Immediate, with Immediate, bits int) bool {
-	return !slices.ContainsFunc(values, func(m Immediate) bool { return !m.agrees(with, bits) })
-}
-
-// constant returns the word that an operand carries, if it is a literal.
-func (g *Graph) constant(arg Operand) (Word, bool) {
+// Literal returns the word that an operand carries, if it is a literal.
+func (g *Graph) Literal(arg Operand) (Word, bool) {
 	n := &g.Nodes[arg.Node]
 	return n.Type.Wrap(n.Value.Word), n.Op == Const && arg.Distance == 0
 }
 
-// isConstant reports whether an operand is a literal with the low bits of w.
-func (g *Graph) isConstant(arg Operand, w Word, bits int) bool {
-	value, ok := g.constant(arg)
-	return ok && lowBits(value^w, bits) == 0
-}
-
-// isImmediate reports whether an operand is a const or livein in every iteration.
-func (g *Graph) isImmediate(arg Operand) bool {
+// IsImmediate reports whether an operand is a const or livein in every iteration.
+func (g *Graph) IsImmediate(arg Operand) bool {
 	return arg.Distance == 0 && g.Nodes[arg.Node].IsImmediate()
 }
 
-// sameOperand reports whether two operands visibly carry the same word in every iteration.
-func (g *Graph) sameOperand(a, b Operand) bool {
-	x, y := &g.Nodes[a.Node], &g.Nodes[b.Node]
-	sameSource := a.Node == b.Node || (x.IsImmediate() && y.IsImmediate() && x.Type == y.Type && x.Value == y.Value)
-	return sameSource && a.Distance == b.Distance && slices.Equal(a.Init, b.Init)
-}
-
-// direct returns the node that computes an operand in the same iteration.
-// For a carried operand it returns a node without an opcode, which matches no pattern.
-func (g *Graph) direct(arg Operand) Node {
-	if arg.Distance > 0 {
-		return Node{}
-	}
-	return g.Nodes[arg.Node]
-}
-
-// useCounts returns the number of data edges that leave each node.
-func (g *Graph) useCounts() []int {
-	uses := make([]int, len(g.Nodes))
-	for id := range g.Nodes {
-		for _, arg := range g.Nodes[id].Args {
-			uses[arg.Node]++
-		}
-	}
-	return uses
+// Predicate returns the index of a load's, store's or output's predicate, if it has one.
+func (n *Node) Predicate() (index int, ok bool) {
+	_, most := n.Op.Arity()
+	return most - 1, (n.Op == Load || n.Op == Store || n.Op == Output) && len(n.Args) == most
 }

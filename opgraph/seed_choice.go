@@ -15,7 +15,7 @@ func (n *Node) conditionOf() (Operand, bool) {
 	if n.Op == Select || n.Op == Exit {
 		return n.Args[0], true
 	}
-	if at, predicated := n.predicate(); predicated {
+	if at, predicated := n.Predicate(); predicated {
 		return n.Args[at], true
 	}
 	return Operand{}, false

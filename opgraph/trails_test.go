@@ -20,17 +20,17 @@ func TestPrintedTrails(t *testing.T) {
 		"a = input; b = mov a; c = add b a@2:0":              "pair: a -1-> c = a -0-> b -0-> c + 2*II",
 		"a = input; b = input; c = add a b; d = sub a b@1:0": "pair: b -1-> d = b -1-> c <-0- a -0-> d + 1*II",
 	} {
-		g := build(t, listing)
+		g := graphtest.Build(t, listing)
 		var printed []string
 		for _, c := range g.Trails() {
 			printed = append(printed, c.Format(g))
 		}
-		require.Equal(t, statements(want), printed, listing)
+		require.Equal(t, graphtest.Statements(want), printed, listing)
 	}
 }
 
 func TestTrailsHoldForEverySchedule(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		g, ii := c.Graph, rapid.IntRange(1, 9).Draw(t, "II")
 		start := rapid.SliceOfN(rapid.IntRange(0, 1000), len(g.Nodes), len(g.Nodes)).Draw(t, "starts")
 		for _, constraint := range g.Trails() {
@@ -46,7 +46,7 @@ func TestTrailsHoldForEverySchedule(t *testing.T) {
 }
 
 func TestTrailsAreABasis(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		g := c.Graph
 		column := map[[2]int]int{}
 		component := map[opgraph.NodeID]opgraph.NodeID{}

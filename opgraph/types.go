@@ -90,7 +90,7 @@ func (t Type) Wrap(w Word) Word {
 	if t.IsSigned() {
 		return Word(t.asSigned(w))
 	}
-	return t.asUnsigned(w)
+	return t.Unsigned(w)
 }
 
 func (t Type) asSigned(w Word) int64 {
@@ -98,7 +98,8 @@ func (t Type) asSigned(w Word) int64 {
 	return int64(w) << spare >> spare
 }
 
-func (t Type) asUnsigned(w Word) Word {
+// Unsigned returns the low bits of w that t has, extended by zeros.
+func (t Type) Unsigned(w Word) Word {
 	spare := -typeTable[t].bits & 63
 	return w << spare >> spare
 }
@@ -136,7 +137,7 @@ func (t Type) Format(w Word) string {
 	case t.IsSigned():
 		return strconv.FormatInt(t.asSigned(w), 10)
 	}
-	return strconv.FormatUint(uint64(t.asUnsigned(w)), 10)
+	return strconv.FormatUint(uint64(t.Unsigned(w)), 10)
 }
 
 // Parse reads a decimal number that fits t. An integer may be written as 3.0 or 1e18, and is read exactly.

@@ -8,8 +8,8 @@ import (
 // MaxDistance is the most iterations that a data edge may reach back.
 const MaxDistance = 1024
 
-// maxOrderDistance is larger, because an order edge holds no values.
-const maxOrderDistance = math.MaxInt32
+// MaxOrderDistance is the most that an order edge may reach back. It is larger, because an order edge holds no values.
+const MaxOrderDistance = math.MaxInt32
 
 // nodeError is a fault that belongs to one node, so that a reader can add its line.
 type nodeError struct {
@@ -47,8 +47,8 @@ func (g *Graph) Verify() error {
 		if !g.has(o.From) || !g.has(o.To) {
 			return fmt.Errorf("an order edge joins node numbers %d and %d, but there are %d nodes", o.From, o.To, len(g.Nodes))
 		}
-		if o.Distance < 0 || o.Distance > maxOrderDistance {
-			return g.errorAt(o.To, "the order edge from %q has distance %d, outside 0 to %d", g.Nodes[o.From].Name, o.Distance, maxOrderDistance)
+		if o.Distance < 0 || o.Distance > MaxOrderDistance {
+			return g.errorAt(o.To, "the order edge from %q has distance %d, outside 0 to %d", g.Nodes[o.From].Name, o.Distance, MaxOrderDistance)
 		}
 	}
 	_, err := g.TopologicalOrder()
@@ -87,7 +87,7 @@ func (g *Graph) verifyOperands(id NodeID) error {
 		return g.errorAt(id, "%s takes %s, not %d", n.Op, n.Op.arityText(), len(n.Args))
 	}
 	for i, arg := range n.Args {
-		initOptional := n.Op == Phi && i == phiLater
+		initOptional := n.Op == Phi && i == PhiLater
 		switch {
 		case !g.has(arg.Node):
 			return g.errorAt(id, "operand %d is node number %d, but there are %d nodes", i, arg.Node, len(g.Nodes))

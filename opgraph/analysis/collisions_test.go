@@ -1,4 +1,4 @@
-package opgraph_test
+package analysis_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
 func TestOrderCollisions(t *testing.T) {
@@ -25,19 +26,19 @@ func TestOrderCollisions(t *testing.T) {
 		"s = store[a] 0 1; u = store[a] 0 2 0":                "",
 		"x = load[a] 0; y = load[a] 0":                        "",
 	} {
-		g := build(t, listing)
+		g := graphtest.Build(t, listing)
 		launch := g.SeededLaunch(1, 10)
-		orders, err := g.OrderCollisions(launch)
+		orders, err := analysis.OrderCollisions(g, launch)
 		require.NoError(t, err)
-		require.Len(t, orders, len(statements(added)), listing)
-		requireListing(t, listing+";"+added, g)
+		require.Len(t, orders, len(graphtest.Statements(added)), listing)
+		graphtest.RequireListing(t, listing+";"+added, g)
 		require.Equal(t, g.SeededLaunch(1, 10), launch, "the launch's memory must not change")
 	}
 }
 
 func TestGeneratedGraphsHaveNoUnorderedCollisions(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
-		added, err := c.Graph.OrderCollisions(c.Launch)
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+		added, err := analysis.OrderCollisions(c.Graph, c.Launch)
 		require.NoError(t, err)
 		require.Empty(t, added)
 	})
@@ -45,17 +46,17 @@ func TestGeneratedGraphsHaveNoUnorderedCollisions(t *testing.T) {
 
 // Once collisions are ordered, the order in which the nodes are listed can no longer matter.
 func TestOrderedCollisionsFixTheResult(t *testing.T) {
-	cases := graphtest.Cases(families["memory"])
+	cases := graphtest.Cases(graphtest.Families["memory"])
 	rapid.Check(t, func(t *rapid.T) {
 		c := cases.Draw(t, "case")
 		c.Graph.Orders = nil
 		g := c.Graph.Clone()
-		_, err := g.OrderCollisions(c.Launch)
+		_, err := analysis.OrderCollisions(g, c.Launch)
 		require.NoError(t, err)
 		order, err := g.TopologicalOrder()
 		require.NoError(t, err)
 		graphtest.RequireSameMeaning(t, c.Graph, renumbered(g, rapid.Permutation(order).Draw(t, "new IDs")), c.Launch)
-		again, err := g.OrderCollisions(c.Launch)
+		again, err := analysis.OrderCollisions(g, c.Launch)
 		require.NoError(t, err)
 		require.Empty(t, again)
 	})
@@ -90,11 +91,11 @@ func TestOrderAccesses(t *testing.T) {
 		"p = add i $m; q = add i $n; x = load[a] p; s = store[a] q x": "s -> x@1",
 		"r = mul $m $n; p = add i r; x = load[a] p; s = store[a] p x": "",
 	} {
-		g := build(t, counter+listing)
-		orders, err := g.OrderAccesses()
+		g := graphtest.Build(t, counter+listing)
+		orders, err := analysis.OrderAccesses(g)
 		require.NoError(t, err)
-		require.Len(t, orders, len(statements(added)), listing)
-		requireListing(t, counter+listing+";"+added, g)
+		require.Len(t, orders, len(graphtest.Statements(added)), listing)
+		graphtest.RequireListing(t, counter+listing+";"+added, g)
 	}
 }
 
@@ -110,21 +111,23 @@ func TestNoDataFindsWhatOrderAccessesLeft(t *testing.T) {
 			listing += fmt.Sprintf("p%d = add %s %d;", n, from, 100+random.IntN(4))
 			listing += fmt.Sprintf([]string{"x%[1]d = load[a] p%[1]d;", "x%[1]d = store[a] p%[1]d 1;"}[random.IntN(2)], n)
 		}
-		g := build(t, listing)
+		g := graphtest.Build(t, listing)
 		launch := g.SeededLaunch(1, 12)
 		launch.LiveIns["step"] = opgraph.Word(random.IntN(3))
 		keys, _ := launch.Memory.Find("keys")
 		for i := range launch.Trips {
 			launch.Memory.Elements(keys)[i] = opgraph.Word(random.IntN(4))
 		}
-		seen, err := g.Clone().OrderCollisions(launch)
+		seen, err := analysis.OrderCollisions(g.Clone(), launch)
 		require.NoError(t, err)
 		found += len(seen)
-		_, err = g.OrderAccesses()
+		_, err = analysis.OrderAccesses(g)
 		require.NoError(t, err)
-		left, err := g.OrderCollisions(launch)
+		left, err := analysis.OrderCollisions(g, launch)
 		require.NoError(t, err)
 		require.Empty(t, left, listing)
 	}
 	require.Greater(t, found, 300, "too few accesses met")
 }
+
+func TestMain(m *testing.M) { graphtest.Main(m) }

@@ -1,20 +1,25 @@
 // The identities of conditions and selects, which propagate-constants applies.
 
-package opgraph
+package passes
+
+import (
+	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
+)
 
 // simplifyCondition makes a condition read x in place of x != 0. A select also reads past a negation, by swapping its sides.
-func (r *rewriter) simplifyCondition(id NodeID) bool {
+func (r *rewriter) simplifyCondition(id opgraph.NodeID) bool {
 	n := r.Nodes[id]
 	for i, arg := range n.Args {
-		if n.operandRole(i) != roleCondition {
+		if n.Role(i) != opgraph.RoleCondition {
 			continue
 		}
 		test := r.direct(arg)
 		switch {
-		case test.Op == Ne && r.testsWholeWord(&test):
+		case test.Op == opgraph.Ne && r.testsWholeWord(&test):
 			r.release(arg.Node)
 			return r.setOperand(id, i, test.Args[0])
-		case n.Op == Select && r.isNegation(&test):
+		case n.Op == opgraph.Select && r.isNegation(&test):
 			r.release(arg.Node)
 			return r.setOperands(id, test.Args[0], n.Args[2], n.Args[1])
 		}
@@ -23,21 +28,21 @@ func (r *rewriter) simplifyCondition(id NodeID) bool {
 }
 
 // testsWholeWord reports whether a comparison is with zero and sees every bit that can be set in its first operand.
-func (r *rewriter) testsWholeWord(test *Node) bool {
+func (r *rewriter) testsWholeWord(test *opgraph.Node) bool {
 	bits := test.Type.Bits()
-	return r.isConstant(test.Args[1], 0, bits) && r.operandWidth(test.Args[0], widthLookBack).bits <= bits
+	return r.isConstant(test.Args[1], 0, bits) && (analysis.Fits(r.Graph, test.Args[0], opgraph.IntType(bits, true)) || analysis.Fits(r.Graph, test.Args[0], opgraph.IntType(bits, false)))
 }
 
 // isNegation reports whether n is 1 when its first operand is 0, and else 0.
-func (r *rewriter) isNegation(n *Node) bool {
-	return (n.Op == Eq && r.testsWholeWord(n)) || (n.Op == Xor && r.isConstant(n.Args[1], 1, n.Type.Bits()) && r.isBoolean(n.Args[0]))
+func (r *rewriter) isNegation(n *opgraph.Node) bool {
+	return (n.Op == opgraph.Eq && r.testsWholeWord(n)) || (n.Op == opgraph.Xor && r.isConstant(n.Args[1], 1, n.Type.Bits()) && analysis.IsBoolean(r.Graph, n.Args[0]))
 }
 
 // opposites holds the comparisons that give the other answer when their operands are swapped.
 // The orderings of floats have none, because of NaN.
-var opposites = map[Opcode]Opcode{Eq: Ne, Ne: Eq, Slt: Sle, Sle: Slt, Ult: Ule, Ule: Ult, Feq: Fne, Fne: Feq}
+var opposites = map[opgraph.Opcode]opgraph.Opcode{opgraph.Eq: opgraph.Ne, opgraph.Ne: opgraph.Eq, opgraph.Slt: opgraph.Sle, opgraph.Sle: opgraph.Slt, opgraph.Ult: opgraph.Ule, opgraph.Ule: opgraph.Ult, opgraph.Feq: opgraph.Fne, opgraph.Fne: opgraph.Feq}
 
-func (r *rewriter) invertComparison(id NodeID) bool {
+func (r *rewriter) invertComparison(id opgraph.NodeID) bool {
 	n := r.Nodes[id]
 	test := r.direct(n.Args[0])
 	opposite, ok := opposites[test.Op]
@@ -49,20 +54,20 @@ func (r *rewriter) invertComparison(id NodeID) bool {
 }
 
 // extremes holds the minimum and maximum that go with each comparison.
-var extremes = map[Opcode]struct{ least, greatest Opcode }{
-	Slt: {Smin, Smax}, Sle: {Smin, Smax}, Ult: {Umin, Umax}, Ule: {Umin, Umax},
+var extremes = map[opgraph.Opcode]struct{ least, greatest opgraph.Opcode }{
+	opgraph.Slt: {opgraph.Smin, opgraph.Smax}, opgraph.Sle: {opgraph.Smin, opgraph.Smax}, opgraph.Ult: {opgraph.Umin, opgraph.Umax}, opgraph.Ule: {opgraph.Umin, opgraph.Umax},
 }
 
-func (r *rewriter) simplifySelect(id NodeID) bool {
+func (r *rewriter) simplifySelect(id opgraph.NodeID) bool {
 	n := r.Nodes[id]
 	condition, then, otherwise := n.Args[0], n.Args[1], n.Args[2]
 	bits := n.Type.Bits()
-	switch value, known := r.constant(condition); {
+	switch value, known := r.Literal(condition); {
 	case known && value == 0:
 		return r.becomeCopy(id, otherwise)
 	case known || r.sameOperand(then, otherwise):
 		return r.becomeCopy(id, then)
-	case r.isConstant(then, 1, bits) && r.isConstant(otherwise, 0, bits) && r.isBoolean(condition):
+	case r.isConstant(then, 1, bits) && r.isConstant(otherwise, 0, bits) && analysis.IsBoolean(r.Graph, condition):
 		return r.becomeCopy(id, condition)
 	}
 	test := r.direct(condition)
@@ -80,7 +85,7 @@ func (r *rewriter) simplifySelect(id NodeID) bool {
 	t := n.Type
 	if test.Type.Bits() != bits {
 		// Neither type may change the operands, so the result is the same in the comparison's.
-		if t = test.Type; !r.fits(then, t) || !r.fits(otherwise, t) || !r.fits(then, n.Type) || !r.fits(otherwise, n.Type) {
+		if t = test.Type; !analysis.Fits(r.Graph, then, t) || !analysis.Fits(r.Graph, otherwise, t) || !analysis.Fits(r.Graph, then, n.Type) || !analysis.Fits(r.Graph, otherwise, n.Type) {
 			return false
 		}
 	}

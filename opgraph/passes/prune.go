@@ -1,6 +1,11 @@
 // The passes that decide which nodes stay, and change no arithmetic.
 
-package opgraph
+package passes
+
+import (
+	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
+)
 
 // removeDead takes the whole graph for its result if it has no store and no output.
 func removeDead(r *rewriter) {
@@ -11,12 +16,12 @@ func removeDead(r *rewriter) {
 
 // removeBranches leaves a comparison in place of a branch whose value is read.
 func removeBranches(r *rewriter) {
-	var branches, loads []NodeID
-	for id := range NodeID(len(r.Nodes)) {
+	var branches, loads []opgraph.NodeID
+	for id := range opgraph.NodeID(len(r.Nodes)) {
 		switch r.Nodes[id].Op {
-		case Br:
+		case opgraph.Br:
 			branches = append(branches, id)
-		case Load:
+		case opgraph.Load:
 			loads = append(loads, id)
 		}
 	}
@@ -24,18 +29,18 @@ func removeBranches(r *rewriter) {
 	if r.hasResults() {
 		loads = nil
 	}
-	isResult := reachable(r.successors(), loads)
+	isResult := opgraph.Reachable(r.Successors(), loads)
 	for id, servesBranch := range r.feeders(branches) {
 		if servesBranch && !isResult[id] {
-			r.release(NodeID(id))
+			r.release(opgraph.NodeID(id))
 		}
 	}
 	for _, id := range branches {
-		condition, t := r.Nodes[id].Args[0], I64
-		if r.fits(condition, I32) || r.fits(condition, U32) {
-			t = I32
+		condition, t := r.Nodes[id].Args[0], opgraph.I64
+		if analysis.Fits(r.Graph, condition, opgraph.I32) || analysis.Fits(r.Graph, condition, opgraph.U32) {
+			t = opgraph.I32
 		}
-		r.become(id, Ne, t, condition, r.addConstant(id, t, 0))
+		r.become(id, opgraph.Ne, t, condition, r.addConstant(id, t, 0))
 		r.release(id)
 	}
 }
@@ -43,7 +48,7 @@ func removeBranches(r *rewriter) {
 // distributeConstants leaves each immediate to its first use and copies it for the others.
 func distributeConstants(r *rewriter) {
 	taken := make([]bool, len(r.Nodes))
-	for id := range NodeID(len(taken)) {
+	for id := range opgraph.NodeID(len(taken)) {
 		for i, arg := range r.Nodes[id].Args {
 			if producer := r.Nodes[arg.Node]; producer.IsImmediate() && taken[arg.Node] {
 				arg.Node = r.add(id, producer.Name, producer).Node

@@ -1,11 +1,7 @@
-package opgraph_test
+package passes_test
 
 import (
-	"flag"
-	"maps"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,73 +9,26 @@ import (
 
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
+	"cgramap/opgraph/passes"
 )
 
-// TestMain fixes the seed of the property tests. The command line's -rapid flags still override these.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
-
-// families are narrow enough that each pass's patterns turn up often.
-var families = map[string]graphtest.Options{
-	"everything": {MaxOps: 20},
-	"counters":   {Opcodes: opcodes("add add add sub mul shl phi cast load store"), Types: types("i32 u8 i64"), MaxDistance: 1},
-	"copies":     {Opcodes: opcodes("phi phi mov cast cast fpcast fneg add and lshr shl select input output")},
-	"conditions": {Opcodes: opcodes("select select eq ne slt ule xor and or br exit output"), Types: types("i32 u8 i8 u64"), MaxOps: 8},
-	"cycles":     {Opcodes: opcodes("add sub xor smin smax umax select select phi input"), Types: types("i32 u16"), MaxOps: 6, MaxDistance: 1},
-	"memory":     {Opcodes: opcodes("load load store mul and sub select mov phi"), Types: types("i32")},
-}
-
-func opcodes(names string) []opgraph.Opcode { return parseAll(names, opgraph.ParseOpcode) }
-func types(names string) []opgraph.Type     { return parseAll(names, opgraph.ParseType) }
-
-func parseAll[T any](names string, parse func(string) (T, bool)) (all []T) {
-	for name := range strings.FieldsSeq(names) {
-		item, known := parse(name)
-		if !known {
-			panic("unknown name " + name)
-		}
-		all = append(all, item)
-	}
-	return all
-}
-
-func forRandomGraphs(t *testing.T, property func(*rapid.T, graphtest.Case)) {
-	for _, name := range slices.Sorted(maps.Keys(families)) {
-		cases := graphtest.Cases(families[name])
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) { property(t, cases.Draw(t, "case")) }))
-	}
-}
+func TestMain(m *testing.M) { graphtest.Main(m) }
 
 // after returns a copy of g on which the passes have run.
 func after(t require.TestingT, g *opgraph.Graph, list string) *opgraph.Graph {
-	passes, err := opgraph.ParsePasses(list)
+	chosen, err := passes.Parse(list)
 	require.NoError(t, err)
 	g = g.Clone()
-	require.NoError(t, opgraph.RunPasses(g, passes, nil))
+	require.NoError(t, passes.Run(g, chosen, nil))
 	return g
 }
 
-func count(g *opgraph.Graph, op opgraph.Opcode) (n int) {
-	for _, node := range g.Nodes {
-		if node.Op == op {
-			n++
-		}
-	}
-	return n
-}
-
 func TestPassesKeepMeaningInAnyOrder(t *testing.T) {
-	defaults, err := opgraph.ParsePasses("default")
+	defaults, err := passes.Parse("default")
 	require.NoError(t, err)
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
-		for _, passes := range [][]opgraph.Pass{defaults, rapid.Permutation(opgraph.Passes()).Draw(t, "passes")} {
-			require.NoError(t, opgraph.RunPasses(c.Graph.Clone(), passes, func(p opgraph.Pass, g *opgraph.Graph) error {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+		for _, chosen := range [][]passes.Pass{defaults, rapid.Permutation(passes.Table()).Draw(t, "passes")} {
+			require.NoError(t, passes.Run(c.Graph.Clone(), chosen, func(p passes.Pass, g *opgraph.Graph) error {
 				t.Log("after", p)
 				graphtest.RequireSameMeaning(t, c.Graph, g, c.Launch)
 				return nil
@@ -89,7 +38,7 @@ func TestPassesKeepMeaningInAnyOrder(t *testing.T) {
 }
 
 func TestSecondRunChangesNothing(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		for _, pass := range []string{"propagate-constants", "remove-branches", "remove-phis", "merge-duplicates", "remove-dead", "distribute-constants"} {
 			once := after(t, c.Graph, pass)
 			require.Equal(t, once.DOT(), after(t, once, pass).DOT(), pass)
@@ -98,14 +47,14 @@ func TestSecondRunChangesNothing(t *testing.T) {
 }
 
 func TestDefaultPassesLeaveNoBranchPhiOrSharedImmediate(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		g := after(t, c.Graph, "default")
-		require.Zero(t, count(g, opgraph.Br)+count(g, opgraph.Phi))
+		require.Zero(t, graphtest.Count(g, opgraph.Br)+graphtest.Count(g, opgraph.Phi))
 		read := map[opgraph.NodeID]bool{}
 		for _, n := range g.Nodes {
 			for _, arg := range n.Args {
-				require.False(t, read[arg.Node] && g.Nodes[arg.Node].IsImmediate(), "%s is shared", g.Nodes[arg.Node].Name)
-				read[arg.Node] = true
+				require.False(t, graphtest.Read[arg.Node] && g.Nodes[arg.Node].IsImmediate(), "%s is shared", g.Nodes[arg.Node].Name)
+				graphtest.Read[arg.Node] = true
 			}
 		}
 	})
@@ -145,7 +94,7 @@ func leastDistances(g *opgraph.Graph) map[[2]string]int {
 }
 
 func TestPassesKeepAccessesOrdered(t *testing.T) {
-	forRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
+	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		// With few order edges, data paths are what orders the accesses.
 		c.Graph.Orders = slices.DeleteFunc(c.Graph.Orders, func(opgraph.Order) bool { return rapid.Bool().Draw(t, "drop") })
 		g := after(t, c.Graph, "default")

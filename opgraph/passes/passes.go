@@ -1,11 +1,12 @@
-// Every pass keeps this contract:
+// Package passes holds the rewrites of a graph that need no machine. Every pass keeps this contract:
 //
 //   - Memory, the outputs and the number of trips come out as before.
 //   - A node that keeps its name keeps its value in every iteration.
 //   - Two memory accesses that a path of edges ordered stay ordered, if they share an array and one stores to it.
 //   - In a graph without stores and outputs every node is a result, so only one that has been replaced goes.
-
-package opgraph
+//
+// This package may change in any release.
+package passes
 
 import (
 	"fmt"
@@ -13,9 +14,10 @@ import (
 	"strings"
 
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
-// Pass is a rewrite that keeps a graph's meaning. Passes and ParsePasses are the sources of them.
+// Pass is a rewrite that keeps a graph's meaning. Table and Parse are the sources of them.
 type Pass struct {
 	Name        string
 	Description string
@@ -40,13 +42,13 @@ const defaultPasses = "remove-branches,remove-dead,propagate-constants,remove-ca
 	"merge-duplicates,propagate-constants,remove-casts,shorten-recurrences,reduce-strength," +
 	"propagate-constants,merge-duplicates,distribute-constants"
 
-// Passes returns every pass.
-func Passes() []Pass { return slices.Clone(passTable) }
+// Table returns every pass.
+func Table() []Pass { return slices.Clone(passTable) }
 
-// ParsePasses reads a list of names with commas between them. The name "none" stands for
+// Parse reads a list of names with commas between them. The name "none" stands for
 // no pass, and "default" for the default list, which an empty list also means.
-func ParsePasses(list string) ([]Pass, error) {
-	names := strings.FieldsFunc(list, isListSeparator)
+func Parse(list string) ([]Pass, error) {
+	names := strings.Fields(strings.ReplaceAll(list, ",", " "))
 	if len(names) == 0 {
 		names = []string{"default"}
 	}
@@ -57,13 +59,17 @@ func ParsePasses(list string) ([]Pass, error) {
 		case index >= 0:
 			passes = append(passes, passTable[index])
 		case strings.EqualFold(name, "default"):
-			defaults, err := ParsePasses(defaultPasses)
+			defaults, err := Parse(defaultPasses)
 			if err != nil {
 				return nil, err
 			}
 			passes = append(passes, defaults...)
 		case !strings.EqualFold(name, "none"):
-			choices := append(namesOf(passTable), "default", "none")
+			var choices []string
+			for _, pass := range passTable {
+				choices = append(choices, pass.Name)
+			}
+			choices = append(choices, "default", "none")
 			return nil, diag.Errorf(diag.Pos{}, "unknown pass %q", name).WithHint("%s", diag.Suggest(name, choices))
 		}
 	}
@@ -72,9 +78,9 @@ func ParsePasses(list string) ([]Pass, error) {
 
 func (p Pass) String() string { return p.Name }
 
-// RunPasses rewrites g in place, which renumbers its nodes, and verifies it after each pass.
+// Run rewrites g in place, which renumbers its nodes, and verifies it after each pass.
 // Then it calls after, unless that is nil; an error from it ends the run.
-func RunPasses(g *Graph, passes []Pass, after func(Pass, *Graph) error) error {
+func Run(g *opgraph.Graph, passes []Pass, after func(Pass, *opgraph.Graph) error) error {
 	if err := g.Verify(); err != nil {
 		return err
 	}

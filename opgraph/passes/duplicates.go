@@ -1,64 +1,66 @@
 // Value numbering. Nodes with the same operation on the same operands form a class,
 // and all consumers read the first node of it.
 
-package opgraph
+package passes
 
 import (
 	"cmp"
 	"fmt"
+
+	"cgramap/opgraph"
 )
 
 type expression struct {
-	op           Opcode
-	form         Form
+	op           opgraph.Opcode
+	form         opgraph.Form
 	operands     [3]operandKey
-	value        Immediate // of an input, or an access's offset
+	value        opgraph.Immediate // of an input, or an access's offset
 	array        string
 	storesBefore int // to that array, in the iteration
 }
 
 type operandKey struct {
 	present  bool
-	node     NodeID    // or one of the two below
-	value    Immediate // of an immediate, so that equal ones need not be merged
-	wrap     Type      // of a live-in
+	node     opgraph.NodeID    // or one of the two below
+	value    opgraph.Immediate // of an immediate, so that equal ones need not be merged
+	wrap     opgraph.Type      // of a live-in
 	distance int
 	initial  string
 }
 
 const (
-	immediateNode NodeID = -1 - iota
-	ownNode              // so that two counters which step alike are found equal
+	immediateNode opgraph.NodeID = -1 - iota
+	ownNode                      // so that two counters which step alike are found equal
 )
 
 type merger struct {
 	*rewriter
-	leaders      []NodeID
-	seen         map[expression]NodeID
+	leaders      []opgraph.NodeID
+	seen         map[expression]opgraph.NodeID
 	storesBefore []int
 }
 
 func mergeDuplicates(r *rewriter) {
-	m := merger{r, make([]NodeID, len(r.Nodes)), map[expression]NodeID{}, make([]int, len(r.Nodes))}
+	m := merger{r, make([]opgraph.NodeID, len(r.Nodes)), map[expression]opgraph.NodeID{}, make([]int, len(r.Nodes))}
 	stores := map[string]int{}
 	for id := range r.Nodes {
 		n := &r.Nodes[id]
-		m.leaders[id], m.storesBefore[id] = NodeID(id), stores[n.Array]
-		if n.Op == Store {
+		m.leaders[id], m.storesBefore[id] = opgraph.NodeID(id), stores[n.Array]
+		if n.Op == opgraph.Store {
 			stores[n.Array]++
 		}
 	}
-	r.settle(func(id NodeID) bool { return m.readLeaders(id) || m.classify(id) })
+	r.settle(func(id opgraph.NodeID) bool { return m.readLeaders(id) || m.classify(id) })
 }
 
-func (m *merger) leader(id NodeID) NodeID {
+func (m *merger) leader(id opgraph.NodeID) opgraph.NodeID {
 	for m.leaders[id] != id {
 		id, m.leaders[id] = m.leaders[id], m.leaders[m.leaders[id]]
 	}
 	return id
 }
 
-func (m *merger) readLeaders(id NodeID) (changed bool) {
+func (m *merger) readLeaders(id opgraph.NodeID) (changed bool) {
 	for i, arg := range m.Nodes[id].Args {
 		if leader := m.leader(arg.Node); leader != arg.Node {
 			m.release(arg.Node)
@@ -69,11 +71,11 @@ func (m *merger) readLeaders(id NodeID) (changed bool) {
 	return changed
 }
 
-func (m *merger) classify(id NodeID) (merged bool) {
+func (m *merger) classify(id opgraph.NodeID) (merged bool) {
 	if n := &m.Nodes[id]; n.IsImmediate() || n.Op.HasEffect() {
 		return false
 	}
-	for _, self := range [...]NodeID{id, ownNode} {
+	for _, self := range [...]opgraph.NodeID{id, ownNode} {
 		key := m.expression(id, self)
 		other, seen := m.seen[key]
 		if !seen {
@@ -89,24 +91,24 @@ func (m *merger) classify(id NodeID) (merged bool) {
 }
 
 // expression describes a node, with self for its edges from itself.
-func (m *merger) expression(id, self NodeID) expression {
+func (m *merger) expression(id, self opgraph.NodeID) expression {
 	n := &m.Nodes[id]
-	e := expression{op: n.Op, form: Form{Type: n.Type}, value: n.Value}
+	e := expression{op: n.Op, form: opgraph.Form{Type: n.Type}, value: n.Value}
 	switch {
 	case n.Op.IsConversion():
 		e.form = n.Form
-	case n.Op == Load:
+	case n.Op == opgraph.Load:
 		e.value, e.array, e.storesBefore = n.Offset, n.Array, m.storesBefore[id]
 	}
 	for i, arg := range n.Args {
 		key := operandKey{present: true, node: arg.Node, distance: arg.Distance}
-		if len(arg.Init) > 0 && !n.hasFixedDistance(i) {
+		if len(arg.Init) > 0 && !n.HasFixedDistance(i) {
 			key.initial = fmt.Sprintf("%#v", arg.Init)
 		}
 		switch producer := &m.Nodes[arg.Node]; {
-		case producer.Op == Const:
-			key.node, key.value = immediateNode, Immediate{Word: producer.Type.Wrap(producer.Value.Word)}
-		case producer.Op == LiveIn:
+		case producer.Op == opgraph.Const:
+			key.node, key.value = immediateNode, opgraph.Immediate{Word: producer.Type.Wrap(producer.Value.Word)}
+		case producer.Op == opgraph.LiveIn:
 			key.node, key.value, key.wrap = immediateNode, producer.Value, producer.Type
 		case arg.Node == id:
 			key.node = self

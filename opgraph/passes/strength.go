@@ -1,60 +1,65 @@
 // Strength reduction. Each operand that is base + step*k is read from a counter with that step,
-// plus at most one immediate. An access adds an immediate to its address for nothing,
+// Plus at most one immediate. An access adds an immediate to its address for nothing,
 // so counters are chosen to be few. The result is kept only if it costs less than the graph did.
 
-package opgraph
+package passes
 
 import (
 	"cmp"
 	"slices"
+
+	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
 // progression is base + step*k in type t.
 type progression struct {
-	t    Type
-	step Immediate
-	base sum
+	t    opgraph.Type
+	step opgraph.Immediate
+	base analysis.Sum
 }
 
-func (p progression) withBase(base sum) progression {
-	return progression{p.t, p.step, base.wrapped(p.t)}
+func (p progression) withBase(base analysis.Sum) progression {
+	return progression{p.t, p.step, base.Wrapped(p.t)}
 }
 
 // withoutLiteral is the same for progressions that differ by a literal.
-func (p progression) withoutLiteral() progression { return p.withBase(sum{liveIns: p.base.liveIns}) }
+func (p progression) withoutLiteral() progression {
+	return p.withBase(analysis.Sum{LiveIns: p.base.LiveIns})
+}
 
 // affineUse is an operand that a counter can serve.
 type affineUse struct {
-	consumer NodeID
+	consumer opgraph.NodeID
 	index    int
-	old      Operand
+	old      opgraph.Operand
 	progression
 	isAddress bool
 }
 
 type reducer struct {
 	*rewriter
-	counted  map[progression]Operand     // what the counters give
-	relative map[progression]progression // one of those for each withoutLiteral
-	offset   map[progression]Operand     // a counter plus an immediate
-	votes    map[progression]int         // how many progressions a counter with this start would serve
+	counted  map[progression]opgraph.Operand // what the counters give
+	relative map[progression]progression     // one of those for each withoutLiteral
+	offset   map[progression]opgraph.Operand // a counter plus an immediate
+	votes    map[progression]int             // how many progressions a counter with this start would serve
 }
 
 func reduceStrength(r *rewriter) {
 	uses := r.findAffineUses()
 	costBefore, pinnedBefore := r.cost(), slices.Clone(r.pinned)
-	s := reducer{r, map[progression]Operand{}, map[progression]progression{}, map[progression]Operand{}, countVotes(uses)}
+	s := reducer{r, map[progression]opgraph.Operand{}, map[progression]progression{}, map[progression]opgraph.Operand{}, countVotes(uses)}
 	slices.SortStableFunc(uses, func(a, b affineUse) int {
 		return cmp.Or(cmp.Compare(a.freedom(), b.freedom()), cmp.Compare(a.lead(), b.lead()))
 	})
-	var replaced []NodeID
+	var replaced []opgraph.NodeID
 	for _, use := range uses {
 		r.setOperand(use.consumer, use.index, s.provide(use))
 		replaced = append(replaced, use.old.Node)
 	}
 	for id, wasUsed := range r.feeders(replaced) {
 		if wasUsed {
-			r.release(NodeID(id))
+			r.release(opgraph.NodeID(id))
 		}
 	}
 	if r.cost() >= costBefore {
@@ -67,16 +72,16 @@ func reduceStrength(r *rewriter) {
 
 // findAffineUses returns the operands at which affine values enter the rest of the graph.
 func (r *rewriter) findAffineUses() []affineUse {
-	forms := r.findAffineForms()
+	forms := analysis.FindLinearForms(r.Graph)
 	stays := make([]bool, len(r.Nodes))
-	var pending []NodeID
-	keep := func(id NodeID) {
+	var pending []opgraph.NodeID
+	keep := func(id opgraph.NodeID) {
 		if !stays[id] {
 			stays[id], pending = true, append(pending, id)
 		}
 	}
-	for id := range NodeID(len(r.Nodes)) {
-		if forms[id].bits == 0 || !r.wasRead[id] {
+	for id := range opgraph.NodeID(len(r.Nodes)) {
+		if forms[id].Bits == 0 || !r.wasRead[id] {
 			keep(id)
 		}
 	}
@@ -85,11 +90,11 @@ func (r *rewriter) findAffineUses() []affineUse {
 		id := pending[0]
 		n := &r.Nodes[id]
 		for i, arg := range n.Args {
-			form, t := forms.ofOperand(arg), IntType(max(32, n.bitsRead(i)), true)
-			step, isImmediate := form.step.wrapped(t).immediate()
-			use := affineUse{id, i, arg, progression{t, step, form.base.wrapped(t)}, n.operandRole(i) == roleAddress}
-			if form.bits >= max(1, n.bitsRead(i)) && isImmediate && step != (Immediate{}) &&
-				len(use.base.terms()) <= 2 && !n.hasFixedDistance(i) {
+			form, t := forms.OfOperand(arg), opgraph.IntType(max(32, n.BitsRead(i)), true)
+			step, isImmediate := form.Step.Wrapped(t).Immediate()
+			use := affineUse{id, i, arg, progression{t, step, form.Base.Wrapped(t)}, n.Role(i) == opgraph.RoleAddress}
+			if form.Bits >= max(1, n.BitsRead(i)) && isImmediate && step != (opgraph.Immediate{}) &&
+				len(use.base.Terms()) <= 2 && !n.HasFixedDistance(i) {
 				uses = append(uses, use)
 			} else {
 				keep(arg.Node)
@@ -102,11 +107,11 @@ func (r *rewriter) findAffineUses() []affineUse {
 // freedom grows with the number of counters that could serve a use at no cost. The least free choose first.
 func (use affineUse) freedom() int {
 	switch {
-	case len(use.base.terms()) == 2:
+	case len(use.base.Terms()) == 2:
 		return 1
 	case !use.isAddress:
 		return 0
-	case !use.base.isLiteral():
+	case !use.base.IsLiteral():
 		return 2
 	}
 	return 3
@@ -115,21 +120,21 @@ func (use affineUse) freedom() int {
 // lead grows along the direction of counting, so that i comes before i+1, which i's counter also gives.
 func (p progression) lead() int64 {
 	if int64(p.step.Word) < 0 {
-		return -int64(p.base.constant)
+		return -int64(p.base.Constant)
 	}
-	return int64(p.base.constant)
+	return int64(p.base.Constant)
 }
 
 // starts returns the first values of the counters from which p is one immediate away, a literal first.
 func (p progression) starts() []progression {
-	terms := p.base.terms()
+	terms := p.base.Terms()
 	switch {
-	case p.base.isLiteral():
+	case p.base.IsLiteral():
 		return []progression{p}
 	case len(terms) == 1:
-		return []progression{p.withBase(sum{}), p}
+		return []progression{p.withBase(analysis.Sum{}), p}
 	}
-	return []progression{p.withBase(sumOf(terms[1])), p.withBase(sumOf(terms[0]))}
+	return []progression{p.withBase(analysis.SumOf(terms[1])), p.withBase(analysis.SumOf(terms[0]))}
 }
 
 func countVotes(uses []affineUse) map[progression]int {
@@ -145,7 +150,7 @@ func countVotes(uses []affineUse) map[progression]int {
 	return votes
 }
 
-func (s *reducer) provide(use affineUse) Operand {
+func (s *reducer) provide(use affineUse) opgraph.Operand {
 	p := use.progression
 	if _, counted := s.counted[p]; !counted && use.freedom() == 0 {
 		s.addCounter(use.old.Node, p)
@@ -159,17 +164,17 @@ func (s *reducer) provide(use affineUse) Operand {
 		return operand
 	}
 	if _, made := s.offset[p]; !made {
-		difference, _ := p.base.minus(near.base)
-		offset, _ := difference.wrapped(p.t).immediate()
-		s.offset[p] = s.addOperation(use.old.Node, Add, p.t, s.counted[near], s.addImmediate(use.old.Node, p.t, offset))
+		difference, _ := p.base.Minus(near.base)
+		offset, _ := difference.Wrapped(p.t).Immediate()
+		s.offset[p] = s.addOperation(use.old.Node, opgraph.Add, p.t, s.counted[near], s.addImmediate(use.old.Node, p.t, offset))
 	}
 	return s.offset[p]
 }
 
 // nearestCounted finds a counter's progression that is at most one immediate from p.
 func (s *reducer) nearestCounted(p progression) (progression, bool) {
-	for _, term := range p.base.terms() {
-		rest, _ := p.base.minus(sumOf(term))
+	for _, term := range p.base.Terms() {
+		rest, _ := p.base.Minus(analysis.SumOf(term))
 		if _, counted := s.counted[p.withBase(rest)]; counted {
 			return p.withBase(rest), true
 		}
@@ -179,13 +184,13 @@ func (s *reducer) nearestCounted(p progression) (progression, bool) {
 }
 
 // addCounter adds a node that gives p when read from the iteration before, and p plus its step when read at once.
-func (s *reducer) addCounter(origin NodeID, p progression) {
-	start, _ := p.base.immediate()
+func (s *reducer) addCounter(origin opgraph.NodeID, p progression) {
+	start, _ := p.base.Immediate()
 	step := s.addImmediate(origin, p.t, p.step)
-	counter := s.add(origin, "counter", Node{Op: Add, Form: Form{Type: p.t}})
-	previous := Operand{counter.Node, 1, []Immediate{start}}
+	counter := s.add(origin, "counter", opgraph.Node{Op: opgraph.Add, Form: opgraph.Form{Type: p.t}})
+	previous := opgraph.Operand{Node: counter.Node, Distance: 1, Init: []opgraph.Immediate{start}}
 	s.setOperands(counter.Node, previous, step)
-	nextBase, _ := p.base.plus(sumOf(p.step))
+	nextBase, _ := p.base.Plus(analysis.SumOf(p.step))
 	next := p.withBase(nextBase)
 	s.counted[next], s.relative[next.withoutLiteral()] = counter, next
 	s.counted[p], s.relative[p.withoutLiteral()] = previous, p
@@ -200,23 +205,23 @@ func (r *rewriter) cost() (total int) {
 	for id := range r.Nodes {
 		n := &r.Nodes[id]
 		for i, arg := range n.Args {
-			folds := n.operandRole(i) == roleAddress && arg.Distance == 0 && n.Offset == Immediate{}
+			folds := n.Role(i) == opgraph.RoleAddress && arg.Distance == 0 && n.Offset == opgraph.Immediate{}
 			needsUnit[arg.Node] = needsUnit[arg.Node] || (live[id] && !folds)
 		}
 	}
 	type counter struct {
-		affine
-		t Type
+		analysis.Linear
+		t opgraph.Type
 	}
 	counters := map[counter]bool{}
-	for id := range NodeID(len(r.Nodes)) {
-		switch n, form := &r.Nodes[id], r.basicForm(id); {
+	for id := range opgraph.NodeID(len(r.Nodes)) {
+		switch n, form := &r.Nodes[id], analysis.BasicForm(r.Graph, id); {
 		case !live[id] || n.IsImmediate():
-		case n.Op == Add && form.bits > 0:
+		case n.Op == opgraph.Add && form.Bits > 0:
 			counters[counter{form, n.Type}] = true
-		case n.Op == Mul:
+		case n.Op == opgraph.Mul:
 			total += multiplyCost
-		case n.Op != Add || needsUnit[id] || !slices.ContainsFunc(n.Args, r.isImmediate):
+		case n.Op != opgraph.Add || needsUnit[id] || !slices.ContainsFunc(n.Args, r.IsImmediate):
 			total += operationCost
 		}
 	}

@@ -1,4 +1,4 @@
-package opgraph_test
+package graphtest
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 	"cgramap/opgraph"
 )
 
-// read parses the statements of a DOT graph.
-func read(t require.TestingT, statements string) *opgraph.Graph {
-	g, err := opgraph.ReadDOT("test.dot", "digraph {"+statements+"}", 1)
+// Read parses the statements of a DOT graph.
+func Read(t require.TestingT, text string) *opgraph.Graph {
+	g, err := opgraph.ReadDOT("test.dot", "digraph {"+text+"}", 1)
 	require.NoError(t, err)
 	return g
 }
@@ -24,15 +24,15 @@ var (
 	orderPattern     = regexp.MustCompile(`^(\w+) -> (\w+)@(\d+)$`)
 )
 
-// build makes a graph from a listing. Its statements, with semicolons or newlines between them, are
+// Build makes a graph from a listing. Its statements, with semicolons or newlines between them, are
 //
 //	name = opcode.type.from[array] operand...
 //	from -> to@distance
 //
 // where an operand is a number, a $livein or a node's name, perhaps followed by @distance:init,init.
-func build(t require.TestingT, listing string) *opgraph.Graph {
+func Build(t require.TestingT, listing string) *opgraph.Graph {
 	var nodes, edges strings.Builder
-	for _, statement := range statements(listing) {
+	for _, statement := range Statements(listing) {
 		if m := orderPattern.FindStringSubmatch(statement); m != nil {
 			fmt.Fprintf(&edges, "%s -> %s [kind=order, distance=%s]\n", m[1], m[2], m[3])
 			continue
@@ -50,19 +50,20 @@ func build(t require.TestingT, listing string) *opgraph.Graph {
 			fmt.Fprintf(&edges, "%s -> %s [operand=%d, distance=\"0%s\", init=%q]\n", source, m[1], i, parts[2], parts[3])
 		}
 	}
-	return read(t, nodes.String()+edges.String())
+	return Read(t, nodes.String()+edges.String())
 }
 
-func statements(listing string) []string {
-	var list []string
+// Statements cuts a listing at its semicolons and newlines.
+func Statements(listing string) []string {
+	var all []string
 	for _, statement := range strings.FieldsFunc(listing, func(r rune) bool { return r == ';' || r == '\n' }) {
-		list = append(list, strings.TrimSpace(statement))
+		all = append(all, strings.TrimSpace(statement))
 	}
-	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
+	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }
 
-// list prints a graph's operations and order edges as build reads them.
-func list(g *opgraph.Graph) (lines []string) {
+// List prints a graph's operations and order edges as build reads them.
+func List(g *opgraph.Graph) (lines []string) {
 	for _, n := range g.Nodes {
 		if n.IsImmediate() {
 			continue
@@ -110,14 +111,24 @@ func listOperand(g *opgraph.Graph, arg opgraph.Operand) string {
 	return text
 }
 
-func requireListing(t require.TestingT, want string, g *opgraph.Graph) {
-	require.ElementsMatch(t, statements(want), list(g), "got: %s", strings.Join(list(g), "; "))
+// RequireListing checks that g has the statements of want, in any order.
+func RequireListing(t require.TestingT, want string, g *opgraph.Graph) {
+	require.ElementsMatch(t, Statements(want), List(g), "got: %s", strings.Join(List(g), "; "))
 }
 
-func nodeNamed(t require.TestingT, g *opgraph.Graph, name string) opgraph.Node {
+// NodeNamed fails if g has no such node.
+func NodeNamed(t require.TestingT, g *opgraph.Graph, name string) opgraph.Node {
 	index := slices.IndexFunc(g.Nodes, func(n opgraph.Node) bool { return n.Name == name })
 	require.GreaterOrEqual(t, index, 0, "no node %s", name)
 	return g.Nodes[index]
 }
 
-func word(n int64) opgraph.Word { return opgraph.Word(n) }
+// Count returns how many nodes have an opcode.
+func Count(g *opgraph.Graph, op opgraph.Opcode) (n int) {
+	for _, node := range g.Nodes {
+		if node.Op == op {
+			n++
+		}
+	}
+	return n
+}

@@ -5,7 +5,9 @@
 //
 // where s lies on the cycle and a, b and c do not. Only integers are regrouped, which is exact.
 
-package opgraph
+package passes
+
+import "cgramap/opgraph"
 
 type shortener struct {
 	*rewriter
@@ -15,14 +17,14 @@ type shortener struct {
 
 // update is an operation that combines a value on a cycle with one from outside it.
 type update struct {
-	op           Opcode
-	state, input Operand
+	op           opgraph.Opcode
+	state, input opgraph.Operand
 }
 
 func shortenRecurrences(r *rewriter) {
-	s := shortener{r, strongComponents(r.users), r.useCounts()}
-	for id := range NodeID(len(s.uses)) {
-		if r.Nodes[id].Op == Select {
+	s := shortener{r, opgraph.StrongComponents(r.users), r.useCounts()}
+	for id := range opgraph.NodeID(len(s.uses)) {
+		if r.Nodes[id].Op == opgraph.Select {
 			s.hoistSelect(id)
 		} else {
 			s.regroup(id)
@@ -30,15 +32,17 @@ func shortenRecurrences(r *rewriter) {
 	}
 }
 
-func (s *shortener) onCycle(id NodeID, arg Operand) bool {
+func (s *shortener) onCycle(id opgraph.NodeID, arg opgraph.Operand) bool {
 	return s.isOriginal(arg.Node) && s.component[arg.Node] == s.component[id]
 }
 
-func isExtreme(op Opcode) bool { return op == Smin || op == Smax || op == Umin || op == Umax }
+func isExtreme(op opgraph.Opcode) bool {
+	return op == opgraph.Smin || op == opgraph.Smax || op == opgraph.Umin || op == opgraph.Umax
+}
 
-func (s *shortener) asUpdate(id NodeID) (update, bool) {
+func (s *shortener) asUpdate(id opgraph.NodeID) (update, bool) {
 	n := &s.Nodes[id]
-	if !isModular(n.Op) && !isExtreme(n.Op) && n.Op != Sub {
+	if !isModular(n.Op) && !isExtreme(n.Op) && n.Op != opgraph.Sub {
 		return update{}, false
 	}
 	u := update{n.Op, n.Args[0], n.Args[1]}
@@ -49,7 +53,7 @@ func (s *shortener) asUpdate(id NodeID) (update, bool) {
 }
 
 // privateUpdate returns the update that computes an operand of id, if nothing else reads it and it can be done in id's type.
-func (s *shortener) privateUpdate(id NodeID, arg Operand) (update, bool) {
+func (s *shortener) privateUpdate(id opgraph.NodeID, arg opgraph.Operand) (update, bool) {
 	if arg.Distance > 0 || !s.onCycle(id, arg) || s.uses[arg.Node] != 1 {
 		return update{}, false
 	}
@@ -58,21 +62,21 @@ func (s *shortener) privateUpdate(id NodeID, arg Operand) (update, bool) {
 	return u, ok && (spareBits == 0 || (spareBits > 0 && !isExtreme(u.op)))
 }
 
-func (s *shortener) regroup(id NodeID) {
+func (s *shortener) regroup(id opgraph.NodeID) {
 	outer, ok := s.asUpdate(id)
 	if !ok {
 		return
 	}
 	inner, ok := s.privateUpdate(id, outer.state)
-	isSum := func(op Opcode) bool { return op == Add || op == Sub }
+	isSum := func(op opgraph.Opcode) bool { return op == opgraph.Add || op == opgraph.Sub }
 	combine := inner.op
 	switch {
 	case !ok:
 		return
 	case isSum(inner.op) && inner.op == outer.op:
-		combine = Add
+		combine = opgraph.Add
 	case isSum(inner.op) && isSum(outer.op):
-		combine = Sub
+		combine = opgraph.Sub
 	case inner.op != outer.op:
 		return
 	}
@@ -81,7 +85,7 @@ func (s *shortener) regroup(id NodeID) {
 	s.become(id, inner.op, t, inner.state, s.addOperation(id, combine, t, inner.input, outer.input))
 }
 
-func (s *shortener) hoistSelect(id NodeID) {
+func (s *shortener) hoistSelect(id opgraph.NodeID) {
 	n := s.Nodes[id]
 	if n.Type.IsFloat() || s.onCycle(id, n.Args[0]) {
 		return
@@ -101,17 +105,17 @@ func (s *shortener) hoistSelect(id NodeID) {
 	default:
 		return
 	}
-	s.become(id, then.op, n.Type, then.state, s.addOperation(id, Select, n.Type, n.Args[0], then.input, otherwise.input))
+	s.become(id, then.op, n.Type, then.state, s.addOperation(id, opgraph.Select, n.Type, n.Args[0], then.input, otherwise.input))
 }
 
 // idleUpdate returns u with an input that leaves the state as it is.
-func (s *shortener) idleUpdate(id NodeID, u update) update {
+func (s *shortener) idleUpdate(id opgraph.NodeID, u update) update {
 	t := s.Nodes[id].Type
 	identity, _ := rightIdentity(u.op)
-	switch lowest := Word(1) << (t.Bits() - 1); u.op {
-	case Smax:
+	switch lowest := opgraph.Word(1) << (t.Bits() - 1); u.op {
+	case opgraph.Smax:
 		identity = lowest
-	case Smin:
+	case opgraph.Smin:
 		identity = lowest - 1
 	}
 	u.input = s.addConstant(id, t, identity)

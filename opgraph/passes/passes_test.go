@@ -1,4 +1,4 @@
-package opgraph_test
+package passes_test
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
+	"cgramap/opgraph/passes"
 )
 
 // loopControl is what a counted loop brings along.
@@ -147,9 +148,9 @@ var passExamples = []struct{ name, passes, before, after string }{
 func TestPassExamples(t *testing.T) {
 	for _, example := range passExamples {
 		t.Run(example.name, func(t *testing.T) {
-			before := build(t, example.before)
+			before := graphtest.Build(t, example.before)
 			g := after(t, before, example.passes)
-			requireListing(t, example.after, g)
+			graphtest.RequireListing(t, example.after, g)
 			for seed := range uint64(4) {
 				graphtest.RequireSameMeaning(t, before, g, before.SeededLaunch(seed, 9))
 			}
@@ -163,9 +164,9 @@ func TestEveryOpcodeWithAnEvaluatorFolds(t *testing.T) {
 			continue
 		}
 		_, most := op.Arity()
-		before := build(t, fmt.Sprintf("n = %s%s; o = output n", op, strings.Repeat(" 3", most)))
+		before := graphtest.Build(t, fmt.Sprintf("n = %s%s; o = output n", op, strings.Repeat(" 3", most)))
 		g := after(t, before, "propagate-constants")
-		require.Equal(t, opgraph.Const, nodeNamed(t, g, "n").Op, op)
+		require.Equal(t, opgraph.Const, graphtest.NodeNamed(t, g, "n").Op, op)
 		graphtest.RequireSameMeaning(t, before, g, before.SeededLaunch(1, 2))
 	}
 }
@@ -187,40 +188,40 @@ func TestStrengthReductionOfRandomAddresses(t *testing.T) {
 				listing += fmt.Sprintf(use, name)
 			}
 		}
-		g := build(t, listing)
-		for _, passes := range []string{"reduce-strength", "default"} {
-			graphtest.RequireSameMeaning(t, g, after(t, g, passes), g.SeededLaunch(1, 5))
+		g := graphtest.Build(t, listing)
+		for _, chosen := range []string{"reduce-strength", "default"} {
+			graphtest.RequireSameMeaning(t, g, after(t, g, chosen), g.SeededLaunch(1, 5))
 		}
 	})
 }
 
 func TestParsePasses(t *testing.T) {
-	passes, err := opgraph.ParsePasses(" Remove-Phis, remove-dead ,")
+	chosen, err := passes.Parse(" Remove-Phis, remove-dead ,")
 	require.NoError(t, err)
-	require.Equal(t, "[remove-phis remove-dead]", fmt.Sprint(passes))
+	require.Equal(t, "[remove-phis remove-dead]", fmt.Sprint(chosen))
 
-	passes, err = opgraph.ParsePasses("none")
+	chosen, err = passes.Parse("none")
 	require.NoError(t, err)
-	require.Empty(t, passes)
+	require.Empty(t, chosen)
 
-	passes, err = opgraph.ParsePasses("")
+	chosen, err = passes.Parse("")
 	require.NoError(t, err)
-	defaults, err := opgraph.ParsePasses("Default")
+	defaults, err := passes.Parse("Default")
 	require.NoError(t, err)
-	require.NotEmpty(t, passes)
-	require.Equal(t, fmt.Sprint(defaults), fmt.Sprint(passes))
+	require.NotEmpty(t, chosen)
+	require.Equal(t, fmt.Sprint(defaults), fmt.Sprint(chosen))
 
-	_, err = opgraph.ParsePasses("remove-phi")
+	_, err = passes.Parse("remove-phi")
 	require.ErrorContains(t, err, `did you mean "remove-phis"?`)
 }
 
 func TestRunPassesStopsAtTheHooksError(t *testing.T) {
-	passes, err := opgraph.ParsePasses("remove-phis,remove-dead")
+	chosen, err := passes.Parse("remove-phis,remove-dead")
 	require.NoError(t, err)
-	g := build(t, loopControl+"x = input; o = output x")
+	g := graphtest.Build(t, loopControl+"x = input; o = output x")
 	stop := errors.New("stop")
-	err = opgraph.RunPasses(g, passes, func(opgraph.Pass, *opgraph.Graph) error { return stop })
+	err = passes.Run(g, chosen, func(passes.Pass, *opgraph.Graph) error { return stop })
 	require.ErrorIs(t, err, stop)
 	require.ErrorContains(t, err, "remove-phis")
-	require.Equal(t, 1, count(g, opgraph.Br))
+	require.Equal(t, 1, graphtest.Count(g, opgraph.Br))
 }
