@@ -13,6 +13,7 @@ import (
 	"cgramap/internal/pricing"
 	"cgramap/mapper"
 	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 // Auto is what Options.Auto has chosen.
@@ -122,7 +123,7 @@ func (p *pricer) timing(plain *opgraph.Graph, precision pricing.Precision) (t pr
 		return known.(pricing.Timing)
 	}
 	g := plain.Clone()
-	if opgraph.RunPasses(g, p.passes.graph, nil) != nil {
+	if graphpasses.Run(g, p.passes.graph, nil) != nil {
 		return t
 	}
 	if precision == pricing.Forecast {

@@ -12,6 +12,7 @@ import (
 	"cgramap/arch"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
 // maxGraphValues bounds trips times nodes, since a run keeps them all.
@@ -71,11 +72,11 @@ func (s *graphSource) run(ctx context.Context, in Inputs) (*Run, error) {
 
 func (s *graphSource) runLaunch(launch opgraph.Launch) (*Run, error) {
 	fitted := &graphSource{file: s.file, graph: s.graph.Clone()}
-	possible, err := fitted.graph.OrderAccesses()
+	possible, err := analysis.OrderAccesses(fitted.graph)
 	if err != nil {
 		return nil, err
 	}
-	wrapped, err := fitted.graph.OrderCollisions(launch)
+	wrapped, err := analysis.OrderCollisions(fitted.graph, launch)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 // Lowering is the name of the [Stage] between the IR passes and the graph passes.
@@ -37,7 +38,7 @@ type Stage struct {
 type pipeline struct {
 	PassOptions
 	ir      []frontend.Pass
-	graph   []opgraph.Pass
+	graph   []graphpasses.Pass
 	namedIR string            // an IR pass that the list names itself, if any
 	visit   func(Stage) error // may be nil
 	visited int
@@ -49,7 +50,7 @@ func parsePipeline(list string, o PassOptions) (*pipeline, error) {
 	}
 	irPasses := slices.Concat(frontend.Passes(), o.UserPasses)
 	graphNames := []string{"default", "none"}
-	for _, pass := range opgraph.Passes() {
+	for _, pass := range graphpasses.Table() {
 		graphNames = append(graphNames, pass.Name)
 	}
 	known := slices.Clone(graphNames)
@@ -77,7 +78,7 @@ func parsePipeline(list string, o PassOptions) (*pipeline, error) {
 		p.ir = frontend.DefaultPasses()
 	}
 	var err error
-	p.graph, err = opgraph.ParsePasses(strings.Join(graphList, ","))
+	p.graph, err = graphpasses.Parse(strings.Join(graphList, ","))
 	return p, err
 }
 
@@ -115,7 +116,7 @@ func (p *pipeline) runGraphPasses(lowered *lowering) error {
 	stages := make([][]*opgraph.Graph, len(p.graph))
 	for _, g := range lowered.loops {
 		done := 0
-		err := opgraph.RunPasses(g, p.graph, func(_ opgraph.Pass, g *opgraph.Graph) error {
+		err := graphpasses.Run(g, p.graph, func(_ graphpasses.Pass, g *opgraph.Graph) error {
 			if p.visit != nil {
 				stages[done] = append(stages[done], g.Clone())
 			}

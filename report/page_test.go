@@ -13,7 +13,7 @@ import (
 
 	"cgramap"
 	"cgramap/archs"
-	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 // pageCase is a kernel's name or file, and how to map it.
@@ -125,7 +125,7 @@ func TestPageHasTheSimulatorsValuesOnEveryMachine(t *testing.T) {
 
 func TestPageHasTheGraphAfterEachPass(t *testing.T) {
 	s := pageCase{kernel: "editdist", arch: "4x4"}.show(t)
-	passes, err := opgraph.ParsePasses("default")
+	passes, err := graphpasses.Parse("default")
 	require.NoError(t, err)
 	final, _, err := s.program.Kernel().Graphs("", cgramap.PassOptions{})
 	require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 	"cgramap"
 	"cgramap/frontend"
 	"cgramap/internal/diag"
-	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 // optResult is what opt prints for --json.
@@ -73,7 +73,7 @@ func (c *optCommand) checkFlags() error {
 		return errors.New("--data, --arg and --max-steps are the inputs of --check-passes, which was not given")
 	}
 	names := strings.Fields(strings.ToLower(strings.ReplaceAll(c.passes.list, ",", " ")))
-	for _, pass := range opgraph.Passes() {
+	for _, pass := range graphpasses.Table() {
 		if slices.Contains(names, pass.Name) && !c.passes.checks && len(c.passes.dumpAfter) == 0 {
 			return diag.Errorf(diag.Pos{}, "%s is a graph pass, and opt prints IR", pass.Name).WithHint("cgramap graph prints the graphs after it")
 		}

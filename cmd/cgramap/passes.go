@@ -13,7 +13,7 @@ import (
 
 	"cgramap"
 	"cgramap/frontend"
-	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 type passFlags struct {
@@ -104,10 +104,10 @@ func listPasses(userPasses []frontend.Pass) (l passListing) {
 	for _, pass := range frontend.DefaultPasses() {
 		l.IR.Default = append(l.IR.Default, pass.Name)
 	}
-	for _, pass := range opgraph.Passes() {
+	for _, pass := range graphpasses.Table() {
 		l.Graph.Passes = append(l.Graph.Passes, listedPass{pass.Name, pass.Description})
 	}
-	defaults, _ := opgraph.ParsePasses("default") // a name that it always knows
+	defaults, _ := graphpasses.Parse("default") // a name that it always knows
 	for _, pass := range defaults {
 		l.Graph.Default = append(l.Graph.Default, pass.Name)
 	}

@@ -53,8 +53,8 @@ func TestDefaultPassesLeaveNoBranchPhiOrSharedImmediate(t *testing.T) {
 		read := map[opgraph.NodeID]bool{}
 		for _, n := range g.Nodes {
 			for _, arg := range n.Args {
-				require.False(t, graphtest.Read[arg.Node] && g.Nodes[arg.Node].IsImmediate(), "%s is shared", g.Nodes[arg.Node].Name)
-				graphtest.Read[arg.Node] = true
+				require.False(t, read[arg.Node] && g.Nodes[arg.Node].IsImmediate(), "%s is shared", g.Nodes[arg.Node].Name)
+				read[arg.Node] = true
 			}
 		}
 	})

@@ -8,7 +8,7 @@ import (
 
 	"cgramap"
 	"cgramap/mapper"
-	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
 
 // Plan is the options that a pair is mapped with, and the checks that it gets besides the usual ones.
@@ -35,7 +35,7 @@ func PlanOf(seed uint64) Plan {
 	case n < 14:
 		p.Options.Passes = "none"
 	case n < 24:
-		passes, names := opgraph.Passes(), make([]string, 1+r.IntN(5))
+		passes, names := graphpasses.Table(), make([]string, 1+r.IntN(5))
 		for i := range names {
 			names[i] = passes[r.IntN(len(passes))].Name
 		}

@@ -10,7 +10,7 @@ const (
 
 var bugs = []bug{
 	{"C", "unsigned does not win over int", "frontend/internal/cfront/types.go", "x.Bits() == y.Bits() && !x.IsSigned()", "x.Bits() == y.Bits() && x.IsSigned()"},
-	{"C", "the remainder of a negative number is wrong", "opgraph/opcodes.go", "a - evalDiv(f, a, b, 0)*b", "f.Type.asUnsigned(a) % max(f.Type.asUnsigned(b), 1)"},
+	{"C", "the remainder of a negative number is wrong", "opgraph/opcodes.go", "a - evalDiv(f, a, b, 0)*b", "f.Type.Unsigned(a) % max(f.Type.Unsigned(b), 1)"},
 	{"IR passes", "a fact outlives an assignment in a branch", "frontend/analysis/knowledge.go", "k.forget(ir.Block{s}.Assigned())\n\t}\n\treturn result", "}\n\treturn result"},
 	{"IR passes", "a deferred store also runs where no call was made", "frontend/passes/tailcall.go", "t.assign(called, ir.Int(0))", "t.assign(called, ir.Int(1))"},
 	{"IR passes", "a split product starts at 0", "frontend/nest/unroll.go", "pick(opgraph.Mul, opgraph.Fmul), 1", "pick(opgraph.Mul, opgraph.Fmul), 0"},
@@ -28,10 +28,10 @@ var bugs = []bug{
 	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "edges[[2]int{i, j}] = 0", ""},
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
 	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
-	{"graph passes", "a sign extension is skipped", "opgraph/width.go", "return other.bits == 64 || w.signedBits() <= other.bits", "return w.bits <= other.bits"},
-	{"graph passes", "counters with different starts are merged", "opgraph/pass_duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
-	{"graph passes", "a signed division becomes a shift", "opgraph/pass_constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
-	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/pass_recurrences.go", "combine = Add", "combine = inner.op"},
+	{"graph passes", "a sign extension is skipped", "opgraph/analysis/width.go", "return other.bits == 64 || w.signedBits() <= other.bits", "return w.bits <= other.bits"},
+	{"graph passes", "counters with different starts are merged", "opgraph/passes/duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
+	{"graph passes", "a signed division becomes a shift", "opgraph/passes/constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
+	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = Add", "combine = inner.op"},
 	{"rewriting", "a store may run before the last iteration's exit", "mapper/internal/legalize/legalize.go", "To: id, Distance: 1}", "To: id, Distance: 2}"},
 	{"rewriting", "an address generator starts one step early", "mapper/internal/legalize/access.go", "start.Word += stride.Word", ""},
 	{"rewriting", "a negative dividend is not biased", "mapper/internal/legalize/expand.go", "sign, r.literal(t, size-1)", "sign, r.literal(t, 0)"},
