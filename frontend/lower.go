@@ -42,12 +42,12 @@ func (k *Kernel) Lower(onHost map[string]string) (*Host, []Loop, error) {
 	}
 	host, from := &Host{program: k.program.Clone(), source: k}, k.lineage()
 	passes.AssumeApart(host.program)
-	launched, kept, err := lower.Lower(host.program, func(name string) string { return onHost[name] })
+	launched, kept, err := lower.Lower(host.program, func(id lower.LoopID) string { return onHost[id.String()] })
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, loop := range kept {
-		host.Loops = append(host.Loops, HostLoop{loop.Name, loop.Reason})
+		host.Loops = append(host.Loops, HostLoop{loop.ID.String(), loop.Reason})
 	}
 	passes.Simplify(host.program)
 	passes.IsolateEntry(host.program)
@@ -60,7 +60,7 @@ func (k *Kernel) Lower(onHost map[string]string) (*Host, []Loop, error) {
 	}
 	loops := make([]Loop, len(launched))
 	for i, loop := range launched {
-		loops[i] = Loop{loop.Name, loop.Graph}
+		loops[i] = Loop{loop.ID.String(), loop.Graph}
 	}
 	return host, loops, nil
 }

@@ -25,16 +25,20 @@ func (k *Kernel) MigrateHost(name, text string, loops []*opgraph.Graph) (*Host, 
 		f.Body = slices.DeleteFunc(f.Body, func(s ir.Stmt) bool { _, isTransfer := s.(*ir.Transfer); return isTransfer })
 	}
 	passes.IsolateEntry(p)
-	var launched []lower.Loop
-	for _, g := range loops {
-		launched = append(launched, lower.Loop{Graph: g})
-	}
 
 	// The two programs were read apart, so only names say which of their arrays and parameters are the same.
 	arrays, params := map[string]*ir.Array{}, map[string]*ir.Var{}
 	for _, f := range p.Funcs {
 		for _, a := range slices.Concat(f.Locals, p.Kernel().Arrays(), p.Globals) {
 			arrays[a.Name] = a
+		}
+	}
+	launched := make([]lower.Loop, len(loops))
+	for i, g := range loops {
+		for _, n := range g.Nodes {
+			if a := arrays[n.Array]; a != nil {
+				launched[i].Arrays = append(launched[i].Arrays, a)
+			}
 		}
 	}
 	for _, param := range p.Kernel().Params {

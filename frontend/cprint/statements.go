@@ -148,7 +148,7 @@ func (f *function) loopStatement(s *ir.Loop, start *ir.Assign) {
 		f.line("while (%s) {", f.expr(s.Cond).text)
 	}
 	f.inside(func() {
-		f.statements(s.Body)
+		f.statements(s.WrittenBody())
 		f.label(to.next)
 		f.statements(next)
 	})

@@ -1,32 +1,43 @@
-// A fallback is the loops as written behind the test that guards a faster version of them. Ordinary data never
-// reaches it, so passes leave it alone and it stays on the host. Its mark is a pragma, which stored IR and printed C keep.
+// This file marks loops as fallbacks, and carries the mark through stored IR and printed C, where it is a pragma in the loop's body.
 
 package ir
 
 import "slices"
 
-const fallbackMark = "cgramap fallback"
+const fallbackPragma = "cgramap fallback"
 
-// MarkFallback marks the outermost loops of b.
+// MarkFallback sets Fallback on the outermost loops of b.
 func MarkFallback(b Block) {
 	for _, s := range b {
-		loop, isLoop := s.(*Loop)
-		switch {
-		case !isLoop:
-			for _, inner := range Blocks(s) {
-				MarkFallback(*inner)
-			}
-		case !IsFallback(loop):
-			loop.Body = slices.Concat(Block{&Pragma{loop.At, fallbackMark}}, loop.Body)
+		if loop, isLoop := s.(*Loop); isLoop {
+			loop.Fallback = true
+			continue
+		}
+		for _, inner := range Blocks(s) {
+			MarkFallback(*inner)
 		}
 	}
 }
 
-// IsFallback reports whether s is a loop that [MarkFallback] has marked.
+// IsFallback reports whether s is a loop that has Fallback set.
 func IsFallback(s Stmt) bool {
 	loop, isLoop := s.(*Loop)
-	return isLoop && slices.ContainsFunc(loop.Body, func(s Stmt) bool {
+	return isLoop && loop.Fallback
+}
+
+// WrittenBody returns the body for a printer: that of a fallback starts with the pragma which says so.
+func (l *Loop) WrittenBody() Block {
+	if !l.Fallback {
+		return l.Body
+	}
+	return slices.Concat(Block{&Pragma{l.At, fallbackPragma}}, l.Body)
+}
+
+// SetWrittenBody is the inverse of [Loop.WrittenBody], for a parser.
+func (l *Loop) SetWrittenBody(written Block) {
+	l.Body = slices.DeleteFunc(written, func(s Stmt) bool {
 		pragma, isPragma := s.(*Pragma)
-		return isPragma && pragma.Text == fallbackMark
+		return isPragma && pragma.Text == fallbackPragma
 	})
+	l.Fallback = len(l.Body) < len(written)
 }

@@ -153,6 +153,11 @@ type (
 		Label      *Label
 		Cond       Expr
 		Body, Next Block
+		// Fallback marks a loop as written, behind the test that guards a faster version of it.
+		// Ordinary data never reaches it, so it is not transformed and stays on the host.
+		Fallback bool
+		// Pragmas are those above the loop, while package nest has taken them from its block. Copies share them.
+		Pragmas Block
 	}
 	// Scope is a block that a Break can leave: the form of switch and forward goto.
 	Scope struct {

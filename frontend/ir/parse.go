@@ -262,7 +262,10 @@ func (p *parser) statement() Stmt {
 	case "loop":
 		label := p.label()
 		p.expect("while")
-		return &Loop{Label: label, Cond: p.expr(), At: p.at(), Body: p.block(), Next: p.blockAfter("next")}
+		loop := &Loop{Label: label, Cond: p.expr(), At: p.at()}
+		loop.SetWrittenBody(p.block())
+		loop.Next = p.blockAfter("next")
+		return loop
 	case "scope":
 		return &Scope{Label: p.label(), At: p.at(), Body: p.block()}
 	case "unchecked":

@@ -13,6 +13,8 @@ func Blocks(s Stmt) []*Block {
 		return []*Block{&s.Then, &s.Else}
 	case *Loop:
 		return []*Block{&s.Body, &s.Next}
+	case *For:
+		return []*Block{&s.Body}
 	case *Scope:
 		return []*Block{&s.Body}
 	case *Unchecked:
@@ -38,6 +40,11 @@ func Exprs(s Stmt) []*Expr {
 		places = append(places, &s.Cond)
 	case *Loop:
 		places = append(places, &s.Cond)
+	case *For:
+		places = append(places, &s.Start, &s.Limit)
+		if s.Test != nil {
+			places = append(places, &s.Test)
+		}
 	case *Call:
 		for i := range s.Args {
 			places = append(places, &s.Args[i].Value)
@@ -63,6 +70,8 @@ func Targets(s Stmt) []**Var {
 	switch s := s.(type) {
 	case *Assign:
 		places = append(places, &s.Var)
+	case *For:
+		places = append(places, &s.Counter)
 	case *Call:
 		for i := range s.Results {
 			places = append(places, &s.Results[i])
@@ -302,6 +311,8 @@ func shallowCopy(s Stmt) Stmt {
 	case *If:
 		return copyOf(s)
 	case *Loop:
+		return copyOf(s)
+	case *For:
 		return copyOf(s)
 	case *Scope:
 		return copyOf(s)

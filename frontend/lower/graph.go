@@ -19,6 +19,7 @@ type emitter struct {
 	names    ir.Names
 	nodes    map[*value]opgraph.NodeID
 	accessed map[*access]opgraph.NodeID
+	arrays   []*ir.Array // of those accesses, each once
 	liveIns  []*value
 	phis     []*value // those whose later operand is still to come
 }
@@ -86,6 +87,9 @@ func (e *emitter) access(a *access) opgraph.NodeID {
 		if predicate := e.predicate(a.path); !predicate.equals(1) {
 			args = append(args, asCondition(predicate))
 		}
+	}
+	if !slices.Contains(e.arrays, a.array) {
+		e.arrays = append(e.arrays, a.array)
 	}
 	e.accessed[a] = e.add(n.Op.String()+"_"+a.array.Name, n, args...)
 	return e.accessed[a]

@@ -55,14 +55,14 @@ func (h *hostCode) take(more ...ir.Stmt) ir.Block {
 	return ir.Block{&ir.Unchecked{At: h.at, Body: body}}
 }
 
-// lowerLoop returns the host code that takes a loop's place, and its graph,
-// which is nil if the host can work out all that the loop does.
-func lowerLoop(loop *ir.Loop, name string, number int, known *analysis.Knowledge, needed analysis.Vars, once *prologue) (ir.Block, *opgraph.Graph) {
+// lowerLoop returns the host code that takes a loop's place. It gives the result
+// its graph, unless the host can work out all that the loop does.
+func lowerLoop(loop *ir.Loop, result *Loop, number int, known *analysis.Knowledge, needed analysis.Vars, once *prologue) ir.Block {
 	x := execute(loop, known)
 	if x.count != nil && x.count.entered.equals(0) {
-		return nil, nil
+		return nil
 	}
-	e, h := newEmitter(x, name), &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
+	e, h := newEmitter(x, result.ID.String()), &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
 	entered, trips := ir.Expr(ir.Int(1)), x.int(math.MaxInt32)
 	if x.count != nil {
 		entered, trips = h.expr(x.count.entered), x.count.trips
@@ -72,11 +72,9 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *analysis.Knowledge
 	e.effects()
 	launch := &ir.Launch{At: loop.At, Loop: number}
 	after := e.results(h, launch, needed)
-	graph := e.graph
-	if len(graph.Nodes) == 0 {
-		graph = nil
-	} else {
+	if graph := e.graph; len(graph.Nodes) > 0 {
 		e.finish()
+		result.Graph, result.Arrays = graph, e.arrays
 		launch.Trips = h.expr(trips)
 		for _, v := range e.liveIns {
 			launch.LiveIns = append(launch.LiveIns, ir.LiveIn{Name: graph.Nodes[e.nodes[v]].Name, Value: h.expr(v)})
@@ -92,7 +90,7 @@ func lowerLoop(loop *ir.Loop, name string, number int, known *analysis.Knowledge
 	if !ir.IsInt(safe, 1) {
 		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
 	}
-	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)}), graph
+	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)})
 }
 
 // results gives the host the final values of the variables that it needs and of the

@@ -17,18 +17,34 @@ import (
 	"cgramap/opgraph"
 )
 
+// LoopID tells the innermost loops of a program apart. Lowering the same program again gives each the same id, whichever are kept.
+type LoopID struct {
+	File string // without its folder
+	Line int
+	Copy int // how many earlier loops come from this line, by inlining or a transformation
+}
+
+// String returns the loop's name for people, such as fir.c:8 or fir.c:8#2.
+func (id LoopID) String() string {
+	if id.Copy > 0 {
+		return fmt.Sprintf("%s:%d#%d", id.File, id.Line, id.Copy+1)
+	}
+	return fmt.Sprintf("%s:%d", id.File, id.Line)
+}
+
 // Loop is an innermost loop: its graph, or why it has none.
 type Loop struct {
-	Name   string
+	ID     LoopID
 	Pos    diag.Pos
 	Graph  *opgraph.Graph
+	Arrays []*ir.Array // those that the graph loads from or stores to
 	Reason string
 }
 
 // Lower changes p into the host program. It returns the loops that the host launches, in the order of
-// their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a named loop.
-func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept []Loop, err error) {
-	seen := map[string]int{}
+// their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a loop.
+func Lower(p *ir.Program, reasonToKeep func(LoopID) string) (launched, kept []Loop, err error) {
+	copies := map[LoopID]int{}
 	for _, f := range p.Funcs {
 		live, passesViews := analysis.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
 		once := &prologue{hostCode{at: ir.At{Pos: f.Pos}, computed: map[*value]ir.Expr{}}, f.Body.Assigned()}
@@ -40,19 +56,18 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 			if !ok || ir.Has[*ir.Loop](slices.Concat(source.Body, source.Next)) {
 				return nil, true
 			}
-			loop := Loop{Name: fmt.Sprintf("%s:%d", filepath.Base(source.Pos.File), source.Pos.Line), Pos: source.Pos}
-			if seen[loop.Name]++; seen[loop.Name] > 1 {
-				loop.Name += fmt.Sprint("#", seen[loop.Name])
-			}
-			if loop.Reason = obstacle(source, passesViews); loop.Reason == "" {
-				loop.Reason = reasonToKeep(loop.Name)
+			first := LoopID{File: filepath.Base(source.Pos.File), Line: source.Pos.Line}
+			loop := Loop{ID: LoopID{first.File, first.Line, copies[first]}, Pos: source.Pos, Reason: obstacle(source, passesViews)}
+			copies[first]++
+			if loop.Reason == "" {
+				loop.Reason = reasonToKeep(loop.ID)
 			}
 			if loop.Reason != "" {
 				kept = append(kept, loop)
 				return nil, true
 			}
-			var replacement ir.Block
-			if replacement, loop.Graph = lowerLoop(source, loop.Name, len(launched), known, live.Leaving(source), once); loop.Graph != nil {
+			replacement := lowerLoop(source, &loop, len(launched), known, live.Leaving(source), once)
+			if loop.Graph != nil {
 				launched = append(launched, loop)
 			}
 			return replacement, false
@@ -61,7 +76,7 @@ func Lower(p *ir.Program, reasonToKeep func(name string) string) (launched, kept
 	}
 	for _, loop := range launched {
 		if err := loop.Graph.Verify(); err != nil {
-			return nil, nil, fmt.Errorf("internal error: the graph of %s is malformed: %w", loop.Name, err)
+			return nil, nil, fmt.Errorf("internal error: the graph of %s is malformed: %w", loop.ID, err)
 		}
 	}
 	return launched, kept, nil

@@ -9,14 +9,14 @@ import (
 	"cgramap/frontend/ir"
 )
 
-// AddTransfers moves the arrays that the graphs name to the device, for the host's own accesses too. At the kernel's entry it copies
+// AddTransfers moves the arrays that the graphs touch to the device, for the host's own accesses too. At the kernel's entry it copies
 // in what may be read, and what may be copied out without having been written. At its end it copies out what may have been written.
 // The kernel must not call itself. An array without a footprint is one that a pass made, and writes before it reads.
 func AddTransfers(p *ir.Program, launched []Loop, footprints footprint.Footprints) {
-	named := map[string]bool{}
+	onDevice := map[*ir.Array]bool{}
 	for _, loop := range launched {
-		for _, n := range loop.Graph.Nodes {
-			named[n.Array] = true
+		for _, a := range loop.Arrays {
+			onDevice[a] = true
 		}
 	}
 	kernel, copies := p.Kernel(), map[*ir.Array]*ir.Array{}
@@ -28,7 +28,7 @@ func AddTransfers(p *ir.Program, launched []Loop, footprints footprint.Footprint
 			declared = slices.Concat(f.Arrays(), p.Globals)
 		}
 		for _, a := range declared {
-			if !named[a.Name] {
+			if !onDevice[a] {
 				continue
 			}
 			copies[a] = ir.DeviceCopy(a)

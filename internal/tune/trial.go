@@ -137,7 +137,7 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*Pr
 	if err := t.Finish(p); err != nil {
 		return nil, err
 	}
-	launched, _, err := lower.Lower(p, func(loop string) string { return t.OnHost[loop] })
+	launched, _, err := lower.Lower(p, func(id lower.LoopID) string { return t.OnHost[id.String()] })
 	if err != nil {
 		return nil, err
 	}

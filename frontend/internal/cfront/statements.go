@@ -192,7 +192,7 @@ func (t *translator) loop(n *cc.IterationStatement) {
 		}
 	})
 	leave := &ir.If{At: t.at(), Cond: ir.Not(cond), Then: ir.Block{&ir.Break{At: t.at(), Label: loop.Label}}}
-	loop.Body = t.collect(func() { t.statement(n.Statement) })
+	loop.SetWrittenBody(t.collect(func() { t.statement(n.Statement) }))
 	loop.Next = t.collect(func() { t.effect(step) })
 	switch {
 	case n.Case == cc.IterationStatementDo && len(testing) == 0 && ir.IsInt(cond, 0):
