@@ -100,7 +100,7 @@ func (p *Program) vouchFor(other *Program, verified *Report) {
 type pricer struct {
 	*search
 	options   mapper.Options
-	forecasts sync.Map // of pricing.Timing, by the plain graph's key; its II is 0 if the machine cannot run it
+	forecasts sync.Map // of mapper.Timing, by the plain graph's key; its II is 0 if the machine cannot run it
 }
 
 func (p *pricer) price(run pricing.Run, precision pricing.Precision) (int64, bool) {
@@ -117,10 +117,10 @@ func (p *pricer) price(run pricing.Run, precision pricing.Precision) (int64, boo
 	return total, true
 }
 
-func (p *pricer) timing(plain *opgraph.Graph, precision pricing.Precision) (t pricing.Timing) {
+func (p *pricer) timing(plain *opgraph.Graph, precision pricing.Precision) (t mapper.Timing) {
 	key := keyOf(plain)
 	if known, found := p.forecasts.Load(key); found && precision == pricing.Forecast {
-		return known.(pricing.Timing)
+		return known.(mapper.Timing)
 	}
 	g := plain.Clone()
 	if graphpasses.Run(g, p.passes.graph, nil) != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cgramap/arch"
+	"cgramap/internal/backend/ring"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )
@@ -191,7 +192,7 @@ func (s *search) mapLoop(g *opgraph.Graph, options mapper.Options) (mappedLoop, 
 	if err != nil {
 		return mappedLoop{}, err
 	}
-	program, err := mapping.Program()
+	program, err := ring.Encode(mapping)
 	if err != nil {
 		return mappedLoop{}, err
 	}

@@ -1,5 +1,8 @@
-// This file decides whether a mapping is legal. It shares no code with the search: it reads the
-// machine's netlist, and tracks which value each resource holds in each context.
+// This file decides whether a mapping is legal. It calls nothing that the search calls: it reads the problem
+// and the machine's netlist as data, and tracks which value each resource holds in each context.
+//
+// Each route must leave its producer's result and reach its reader in the right cycle, so the latencies around
+// any cycle of the graph balance, and need no check of their own.
 
 package mapper
 
@@ -30,19 +33,19 @@ type inContext[T comparable] struct {
 type checker struct {
 	*Mapping
 	opOf        map[opgraph.NodeID]schedule.OpID
-	unitOf      map[arch.ResourceID]arch.UnitID // by result
+	copyAt      map[Step]Copy // by the mux and the cycle in which the word enters
+	idleCopies  map[Copy]bool // those that no route has passed yet
 	held        map[inContext[arch.ResourceID]]holding
 	running     map[inContext[arch.UnitID]]holding
 	written     map[inContext[arch.ResourceID]]arch.ResourceID // by write port
 	constantIDs map[schedule.Constant]int32
-	latency     [][arch.MaxOperands + 1]int // by OpID and operand, as routed
-	routed      [][arch.MaxOperands + 1]bool
+	routed      [][arch.MaxOperands + 1]bool // by OpID and operand
 }
 
 // check returns the first way in which m is illegal, or nil.
 func (m *Mapping) check() error {
 	c := newChecker(m)
-	for _, step := range []func() error{c.checkSchedule, c.checkRoutes, c.checkTrails} {
+	for _, step := range []func() error{c.checkSchedule, c.checkCopies, c.checkRoutes} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -52,20 +55,17 @@ func (m *Mapping) check() error {
 
 func newChecker(m *Mapping) *checker {
 	steps := 0
-	for _, routes := range [][]Route{m.Routes, m.constants} {
+	for _, routes := range [][]Route{m.Routes, m.Constants} {
 		for _, route := range routes {
 			steps += len(route.Path)
 		}
 	}
 	c := &checker{
-		Mapping: m, opOf: make(map[opgraph.NodeID]schedule.OpID, len(m.Placement)), unitOf: map[arch.ResourceID]arch.UnitID{},
+		Mapping: m, opOf: make(map[opgraph.NodeID]schedule.OpID, len(m.Placement)), copyAt: map[Step]Copy{}, idleCopies: map[Copy]bool{},
 		held: make(map[inContext[arch.ResourceID]]holding, steps), running: make(map[inContext[arch.UnitID]]holding, len(m.Placement)),
 		constantIDs: map[schedule.Constant]int32{{}: 0},
 		written:     map[inContext[arch.ResourceID]]arch.ResourceID{},
-		latency:     make([][arch.MaxOperands + 1]int, len(m.Placement)), routed: make([][arch.MaxOperands + 1]bool, len(m.Placement)),
-	}
-	for id := range m.Machine.Units {
-		c.unitOf[m.Machine.Units[id].Result] = arch.UnitID(id)
+		routed:      make([][arch.MaxOperands + 1]bool, len(m.Placement)),
 	}
 	return c
 }
@@ -92,11 +92,11 @@ func (c *checker) checkPlacement() error {
 	for op, placed := range c.Placement {
 		c.opOf[placed.Node] = schedule.OpID(op)
 		unit, n := &c.Machine.Units[placed.Unit], &c.Graph.Nodes[placed.Node]
-		if !unit.Has(placed.Function) || !unit.Fits(n.Op, n.Form) || c.problem.Ops[op].Generator != nil && !unit.Generator {
+		if !unit.Has(placed.Function) || !unit.Fits(n.Op, n.Form) || c.Problem.Ops[op].Generator != nil && !unit.Generator {
 			return fmt.Errorf("%s is on %s, which cannot run %s on %s", c.nodeName(placed.Node), unit.Name, c.Machine.FunctionName(placed.Function), n.Type)
 		}
-		if placed.Cycle < 0 || placed.Cycle/c.II > arch.MaxStage {
-			return fmt.Errorf("%s starts in cycle %d, outside the %d stages that a configuration has", c.nodeName(placed.Node), placed.Cycle, arch.MaxStage+1)
+		if stages := c.Machine.Limits().Stages; placed.Cycle < 0 || placed.Cycle/c.II >= stages {
+			return fmt.Errorf("%s starts in cycle %d, outside the %d stages that a configuration has", c.nodeName(placed.Node), placed.Cycle, stages)
 		}
 		timing := unit.Timing(placed.Function)
 		for cycle := placed.Cycle; cycle < placed.Cycle+int(timing.Busy); cycle++ {
@@ -150,7 +150,7 @@ func (c *checker) checkOrders() error {
 }
 
 func (c *checker) checkRoutes() error {
-	for i, route := range slices.Concat(c.Routes, c.constants) {
+	for i, route := range slices.Concat(c.Routes, c.Constants) {
 		if i >= len(c.Routes) {
 			route.From = constantValue
 		}
@@ -158,7 +158,10 @@ func (c *checker) checkRoutes() error {
 			return fmt.Errorf("the route from %s to operand %d of %s: %w", c.nodeName(route.From), route.Operand, c.nodeName(route.To), err)
 		}
 	}
-	for id, op := range c.problem.Ops {
+	if len(c.idleCopies) > 0 {
+		return fmt.Errorf("no route passes %d of the copies", len(c.idleCopies))
+	}
+	for id, op := range c.Problem.Ops {
 		for i, operand := range op.Operands {
 			if operand.Source != schedule.Unused && !c.routed[id][i] {
 				return fmt.Errorf("operand %d of %s has no route", i, c.nodeName(op.Node))
@@ -170,7 +173,7 @@ func (c *checker) checkRoutes() error {
 
 func (c *checker) checkRoute(route Route) error {
 	id := c.opOf[route.To]
-	op, reader := &c.problem.Ops[id], c.Placement[id]
+	op, reader := &c.Problem.Ops[id], c.Placement[id]
 	operand, path := op.Operands[route.Operand], route.Path
 	if len(path) < 2 || path[0].Cycle < 0 || c.routed[id][route.Operand] {
 		return fmt.Errorf("it is empty, starts before cycle 0, or is given twice")
@@ -181,14 +184,13 @@ func (c *checker) checkRoute(route Route) error {
 	value := holding{producer: route.From, constant: c.constantIDs[operand.Constant], cycle: path[0].Cycle, via: arch.NoResource}
 	use := reader.Cycle
 	if operand.Source == schedule.FromOp {
-		edge := c.problem.Edges[operand.Edge]
+		edge := c.Problem.Edges[operand.Edge]
 		producer := c.Placement[edge.From]
 		unit := &c.Machine.Units[producer.Unit]
 		if start := (Step{unit.Result, producer.Cycle + int(unit.Timing(producer.Function).Delay)}); producer.Node != route.From || path[0] != start {
 			return fmt.Errorf("it must start at the result of %s, on %s in cycle %d", c.nodeName(producer.Node), unit.Name, start.Cycle)
 		}
 		use += int(edge.Distance) * c.II
-		c.latency[id][route.Operand] = path[0].Cycle - producer.Cycle
 	} else if route.From != constantValue || c.Machine.Resources[path[0].Resource].Kind != arch.Constant {
 		return fmt.Errorf("it must start at a constant")
 	}
@@ -197,11 +199,9 @@ func (c *checker) checkRoute(route Route) error {
 	}
 	for i, step := range path[1:] {
 		value.cycle, value.via = step.Cycle, path[i].Resource
-		cycles, err := c.checkStep(path[i], step, value)
-		if err != nil {
+		if err := c.checkStep(path[i], step, value); err != nil {
 			return err
 		}
-		c.latency[id][route.Operand] += cycles
 	}
 	unit, end := &c.Machine.Units[reader.Unit], path[len(path)-1]
 	port := slices.Index(unit.Operands, end.Resource)
@@ -219,74 +219,76 @@ func (c *checker) checkRoute(route Route) error {
 	return nil
 }
 
-// checkStep returns the cycles that the machine takes for a step.
-func (c *checker) checkStep(from, to Step, value holding) (int, error) {
+func (c *checker) checkStep(from, to Step, value holding) error {
 	source, target := &c.Machine.Resources[from.Resource], &c.Machine.Resources[to.Resource]
 	connected, cycles := slices.Contains(target.Inputs, from.Resource), 0
 	switch target.Kind {
 	case arch.Register:
 		connected, cycles = connected || target.Holds && from.Resource == to.Resource, 1
 	case arch.Result:
-		var copied unitCopy
-		copied, connected = c.copyThrough(c.unitOf[to.Resource], from.Resource)
-		connected, cycles = connected && value.producer != constantValue, copied.delay
+		copied, given := c.copyAt[from]
+		unit := &c.Machine.Units[copied.Unit]
+		connected = given && unit.Result == to.Resource && value.producer != constantValue
 		if connected {
-			if err := c.checkCopy(c.unitOf[to.Resource], copied, holding{producer: value.producer, cycle: from.Cycle, via: from.Resource}); err != nil {
-				return 0, err
+			cycles = int(unit.Timing(copied.Function).Delay)
+			delete(c.idleCopies, copied)
+			if err := c.run(copied.Unit, holding{producer: value.producer, cycle: from.Cycle, via: from.Resource}); err != nil {
+				return err
 			}
 		}
 	}
 	if !connected {
-		return 0, fmt.Errorf("the machine has no connection from %s to %s", source.Name, target.Name)
+		return fmt.Errorf("the machine has no connection from %s to %s", source.Name, target.Name)
 	}
 	if to.Cycle != from.Cycle+cycles {
-		return 0, fmt.Errorf("from %s in cycle %d, a value reaches %s in cycle %d, not %d", source.Name, from.Cycle, target.Name, from.Cycle+cycles, to.Cycle)
+		return fmt.Errorf("from %s in cycle %d, a value reaches %s in cycle %d, not %d", source.Name, from.Cycle, target.Name, from.Cycle+cycles, to.Cycle)
 	}
 	if source.OneReader {
 		key := inContext[arch.ResourceID]{from.Resource, from.Cycle % c.II}
 		if other, taken := c.written[key]; taken && other != to.Resource {
-			return 0, fmt.Errorf("the port %s writes two registers in cycle %d", source.Name, from.Cycle)
+			return fmt.Errorf("the port %s writes two registers in cycle %d", source.Name, from.Cycle)
 		}
 		c.written[key] = to.Resource
 	}
-	return cycles, c.hold(to.Resource, value)
+	return c.hold(to.Resource, value)
 }
 
-func (c *checker) checkCopy(unit arch.UnitID, copied unitCopy, value holding) error {
-	if value.cycle/c.II > arch.MaxStage {
-		return fmt.Errorf("a copy in cycle %d lies beyond the last stage", value.cycle)
-	}
-	if copied.Zero != arch.NoResource {
-		if err := c.hold(copied.Zero, holding{producer: constantValue, cycle: value.cycle, via: arch.NoResource}); err != nil {
-			return err
+// checkCopies holds each copy against what its unit can do. The routes then take the unit's slot for it.
+func (c *checker) checkCopies() error {
+	for _, copied := range c.Copies {
+		unit := &c.Machine.Units[copied.Unit]
+		switch {
+		case !c.passesWordOn(copied):
+			return fmt.Errorf("%s cannot pass on the word at port %d with %s", unit.Name, copied.Port, c.Machine.FunctionName(copied.Function))
+		case copied.Cycle < 0 || copied.Cycle/c.II >= c.Machine.Limits().Stages:
+			return fmt.Errorf("a copy in cycle %d lies outside the stages", copied.Cycle)
 		}
-	}
-	return c.run(unit, value)
-}
-
-// checkTrails holds the routed latencies against the constraints of the graph that was placed.
-func (c *checker) checkTrails() error {
-	placed := &opgraph.Graph{Nodes: make([]opgraph.Node, 0, len(c.Placement))}
-	operandOf := make([][]int, len(c.Placement))
-	for id, op := range c.problem.Ops {
-		n := opgraph.Node{Name: c.Graph.Nodes[op.Node].Name, Op: c.Graph.Nodes[op.Node].Op}
-		for i, operand := range op.Operands {
-			if operand.Source == schedule.FromOp {
-				edge := c.problem.Edges[operand.Edge]
-				n.Args = append(n.Args, opgraph.Operand{Node: opgraph.NodeID(edge.From), Distance: int(edge.Distance)})
-				operandOf[id] = append(operandOf[id], i)
+		entry := Step{unit.Operands[copied.Port], copied.Cycle}
+		if _, twice := c.copyAt[entry]; twice {
+			return fmt.Errorf("%s has two copies in cycle %d", unit.Name, copied.Cycle)
+		}
+		c.copyAt[entry], c.idleCopies[copied] = copied, true
+		if copied.Zero != arch.NoResource {
+			if err := c.hold(copied.Zero, holding{producer: constantValue, cycle: copied.Cycle, via: arch.NoResource}); err != nil {
+				return err
 			}
-		}
-		placed.Add(n)
-	}
-	for _, trail := range placed.Trails() {
-		sum := 0
-		for _, e := range trail.Edges {
-			sum += e.Sign * c.latency[e.Consumer][operandOf[e.Consumer][e.Operand]]
-		}
-		if sum != trail.Distance*c.II {
-			return fmt.Errorf("the routed latencies add up to %d and do not balance: %s", sum, trail.Format(placed))
 		}
 	}
 	return nil
+}
+
+// passesWordOn reports whether a copy's result is the whole word at its port, and its unit is free again after one cycle.
+func (c *checker) passesWordOn(copied Copy) bool {
+	unit := &c.Machine.Units[copied.Unit]
+	if !unit.Has(copied.Function) || unit.Timing(copied.Function).Busy != 1 || unit.Bits < c.Machine.Bits {
+		return false
+	}
+	switch copied.Function {
+	case arch.Function(opgraph.Mov):
+		return copied.Port == 0 && copied.Zero == arch.NoResource
+	case arch.Function(opgraph.Or), arch.Function(opgraph.Xor), arch.Function(opgraph.Add):
+		return (copied.Port == 0 || copied.Port == 1) && slices.Contains(c.Machine.Resources[unit.Operands[1-copied.Port]].Inputs, copied.Zero) &&
+			c.Machine.Resources[copied.Zero].Kind == arch.Constant
+	}
+	return false
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
 	"cgramap/internal/testkit/shapes"
@@ -14,8 +13,9 @@ import (
 
 func (m *Mapping) clone() *Mapping {
 	c := *m
-	c.Graph, c.Placement, c.Routes, c.constants = m.Graph.Clone(), slices.Clone(m.Placement), slices.Clone(m.Routes), slices.Clone(m.constants)
-	for _, routes := range [][]Route{c.Routes, c.constants} {
+	c.Graph, c.Placement, c.Routes, c.Constants = m.Graph.Clone(), slices.Clone(m.Placement), slices.Clone(m.Routes), slices.Clone(m.Constants)
+	c.Copies = slices.Clone(m.Copies)
+	for _, routes := range [][]Route{c.Routes, c.Constants} {
 		for i := range routes {
 			routes[i].Path = slices.Clone(routes[i].Path)
 		}
@@ -25,6 +25,7 @@ func (m *Mapping) clone() *Mapping {
 
 // Every single change to a cycle, and every route cut short, makes a mapping illegal.
 func TestTheCheckerRefusesEverySmallChange(t *testing.T) {
+	copies := 0
 	for _, name := range []string{"4x4", "torus", "adres", "hycube", "multicycle"} {
 		legal := mustRun(t, shapes.Wavefront(2), machine(t, name), Options{})
 		refuses := func(what string, change func(m *Mapping)) {
@@ -45,11 +46,20 @@ func TestTheCheckerRefusesEverySmallChange(t *testing.T) {
 				refuses("a route cut short", func(m *Mapping) { m.Routes[i].Path = m.Routes[i].Path[:step] })
 			}
 		}
-		refuses("a missing constant", func(m *Mapping) { m.constants = m.constants[1:] })
+		for i, copied := range legal.Copies {
+			copies++
+			refuses("a missing copy", func(m *Mapping) { m.Copies = slices.Delete(m.Copies, i, i+1) })
+			refuses("a copy that multiplies", func(m *Mapping) { m.Copies[i].Function = arch.Function(opgraph.Mul) })
+			refuses("a copy of the other port", func(m *Mapping) { m.Copies[i].Port = 1 - copied.Port })
+			refuses("a copy that adds a result", func(m *Mapping) { m.Copies[i].Zero = m.Machine.Units[copied.Unit].Result })
+			refuses("a copy for no route", func(m *Mapping) { m.Copies = append(m.Copies, copied); m.Copies[i].Cycle += 100 * m.II })
+		}
+		refuses("a missing constant", func(m *Mapping) { m.Constants = m.Constants[1:] })
 		refuses("a broken order", func(m *Mapping) {
 			m.Graph.Orders = append(m.Graph.Orders, opgraph.Order{From: m.Placement[len(m.Placement)-1].Node, To: m.Placement[0].Node})
 		})
 	}
+	assert.Positive(t, copies)
 }
 
 func TestTheCheckerRefusesAPathThatMeetsItself(t *testing.T) {
@@ -59,13 +69,4 @@ func TestTheCheckerRefusesAPathThatMeetsItself(t *testing.T) {
 	own := readers[slices.IndexFunc(readers, func(id arch.ResourceID) bool { return resources[id].Holds })]
 	m.Routes[0].Path = []Step{path[0], {own, path[0].Cycle + 1}, {own, path[0].Cycle + 2}, path[len(path)-1]}
 	assert.ErrorContains(t, m.check(), "is needed twice in context 0")
-}
-
-func TestTrailsHoldTheRoutedLatencies(t *testing.T) {
-	c := newChecker(mustRun(t, graph(t, vecmul), machine(t, "4x4"), Options{}))
-	require.NoError(t, c.checkSchedule())
-	require.NoError(t, c.checkRoutes())
-	require.NoError(t, c.checkTrails())
-	c.latency[len(c.latency)-1][0]++
-	assert.ErrorContains(t, c.checkTrails(), "do not balance")
 }

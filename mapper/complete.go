@@ -32,7 +32,7 @@ func complete(ctx context.Context, task *Task, layout *Layout, o Options) (*Mapp
 	j := task.job
 	c := &completer{
 		Job: j, task: task, opOf: map[string]schedule.OpID{}, router: route.New(j),
-		mapping: &Mapping{Graph: j.Graph, Machine: j.Machine, II: cmp.Or(layout.II, o.II), Placement: make([]Placed, len(j.Ops)), problem: j.Problem},
+		mapping: &Mapping{Graph: j.Graph, Machine: j.Machine, II: cmp.Or(layout.II, o.II), Placement: make([]Placed, len(j.Ops)), Problem: j.Problem},
 	}
 	for id, op := range task.Operations {
 		c.opOf[op.Name] = schedule.OpID(id)

@@ -125,7 +125,7 @@ func (m *Mapping) use() []Use {
 			memory.Slots += m.II
 		}
 	}
-	for _, route := range slices.Concat(m.Routes, m.constants) {
+	for _, route := range slices.Concat(m.Routes, m.Constants) {
 		for i, step := range route.Path[1:] {
 			busy[inContext[arch.ResourceID]{step.Resource, route.Path[i].Cycle % m.II}] = true
 		}

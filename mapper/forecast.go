@@ -2,27 +2,32 @@ package mapper
 
 import (
 	"cgramap/arch"
-	"cgramap/internal/pricing"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
 
+// Timing is what decides the cycles of a loop's launch.
+type Timing struct {
+	II     int
+	Length int // the cycles of one iteration
+	Words  int // that the host writes before a launch and reads after it
+}
+
 // Forecast returns a timing that a mapping of g is unlikely to beat, in a small part of the time that Map takes. Its II is the bound.
-// Like [Mapping.Timing], it is for the root package alone.
-func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (pricing.Timing, error) {
+func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	problem, _, bounds, err := prepare(g, m, o)
 	if err != nil {
-		return pricing.Timing{}, err
+		return Timing{}, err
 	}
 	ii := max(bounds.Binding().II, 1)
 	// Values wait for free slots and travel over links, which the shortest schedule leaves out.
 	shortest := int(schedule.Shortest(problem, int32(ii)))
-	return pricing.Timing{II: ii, Length: shortest + shortest/3 + ii, Words: hostWords(problem)}, nil
+	return Timing{II: ii, Length: shortest + shortest/3 + ii, Words: hostWords(problem)}, nil
 }
 
-// Timing returns the mapping's own.
-func (m *Mapping) Timing() pricing.Timing {
-	t := pricing.Timing{II: m.II, Length: 1, Words: hostWords(m.problem)}
+// Timing returns the mapping's timing.
+func (m *Mapping) Timing() Timing {
+	t := Timing{II: m.II, Length: 1, Words: hostWords(m.Problem)}
 	for _, p := range m.Placement {
 		t.Length = max(t.Length, p.Cycle+int(m.Machine.Units[p.Unit].Timing(p.Function).Delay)+1)
 	}

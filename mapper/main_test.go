@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// Encode is the back end, which encode_test.go sets. It imports this package, so a test inside the package cannot import it.
+var Encode func(*Mapping) (*arch.Program, error)
+
 func machine(t testing.TB, name string, overrides ...string) *arch.Machine {
 	t.Helper()
 	text, found := archs.Text(name)
@@ -51,7 +54,7 @@ func mustRun(t *testing.T, g *opgraph.Graph, m *arch.Machine, o Options) *Mappin
 }
 
 func requireSameResults(t require.TestingT, g *opgraph.Graph, mapping *Mapping, launch opgraph.Launch) {
-	program, err := mapping.Program()
+	program, err := Encode(mapping)
 	require.NoError(t, err)
 	simulator, err := sim.Load(mapping.Machine, program)
 	require.NoError(t, err)

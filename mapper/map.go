@@ -32,8 +32,10 @@ type Options struct {
 	Algorithm Algorithm
 	Exact     Exact // by default, no solver runs
 	Pins      []Pin
+	Skip      []Pass // the passes of legalisation that do not suit the chip
+	// OneCounter computes all counters from one, which takes fewer registers. Otherwise Map does so only if it finds no mapping.
+	OneCounter bool
 
-	oneCounter bool
 	needsStart bool // no solver runs unless the annealer has a mapping
 	toBeat     int  // if positive, a search that climbs stops short of this II
 }
@@ -47,22 +49,22 @@ type Progress struct {
 
 // Map returns a checked mapping of g, at the lowest II that it finds. If ctx ends, that is the best so far.
 func Map(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
-	if o.AsIs || o.Algorithm != nil || !legalize.HasSeveralCounters(g) {
-		return mapAsRewritten(ctx, g, m, o)
+	if o.AsIs || o.OneCounter || o.Algorithm != nil || !legalize.HasSeveralCounters(g) {
+		return mapForm(ctx, g, m, o)
 	}
 	// The annealer tries both forms before a solver can spend all the time on the first.
 	o.needsStart = o.Exact.method() != Anneal && o.Exact.anneals()
-	mapping, oneCounter, err := mapEitherForm(ctx, g, m, o)
+	mapping, err := mapEitherForm(ctx, g, m, o)
 	if !o.needsStart {
 		return mapping, err
 	}
 	o.needsStart, o.Exact.Cold = false, true
 	switch {
 	case errors.Is(err, ErrNoMapping):
-		mapping, _, err = mapEitherForm(ctx, g, m, o)
-	case oneCounter:
+		mapping, err = mapEitherForm(ctx, g, m, o)
+	case err == nil && mapping.OneCounter:
 		o.toBeat = mapping.II
-		if better, failed := mapAsRewritten(ctx, g, m, o); failed == nil {
+		if better, failed := mapForm(ctx, g, m, o); failed == nil {
 			return better, nil
 		}
 	}
@@ -70,20 +72,21 @@ func Map(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Ma
 }
 
 // mapEitherForm falls back on one counter for all, which takes fewer registers. A pin may name an operation that only this form has.
-func mapEitherForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (mapping *Mapping, oneCounter bool, err error) {
-	if mapping, err = mapAsRewritten(ctx, g, m, o); errors.Is(err, ErrNoMapping) || isPinError(err) {
-		o.oneCounter = true
-		switch thrifty, failed := mapAsRewritten(ctx, g, m, o); {
+func mapEitherForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
+	mapping, err := mapForm(ctx, g, m, o)
+	if errors.Is(err, ErrNoMapping) || isPinError(err) {
+		o.OneCounter = true
+		switch thrifty, failed := mapForm(ctx, g, m, o); {
 		case failed == nil:
-			return thrifty, true, nil
+			return thrifty, nil
 		case isPinError(err) && !isPinError(failed):
 			err = failed
 		}
 	}
-	return mapping, false, err
+	return mapping, err
 }
 
-func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
+func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
 	problem, whole, bounds, err := prepare(g, m, o)
 	if err != nil {
 		return nil, err
@@ -94,7 +97,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	var mapping *Mapping
 	switch {
 	case len(problem.Ops) == 0:
-		mapping = &Mapping{Graph: problem.Graph, Machine: m, II: max(1, o.II), problem: problem}
+		mapping = &Mapping{Graph: problem.Graph, Machine: m, II: max(1, o.II), Problem: problem}
 	case o.Algorithm != nil:
 		mapping, err = runAlgorithm(ctx, job.New(problem, whole), bounds, o)
 	case o.Exact.method() != Anneal:
@@ -105,7 +108,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	if err != nil {
 		return nil, err
 	}
-	mapping.bounds = mapping.Proof.raise(bounds)
+	mapping.bounds, mapping.OneCounter = mapping.Proof.raise(bounds), o.OneCounter
 	notePins(mapping.bounds[len(bounds):], o.Pins)
 	if err := mapping.check(); err != nil {
 		return nil, fmt.Errorf("the mapper made an illegal mapping, which is a fault in cgramap: %w", err)
@@ -113,7 +116,7 @@ func mapAsRewritten(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Op
 	return mapping, nil
 }
 
-// prepare rewrites g for the machine, and refuses what no search could map.
+// prepare legalises g for the machine, and refuses what no search could map.
 func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *fabric.Fabric, schedule.Bounds, error) {
 	if o.Effort < 0 || o.Effort > maxEffort {
 		return nil, nil, nil, fmt.Errorf("the effort is %d, outside 1 to %d", o.Effort, maxEffort)
@@ -122,20 +125,12 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 		return nil, nil, nil, err
 	}
 	whole := fabric.New(m, nil)
-	form := legalize.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.oneCounter}
-	problem, bounds, err := pose(g, whole, o.Pins, form)
-	if isPinError(err) || errors.Is(err, errLimit) {
+	posed, err := poseBestForm(g, whole, o)
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	if err == nil && !o.AsIs && bounds.Binding().II > 1 && legalize.ScalesByPowerOfTwo(g) {
-		form.Shifts = true
-		shifted, lower, err := pose(g, whole, o.Pins, form)
-		if err == nil && lower.Binding().II < bounds.Binding().II {
-			problem, bounds = shifted, lower
-		}
-	}
+	problem, bounds := posed.problem, posed.bounds
 	switch bound := bounds.Binding(); {
-	case err != nil:
 	case o.II > m.Contexts:
 		err = fmt.Errorf("II %d needs more than the %s of %s", o.II, diag.Count(m.Contexts, "context"), m.Name)
 	case bound.II > m.Contexts:
@@ -153,18 +148,47 @@ func belowBound(ii int, bound schedule.Bound) error {
 	return fmt.Errorf("%w: II %d is below the bound of %d (%s: %s)", ErrNoMapping, ii, bound.II, bound.Cause, bound.Detail)
 }
 
-func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, o legalize.Options) (*schedule.Problem, schedule.Bounds, error) {
-	problem, err := legalize.Problem(g, whole, o)
+// posed is one legalised form of a loop.
+type posed struct {
+	form    legalize.Options
+	problem *schedule.Problem
+	bounds  schedule.Bounds
+}
+
+// poseBestForm scales by powers of two with shifts if that lowers the bound on II. The form is set even if there is an error.
+func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, error) {
+	form := legalize.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.OneCounter}
+	for _, pass := range o.Skip {
+		form.Skip = append(form.Skip, legalize.PassID(pass))
+	}
+	plain, err := pose(g, whole, o.Pins, form)
+	switch {
+	case isPinError(err) || errors.Is(err, errLimit):
+		return plain, err
+	case err != nil:
+		return plain, fmt.Errorf("%w: %w", ErrNoMapping, err)
+	case !o.AsIs && plain.bounds.Binding().II > 1 && legalize.ScalesByPowerOfTwo(g):
+		form.Shifts = true
+		if shifted, err := pose(g, whole, o.Pins, form); err == nil && shifted.bounds.Binding().II < plain.bounds.Binding().II {
+			return shifted, nil
+		}
+	}
+	return plain, nil
+}
+
+func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, form legalize.Options) (p posed, err error) {
+	p.form = form
+	p.problem, err = legalize.Problem(g, whole, form)
 	if err != nil {
-		return nil, nil, err
+		return p, err
 	}
-	if len(problem.Ops) > maxOperations {
-		return nil, nil, fmt.Errorf("%w: the loop has %d operations, and may have %d\n  hint: split it, or unroll it less", errLimit, len(problem.Ops), maxOperations)
+	if count := len(p.problem.Ops); count > maxOperations {
+		return p, fmt.Errorf("%w: the loop has %d operations, and may have %d\n  hint: split it, or unroll it less", errLimit, count, maxOperations)
 	}
-	if err := applyPins(problem, pins); err != nil {
-		return nil, nil, err
+	if err := applyPins(p.problem, pins); err != nil {
+		return p, err
 	}
-	bounds, err := schedule.Analyse(problem, whole)
-	notePins(bounds, pins)
-	return problem, bounds, err
+	p.bounds, err = schedule.Analyse(p.problem, whole)
+	notePins(p.bounds, pins)
+	return p, err
 }

@@ -10,11 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"cgramap/arch/fabric"
 	"cgramap/archs"
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/internal/testkit/shapes"
-	"cgramap/mapper/internal/legalize"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
@@ -167,7 +165,7 @@ func TestAStoreWithoutAPredicatePortIsSteered(t *testing.T) {
 		c [opcode=store, memory=c]; i -> c [operand=0]; a -> c [operand=1]; less -> c [operand=2];`
 	g := graph(t, body)
 	for name, steered := range map[string]bool{"4x4": false, "adres": true, "hycube": true} {
-		program, err := mustRun(t, g, machine(t, name), Options{}).Program()
+		program, err := Encode(mustRun(t, g, machine(t, name), Options{}))
 		require.NoError(t, err)
 		for _, patch := range program.Arrays {
 			assert.Equal(t, steered && patch.Name == "c", patch.Scratch, name)
@@ -177,19 +175,42 @@ func TestAStoreWithoutAPredicatePortIsSteered(t *testing.T) {
 	mustRun(t, g, machine(t, "adres"), Options{Wraps: true})
 }
 
-func TestRewritingKeepsTheMeaning(t *testing.T) {
+func TestEveryPassOfLegalisationKeepsTheMeaning(t *testing.T) {
 	for _, name := range []string{"4x4", "adres", "hycube"} {
-		f, rewritten := fabric.New(machine(t, name), nil), 0
+		m, legal := machine(t, name), 0
 		options := graphtest.Options{Types: []opgraph.Type{opgraph.I32, opgraph.U32, opgraph.I8, opgraph.U16}}
 		rapid.Check(t, func(t *rapid.T) {
 			c := graphtest.Cases(options).Draw(t, "case")
-			if p, err := legalize.Problem(c.Graph, f, legalize.Options{Wraps: true, Shifts: rapid.Bool().Draw(t, "shifts"), OneCounter: rapid.Bool().Draw(t, "one counter")}); err == nil {
-				rewritten++
-				require.NoError(t, p.Graph.Verify())
-				graphtest.RequireSameMeaning(t, c.Graph, p.Graph, c.Launch)
+			var seen []Pass
+			err := Legalize(c.Graph, m, Options{Wraps: true, OneCounter: rapid.Bool().Draw(t, "one counter")}, func(pass Pass, g *opgraph.Graph) error {
+				require.NoError(t, g.Verify(), pass)
+				graphtest.RequireSameMeaning(t, c.Graph, g, c.Launch)
+				seen = append(seen, pass)
+				return nil
+			})
+			require.Equal(t, Passes(), seen)
+			if !errors.Is(err, ErrNoMapping) {
+				require.NoError(t, err)
+				legal++
 			}
 		})
-		assert.Greater(t, rewritten, 30, name)
+		assert.Greater(t, legal, 30, name)
+	}
+}
+
+func TestALoopThatNeedsASkippedPassHasNoMapping(t *testing.T) {
+	const predicated = loads + `c [opcode=store, memory=c]; i -> c [operand=0]; a -> c [operand=1]; b -> c [operand=2];`
+	for _, c := range []struct {
+		pass  Pass
+		wraps bool
+		body  string
+	}{
+		{StoreBack, true, predicated}, {RemovePredicates, false, predicated},
+		{SplitInitialValues, false, counter + `s [opcode=output]; i -> s [distance=2, init="3,4"];`},
+	} {
+		mustRun(t, graph(t, c.body), machine(t, "adres"), Options{Wraps: c.wraps})
+		_, err := Map(t.Context(), graph(t, c.body), machine(t, "adres"), Options{Wraps: c.wraps, Skip: []Pass{c.pass}})
+		assert.ErrorIs(t, err, ErrNoMapping, c.pass)
 	}
 }
 

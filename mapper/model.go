@@ -63,7 +63,7 @@ func WriteModel(w io.Writer, name string, g *opgraph.Graph, m *arch.Machine, o O
 }
 
 func modelLength(j *job.Job, ii int32, e Exact) int32 {
-	return min(schedule.Shortest(j.Problem, ii)+e.slack(ii), schedule.Longest(ii))
+	return min(schedule.Shortest(j.Problem, ii)+e.slack(ii), schedule.Longest(j.Problem, ii))
 }
 
 func modelOf(j *job.Job, ii int32, e Exact) *exact.Model {

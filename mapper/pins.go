@@ -91,7 +91,7 @@ func notePins(bounds schedule.Bounds, pins []Pin) {
 func (pin Pin) apply(p *schedule.Problem, id schedule.OpID) error {
 	m, op := p.Machine, &p.Ops[id]
 	if pin.Cycle != nil {
-		if most := (arch.MaxStage+1)*m.Contexts - 1; *pin.Cycle < 0 || *pin.Cycle > most {
+		if most := m.Limits().Stages*m.Contexts - 1; *pin.Cycle < 0 || *pin.Cycle > most {
 			return pinError{fmt.Errorf("%q is pinned to cycle %d, outside 0 to %d", pin.Name, *pin.Cycle, most)}
 		}
 		if op.Pinned && int(op.Cycle) != *pin.Cycle {

@@ -72,7 +72,7 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
 		solution.Shift(-solution.First())
 	}
 	// A constant may set out too early for the pinned cycles, and long distances may add up to more stages than there are.
-	if solution.First() < 0 || slices.Max(solution.Time) >= schedule.Longest(ii) {
+	if solution.First() < 0 || slices.Max(solution.Time) >= schedule.Longest(j.Problem, ii) {
 		o.trial.Faults = 1
 		return o
 	}

@@ -118,7 +118,7 @@ func NewTiming(p *Problem, ii int32) *Timing {
 	}
 	t := &Timing{Starts: starts, Slacks: slacks}
 	if p.HasPinnedCycles() {
-		t.Windows = Windows(p, ii, Longest(ii))
+		t.Windows = Windows(p, ii, Longest(p, ii))
 		for op, w := range t.Windows {
 			starts[op] = w.First
 		}

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"cgramap/arch"
 	"cgramap/arch/fabric"
 )
 
@@ -39,12 +38,12 @@ func Windows(p *Problem, ii, length int32) []Window {
 }
 
 // Longest returns the length that a configuration's stages allow.
-func Longest(ii int32) int32 { return (arch.MaxStage + 1) * ii }
+func Longest(p *Problem, ii int32) int32 { return int32(p.Machine.Limits().Stages) * ii }
 
 // Shortest returns the least length for which there are Windows, or 0 if there is none.
 func Shortest(p *Problem, ii int32) int32 {
 	var length int32
-	for _, w := range Windows(p, ii, Longest(ii)) {
+	for _, w := range Windows(p, ii, Longest(p, ii)) {
 		length = max(length, w.First+1)
 	}
 	return length
@@ -69,7 +68,7 @@ func pinBound(p *Problem, least int) (Bounds, error) {
 
 func whyNotPinned(p *Problem, ii int32) string {
 	if Windows(p, ii, math.MaxInt32/2) != nil {
-		return fmt.Sprintf("at II %d, the pinned cycles need more than the %d stages of a configuration", ii, arch.MaxStage+1)
+		return fmt.Sprintf("at II %d, the pinned cycles need more than the %d stages of a configuration", ii, p.Machine.Limits().Stages)
 	}
 	return fmt.Sprintf("at II %d, values cannot arrive by the pinned cycles", ii)
 }

@@ -158,7 +158,7 @@ func (f *Fabric) addNode(info NodeInfo) Node {
 
 func (f *Fabric) addSite(id arch.UnitID) {
 	unit, siteID := &f.Machine.Units[id], SiteID(len(f.Sites))
-	site := Site{Unit: id, Tile: TileIndex(f.Machine, unit.Tile), Result: f.NodeOf[unit.Result], Copies: Copies(f.Machine, unit)}
+	site := Site{Unit: id, Tile: TileIndex(f.Machine, unit.Tile), Result: f.NodeOf[unit.Result], Copies: copies(f.Machine, unit)}
 	site.Issue, f.Nodes[site.Result].Site = site.Result, siteID
 	if !hasOneTiming(unit) {
 		site.Issue = f.addNode(NodeInfo{Resource: arch.NoResource, Site: siteID, Tile: site.Tile, Cost: copyCost})
@@ -271,13 +271,12 @@ func (f *Fabric) IsConstant(n Node) bool {
 type Copy struct {
 	Port     int
 	Function arch.Function
-	// A unit without mov combines the word with a constant of 0, which arrives at ZeroPort.
-	Zero     arch.ResourceID
-	ZeroPort int
+	// A unit without mov combines the word with a constant of 0, which arrives at the other of its first two ports.
+	Zero arch.ResourceID
 }
 
-// Copies returns the ways in which a unit can pass a word on.
-func Copies(m *arch.Machine, u *arch.Unit) []Copy {
+// copies returns the ways in which a unit can pass a word on.
+func copies(m *arch.Machine, u *arch.Unit) []Copy {
 	if u.Bits < m.Bits {
 		return nil
 	}
@@ -291,7 +290,7 @@ func Copies(m *arch.Machine, u *arch.Unit) []Copy {
 		var found []Copy
 		for port := range 2 {
 			if zeros := ownConstants(m, u, u.Operands[1-port]); len(zeros) > 0 {
-				found = append(found, Copy{Port: port, Function: arch.Function(op), Zero: zeros[0], ZeroPort: 1 - port})
+				found = append(found, Copy{Port: port, Function: arch.Function(op), Zero: zeros[0]})
 			}
 		}
 		return found

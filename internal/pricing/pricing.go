@@ -35,10 +35,3 @@ type LoopUse struct {
 	Launches, Iterations int64
 	Switches             int64 // the launches that follow another loop's
 }
-
-// Timing is what decides the cycles of a loop's launch.
-type Timing struct {
-	II     int
-	Length int // the cycles of one iteration
-	Words  int // that the host writes before a launch and reads after it
-}

@@ -91,7 +91,7 @@ func LosslessLength(j *job.Job, ii int32) int32 {
 	if len(queue) < len(j.Ops) || RoutesConstants(j) {
 		return 0
 	}
-	return int32(min(int64(latestPin)+span+1, int64(schedule.Longest(ii))))
+	return int32(min(int64(latestPin)+span+1, int64(schedule.Longest(j.Problem, ii))))
 }
 
 // RoutesConstants reports whether some constant may need a route. The model gives those less freedom than the machine does.

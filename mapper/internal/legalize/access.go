@@ -21,10 +21,10 @@ func (r *rewriter) lacksPredicatePort(id opgraph.NodeID) bool {
 // removePredicate lets a load run anyway, since it cannot fault. It steers a store
 // to the scratch word; the store keeps its predicate in the graph, unrouted.
 func (r *rewriter) removePredicate(id opgraph.NodeID) {
-	if !r.lacksPredicatePort(id) {
+	n := *r.node(id)
+	if !r.lacksPredicatePort(id) || r.Wraps && n.Op == opgraph.Store { // a wrapped address could reach the scratch word
 		return
 	}
-	n := *r.node(id)
 	predicate := r.zeroOrOne(n.Args[len(n.Args)-1])
 	if n.Op == opgraph.Load {
 		r.become(id, opgraph.Select, n.Type, predicate, r.moveAccess(id, n.Args[:1]), r.literal(n.Type, 0))

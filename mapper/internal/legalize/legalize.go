@@ -1,6 +1,6 @@
 // Package legalize turns a graph into the operations that a machine has.
 //
-// Each step keeps the graph's meaning, and a node that keeps its name keeps its value, so that
+// Each pass keeps the graph's meaning, and a node that keeps its name keeps its value, so that
 // a simulation can be compared with the original node by node.
 package legalize
 
@@ -14,12 +14,15 @@ import (
 	"cgramap/schedule"
 )
 
-// Options say how far a rewrite may go.
+// Options say how far legalisation may go.
 type Options struct {
 	AsIs       bool // change only what the machine cannot run, and keep a slot for every node
 	Wraps      bool // the graph is not from C: addresses may wrap around their arrays, and every node is a result
 	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
 	OneCounter bool // compute what counters give from a single one
+	Skip       []PassID
+	// After, unless nil, gets a copy of the graph after each pass, skipped or not. Its error ends the run.
+	After func(PassID, *opgraph.Graph) error
 }
 
 // addedPrefix starts the names of new nodes. It keeps them apart from those that passes have removed.
@@ -41,7 +44,7 @@ type rewriter struct {
 	isCopy      map[opgraph.NodeID]bool
 }
 
-// Problem rewrites a copy of g. An error names an operation that the machine cannot run at any II.
+// Problem legalises a copy of g. An error names an operation that the machine cannot run at any II.
 func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, error) {
 	unique := g.Namer()
 	r := &rewriter{
@@ -49,23 +52,18 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, 
 		steered: map[opgraph.NodeID]bool{}, absorbed: map[opgraph.NodeID]bool{}, isCopy: map[opgraph.NodeID]bool{},
 		copies: map[schedule.Constant]opgraph.NodeID{}, copyReaders: map[schedule.Constant]int{},
 	}
-	if order, err := g.TopologicalOrder(); err != nil {
-		return nil, err
-	} else if o.Wraps {
-		r.storeBack(order)
-	} else if !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
-		r.narrow(order)
+	for _, pass := range passes {
+		if !slices.Contains(o.Skip, pass.ID) {
+			if err := pass.run(r); err != nil {
+				return nil, err
+			}
+		}
+		if o.After != nil {
+			if err := o.After(pass.ID, r.graph.Clone()); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if o.OneCounter {
-		r.shareOneCounter()
-	}
-	r.eachNode(r.replacePhi)
-	r.eachNode(r.splitInitialValues)
-	r.orderAfterExits()
-	r.eachNode(r.removePredicate)
-	r.eachNode(r.placeOffset)
-	r.eachNode(r.expand)
-	r.eachNode(r.copySpareConstants)
 	return r.problem()
 }
 
@@ -159,7 +157,7 @@ func (r *rewriter) replacePhi(id opgraph.NodeID) {
 // splitInitialValues leaves one initial word on each operand. A copy supplies the later ones.
 func (r *rewriter) splitInitialValues(id opgraph.NodeID) {
 	for i, arg := range r.node(id).Args {
-		same := slices.IndexFunc(arg.Init, func(m opgraph.Immediate) bool { return m != arg.Init[0] })
+		same := firstOtherInit(arg)
 		if same < 0 {
 			continue
 		}
@@ -168,7 +166,12 @@ func (r *rewriter) splitInitialValues(id opgraph.NodeID) {
 	}
 }
 
-// orderAfterExits keeps an iteration from leaving a trace before it is known to run.
+// firstOtherInit returns the first iteration whose initial value differs from that of iteration 0, or -1.
+func firstOtherInit(arg opgraph.Operand) int {
+	return slices.IndexFunc(arg.Init, func(m opgraph.Immediate) bool { return m != arg.Init[0] })
+}
+
+// orderAfterExits delays stores and outputs until the exits of the iteration before have shown that theirs runs.
 func (r *rewriter) orderAfterExits() {
 	for exit := range opgraph.NodeID(len(r.graph.Nodes)) {
 		if r.node(exit).Op != opgraph.Exit {

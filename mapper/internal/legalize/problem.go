@@ -1,4 +1,4 @@
-// This file turns the rewritten graph into a problem: it picks each node's function,
+// This file turns the legalised graph into a problem: it picks each node's function,
 // drops the nodes that others have absorbed, and finds the units that can run the rest.
 
 package legalize
@@ -12,9 +12,6 @@ import (
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
-
-// farthestOrder caps an order edge's distance, so that times fit 32 bits. No schedule has that many stages.
-const farthestOrder = arch.MaxStage + 1
 
 // draft is an operation whose operands are still nodes.
 type draft struct {
@@ -106,7 +103,8 @@ func (r *rewriter) drafts(order []opgraph.NodeID) []*draft {
 	}
 	for len(pending) > 0 {
 		id := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; placed[id] != nil || r.node(id).IsImmediate() {
+		pending = pending[:len(pending)-1]
+		if placed[id] != nil || r.node(id).IsImmediate() {
 			continue
 		}
 		placed[id] = &all[id]
@@ -142,6 +140,9 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 	for id := range p.Ops {
 		op := &p.Ops[id]
 		for i, arg := range drafts[op.Node].args {
+			if err := r.checkInitialValues(op.Node, arg); err != nil {
+				return nil, err
+			}
 			if op.Operands[i].Source == schedule.FromOp {
 				op.Operands[i].Edge = addEdge(arg.Node, op.Node, arg.Distance, i)
 			}
@@ -149,10 +150,18 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 	}
 	for _, o := range r.graph.Orders {
 		if drafts[o.From] != nil && drafts[o.To] != nil {
-			addEdge(o.From, o.To, min(o.Distance, farthestOrder), schedule.Ordering)
+			// No schedule spans more iterations than there are stages. The cap keeps times within 32 bits.
+			addEdge(o.From, o.To, min(o.Distance, r.machine.Limits().Stages), schedule.Ordering)
 		}
 	}
 	return p, r.classify(p)
+}
+
+func (r *rewriter) checkInitialValues(id opgraph.NodeID, arg opgraph.Operand) error {
+	if most := r.machine.Limits().InitCount; arg.Distance > most || firstOtherInit(arg) >= 0 {
+		return fmt.Errorf("%s cannot run %s: an operand has one initial value, for up to %d iterations", r.machine.Name, r.describe(id), most)
+	}
+	return nil
 }
 
 // shape is all that decides which units can run an operation.

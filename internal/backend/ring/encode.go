@@ -1,45 +1,34 @@
-package mapper
+// This file turns a checked mapping into configuration bits.
+
+package ring
 
 import (
 	"slices"
 
 	"cgramap/arch"
-	"cgramap/arch/fabric"
+	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
 
-// unitCopy is the operation with which a unit passes on the word at one of its muxes.
-type unitCopy struct {
-	fabric.Copy
-	delay int
-}
-
-func (m *Mapping) copyThrough(id arch.UnitID, mux arch.ResourceID) (unitCopy, bool) {
-	unit := &m.Machine.Units[id]
-	for _, c := range fabric.Copies(m.Machine, unit) {
-		if unit.Operands[c.Port] == mux {
-			return unitCopy{c, int(unit.Timing(c.Function).Delay)}, true
-		}
-	}
-	return unitCopy{}, false
-}
-
 type encoder struct {
-	*Mapping
+	*mapper.Mapping
 	config  *arch.Config
 	program arch.Program
 	opOf    map[opgraph.NodeID]int
 }
 
-// Program returns the mapping as configuration bits, with the fields that the host writes and reads.
-func (m *Mapping) Program() (*arch.Program, error) {
+// Encode returns a mapping as configuration bits, with the fields that the host writes and reads.
+func Encode(m *mapper.Mapping) (*arch.Program, error) {
 	e := &encoder{Mapping: m, config: m.Machine.NewConfig(m.II), opOf: map[opgraph.NodeID]int{}}
 	for id, placed := range m.Placement {
 		e.opOf[placed.Node] = id
-		e.setOperation(placed, &m.problem.Ops[id])
+		e.setOperation(placed, &m.Problem.Ops[id])
 	}
-	for _, route := range slices.Concat(m.Routes, m.constants) {
+	for _, c := range m.Copies {
+		e.setCopy(c)
+	}
+	for _, route := range slices.Concat(m.Routes, m.Constants) {
 		e.setRoute(route)
 	}
 	var err error
@@ -59,7 +48,7 @@ func (e *encoder) set(field arch.Field, value opgraph.Immediate, t opgraph.Type)
 	}
 }
 
-func (e *encoder) setOperation(placed Placed, op *schedule.Op) {
+func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 	n, slot := &e.Graph.Nodes[placed.Node], arch.Slot{Unit: placed.Unit, Context: placed.Cycle % e.II}
 	e.context(placed.Cycle).Operations[placed.Unit] = arch.Operation{
 		Function: placed.Function, Form: n.Form, Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
@@ -79,12 +68,14 @@ func (e *encoder) setOperation(placed Placed, op *schedule.Op) {
 	}
 }
 
-func (e *encoder) setRoute(route Route) {
+func (e *encoder) setRoute(route mapper.Route) {
 	for i, step := range route.Path[1:] {
-		e.setStep(route.Path[i], step)
+		if from := route.Path[i]; e.Machine.Resources[step.Resource].Kind != arch.Result {
+			e.choose(from.Cycle, step.Resource, from.Resource)
+		}
 	}
 	reader, source := e.Placement[e.opOf[route.To]], route.Path[0]
-	operand := e.problem.Ops[e.opOf[route.To]].Operands[route.Operand]
+	operand := e.Problem.Ops[e.opOf[route.To]].Operands[route.Operand]
 	if operand.Source == schedule.FromConstant {
 		field := arch.Field{Kind: arch.FieldConstant, Slot: arch.Slot{Context: source.Cycle % e.II}, Resource: source.Resource}
 		e.set(field, operand.Constant.Immediate, operand.Constant.Type)
@@ -96,20 +87,14 @@ func (e *encoder) setRoute(route Route) {
 	}
 }
 
-// setStep configures the cycle in which a step's input is read. A register that holds selects nothing.
-func (e *encoder) setStep(from, to Step) {
-	context := e.context(from.Cycle)
-	choose := func(mux, input arch.ResourceID) {
-		context.Selects[mux] = arch.Select(1 + slices.Index(e.Machine.Resources[mux].Inputs, input))
+func (e *encoder) setCopy(c mapper.Copy) {
+	e.context(c.Cycle).Operations[c.Unit] = arch.Operation{Function: c.Function, Form: opgraph.Form{Type: e.Machine.WordType()}, Stage: uint16(c.Cycle / e.II)}
+	if c.Zero != arch.NoResource {
+		e.choose(c.Cycle, e.Machine.Units[c.Unit].Operands[1-c.Port], c.Zero)
 	}
-	if e.Machine.Resources[to.Resource].Kind != arch.Result {
-		choose(to.Resource, from.Resource)
-		return
-	}
-	unit := slices.IndexFunc(e.Machine.Units, func(u arch.Unit) bool { return u.Result == to.Resource })
-	copied, _ := e.copyThrough(arch.UnitID(unit), from.Resource)
-	context.Operations[unit] = arch.Operation{Function: copied.Function, Form: opgraph.Form{Type: e.Machine.WordType()}, Stage: uint16(from.Cycle / e.II)}
-	if copied.Zero != arch.NoResource {
-		choose(e.Machine.Units[unit].Operands[copied.ZeroPort], copied.Zero)
-	}
+}
+
+// choose has a mux or a register read an input in a cycle. A register that holds its own value selects nothing.
+func (e *encoder) choose(cycle int, reader, input arch.ResourceID) {
+	e.context(cycle).Selects[reader] = arch.Select(1 + slices.Index(e.Machine.Resources[reader].Inputs, input))
 }
