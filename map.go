@@ -70,9 +70,9 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	if err != nil {
 		return nil, err
 	}
-	var layouts *layoutFile
+	var layouts *mapper.LayoutFile
 	if o.Mapping != "" {
-		if layouts, err = readLayouts(o.Mapping); err != nil {
+		if layouts, err = mapper.ReadLayouts(o.Mapping); err != nil {
 			return nil, err
 		}
 		o.Algorithm = layouts
@@ -91,7 +91,7 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	case o.Auto:
 		return s.improve(run, program)
 	}
-	if err := layouts.checkAllUsed(); err != nil {
+	if err := layouts.CheckAllUsed(); err != nil {
 		return nil, err
 	}
 	return program, nil

@@ -1,7 +1,7 @@
 // This file reads the placements that another mapper has made. A report says some things twice, such as a register's
 // name and its tile, so a file that is edited by hand can contradict itself; that is refused.
 
-package cgramap
+package mapper
 
 import (
 	"cmp"
@@ -18,7 +18,6 @@ import (
 	"cgramap/internal/diag"
 	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
-	"cgramap/mapper"
 )
 
 // givenLoop is a loop of a report. Its pointers are nil where the file leaves a number out.
@@ -41,13 +40,14 @@ type givenHop struct {
 	Row, Col, Cycle *int
 }
 
-// layoutFile is a mapper.Algorithm that hands out a file's loops: by name, or else in order.
-type layoutFile struct {
+// LayoutFile is an Algorithm that hands out a file's loops: by name, or else in order.
+type LayoutFile struct {
 	path string
 	left []givenLoop
 }
 
-func readLayouts(path string) (*layoutFile, error) {
+// ReadLayouts reads a JSON file with the loops of a report, or with one loop.
+func ReadLayouts(path string) (*LayoutFile, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func readLayouts(path string) (*layoutFile, error) {
 		return nil, diag.Errorf(diag.Pos{File: path}, "unknown key %q", slip).WithHint("did you mean %q?", meant)
 	}
 	// A loop without operations needs no mapper.
-	return &layoutFile{path, slices.DeleteFunc(append(file.Loops, file.givenLoop), func(l givenLoop) bool { return len(l.Placement) == 0 })}, nil
+	return &LayoutFile{path, slices.DeleteFunc(append(file.Loops, file.givenLoop), func(l givenLoop) bool { return len(l.Placement) == 0 })}, nil
 }
 
 // misspeltKey looks for a slip in a key that may be left out. Other unknown keys are another tool's business.
@@ -87,27 +87,28 @@ func misspeltKey(text json.RawMessage) (slip, meant string) {
 		}
 	}
 	for _, member := range members {
-		if slip, meant = misspeltKey(member); slip != "" {
-			break
+		if slip, meant := misspeltKey(member); slip != "" {
+			return slip, meant
 		}
 	}
-	return slip, meant
+	return "", ""
 }
 
-func (f *layoutFile) Map(_ context.Context, task *mapper.Task) (*mapper.Layout, error) {
+// Map returns the next layout for the task's loop.
+func (f *LayoutFile) Map(_ context.Context, task *Task) (*Layout, error) {
 	if len(f.left) == 0 {
 		return nil, diag.Errorf(diag.Pos{File: f.path}, "it has no placement for this loop").WithHint(`give "loops" as cgramap map --json prints them`)
 	}
 	i := max(0, slices.IndexFunc(f.left, func(l givenLoop) bool { return l.Name == task.Name }))
 	layout, err := f.left[i].layout(task)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %w", f.path, mapper.ErrIllegal, err)
+		return nil, fmt.Errorf("%s: %w: %w", f.path, ErrIllegal, err)
 	}
 	f.left = slices.Delete(f.left, i, i+1)
 	return layout, nil
 }
 
-func (l *givenLoop) layout(task *mapper.Task) (*mapper.Layout, error) {
+func (l *givenLoop) layout(task *Task) (*Layout, error) {
 	opcodes, tiles := map[string]string{}, map[string]arch.Tile{}
 	for _, op := range task.Operations {
 		opcodes[op.Name] = task.Machine.FunctionName(op.Function)
@@ -115,7 +116,7 @@ func (l *givenLoop) layout(task *mapper.Task) (*mapper.Layout, error) {
 	for _, r := range task.Machine.Resources {
 		tiles[r.Name] = r.Tile
 	}
-	layout := &mapper.Layout{II: l.II}
+	layout := &Layout{II: l.II}
 	for _, p := range l.Placement {
 		if p.Row == nil || p.Col == nil || p.Cycle == nil {
 			return nil, fmt.Errorf(`the place of %q needs "row", "col" and "cycle"`, p.Name)
@@ -123,18 +124,18 @@ func (l *givenLoop) layout(task *mapper.Task) (*mapper.Layout, error) {
 		if opcode, known := opcodes[p.Name]; known && p.Opcode != "" && !strings.EqualFold(p.Opcode, opcode) {
 			return nil, fmt.Errorf("it gives %q the opcode %s, and the loop's is %s", p.Name, p.Opcode, opcode)
 		}
-		layout.Placement = append(layout.Placement, mapper.Spot{Name: p.Name, Row: *p.Row, Col: *p.Col, Cycle: *p.Cycle, Unit: p.Unit})
+		layout.Placement = append(layout.Placement, Spot{Name: p.Name, Row: *p.Row, Col: *p.Col, Cycle: *p.Cycle, Unit: p.Unit})
 	}
 	for _, r := range l.Routes {
-		way := mapper.Way{From: r.From, To: r.To, Operand: r.Operand}
+		way := Way{From: r.From, To: r.To, Operand: r.Operand}
 		if r.Path != nil {
-			way.Path = []mapper.Stop{}
+			way.Path = []Stop{}
 		}
 		for _, hop := range r.Path {
 			if err := hop.check(tiles); err != nil {
 				return nil, fmt.Errorf("the route from %q to operand %d of %q: %w", r.From, r.Operand, r.To, err)
 			}
-			way.Path = append(way.Path, mapper.Stop{Resource: hop.Resource, Cycle: *hop.Cycle})
+			way.Path = append(way.Path, Stop{Resource: hop.Resource, Cycle: *hop.Cycle})
 		}
 		layout.Routes = append(layout.Routes, way)
 	}
@@ -151,7 +152,8 @@ func (h givenHop) check(tiles map[string]arch.Tile) error {
 	return nil
 }
 
-func (f *layoutFile) checkAllUsed() error {
+// CheckAllUsed returns an error if Map has not been asked for every loop of the file. f may be nil.
+func (f *LayoutFile) CheckAllUsed() error {
 	if f != nil && len(f.left) > 0 {
 		return diag.Errorf(diag.Pos{File: f.path}, "it has more loops than the kernel puts on the array")
 	}
