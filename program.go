@@ -82,6 +82,7 @@ func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watc
 	}
 	for i, loop := range r.Loops {
 		if loop.Iterations == 0 && !p.loops[i].vouched {
+			r.Loops[i].Unverified = true
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the loop %s never ran, so this data does not verify its mapping", loop.Name))
 		}
 		if loop.Stopped {

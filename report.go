@@ -40,6 +40,7 @@ type LoopReport struct {
 	Iterations int64 `json:"iterations"`
 	Cycles     int64 `json:"cycles"` // on the array, stalls included
 	Stalls     int64 `json:"stalls"` // cycles spent waiting for memory banks
+	Unverified bool  `json:"-"`      // it never ran, so the data does not verify its mapping
 	Loop
 }
 

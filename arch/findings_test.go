@@ -86,7 +86,7 @@ func TestFaultsThatASweepDoesNotExcuse(t *testing.T) {
 		{size + "ops = []", "rows=2", "m.toml:3: ops: no tile has an operation"},
 		{size + "ops = ['-div', 'integer']", "rows=2", `m.toml:3: ops: "-div" removes nothing`},
 		{size + "fused.f = 'fadd(mul(a, b), c)'", "rows=2", "m.toml:3: fused.f: \"fadd(mul(a, b), c)\" mixes integer and floating-point"},
-		{size, "links=[]", "--set links=[]: links: the tile in row 0, column 0 is connected to no other"},
+		{size, "links=[]", "`cgramap.LoadMachine` override links=[]: links: the tile in row 0, column 0 is connected to no other"},
 		{sound, "tiles.pe.units.alu.bits=0", "not 0"},
 		{alsoReading("north.otu"), "rows=2", `did you mean "out"?`},
 	} {

@@ -65,7 +65,7 @@ func decode(file, text string, overrides []string) (*source, *machineFile, error
 	}
 	for _, override := range overrides {
 		if spec, err = s.apply(override); err != nil {
-			fault := diag.Errorf(diag.Pos{File: "--set " + override}, "%v", err)
+			fault := diag.Errorf(diag.AtOverride(override), "%v", err)
 			if inMerged, ok := errors.AsType[*diag.Error](err); ok { // its line is one of a text that the user never sees
 				fault.Cause, fault.Hint = inMerged.Cause, inMerged.Hint
 			}
@@ -125,7 +125,7 @@ func setKey(into table, path key, value any) {
 // locate gives err the place of k: the override that sets it, or else its line.
 func (s *source) locate(k key, err *diag.Error) error {
 	if override, isSet := s.overrideOf(k); isSet {
-		err.Pos.File, err.Cause = "--set "+override, k.String()+": "+err.Cause
+		err.Pos, err.Cause = diag.AtOverride(override), k.String()+": "+err.Cause
 		return err
 	}
 	return s.Locate(0, k, err)

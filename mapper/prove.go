@@ -72,7 +72,7 @@ func prove(ctx context.Context, j *job.Job, bound schedule.Bound, o Options) (*M
 		p.descend(ctx, least)
 	}
 	if p.best == nil {
-		return nil, p.nothingFound()
+		return nil, p.nothingFound(ctx)
 	}
 	stopped := p.stopped && int(p.best.II) > least // what cuts minimising short costs no II
 	if o.Exact.Minimise != NoGoal && o.Exact.Solution == "" {
@@ -213,14 +213,26 @@ func (p *prover) read() error {
 	return nil
 }
 
-func (p *prover) nothingFound() error {
+// stoppedError is an error that is also the cause with which the search's context ended.
+type stoppedError struct {
+	error
+	cause error
+}
+
+func (e stoppedError) Unwrap() []error { return []error{e.error, e.cause} }
+
+func (p *prover) nothingFound(ctx context.Context) error {
 	var lines []string
 	for _, v := range p.proof.Verdicts {
 		if v.Status != BelowBound {
 			lines = append(lines, "\n  "+v.String())
 		}
 	}
-	return fmt.Errorf("%w: the %s mapper found none on %s%s", ErrNoMapping, p.proof.Method, p.job.Machine.Name, strings.Join(lines, ""))
+	err := fmt.Errorf("%w: the %s mapper found none on %s%s", ErrNoMapping, p.proof.Method, p.job.Machine.Name, strings.Join(lines, ""))
+	if p.stopped {
+		return stoppedError{err, context.Cause(ctx)}
+	}
+	return err
 }
 
 // minimise improves the best mapping at its II. A solver that only decides is asked again and again for less.

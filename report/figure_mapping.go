@@ -49,7 +49,8 @@ func tileLines(o *occupancy) (lines map[arch.Tile][]tileLine, numbers []int) {
 	binding := o.bindingCycle()
 	for rank, i := range order {
 		p, letters := o.Placement[i], plainLetters
-		if numbers[i] = rank + 1; slices.Contains(binding, i) {
+		numbers[i] = rank + 1
+		if slices.Contains(binding, i) {
 			letters = boldLetters
 		}
 		what := strings.TrimSpace(o.Machine.FunctionName(p.Function) + " " + legible(o.Graph.Nodes[p.Node].Array, longestName))

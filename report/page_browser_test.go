@@ -104,7 +104,8 @@ func visitSelection(t *testing.T, v pageVisit) {
 	tileOf, onLine := map[string]string{}, []string{}
 	mul := loop.Placement[slices.IndexFunc(loop.Placement, func(p cgramap.Placement) bool { return p.Opcode == "mul" })]
 	for _, p := range loop.Placement {
-		if tileOf[p.Name] = fmt.Sprintf("r%dc%d", p.Row, p.Col); p.Line == mul.Line {
+		tileOf[p.Name] = fmt.Sprintf("r%dc%d", p.Row, p.Col)
+		if p.Line == mul.Line {
 			onLine = append(onLine, p.Name)
 		}
 	}

@@ -43,7 +43,8 @@ func stagesOf(stages []cgramap.GraphStage, o *occupancy, room int) (graphs []pag
 	for _, stage := range stages {
 		if g := wholeGraph(stage.Graph); len(listed) == 0 || !slices.Equal(g.Nodes, before.Nodes) || !slices.Equal(g.Edges, before.Edges) {
 			before, index = g, omittedGraph
-			if room -= len(g.Nodes); room >= 0 {
+			room -= len(g.Nodes)
+			if room >= 0 {
 				index, graphs = len(graphs), append(graphs, g)
 			}
 		}

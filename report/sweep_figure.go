@@ -14,7 +14,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"cgramap/internal/layout"
 	"cgramap/sweep"
 )
 
@@ -93,7 +92,7 @@ func doubts(t *sweep.Table) string {
 	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return r.Status == sweep.Pending }) {
 		parts = append(parts, "The sweep is unfinished.")
 	}
-	if layout.LeftOut(t) != "" {
+	if leftOut(t) != "" {
 		parts = append(parts, "Some kernels are left out.")
 	}
 	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return len(r.Warnings) > 0 }) {

@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"io"
 
-	"cgramap/internal/layout"
 	"cgramap/sweep"
 )
 
@@ -31,7 +30,7 @@ func WriteSweepPage(w io.Writer, title string, t *sweep.Table) error {
 		Front           [][]string
 		Table           *sweep.Table
 	}{
-		title, layout.Tally(t), layout.Warnings(t), layout.FrontNotes(t),
-		template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), layout.FrontTable(t), t,
+		title, tally(t), sweepWarnings(t), frontNotes(t),
+		template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(figure.Bytes())), frontTable(t), t,
 	})
 }

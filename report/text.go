@@ -10,7 +10,6 @@ import (
 
 	"cgramap"
 	"cgramap/internal/diag"
-	"cgramap/internal/layout"
 )
 
 // Text returns a short account of a simulation on m: each loop's II and placement, the cycles, and the verdict.
@@ -137,7 +136,7 @@ func writeLoop(b *strings.Builder, loop cgramap.LoopReport) {
 // placementGrid shows each tile's operations as opcode@cycle or, where that would not fit a screen, their number.
 func placementGrid(placement []cgramap.Placement, rows, cols int) string {
 	const widest, tallest = 100, 24
-	named, counted := layout.NewGrid(rows, cols), layout.NewGrid(rows, cols)
+	named, counted := newGrid(rows, cols), newGrid(rows, cols)
 	for _, p := range slices.SortedStableFunc(slices.Values(placement), func(a, b cgramap.Placement) int { return cmp.Compare(a.Cycle, b.Cycle) }) {
 		named[p.Row][p.Col] = append(named[p.Row][p.Col], fmt.Sprintf("%s@%d", p.Opcode, p.Cycle))
 		counted[p.Row][p.Col] = []string{strconv.Itoa(len(named[p.Row][p.Col]))}

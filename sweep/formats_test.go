@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cgramap/internal/explore"
 	"cgramap/sweep"
 )
 
@@ -54,7 +53,7 @@ func TestResultsOfVersion1AreUpgradedWhole(t *testing.T) {
 	inGoldenFolder(t)
 	before, err := sweep.ReadTable("sweep.db")
 	require.NoError(t, err)
-	store, err := explore.Open("sweep.db")
+	store, err := sweep.OpenStore("sweep.db")
 	require.NoError(t, err)
 	require.NoError(t, store.Close())
 	after, err := sweep.ReadTable("sweep.db")
@@ -62,7 +61,7 @@ func TestResultsOfVersion1AreUpgradedWhole(t *testing.T) {
 	assert.Equal(t, before, after)
 }
 
-func TestResultsOfVersion1Open(t *testing.T) {
+func TestResultsOfVersion1OpenStore(t *testing.T) {
 	inGoldenFolder(t)
 	before, err := os.ReadFile("sweep.db")
 	require.NoError(t, err)
@@ -78,7 +77,7 @@ func TestResultsOfVersion1Open(t *testing.T) {
 	assert.Equal(t, "sweep_kernel.c,2,3,4,0,verified,3,2,units,false,false,40,14,6,12,8,0,0.583333,0.333333,0.25,0.125,7876155,18812,0.00646,,3,3,"+thirdCommand+
 		`,"another build of cgramap computed this result, which may no longer hold; run the sweep's own file again",true,40,40,40`, lines[3])
 
-	store, err := explore.OpenToRead("sweep.db")
+	store, err := sweep.OpenStoreToRead("sweep.db")
 	require.NoError(t, err)
 	machine, err := store.Machine(4)
 	require.NoError(t, err)

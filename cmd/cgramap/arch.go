@@ -9,7 +9,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/internal/diag"
-	"cgramap/internal/layout"
+	"cgramap/report"
 )
 
 func newArchCommand(out *output) *cobra.Command {
@@ -45,7 +45,7 @@ func newArchCommand(out *output) *cobra.Command {
 			if err := drawMachine(out, m, figure); err != nil {
 				return err
 			}
-			description := layout.Describe(m.Machine)
+			description := report.DescribeMachine(m.Machine)
 			return out.print(description.String(), description)
 		},
 	}
@@ -57,7 +57,7 @@ func newArchCommand(out *output) *cobra.Command {
 
 func listMachines(out *output) error {
 	var list struct {
-		Machines []layout.Machine `json:"machines"`
+		Machines []report.Machine `json:"machines"`
 	}
 	for _, name := range archs.Names() {
 		text, _ := archs.Text(name)
@@ -65,7 +65,7 @@ func listMachines(out *output) error {
 		if err != nil {
 			return err
 		}
-		list.Machines = append(list.Machines, layout.Describe(m))
+		list.Machines = append(list.Machines, report.DescribeMachine(m))
 	}
-	return out.print(layout.MachineList(list.Machines), list)
+	return out.print(report.MachineList(list.Machines), list)
 }

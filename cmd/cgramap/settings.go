@@ -14,6 +14,8 @@ var flagOf = map[diag.Setting]string{
 	diag.AllowHost: "--allow-host", diag.Auto: "--auto", diag.Mapping: "--mapping", diag.Solution: "--read-solution", diag.Pins: "--pin",
 	diag.Loop: "--loop", diag.TimeLimit: "--time-limit", diag.Report: "--json",
 	diag.Method: "--mapper", diag.Solver: "--solver", diag.Slack: "--slack", diag.Cold: "--cold",
+	diag.Results: "--db", diag.Update: "--update", diag.OnSlurm: "--slurm", diag.Cancel: "--cancel",
+	diag.Partition: "--partition", diag.TaskTime: "--time", diag.Batch: "--batch", diag.Detach: "--detach",
 }
 
 // withFlags returns a library's text as a user of the command should read it.

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/explore"
 	"cgramap/internal/files/outfile"
-	"cgramap/internal/layout"
+	"cgramap/report"
+	"cgramap/sweep"
 )
 
 type suiteCommand struct {
 	filter, junit string
 	update        bool
-	options       explore.Options
+	options       sweep.Options
 }
 
 func newSuiteCommand(out *output) *cobra.Command {
@@ -43,9 +43,9 @@ func newSuiteCommand(out *output) *cobra.Command {
 
 // suiteSummary is what --json prints.
 type suiteSummary struct {
-	Passed  bool              `json:"passed"`
-	Cases   []explore.Outcome `json:"cases"`
-	Updated []string          `json:"updated,omitempty"` // files
+	Passed  bool            `json:"passed"`
+	Cases   []sweep.Outcome `json:"cases"`
+	Updated []string        `json:"updated,omitempty"` // files
 }
 
 func (c *suiteCommand) run(command *cobra.Command, file string, out *output) error {
@@ -56,7 +56,7 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 	if err := checkPositive(command, "threads"); err != nil {
 		return err
 	}
-	suite, err := explore.LoadSuite(file)
+	suite, err := sweep.LoadSuite(file)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,10 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 	if err := reserve(); err != nil { // the headers are known only now
 		return err
 	}
-	files := []outfile.File{{Path: c.junit, Write: func(w io.Writer) error { return suite.WriteJUnit(w, summary.Cases) }}}
+	files := []outfile.File{{Path: c.junit, Write: func(w io.Writer) error {
+		_, err := io.WriteString(w, withFlags(suite.JUnit(summary.Cases)))
+		return err
+	}}}
 	if c.update {
 		updated, err := suite.Update(summary.Cases)
 		if err != nil {
@@ -82,19 +85,19 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 			files = append(files, outfile.Bytes(path, updated[path]))
 		}
 	}
-	failed := len(slices.DeleteFunc(slices.Clone(summary.Cases), func(o explore.Outcome) bool { return o.Passed }))
+	failed := len(slices.DeleteFunc(slices.Clone(summary.Cases), func(o sweep.Outcome) bool { return o.Passed }))
 	summary.Passed = failed == 0
 	if err := out.writeFiles(files...); err != nil {
 		return err
 	}
-	if err := out.print(layout.SuiteText(summary.Cases, summary.Updated), summary); err != nil || summary.Passed {
+	if err := out.print(report.SuiteText(summary.Cases, summary.Updated), summary); err != nil || summary.Passed {
 		return err
 	}
 	return unmet{fmt.Errorf("%s of %d failed", diag.Count(failed, "case"), len(summary.Cases))}
 }
 
 // runCases lets the solvers end and remove their files if a signal arrives.
-func (c *suiteCommand) runCases(ctx context.Context, suite *explore.Suite, filter *regexp.Regexp) ([]explore.Outcome, error) {
+func (c *suiteCommand) runCases(ctx context.Context, suite *sweep.Suite, filter *regexp.Regexp) ([]sweep.Outcome, error) {
 	ctx, stopListening := untilSignalled(ctx)
 	defer stopListening()
 	outcomes, err := suite.Run(ctx, filter, c.options)

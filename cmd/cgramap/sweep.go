@@ -15,10 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"cgramap/internal/diag"
-	"cgramap/internal/explore"
 	"cgramap/internal/files/outfile"
-	"cgramap/internal/layout"
 	"cgramap/report"
+	"cgramap/sweep"
 )
 
 const resultsExtension = ".db"
@@ -28,8 +27,8 @@ type sweepCommand struct {
 	point                    int
 	dryRun, onSlurm, cancel  bool
 	task                     string
-	options                  explore.Options
-	slurm                    explore.Slurm
+	options                  sweep.Options
+	slurm                    sweep.Slurm
 }
 
 func newSweepCommand(out *output) *cobra.Command {
@@ -53,7 +52,7 @@ Given that file in place of SWEEP.toml, it runs nothing, and exports the last sw
 			if c.task != "" {
 				ctx, stopListening := untilSignalled(command.Context())
 				defer stopListening()
-				return explore.RunBatch(ctx, c.task)
+				return sweep.RunBatch(ctx, c.task)
 			}
 			if err := c.checkFlags(command); err != nil {
 				return err
@@ -77,7 +76,7 @@ Given that file in place of SWEEP.toml, it runs nothing, and exports the last sw
 	flags.StringVar(&c.slurm.Partition, "partition", "", "with --slurm, the partition's `NAME`")
 	flags.StringVar(&c.slurm.Account, "account", "", "with --slurm, the `NAME` of the account to charge")
 	flags.StringVar(&c.slurm.Time, "time", "", "with --slurm, a task's time `LIMIT`, as sbatch takes it")
-	flags.IntVar(&c.slurm.Batch, "batch", 0, fmt.Sprintf("with --slurm, the points of one task (default %d)", explore.DefaultBatch))
+	flags.IntVar(&c.slurm.Batch, "batch", 0, fmt.Sprintf("with --slurm, the points of one task (default %d)", sweep.DefaultBatch))
 	flags.BoolVar(&c.slurm.Detach, "detach", false, "with --slurm, do not wait; the same command takes the sweep up again")
 	flags.BoolVar(&c.cancel, "cancel", false, "with --slurm, end the sweep's tasks and keep what they have done")
 	flags.StringVar(&c.task, "task", "", "be one task on a cluster")
@@ -104,12 +103,12 @@ func (c *sweepCommand) checkFlags(command *cobra.Command) error {
 type sweepSummary struct {
 	Points int `json:"points"`
 	Ran    int `json:"ran"` // now; the others were stored
-	*explore.Table
-	Front []explore.Design `json:"front,omitzero"`
+	*sweep.Table
+	Front []sweep.Design `json:"front,omitzero"`
 }
 
 func (c *sweepCommand) run(ctx context.Context, file string, out *output) error {
-	plan, err := explore.Load(file)
+	plan, err := sweep.Load(file)
 	if err != nil {
 		return err
 	}
@@ -129,7 +128,7 @@ func (c *sweepCommand) run(ctx context.Context, file string, out *output) error 
 		return fmt.Errorf("--point is %d, and the sweep has %s", c.point, diag.Count(plan.Points(), "point"))
 	}
 	ran, err := c.fill(ctx, plan)
-	if errors.Is(err, explore.ErrDetached) {
+	if errors.Is(err, sweep.ErrDetached) {
 		warn([]string{err.Error() + "; " + takeUpHint})
 	} else if err != nil {
 		return err
@@ -152,10 +151,10 @@ func (c *sweepCommand) exports() []destination {
 }
 
 // fill runs the points that the results lack, and closes their file even if a signal arrives.
-func (c *sweepCommand) fill(ctx context.Context, plan *explore.Sweep) (ran int, err error) {
+func (c *sweepCommand) fill(ctx context.Context, plan *sweep.Sweep) (ran int, err error) {
 	ctx, stopListening := untilSignalled(ctx)
 	defer stopListening()
-	store, err := explore.Open(c.db)
+	store, err := sweep.OpenStore(c.db)
 	if err != nil {
 		return 0, err
 	}
@@ -164,22 +163,22 @@ func (c *sweepCommand) fill(ctx context.Context, plan *explore.Sweep) (ran int, 
 	case closing != nil:
 		return ran, closing
 	case ctx.Err() != nil && c.onSlurm:
-		return ran, interrupted{fmt.Errorf("%w: %s; %s", context.Cause(ctx), explore.ErrDetached.Error(), takeUpHint)}
+		return ran, interrupted{fmt.Errorf("%w: %s; %s", context.Cause(ctx), sweep.ErrDetached.Error(), takeUpHint)}
 	case ctx.Err() != nil:
 		return ran, interrupted{fmt.Errorf("%w: stopped after %s, which %s keeps; run the same command to go on", context.Cause(ctx), diag.Count(ran, "point"), c.db)}
 	}
 	return ran, err
 }
 
-func (c *sweepCommand) runPoints(ctx context.Context, plan *explore.Sweep, store *explore.Store) (ran int, err error) {
+func (c *sweepCommand) runPoints(ctx context.Context, plan *sweep.Sweep, store *sweep.Store) (ran int, err error) {
 	var stopDrawing func()
 	c.options.Progress, stopDrawing = showCount()
 	defer stopDrawing()
 	switch {
 	case c.cancel:
-		return 0, explore.CancelOnSlurm(ctx, store)
+		return 0, sweep.CancelOnSlurm(ctx, store)
 	case !c.onSlurm:
-		return plan.Run(ctx, store, c.options)
+		return plan.Fill(ctx, store, c.options)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -187,12 +186,12 @@ func (c *sweepCommand) runPoints(ctx context.Context, plan *explore.Sweep, store
 	}
 	c.slurm.Command = []string{self, "sweep", "--task"}
 	c.slurm.Waiting = func(cause string) { fmt.Fprintln(os.Stderr, "cgramap: the sweep has to wait:", cause) }
-	return plan.RunOnSlurm(ctx, store, c.slurm, c.options)
+	return plan.FillOnSlurm(ctx, store, c.slurm, c.options)
 }
 
 func (c *sweepCommand) export(file string, inputs []string, ran int, out *output) error {
 	debug.SetGCPercent(50) // the table is all that grows with the points, so the heap should not be a multiple of it
-	store, err := explore.OpenToRead(c.db)
+	store, err := sweep.OpenStoreToRead(c.db)
 	if err != nil {
 		return err
 	}
@@ -205,6 +204,13 @@ func (c *sweepCommand) export(file string, inputs []string, ran int, out *output
 	if err := cmp.Or(errTable, errMachines, err, store.Close(), out.reserve(append(inputs, machines...), c.exports()...)); err != nil {
 		return err
 	}
+	for i := range table.Rows { // a message may name a setting that has no key, but a flag in the row's command
+		row := &table.Rows[i]
+		row.Reason = withFlags(row.Reason)
+		for k, warning := range row.Warnings {
+			row.Warnings[k] = withFlags(warning)
+		}
+	}
 	if err := out.writeFiles(
 		outfile.File{Path: c.csv, Write: table.WriteCSV},
 		outfile.File{Path: c.html, Write: func(w io.Writer) error { return report.WriteSweepPage(w, filepath.Base(file), table) }},
@@ -213,10 +219,10 @@ func (c *sweepCommand) export(file string, inputs []string, ran int, out *output
 	); err != nil {
 		return err
 	}
-	if err := out.print(layout.SweepText(table, ran), sweepSummary{len(table.Rows), ran, table, table.Front()}); err != nil {
+	if err := out.print(report.SweepText(table, ran), sweepSummary{len(table.Rows), ran, table, table.Front()}); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(table.Rows, func(r explore.Row) bool { return r.Status == explore.Mismatch }); i >= 0 {
+	if i := slices.IndexFunc(table.Rows, func(r sweep.Row) bool { return r.Status == sweep.Mismatch }); i >= 0 {
 		return unmet{fmt.Errorf("point %d: %s\n  repeat with: %s", table.Rows[i].Point, table.Rows[i].Reason, table.Rows[i].Command)}
 	}
 	return nil

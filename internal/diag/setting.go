@@ -36,4 +36,16 @@ const (
 	Solver Setting = "`mapper.Exact.Solver`"
 	Slack  Setting = "`mapper.Exact.Slack`"
 	Cold   Setting = "`mapper.Exact.Cold`"
+
+	Results   Setting = "the path of `sweep.OpenStore`"
+	Update    Setting = "`sweep.Suite.Update`"
+	OnSlurm   Setting = "`sweep.Sweep.FillOnSlurm`"
+	Cancel    Setting = "`sweep.CancelOnSlurm`"
+	Partition Setting = "`sweep.Slurm.Partition`"
+	TaskTime  Setting = "`sweep.Slurm.Time`"
+	Batch     Setting = "`sweep.Slurm.Batch`"
+	Detach    Setting = "`sweep.Slurm.Detach`"
 )
+
+// AtOverride is the place of a fault in a KEY=VALUE that overrides a machine's file.
+func AtOverride(override string) Pos { return Pos{File: string(Overrides) + " " + override} }
