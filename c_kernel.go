@@ -10,6 +10,9 @@ import (
 	"slices"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/lower"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -34,21 +37,29 @@ func (s *cSource) lower(p *pipeline, refused map[string]string) (*lowering, erro
 	if err != nil {
 		return nil, err
 	}
-	host, loops, err := prepared.Lower(refused)
+	split, err := prepared.Lower(nil)
+	if err == nil && len(refused) > 0 {
+		onHost := map[lower.LoopID]string{}
+		for _, loop := range split.Launched {
+			onHost[loop.ID] = refused[loop.ID.String()]
+		}
+		split, err = prepared.Lower(onHost)
+	}
 	if err != nil {
 		return nil, err
 	}
+	host, loops := split.Host, split.Launched
 	lowered := &lowering{host: host}
 	if p.FastMath {
 		lowered.regrouped = prepared
 	}
 	plain := Stage{Pass: Lowering, Host: host}
 	for _, loop := range loops {
-		loop.Graph.Name = loop.Name
+		loop.Graph.Name = loop.ID.String()
 		plain.Graphs, lowered.loops = append(plain.Graphs, loop.Graph), append(lowered.loops, loop.Graph.Clone())
 	}
-	for _, loop := range host.Loops {
-		lowered.hostLoops = append(lowered.hostLoops, HostLoop{Name: loop.Name, Reason: loop.Reason})
+	for _, loop := range split.Kept {
+		lowered.hostLoops = append(lowered.hostLoops, HostLoop{Name: loop.ID.String(), Reason: loop.Reason})
 	}
 	if err := p.reach(plain); err != nil {
 		return nil, err
@@ -76,21 +87,21 @@ func (s *cSource) run(ctx context.Context, in Inputs) (*Run, error) {
 	fitted, unfit := s.kernel.For(ctx, inputs)
 	return &Run{
 		Warnings: slices.Concat(inputs.Notes, unfit, results.Doubts(inputs)), source: &cSource{s.kernel, fitted},
-		GeneratedGlobals: inputs.GeneratedGlobals(),
+		GeneratedGlobals: inputs.GeneratedGlobals,
 		reference:        &cRun{Data: results, kernel: s.kernel, inputs: inputs, operations: counts.Operations, calls: counts.Calls},
 	}, nil
 }
 
 type cRun struct {
-	*frontend.Data // the results
-	kernel         *frontend.Kernel
-	inputs         *frontend.Data
-	operations     int64
-	calls          int64
+	Data       *data.Set // the results
+	kernel     *frontend.Kernel
+	inputs     *data.Set
+	operations int64
+	calls      int64
 }
 
 // bounded ends a run whose loops have missed an exit. Each iteration on the CPU counts as an operation, so none needs many more.
-func (r *cRun) bounded(nameOf func(loop int) string, launch frontend.Launcher) frontend.Launcher {
+func (r *cRun) bounded(nameOf func(loop int) string, launch interp.Launcher) interp.Launcher {
 	budget := 2*r.operations + 1<<10
 	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
 		l.Trips = int(min(int64(l.Trips), budget))
@@ -103,7 +114,7 @@ func (r *cRun) bounded(nameOf func(loop int) string, launch frontend.Launcher) f
 }
 
 // expected returns the results that a program must give, and a warning if they are not those of the kernel as written.
-func (r *cRun) expected(ctx context.Context, p *Program) (want *frontend.Data, warnings []string, err error) {
+func (r *cRun) expected(ctx context.Context, p *Program) (want *data.Set, warnings []string, err error) {
 	if p.regrouped == nil {
 		return r.Data, nil, nil
 	}
@@ -117,7 +128,7 @@ func (r *cRun) expected(ctx context.Context, p *Program) (want *frontend.Data, w
 	return want, warnings, nil
 }
 
-func hostWorkOf(c frontend.Counts) hostWork {
+func hostWorkOf(c interp.Counts) hostWork {
 	return hostWork{operations: c.Operations, accesses: c.Loads + c.Stores, wordsCopied: c.WordsIn + c.WordsOut}
 }
 
@@ -143,7 +154,7 @@ func (r *cRun) verify(ctx context.Context, a *array) (verdict, error) {
 	v := verdict{host: hostWorkOf(counts)}
 	v.calls, v.warnings = Calls{Before: r.calls, After: counts.Calls}, warnings
 	switch {
-	case launchErr != nil || err != nil && ctx.Err() != nil || frontend.IsStackOverflow(err):
+	case launchErr != nil || err != nil && ctx.Err() != nil || interp.IsStackOverflow(err):
 		return verdict{}, err
 	case err != nil: // the CPU run had no fault, so a wrong value led here
 		v.mismatch = err.Error()
@@ -155,3 +166,5 @@ func (r *cRun) verify(ctx context.Context, a *array) (verdict, error) {
 	}
 	return v, nil
 }
+
+func (r *cRun) JSON() []byte { return r.Data.JSON() }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
 	"cgramap/opgraph"
 )
 
@@ -75,7 +77,7 @@ func (r *cRun) checker(p *pipeline) stageCheck {
 }
 
 // runStage counts a fault as a difference, since the CPU run had none. Then it returns no data.
-func (r *cRun) runStage(ctx context.Context, stage Stage, want *frontend.Data) (got *frontend.Data, difference string, err error) {
+func (r *cRun) runStage(ctx context.Context, stage Stage, want *data.Set) (got *data.Set, difference string, err error) {
 	got = r.inputs.Clone()
 	if stage.IR != nil {
 		_, err = stage.IR.Run(ctx, got)
@@ -84,7 +86,7 @@ func (r *cRun) runStage(ctx context.Context, stage Stage, want *frontend.Data) (
 			func(loop int, l opgraph.Launch) (opgraph.Outcome, error) { return stage.Graphs[loop].Evaluate(l, nil) }))
 	}
 	switch {
-	case err != nil && (ctx.Err() != nil || frontend.IsStackOverflow(err)):
+	case err != nil && (ctx.Err() != nil || interp.IsStackOverflow(err)):
 		return nil, "", err
 	case err != nil:
 		return nil, err.Error(), nil

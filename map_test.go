@@ -16,6 +16,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/frontend"
+	"cgramap/frontend/data"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -34,7 +35,7 @@ func TestTheSimulatedExamplesComputeWhatGCCDoes(t *testing.T) {
 			file, text, err := findKernel(name)
 			require.NoError(t, err)
 			kernel := gcctest.Kernel{Sources: []frontend.Source{{Name: file, Text: text}}, Options: frontend.Options{Func: run.source.(*cSource).kernel.Name()}}
-			gcctest.Check(t, kernel, run.reference.(*cRun).inputs, report.final.(*frontend.Data), 0)
+			gcctest.Check(t, kernel, run.reference.(*cRun).inputs, report.final.(*data.Set), 0)
 		})
 	}
 }

@@ -77,9 +77,17 @@ func parsePipeline(list string, o PassOptions) (*pipeline, error) {
 	if len(p.ir) == 0 && (!o.OnlyNamed || len(names) == 0) {
 		p.ir = frontend.DefaultPasses()
 	}
-	var err error
-	p.graph, err = graphpasses.Parse(strings.Join(graphList, ","))
-	return p, err
+	if len(graphList) == 0 {
+		graphList = []string{"default"}
+	}
+	for _, name := range graphList {
+		if name = strings.ToLower(name); name == "default" {
+			p.graph = append(p.graph, graphpasses.Default()...)
+		} else if name != "none" {
+			p.graph = append(p.graph, graphpasses.Named(name)...)
+		}
+	}
+	return p, nil
 }
 
 func separatesPasses(r rune) bool { return r == ',' || unicode.IsSpace(r) }

@@ -1,28 +1,12 @@
-// This file tells a report what the data and the source say about how much a run has tested.
-
 package frontend
 
 import (
 	"path/filepath"
 	"slices"
 
-	"cgramap/frontend/data"
-	"cgramap/frontend/data/inputs"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
-
-// GeneratedGlobals names the globals, or their leaf fields, whose values came from the seed.
-func (d *Data) GeneratedGlobals() []string { return slices.Clone(d.generated) }
-
-func (k *Kernel) generatedGlobals(given *data.Given) (names []string) {
-	for _, leaf := range given.Leaves {
-		if _, isGiven := given.Values[leaf.Name]; leaf.Role == Global && !isGiven && inputs.IsOpenToChoice(k.program, &leaf) {
-			names = append(names, leaf.Name)
-		}
-	}
-	return names
-}
 
 // FileOfCondition returns the base name of the file that a graph's node came from, which keeps only its line. That is the
 // file of its loop, unless only another file has a condition on that line, in a function that may have been inlined.

@@ -1,7 +1,7 @@
 // Package frontend compiles C kernels to a structured IR, runs that on the CPU, and lowers each
 // innermost loop to a dataflow graph and the rest to a host program.
 //
-// [Compile] makes a [Kernel]. [Kernel.Inputs] makes [Data] for it, and [Kernel.Run] runs it as
+// [Compile] makes a [Kernel]. [Kernel.Inputs] makes data for it, and [Kernel.Run] runs it as
 // written. [Kernel.Lower] splits it, and [Host.Run] runs the host's part, launching the loops.
 package frontend
 
@@ -9,10 +9,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"cgramap/frontend/cprint"
+	"cgramap/frontend/data"
 	"cgramap/frontend/internal/cfront"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
@@ -46,20 +48,14 @@ type Kernel struct {
 	idle     []IdleDefine
 }
 
-// with returns a kernel from the same sources.
-func (k *Kernel) with(program *ir.Program) *Kernel {
+// Program returns the kernel's IR, which must not be changed. It has no guard against overlapping pointers.
+func (k *Kernel) Program() *ir.Program { return k.program }
+
+// With returns a kernel from the same sources, whose IR is a transformation of k's.
+func (k *Kernel) With(program *ir.Program) *Kernel {
 	other := *k
 	other.program = program
 	return &other
-}
-
-// Counts is the work that the CPU or the host did.
-type Counts struct {
-	Operations        int64 // arithmetic, comparisons and branches
-	Loads, Stores     int64
-	Calls             int64
-	WordsIn, WordsOut int64 // copied to and from the array's memory
-	Fallbacks         int64 // how often arrays overlapped, so that the kernel ran as written in place of its fast version
 }
 
 // Compile translates and links files, each of which is C or the text that [Kernel.IR] gives.
@@ -162,7 +158,7 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 // checkComplete returns an error unless the program can run.
 func (k *Kernel) checkComplete() error {
 	if k.program.Kernel() == nil {
-		return errors.New("the program has no kernel function; name one with --func")
+		return fmt.Errorf("the program has no kernel function; name one with %s", diag.Func)
 	}
 	funcs := ir.FuncsByName(k.program)
 	for _, f := range k.program.Funcs {
@@ -209,11 +205,11 @@ func (k *Kernel) C() (string, error) {
 // Run runs the kernel on the CPU and leaves its results in d. An access out of bounds,
 // a division by zero and a run that does not end are errors that give the source line.
 // A cancelled run returns the context's cause.
-func (k *Kernel) Run(ctx context.Context, d *Data) (Counts, error) {
+func (k *Kernel) Run(ctx context.Context, d *data.Set) (interp.Counts, error) {
 	var options interp.Options
-	if d.madeFor == k { // any other is this one after passes, and may take more
-		options.StepLimit = d.set.StepLimit()
+	if d.MadeFor == k.program {
+		options.StepLimit = d.StepLimit()
 	}
-	counts, err := interp.Run(ctx, k.guarded(), d.set.State, options)
-	return Counts(counts), k.quote(err)
+	counts, err := interp.Run(ctx, k.guarded(), d.State, options)
+	return counts, k.quote(err)
 }

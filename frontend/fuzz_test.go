@@ -62,10 +62,10 @@ func FuzzIR(f *testing.F) {
 		if err != nil {
 			return
 		}
-		host, _, err := prepared.Lower(nil)
+		split, err := prepared.Lower(nil)
 		require.NoError(f, err)
 		f.Add(withoutPositions(k))
-		f.Add(host.IR())
+		f.Add(split.Host.IR())
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		k, err := frontend.Compile([]frontend.Source{{Name: "k.ir", Text: text}}, frontend.Options{})

@@ -84,9 +84,9 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 		require.NoError(t, err, text)
 		in := inputs(t, stored)
 		if want == generated {
-			assert.NotEmpty(t, in.GeneratedGlobals(), text)
+			assert.NotEmpty(t, in.GeneratedGlobals, text)
 		} else {
-			assert.Empty(t, in.GeneratedGlobals(), text)
+			assert.Empty(t, in.GeneratedGlobals, text)
 			assert.EqualValues(t, want, leafOf(t, cpuRun(t, stored, in), "return").Words[0], text)
 		}
 	}
@@ -110,7 +110,7 @@ func TestNothingIsGeneratedForMain(t *testing.T) {
 	k, err := compileParts(main+"\n--\nint y[2];", frontend.Options{Func: "main"})
 	require.NoError(t, err)
 	in := inputs(t, k)
-	assert.Empty(t, in.GeneratedGlobals())
+	assert.Empty(t, in.GeneratedGlobals)
 	assert.EqualValues(t, 10, leafOf(t, cpuRun(t, k, in), "return").Words[0])
 	_, err = compileParts(main, frontend.Options{Func: "main"})
 	require.ErrorContains(t, err, "k0.c:1:33: the global y is not defined")

@@ -7,6 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/lower"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
@@ -27,14 +30,14 @@ func compile(t *testing.T, text string) *frontend.Kernel {
 	return k
 }
 
-func inputs(t *testing.T, k *frontend.Kernel, values ...string) *frontend.Data {
+func inputs(t *testing.T, k *frontend.Kernel, values ...string) *data.Set {
 	t.Helper()
 	d, err := k.Inputs(t.Context(), 1, frontend.Given{Values: values})
 	require.NoError(t, err)
 	return d
 }
 
-func cpuRun(t *testing.T, k *frontend.Kernel, in *frontend.Data) *frontend.Data {
+func cpuRun(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	t.Helper()
 	out := in.Clone()
 	_, err := k.Run(t.Context(), out)
@@ -42,33 +45,33 @@ func cpuRun(t *testing.T, k *frontend.Kernel, in *frontend.Data) *frontend.Data 
 	return out
 }
 
-func lower(t *testing.T, k *frontend.Kernel) (*frontend.Host, []frontend.Loop) {
+func lowered(t *testing.T, k *frontend.Kernel) (*frontend.Host, []lower.Loop) {
 	t.Helper()
 	k, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 	require.NoError(t, err)
-	host, loops, err := k.Lower(nil)
+	split, err := k.Lower(nil)
 	require.NoError(t, err)
-	require.Empty(t, host.Loops)
-	return host, loops
+	require.Empty(t, split.Kept)
+	return split.Host, split.Launched
 }
 
 // evaluating returns a launcher that gives each graph its defined meaning.
-func evaluating(loops []frontend.Loop) frontend.Launcher {
+func evaluating(loops []lower.Loop) interp.Launcher {
 	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) { return loops[loop].Graph.Evaluate(l, nil) }
 }
 
 // checkLowering runs the stored forms of the kernel and of its host program, and returns the results once they agree.
-func checkLowering(t *testing.T, k *frontend.Kernel, in *frontend.Data) *frontend.Data {
+func checkLowering(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	t.Helper()
 	stored, err := frontend.ParseIR("k.ir", k.IR())
 	require.NoError(t, err)
 	require.Equal(t, k.IR(), stored.IR())
 	want := cpuRun(t, stored, in)
 
-	host, loops := lower(t, k)
+	host, loops := lowered(t, k)
 	host, err = frontend.ParseHost("host", host.IR())
 	require.NoError(t, err)
-	for _, launcher := range []frontend.Launcher{evaluating(loops), reordering(loops)} {
+	for _, launcher := range []interp.Launcher{evaluating(loops), reordering(loops)} {
 		got := in.Clone()
 		_, err = host.Run(t.Context(), got, launcher)
 		require.NoError(t, err)
@@ -78,7 +81,7 @@ func checkLowering(t *testing.T, k *frontend.Kernel, in *frontend.Data) *fronten
 }
 
 // checkAgainstGCC compares the CPU run and the lowered program with gcc, and returns the inputs and the results.
-func checkAgainstGCC(t *testing.T, sources []frontend.Source, options frontend.Options, tolerance float64) (in, out *frontend.Data) {
+func checkAgainstGCC(t *testing.T, sources []frontend.Source, options frontend.Options, tolerance float64) (in, out *data.Set) {
 	t.Helper()
 	k, err := frontend.Compile(sources, options)
 	require.NoError(t, err)

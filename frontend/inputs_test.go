@@ -9,14 +9,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
 
-func leafOf(t *testing.T, d *frontend.Data, path string) frontend.Leaf {
+func leafOf(t *testing.T, d *data.Set, path string) gcctest.Leaf {
 	t.Helper()
-	i := slices.IndexFunc(d.Leaves(), func(l frontend.Leaf) bool { return l.Path == path })
+	i := slices.IndexFunc(gcctest.Leaves(d), func(l gcctest.Leaf) bool { return l.Path == path })
 	require.GreaterOrEqual(t, i, 0, path)
-	return d.Leaves()[i]
+	return gcctest.Leaves(d)[i]
 }
 
 func TestSizesNeedNoAnnotation(t *testing.T) {
@@ -130,7 +132,7 @@ func TestAFieldBehindAPointerCanBeSetAlone(t *testing.T) {
 func TestANumPyMatrixFillsABarePointerButNoOtherRank(t *testing.T) {
 	const header = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }\n"
 	file := append([]byte{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, byte(len(header)), 0}, header+"\x01\x04\x02\x05\x03\x06"...)
-	given := func(parameter string, contents []byte) (*frontend.Data, error) {
+	given := func(parameter string, contents []byte) (*data.Set, error) {
 		k := compile(t, "int kernel(unsigned char "+parameter+") { return 1; }")
 		return k.Inputs(t.Context(), 1, frontend.Given{NumPy: []frontend.NumPy{{Path: "a", File: "a.npy", Contents: contents}}})
 	}

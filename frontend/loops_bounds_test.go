@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
@@ -124,8 +126,8 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 		require.NoError(t, err)
 		printed, err := stored.C()
 		require.NoError(t, err)
-		host, loops := lower(t, stored)
-		plainHost, plainLoops := lower(t, compile(t, regexp.MustCompile("#pragma.*").ReplaceAllString(text, "")))
+		host, loops := lowered(t, stored)
+		plainHost, plainLoops := lowered(t, compile(t, regexp.MustCompile("#pragma.*").ReplaceAllString(text, "")))
 		texts[fmt.Sprint(seed)] = text + printed
 		own := regexp.MustCompile(`\b(f|m(in|ax)_[iu]\d+)\(`)
 		functions.WriteString(own.ReplaceAllString(text, fmt.Sprintf("written%d(", seed)) + own.ReplaceAllString(printed, fmt.Sprintf("${1}_%d(", seed)))
@@ -146,12 +148,12 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 			given.MaxSteps *= 1000
 			in, err = k.Inputs(t.Context(), 1, given)
 			require.NoError(t, err)
-			for way, run := range map[string]func(*frontend.Data) (frontend.Counts, error){
-				"stored IR": func(d *frontend.Data) (frontend.Counts, error) { return stored.Run(t.Context(), d) },
-				"lowered": func(d *frontend.Data) (frontend.Counts, error) {
+			for way, run := range map[string]func(*data.Set) (interp.Counts, error){
+				"stored IR": func(d *data.Set) (interp.Counts, error) { return stored.Run(t.Context(), d) },
+				"lowered": func(d *data.Set) (interp.Counts, error) {
 					return host.Run(t.Context(), d, briefly(reordering(loops)))
 				},
-				"without pragmas": func(d *frontend.Data) (frontend.Counts, error) {
+				"without pragmas": func(d *data.Set) (interp.Counts, error) {
 					return plainHost.Run(t.Context(), d, briefly(reordering(plainLoops)))
 				},
 			} {
@@ -199,7 +201,7 @@ func TestLoopsWhoseArithmeticWrapsGiveWhatGCCDoes(t *testing.T) {
 
 func TestALoopTooLongForOneLaunchIsAFault(t *testing.T) {
 	k := compile(t, "long f(long n) { long s = 1;\nfor (long i = 0; i < n; i++) s = s * 3 + 1;\nreturn s; }")
-	host, _ := lower(t, k)
+	host, _ := lowered(t, k)
 	in := inputs(t, k, "n=5")
 	_, err := host.Run(t.Context(), in, func(int, opgraph.Launch) (opgraph.Outcome, error) { return opgraph.Outcome{Trips: 1<<31 - 1}, nil })
 	require.ErrorContains(t, err, "k.c:2:1: this loop reaches 2147483647 iterations")
@@ -215,7 +217,7 @@ func TestAComputedLengthKeepsItsHighBits(t *testing.T) {
 }
 
 // briefly keeps a launch with a wrong trip count from taking hours.
-func briefly(launch frontend.Launcher) frontend.Launcher {
+func briefly(launch interp.Launcher) interp.Launcher {
 	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
 		l.Trips = min(l.Trips, 10_000)
 		return launch(loop, l)

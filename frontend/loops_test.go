@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -41,7 +42,7 @@ func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
 		fast := withoutFallbacks(printed)
 		assert.Equal(t, expected, fmt.Sprint(strings.Count(fast, "for (")+strings.Count(fast, "while (")), printed)
 		assert.NotContains(t, fast, "#pragma")
-		var in, out *frontend.Data
+		var in, out *data.Set
 		for _, n := range []int{0, 1, 4, 5, 9} {
 			in = inputs(t, k, fmt.Sprint("n=", n))
 			out = checkLowering(t, k, in)

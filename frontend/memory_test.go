@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"cgramap/frontend/data"
 
-	"cgramap/frontend"
+	"github.com/stretchr/testify/require"
 )
 
 // allocated returns the bytes that step allocates, garbage included.
@@ -24,7 +24,7 @@ func TestLargeDataIsNotCopiedNeedlessly(t *testing.T) {
 	const rows, oneCopy = 400_000, 400_000 * 3 * 8
 	k := compile(t, `typedef struct { float x[2]; int n; } item;
 		void kernel(item a[400000]) { int t[4] = {0}; a[399999].n = t[a[0].n & 3] + 777; }`)
-	var in *frontend.Data
+	var in *data.Set
 	require.Less(t, allocated(func() { in = inputs(t, k) }), oneCopy*5/2, "the inputs, and one trial")
 	require.Less(t, allocated(func() {
 		_, err := k.Run(t.Context(), in)

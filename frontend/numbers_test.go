@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
 
 // checkValues compares with gcc's build the CPU run and the lowered program, of a kernel and of the C printed for it.
-func checkValues(t *testing.T, text string) *frontend.Data {
+func checkValues(t *testing.T, text string) *data.Set {
 	t.Helper()
 	in, out := checkAgainstGCC(t, source(text), frontend.Options{}, 0)
 	printed, err := compile(t, text).C()

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cgramap/frontend/analysis/footprint"
+	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/passes"
@@ -57,12 +58,12 @@ func (k *Kernel) guarded() *ir.Program {
 // For returns a kernel whose fast version serves the given inputs. That is k, unless some of their pointers
 // overlap: then it is compiled for pointers that lie just so, and runs as written on any others.
 // Where the overlap rules a pragma out, that version has no pragmas, and a warning says why.
-func (k *Kernel) For(ctx context.Context, inputs *Data) (_ *Kernel, warnings []string) {
+func (k *Kernel) For(ctx context.Context, inputs *data.Set) (_ *Kernel, warnings []string) {
 	kernel := k.program.Kernel()
 	arrays := slices.Concat(kernel.Arrays(), k.program.Globals)
 	var aliases []ir.Alias
 	for _, a := range arrays {
-		if v, isView := inputs.set.Views[a.Name]; isView {
+		if v, isView := inputs.Views[a.Name]; isView {
 			target := slices.IndexFunc(arrays, func(t *ir.Array) bool { return t.Name == v.Target })
 			aliases = append(aliases, ir.Alias{Array: a, Target: arrays[target], Offset: v.Offset})
 		}
@@ -71,7 +72,7 @@ func (k *Kernel) For(ctx context.Context, inputs *Data) (_ *Kernel, warnings []s
 	if aliases == nil || !slices.ContainsFunc(aliases, isRestrict) && k.areApart(ctx, inputs) {
 		return k, nil
 	}
-	merged := k.with(k.program.Clone())
+	merged := k.With(k.program.Clone())
 	passes.Merge(merged.program, aliases)
 	merged.from = lineage{written: k.lineage().written, accesses: merged.program, aliases: aliases}
 	if _, err := merged.Transform(DefaultPasses(), TransformOptions{}); err != nil && passes.DropPragmas(merged.program) {
@@ -82,7 +83,7 @@ func (k *Kernel) For(ctx context.Context, inputs *Data) (_ *Kernel, warnings []s
 }
 
 // areApart reports whether the inputs pass the guard that lowering would give the kernel, were all its arrays on the device.
-func (k *Kernel) areApart(ctx context.Context, inputs *Data) bool {
+func (k *Kernel) areApart(ctx context.Context, inputs *data.Set) bool {
 	probe, footprints := k.program.Clone(), k.Footprints()
 	kernel, guard := probe.Kernel(), &ir.Guard{Body: ir.Block{&ir.Trap{}}}
 	for _, a := range slices.Concat(kernel.Arrays(), probe.Globals) {
@@ -91,17 +92,7 @@ func (k *Kernel) areApart(ctx context.Context, inputs *Data) bool {
 		}
 	}
 	kernel.Body = ir.Block{guard}
-	_, err := interp.Run(ctx, probe, inputs.Clone().set.State, interp.Options{})
+	_, err := interp.Run(ctx, probe, inputs.Clone().State, interp.Options{})
 	_, isTrapped := errors.AsType[*interp.Fault](err)
 	return !isTrapped
-}
-
-// Overlap returns the name of a pointer parameter that points into other data, or "".
-func (d *Data) Overlap() string {
-	for _, leaf := range d.set.Leaves {
-		if leaf.View != nil {
-			return leaf.Root()
-		}
-	}
-	return ""
 }

@@ -8,18 +8,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
 	"cgramap/internal/testkit/gcctest"
 )
 
-func given(t *testing.T, k *frontend.Kernel, text string) (*frontend.Data, error) {
+func given(t *testing.T, k *frontend.Kernel, text string) (*data.Set, error) {
 	t.Helper()
 	return k.Inputs(t.Context(), 1, frontend.Given{JSON: []frontend.Source{{Name: "d.json", Text: text}}})
 }
 
 // runLowered runs the stored host program of a kernel, and requires the CPU run's results.
-func runLowered(t *testing.T, written, fitted *frontend.Kernel, in *frontend.Data) frontend.Counts {
+func runLowered(t *testing.T, written, fitted *frontend.Kernel, in *data.Set) interp.Counts {
 	t.Helper()
-	host, loops := lower(t, fitted)
+	host, loops := lowered(t, fitted)
 	host, err := frontend.ParseHost("host", host.IR())
 	require.NoError(t, err)
 	got := in.Clone()

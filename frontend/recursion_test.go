@@ -10,15 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
 	"cgramap/internal/testkit/gcctest"
 )
 
 // afterPasses runs the passes, and checks after each that the stored IR gives the results of the source.
-func afterPasses(t *testing.T, k *frontend.Kernel, list string, in *frontend.Data) *frontend.Kernel {
+func afterPasses(t *testing.T, k *frontend.Kernel, list string, in *data.Set) *frontend.Kernel {
 	t.Helper()
 	want := cpuRun(t, k, in)
-	passes, err := frontend.ParsePasses(list)
-	require.NoError(t, err)
+	passes := frontend.DefaultPasses()
+	if list != "default" {
+		passes = frontend.PassesNamed(strings.Split(list, ",")...)
+	}
 	result, err := k.Transform(passes, frontend.TransformOptions{StackDepth: 256, After: func(pass frontend.Pass, stage *frontend.Kernel) error {
 		stored, err := frontend.ParseIR("k.ir", stage.IR())
 		require.NoError(t, err, "after %s:\n%s", pass.Name, stage.IR())
@@ -29,7 +33,7 @@ func afterPasses(t *testing.T, k *frontend.Kernel, list string, in *frontend.Dat
 	return result
 }
 
-func callsMade(t *testing.T, k *frontend.Kernel, in *frontend.Data) int64 {
+func callsMade(t *testing.T, k *frontend.Kernel, in *data.Set) int64 {
 	t.Helper()
 	counts, err := k.Run(t.Context(), in.Clone())
 	require.NoError(t, err)
@@ -64,10 +68,10 @@ func TestSpecializeDropsConstantParametersAndSharesCopies(t *testing.T) {
 }
 
 func TestRecursiveSumIsTheLoopThatOneWouldWrite(t *testing.T) {
-	_, recursive := lower(t, compile(t, `
+	_, recursive := lowered(t, compile(t, `
 		static int sum(const int *v, int n) { return n == 0 ? 0 : v[n - 1] + sum(v, n - 1); }
 		int kernel(int v[9], int n) { return sum(v, n); }`))
-	_, written := lower(t, compile(t, `int kernel(int v[9], int n) { int s = 0; for (; n != 0; n--) s += v[n - 1]; return s; }`))
+	_, written := lowered(t, compile(t, `int kernel(int v[9], int n) { int s = 0; for (; n != 0; n--) s += v[n - 1]; return s; }`))
 	require.Len(t, recursive, 1)
 	require.Len(t, recursive[0].Graph.Nodes, len(written[0].Graph.Nodes))
 }
@@ -79,13 +83,13 @@ func TestStackOverflowIsAnErrorAtTheCall(t *testing.T) {
 	checkLowering(t, shallow, inputs(t, k, "n=5"))
 
 	_, onCPU := shallow.Run(t.Context(), inputs(t, k, "n=6"))
-	host, loops := lower(t, shallow)
+	host, loops := lowered(t, shallow)
 	_, onArray := host.Run(t.Context(), inputs(t, k, "n=6"), evaluating(loops))
 	for _, err := range []error{onCPU, onArray} {
 		require.ErrorContains(t, err, "k.c:3:")
 		require.ErrorContains(t, err, "more than 5 frames")
 		require.ErrorContains(t, err, "return kernel(v, n - 1)")
-		require.True(t, frontend.IsStackOverflow(err))
+		require.True(t, interp.IsStackOverflow(err))
 	}
 	_, err = k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{StackDepth: -1})
 	require.ErrorContains(t, err, "stack depth")
@@ -138,7 +142,7 @@ func TestFloatsAreReassociatedOnlyWithFastMath(t *testing.T) {
 		require.NoError(t, err)
 		require.NotContains(t, fast.IR(), "stack overflow")
 		result := func(k *frontend.Kernel) float64 {
-			leaves := cpuRun(t, k, in).Leaves()
+			leaves := gcctest.Leaves(cpuRun(t, k, in))
 			return math.Float64frombits(uint64(leaves[len(leaves)-1].Words[0]))
 		}
 		require.InEpsilon(t, result(k), result(fast), 1e-9, combined)
@@ -221,7 +225,7 @@ func TestPassesKeepTheResultsOfRandomRecursions(t *testing.T) {
 			require.Zero(t, callsMade(t, afterPasses(t, k, "default", in), in))
 			afterPasses(t, k, []string{"stack", "tailcall,tailcall", "specialize,stack,inline"}[seed/4%3], in)
 			want, got := cpuRun(t, k, in), in.Clone()
-			host, loops := lower(t, k)
+			host, loops := lowered(t, k)
 			_, err := host.Run(t.Context(), got, evaluating(loops))
 			require.NoError(t, err)
 			require.Nil(t, got.Difference(want))

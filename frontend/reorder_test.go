@@ -3,13 +3,14 @@ package frontend_test
 import (
 	"math/rand/v2"
 
-	"cgramap/frontend"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/lower"
 	"cgramap/opgraph"
 )
 
 // reordering returns a launcher that runs a graph as a pipeline may: each node runs its iterations
 // in order, but otherwise only the edges hold it back. So a missing order edge shows in the results.
-func reordering(loops []frontend.Loop) frontend.Launcher {
+func reordering(loops []lower.Loop) interp.Launcher {
 	random := rand.New(rand.NewPCG(1, 2))
 	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
 		g, inOrder := loops[loop].Graph, l

@@ -9,11 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
 	"cgramap/opgraph"
 )
 
 // onSeeds runs a kernel on the inputs of several seeds, none of which may lead to a fault.
-func onSeeds(t *testing.T, text string, check func(in, out *frontend.Data, work frontend.Counts)) {
+func onSeeds(t *testing.T, text string, check func(in, out *data.Set, work interp.Counts)) {
 	t.Helper()
 	k := compile(t, "#include <assert.h>\n#include <math.h>\n"+text)
 	for seed := range uint64(8) {
@@ -36,12 +38,12 @@ func TestGeneratedValuesLieOnAndBesideWhatTheyAreComparedWith(t *testing.T) {
 		eachOf64("short a[64]", "int x = a[i] >> 4; a[i] = x - 3 == 97;"):                                                  {1599, 1600},
 		"static int over(long x, long most) { return x > most; }" + eachOf64("long a[64]", "a[i] = over(a[i], 1L << 40);"): {1 << 40, 1<<40 + 1},
 	} {
-		onSeeds(t, text, func(in, _ *frontend.Data, _ frontend.Counts) { assert.Subset(t, leafOf(t, in, "a").Words, want, text) })
+		onSeeds(t, text, func(in, _ *data.Set, _ interp.Counts) { assert.Subset(t, leafOf(t, in, "a").Words, want, text) })
 	}
 }
 
 func TestGeneratedCountsOfShiftsAreDefined(t *testing.T) {
-	onSeeds(t, eachOf64("int a[64], char by[64]", "a[i] >>= by[i];"), func(in, _ *frontend.Data, _ frontend.Counts) {
+	onSeeds(t, eachOf64("int a[64], char by[64]", "a[i] >>= by[i];"), func(in, _ *data.Set, _ interp.Counts) {
 		assert.Less(t, slices.Max(leafOf(t, in, "by").Words), opgraph.Word(32))
 	})
 }
@@ -58,7 +60,7 @@ func TestGeneratedValuesGiveVariedResults(t *testing.T) {
 		eachOf64("int a[64], int t[99], int c[64]", "c[i] = t[a[i]];"),
 		eachOf64("int a[64], int c[64]", "assert(a[i] >= 0 && a[i] < 500); c[i] = a[i];"),
 	} {
-		onSeeds(t, text, func(_, out *frontend.Data, _ frontend.Counts) {
+		onSeeds(t, text, func(_, out *data.Set, _ interp.Counts) {
 			assert.Greater(t, len(slices.Compact(slices.Sorted(slices.Values(leafOf(t, out, "c").Words)))), 16, text)
 		})
 	}
@@ -75,7 +77,7 @@ func TestGeneratedValuesReachLoopsAndKeepThemShort(t *testing.T) {
 		eachOf64("unsigned a[64], int b[1]", "for (unsigned x = a[i]; x; x >>= 1) b[0]++;"):       {64 * 10, math.MaxInt},
 		eachOf64("int a[64], int b[4]", "static int k; if (a[i] > 100000) b[k++] = i;"):           {64, math.MaxInt},
 	} {
-		onSeeds(t, text, func(_, _ *frontend.Data, work frontend.Counts) {
+		onSeeds(t, text, func(_, _ *data.Set, work interp.Counts) {
 			assert.GreaterOrEqual(t, work.Loads, loads[0], text)
 			assert.LessOrEqual(t, work.Loads, loads[1], text)
 		})

@@ -44,7 +44,7 @@ func TestTransfersCopyWhatTheKernelMayTouch(t *testing.T) {
 func TestAMissingOrShortTransferGivesAWrongResult(t *testing.T) {
 	k := compile(t, "void kernel(int a[8], int b[8]) { for (int i = 0; i < 8; i++) b[i] = a[i] + 1; }")
 	in := inputs(t, k)
-	host, loops := lower(t, k)
+	host, loops := lowered(t, k)
 	transfers := regexp.MustCompile(`copy(in|out) .*`).FindAllString(host.IR(), -1)
 	require.Len(t, transfers, 2)
 	for _, transfer := range transfers {

@@ -3,12 +3,10 @@ package frontend
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"cgramap/frontend/edit"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/passes"
-	"cgramap/internal/diag"
 )
 
 // DefaultStackDepth is the number of frames that a recursive function gets for its explicit stack.
@@ -29,10 +27,6 @@ type TransformOptions struct {
 	After func(pass Pass, result *Kernel) error
 }
 
-func (o TransformOptions) forPasses() passes.Options {
-	return passes.Options{StackDepth: o.StackDepth, FastMath: o.FastMath}
-}
-
 // NewPass returns a user's pass, which changes a program in place with the help of package edit.
 func NewPass(name, summary string, run func(*edit.Program) error) Pass {
 	return Pass{name, summary, func(p *ir.Program, _ passes.Options) error { return run(p) }, true}
@@ -48,42 +42,32 @@ func Passes() []Pass {
 }
 
 // DefaultPasses lists the passes that prepare a kernel for the array, in order.
-func DefaultPasses() []Pass {
-	list, _ := ParsePasses(strings.Join(passes.Default, ",")) // they are all in the table
-	return list
+func DefaultPasses() []Pass { return PassesNamed(passes.Default...) }
+
+// PassesNamed returns built-in passes. It panics for a name that none has, so it is not for users' lists.
+func PassesNamed(names ...string) []Pass {
+	all, chosen := Passes(), make([]Pass, len(names))
+	for i, name := range names {
+		chosen[i] = all[slices.IndexFunc(all, func(p Pass) bool { return p.Name == name })]
+	}
+	return chosen
 }
 
-// ParsePasses reads a list of names joined by commas. The name none stands for no pass, and default for [DefaultPasses].
-func ParsePasses(list string) ([]Pass, error) {
-	all, names := Passes(), []string{"default", "none"}
-	for _, pass := range all {
-		names = append(names, pass.Name)
-	}
-	var chosen []Pass
-	for name := range strings.SplitSeq(list, ",") {
-		name = strings.TrimSpace(name)
-		switch i := slices.IndexFunc(all, func(p Pass) bool { return p.Name == name }); {
-		case i >= 0:
-			chosen = append(chosen, all[i])
-		case name == "default":
-			chosen = append(chosen, DefaultPasses()...)
-		case name != "none":
-			return nil, diag.Errorf(diag.Pos{}, "there is no IR pass named %q", name).WithHint("%s", diag.Suggest(name, names))
-		}
-	}
-	return chosen, nil
+// Run changes a program in place, and verifies nothing.
+func (p Pass) Run(program *ir.Program, o TransformOptions) error {
+	return p.run(program, passes.Options{StackDepth: o.StackDepth, FastMath: o.FastMath})
 }
 
 // Transform returns the kernel after the passes, verifying the IR after each.
 func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, error) {
-	result := k.with(k.program.Clone())
+	result := k.With(k.program.Clone())
 	program := result.program
 	if len(list) > 0 {
 		result.from = k.lineage()
 		passes.AssumeApart(program)
 	}
 	for _, pass := range list {
-		if err := pass.run(program, options.forPasses()); err != nil {
+		if err := pass.Run(program, options); err != nil {
 			return nil, k.quote(err)
 		}
 		if err := program.Verify(); err != nil {
@@ -93,7 +77,7 @@ func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, erro
 			program.AssumesApart, result.from.accesses = true, program.Clone()
 		}
 		if options.After != nil {
-			if err := options.After(pass, result.with(program.Clone())); err != nil {
+			if err := options.After(pass, result.With(program.Clone())); err != nil {
 				return nil, err
 			}
 		}

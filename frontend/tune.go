@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"cgramap/frontend/data"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/passes"
 	"cgramap/internal/pricing"
@@ -21,7 +22,7 @@ type Pragmas struct {
 // Tune returns the kernel with the pragmas that make it take the fewest cycles on some inputs, and those pragmas.
 // It leaves alone the nests that have pragmas already. If ctx ends, they are the best so far.
 // It is for the root package alone, which offers it as Options.Auto.
-func (k *Kernel) Tune(ctx context.Context, inputs *Data, list []Pass, o TransformOptions, search pricing.Search) (*Kernel, []Pragmas, error) {
+func (k *Kernel) Tune(ctx context.Context, inputs *data.Set, list []Pass, o TransformOptions, search pricing.Search) (*Kernel, []Pragmas, error) {
 	split := slices.IndexFunc(list, func(p Pass) bool { return p.Name == passes.Loops })
 	if split < 0 {
 		return nil, nil, fmt.Errorf("choosing pragmas needs the pass %s among the passes", passes.Loops)
@@ -32,10 +33,10 @@ func (k *Kernel) Tune(ctx context.Context, inputs *Data, list []Pass, o Transfor
 		return nil, nil, err
 	}
 	choices := tune.Choose(ctx, tune.Task{
-		Program: prepared.program, Written: k.program, Footprints: k.Footprints(), Data: inputs.set, FastMath: o.FastMath, Search: search,
+		Program: prepared.program, Written: k.program, Footprints: k.Footprints(), Data: inputs, FastMath: o.FastMath, Search: search,
 		Finish: func(p *ir.Program) (err error) {
 			for i := split; i < len(list) && err == nil; i++ {
-				err = list[i].run(p, o.forPasses())
+				err = list[i].Run(p, o)
 			}
 			return err
 		},
@@ -47,5 +48,5 @@ func (k *Kernel) Tune(ctx context.Context, inputs *Data, list []Pass, o Transfor
 			pragmas[i].Lines = append(pragmas[i].Lines, "#pragma "+line)
 		}
 	}
-	return k.with(tune.Apply(k.program, choices)), pragmas, nil
+	return k.With(tune.Apply(k.program, choices)), pragmas, nil
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/poly/cloog"
+	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
 
@@ -60,11 +63,11 @@ func TestIRMayBeSavedInAnyWay(t *testing.T) {
 
 func TestCLooGFilesMayBeSavedInAnyWay(t *testing.T) {
 	const text = "c\n0 3\n1\nn\n1\n2 4\n1 1 0 0\n1 -1 1 0\n0 0 0\n1\nrow\n0\n"
-	clean, err := frontend.Scan(frontend.Source{Text: text}, frontend.ScanOptions{})
+	clean, err := cloog.Scan("", text, cloog.ScanOptions{})
 	require.NoError(t, err)
 	require.Contains(t, clean.Text, "row <= n")
 	for way, variant := range saved(text, "#") {
-		got, err := frontend.Scan(frontend.Source{Text: variant}, frontend.ScanOptions{})
+		got, err := cloog.Scan("", variant, cloog.ScanOptions{})
 		require.NoError(t, err, way)
 		require.Equal(t, clean, got, way)
 	}
@@ -139,7 +142,7 @@ func TestAPragmaOperatorCountsAnywhere(t *testing.T) {
 
 const takesData = "struct s { short x; float v[2]; }; void kernel(int n, _Bool b, struct s *p, long m[2][2]) { p->x += n; }"
 
-func withJSON(t *testing.T, text string) (*frontend.Data, error) {
+func withJSON(t *testing.T, text string) (*data.Set, error) {
 	t.Helper()
 	return compile(t, takesData).Inputs(t.Context(), 1, frontend.Given{JSON: []frontend.Source{{Name: "d", Text: text}}})
 }
@@ -159,7 +162,7 @@ func TestJSONMayBeSavedAndSpelledInAnyWay(t *testing.T) {
 	for way, variant := range variants {
 		got, err := withJSON(t, variant)
 		require.NoError(t, err, way)
-		require.Equal(t, clean.Leaves(), got.Leaves(), way)
+		require.Equal(t, gcctest.Leaves(clean), gcctest.Leaves(got), way)
 	}
 }
 
@@ -202,7 +205,7 @@ func numPyFile(version byte, header, elements string) []byte {
 func TestNumPyFilesOfEveryWriterGiveOneArray(t *testing.T) {
 	const header, elements = "{'descr': '<i2', 'fortran_order': False, 'shape': (2, 3), }   \n", "\x01\x00\x02\x00\x03\x00\r\n\x05\x00\xfe\xff"
 	k := compile(t, "void kernel(short *a) {}")
-	read := func(contents []byte) (*frontend.Data, error) {
+	read := func(contents []byte) (*data.Set, error) {
 		return k.Inputs(t.Context(), 1, frontend.Given{NumPy: []frontend.NumPy{{Path: "a", File: "a.npy", Contents: contents}}})
 	}
 	changed := func(old, with string) string { return strings.Replace(header, old, with, 1) }

@@ -8,28 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/frontend/data"
 	"cgramap/frontend/internal/cfront"
+	"cgramap/internal/diag"
 )
 
 func missingFolders(includeDirs []string) (warnings []string) {
 	for _, folder := range includeDirs {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			warnings = append(warnings, fmt.Sprintf("-I %s: there is no such folder", folder))
+			warnings = append(warnings, fmt.Sprintf("%s %s: there is no such folder", diag.Includes, folder))
 		}
 	}
 	return warnings
-}
-
-// undefinedConstants names the const globals that get generated values, which the real program cannot have.
-func (k *Kernel) undefinedConstants(given *data.Given) (warnings []string) {
-	for _, leaf := range given.Leaves {
-		_, isGiven := given.Values[leaf.Name]
-		if leaf.Role == data.Global && leaf.Init == nil && !isGiven && slices.ContainsFunc(k.units, func(u *cfront.Unit) bool { return u.IsConst(leaf.Root()) }) {
-			warnings = append(warnings, fmt.Sprintf("%s is const and no file defines its values, so they are generated; name the file that does, or give them with --data", leaf.Root()))
-		}
-	}
-	return slices.Compact(warnings) // a struct has several leaves
 }
 
 // IdleReason says why a macro of [Options.Defines] has no effect.
@@ -52,9 +41,9 @@ type IdleDefine struct {
 // String gives the reason and a way forward.
 func (d IdleDefine) String() string {
 	if d.Reason == MacroRedefined {
-		return fmt.Sprintf("%s:%d: -D %s has no effect, since this line replaces the macro; put it between #ifndef %[3]s and #endif", d.File, d.Line, d.Name)
+		return fmt.Sprintf("%s:%d: %s %s has no effect, since this line replaces the macro; put it between #ifndef %[4]s and #endif", d.File, d.Line, diag.Defines, d.Name)
 	}
-	return fmt.Sprintf("-D %s has no effect, since nothing reads the macro; check its spelling", d.Name)
+	return fmt.Sprintf("%s %s has no effect, since nothing reads the macro; check its spelling", diag.Defines, d.Name)
 }
 
 func idleDefines(defines []string, units []*cfront.Unit) (idle []IdleDefine) {

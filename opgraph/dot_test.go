@@ -323,8 +323,7 @@ func TestSeededValuesFollowNamesNotPositions(t *testing.T) {
 }
 
 func cleaned(t require.TestingT, g *opgraph.Graph) *opgraph.Graph {
-	defaults, err := passes.Parse("default")
-	require.NoError(t, err)
+	defaults := passes.Default()
 	g = g.Clone()
 	require.NoError(t, passes.Run(g, defaults, nil))
 	return g

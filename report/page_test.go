@@ -125,8 +125,7 @@ func TestPageHasTheSimulatorsValuesOnEveryMachine(t *testing.T) {
 
 func TestPageHasTheGraphAfterEachPass(t *testing.T) {
 	s := pageCase{kernel: "editdist", arch: "4x4"}.show(t)
-	passes, err := graphpasses.Parse("default")
-	require.NoError(t, err)
+	passes := graphpasses.Default()
 	final, _, err := s.program.Kernel().Graphs("", cgramap.PassOptions{})
 	require.NoError(t, err)
 	for i, loop := range s.data.Loops {

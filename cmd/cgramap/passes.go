@@ -107,8 +107,7 @@ func listPasses(userPasses []frontend.Pass) (l passListing) {
 	for _, pass := range graphpasses.Table() {
 		l.Graph.Passes = append(l.Graph.Passes, listedPass{pass.Name, pass.Description})
 	}
-	defaults, _ := graphpasses.Parse("default") // a name that it always knows
-	for _, pass := range defaults {
+	for _, pass := range graphpasses.Default() {
 		l.Graph.Default = append(l.Graph.Default, pass.Name)
 	}
 	return l

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cgramap/frontend"
+	"cgramap/frontend/poly/cloog"
 	"cgramap/internal/files/textfile"
 )
 
 type scanCommand struct {
-	options frontend.ScanOptions
+	options cloog.ScanOptions
 	saveTo  string
 }
 
@@ -44,7 +44,7 @@ func (c *scanCommand) run(file string, out *output) error {
 	if err != nil {
 		return err
 	}
-	result, err := frontend.Scan(frontend.Source{Name: file, Text: text}, c.options)
+	result, err := cloog.Scan(file, text, c.options)
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,13 @@ func Interface(p *ir.Program) []Leaf {
 type Set struct {
 	interp.State
 	Leaves []Leaf
-	arrays map[string]opgraph.Array // those of the memory
+	// MadeFor is the program whose run the step limit is for. The same kernel after passes may take more steps.
+	MadeFor *ir.Program
+	// Notes names the values and sizes that nothing decided, each with the setting that gives it.
+	Notes []string
+	// GeneratedGlobals names the globals, or their leaf fields, whose values came from the seed.
+	GeneratedGlobals []string
+	arrays           map[string]opgraph.Array // those of the memory
 }
 
 // NewSet returns a set of leaves whose extents are known. fill gets each leaf's index, and its elements as zeros.
@@ -95,7 +101,7 @@ func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
 		total += interp.Product(leaf.Extents) + 1
 	}
 	state := interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
-	s := &Set{state, leaves, map[string]opgraph.Array{}}
+	s := &Set{State: state, Leaves: leaves, arrays: map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
 		if leaf.View != nil {
 			s.Views[leaf.Name] = *leaf.View
@@ -124,25 +130,43 @@ func (s *Set) Words(leaf *Leaf) []opgraph.Word {
 
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
-	memory := &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
-	return &Set{interp.State{Memory: memory, Scalars: maps.Clone(s.Scalars), Views: s.Views, MaxSteps: s.MaxSteps}, s.Leaves, s.arrays}
+	clone := *s
+	clone.Scalars = maps.Clone(s.Scalars)
+	clone.Memory = &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
+	return &clone
 }
 
-// Difference finds the first element in which two sets of the same leaves differ, and returns its name and its two values.
-func (s *Set) Difference(other *Set) (element, own, others string, differs bool) {
+// Overlap returns the name of a pointer parameter that points into other data, or "".
+func (s *Set) Overlap() string {
+	for _, leaf := range s.Leaves {
+		if leaf.View != nil {
+			return leaf.Root()
+		}
+	}
+	return ""
+}
+
+// Difference is an element in which two runs disagree.
+type Difference struct {
+	Element   string // as C writes it: a[2][3], p[1].pos.x or return
+	Got, Want string
+}
+
+// Difference compares s, bit for bit, with a set of the same leaves. It returns the first difference, or nil.
+func (s *Set) Difference(want *Set) *Difference {
 	for i := range s.Leaves {
 		leaf := &s.Leaves[i]
-		a, b := s.Words(leaf), other.Words(leaf)
+		a, b := s.Words(leaf), want.Words(leaf)
 		if len(a) != len(b) {
-			return "the length of " + leaf.Name, fmt.Sprint(len(a)), fmt.Sprint(len(b)), true
+			return &Difference{"the length of " + leaf.Name, fmt.Sprint(len(a)), fmt.Sprint(len(b))}
 		}
 		for at := range a {
 			if a[at] != b[at] {
-				return leaf.Element(at), leaf.Scalar.Format(a[at]), leaf.Scalar.Format(b[at]), true
+				return &Difference{leaf.Element(at), leaf.Scalar.Format(a[at]), leaf.Scalar.Format(b[at])}
 			}
 		}
 	}
-	return "", "", "", false
+	return nil
 }
 
 // IsFinite reports whether a word of type t is neither infinite nor NaN.

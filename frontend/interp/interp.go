@@ -70,7 +70,14 @@ const (
 	TooLong
 	Trapped
 	BadConversion // of a float that does not fit its integer type
+	StackOverflow // of the explicit stack that stands for a recursion
 )
+
+// IsStackOverflow reports whether a run ended because a recursion needed more frames than its stack has.
+func IsStackOverflow(err error) bool {
+	fault, ok := errors.AsType[*Fault](err)
+	return ok && fault.Kind == StackOverflow
+}
 
 // Fault is an error of the running program.
 type Fault struct {

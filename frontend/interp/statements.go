@@ -126,6 +126,9 @@ func (c *compiler) statement(s ir.Stmt) action {
 		return goTo(returned)
 	case *ir.Trap:
 		return func(*machine) jump {
+			if s.IsOverflow {
+				panic(abort{&Fault{Diagnostic: diag.Errorf(s.Pos, "%s; allow more with %s", s.Message, diag.StackDepth), Kind: StackOverflow}})
+			}
 			panic(abort{&Fault{Diagnostic: diag.Errorf(s.Pos, "%s", s.Message), Kind: Trapped}})
 		}
 	case *ir.Call:

@@ -188,6 +188,8 @@ type (
 	Trap struct {
 		At
 		Message string
+		// IsOverflow says that a recursion's explicit stack is full, which is a limit and no fault of the kernel's.
+		IsOverflow bool
 	}
 	// Pragma is a #pragma line, about the statement that follows it. It does nothing.
 	Pragma struct {

@@ -277,7 +277,10 @@ func (p *parser) statement() Stmt {
 	case "return":
 		return &Return{p.at()}
 	case "trap":
-		return &Trap{Message: p.quoted(), At: p.at()}
+		message, isOverflow := strings.CutSuffix(p.quoted(), overflowHintOfVersion1)
+		return &Trap{Message: message, IsOverflow: isOverflow, At: p.at()}
+	case "overflow":
+		return &Trap{Message: p.quoted(), IsOverflow: true, At: p.at()}
 	case "pragma":
 		return &Pragma{Text: p.quoted(), At: p.at()}
 	case "copyin", "copyout":
@@ -405,3 +408,6 @@ func (p *parser) operation(name string, t opgraph.Type) Expr {
 	}
 	return op
 }
+
+// overflowHintOfVersion1 ends the message of a trap for a full stack in version 1, which has no statement overflow.
+const overflowHintOfVersion1 = "; allow more with --stack-depth"

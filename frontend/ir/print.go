@@ -211,7 +211,11 @@ func (w *printer) statement(s Stmt) {
 	case *Return:
 		w.line("return %s", at)
 	case *Trap:
-		w.line("trap %q %s", s.Message, at)
+		keyword := "trap"
+		if s.IsOverflow {
+			keyword = "overflow"
+		}
+		w.line("%s %q %s", keyword, s.Message, at)
 	case *Pragma:
 		w.line("pragma %q %s", s.Text, at)
 	case *Call:

@@ -18,9 +18,6 @@ import (
 	"cgramap/opgraph"
 )
 
-// OverflowPrefix starts the message of the trap for a full stack.
-const OverflowPrefix = "stack overflow: "
-
 // maxStackDepth keeps a stack's extent within what an array may hold.
 const maxStackDepth = ir.MaxElements
 
@@ -184,8 +181,8 @@ func (s *stacker) unwind(loop *ir.Loop) ir.Block {
 func (s *stacker) call(call *ir.Call) (leave, arrive ir.Block) {
 	s.points++
 	s.lastCall = s.points
-	overflow := fmt.Sprintf("%sthis call needs more than %d frames; allow more with --stack-depth", OverflowPrefix, s.depth)
-	leave = ir.Block{&ir.If{At: call.At, Cond: ir.Apply(opgraph.Eq, s.top, ir.Int(s.depth)), Then: ir.Block{&ir.Trap{At: call.At, Message: overflow}}}}
+	overflow := fmt.Sprintf("stack overflow: this call needs more than %d frames", s.depth)
+	leave = ir.Block{&ir.If{At: call.At, Cond: ir.Apply(opgraph.Eq, s.top, ir.Int(s.depth)), Then: ir.Block{&ir.Trap{At: call.At, Message: overflow, IsOverflow: true}}}}
 	if s.returns != nil {
 		leave = append(leave, &ir.Store{At: call.At, Access: s.onTop(s.returns), Value: ir.Int(s.points)})
 	}

@@ -13,11 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
-// Pass is a rewrite that keeps a graph's meaning. Table and Parse are the sources of them.
+// Pass is a rewrite that keeps a graph's meaning. All come from the table.
 type Pass struct {
 	Name        string
 	Description string
@@ -45,35 +44,16 @@ const defaultPasses = "remove-branches,remove-dead,propagate-constants,remove-ca
 // Table returns every pass.
 func Table() []Pass { return slices.Clone(passTable) }
 
-// Parse reads a list of names with commas between them. The name "none" stands for
-// no pass, and "default" for the default list, which an empty list also means.
-func Parse(list string) ([]Pass, error) {
-	names := strings.Fields(strings.ReplaceAll(list, ",", " "))
-	if len(names) == 0 {
-		names = []string{"default"}
+// Default returns the passes that clean a loop for the mapper, in order.
+func Default() []Pass { return Named(strings.Split(defaultPasses, ",")...) }
+
+// Named returns passes of the table. It panics for a name that none has, so it is not for users' lists.
+func Named(names ...string) []Pass {
+	chosen := make([]Pass, len(names))
+	for i, name := range names {
+		chosen[i] = passTable[slices.IndexFunc(passTable, func(p Pass) bool { return p.Name == name })]
 	}
-	passes := []Pass{}
-	for _, name := range names {
-		index := slices.IndexFunc(passTable, func(p Pass) bool { return strings.EqualFold(p.Name, name) })
-		switch {
-		case index >= 0:
-			passes = append(passes, passTable[index])
-		case strings.EqualFold(name, "default"):
-			defaults, err := Parse(defaultPasses)
-			if err != nil {
-				return nil, err
-			}
-			passes = append(passes, defaults...)
-		case !strings.EqualFold(name, "none"):
-			var choices []string
-			for _, pass := range passTable {
-				choices = append(choices, pass.Name)
-			}
-			choices = append(choices, "default", "none")
-			return nil, diag.Errorf(diag.Pos{}, "unknown pass %q", name).WithHint("%s", diag.Suggest(name, choices))
-		}
-	}
-	return passes, nil
+	return chosen
 }
 
 func (p Pass) String() string { return p.Name }

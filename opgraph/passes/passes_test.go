@@ -195,32 +195,11 @@ func TestStrengthReductionOfRandomAddresses(t *testing.T) {
 	})
 }
 
-func TestParsePasses(t *testing.T) {
-	chosen, err := passes.Parse(" Remove-Phis, remove-dead ,")
-	require.NoError(t, err)
-	require.Equal(t, "[remove-phis remove-dead]", fmt.Sprint(chosen))
-
-	chosen, err = passes.Parse("none")
-	require.NoError(t, err)
-	require.Empty(t, chosen)
-
-	chosen, err = passes.Parse("")
-	require.NoError(t, err)
-	defaults, err := passes.Parse("Default")
-	require.NoError(t, err)
-	require.NotEmpty(t, chosen)
-	require.Equal(t, fmt.Sprint(defaults), fmt.Sprint(chosen))
-
-	_, err = passes.Parse("remove-phi")
-	require.ErrorContains(t, err, `did you mean "remove-phis"?`)
-}
-
 func TestRunPassesStopsAtTheHooksError(t *testing.T) {
-	chosen, err := passes.Parse("remove-phis,remove-dead")
-	require.NoError(t, err)
+	chosen := passes.Named("remove-phis", "remove-dead")
 	g := graphtest.Build(t, loopControl+"x = input; o = output x")
 	stop := errors.New("stop")
-	err = passes.Run(g, chosen, func(passes.Pass, *opgraph.Graph) error { return stop })
+	err := passes.Run(g, chosen, func(passes.Pass, *opgraph.Graph) error { return stop })
 	require.ErrorIs(t, err, stop)
 	require.ErrorContains(t, err, "remove-phis")
 	require.Equal(t, 1, graphtest.Count(g, opgraph.Br))

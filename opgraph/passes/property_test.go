@@ -2,6 +2,7 @@ package passes_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,16 +17,17 @@ func TestMain(m *testing.M) { graphtest.Main(m) }
 
 // after returns a copy of g on which the passes have run.
 func after(t require.TestingT, g *opgraph.Graph, list string) *opgraph.Graph {
-	chosen, err := passes.Parse(list)
-	require.NoError(t, err)
+	chosen := passes.Default()
+	if list != "default" {
+		chosen = passes.Named(strings.Split(list, ",")...)
+	}
 	g = g.Clone()
 	require.NoError(t, passes.Run(g, chosen, nil))
 	return g
 }
 
 func TestPassesKeepMeaningInAnyOrder(t *testing.T) {
-	defaults, err := passes.Parse("default")
-	require.NoError(t, err)
+	defaults := passes.Default()
 	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		for _, chosen := range [][]passes.Pass{defaults, rapid.Permutation(passes.Table()).Draw(t, "passes")} {
 			require.NoError(t, passes.Run(c.Graph.Clone(), chosen, func(p passes.Pass, g *opgraph.Graph) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/data"
 	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
 )
@@ -47,7 +48,7 @@ func Accepts(ctx context.Context, sources []frontend.Source) error {
 }
 
 // Check fails the test unless [Compare] finds no difference. Without gcc it skips the test, unless the environment variable CI is set.
-func Check(t testing.TB, k Kernel, inputs, got *frontend.Data, tolerance float64) {
+func Check(t testing.TB, k Kernel, inputs, got *data.Set, tolerance float64) {
 	t.Helper()
 	outside.Need(t, "gcc")
 	require.NoError(t, Compare(t.Context(), t.TempDir(), k, inputs, got, tolerance))
@@ -55,13 +56,13 @@ func Check(t testing.TB, k Kernel, inputs, got *frontend.Data, tolerance float64
 
 // Compare returns an error unless got equals what gcc's build, which it leaves in dir, computes from the inputs. Floats may differ
 // by the relative tolerance, which should be 0 unless the kernel calls a function, such as exp, that libraries round differently.
-func Compare(ctx context.Context, dir string, k Kernel, inputs, got *frontend.Data, tolerance float64) error {
-	program, err := build(ctx, dir, k, inputs.Leaves())
+func Compare(ctx context.Context, dir string, k Kernel, inputs, got *data.Set, tolerance float64) error {
+	program, err := build(ctx, dir, k, Leaves(inputs))
 	if err != nil {
 		return err
 	}
-	isPointer := func(l frontend.Leaf) bool { return l.Address != "" } // its elements are another's
-	leaves, gotLeaves := slices.DeleteFunc(inputs.Leaves(), isPointer), slices.DeleteFunc(got.Leaves(), isPointer)
+	isPointer := func(l Leaf) bool { return l.Address != "" } // its elements are another's
+	leaves, gotLeaves := slices.DeleteFunc(Leaves(inputs), isPointer), slices.DeleteFunc(Leaves(got), isPointer)
 	if err := run(ctx, program, leaves); err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func Compare(ctx context.Context, dir string, k Kernel, inputs, got *frontend.Da
 }
 
 // run replaces the leaves' words with those that the program leaves.
-func run(ctx context.Context, program string, leaves []frontend.Leaf) error {
+func run(ctx context.Context, program string, leaves []Leaf) error {
 	var stdin, stderr bytes.Buffer
 	for _, leaf := range leaves {
 		if err := binary.Write(&stdin, binary.NativeEndian, leaf.Words); err != nil {
@@ -102,7 +103,7 @@ func run(ctx context.Context, program string, leaves []frontend.Leaf) error {
 	return nil
 }
 
-func build(ctx context.Context, dir string, k Kernel, leaves []frontend.Leaf) (string, error) {
+func build(ctx context.Context, dir string, k Kernel, leaves []Leaf) (string, error) {
 	program := filepath.Join(dir, "kernel")
 	// The linker drops what the kernel does not reach, such as a main that calls a library that is not there.
 	args := []string{
@@ -151,7 +152,7 @@ static void h_put(void) { h_write(1, &h_value, 8); }
 int main(void) {
 `
 
-func harness(k Kernel, leaves []frontend.Leaf) string {
+func harness(k Kernel, leaves []Leaf) string {
 	function := k.Options.Func
 	var declare, read, write strings.Builder
 	var arguments, types []string
@@ -166,9 +167,9 @@ func harness(k Kernel, leaves []frontend.Leaf) string {
 			continue
 		}
 		switch first.Role {
-		case frontend.Global:
+		case data.Global:
 			name = root
-		case frontend.Result:
+		case data.Result:
 			result, resultType = name+" = ", "__typeof__("+name+")"
 		default:
 			arguments, types = append(arguments, name), append(types, "__typeof__("+name+")")
@@ -177,7 +178,7 @@ func harness(k Kernel, leaves []frontend.Leaf) string {
 				types[len(types)-1] = "void *"
 			}
 		}
-		if first.Role != frontend.Global {
+		if first.Role != data.Global {
 			fmt.Fprintf(&declare, "static %s;\n", declaration(group, name, 0, 0))
 			passesStructs = passesStructs || isStruct && !isPointer
 		}
@@ -200,20 +201,20 @@ func harness(k Kernel, leaves []frontend.Leaf) string {
 }
 
 // addressOf returns an address such as &src[1] with the harness's name for its variable.
-func addressOf(address string, leaves []frontend.Leaf) string {
+func addressOf(address string, leaves []Leaf) string {
 	root := address[1:strings.IndexAny(address+"[", "[.")]
-	if slices.ContainsFunc(leaves, func(l frontend.Leaf) bool { return l.Role == frontend.Global && strings.Split(l.Path, ".")[0] == root }) {
+	if slices.ContainsFunc(leaves, func(l Leaf) bool { return l.Role == data.Global && strings.Split(l.Path, ".")[0] == root }) {
 		return address
 	}
 	return "&h_arg_" + address[1:]
 }
 
 // groups yields the runs of leaves whose paths have the same name at a depth.
-func groups(leaves []frontend.Leaf, depth int) func(func([]frontend.Leaf) bool) {
-	name := func(l frontend.Leaf) string { return strings.Split(l.Path, ".")[depth] }
-	return func(yield func([]frontend.Leaf) bool) {
+func groups(leaves []Leaf, depth int) func(func([]Leaf) bool) {
+	name := func(l Leaf) string { return strings.Split(l.Path, ".")[depth] }
+	return func(yield func([]Leaf) bool) {
 		for rest := leaves; len(rest) > 0; {
-			end := slices.IndexFunc(rest, func(l frontend.Leaf) bool { return name(l) != name(rest[0]) })
+			end := slices.IndexFunc(rest, func(l Leaf) bool { return name(l) != name(rest[0]) })
 			if end < 0 {
 				end = len(rest)
 			}
@@ -226,7 +227,7 @@ func groups(leaves []frontend.Leaf, depth int) func(func([]frontend.Leaf) bool) 
 }
 
 // declaration rebuilds the C declaration of the variable or field that holds the leaves.
-func declaration(leaves []frontend.Leaf, name string, depth, dim int) string {
+func declaration(leaves []Leaf, name string, depth, dim int) string {
 	first := leaves[0]
 	for ; dim < len(first.Depths) && first.Depths[dim] == depth; dim++ {
 		name += fmt.Sprintf("[%d]", first.Extents[dim])
@@ -242,7 +243,7 @@ func declaration(leaves []frontend.Leaf, name string, depth, dim int) string {
 }
 
 // elementOf returns loops over a leaf's elements, the C expression for one, and the member of h_value that fits it.
-func elementOf(leaf frontend.Leaf, root string) (loops, element, member string) {
+func elementOf(leaf Leaf, root string) (loops, element, member string) {
 	dim := 0
 	for depth, field := range strings.Split(leaf.Path, ".") {
 		if element += "." + field; depth == 0 {
@@ -257,4 +258,35 @@ func elementOf(leaf frontend.Leaf, root string) (loops, element, member string) 
 		return loops, element, "h_" + cTypes[leaf.Type]
 	}
 	return loops, element, "h_word"
+}
+
+// Leaf is a scalar or an array of scalars: a whole variable, or one leaf field of a struct.
+type Leaf struct {
+	Path    string // such as p.pos.x
+	Role    data.Role
+	Type    opgraph.Type
+	Extents []int
+	// Depths says, for each extent, how many fields of the path precede its subscript in C.
+	Depths []int
+	Const  bool
+	// Address, such as &src[1], is set if the leaf lies behind a pointer into another.
+	Address string
+	Words   []opgraph.Word // a copy, in row-major order
+}
+
+// Leaves lists the parameters in order, then the globals, then the result.
+func Leaves(d *data.Set) []Leaf {
+	leaves := make([]Leaf, len(d.Leaves))
+	for i, leaf := range d.Leaves {
+		leaves[i] = Leaf{Path: leaf.Name, Role: leaf.Role, Type: leaf.Scalar, Const: leaf.ReadOnly}
+		leaves[i].Extents = append(leaves[i].Extents, leaf.Extents...)
+		leaves[i].Words = append(leaves[i].Words, d.Words(&leaf)...)
+		if leaf.View != nil {
+			leaves[i].Address = d.Address(&leaf)
+		}
+		for _, dim := range leaf.Dims {
+			leaves[i].Depths = append(leaves[i].Depths, dim.Fields)
+		}
+	}
+	return leaves
 }

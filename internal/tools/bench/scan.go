@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"time"
 
-	"cgramap/frontend"
+	"cgramap/frontend/poly/cloog"
 )
 
 // scan times each file in the folder scattering, beside that of the graphs.
@@ -24,7 +24,7 @@ func (b *bench) scan() error {
 	files, _ := filepath.Glob(filepath.Join(folder, "*.cloog"))
 	header("File", "Statements", "Loops", "Guards", "Calls", "Milliseconds")
 	for _, file := range files {
-		var code frontend.Scanned
+		var code cloog.Scanned
 		var times []float64
 		for range 5 {
 			start := time.Now()

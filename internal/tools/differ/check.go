@@ -16,6 +16,7 @@ import (
 
 	"cgramap"
 	"cgramap/frontend"
+	"cgramap/frontend/data"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/tools/differ/gen"
 	"cgramap/mapper"
@@ -118,7 +119,7 @@ type trial struct {
 	verdict *Verdict
 
 	written         *frontend.Kernel
-	inputs, results *frontend.Data
+	inputs, results *data.Set
 	kernel          *cgramap.Kernel
 	transformed     *frontend.Kernel
 	machine         *cgramap.Machine
@@ -199,8 +200,8 @@ func (t *trial) runPrintedC(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, leaf := range t.inputs.Leaves() {
-		if leaf.Role == frontend.Global && !strings.Contains(text, leaf.Path) {
+	for _, leaf := range t.inputs.Leaves {
+		if leaf.Role == data.Global && !strings.Contains(text, leaf.Name) {
 			return nil // the passes have dropped a global that gcc's harness would name
 		}
 	}

@@ -1,7 +1,6 @@
-package frontend
+package cloog
 
 import (
-	"cgramap/frontend/poly/cloog"
 	"cgramap/frontend/poly/scan"
 	"cgramap/internal/files/textfile"
 )
@@ -25,8 +24,8 @@ type Scanned struct {
 }
 
 // Scan generates loops for the domains and scattering functions of a file in CLooG's input format.
-func Scan(source Source, options ScanOptions) (*Scanned, error) {
-	file, err := cloog.Read(source.Name, textfile.Of(source.Text))
+func Scan(name, text string, options ScanOptions) (*Scanned, error) {
+	file, err := Read(name, textfile.Of(text))
 	if err != nil {
 		return nil, err
 	}
