@@ -7,7 +7,7 @@ import (
 
 // Area is an estimate of the transistors in a machine's Verilog after Yosys's generic synthesis. It leaves out
 // data memory, and the functions that are simulation models. The parts add up to Total.
-// docs/estimates.md states the method and the error.
+// docs/dev/measurements.md states the method and the error.
 type Area struct {
 	Estimate      bool  `json:"estimate"` // always true, as a label for readers of the JSON
 	Total         int64 `json:"total"`

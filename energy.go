@@ -1,4 +1,4 @@
-// This file weighs a run's activity. docs/estimates.md states the method and its limits.
+// This file weighs a run's activity. docs/guide/hardware.md states the method and its limits.
 
 package cgramap
 

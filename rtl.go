@@ -13,7 +13,7 @@ import (
 	"cgramap/sim"
 )
 
-// RTL is the files of one folder, which docs/rtl.md describes.
+// RTL is the files of one folder, which docs/guide/hardware.md describes.
 type RTL struct {
 	Files    []RTLFile
 	Modelled []string // the machine's functions that are simulation models, and not hardware

@@ -1,4 +1,4 @@
-// This file is the stored form of a program. docs/commands.md describes it.
+// This file is the stored form of a program. docs/guide/commands.md describes it.
 
 package cgramap
 

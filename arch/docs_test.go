@@ -13,7 +13,7 @@ import (
 )
 
 func manual(t *testing.T) string {
-	text, err := os.ReadFile("../docs/machines.md")
+	text, err := os.ReadFile("../docs/guide/machines.md")
 	require.NoError(t, err)
 	return string(text)
 }
@@ -50,6 +50,6 @@ func TestTheManualNamesEveryKeyAndMachine(t *testing.T) {
 	}
 	check(nil, reflect.TypeFor[machineFile]())
 	for _, name := range archs.Names() {
-		assert.True(t, named[name], "%s: add it to the table of built-in machines in docs/machines.md", name)
+		assert.True(t, named[name], "%s: add it to the table of built-in machines in docs/guide/machines.md", name)
 	}
 }

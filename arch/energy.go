@@ -3,7 +3,7 @@ package arch
 import "reflect"
 
 // EnergyWeights are the energy of one event each, relative to a 32-bit integer addition.
-// docs/estimates.md says what each counts, and where its default comes from.
+// docs/guide/hardware.md says what each counts, and where its default comes from.
 type EnergyWeights struct {
 	Integer       float64 `toml:"integer"`
 	Multiply      float64 `toml:"multiply"`

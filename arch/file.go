@@ -1,4 +1,4 @@
-// This file is the schema of a machine's file. docs/machines.md describes every key.
+// This file is the schema of a machine's file. docs/guide/machines.md describes every key.
 
 package arch
 

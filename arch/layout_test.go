@@ -55,7 +55,7 @@ func TestConfigurationsRoundTrip(t *testing.T) {
 	}
 }
 
-// The words follow from the table in docs/machines.md. Saved programs depend on them.
+// The words follow from the table in docs/guide/hardware.md. Saved programs depend on them.
 func TestLayoutIsAsDocumented(t *testing.T) {
 	m := parse(t, general, "rows=1", "cols=1", "word=32")
 	c := m.NewConfig(1)

@@ -9,7 +9,7 @@ import (
 	"cgramap/mapper/internal/solver"
 )
 
-// Exact chooses an exact mapper and steers it. docs/exact.md explains them. The zero value leaves the annealer to itself.
+// Exact chooses an exact mapper and steers it. docs/guide/mapping.md explains them. The zero value leaves the annealer to itself.
 type Exact struct {
 	Method   Method
 	Solver   Solver

@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheManualListsEveryOpcodeAndPass(t *testing.T) {
-	manual, err := os.ReadFile("../docs/graphs.md")
+	manual, err := os.ReadFile("../docs/guide/graphs.md")
 	require.NoError(t, err)
 	listed := map[string]bool{}
 	for _, firstCell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(string(manual), -1) {
@@ -23,9 +23,9 @@ func TestTheManualListsEveryOpcodeAndPass(t *testing.T) {
 		}
 	}
 	for _, op := range opgraph.Opcodes() {
-		assert.True(t, listed[op.String()], "%s: add it to the table of opcodes in docs/graphs.md", op)
+		assert.True(t, listed[op.String()], "%s: add it to the table of opcodes in docs/guide/graphs.md", op)
 	}
 	for _, pass := range passes.Table() {
-		assert.True(t, listed[pass.Name], "%s: add it to the table of passes in docs/graphs.md", pass)
+		assert.True(t, listed[pass.Name], "%s: add it to the table of passes in docs/guide/graphs.md", pass)
 	}
 }

@@ -1,5 +1,5 @@
 // Package area estimates the transistors in a machine's Verilog, as a weighted sum of what the machine has.
-// internal/tools/areafit fits the weights to Yosys, and docs/estimates.md states the method and the error.
+// internal/tools/areafit fits the weights to Yosys, and docs/dev/measurements.md states the method and the error.
 package area
 
 import (

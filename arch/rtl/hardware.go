@@ -1,6 +1,6 @@
 // Package rtl writes a machine as Verilog, with a testbench that replays the host's part of a run.
 // The hardware follows from the netlist and the configuration's layout alone, and shares no code with
-// the simulator, so each judges the other. docs/rtl.md describes the modules, the ports and the files.
+// the simulator, so each judges the other. docs/guide/hardware.md describes the modules, the ports and the files.
 package rtl
 
 import (

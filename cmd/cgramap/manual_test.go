@@ -1,6 +1,6 @@
 //go:build unix
 
-// This file runs the commands of the manual and of --help, as a reader would. docs/contributing.md has the conventions.
+// This file runs the commands of the manual and of --help, as a reader would. docs/dev/design.md has the conventions.
 
 package main
 

@@ -37,11 +37,14 @@ type code struct {
 }
 
 func readManual(t *testing.T) map[string]*page {
-	paths, err := filepath.Glob(clone + "/docs/*.md")
-	require.NoError(t, err)
 	manual := map[string]*page{}
-	for _, path := range append(paths, filepath.Join(clone, "README.md")) {
-		manual[path] = readPage(t, path)
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		paths, err := filepath.Glob(filepath.Join(clone, pattern))
+		require.NoError(t, err)
+		require.NotEmpty(t, paths, pattern)
+		for _, path := range paths {
+			manual[path] = readPage(t, path)
+		}
 	}
 	return manual
 }
@@ -83,6 +86,8 @@ func readPage(t *testing.T, path string) *page {
 
 func TestEveryLinkLeadsSomewhereAndTheREADMELeadsToEveryPage(t *testing.T) {
 	manual := readManual(t)
+	changelog := filepath.Join(clone, "CHANGELOG.md")
+	manual[changelog] = readPage(t, changelog)
 	for path, p := range manual {
 		if name, isDoc := strings.CutPrefix(filepath.ToSlash(path), clone+"/docs/"); isDoc {
 			assert.Contains(t, manual[filepath.Join(clone, "README.md")].links, "docs/"+name)
@@ -109,7 +114,7 @@ var flagName = regexp.MustCompile(`^--?[a-zA-Z][\w-]*`)
 func TestTheManualHasEveryCommandAndFlagAndNoOtherFlag(t *testing.T) {
 	documented, mentioned := map[string]bool{}, map[string]string{}
 	for path, p := range readManual(t) {
-		isReference := strings.Contains(" commands.md sweeps.md suites.md", " "+filepath.Base(path))
+		isReference := slices.Contains([]string{"commands.md", "sweeps.md"}, filepath.Base(path))
 		for _, c := range p.code {
 			name := flagName.FindString(c.text)
 			if words := strings.Fields(c.text); len(words) > 1 && words[0] == "cgramap" {
@@ -124,18 +129,18 @@ func TestTheManualHasEveryCommandAndFlagAndNoOtherFlag(t *testing.T) {
 	root.InitDefaultHelpFlag()
 	root.InitDefaultVersionFlag()
 	for _, command := range append(root.Commands(), root) {
-		assert.True(t, command == root || documented[command.Name()], "docs/commands.md lacks %s", command.CommandPath())
+		assert.True(t, command == root || documented[command.Name()], "docs/guide/commands.md lacks %s", command.CommandPath())
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			delete(mentioned, "--"+flag.Name)
 			assert.True(t, flag.Hidden || documented["--"+flag.Name] || flag.Shorthand != "" && documented["-"+flag.Shorthand],
-				"docs/commands.md lacks --%s of %s", flag.Name, command.CommandPath())
+				"docs/guide/commands.md lacks --%s of %s", flag.Name, command.CommandPath())
 		})
 	}
 	assert.Empty(t, mentioned, "no command has these flags")
 }
 
 func TestTheManualSaysWhichCommandsTakeEachFlag(t *testing.T) {
-	source, err := os.ReadFile(clone + "/docs/commands.md")
+	source, err := os.ReadFile(clone + "/docs/guide/commands.md")
 	require.NoError(t, err)
 	rows := regexp.MustCompile("(?m)^\\| (`-.*?) \\| (.*?) \\|").FindAllStringSubmatch(string(source), -1)
 	require.NotEmpty(t, rows)
@@ -168,10 +173,10 @@ func TestTheManualSaysWhichCommandsTakeEachFlag(t *testing.T) {
 
 func TestTheManualHasEveryPass(t *testing.T) {
 	listing := listPasses(nil)
-	for file, table := range map[string]passTable{"passes.md": listing.IR, "graphs.md": listing.Graph} {
-		p := readPage(t, filepath.Join(clone, "docs", file))
+	for file, table := range map[string]passTable{"kernels.md": listing.IR, "graphs.md": listing.Graph} {
+		p := readPage(t, filepath.Join(clone, "docs", "guide", file))
 		for _, pass := range table.Passes {
-			assert.True(t, slices.ContainsFunc(p.code, func(c code) bool { return c.text == pass.Name }), "docs/%s lacks the pass %s", file, pass.Name)
+			assert.True(t, slices.ContainsFunc(p.code, func(c code) bool { return c.text == pass.Name }), "docs/guide/%s lacks the pass %s", file, pass.Name)
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package edit is what a user's pass sees of the IR: its types, and a cursor that walks and rewrites it.
-// frontend.NewPass makes a pass of a function that calls [Walk]. docs/passes.md lists the types' fields.
+// frontend.NewPass makes a pass of a function that calls [Walk]. docs/guide/go.md lists the types' fields.
 //
 // Statements may be changed in place. Expressions, variables and arrays are shared, so build new ones.
 package edit

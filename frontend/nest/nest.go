@@ -1,4 +1,4 @@
-// Package nest transforms loop nests, as pragmas ask. docs/loops.md describes each of them.
+// Package nest transforms loop nests, as pragmas ask. docs/guide/loops.md describes each of them.
 //
 // A transformation that changes the order of iterations is first checked against the exact dependences of
 // a polyhedral model (model.go, dependence.go). Those that are only a new schedule get their loops from the

@@ -97,7 +97,7 @@ func fail(at cc.Node, format string, args ...any) {
 }
 
 func unsupported(pos diag.Pos, construct string) *diag.Error {
-	return diag.Errorf(pos, "%s is not supported", construct).WithHint("docs/kernels.md lists the C that kernels may use")
+	return diag.Errorf(pos, "%s is not supported", construct).WithHint("docs/guide/kernels.md lists the C that kernels may use")
 }
 
 func refuse(at cc.Node, construct string) { panic(refusal{at, unsupported(diag.Pos{}, construct)}) }

@@ -87,7 +87,7 @@ func (l *lines) exactly(n int, what string) []int64 {
 // count checks a number of things against its limits.
 func (l *lines) count(n int64, least, most int, what string) int {
 	if n < int64(least) || n > int64(most) {
-		l.fail("see the format and its limits in docs/scan.md", "%s is %d, and must be from %d to %d", what, n, least, most)
+		l.fail("see the format and its limits in docs/guide/loops.md", "%s is %d, and must be from %d to %d", what, n, least, most)
 	}
 	if l.fault != nil {
 		return least

@@ -1,5 +1,5 @@
 // Package differ is the differential tester: for a random kernel and machine, gcc, the CPU run and the simulated array must agree.
-// docs/testing.md describes it.
+// docs/dev/design.md describes it.
 package differ
 
 import (

@@ -86,7 +86,7 @@ func mappingRefusal(err error, c Case) string {
 
 var idlePragma = regexp.MustCompile("is not an integer variable that the loop reads|is touched again|has no reduction|has only one statement")
 
-// pragmaRefusal returns the reason if err is one that docs/loops.md allows for the generator's pragmas.
+// pragmaRefusal returns the reason if err is one that docs/guide/loops.md allows for the generator's pragmas.
 func pragmaRefusal(err error) (reason string, documented bool) {
 	if err == nil || !strings.Contains(err.Error(), "#pragma") {
 		return "", false

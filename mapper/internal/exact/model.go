@@ -1,5 +1,5 @@
 // Package exact states schedule, placement and routing at one II as a single 0-1 model.
-// docs/exact.md gives the formulation.
+// docs/dev/design.md gives the formulation.
 package exact
 
 import (

@@ -23,7 +23,7 @@ type budget struct{ read, written, made, scanned, includes, steps int }
 
 // PastLimit returns the error for a limit on C. The format has one %s, for the words "the limit of N".
 func PastLimit(pos diag.Pos, format string, limit int) *diag.Error {
-	return diag.Errorf(pos, format, fmt.Sprint("the limit of ", limit)).WithHint("docs/limits.md lists the limits")
+	return diag.Errorf(pos, format, fmt.Sprint("the limit of ", limit)).WithHint("docs/guide/limits.md lists the limits")
 }
 
 func tooManyTokens(at Token) *diag.Error {

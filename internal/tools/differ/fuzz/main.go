@@ -1,4 +1,4 @@
-// Fuzz runs the differential tester on one seed after another, and shrinks the first fault of each class. docs/testing.md describes it.
+// Fuzz runs the differential tester on one seed after another, and shrinks the first fault of each class. docs/dev/design.md describes it.
 package main
 
 import (

@@ -60,7 +60,7 @@ func (g *generator) pureCall(result scalar, depth int) *tree {
 	return expression(result, f+"(("+a.name+")@, ("+b.name+")@)", g.value(a, depth-1), g.value(b, depth-1))
 }
 
-// recursion writes each form that docs/recursion.md lists. The parameter d counts down to the base case.
+// recursion writes each form that docs/guide/kernels.md lists. The parameter d counts down to the base case.
 func (g *generator) recursion(t scalar) *tree {
 	row, p := g.vector(func(p place) bool { return !p.roams })
 	if row == nil {

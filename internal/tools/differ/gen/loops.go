@@ -41,7 +41,7 @@ func (g *generator) outerCounter() counter {
 	}
 }
 
-// countedHeader returns the clauses of a loop that docs/loops.md calls counted, and the values of i within it.
+// countedHeader returns the clauses of a loop that docs/guide/loops.md calls counted, and the values of i within it.
 func (g *generator) countedHeader(t, i string) (string, counter) {
 	limit, start := g.limit(), pick(g.dice, 0, 0, 0, 0, 1, 2)
 	step := pick(g.dice, i+"++", i+"++", i+"++", "++"+i, i+" += 1", i+" = "+i+" + 1", i+" += 2", i+" += 3")

@@ -1,6 +1,6 @@
 // Package gen makes random C kernels, their data and machines from a seed, as text that can shrink.
 //
-// A kernel has no undefined or unspecified behaviour in the language of docs/kernels.md, where signed overflow wraps.
+// A kernel has no undefined or unspecified behaviour in the language of docs/guide/kernels.md, where signed overflow wraps.
 // What keeps it so, such as the mask on a shift or the step of a loop, is fixed text in its tree, so shrinking keeps it too.
 package gen
 
