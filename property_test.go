@@ -34,7 +34,7 @@ func graphsFor(m *Machine) graphtest.Options {
 	o := graphtest.Options{Opcodes: []opgraph.Opcode{opgraph.Select, opgraph.Phi, opgraph.Cast}}
 	for _, op := range opgraph.Opcodes() {
 		for i := range m.Units {
-			if m.Units[i].Has(arch.Function(op)) {
+			if m.Units[i].Has(arch.FunctionOf(op)) {
 				o.Opcodes = append(o.Opcodes, op)
 				break
 			}

@@ -185,7 +185,7 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 			{"20" + whole, "FAIL: a .hex file has too many words or digits"},
 			{strings.Repeat("0\n", len(whole)/9), "FAIL: launch 0: .* took 1 cycles"},
 			{strings.Repeat("ffffffff\n", len(whole)/9), "FAIL: launch 0: .* is still busy"},
-			{damaged(func(c configured) { c.Function = arch.Function(opgraph.Sub) }), "FAIL: launch 0"},
+			{damaged(func(c configured) { c.Function = arch.FunctionOf(opgraph.Sub) }), "FAIL: launch 0"},
 			{damaged(func(c configured) { c.Stage++ }), "FAIL: launch 0"},
 			{damaged(func(c configured) { c.config.Length++ }), "FAIL: launch 0: .* is still busy"},
 			{"// a comment\r\n" + strings.ToUpper(strings.ReplaceAll(whole, "\n", "\r\n\r\n")), "PASS"},
@@ -216,7 +216,7 @@ func TestALoopWithoutARegisterEndsInATimeout(t *testing.T) {
 			c.context.Selects[mux] = arch.Select(1 + i)
 			return inputs[i]
 		}
-		*c.Operation = arch.Operation{Function: arch.Function(opgraph.Add)}
+		*c.Operation = arch.Operation{Function: arch.FunctionOf(opgraph.Add)}
 		choose(choose(c.unit.Operands[0], "wire"), "module")
 		c.context.Constants[choose(c.unit.Operands[1], "clk")] = 1
 	})
@@ -238,7 +238,7 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 		signal string
 		cycle  int64
 	}{
-		{func(c configured) { c.Function = arch.Function(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
+		{func(c configured) { c.Function = arch.FunctionOf(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
 		{func(c configured) { c.config.Length-- }, "busy", simulated.Cycles.Array - 1},
 		{func(c configured) { c.config.Length++ }, "busy", simulated.Cycles.Array},
 	} {

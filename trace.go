@@ -133,7 +133,7 @@ func operandTypes(m *arch.Machine, op sim.Operation) []opgraph.Type {
 	if fused := m.FusedOf(op.Function); fused != nil {
 		return slices.Repeat([]opgraph.Type{op.Type}, fused.Arity)
 	}
-	opcode := opgraph.Opcode(op.Function)
+	opcode := op.Function.Opcode()
 	arity, _ := opcode.Arity()
 	types := slices.Repeat([]opgraph.Type{op.Type}, arity)
 	switch {

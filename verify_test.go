@@ -59,7 +59,7 @@ func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(conf
 	for number := range config.Contexts {
 		context := &config.Contexts[number]
 		for id := range context.Operations {
-			if op := &context.Operations[id]; op.Function == arch.Function(opcode) {
+			if op := &context.Operations[id]; op.Function == arch.FunctionOf(opcode) {
 				damage(configured{op, m, config, context, &m.Units[id]})
 			}
 		}
@@ -83,7 +83,7 @@ func TestACorruptedConfigurationIsCaught(t *testing.T) {
 			isConstant := func(id arch.ResourceID) bool { return c.machine.Resources[id].Kind == arch.Constant }
 			c.context.Selects[mux] = arch.Select(1 + slices.IndexFunc(c.machine.Resources[mux].Inputs, isConstant))
 		}, "product"},
-		"opcode": {opgraph.Mul, func(c configured) { c.Function = arch.Function(opgraph.Sub) }, "product"},
+		"opcode": {opgraph.Mul, func(c configured) { c.Function = arch.FunctionOf(opgraph.Sub) }, "product"},
 		"stage":  {opgraph.Xor, func(c configured) { c.Stage++ }, "c"},
 		"constant": {opgraph.Xor, func(c configured) {
 			if id := slices.Index(c.context.Constants, 85); id >= 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/parser"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"cgramap/opgraph"
 )
 
-// Function is what a unit does in a context: an opgraph.Opcode by its number, one of
+// Function is what a unit does in a context: an opgraph.Opcode by its encoding, one of
 // the machine's fused operations, or Idle.
 type Function uint8
 
@@ -25,7 +26,29 @@ const (
 	functionBits = 7
 	maxFused     = 16
 	firstFused   = NumFunctions - maxFused
+
+	// A machine's file must mean the same in every release. So a group in a list of ops holds no function after
+	// lastInGroups, and a fused operation may have the name of any opcode from firstUnreserved on.
+	lastInGroups    Function = 69
+	firstUnreserved Function = 61
 )
+
+// FunctionOf returns the function that runs op, or Idle if no unit can.
+func FunctionOf(op opgraph.Opcode) Function { return Function(op.Encoding()) }
+
+var opcodeOf = func() (opcodes [math.MaxUint8 + 1]opgraph.Opcode) {
+	for _, op := range opgraph.Opcodes() {
+		opcodes[FunctionOf(op)] = op
+	}
+	opcodes[Idle] = 0
+	return opcodes
+}()
+
+// Opcode returns the opcode that f encodes, which is not valid if f is Idle or fused.
+func (f Function) Opcode() opgraph.Opcode { return opcodeOf[f] }
+
+// isNamedOnly reports whether a unit has f only if its list of ops names it.
+func (f Function) isNamedOnly() bool { return f > lastInGroups && f < firstFused }
 
 // Fused is an operation that does the work of several opcodes, all in one type.
 type Fused struct {
@@ -55,7 +78,7 @@ func (m *Machine) Opcode(f Function) opgraph.Opcode {
 	if fused := m.FusedOf(f); fused != nil {
 		return fused.Pattern.Op
 	}
-	return opgraph.Opcode(f)
+	return f.Opcode()
 }
 
 // FunctionName returns the name that the machine's file has for f.
@@ -63,16 +86,15 @@ func (m *Machine) FunctionName(f Function) string {
 	if fused := m.FusedOf(f); fused != nil {
 		return fused.Name
 	}
-	return opgraph.Opcode(f).String()
+	return f.Opcode().String()
 }
 
 // Functions returns every function that a unit of m could have. A fused operation hides an opcode of its name.
 func (m *Machine) Functions() []Function {
 	var all []Function
-	for _, op := range opgraph.Opcodes() {
-		// A phi is a copy with an initial value, so no unit needs one.
-		if op.Class() != opgraph.ClassImmediate && op != opgraph.Phi && !slices.ContainsFunc(m.Fused, func(f Fused) bool { return f.Name == op.String() }) {
-			all = append(all, Function(op))
+	for f := range Function(firstFused) {
+		if op := f.Opcode(); op.Valid() && !slices.ContainsFunc(m.Fused, func(fused Fused) bool { return fused.Name == op.String() }) {
+			all = append(all, f)
 		}
 	}
 	for _, fused := range m.Fused {
@@ -86,14 +108,14 @@ func (m *Machine) Evaluator(f Function) opgraph.EvalFunc {
 	if fused := m.FusedOf(f); fused != nil {
 		return fused.Pattern.evaluator()
 	}
-	return opgraph.Opcode(f).Evaluator()
+	return f.Opcode().Evaluator()
 }
 
 func (m *Machine) leastOperands(f Function) int {
 	if fused := m.FusedOf(f); fused != nil {
 		return fused.Arity
 	}
-	least, _ := opgraph.Opcode(f).Arity()
+	least, _ := f.Opcode().Arity()
 	return least
 }
 
@@ -101,7 +123,7 @@ func (m *Machine) mostOperands(f Function) int {
 	if fused := m.FusedOf(f); fused != nil {
 		return fused.Arity
 	}
-	_, most := opgraph.Opcode(f).Arity()
+	_, most := f.Opcode().Arity()
 	return most
 }
 
@@ -196,7 +218,7 @@ func (m *Machine) functionNames() functionNames {
 	names := functionNames{}
 	for _, f := range m.Functions() {
 		words := []string{m.FunctionName(f)}
-		if op := opgraph.Opcode(f); m.FusedOf(f) == nil {
+		if op := f.Opcode(); m.FusedOf(f) == nil {
 			words = append(words, classNames[op.Class()])
 			if op.IsComparison() && op.Class() == opgraph.ClassInteger {
 				words = append(words, "compare")
@@ -218,6 +240,17 @@ func (n functionNames) lookup(word string) ([]Function, *diag.Error) {
 		return nil, diag.Errorf(diag.Pos{}, "there is no operation or group %q", word).WithHint("%s", diag.Suggest(word, sortedKeys(n)))
 	}
 	return functions, nil
+}
+
+// ops reads a unit's list of operations.
+func (n functionNames) ops(words []string) ([NumFunctions]bool, *diag.Error) {
+	set, err := n.set(words)
+	for f := range Function(NumFunctions) {
+		if f.isNamedOnly() && !slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, f.Opcode().String()) }) {
+			set[f] = false
+		}
+	}
+	return set, err
 }
 
 // set reads a list such as ["integer", "-div"] from left to right.

@@ -298,7 +298,7 @@ func (g *generalForm) checkWidths() {
 
 // unitFunctions leaves out of a group what needs more operands than the unit has, and refuses it by name.
 func (g *generalForm) unitFunctions(k key, spec unitSpec) ([NumFunctions]bool, error) {
-	functions, err := g.names.set(spec.Ops)
+	functions, err := g.names.ops(spec.Ops)
 	if err != nil {
 		return functions, g.locate(k.With("ops"), err)
 	}

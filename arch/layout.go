@@ -148,7 +148,7 @@ func (m *Machine) walkOperation(s *bitWalk, u *Unit, op *Operation) {
 		walkField(s, RoleCount, &op.Init[i].Count, initCountBits)
 	}
 	s.operand = 0
-	if u.Has(Function(opgraph.Input)) {
+	if u.Has(FunctionOf(opgraph.Input)) {
 		s.field(RoleValue, &op.Value, m.Bits)
 	}
 	if u.AccessesMemory() {

@@ -25,7 +25,7 @@ func drawConfig(t *rapid.T, m *arch.Machine) *arch.Config {
 		}
 		for id := range m.Units {
 			op := &context.Operations[id]
-			op.Function = arch.Function(rapid.SampledFrom([]opgraph.Opcode{opgraph.Add, opgraph.Cast, opgraph.Input}).Draw(t, "opcode"))
+			op.Function = arch.FunctionOf(rapid.SampledFrom([]opgraph.Opcode{opgraph.Add, opgraph.Cast, opgraph.Input}).Draw(t, "opcode"))
 			op.Form = opgraph.Form{Type: opgraph.U16, From: opgraph.I8}
 			op.Stage, op.Value = rapid.Uint16Max(arch.MaxStage).Draw(t, "stage"), word()
 			for i := range op.Init {
@@ -63,7 +63,7 @@ func TestLayoutIsAsDocumented(t *testing.T) {
 	context := c.Contexts[0]
 	context.Constants[0] = 0xdead_beef
 	copy(context.Selects, []arch.Select{0, 1, 0, 2, 1}) // k, out, alu, alu.a, alu.b
-	context.Operations[0] = arch.Operation{Function: arch.Function(opgraph.Add), Form: opgraph.Form{Type: opgraph.U32}, Stage: 5}
+	context.Operations[0] = arch.Operation{Function: arch.FunctionOf(opgraph.Add), Form: opgraph.Form{Type: opgraph.U32}, Stage: 5}
 	context.Operations[0].Init[0] = arch.Initial{Word: 1, Count: 2}
 	bits, err := m.Encode(c)
 	require.NoError(t, err)
@@ -118,7 +118,7 @@ func TestDecodeRefusesWhatHasNoMeaning(t *testing.T) {
 		"the port r0c0.rf.w0 writes two registers": func(c arch.Context) { c.Selects[id("r0c0.rf.r0")], c.Selects[id("r0c0.rf.r1")] = 1, 1 },
 		"r0c0.alu has no function number 127":      func(c arch.Context) { c.Operations[0].Function = 127 },
 		"r0c0.alu cannot run add in type number 6": func(c arch.Context) {
-			c.Operations[0] = arch.Operation{Function: arch.Function(opgraph.Add), Form: opgraph.Form{Type: opgraph.I64}}
+			c.Operations[0] = arch.Operation{Function: arch.FunctionOf(opgraph.Add), Form: opgraph.Form{Type: opgraph.I64}}
 		},
 	} {
 		c := m.NewConfig(1)

@@ -84,7 +84,7 @@ func (u *Unit) Fits(op opgraph.Opcode, form opgraph.Form) bool {
 
 // AccessesMemory reports whether u loads or stores.
 func (u *Unit) AccessesMemory() bool {
-	return u.Has(Function(opgraph.Load)) || u.Has(Function(opgraph.Store))
+	return u.Has(FunctionOf(opgraph.Load)) || u.Has(FunctionOf(opgraph.Store))
 }
 
 // Prices are the cycles that work outside the array takes.

@@ -7,7 +7,6 @@ import (
 
 	"cgramap/internal/diag"
 	"cgramap/internal/files/tomlfile"
-	"cgramap/opgraph"
 )
 
 // Parse reads and checks a machine's file. Each override is KEY=VALUE, where a dotted key reaches into tables.
@@ -82,8 +81,8 @@ func (s *source) addFused(m *Machine, patterns map[string]string) error {
 		return s.errorf(key{"fused"}, "there are %d fused operations, and the limit is %d", len(patterns), maxFused)
 	}
 	taken := m.functionNames()
-	for op := opgraph.Copysign; op.Valid(); op++ { // version 1 of the format came before these opcodes, and left their names free
-		delete(taken, op.String())
+	for f := firstUnreserved; f < firstFused; f++ {
+		delete(taken, f.Opcode().String())
 	}
 	for i, name := range sortedKeys(patterns) {
 		if _, clash := taken[strings.ToLower(name)]; clash || strings.EqualFold(name, "default") || !isName(strings.ToLower(name)) {

@@ -50,7 +50,7 @@ func inputs(t *testing.T, m *arch.Machine, name string) string {
 func picture(m *arch.Machine, op opgraph.Opcode) string {
 	grid := []byte(strings.Repeat(strings.Repeat(".", m.Cols)+" ", m.Rows))
 	for i := range m.Units {
-		if u := &m.Units[i]; u.Has(arch.Function(op)) {
+		if u := &m.Units[i]; u.Has(arch.FunctionOf(op)) {
 			grid[u.Row*(m.Cols+1)+u.Col] = 'x'
 		}
 	}
@@ -107,7 +107,7 @@ func TestLatencyGoesFromTheGeneralToTheParticular(t *testing.T) {
 	for op, want := range map[opgraph.Opcode]arch.Timing{
 		opgraph.Add: {Delay: 1, Busy: 1}, opgraph.Load: {Delay: 1, Busy: 1}, opgraph.Fmul: {Delay: 3, Busy: 1}, opgraph.Fdiv: {Delay: 8, Busy: 9},
 	} {
-		assert.Equal(t, want, unit.Timing(arch.Function(op)), op)
+		assert.Equal(t, want, unit.Timing(arch.FunctionOf(op)), op)
 	}
 }
 
@@ -145,8 +145,8 @@ func TestRegisterFiles(t *testing.T) {
 
 func TestAGroupLeavesOutWhatNeedsMoreOperands(t *testing.T) {
 	unit := parse(t, general, "tiles.pe.units.alu.ops=integer", "tiles.pe.units.alu.bits=16").Units[0]
-	assert.True(t, unit.Has(arch.Function(opgraph.Xor)))
-	assert.False(t, unit.Has(arch.Function(opgraph.Select)))
+	assert.True(t, unit.Has(arch.FunctionOf(opgraph.Xor)))
+	assert.False(t, unit.Has(arch.FunctionOf(opgraph.Select)))
 	assert.True(t, unit.Fits(opgraph.Xor, opgraph.Form{Type: opgraph.U16}))
 	assert.False(t, unit.Fits(opgraph.Cast, opgraph.Form{Type: opgraph.U16, From: opgraph.I32}))
 }

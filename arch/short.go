@@ -174,7 +174,7 @@ func (e *expander) checkOverride(k key, o overrideSpec) error {
 			return err
 		}
 	}
-	set, err := e.names.set(o.Ops)
+	set, err := e.names.ops(o.Ops)
 	if err != nil {
 		return e.locate(k.With("ops"), err)
 	}
@@ -234,7 +234,7 @@ func (e *expander) addShortTile(tile Tile, short shortForm, own overrideSpec, li
 	for i := range *own.Registers {
 		e.add(tile, fmt.Sprintf("reg%d", i), Resource{Kind: Register, Holds: true}, stored)
 	}
-	functions, _ := e.names.set(own.Ops) // checkOverride has seen these words
+	functions, _ := e.names.ops(own.Ops) // checkOverride has seen these words
 	unit := Unit{Bits: e.machine.Bits}
 	var offset []reference
 	if short.Memory.has(tile, e.machine) {

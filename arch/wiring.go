@@ -55,7 +55,7 @@ func flood(marked []bool, seeds []ResourceID, directions ...[][]ResourceID) []Re
 }
 
 // deliveries hand a value to memory or the host.
-var deliveries = []Function{Function(opgraph.Store), Function(opgraph.Output), Function(opgraph.Exit)}
+var deliveries = []Function{FunctionOf(opgraph.Store), FunctionOf(opgraph.Output), FunctionOf(opgraph.Exit)}
 
 func (u *Unit) delivers() bool { return slices.ContainsFunc(deliveries, u.Has) }
 
@@ -145,7 +145,7 @@ func (e *expander) checkSources(w wiring) {
 		}
 	}
 	for i := range m.Units {
-		if u := &m.Units[i]; u.Generator || u.Has(Function(opgraph.Input)) {
+		if u := &m.Units[i]; u.Generator || u.Has(FunctionOf(opgraph.Input)) {
 			sources = append(sources, u.Result)
 		}
 	}

@@ -23,7 +23,7 @@ func builtIn(t *testing.T, name string, overrides ...string) *arch.Machine {
 
 func unitsWith(m *arch.Machine, op opgraph.Opcode) (count int) {
 	for i := range m.Units {
-		if m.Units[i].Has(arch.Function(op)) {
+		if m.Units[i].Has(arch.FunctionOf(op)) {
 			count++
 		}
 	}

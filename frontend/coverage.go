@@ -13,7 +13,7 @@ import (
 func (k *Kernel) FileOfCondition(loopFile string, line int) string {
 	decides := func(e ir.Expr) bool {
 		op, ok := e.(*ir.Op)
-		return ok && (op.Code.IsComparison() || op.Code == opgraph.Select || op.Code == opgraph.Abs)
+		return ok && (op.Code.IsComparison() || op.Code.IsExtremum() || op.Code == opgraph.Select || op.Code == opgraph.Abs)
 	}
 	var files []string
 	for _, f := range k.program.Funcs {

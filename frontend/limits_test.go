@@ -152,7 +152,7 @@ func TestAKernelThatNeverEndsIsStoppedAtItsLine(t *testing.T) {
 		"int kernel(int x) { if (x < -90) return 1;\nreturn kernel(x - 1) + kernel(x - 2); }",
 	} {
 		err := run(t.Context(), compile(t, text), frontend.Given{MaxSteps: 100_000})
-		require.Regexp(t, `(?s)^k.c:2:\d+: the run is still here after the limit of 100000 steps.*--max-steps`, err)
+		require.Regexp(t, `(?s)^k.c:2:\d+: the run is still here after the limit of 100000 steps.*MaxSteps`, err)
 	}
 }
 

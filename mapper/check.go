@@ -284,9 +284,9 @@ func (c *checker) passesWordOn(copied Copy) bool {
 		return false
 	}
 	switch copied.Function {
-	case arch.Function(opgraph.Mov):
+	case arch.FunctionOf(opgraph.Mov):
 		return copied.Port == 0 && copied.Zero == arch.NoResource
-	case arch.Function(opgraph.Or), arch.Function(opgraph.Xor), arch.Function(opgraph.Add):
+	case arch.FunctionOf(opgraph.Or), arch.FunctionOf(opgraph.Xor), arch.FunctionOf(opgraph.Add):
 		return (copied.Port == 0 || copied.Port == 1) && slices.Contains(c.Machine.Resources[unit.Operands[1-copied.Port]].Inputs, copied.Zero) &&
 			c.Machine.Resources[copied.Zero].Kind == arch.Constant
 	}

@@ -49,7 +49,7 @@ func TestTheCheckerRefusesEverySmallChange(t *testing.T) {
 		for i, copied := range legal.Copies {
 			copies++
 			refuses("a missing copy", func(m *Mapping) { m.Copies = slices.Delete(m.Copies, i, i+1) })
-			refuses("a copy that multiplies", func(m *Mapping) { m.Copies[i].Function = arch.Function(opgraph.Mul) })
+			refuses("a copy that multiplies", func(m *Mapping) { m.Copies[i].Function = arch.FunctionOf(opgraph.Mul) })
 			refuses("a copy of the other port", func(m *Mapping) { m.Copies[i].Port = 1 - copied.Port })
 			refuses("a copy that adds a result", func(m *Mapping) { m.Copies[i].Zero = m.Machine.Units[copied.Unit].Result })
 			refuses("a copy for no route", func(m *Mapping) { m.Copies = append(m.Copies, copied); m.Copies[i].Cycle += 100 * m.II })

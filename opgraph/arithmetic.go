@@ -92,3 +92,38 @@ func nanOf(x, y float64, traits trait) float64 {
 	}
 	return negativeNaN
 }
+
+func ofFloat(fn func(x float64) float64) EvalFunc {
+	return func(f Form, a, _, _ Word) Word { return f.Type.FromFloat(fn(f.Type.Float(a))) }
+}
+
+func ofFloats(fn func(x, y float64) float64) EvalFunc {
+	return func(f Form, a, b, _ Word) Word { return f.Type.FromFloat(fn(f.Type.Float(a), f.Type.Float(b))) }
+}
+
+// ieeeUnary is ofFloat for a function whose NaNs depend on the processor.
+func ieeeUnary(fn func(x float64) float64) EvalFunc {
+	return func(f Form, a, _, _ Word) Word {
+		x := f.Type.Float(a)
+		result := fn(x)
+		if math.IsNaN(result) {
+			result = nanOf(x, x, 0)
+		}
+		return f.Type.FromFloat(result)
+	}
+}
+
+// ieeeBinary is ieeeUnary for two operands.
+func ieeeBinary(traits trait, fn func(x, y float64) float64) EvalFunc {
+	return func(f Form, a, b, _ Word) Word {
+		result := fn(f.Type.Float(a), f.Type.Float(b))
+		if math.IsNaN(result) {
+			result = nanOf(f.Type.Float(a), f.Type.Float(b), traits)
+		}
+		return f.Type.FromFloat(result)
+	}
+}
+
+func floatTest(fn func(x, y float64) bool) EvalFunc {
+	return func(f Form, a, b, _ Word) Word { return truth(fn(f.Type.Float(a), f.Type.Float(b))) }
+}

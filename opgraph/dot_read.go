@@ -220,7 +220,7 @@ func (r *dotReader) buildOperands(id NodeID, newName func(stem string) string) *
 			continue
 		}
 		n := &r.graph.Nodes[id]
-		name, t := newName(fmt.Sprintf("%s_operand%d", n.Name, i)), n.operandType(i)
+		name, t := newName(fmt.Sprintf("%s_operand%d", n.Name, i)), n.Op.OperandType(n.Form, i, I32)
 		value := Immediate{Word: seededConstant(r.seed, name, t)}
 		if n.Op == Phi && i == PhiFirst && len(args[PhiLater].Init) > 0 {
 			value = args[PhiLater].Init[0]

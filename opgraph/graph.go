@@ -121,9 +121,4 @@ func (g *Graph) Namer() func(stem string) string {
 func (n *Node) IsImmediate() bool { return n.Op.Class() == ClassImmediate }
 
 // ResultType returns the type of the node's value.
-func (n *Node) ResultType() Type {
-	if n.Op.IsComparison() {
-		return I32
-	}
-	return n.Type
-}
+func (n *Node) ResultType() Type { return n.Op.ResultType(n.Form) }

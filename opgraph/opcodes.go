@@ -1,16 +1,19 @@
-// This file is the one definition of every opcode. The CPU run, constant
-// folding and the simulator all evaluate through it, so they agree bit for bit.
+// This file is the one definition of every opcode. The CPU run, constant folding and the simulator all evaluate
+// through it, so they agree bit for bit, and every pass takes its algebra from it; properties.go explains the columns.
 //
 // An operation reads its operands as values of its type, ignoring higher bits,
 // and wraps its result to that type. The exceptions: a condition or predicate is
 // true when any bit of its word is set; an address is an i32; a conversion reads
 // its operand as Form.From; a comparison gives 0 or 1. No operation faults.
+//
+// A new opcode needs a constant and a row here, a case in the Verilog of package arch/rtl, and examples in
+// opcodes_test.go. It takes the next free encoding. Only a machine whose file names it has it, so give it an
+// expansion for the others.
 
 package opgraph
 
 import (
 	"math"
-	"strings"
 
 	"cgramap/opgraph/internal/libm"
 )
@@ -18,7 +21,7 @@ import (
 // Opcode says what an operation does.
 type Opcode uint8
 
-// The opcodes. Configurations store these numbers, so new ones go last.
+// The opcodes. No file stores their numbers, so they may change.
 const (
 	Const  Opcode = iota + 1 // Node.Value, a literal
 	LiveIn                   // Node.Value, a word that the host writes before a launch; it needs no unit
@@ -92,236 +95,146 @@ const (
 	numOpcodes
 )
 
-// Class groups opcodes as machines' files name them.
-type Class uint8
-
-// The classes.
-const (
-	ClassImmediate Class = iota // no unit runs these
-	ClassIO
-	ClassMemory
-	ClassInteger
-	ClassFloat
-	ClassMath
-)
-
-// typeSet is the set of types that an opcode accepts in one place.
-type typeSet uint8
-
-const (
-	ints typeSet = 1 << iota
-	floats
-	anyType = ints | floats
-)
-
-func (s typeSet) has(t Type) bool {
-	if t.IsFloat() {
-		return s&floats != 0
-	}
-	return s&ints != 0
-}
-
-type trait uint8
-
-const (
-	commutative trait = 1 << iota
-	comparison
-	effect // it acts outside the graph, so it is never dead or merged
-)
-
-// Form holds an operation's types. From matters to conversions only.
-type Form struct{ Type, From Type }
-
-// EvalFunc computes an operation's result. It ignores the operands that the opcode lacks.
-type EvalFunc func(f Form, a, b, c Word) Word
-
-type opcodeInfo struct {
-	name               string
-	class              Class
-	minArity, maxArity int
-	types              typeSet
-	from               typeSet // not empty for a conversion
-	traits             trait
-	eval               EvalFunc // nil where the result depends on more than the operands
-}
-
 var opcodeTable = [numOpcodes]opcodeInfo{
-	Const:  {"const", ClassImmediate, 0, 0, anyType, 0, 0, nil},
-	LiveIn: {"livein", ClassImmediate, 0, 0, anyType, 0, 0, nil},
-	Input:  {"input", ClassIO, 0, 0, anyType, 0, 0, nil},
-	Output: {"output", ClassIO, 1, 2, anyType, 0, effect, nil},
-	Exit:   {"exit", ClassIO, 1, 1, ints, 0, effect, evalIsSet},
-	Phi:    {"phi", ClassInteger, 2, 2, anyType, 0, 0, nil},
-	Br:     {"br", ClassInteger, 1, 3, ints, 0, 0, evalIsSet},
-	Load:   {"load", ClassMemory, 1, 2, anyType, 0, 0, nil},
-	Store:  {"store", ClassMemory, 2, 3, anyType, 0, effect, nil},
-	Mov:    {"mov", ClassInteger, 1, 1, anyType, 0, 0, func(f Form, a, _, _ Word) Word { return f.Type.Wrap(a) }},
-	Select: {"select", ClassInteger, 3, 3, anyType, 0, 0, evalSelect},
+	Const:  {name: "const", shape: shape{class: ClassImmediate, types: anyType}},
+	LiveIn: {name: "livein", shape: shape{class: ClassImmediate, types: anyType}},
+	Input:  {name: "input", encoding: 3, shape: shape{class: ClassIO, types: anyType}},
+	Output: {name: "output", encoding: 4, shape: shapeOf(ClassIO, anyType, RoleValue).with(RoleCondition), traits: effect, unsigned: Output},
+	Exit:   {name: "exit", encoding: 5, shape: shapeOf(ClassIO, ints, RoleCondition), traits: effect, eval: evalIsSet},
+	Phi:    {name: "phi", shape: shapeOf(ClassInteger, anyType, RoleValue, RoleValue), traits: modular},
+	Br:     {name: "br", encoding: 7, shape: shapeOf(ClassInteger, ints, RoleCondition).with(RoleIgnored, RoleIgnored), eval: evalIsSet},
+	Load:   {name: "load", encoding: 8, shape: shapeOf(ClassMemory, anyType, RoleAddress).with(RoleCondition)},
+	Store:  {name: "store", encoding: 9, shape: shapeOf(ClassMemory, anyType, RoleAddress, RoleValue).with(RoleCondition), traits: effect},
+	Mov: {name: "mov", encoding: 10, shape: shapeOf(ClassInteger, anyType, RoleValue), circuit: CircuitLogic, traits: modular,
+		eval: func(f Form, a, _, _ Word) Word { return f.Type.Wrap(a) }},
+	Select: {name: "select", encoding: 11, shape: shapeOf(ClassInteger, anyType, RoleCondition, RoleValue, RoleValue), circuit: CircuitLogic, traits: modular,
+		eval: evalSelect},
 
-	Add:  binary("add", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a + b) }),
-	Sub:  binary("sub", 0, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a - b) }),
-	Mul:  binary("mul", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a * b) }),
-	Div:  binary("div", 0, evalDiv),
-	Rem:  binary("rem", 0, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a - evalDiv(f, a, b, 0)*b) }),
-	And:  binary("and", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a & b) }),
-	Or:   binary("or", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a | b) }),
-	Xor:  binary("xor", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a ^ b) }),
-	Shl:  binary("shl", 0, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a << f.Type.ShiftCount(b)) }),
-	Lshr: binary("lshr", 0, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(f.Type.Unsigned(a) >> f.Type.ShiftCount(b)) }),
-	Ashr: binary("ashr", 0, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(f.Type.asSigned(a) >> f.Type.ShiftCount(b))) }),
+	Add: {name: "add", encoding: 12, shape: intBinary, circuit: CircuitAdder, traits: commutative | associative | modular, identity: zero,
+		c: C{Operator: "+"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a + b) }},
+	Sub: {name: "sub", encoding: 13, shape: intBinary, circuit: CircuitAdder, traits: modular | cancels, identity: zero,
+		c: C{Operator: "-"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a - b) }},
+	Mul: {name: "mul", encoding: 14, shape: intBinary, circuit: CircuitMultiplier, traits: commutative | associative | modular, identity: one, absorbing: zero,
+		c: C{Operator: "*"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a * b) }},
+	Div: {name: "div", encoding: 15, shape: intBinary, circuit: CircuitDivider, traits: keepsZero, identity: one, absorbing: zero, unsigned: Div,
+		c: C{Operator: "/"}, eval: evalDiv},
+	Rem: {name: "rem", encoding: 16, shape: intBinary, circuit: CircuitDivider, traits: keepsZero | cancels, unsigned: Rem,
+		c: C{Operator: "%"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a - evalDiv(f, a, b, 0)*b) }},
+	And: {name: "and", encoding: 17, shape: intBinary, circuit: CircuitLogic, traits: lattice | modular, identity: allOnes, absorbing: zero,
+		c: C{Operator: "&"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a & b) }},
+	Or: {name: "or", encoding: 18, shape: intBinary, circuit: CircuitLogic, traits: lattice | modular, identity: zero, absorbing: allOnes,
+		c: C{Operator: "|"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a | b) }},
+	Xor: {name: "xor", encoding: 19, shape: intBinary, circuit: CircuitLogic, traits: commutative | associative | modular | cancels, identity: zero,
+		c: C{Operator: "^"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a ^ b) }},
+	Shl: {name: "shl", encoding: 20, shape: intBinary, circuit: CircuitLeftShifter, traits: shift | keepsZero, identity: zero,
+		c: C{Operator: "<<"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(a << f.Type.ShiftCount(b)) }},
+	Lshr: {name: "lshr", encoding: 21, shape: intBinary, circuit: CircuitRightShifter, traits: shift | keepsZero | readsUnsigned, identity: zero, unsigned: Lshr,
+		c: C{Operator: ">>"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(f.Type.Unsigned(a) >> f.Type.ShiftCount(b)) }},
+	Ashr: {name: "ashr", encoding: 22, shape: intBinary, circuit: CircuitRightShifter, traits: shift | keepsZero | readsSigned, identity: zero, unsigned: Lshr,
+		c: C{Operator: ">>"}, eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(f.Type.asSigned(a) >> f.Type.ShiftCount(b))) }},
 
-	Eq:   binary("eq", comparison|commutative, func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a^b) == 0) }),
-	Ne:   binary("ne", comparison|commutative, func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a^b) != 0) }),
-	Slt:  binary("slt", comparison, func(f Form, a, b, _ Word) Word { return truth(f.Type.asSigned(a) < f.Type.asSigned(b)) }),
-	Sle:  binary("sle", comparison, func(f Form, a, b, _ Word) Word { return truth(f.Type.asSigned(a) <= f.Type.asSigned(b)) }),
-	Ult:  binary("ult", comparison, func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a) < f.Type.Unsigned(b)) }),
-	Ule:  binary("ule", comparison, func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a) <= f.Type.Unsigned(b)) }),
-	Smin: binary("smin", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(min(f.Type.asSigned(a), f.Type.asSigned(b)))) }),
-	Smax: binary("smax", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(max(f.Type.asSigned(a), f.Type.asSigned(b)))) }),
-	Umin: binary("umin", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(min(f.Type.Unsigned(a), f.Type.Unsigned(b))) }),
-	Umax: binary("umax", commutative, func(f Form, a, b, _ Word) Word { return f.Type.Wrap(max(f.Type.Unsigned(a), f.Type.Unsigned(b))) }),
-	Abs: {"abs", ClassInteger, 1, 1, ints, 0, 0, func(f Form, a, _, _ Word) Word {
-		return f.Type.Wrap(Word(max(f.Type.asSigned(a), -f.Type.asSigned(a))))
-	}},
+	Eq: {name: "eq", encoding: 23, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | commutative, opposite: Ne, unsigned: Eq,
+		c: C{Operator: "=="}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a^b) == 0) }},
+	Ne: {name: "ne", encoding: 24, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | commutative, opposite: Eq, unsigned: Ne,
+		c: C{Operator: "!="}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a^b) != 0) }},
+	Slt: {name: "slt", encoding: 25, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | readsSigned, opposite: Sle, unsigned: Ult,
+		c: C{Operator: "<"}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.asSigned(a) < f.Type.asSigned(b)) }},
+	Sle: {name: "sle", encoding: 26, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | readsSigned, opposite: Slt, unsigned: Ule,
+		c: C{Operator: "<="}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.asSigned(a) <= f.Type.asSigned(b)) }},
+	Ult: {name: "ult", encoding: 27, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | readsUnsigned, opposite: Ule, unsigned: Ult,
+		absorbing: zero, c: C{Operator: "<"}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a) < f.Type.Unsigned(b)) }},
+	Ule: {name: "ule", encoding: 28, shape: intBinary, circuit: CircuitComparator, traits: comparison | cancels | readsUnsigned, opposite: Ult, unsigned: Ule,
+		c: C{Operator: "<="}, eval: func(f Form, a, b, _ Word) Word { return truth(f.Type.Unsigned(a) <= f.Type.Unsigned(b)) }},
 
-	Cast:       {"cast", ClassInteger, 1, 1, ints, ints, 0, func(f Form, a, _, _ Word) Word { return f.Type.Wrap(f.From.Wrap(a)) }},
-	IntToFloat: {"int2fp", ClassFloat, 1, 1, floats, ints, 0, evalIntToFloat},
-	FloatToInt: {"fp2int", ClassFloat, 1, 1, ints, floats, 0, evalFloatToInt},
-	FloatCast:  {"fpcast", ClassFloat, 1, 1, floats, floats, 0, func(f Form, a, _, _ Word) Word { return f.Type.FromFloat(f.From.Float(a)) }},
+	Smin: {name: "smin", encoding: 29, shape: intBinary, circuit: CircuitComparator, traits: lattice | readsSigned, unsigned: Umin,
+		identity: highestSigned, absorbing: lowestSigned, picks: Extremum{Less: Slt}, expansion: pickIf(apply(Slt, first, second)), c: minInC,
+		eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(min(f.Type.asSigned(a), f.Type.asSigned(b)))) }},
+	Smax: {name: "smax", encoding: 30, shape: intBinary, circuit: CircuitComparator, traits: lattice | readsSigned, unsigned: Umax,
+		identity: lowestSigned, absorbing: highestSigned, picks: Extremum{Less: Slt, Greatest: true}, expansion: pickIf(apply(Slt, second, first)), c: maxInC,
+		eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(Word(max(f.Type.asSigned(a), f.Type.asSigned(b)))) }},
+	Umin: {name: "umin", encoding: 31, shape: intBinary, circuit: CircuitComparator, traits: lattice | readsUnsigned, unsigned: Umin,
+		identity: allOnes, absorbing: zero, picks: Extremum{Less: Ult}, expansion: pickIf(apply(Ult, first, second)), c: minInC,
+		eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(min(f.Type.Unsigned(a), f.Type.Unsigned(b))) }},
+	Umax: {name: "umax", encoding: 32, shape: intBinary, circuit: CircuitComparator, traits: lattice | readsUnsigned, unsigned: Umax,
+		identity: zero, absorbing: allOnes, picks: Extremum{Less: Ult, Greatest: true}, expansion: pickIf(apply(Ult, second, first)), c: maxInC,
+		eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(max(f.Type.Unsigned(a), f.Type.Unsigned(b))) }},
+	Abs: {name: "abs", encoding: 33, shape: intUnary, circuit: CircuitAdder, traits: readsSigned,
+		c: C{Helper: "abs", Body: "a < 0 ? -a : a", Functions: []CFunction{{"abs", I32, I32}, {"labs", I64, I64}, {"llabs", I64, I64}}},
+		eval: func(f Form, a, _, _ Word) Word {
+			return f.Type.Wrap(Word(max(f.Type.asSigned(a), -f.Type.asSigned(a))))
+		},
+		expansion: func(t Type) *Formula {
+			sign := apply(Ashr, first, literal(int64(t.Bits()-1)))
+			return apply(Sub, apply(Xor, first, sign), sign)
+		}},
 
-	// A double has more than twice a float's digits, so these five round correctly in both types.
-	Fadd: floatArithmetic("fadd", ClassFloat, commutative, func(x, y float64) float64 { return x + y }),
-	Fsub: floatArithmetic("fsub", ClassFloat, 0, func(x, y float64) float64 { return x - y }),
-	Fmul: floatArithmetic("fmul", ClassFloat, commutative, func(x, y float64) float64 { return x * y }),
-	Fdiv: floatArithmetic("fdiv", ClassFloat, 0, func(x, y float64) float64 { return x / y }),
-	Sqrt: unaryArithmetic("sqrt", math.Sqrt),
+	Cast: {name: "cast", encoding: 34, shape: conversion(ClassInteger, ints, ints), circuit: CircuitLogic, traits: modular,
+		eval: func(f Form, a, _, _ Word) Word { return f.Type.Wrap(f.From.Wrap(a)) }},
+	IntToFloat: {name: "int2fp", encoding: 35, shape: conversion(ClassFloat, ints, floats), circuit: CircuitIntToFloat, eval: evalIntToFloat},
+	FloatToInt: {name: "fp2int", encoding: 36, shape: conversion(ClassFloat, floats, ints), circuit: CircuitFloatToInt, eval: evalFloatToInt},
+	FloatCast: {name: "fpcast", encoding: 37, shape: conversion(ClassFloat, floats, floats), circuit: CircuitRounder,
+		eval: func(f Form, a, _, _ Word) Word { return f.Type.FromFloat(f.From.Float(a)) }},
 
-	// These never round.
-	Floor: unaryArithmetic("floor", math.Floor),
-	Ceil:  unaryArithmetic("ceil", math.Ceil),
-	Round: unaryArithmetic("round", math.Round),
-	Fmod:  floatArithmetic("fmod", ClassMath, 0, math.Mod),
-
-	Exp:   floatUnary("exp", ClassMath, libm.Exp),
-	Log:   floatUnary("log", ClassMath, libm.Log),
-	Log2:  floatUnary("log2", ClassMath, libm.Log2),
-	Log10: floatUnary("log10", ClassMath, libm.Log10),
-	Cbrt:  floatUnary("cbrt", ClassMath, libm.Cbrt),
-	Sin:   floatUnary("sin", ClassMath, libm.Sin),
-	Cos:   floatUnary("cos", ClassMath, libm.Cos),
-	Tan:   floatUnary("tan", ClassMath, libm.Tan),
-	Asin:  floatUnary("asin", ClassMath, libm.Asin),
-	Acos:  floatUnary("acos", ClassMath, libm.Acos),
-	Sinh:  floatUnary("sinh", ClassMath, libm.Sinh),
-	Cosh:  floatUnary("cosh", ClassMath, libm.Cosh),
-	Tanh:  floatUnary("tanh", ClassMath, libm.Tanh),
-	Pow:   floatBinary("pow", ClassMath, libm.Pow),
-	Atan2: floatBinary("atan2", ClassMath, libm.Atan2),
-	Hypot: floatBinary("hypot", ClassMath, libm.Hypot),
+	Fadd: {name: "fadd", encoding: 38, shape: floatBinary, circuit: CircuitFloatAdder, traits: commutative, rounding: RoundsCorrectly,
+		c: C{Operator: "+"}, eval: ieeeBinary(commutative, func(x, y float64) float64 { return x + y })},
+	Fsub: {name: "fsub", encoding: 39, shape: floatBinary, circuit: CircuitFloatAdder, rounding: RoundsCorrectly,
+		c: C{Operator: "-"}, eval: ieeeBinary(0, func(x, y float64) float64 { return x - y })},
+	Fmul: {name: "fmul", encoding: 40, shape: floatBinary, circuit: CircuitFloatMultiplier, traits: commutative, rounding: RoundsCorrectly,
+		c: C{Operator: "*"}, eval: ieeeBinary(commutative, func(x, y float64) float64 { return x * y })},
+	Fdiv: {name: "fdiv", encoding: 41, shape: floatBinary, circuit: CircuitModel, rounding: RoundsCorrectly,
+		c: C{Operator: "/"}, eval: ieeeBinary(0, func(x, y float64) float64 { return x / y })},
 
 	// These three set the sign of a NaN too.
-	Fneg:     floatUnary("fneg", ClassFloat, func(x float64) float64 { return -x }),
-	Fabs:     floatUnary("fabs", ClassFloat, math.Abs),
-	Copysign: floatBinary("copysign", ClassFloat, math.Copysign),
+	Fneg: {name: "fneg", encoding: 42, shape: floatUnary, circuit: CircuitFloatLogic, rounding: NeverRounds,
+		c: C{Operator: "-"}, eval: ofFloat(func(x float64) float64 { return -x })},
+	Fabs: {name: "fabs", encoding: 47, shape: floatUnary, circuit: CircuitFloatSign, rounding: NeverRounds, c: inMathH("fabs"), eval: ofFloat(math.Abs)},
+	Copysign: {name: "copysign", encoding: 61, shape: floatBinary, circuit: CircuitFloatSign, rounding: NeverRounds,
+		c: inMathH("copysign"), eval: ofFloats(math.Copysign)},
 
-	Feq: floatComparison("feq", commutative, func(x, y float64) bool { return x == y }),
-	Fne: floatComparison("fne", commutative, func(x, y float64) bool { return x != y }),
-	Flt: floatComparison("flt", 0, func(x, y float64) bool { return x < y }),
-	Fle: floatComparison("fle", 0, func(x, y float64) bool { return x <= y }),
+	// The orderings have no opposite, because of NaN.
+	Feq: {name: "feq", encoding: 43, shape: floatBinary, circuit: CircuitFloatLogic, traits: comparison | commutative, opposite: Fne,
+		c: C{Operator: "=="}, eval: floatTest(func(x, y float64) bool { return x == y })},
+	Fne: {name: "fne", encoding: 44, shape: floatBinary, circuit: CircuitFloatLogic, traits: comparison | commutative, opposite: Feq,
+		c: C{Operator: "!="}, eval: floatTest(func(x, y float64) bool { return x != y })},
+	Flt: {name: "flt", encoding: 45, shape: floatBinary, circuit: CircuitFloatLogic, traits: comparison,
+		c: C{Operator: "<"}, eval: floatTest(func(x, y float64) bool { return x < y })},
+	Fle: {name: "fle", encoding: 46, shape: floatBinary, circuit: CircuitFloatLogic, traits: comparison,
+		c: C{Operator: "<="}, eval: floatTest(func(x, y float64) bool { return x <= y })},
+
+	Sqrt:  mathFunction("sqrt", 48, mathUnary, RoundsCorrectly, ieeeUnary(math.Sqrt)),
+	Floor: mathFunction("floor", 57, mathUnary, NeverRounds, ieeeUnary(math.Floor)),
+	Ceil:  mathFunction("ceil", 58, mathUnary, NeverRounds, ieeeUnary(math.Ceil)),
+	Round: mathFunction("round", 59, mathUnary, NeverRounds, ieeeUnary(math.Round)),
+	Fmod:  mathFunction("fmod", 60, mathBinary, NeverRounds, ieeeBinary(0, math.Mod)),
+	Exp:   mathFunction("exp", 49, mathUnary, Approximates, ofFloat(libm.Exp)),
+	Log:   mathFunction("log", 50, mathUnary, Approximates, ofFloat(libm.Log)),
+	Log2:  mathFunction("log2", 62, mathUnary, Approximates, ofFloat(libm.Log2)),
+	Log10: mathFunction("log10", 63, mathUnary, Approximates, ofFloat(libm.Log10)),
+	Cbrt:  mathFunction("cbrt", 64, mathUnary, Approximates, ofFloat(libm.Cbrt)),
+	Sin:   mathFunction("sin", 52, mathUnary, Approximates, ofFloat(libm.Sin)),
+	Cos:   mathFunction("cos", 53, mathUnary, Approximates, ofFloat(libm.Cos)),
+	Tan:   mathFunction("tan", 54, mathUnary, Approximates, ofFloat(libm.Tan)),
+	Asin:  mathFunction("asin", 68, mathUnary, Approximates, ofFloat(libm.Asin)),
+	Acos:  mathFunction("acos", 69, mathUnary, Approximates, ofFloat(libm.Acos)),
+	Sinh:  mathFunction("sinh", 66, mathUnary, Approximates, ofFloat(libm.Sinh)),
+	Cosh:  mathFunction("cosh", 67, mathUnary, Approximates, ofFloat(libm.Cosh)),
+	Tanh:  mathFunction("tanh", 55, mathUnary, Approximates, ofFloat(libm.Tanh)),
+	Pow:   mathFunction("pow", 51, mathBinary, Approximates, ofFloats(libm.Pow)),
+	Atan2: mathFunction("atan2", 56, mathBinary, Approximates, ofFloats(libm.Atan2)),
+	Hypot: mathFunction("hypot", 65, mathBinary, Approximates, ofFloats(libm.Hypot)),
 }
 
-func binary(name string, traits trait, eval EvalFunc) opcodeInfo {
-	return opcodeInfo{name, ClassInteger, 2, 2, ints, 0, traits, eval}
+var (
+	minInC = C{Helper: "min", Body: "a < b ? a : b"}
+	maxInC = C{Helper: "max", Body: "a < b ? b : a"}
+)
+
+// mathFunction returns the row of an opcode that has the name of its function in math.h.
+func mathFunction(name string, encoding uint8, s shape, rounding Rounding, eval EvalFunc) opcodeInfo {
+	return opcodeInfo{name: name, encoding: encoding, shape: s, circuit: CircuitModel, rounding: rounding, c: inMathH(name), eval: eval}
 }
 
-func floatUnary(name string, class Class, fn func(x float64) float64) opcodeInfo {
-	return opcodeInfo{name, class, 1, 1, floats, 0, 0, func(f Form, a, _, _ Word) Word {
-		return f.Type.FromFloat(fn(f.Type.Float(a)))
-	}}
+// pickIf returns the expansion that gives the first operand if a condition holds, and else the second.
+func pickIf(condition *Formula) func(Type) *Formula {
+	return func(Type) *Formula { return apply(Select, condition, first, second) }
 }
-
-func floatBinary(name string, class Class, fn func(x, y float64) float64) opcodeInfo {
-	return opcodeInfo{name, class, 2, 2, floats, 0, 0, func(f Form, a, b, _ Word) Word {
-		return f.Type.FromFloat(fn(f.Type.Float(a), f.Type.Float(b)))
-	}}
-}
-
-// floatArithmetic is floatBinary for a function whose NaNs depend on the processor.
-func floatArithmetic(name string, class Class, traits trait, fn func(x, y float64) float64) opcodeInfo {
-	return opcodeInfo{name, class, 2, 2, floats, 0, traits, func(f Form, a, b, _ Word) Word {
-		result := fn(f.Type.Float(a), f.Type.Float(b))
-		if math.IsNaN(result) {
-			result = nanOf(f.Type.Float(a), f.Type.Float(b), traits)
-		}
-		return f.Type.FromFloat(result)
-	}}
-}
-
-// unaryArithmetic is floatArithmetic for one operand.
-func unaryArithmetic(name string, fn func(x float64) float64) opcodeInfo {
-	return opcodeInfo{name, ClassMath, 1, 1, floats, 0, 0, func(f Form, a, _, _ Word) Word {
-		x := f.Type.Float(a)
-		result := fn(x)
-		if math.IsNaN(result) {
-			result = nanOf(x, x, 0)
-		}
-		return f.Type.FromFloat(result)
-	}}
-}
-
-func floatComparison(name string, traits trait, fn func(x, y float64) bool) opcodeInfo {
-	return opcodeInfo{name, ClassFloat, 2, 2, floats, 0, traits | comparison, func(f Form, a, b, _ Word) Word {
-		return truth(fn(f.Type.Float(a), f.Type.Float(b)))
-	}}
-}
-
-// Opcodes returns every opcode.
-func Opcodes() []Opcode {
-	all := make([]Opcode, 0, numOpcodes)
-	for op := Const; op < numOpcodes; op++ {
-		all = append(all, op)
-	}
-	return all
-}
-
-// ParseOpcode returns the opcode that String gives this name, in any letter case.
-func ParseOpcode(name string) (Opcode, bool) {
-	for op := Const; op < numOpcodes; op++ {
-		if strings.EqualFold(name, op.String()) {
-			return op, true
-		}
-	}
-	return 0, false
-}
-
-func (op Opcode) String() string { return opcodeTable[op].name }
-
-// Valid reports whether op is one of the opcodes.
-func (op Opcode) Valid() bool { return op >= Const && op < numOpcodes }
-
-// Class returns the group that op belongs to.
-func (op Opcode) Class() Class { return opcodeTable[op].class }
-
-// Arity returns the least and the most operands that op takes.
-func (op Opcode) Arity() (least, most int) { return opcodeTable[op].minArity, opcodeTable[op].maxArity }
-
-// Accepts reports whether op works in the given types.
-func (op Opcode) Accepts(f Form) bool {
-	info := &opcodeTable[op]
-	return f.Type.Valid() && f.From.Valid() && info.types.has(f.Type) && (info.from == 0 || info.from.has(f.From))
-}
-
-// IsCommutative reports whether op's two operands may change places.
-func (op Opcode) IsCommutative() bool { return opcodeTable[op].traits&commutative != 0 }
-
-// IsComparison reports whether op gives 0 or 1, whatever its type.
-func (op Opcode) IsComparison() bool { return opcodeTable[op].traits&comparison != 0 }
-
-// IsConversion reports whether op reads its operand as Form.From.
-func (op Opcode) IsConversion() bool { return opcodeTable[op].from != 0 }
-
-// HasEffect reports whether op acts outside the graph: on memory, the host or the controller.
-func (op Opcode) HasEffect() bool { return opcodeTable[op].traits&effect != 0 }
-
-// Evaluator returns op's function, or nil if its result depends on more than its operands.
-func (op Opcode) Evaluator() EvalFunc { return opcodeTable[op].eval }

@@ -61,27 +61,104 @@ func TestArithmetic(t *testing.T) {
 	}
 }
 
-func TestOpcodesKeepTheTablesPromises(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		types := rapid.SampledFrom(opgraph.Types())
-		form := opgraph.Form{Type: types.Draw(t, "type"), From: types.Draw(t, "from")}
-		words := rapid.OneOf(graphtest.Words(form.Type), graphtest.Words(opgraph.U64))
-		a, b := words.Draw(t, "a"), words.Draw(t, "b")
-		for _, op := range opgraph.Opcodes() {
-			evaluate := op.Evaluator()
-			if evaluate == nil || !op.Accepts(form) {
-				continue
-			}
-			n, result := opgraph.Node{Op: op, Form: form}, evaluate(form, a, b, b)
-			require.Equal(t, n.ResultType().Wrap(result), result, "%s wraps", op)
-			if op.IsCommutative() {
-				require.Equal(t, result, evaluate(form, b, a, b), "%s commutes", op)
-			}
-			if least, _ := op.Arity(); least == 2 {
-				require.Equal(t, result, evaluate(form, form.Type.Wrap(a), form.Type.Wrap(b), 0), "%s ignores high bits", op)
+func TestOpcodesKeepTheTablesLaws(t *testing.T) {
+	for _, op := range opgraph.Opcodes() {
+		for _, typ := range opgraph.Types() {
+			if form := (opgraph.Form{Type: typ, From: typ}); op.Evaluator() != nil && op.Accepts(form) {
+				words := edgeWords(typ)
+				for i, a := range words {
+					for j, b := range words {
+						if law := brokenLaw(op, form, a, b, words[(i+3*j)%len(words)]); law != "" {
+							t.Fatalf("%s in %s of %#x and %#x breaks its law: %s", op, typ, a, b, law)
+						}
+					}
+				}
 			}
 		}
-	})
+	}
+}
+
+func edgeWords(t opgraph.Type) (words []opgraph.Word) {
+	sign := opgraph.Word(1) << (t.Bits() - 1)
+	sizes := []opgraph.Word{0, 1, 2, 7, 33, 200, sign - 1, 0x1234_5678_9abc_def1 & (sign - 1)}
+	if t.IsFloat() {
+		infinity := t.FromFloat(math.Inf(1))
+		sizes = []opgraph.Word{0, 1, t.FromFloat(1), t.FromFloat(0.1), t.FromFloat(3e30), infinity, infinity + 1, t.FromFloat(math.NaN())}
+	}
+	for _, size := range sizes {
+		words = append(words, t.Wrap(size), t.Wrap(size|sign))
+	}
+	return words
+}
+
+// brokenLaw names a claim of the table that op's evaluator contradicts, or returns "".
+func brokenLaw(op opgraph.Opcode, form opgraph.Form, a, b, c opgraph.Word) string {
+	t := form.Type
+	in := func(op opgraph.Opcode, t opgraph.Type, a, b opgraph.Word) opgraph.Word {
+		return op.Evaluator()(opgraph.Form{Type: t, From: t}, a, b, c)
+	}
+	f := func(a, b opgraph.Word) opgraph.Word { return in(op, t, a, b) }
+	result, high := f(a, b), opgraph.Word(0xa5)<<t.Bits()
+	identity, hasIdentity := op.Identity(t)
+	absorbing, hasAbsorbing := op.Absorbing(t)
+	opposite, swapped, hasOpposite := op.Opposite()
+	unsigned, hasUnsigned := op.Unsigned()
+	picks, isExtremum := op.Extremum()
+	least, greatest, isOrdering := op.Extrema()
+	x, y := a, b
+	if swapped && hasOpposite || picks.Greatest {
+		x, y = b, a
+	}
+	switch formula := op.Expansion(t); {
+	case op.ResultType(form).Wrap(result) != result:
+		return "the result is wrapped"
+	case op.Role(0) != opgraph.RoleCondition && f(a^high, b^high) != result:
+		return "high bits are ignored"
+	case op.IsCommutative() && f(b, a) != result:
+		return "commutative"
+	case op.IsAssociative() && f(result, c) != f(a, f(b, c)):
+		return "associative"
+	case op.IsIdempotent() && f(a, a) != a:
+		return "idempotent"
+	case op.Cancels() && f(a, a) != f(0, 0):
+		return "cancels"
+	case op.KeepsZero() && f(0, b) != 0:
+		return "keeps zero"
+	case op.IsModular() && opgraph.U8.Wrap(result) != in(op, opgraph.U8, a, b):
+		return "modular"
+	case hasIdentity && f(a, identity) != a:
+		return "identity"
+	case hasAbsorbing && f(a, absorbing) != absorbing:
+		return "absorbing"
+	case hasOpposite && in(opposite, t, x, y) != 1-result:
+		return "opposite"
+	case hasUnsigned && t.Bits() > 8 && max(a, b, result) <= math.MaxUint8 && (b < 32 || !op.IsShift()) && in(unsigned, opgraph.U8, a, b) != result:
+		return "unsigned"
+	case isExtremum && (result != a && result != b || in(picks.Less, t, x, y) == 1 && result != a):
+		return "extremum"
+	case isOrdering && (in(least, t, a, b) != []opgraph.Word{b, a}[result] || in(greatest, t, a, b) != []opgraph.Word{a, b}[result]):
+		return "extrema"
+	case formula != nil && valueOf(formula, t, map[*opgraph.Formula]opgraph.Word{}, a, b) != result:
+		return "expansion"
+	}
+	return ""
+}
+
+func valueOf(f *opgraph.Formula, t opgraph.Type, known map[*opgraph.Formula]opgraph.Word, operands ...opgraph.Word) opgraph.Word {
+	switch _, isKnown := known[f]; {
+	case isKnown:
+	case f.Op == opgraph.Const:
+		return t.Wrap(word(f.Literal))
+	case len(f.Args) == 0:
+		return operands[f.Operand]
+	default:
+		var args [3]opgraph.Word
+		for i, arg := range f.Args {
+			args[i] = valueOf(arg, t, known, operands...)
+		}
+		known[f] = f.Op.Evaluator()(f.Form(t), args[0], args[1], args[2])
+	}
+	return known[f]
 }
 
 func TestNamesParseBack(t *testing.T) {

@@ -1,44 +1,15 @@
 package opgraph
 
-// Role says how a node reads one of its operands.
-type Role uint8
-
-// The roles.
-const (
-	RoleValue     Role = iota // as Form.Type
-	RoleConverted             // as Form.From
-	RoleAddress               // as an i32
-	RoleCondition             // true if any bit is set
-	RoleIgnored               // a branch's target
-)
+import "slices"
 
 // Role says how the node reads an operand.
-func (n *Node) Role(index int) Role {
-	least, _ := n.Op.Arity()
-	switch {
-	case index == 0 && (n.Op == Select || n.Op == Br || n.Op == Exit):
-		return RoleCondition
-	case n.Op == Br:
-		return RoleIgnored
-	case index >= least:
-		return RoleCondition
-	case index == 0 && n.Op.Class() == ClassMemory:
-		return RoleAddress
-	case n.Op.IsConversion():
-		return RoleConverted
-	}
-	return RoleValue
-}
+func (n *Node) Role(index int) Role { return n.Op.Role(index) }
 
-// operandType returns the type as which the node reads an operand; I32 for a condition.
-func (n *Node) operandType(index int) Type {
-	switch n.Role(index) {
-	case RoleValue:
-		return n.Type
-	case RoleConverted:
-		return n.From
-	}
-	return I32
+// ConditionOperand returns the index of the operand that decides the node, if it has one:
+// the condition of a select, branch or exit, or a predicate.
+func (n *Node) ConditionOperand() (index int, ok bool) {
+	index = slices.Index(opcodeTable[n.Op].operands, RoleCondition)
+	return index, index >= 0 && index < len(n.Args)
 }
 
 // IsInvariant reports whether the node's value is its Value.
@@ -55,14 +26,12 @@ func (m Immediate) Opcode() Opcode {
 // BitsRead returns how many of an operand's low bits can affect the node.
 func (n *Node) BitsRead(index int) int {
 	switch {
-	case n.Role(index) == RoleCondition:
-		return 64
 	case n.Role(index) == RoleIgnored:
 		return 0
 	case n.Op == Cast:
 		return min(n.From.Bits(), n.Type.Bits())
 	}
-	return n.operandType(index).Bits()
+	return n.Op.OperandType(n.Form, index, U64).Bits()
 }
 
 // HasFixedDistance reports whether an operand's distance means more than a delay, as that of a phi's later one does.
@@ -84,6 +53,6 @@ func (g *Graph) IsImmediate(arg Operand) bool {
 
 // Predicate returns the index of a load's, store's or output's predicate, if it has one.
 func (n *Node) Predicate() (index int, ok bool) {
-	_, most := n.Op.Arity()
-	return most - 1, (n.Op == Load || n.Op == Store || n.Op == Output) && len(n.Args) == most
+	least, most := n.Op.Arity()
+	return most - 1, least < most && len(n.Args) == most && n.Role(most-1) == RoleCondition
 }

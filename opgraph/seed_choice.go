@@ -10,22 +10,11 @@ const (
 	mostTrials  = 16
 )
 
-// conditionOf returns the operand that decides a node, if it has one.
-func (n *Node) conditionOf() (Operand, bool) {
-	if n.Op == Select || n.Op == Exit {
-		return n.Args[0], true
-	}
-	if at, predicated := n.Predicate(); predicated {
-		return n.Args[at], true
-	}
-	return Operand{}, false
-}
-
 // landmarks returns the literals that g compares with, each as an integer and as a float, in rising order.
 func (g *Graph) landmarks() (integers []int64, floats []float64) {
 	for id := range g.Nodes {
 		n := &g.Nodes[id]
-		if !n.Op.IsComparison() && !slices.Contains([]Opcode{Smin, Smax, Umin, Umax}, n.Op) {
+		if !n.Op.IsComparison() && !n.Op.IsExtremum() {
 			continue
 		}
 		for _, arg := range n.Args {
@@ -49,9 +38,10 @@ func (g *Graph) landmarks() (integers []int64, floats []float64) {
 func (g *Graph) bestLaunch(draw func(attempt int) Launch) Launch {
 	var conditions []NodeID
 	for id := range NodeID(len(g.Nodes)) {
-		if condition, decides := g.Nodes[id].conditionOf(); decides {
-			conditions = append(conditions, condition.Node)
-		} else if g.Nodes[id].Op.IsComparison() {
+		n := &g.Nodes[id]
+		if at, decides := n.ConditionOperand(); decides && n.Op != Br {
+			conditions = append(conditions, n.Args[at].Node)
+		} else if n.Op.IsComparison() {
 			conditions = append(conditions, id)
 		}
 	}

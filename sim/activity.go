@@ -38,7 +38,7 @@ func (s *Simulator) AddActivity(total *Activity) {
 			if fused := m.FusedOf(step.config.Function); fused != nil {
 				total.addPattern(fused.Pattern, step.live)
 			} else {
-				*total.counter(opgraph.Opcode(step.config.Function)) += step.live - step.skipped
+				*total.counter(step.config.Function.Opcode()) += step.live - step.skipped
 			}
 		}
 		for id, choice := range s.config.Contexts[number].Selects {
@@ -69,13 +69,13 @@ func (a *Activity) counter(op opgraph.Opcode) *int64 {
 		return &a.Loads
 	case op == opgraph.Store:
 		return &a.Stores
-	case op == opgraph.Mul:
+	case op.Circuit() == opgraph.CircuitMultiplier:
 		return &a.Multiply
-	case op == opgraph.Div || op == opgraph.Rem:
+	case op.Circuit() == opgraph.CircuitDivider:
 		return &a.Divide
-	case op == opgraph.Fmul:
+	case op.Circuit() == opgraph.CircuitFloatMultiplier:
 		return &a.FloatMultiply
-	case op == opgraph.Fdiv || op.Class() == opgraph.ClassMath:
+	case op.Circuit() == opgraph.CircuitModel:
 		return &a.FloatMath
 	case op.Class() == opgraph.ClassFloat:
 		return &a.Float

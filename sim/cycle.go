@@ -68,7 +68,7 @@ func initially(init arch.Initial, iteration int, routed opgraph.Word) opgraph.Wo
 // reachOut runs an operation that deals with memory, the host or the controller.
 func (s *Simulator) reachOut(step *step, iteration int, a, b opgraph.Word) opgraph.Word {
 	op := step.config
-	switch opgraph.Opcode(op.Function) {
+	switch op.Function.Opcode() {
 	case opgraph.Input:
 		return op.Type.Wrap(op.Value)
 	case opgraph.Output:
@@ -85,7 +85,7 @@ func (s *Simulator) reachOut(step *step, iteration int, a, b opgraph.Word) opgra
 		return 0
 	}
 	index := int(op.Base) + step.element(step.address(iteration, a))
-	stores := op.Function == arch.Function(opgraph.Store)
+	stores := op.Function == arch.FunctionOf(opgraph.Store)
 	if !stores {
 		b = s.memory[index]
 	}

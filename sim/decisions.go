@@ -49,7 +49,7 @@ func (s *step) addDecision(op opgraph.Opcode, test opgraph.EvalFunc) {
 
 // findDecisions gives a step one for each condition that its function has.
 func (s *step) findDecisions(m *arch.Machine) {
-	op := opgraph.Opcode(s.config.Function)
+	op := s.config.Function.Opcode()
 	switch fused := m.FusedOf(s.config.Function); {
 	case fused != nil:
 		s.findInPattern(fused.Pattern, false)
@@ -68,24 +68,19 @@ func (s *step) findInPattern(p arch.Pattern, isCondition bool) {
 	less := func(op opgraph.Opcode, a, b arch.Pattern) opgraph.EvalFunc {
 		return evaluatorOf(arch.Pattern{Op: op, Args: []arch.Pattern{a, b}})
 	}
-	switch first := p.Args[0]; p.Op {
-	case opgraph.Select, opgraph.Exit, opgraph.Br:
+	extremum, isExtremum := p.Op.Extremum()
+	switch first := p.Args[0]; {
+	case p.Op.Role(0) == opgraph.RoleCondition:
 		s.addDecision(p.Op, evaluatorOf(first))
-	case opgraph.Smin:
-		s.addDecision(p.Op, less(opgraph.Slt, first, p.Args[1]))
-	case opgraph.Smax:
-		s.addDecision(p.Op, less(opgraph.Slt, p.Args[1], first))
-	case opgraph.Umin:
-		s.addDecision(p.Op, less(opgraph.Ult, first, p.Args[1]))
-	case opgraph.Umax:
-		s.addDecision(p.Op, less(opgraph.Ult, p.Args[1], first))
-	case opgraph.Abs:
+	case isExtremum && extremum.Greatest:
+		s.addDecision(p.Op, less(extremum.Less, p.Args[1], first))
+	case isExtremum:
+		s.addDecision(p.Op, less(extremum.Less, first, p.Args[1]))
+	case p.Op == opgraph.Abs:
 		value, slt := evaluatorOf(first), opgraph.Slt.Evaluator()
 		s.addDecision(p.Op, func(f opgraph.Form, a, b, c opgraph.Word) opgraph.Word { return slt(f, value(f, a, b, c), 0, 0) })
-	default:
-		if p.Op.IsComparison() && !isCondition {
-			s.addDecision(p.Op, evaluatorOf(p))
-		}
+	case p.Op.IsComparison() && !isCondition:
+		s.addDecision(p.Op, evaluatorOf(p))
 	}
 	for i, arg := range p.Args {
 		s.findInPattern(arg, p.Op == opgraph.Select && i == 0)

@@ -40,7 +40,7 @@ func (s *Simulator) operation(at arch.Slot) *arch.Operation {
 }
 
 func (s *Simulator) runs(at arch.Slot, op opgraph.Opcode) bool {
-	return s.hasSlot(at) && s.operation(at).Function == arch.Function(op)
+	return s.hasSlot(at) && s.operation(at).Function == arch.FunctionOf(op)
 }
 
 func (s *Simulator) hasField(f arch.Field) bool {
@@ -53,7 +53,7 @@ func (s *Simulator) hasField(f arch.Field) bool {
 	case arch.FieldInit:
 		return within(f.Operand, len(unit.Operands))
 	case arch.FieldValue:
-		return unit.Has(arch.Function(opgraph.Input))
+		return unit.Has(arch.FunctionOf(opgraph.Input))
 	case arch.FieldStart, arch.FieldStride:
 		return unit.Generator
 	}

@@ -112,7 +112,7 @@ func (step *step) describe(iteration int) Operation {
 		op.Operands[i] = initially(config.Init[i], iteration, *operand)
 	}
 	op.Skipped = op.Predicated && op.Operands[step.predicate] == 0
-	if opcode := opgraph.Opcode(config.Function); opcode == opgraph.Load || opcode == opgraph.Store {
+	if opcode := config.Function.Opcode(); opcode == opgraph.Load || opcode == opgraph.Store {
 		op.Operands[0], op.Offset = step.address(iteration, op.Operands[0]), *step.offset
 		if !op.Skipped && config.Len > 0 {
 			op.Element = step.element(op.Operands[0])

@@ -276,7 +276,7 @@ func BenchmarkBusyMesh(t *testing.B) {
 		case i%4 == 0:
 			b.access(0, tile+".alu", opgraph.Load, "x", tile+".in_e")
 		case i%4 == 3:
-			op.Function = arch.Function(opgraph.Mul)
+			op.Function = arch.FunctionOf(opgraph.Mul)
 		}
 	}
 	const trips = 100_000

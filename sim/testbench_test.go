@@ -73,7 +73,7 @@ func (b *testbench) place(cycle int, unit string, op opgraph.Opcode, operands ..
 		}
 	}
 	operation := &b.context(cycle).Operations[b.slot(cycle, unit).Unit]
-	*operation = arch.Operation{Function: arch.Function(op), Stage: uint16(cycle / len(b.config.Contexts))}
+	*operation = arch.Operation{Function: arch.FunctionOf(op), Stage: uint16(cycle / len(b.config.Contexts))}
 	return operation
 }
 

@@ -27,16 +27,14 @@ func TestStoredWeightsNameEveryTerm(t *testing.T) {
 
 func TestEveryOpcodeWithHardwareHasArea(t *testing.T) {
 	for _, op := range opgraph.Opcodes() {
-		isModel, isControl := op.Class() == opgraph.ClassMath || op == opgraph.Fdiv, op == opgraph.Br || op == opgraph.Exit
+		isModel, isControl := op.Circuit() == opgraph.CircuitModel, op == opgraph.Br || op == opgraph.Exit
 		if op.Evaluator() == nil || isModel || isControl {
 			continue
 		}
-		var has opcodeSet
 		var counts Counts
-		has[op] = true
-		counts.addOperator(&has, 64)
+		counts.addOperator(64, op)
 		counts[integerBit] = 0 // which every integer opcode gets
-		assert.NotZero(t, counts, "%s: count its hardware in addOperator in terms.go", op)
+		assert.NotZero(t, counts, "%s: give it a circuit in the table of opcodes", op)
 	}
 }
 

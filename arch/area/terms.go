@@ -116,22 +116,8 @@ func Count(m *arch.Machine) *Counts {
 	return c
 }
 
-// opcodeSet is indexed by opcode.
-type opcodeSet [arch.NumFunctions]bool
-
-func (s *opcodeSet) count(opcodes ...opgraph.Opcode) (n int) {
-	for _, op := range opcodes {
-		if s[op] {
-			n++
-		}
-	}
-	return n
-}
-
-func (s *opcodeSet) some(opcodes ...opgraph.Opcode) int { return min(s.count(opcodes...), 1) }
-
 func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Function) {
-	var has opcodeSet
+	var opcodes []opgraph.Opcode
 	depth := 0
 	for _, f := range functions {
 		if !u.Has(f) {
@@ -141,21 +127,25 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 		if fused := m.FusedOf(f); fused != nil {
 			c.addPattern(fused.Pattern, u.Bits)
 		} else {
-			has[f] = true
+			opcodes = append(opcodes, f.Opcode())
 		}
 	}
-	c.addOperator(&has, u.Bits)
+	c.addOperator(u.Bits, opcodes...)
 	c.add(unit, 1)
 	c.add(operandBit, len(u.Operands)*m.Bits)
 	c.add(pipelineBit, depth*m.Bits)
-	c.add(carrierBit, has.count(opgraph.Input, opgraph.Output, opgraph.Exit, opgraph.Load, opgraph.Store)*m.Bits)
+	for _, op := range opcodes {
+		if op.Class() == opgraph.ClassIO || op.Class() == opgraph.ClassMemory {
+			c.add(carrierBit, m.Bits)
+		}
+	}
 	if u.AccessesMemory() {
 		c.add(address, 1)
 		if u.Generator {
 			c.add(generator, 1)
 		}
 	}
-	if has[opgraph.Output] {
+	if slices.Contains(opcodes, opgraph.Output) {
 		c.add(outputBit, m.Bits)
 		c.add(resultBit, m.Contexts*(m.Bits+1))
 	}
@@ -164,40 +154,49 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 // addPattern counts a fused operation, each of whose opcodes has hardware of its own.
 func (c *Counts) addPattern(p arch.Pattern, width int) {
 	if len(p.Args) > 0 {
-		var has opcodeSet
-		has[p.Op] = true
-		c.addOperator(&has, width)
+		c.addOperator(width, p.Op)
 	}
 	for _, arg := range p.Args {
 		c.addPattern(arg, width)
 	}
 }
 
-var integerOpcodes = slices.DeleteFunc(opgraph.Opcodes(), func(op opgraph.Opcode) bool { return op.Class() != opgraph.ClassInteger })
-
 // addOperator counts the logic that computes the opcodes. Simulation models have none.
-func (c *Counts) addOperator(has *opcodeSet, width int) {
-	extremes := has.count(opgraph.Smin, opgraph.Smax, opgraph.Umin, opgraph.Umax)
-	divides := has.some(opgraph.Div, opgraph.Rem)
-	c.add(integerBit, has.some(integerOpcodes...)*width)
-	c.add(logicBit, has.count(opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Mov, opgraph.Select, opgraph.Cast)*width)
-	c.add(adderBit, has.count(opgraph.Add, opgraph.Sub, opgraph.Abs)*width)
-	c.add(shifterBit, (has.count(opgraph.Shl)+has.some(opgraph.Lshr, opgraph.Ashr))*width*bits.Len(uint(width-1)))
-	c.add(compareBit, min(extremes+has.count(opgraph.Slt, opgraph.Sle, opgraph.Ult, opgraph.Ule, opgraph.Eq, opgraph.Ne), 1)*width)
-	c.add(extremeBit, extremes*width)
-	c.add(multiplyCell, has.count(opgraph.Mul)*width*width)
-	c.add(divideCell, divides*width*width)
-	c.add(divideBit, divides*width)
-	if width < opgraph.F32.Bits() {
-		return
+func (c *Counts) addOperator(width int, opcodes ...opgraph.Opcode) {
+	var each [opgraph.NumCircuits]int // how many of the opcodes need a circuit
+	integers := 0
+	for _, op := range opcodes {
+		if op.Class() == opgraph.ClassInteger {
+			integers++
+		} else if width < opgraph.F32.Bits() {
+			continue
+		}
+		each[op.Circuit()]++
+		if op.IsExtremum() {
+			c.add(extremeBit, width)
+		}
+	}
+	shared := func(circuits ...opgraph.Circuit) (n int) {
+		for _, circuit := range circuits {
+			n += each[circuit]
+		}
+		return min(n, 1)
 	}
 	digits := 24
 	if width == opgraph.F64.Bits() {
 		digits = 53
 	}
-	c.add(floatBit, (has.count(opgraph.Fneg, opgraph.Feq, opgraph.Fne, opgraph.Flt, opgraph.Fle)+has.some(opgraph.Fabs, opgraph.Copysign))*width)
-	c.add(roundBit, has.some(opgraph.Fadd, opgraph.Fsub, opgraph.Fmul, opgraph.IntToFloat, opgraph.FloatCast)*width)
-	c.add(floatAddBit, has.some(opgraph.Fadd, opgraph.Fsub)*width)
-	c.add(floatMultiplyCell, has.count(opgraph.Fmul)*digits*digits)
-	c.add(floatConvertBit, has.count(opgraph.IntToFloat, opgraph.FloatToInt)*width)
+	c.add(integerBit, min(integers, 1)*width)
+	c.add(logicBit, each[opgraph.CircuitLogic]*width)
+	c.add(adderBit, each[opgraph.CircuitAdder]*width)
+	c.add(shifterBit, (shared(opgraph.CircuitLeftShifter)+shared(opgraph.CircuitRightShifter))*width*bits.Len(uint(width-1)))
+	c.add(compareBit, shared(opgraph.CircuitComparator)*width)
+	c.add(multiplyCell, shared(opgraph.CircuitMultiplier)*width*width)
+	c.add(divideCell, shared(opgraph.CircuitDivider)*width*width)
+	c.add(divideBit, shared(opgraph.CircuitDivider)*width)
+	c.add(floatBit, (each[opgraph.CircuitFloatLogic]+shared(opgraph.CircuitFloatSign))*width)
+	c.add(roundBit, shared(opgraph.CircuitFloatAdder, opgraph.CircuitFloatMultiplier, opgraph.CircuitIntToFloat, opgraph.CircuitRounder)*width)
+	c.add(floatAddBit, shared(opgraph.CircuitFloatAdder)*width)
+	c.add(floatMultiplyCell, shared(opgraph.CircuitFloatMultiplier)*digits*digits)
+	c.add(floatConvertBit, (each[opgraph.CircuitIntToFloat]+each[opgraph.CircuitFloatToInt])*width)
 }

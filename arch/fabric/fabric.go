@@ -280,17 +280,17 @@ func copies(m *arch.Machine, u *arch.Unit) []Copy {
 	if u.Bits < m.Bits {
 		return nil
 	}
-	if mov := arch.Function(opgraph.Mov); u.Timing(mov).Busy == 1 {
+	if mov := arch.FunctionOf(opgraph.Mov); u.Timing(mov).Busy == 1 {
 		return []Copy{{Port: 0, Function: mov, Zero: arch.NoResource}}
 	}
 	for _, op := range []opgraph.Opcode{opgraph.Or, opgraph.Xor, opgraph.Add} {
-		if u.Timing(arch.Function(op)).Busy != 1 {
+		if u.Timing(arch.FunctionOf(op)).Busy != 1 {
 			continue
 		}
 		var found []Copy
 		for port := range 2 {
 			if zeros := ownConstants(m, u, u.Operands[1-port]); len(zeros) > 0 {
-				found = append(found, Copy{Port: port, Function: arch.Function(op), Zero: zeros[0]})
+				found = append(found, Copy{Port: port, Function: arch.FunctionOf(op), Zero: zeros[0]})
 			}
 		}
 		return found

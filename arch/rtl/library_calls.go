@@ -4,16 +4,9 @@
 package rtl
 
 import (
-	"slices"
-
 	"cgramap/arch"
 	"cgramap/opgraph"
 )
-
-var inexactOpcodes = []opgraph.Opcode{
-	opgraph.Exp, opgraph.Log, opgraph.Log2, opgraph.Log10, opgraph.Pow, opgraph.Cbrt, opgraph.Hypot, opgraph.Sin, opgraph.Cos, opgraph.Tan,
-	opgraph.Asin, opgraph.Acos, opgraph.Atan2, opgraph.Sinh, opgraph.Cosh, opgraph.Tanh,
-}
 
 // libraryCall has its operands as the testbench looks them up: wrapped to the type, and 0 for one that the opcode lacks.
 type libraryCall struct {
@@ -27,7 +20,7 @@ func (r *Replay) Operation(f arch.Function, form opgraph.Form, operands [arch.Ma
 	if fused := r.machine.FusedOf(f); fused != nil {
 		r.evaluatePattern(fused.Pattern, form, operands)
 	} else {
-		r.recordCall(opgraph.Opcode(f), form, operands)
+		r.recordCall(f.Opcode(), form, operands)
 	}
 	return r.checkSize()
 }
@@ -46,7 +39,7 @@ func (r *Replay) evaluatePattern(p arch.Pattern, form opgraph.Form, operands [ar
 }
 
 func (r *Replay) recordCall(op opgraph.Opcode, form opgraph.Form, args [arch.MaxOperands]opgraph.Word) {
-	if !slices.Contains(inexactOpcodes, op) {
+	if op.Rounding() != opgraph.Approximates {
 		return
 	}
 	call := libraryCall{op: op, t: form.Type, a: form.Type.Wrap(args[0])}
@@ -57,7 +50,7 @@ func (r *Replay) recordCall(op opgraph.Opcode, form opgraph.Form, args [arch.Max
 		return
 	}
 	if call.op != r.lastCall.op || call.t != r.lastCall.t {
-		r.command('O', uint64(op), bit(call.t == opgraph.F64), 0, op.String()+"."+call.t.String())
+		r.command('O', uint64(arch.FunctionOf(op)), bit(call.t == opgraph.F64), 0, op.String()+"."+call.t.String())
 	}
 	r.calls[call], r.lastCall = true, call
 	r.mostCalls = max(r.mostCalls, len(r.calls))

@@ -21,7 +21,7 @@ func operatorModule(name string, m *arch.Machine, u *arch.Unit) string {
 	var values []string
 	for _, family := range operatorFamilies {
 		opcodes := slices.DeleteFunc(slices.Clone(family.opcodes()), func(op opgraph.Opcode) bool {
-			return !slices.Contains(functions, arch.Function(op))
+			return !slices.Contains(functions, arch.FunctionOf(op))
 		})
 		if len(opcodes) > 0 {
 			w.WriteString("\n")
@@ -59,7 +59,7 @@ func opcodesIn(m *arch.Machine, f arch.Function) []opgraph.Opcode {
 	if fused := m.FusedOf(f); fused != nil {
 		return patternOpcodes(fused.Pattern)
 	}
-	return []opgraph.Opcode{opgraph.Opcode(f)}
+	return []opgraph.Opcode{f.Opcode()}
 }
 
 func patternOpcodes(p arch.Pattern) []opgraph.Opcode {
@@ -109,7 +109,7 @@ func (w *operatorWriter) pattern(name string, f arch.Function, p arch.Pattern) s
 	for i, arg := range p.Args {
 		operands = append(operands, w.pattern(name+"_"+operandNames[i], f, arg))
 	}
-	op := fmt.Sprintf("func == 7'd%d ? 7'd%d : 7'd0", f, p.Op)
+	op := fmt.Sprintf("func == 7'd%d ? 7'd%d : 7'd0", f, arch.FunctionOf(p.Op))
 	return w.instance(name+"_"+p.Op.String(), familyOf(p.Op), []opgraph.Opcode{p.Op}, op, operands)
 }
 

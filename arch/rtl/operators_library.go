@@ -111,7 +111,7 @@ func (f *operatorFamily) module() string {
 	for _, op := range f.opcodes() {
 		name := opcodeConstant(op)
 		parameters = append(parameters, fmt.Sprintf("HAS_%s = 1'b0", name))
-		numbers = append(numbers, fmt.Sprintf("%s = 7'd%d", name, op))
+		numbers = append(numbers, fmt.Sprintf("%s = 7'd%d", name, arch.FunctionOf(op)))
 		own = append(own, fmt.Sprintf("{127'b0, HAS_%s} << %s", name, name))
 	}
 	return strings.NewReplacer(

@@ -53,6 +53,11 @@ func (c operatorCase) machine(t *testing.T) *arch.Machine {
 	operands := `["k"], ["k"]`
 	if c.ops[0] == "all" {
 		operands += `, ["k"]`
+		for _, op := range opgraph.Opcodes() {
+			if op.Expansion(opgraph.I32) != nil { // the group may lack it
+				c.ops = append(slices.Clip(c.ops), op.String())
+			}
+		}
 	}
 	text := fmt.Sprintf("rows = 1\ncols = 1\nword = %d\n%s\n[tiles.pe]\nconstants = [\"k\"]\nunits.alu = {bits = %d, ops = [\"%s\"], operands = [%s]}\n",
 		c.word, c.fused, c.bits, strings.Join(c.ops, `", "`), operands)
@@ -221,7 +226,7 @@ type operatorVector struct {
 
 // tolerates reports whether two results differ no more than our library may from C's.
 func (v operatorVector) tolerates(want, got opgraph.Word) bool {
-	if !slices.Contains(inexactOpcodes, opgraph.Opcode(v.function)) {
+	if v.function.Opcode().Rounding() != opgraph.Approximates {
 		return false
 	}
 	x, y := v.Type.Float(want), v.Type.Float(got)

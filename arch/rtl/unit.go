@@ -23,7 +23,7 @@ func (d *Design) writeUnits(text *strings.Builder) {
 	operators := map[string]string{} // names, by text
 	for _, k := range d.kinds {
 		var operator, definition string
-		if slices.ContainsFunc(k.functions, func(f arch.Function) bool { return d.machine.Evaluator(f) != nil && f != arch.Function(opgraph.Exit) }) {
+		if slices.ContainsFunc(k.functions, func(f arch.Function) bool { return d.machine.Evaluator(f) != nil && f != arch.FunctionOf(opgraph.Exit) }) {
 			key := operatorModule("operator", d.machine, k.unit)
 			if operators[key] == "" {
 				operators[key] = fmt.Sprintf("cgra_operator%d", len(operators))
@@ -80,7 +80,7 @@ func (w *unitWriter) write(operator string) {
 	}
 	if exits(w.unit) {
 		w.section("An exit tells the controller its stage, from which its iteration follows.")
-		w.wire(1, "ends", fmt.Sprintf("starts && %s && a != %s", w.is(arch.Function(opgraph.Exit)), number(w.word, 0)))
+		w.wire(1, "ends", fmt.Sprintf("starts && %s && a != %s", w.is(arch.FunctionOf(opgraph.Exit)), number(w.word, 0)))
 		w.line("assign exit = ends ? {1'b1, stage} : %s;", number(w.exitWidth(), 0))
 		value = fmt.Sprintf("ends ? %s : %s", number(w.word, 1), value)
 	}
@@ -168,7 +168,7 @@ func (w *unitWriter) acts(op opgraph.Opcode) string {
 	if !has(w.unit, op) {
 		return "1'b0"
 	}
-	test := "starts && " + w.is(arch.Function(op))
+	test := "starts && " + w.is(arch.FunctionOf(op))
 	if i, exists := predicateOf(w.unit, op); exists && op != opgraph.Input {
 		test += fmt.Sprintf(" && (!%[1]s_selected || %[1]s != %s)", operandNames[i], number(w.word, 0))
 	}

@@ -26,7 +26,7 @@ type reach struct {
 	width      int
 }
 
-func has(u *arch.Unit, op opgraph.Opcode) bool { return u.Has(arch.Function(op)) }
+func has(u *arch.Unit, op opgraph.Opcode) bool { return u.Has(arch.FunctionOf(op)) }
 
 func delivers(u *arch.Unit) bool { return has(u, opgraph.Output) }
 

@@ -145,7 +145,10 @@ func combines(e, old ir.Expr) (Operator, []ir.Expr) {
 		}
 	}
 	operator := operators[op.Code]
-	for i := 0; operator != "" && (i == 0 || i == 1 && op.Code.IsCommutative()); i++ {
+	if picks, ok := op.Code.Extremum(); ok {
+		operator = map[bool]Operator{false: Min, true: Max}[picks.Greatest]
+	}
+	for i := 0; operator != "" && (i == 0 || i == 1 && (op.Code.IsCommutative() || op.Code.IsExtremum())); i++ {
 		operand, other := withoutCasts(op.Args[i]), op.Args[1-i]
 		if ir.Equal(operand, old) {
 			return operator, []ir.Expr{other}

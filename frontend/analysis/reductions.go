@@ -84,6 +84,8 @@ func keepsItsType(s ir.Stmt, store *ir.Store, operator Operator) bool {
 		test = branch.Cond
 	} else if choice, ok := value.(*ir.Op); ok && choice.Code == opgraph.Select {
 		test = choice.Args[0]
+	} else if ok && own.IsFloat() { // fmin or fmax
+		test = choice
 	}
 	op, ok := test.(*ir.Op)
 	return ok && (own.IsFloat() || !slices.ContainsFunc(op.Args, func(e ir.Expr) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cgramap/frontend/ir"
@@ -41,62 +42,32 @@ func (c code) within(least level) string {
 	return c.text
 }
 
-type sign uint8
-
-const (
-	ownSign sign = iota
-	signed
-	unsigned
-)
-
-type operator struct {
-	symbol    string
-	level     level
-	sign      sign // as which it reads its operands
-	compounds bool // C's op= does the same
+// levels holds C's binary operators.
+var levels = map[string]level{
+	"*": multiplicative, "/": multiplicative, "%": multiplicative, "+": additive, "-": additive, "<<": shift, ">>": shift,
+	"==": comparison, "!=": comparison, "<": comparison, "<=": comparison, "&": bitwise, "|": bitwise, "^": bitwise,
 }
 
-var operators = map[opgraph.Opcode]operator{
-	opgraph.Add: {"+", additive, ownSign, true}, opgraph.Sub: {"-", additive, ownSign, true},
-	opgraph.Fadd: {"+", additive, ownSign, true}, opgraph.Fsub: {"-", additive, ownSign, true},
-	opgraph.Mul: {"*", multiplicative, ownSign, true}, opgraph.Div: {"/", multiplicative, ownSign, true},
-	opgraph.Fmul: {"*", multiplicative, ownSign, true}, opgraph.Fdiv: {"/", multiplicative, ownSign, true},
-	opgraph.Rem: {"%", multiplicative, ownSign, true},
-	opgraph.And: {"&", bitwise, ownSign, true}, opgraph.Or: {"|", bitwise, ownSign, true}, opgraph.Xor: {"^", bitwise, ownSign, true},
-	opgraph.Shl: {"<<", shift, ownSign, false}, opgraph.Lshr: {">>", shift, unsigned, false}, opgraph.Ashr: {">>", shift, signed, false},
-	opgraph.Eq: {"==", comparison, ownSign, false}, opgraph.Ne: {"!=", comparison, ownSign, false},
-	opgraph.Feq: {"==", comparison, ownSign, false}, opgraph.Fne: {"!=", comparison, ownSign, false},
-	opgraph.Flt: {"<", comparison, ownSign, false}, opgraph.Fle: {"<=", comparison, ownSign, false},
-	opgraph.Slt: {"<", comparison, signed, false}, opgraph.Sle: {"<=", comparison, signed, false},
-	opgraph.Ult: {"<", comparison, unsigned, false}, opgraph.Ule: {"<=", comparison, unsigned, false},
+// compounds reports whether x = x op y may be written with C's op=.
+func compounds(op *ir.Op) bool {
+	return op.Code.C().Operator != "" && len(op.Args) == 2 && !op.Code.IsShift() && !op.Code.IsComparison()
 }
 
-// helper is an integer operation that C lacks, as a function of a and b.
-type helper struct {
-	name, body string
-	sign       sign
-}
-
-var helpers = map[opgraph.Opcode]helper{
-	opgraph.Smin: {"min", "a < b ? a : b", signed}, opgraph.Umin: {"min", "a < b ? a : b", unsigned},
-	opgraph.Smax: {"max", "a < b ? b : a", signed}, opgraph.Umax: {"max", "a < b ? b : a", unsigned},
-	opgraph.Abs: {"abs", "a < 0 ? -a : a", signed},
-}
-
-// helperNames returns every name that an operation may be printed with. Those of math.h count only if p calls them, so that
+// helperNames returns every name that an operation may be printed with. Those of the library count only if p calls them, so that
 // a parameter named log2 keeps its name.
 func helperNames(p *ir.Program) []string {
 	var names []string
-	for op := range helpers {
+	for _, op := range opgraph.Opcodes() {
 		for _, t := range opgraph.Types() {
-			names = append(names, functionName(op, t))
+			if op.C().Helper != "" {
+				names = append(names, functionName(op, t))
+			}
 		}
 	}
 	for _, f := range p.Funcs {
 		f.Body.Inspect(func(e ir.Expr) {
-			op, ok := e.(*ir.Op)
-			if ok && (op.Code.Class() == opgraph.ClassMath || op.Code == opgraph.Fabs || op.Code == opgraph.Copysign) {
-				if name := functionName(op.Code, op.Form.Type); !slices.Contains(names, name) {
+			if op, ok := e.(*ir.Op); ok {
+				if name := functionName(op.Code, op.Form.Type); name != "" && !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 			}
@@ -105,21 +76,16 @@ func helperNames(p *ir.Program) []string {
 	return names
 }
 
+// functionName returns the function that an operation is printed as a call of, or "".
 func functionName(op opgraph.Opcode, t opgraph.Type) string {
-	if h, ok := helpers[op]; ok {
-		return h.name + "_" + t.String()
+	spelling := op.C()
+	if spelling.Helper != "" {
+		return spelling.Helper + "_" + t.String()
 	}
-	if t == opgraph.F32 {
-		return op.String() + "f"
+	if i := slices.IndexFunc(spelling.Functions, func(f opgraph.CFunction) bool { return f.Operand == t }); i >= 0 {
+		return spelling.Functions[i].Name
 	}
-	return op.String()
-}
-
-func (s sign) of(t opgraph.Type) opgraph.Type {
-	if s == ownSign {
-		return t
-	}
-	return opgraph.IntType(t.Bits(), s == signed)
+	return ""
 }
 
 func (f *function) expr(e ir.Expr) code {
@@ -206,13 +172,13 @@ func cast(c code, t opgraph.Type) code {
 }
 
 func (f *function) operation(op *ir.Op) code {
-	switch _, isOperator := operators[op.Code]; {
-	case isOperator:
-		return f.binary(op)
+	switch symbol := op.Code.C().Operator; {
+	case symbol != "" && len(op.Args) == 1:
+		return code{symbol + f.expr(op.Args[0]).within(primary), unary}
+	case symbol != "":
+		return f.binary(op, symbol)
 	case op.Code == opgraph.Select:
 		return f.choice(op)
-	case op.Code == opgraph.Fneg:
-		return code{"-" + f.expr(op.Args[0]).within(primary), unary}
 	case op.Code == opgraph.Mov, op.Code == opgraph.Cast && op.Form.Type == opgraph.I32 && op.From.Bits() < 32:
 		return f.expr(op.Args[0])
 	case op.Code.IsConversion():
@@ -221,25 +187,24 @@ func (f *function) operation(op *ir.Op) code {
 	return f.functionCall(op)
 }
 
-func (f *function) binary(op *ir.Op) code {
-	o := operators[op.Code]
-	t, symbol := o.sign.of(op.Form.Type), o.symbol
+func (f *function) binary(op *ir.Op, symbol string) code {
+	t, own := op.Code.ReadsAs(op.Form.Type), levels[symbol]
 	left, right := ir.Convert(op.Args[0], t), op.Args[1]
 	_, isLiteral := left.(*ir.Const)
-	if o.level == shift {
+	if own == shift {
 		right = ir.Apply(opgraph.And, ir.Convert(right, opgraph.I32), ir.Int((t.Bits()-1)|31))
-	} else if right = ir.Convert(right, t); isLiteral && o.level == comparison {
+	} else if right = ir.Convert(right, t); isLiteral && own == comparison {
 		left, right, symbol = right, left, strings.ReplaceAll(symbol, "<", ">")
 	}
-	leftLevel, rightLevel := o.level, o.level+1
-	switch o.level { // brackets that C does without, but readers do not
+	leftLevel, rightLevel := own, own+1
+	switch own { // brackets that C does without, but readers do not
 	case bitwise, shift:
 		leftLevel, rightLevel = unary, unary
 	case comparison:
 		leftLevel = rightLevel
 	}
-	result := code{f.expr(left).within(leftLevel) + " " + symbol + " " + f.expr(right).within(rightLevel), o.level}
-	if o.level != comparison && (t != op.Form.Type || t.Bits() < 32) {
+	result := code{f.expr(left).within(leftLevel) + " " + symbol + " " + f.expr(right).within(rightLevel), own}
+	if own != comparison && (t != op.Form.Type || t.Bits() < 32) {
 		return cast(result, op.Form.Type)
 	}
 	return result
@@ -258,8 +223,8 @@ func (f *function) choice(op *ir.Op) code {
 
 // functionCall prints an operation as a call of a helper or of the math library, and declares that function.
 func (f *function) functionCall(op *ir.Op) code {
-	h, isHelper := helpers[op.Code]
-	t := h.sign.of(op.Form.Type)
+	t, body := op.Code.ReadsAs(op.Form.Type), op.Code.C().Body
+	isHelper := body != ""
 	var params, args []string
 	for i, arg := range op.Args {
 		params, args = append(params, fmt.Sprintf("%s %c", typeNames[t], 'a'+i)), append(args, f.expr(ir.Convert(arg, t)).text)
@@ -274,7 +239,7 @@ func (f *function) functionCall(op *ir.Op) code {
 		head = strings.Replace(head, "(", "_(", 1)
 		fallthrough
 	case isHelper:
-		f.helpers[name] = fmt.Sprintf("static inline %s { return %s; }", head, h.body)
+		f.helpers[name] = fmt.Sprintf("static inline %s { return %s; }", head, strings.ReplaceAll(body, "BITS", strconv.Itoa(t.Bits())))
 	default:
 		f.helpers[name] = head + ";"
 	}

@@ -202,10 +202,10 @@ func (f *function) assignment(s ir.Stmt) string {
 	}
 	target := f.expr(old).text
 	op, ok := value.(*ir.Op)
-	if !ok || !operators[op.Code].compounds || !ir.Equal(op.Args[0], old) {
+	if !ok || !compounds(op) || !ir.Equal(op.Args[0], old) {
 		return target + " = " + f.expr(value).text
 	}
-	symbol := operators[op.Code].symbol
+	symbol := op.Code.C().Operator
 	if (op.Code == opgraph.Add || op.Code == opgraph.Sub) && ir.IsInt(op.Args[1], 1) {
 		return target + symbol + symbol
 	}

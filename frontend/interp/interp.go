@@ -143,7 +143,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	}()
 	kernel := p.Kernel()
 	if kernel == nil {
-		return counts, errors.New("the program has no kernel function; name one with --func")
+		return counts, fmt.Errorf("the program has no kernel function; name one with %s", diag.Func)
 	}
 	if err := m.layOut(p, state); err != nil {
 		return counts, err
@@ -220,7 +220,7 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 // Extents returns the lengths of an array's dimensions, given the kernel's scalar arguments
 // and the length of an open dimension. With the elements of the arrays before it, it must fit in ir.MaxElements.
 func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos diag.Pos) ([]int, error) {
-	const smaller = "choose smaller sizes with -D or --arg"
+	const smaller = "choose smaller sizes with %s or %s"
 	extents := make([]int, len(a.Dims))
 	size := 1
 	for i, dim := range a.Dims {
@@ -238,11 +238,11 @@ func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos
 			extents[i] = int(length)
 		}
 		if size *= max(extents[i], 1); size > ir.MaxElements {
-			return nil, diag.Errorf(pos, "%s has more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller)
+			return nil, diag.Errorf(pos, "%s has more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller, diag.Defines, diag.Args)
 		}
 	}
 	if before+size > ir.MaxElements {
-		return nil, diag.Errorf(pos, "with %s, the arrays hold more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller)
+		return nil, diag.Errorf(pos, "with %s, the arrays hold more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller, diag.Defines, diag.Args)
 	}
 	return extents, nil
 }
@@ -278,7 +278,7 @@ func (m *machine) poll(pos diag.Pos, condition ir.Expr) {
 	m.stopIfCancelled()
 	if m.Operations+m.Loads+m.Stores+m.otherSteps > m.options.StepLimit {
 		cause := diag.Errorf(pos, "the run is still here after the limit of %d steps", m.options.StepLimit).
-			WithHint("if this ends at all, allow more with --max-steps, or choose smaller sizes with -D or --arg")
+			WithHint("if this ends at all, allow more with %s, or choose smaller sizes with %s or %s", diag.MaxSteps, diag.Defines, diag.Args)
 		panic(abort{&Fault{Diagnostic: cause, Kind: TooLong, Culprits: []ir.Expr{condition}}})
 	}
 	m.nextPoll = m.Operations + min(operationsBetweenPolls, m.options.StepLimit/8)

@@ -50,12 +50,7 @@ func (l *Load) Type() opgraph.Type { return l.Array.Scalar }
 func (*Origin) Type() opgraph.Type { return opgraph.I32 }
 
 // Type returns the type of the result.
-func (o *Op) Type() opgraph.Type {
-	if o.Code.IsComparison() {
-		return opgraph.I32
-	}
-	return o.Form.Type
-}
+func (o *Op) Type() opgraph.Type { return o.Code.ResultType(o.Form) }
 
 // Int returns an i32 literal.
 func Int(n int) *Const { return Number(opgraph.I32, int64(n)) }
@@ -132,25 +127,11 @@ func isTruth(e Expr) bool {
 	return e.Type() == opgraph.I32 && (IsInt(e, 0) || IsInt(e, 1))
 }
 
-// Opposite returns the comparison that is true where code is false, and whether it takes the
-// operands in the other order. An ordering of floats has none, because of NaN.
-func Opposite(code opgraph.Opcode) (opposite opgraph.Opcode, swapped, ok bool) {
-	pairs := [...][2]opgraph.Opcode{
-		{opgraph.Eq, opgraph.Ne}, {opgraph.Feq, opgraph.Fne}, {opgraph.Slt, opgraph.Sle}, {opgraph.Ult, opgraph.Ule},
-	}
-	for _, pair := range pairs {
-		if i := slices.Index(pair[:], code); i >= 0 {
-			return pair[1-i], !code.IsCommutative(), true
-		}
-	}
-	return 0, false, false
-}
-
 // Not returns 1 if e is zero, and else 0.
 func Not(e Expr) Expr {
 	e = Truth(e)
 	if op, isOp := e.(*Op); isOp {
-		if opposite, swapped, ok := Opposite(op.Code); ok && swapped {
+		if opposite, swapped, ok := op.Code.Opposite(); ok && swapped {
 			return Apply(opposite, op.Args[1], op.Args[0])
 		} else if ok {
 			return Apply(opposite, op.Args...)
@@ -184,23 +165,16 @@ func Fold(op *Op) Expr {
 	return &Const{op.Type(), op.Code.Evaluator()(op.Form, words[0], words[1], words[2])}
 }
 
-// RightIdentity returns the second operand with which an integer operation gives its first.
-func RightIdentity(code opgraph.Opcode) (int64, bool) {
-	switch code {
-	case opgraph.Add, opgraph.Sub, opgraph.Or, opgraph.Xor, opgraph.Shl, opgraph.Lshr, opgraph.Ashr:
-		return 0, true
-	case opgraph.Mul, opgraph.Div:
-		return 1, true
-	}
-	return 0, false
-}
-
 func dropIdentity(op *Op) Expr {
-	identity, ok := RightIdentity(op.Code)
+	identity, ok := op.Code.Identity(op.Form.Type)
+	isIdentity := func(e Expr) bool {
+		c, isConst := e.(*Const)
+		return isConst && c.Word == identity
+	}
 	switch {
-	case ok && IsInt(op.Args[1], identity):
+	case ok && isIdentity(op.Args[1]):
 		return op.Args[0]
-	case ok && op.Code.IsCommutative() && IsInt(op.Args[0], identity):
+	case ok && op.Code.IsCommutative() && isIdentity(op.Args[0]):
 		return op.Args[1]
 	}
 	return op

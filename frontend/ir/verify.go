@@ -263,13 +263,12 @@ func verifyOp(op *Op) error {
 	if arity, _ := op.Code.Arity(); len(op.Args) != arity || !op.Code.Accepts(op.Form) {
 		return fmt.Errorf("%s has the wrong type or number of operands", Describe(op))
 	}
-	isShift := op.Code == opgraph.Shl || op.Code == opgraph.Lshr || op.Code == opgraph.Ashr
 	for i, arg := range op.Args {
 		var err error
 		switch {
 		case op.Code.IsConversion():
 			err = hasType(arg, op.From)
-		case op.Code == opgraph.Select && i == 0, isShift && i == 1:
+		case op.Code.Role(i) == opgraph.RoleCondition, op.Code.IsShift() && i == 1:
 			err = isInteger(arg)
 		default:
 			err = hasType(arg, op.Form.Type)

@@ -58,7 +58,7 @@ func (x *execution) progression(v *value) (start *value, step int64) {
 }
 
 func (x *execution) countOf(test *value) *count {
-	_, isOrdering := extremes[test.code]
+	_, _, isOrdering := test.code.Extrema()
 	if !isOrdering && !test.is(opgraph.Ne) || test.args[0].varies == test.args[1].varies {
 		return nil
 	}

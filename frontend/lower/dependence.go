@@ -25,7 +25,7 @@ func (x *execution) gatherFacts() {
 		if test.is(opgraph.Slt) {
 			test = x.apply(opgraph.Slt, x.unclamped(test.args[0], opgraph.Smin, math.MaxInt32), x.unclamped(test.args[1], opgraph.Smax, math.MinInt32))
 		}
-		if _, isOrdering := extremes[test.code]; isOrdering && !test.isLarge {
+		if _, _, isOrdering := test.code.Extrema(); isOrdering && !test.isLarge {
 			x.facts = append(x.facts, fact{x.slack(test), x.checkOfFact(test, isTrue)})
 		}
 	}

@@ -142,7 +142,7 @@ func (b *builder) operation(code opgraph.Opcode, form opgraph.Form, args ...*val
 		words[i], allConstant = arg.word, allConstant && arg.kind == constant
 	}
 	if allConstant {
-		return b.literal((&ir.Op{Code: code, Form: form}).Type(), code.Evaluator()(form, words[0], words[1], 0))
+		return b.literal(code.ResultType(form), code.Evaluator()(form, words[0], words[1], 0))
 	}
 	if code.IsCommutative() && (args[0].kind == constant || args[1].kind != constant && args[0].id > args[1].id) {
 		args = []*value{args[1], args[0]}
@@ -155,18 +155,19 @@ func (b *builder) operation(code opgraph.Opcode, form opgraph.Form, args ...*val
 
 func (b *builder) simplify(code opgraph.Opcode, form opgraph.Form, args []*value) *value {
 	x, y := args[0], args[len(args)-1]
-	neutral, hasNeutral := ir.RightIdentity(code)
+	identity, hasIdentity := code.Identity(form.Type)
+	absorbing, hasAbsorbing := code.Absorbing(form.Type)
 	switch {
-	case hasNeutral && y.equals(neutral), code == opgraph.And && x.isTruth && y.equals(1), code == opgraph.Ne && x.isTruth && y.equals(0):
+	case hasIdentity && y.kind == constant && y.word == identity, code.IsIdempotent() && x == y, code == opgraph.And && x.isTruth && y.equals(1), code == opgraph.Ne && x.isTruth && y.equals(0):
 		return x
-	case (code == opgraph.Mul || code == opgraph.And) && y.equals(0), code == opgraph.Or && x.isTruth && y.equals(1):
+	case hasAbsorbing && y.kind == constant && y.word == absorbing:
+		return b.literal(code.ResultType(form), absorbing)
+	case code == opgraph.Or && x.isTruth && y.equals(1):
 		return y
 	case code == opgraph.Eq && x.isTruth && y.equals(0):
 		return b.not(x)
-	case code == opgraph.Sub && x == y:
-		return b.literal(form.Type, 0)
-	case code.IsComparison() && x == y && !form.Type.IsFloat():
-		return b.literal(opgraph.I32, code.Evaluator()(form, 0, 0, 0))
+	case code.Cancels() && x == y:
+		return b.literal(code.ResultType(form), code.Evaluator()(form, 0, 0, 0))
 	case code == opgraph.Cast && x.is(opgraph.Cast) && x.scalar().Bits() >= form.Type.Bits():
 		return b.convert(x.args[0], form.Type)
 	}
@@ -177,7 +178,7 @@ func (b *builder) truth(v *value) *value { return b.apply(opgraph.Ne, v, b.liter
 
 // not negates a value that is 0 or 1.
 func (b *builder) not(v *value) *value {
-	if opposite, swapped, ok := ir.Opposite(v.code); v.kind == operation && ok {
+	if opposite, swapped, ok := v.code.Opposite(); v.kind == operation && ok {
 		if swapped {
 			return b.apply(opposite, v.args[1], v.args[0])
 		}
@@ -189,13 +190,8 @@ func (b *builder) not(v *value) *value {
 	return b.apply(opgraph.Xor, v, b.int(1))
 }
 
-var extremes = map[opgraph.Opcode][2]opgraph.Opcode{
-	opgraph.Slt: {opgraph.Smin, opgraph.Smax}, opgraph.Sle: {opgraph.Smin, opgraph.Smax},
-	opgraph.Ult: {opgraph.Umin, opgraph.Umax}, opgraph.Ule: {opgraph.Umin, opgraph.Umax},
-}
-
 func (b *builder) choose(cond, then, otherwise *value) *value {
-	extreme, isOrdering := extremes[cond.code]
+	least, greatest, isOrdering := cond.code.Extrema()
 	switch {
 	case then == otherwise, cond.kind == constant && cond.word != 0:
 		return then
@@ -206,9 +202,9 @@ func (b *builder) choose(cond, then, otherwise *value) *value {
 	case cond.isTruth && otherwise.isTruth && then.equals(1):
 		return b.apply(opgraph.Or, cond, otherwise)
 	case isOrdering && cond.args[0] == then && cond.args[1] == otherwise:
-		return b.apply(extreme[0], then, otherwise)
+		return b.apply(least, then, otherwise)
 	case isOrdering && cond.args[1] == then && cond.args[0] == otherwise:
-		return b.apply(extreme[1], then, otherwise)
+		return b.apply(greatest, then, otherwise)
 	case cond.is(opgraph.Ne) && cond.args[1].equals(0):
 		return b.choose(cond.args[0], then, otherwise)
 	case cond.is(opgraph.Eq) && cond.args[1].equals(0), cond.is(opgraph.Xor) && cond.isTruth && cond.args[1].equals(1):

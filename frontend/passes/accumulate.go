@@ -21,11 +21,17 @@ func (t *tails) accumulations() []deferral {
 		return nil
 	}
 	all, monoids := []deferral{t.affine()}, []monoid{extremum(scalar, false), extremum(scalar, true)}
+	for _, code := range opgraph.Opcodes() {
+		// affine takes the operations that are not idempotent and do not cancel: sums and products.
+		identity, ok := code.Identity(scalar)
+		isMonoid := code.IsExtremum() || code.IsAssociative() && (code.IsIdempotent() || code.Cancels())
+		if ok && isMonoid && code.Accepts(opgraph.Form{Type: scalar}) {
+			monoids = append(monoids, monoidOf(code, &ir.Const{Scalar: scalar, Word: identity}))
+		}
+	}
 	if scalar.IsFloat() {
 		monoids = append(monoids, libraryExtremum(scalar, false), libraryExtremum(scalar, true))
 	} else {
-		zero, ones := ir.Number(scalar, 0), ir.Number(scalar, -1)
-		monoids = append(monoids, bitwise(opgraph.And, ones), bitwise(opgraph.Or, zero), bitwise(opgraph.Xor, zero))
 		all = append(all, t.truth())
 	}
 	for _, m := range monoids {
@@ -72,12 +78,12 @@ type monoid struct {
 	operands func(op *ir.Op) []ir.Expr // nil if op is another operation
 }
 
-func bitwise(code opgraph.Opcode, identity ir.Expr) monoid {
+func monoidOf(code opgraph.Opcode, identity ir.Expr) monoid {
 	return monoid{
 		identity: identity,
 		combine:  func(a, b ir.Expr) ir.Expr { return ir.Apply(code, a, b) },
 		operands: func(op *ir.Op) []ir.Expr {
-			if op.Code == code || keepsBits(op, identity.Type()) {
+			if op.Code == code && op.Type() == identity.Type() || code.IsModular() && (op.Code == code || keepsBits(op, identity.Type())) {
 				return op.Args
 			}
 			return nil

@@ -38,24 +38,15 @@ func (r *rewriter) isNegation(n *opgraph.Node) bool {
 	return (n.Op == opgraph.Eq && r.testsWholeWord(n)) || (n.Op == opgraph.Xor && r.isConstant(n.Args[1], 1, n.Type.Bits()) && analysis.IsBoolean(r.Graph, n.Args[0]))
 }
 
-// opposites holds the comparisons that give the other answer when their operands are swapped.
-// The orderings of floats have none, because of NaN.
-var opposites = map[opgraph.Opcode]opgraph.Opcode{opgraph.Eq: opgraph.Ne, opgraph.Ne: opgraph.Eq, opgraph.Slt: opgraph.Sle, opgraph.Sle: opgraph.Slt, opgraph.Ult: opgraph.Ule, opgraph.Ule: opgraph.Ult, opgraph.Feq: opgraph.Fne, opgraph.Fne: opgraph.Feq}
-
 func (r *rewriter) invertComparison(id opgraph.NodeID) bool {
 	n := r.Nodes[id]
 	test := r.direct(n.Args[0])
-	opposite, ok := opposites[test.Op]
+	opposite, _, ok := test.Op.Opposite() // one that needs no swap is commutative
 	if !ok || !r.isNegation(&n) {
 		return false
 	}
 	r.release(n.Args[0].Node)
 	return r.become(id, opposite, test.Type, test.Args[1], test.Args[0])
-}
-
-// extremes holds the minimum and maximum that go with each comparison.
-var extremes = map[opgraph.Opcode]struct{ least, greatest opgraph.Opcode }{
-	opgraph.Slt: {opgraph.Smin, opgraph.Smax}, opgraph.Sle: {opgraph.Smin, opgraph.Smax}, opgraph.Ult: {opgraph.Umin, opgraph.Umax}, opgraph.Ule: {opgraph.Umin, opgraph.Umax},
 }
 
 func (r *rewriter) simplifySelect(id opgraph.NodeID) bool {
@@ -71,13 +62,12 @@ func (r *rewriter) simplifySelect(id opgraph.NodeID) bool {
 		return r.becomeCopy(id, condition)
 	}
 	test := r.direct(condition)
-	extreme, isOrdering := extremes[test.Op]
+	op, greatest, isOrdering := test.Op.Extrema()
 	if !isOrdering || n.Type.IsFloat() {
 		return false
 	}
-	op := extreme.least
 	if !r.sameOperand(test.Args[0], then) {
-		op, then, otherwise = extreme.greatest, otherwise, then
+		op, then, otherwise = greatest, otherwise, then
 	}
 	if !r.sameOperand(test.Args[0], then) || !r.sameOperand(test.Args[1], otherwise) {
 		return false

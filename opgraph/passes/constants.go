@@ -5,7 +5,6 @@ package passes
 
 import (
 	"math/bits"
-	"slices"
 
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
@@ -78,7 +77,7 @@ func (r *rewriter) simplifyOperation(id opgraph.NodeID) bool {
 		return r.applyIdentity(id, n.Type.Unsigned(c)) || r.invertComparison(id) || r.combineConstants(id, c)
 	}
 	isZero := r.isConstant(n.Args[0], 0, n.Type.Bits())
-	return isZero && slices.Contains([]opgraph.Opcode{opgraph.Shl, opgraph.Lshr, opgraph.Ashr, opgraph.Div, opgraph.Rem}, n.Op) && r.becomeConstant(id, 0)
+	return isZero && n.Op.KeepsZero() && r.becomeConstant(id, 0)
 }
 
 // operandRank orders a commutative operation's operands, so that a literal comes last.
@@ -102,44 +101,27 @@ func (r *rewriter) simplifyPhi(id opgraph.NodeID) bool {
 }
 
 func (r *rewriter) simplifyEqualOperands(id opgraph.NodeID) bool {
-	switch n := &r.Nodes[id]; n.Op {
-	case opgraph.Sub, opgraph.Xor, opgraph.Rem, opgraph.Ne, opgraph.Slt, opgraph.Ult:
-		return r.becomeConstant(id, 0)
-	case opgraph.Eq, opgraph.Sle, opgraph.Ule:
-		return r.becomeConstant(id, 1)
-	case opgraph.And, opgraph.Or, opgraph.Smin, opgraph.Smax, opgraph.Umin, opgraph.Umax:
-		return r.becomeCopy(id, n.Args[0])
+	n := &r.Nodes[id]
+	if n.Op.Cancels() {
+		return r.becomeConstant(id, n.Op.Evaluator()(n.Form, 0, 0, 0))
 	}
-	return false
-}
-
-// rightIdentity returns the operand that makes op a copy of its first one.
-func rightIdentity(op opgraph.Opcode) (opgraph.Word, bool) {
-	switch op {
-	case opgraph.Add, opgraph.Sub, opgraph.Or, opgraph.Xor, opgraph.Umax:
-		return 0, true
-	case opgraph.Mul, opgraph.Div:
-		return 1, true
-	case opgraph.And, opgraph.Umin:
-		return allOnes, true
-	}
-	return 0, false
+	return n.Op.IsIdempotent() && r.becomeCopy(id, n.Args[0])
 }
 
 // applyIdentity simplifies an integer operation whose second operand has the bits c.
 func (r *rewriter) applyIdentity(id opgraph.NodeID, c opgraph.Word) bool {
 	n := r.Nodes[id]
 	x, t := n.Args[0], n.Type
-	identity, hasIdentity := rightIdentity(n.Op)
-	isShift := n.Op == opgraph.Shl || n.Op == opgraph.Lshr || n.Op == opgraph.Ashr
+	identity, hasIdentity := n.Op.Identity(t)
+	absorbing, hasAbsorbing := n.Op.Absorbing(t)
 	isUnsignedPowerOfTwo := !t.IsSigned() && bits.OnesCount64(uint64(c)) == 1
 	switch {
-	case hasIdentity && c == t.Unsigned(identity), isShift && n.Type.ShiftCount(c) == 0:
+	case hasIdentity && c == t.Unsigned(identity), n.Op.IsShift() && t.ShiftCount(c) == 0:
 		return r.becomeCopy(id, x)
-	case c == 0 && slices.Contains([]opgraph.Opcode{opgraph.Mul, opgraph.And, opgraph.Div, opgraph.Umin, opgraph.Ult}, n.Op), n.Op == opgraph.Rem && c == 1:
-		return r.becomeConstant(id, 0)
-	case n.Op == opgraph.Or && c == t.Unsigned(allOnes):
+	case hasAbsorbing && c == t.Unsigned(absorbing):
 		return r.becomeConstant(id, c)
+	case n.Op == opgraph.Rem && c == 1:
+		return r.becomeConstant(id, 0)
 	case n.Op == opgraph.And && analysis.FitsUnsigned(r.Graph, x, bits.TrailingZeros64(uint64(^c))):
 		return r.becomeCopy(id, x)
 	case (n.Op == opgraph.Ne && c == 0 || n.Op == opgraph.Eq && c == 1) && analysis.IsBoolean(r.Graph, x):
@@ -154,16 +136,11 @@ func (r *rewriter) applyIdentity(id opgraph.NodeID, c opgraph.Word) bool {
 	return false
 }
 
-// isModular reports whether op is associative and its low bits depend on its operands' low bits alone.
-func isModular(op opgraph.Opcode) bool {
-	return op == opgraph.Add || op == opgraph.Mul || op == opgraph.And || op == opgraph.Or || op == opgraph.Xor
-}
-
 // combineConstants turns (x op k) op c into x op (k op c).
 func (r *rewriter) combineConstants(id opgraph.NodeID, c opgraph.Word) bool {
 	n := r.Nodes[id]
 	inner := r.direct(n.Args[0])
-	if !isModular(n.Op) || inner.Op != n.Op || inner.Type.Bits() < n.Type.Bits() {
+	if inner.Op != n.Op || !n.Op.IsAssociative() || !canTakeType(&inner, n.Type) {
 		return false
 	}
 	k, known := r.Literal(inner.Args[1])

@@ -156,7 +156,7 @@ func (r *rewriter) absorbCast(id opgraph.NodeID) bool {
 	producer := r.direct(n.Args[0])
 	if n.Op == opgraph.FloatCast {
 		// Such a cast changes only a NaN's payload, and a computed NaN has none.
-		isComputed := producer.Op.Valid() && !producer.Op.Accepts(opgraph.Form{Type: opgraph.I32, From: producer.From}) && producer.ResultType() == n.Type
+		isComputed := (producer.Op.Rounding() != 0 || producer.Op.IsConversion()) && !producer.Op.IsExtremum() && producer.ResultType() == n.Type
 		return n.From == n.Type && isComputed && r.becomeCopy(id, n.Args[0])
 	}
 	t, narrows := narrowing(n.Form)

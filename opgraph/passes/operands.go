@@ -57,3 +57,8 @@ func (r *rewriter) useCounts() []int {
 	}
 	return uses
 }
+
+// canTakeType reports whether an integer operation, done in type t, gives all the bits of its result that t has.
+func canTakeType(n *opgraph.Node, t opgraph.Type) bool {
+	return n.Type.Bits() == t.Bits() || n.Type.Bits() > t.Bits() && n.Op.IsModular()
+}

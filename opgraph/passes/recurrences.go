@@ -36,13 +36,9 @@ func (s *shortener) onCycle(id opgraph.NodeID, arg opgraph.Operand) bool {
 	return s.isOriginal(arg.Node) && s.component[arg.Node] == s.component[id]
 }
 
-func isExtreme(op opgraph.Opcode) bool {
-	return op == opgraph.Smin || op == opgraph.Smax || op == opgraph.Umin || op == opgraph.Umax
-}
-
 func (s *shortener) asUpdate(id opgraph.NodeID) (update, bool) {
 	n := &s.Nodes[id]
-	if !isModular(n.Op) && !isExtreme(n.Op) && n.Op != opgraph.Sub {
+	if !n.Op.IsAssociative() && n.Op != opgraph.Sub {
 		return update{}, false
 	}
 	u := update{n.Op, n.Args[0], n.Args[1]}
@@ -58,8 +54,7 @@ func (s *shortener) privateUpdate(id opgraph.NodeID, arg opgraph.Operand) (updat
 		return update{}, false
 	}
 	u, ok := s.asUpdate(arg.Node)
-	spareBits := s.Nodes[arg.Node].Type.Bits() - s.Nodes[id].Type.Bits()
-	return u, ok && (spareBits == 0 || (spareBits > 0 && !isExtreme(u.op)))
+	return u, ok && canTakeType(&s.Nodes[arg.Node], s.Nodes[id].Type)
 }
 
 func (s *shortener) regroup(id opgraph.NodeID) {
@@ -111,13 +106,7 @@ func (s *shortener) hoistSelect(id opgraph.NodeID) {
 // idleUpdate returns u with an input that leaves the state as it is.
 func (s *shortener) idleUpdate(id opgraph.NodeID, u update) update {
 	t := s.Nodes[id].Type
-	identity, _ := rightIdentity(u.op)
-	switch lowest := opgraph.Word(1) << (t.Bits() - 1); u.op {
-	case opgraph.Smax:
-		identity = lowest
-	case opgraph.Smin:
-		identity = lowest - 1
-	}
+	identity, _ := u.op.Identity(t)
 	u.input = s.addConstant(id, t, identity)
 	return u
 }

@@ -80,7 +80,7 @@ func (defs definitions) arrayBehind(e ir.Expr) *ir.Array {
 
 // noteLandmarks gives the constant that op compares with to all that flows into its other operand.
 func (r *roles) noteLandmarks(op *ir.Op, in *influence, defs definitions) {
-	if !op.Code.IsComparison() {
+	if !op.Code.IsComparison() && !op.Code.IsExtremum() {
 		return
 	}
 	for side, arg := range op.Args {

@@ -16,12 +16,21 @@ var builtinPattern = regexp.MustCompile(`^__builtin_(?:(clz|ctz|ffs|popcount|par
 	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|trap|unreachable))$`)
 
 // hasBuiltin answers __has_builtin.
-func hasBuiltin(name string) bool { return builtinPattern.MatchString(name) }
+func hasBuiltin(name string) bool { return builtinPattern.MatchString(name) || isOpcodeBuiltin(name) }
+
+func isOpcodeBuiltin(name string) bool {
+	_, _, ok := opgraph.OpcodeOfFunction(name)
+	return ok && strings.HasPrefix(name, "__builtin_")
+}
 
 // operandTypes gives the type that a function on bits takes, by the end of its name.
 var operandTypes = map[string]opgraph.Type{"": opgraph.U32, "l": opgraph.U64, "ll": opgraph.U64, "16": opgraph.U16, "32": opgraph.U32, "64": opgraph.U64}
 
 func (t *translator) builtin(n *cc.PostfixExpression, name string) value {
+	if isOpcodeBuiltin(name) {
+		result, _ := t.libraryCall(n, name)
+		return result
+	}
 	parts, args := builtinPattern.FindStringSubmatch(name), arguments(n)
 	function := parts[1] + parts[3] + parts[5]
 	switch {

@@ -31,7 +31,15 @@ func direct(arity int, build func(x, y ir.Expr) ir.Expr) mathFunction {
 
 func operation(code opgraph.Opcode) mathFunction {
 	arity, _ := code.Arity()
-	return mathFunction{arity: arity, build: func(args ...ir.Expr) ir.Expr { return ir.Apply(code, args...) }}
+	return mathFunction{arity: arity, exact: code.Rounding() == opgraph.NeverRounds, build: func(args ...ir.Expr) ir.Expr {
+		// C leaves open which of 0 and -0 a minimum or maximum gives. glibc gives the second operand,
+		// gcc makes a constant the second, and of two constants it takes -0 for the lesser.
+		picks, isExtremum := code.Extremum()
+		if first, ok := args[0].(*ir.Const); ok && isExtremum && (!isConstant(args[1]) || math.Signbit(first.Scalar.Float(first.Word)) != picks.Greatest) {
+			return ir.Apply(code, args[1], args[0])
+		}
+		return ir.Apply(code, args...)
+	}}
 }
 
 // extremum builds fmin or fmax, which ignore a NaN. C leaves open which of 0 and -0 they give. glibc gives the second
@@ -113,14 +121,9 @@ func toLong(f mathFunction) mathFunction {
 	return direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Convert(f.build(x), opgraph.I64) })
 }
 
+// mathFunctions holds those for which the table of opcodes has no single operation.
 var mathFunctions = map[string]mathFunction{
-	"sqrt": operation(opgraph.Sqrt), "fabs": exact(operation(opgraph.Fabs)), "exp": operation(opgraph.Exp), "log": operation(opgraph.Log),
-	"pow": operation(opgraph.Pow), "sin": operation(opgraph.Sin), "cos": operation(opgraph.Cos), "tan": operation(opgraph.Tan),
-	"tanh": operation(opgraph.Tanh), "atan2": operation(opgraph.Atan2), "floor": exact(operation(opgraph.Floor)), "ceil": exact(operation(opgraph.Ceil)),
-	"round": exact(operation(opgraph.Round)), "fmod": exact(operation(opgraph.Fmod)),
-	"log2": operation(opgraph.Log2), "log10": operation(opgraph.Log10), "cbrt": operation(opgraph.Cbrt), "hypot": operation(opgraph.Hypot),
-	"sinh": operation(opgraph.Sinh), "cosh": operation(opgraph.Cosh), "asin": operation(opgraph.Asin), "acos": operation(opgraph.Acos),
-	"fmin": extremum(false), "fmax": extremum(true), "copysign": exact(operation(opgraph.Copysign)),
+	"fmin": extremum(false), "fmax": extremum(true),
 	"atan": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Atan2, x, ir.Number(x.Type(), 1)) }),
 	"exp2": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Pow, ir.Number(x.Type(), 2), x) }),
 	"trunc": exact(direct(1, func(x, _ ir.Expr) ir.Expr {
@@ -165,13 +168,14 @@ func (t *translator) numericCall(name string, args []cc.ExpressionNode, needs fu
 	return function.call(operands), true
 }
 
-// numericFunction looks up a function of math.h or stdlib.h, and the type of its operands.
+// numericFunction looks up a function of math.h or stdlib.h, or a builtin that is one operation, and the type of its operands.
 func numericFunction(name string) (mathFunction, opgraph.Type, bool) {
-	switch name {
-	case "abs":
-		return operation(opgraph.Abs), opgraph.I32, true
-	case "labs", "llabs":
-		return operation(opgraph.Abs), opgraph.I64, true
+	if code, inC, ok := opgraph.OpcodeOfFunction(name); ok {
+		function := operation(code)
+		if build := function.build; inC.Result != inC.Operand {
+			function.build = func(args ...ir.Expr) ir.Expr { return ir.Convert(build(args...), inC.Result) }
+		}
+		return function, inC.Operand, true
 	}
 	if function, ok := mathFunctions[name]; ok {
 		return function, opgraph.F64, true

@@ -4,8 +4,6 @@
 package cfront
 
 import (
-	"slices"
-
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -27,15 +25,12 @@ func narrowed(operands ...ir.Expr) (narrow []ir.Expr) {
 	return narrow
 }
 
-// roundedOnce lists the operations on two floats that give the same through a double, which has more than twice their digits.
-var roundedOnce = []opgraph.Opcode{opgraph.Fadd, opgraph.Fsub, opgraph.Fmul, opgraph.Fdiv, opgraph.Fneg, opgraph.Sqrt}
-
 // toFloat converts e to float.
 func toFloat(e ir.Expr) ir.Expr {
 	if narrow := narrowed(e); narrow != nil && e.Type().IsFloat() {
 		return narrow[0]
 	}
-	if op, ok := e.(*ir.Op); ok && slices.Contains(roundedOnce, op.Code) {
+	if op, ok := e.(*ir.Op); ok && (op.Code.Rounding() == opgraph.RoundsCorrectly || op.Code.Rounding() == opgraph.NeverRounds) {
 		if narrow := narrowed(op.Args...); narrow != nil {
 			return ir.Apply(op.Code, narrow...)
 		}

@@ -11,31 +11,6 @@ import (
 	"cgramap/opgraph"
 )
 
-// binaryOperator holds the opcode for each kind of operand, or 0.
-type binaryOperator struct {
-	signed, unsigned, float opgraph.Opcode
-	swapped                 bool
-}
-
-var binaryOperators = map[string]binaryOperator{
-	"+":  {signed: opgraph.Add, unsigned: opgraph.Add, float: opgraph.Fadd},
-	"-":  {signed: opgraph.Sub, unsigned: opgraph.Sub, float: opgraph.Fsub},
-	"*":  {signed: opgraph.Mul, unsigned: opgraph.Mul, float: opgraph.Fmul},
-	"/":  {signed: opgraph.Div, unsigned: opgraph.Div, float: opgraph.Fdiv},
-	"%":  {signed: opgraph.Rem, unsigned: opgraph.Rem},
-	"&":  {signed: opgraph.And, unsigned: opgraph.And},
-	"|":  {signed: opgraph.Or, unsigned: opgraph.Or},
-	"^":  {signed: opgraph.Xor, unsigned: opgraph.Xor},
-	"<<": {signed: opgraph.Shl, unsigned: opgraph.Shl},
-	">>": {signed: opgraph.Ashr, unsigned: opgraph.Lshr},
-	"==": {signed: opgraph.Eq, unsigned: opgraph.Eq, float: opgraph.Feq},
-	"!=": {signed: opgraph.Ne, unsigned: opgraph.Ne, float: opgraph.Fne},
-	"<":  {signed: opgraph.Slt, unsigned: opgraph.Ult, float: opgraph.Flt},
-	"<=": {signed: opgraph.Sle, unsigned: opgraph.Ule, float: opgraph.Fle},
-	">":  {signed: opgraph.Slt, unsigned: opgraph.Ult, float: opgraph.Flt, swapped: true},
-	">=": {signed: opgraph.Sle, unsigned: opgraph.Ule, float: opgraph.Fle, swapped: true},
-}
-
 func binaryParts(n cc.ExpressionNode) (left cc.ExpressionNode, operator cc.Token, right cc.ExpressionNode, ok bool) {
 	switch n := n.(type) {
 	case *cc.MultiplicativeExpression:
@@ -59,25 +34,20 @@ func binaryParts(n cc.ExpressionNode) (left cc.ExpressionNode, operator cc.Token
 }
 
 func (t *translator) binary(at cc.Node, spelling string, left, right value) value {
-	operator := binaryOperators[spelling]
-	if operator.swapped {
-		left, right = right, left
+	symbol := spelling
+	if spelling == ">" || spelling == ">=" {
+		left, right, symbol = right, left, "<"+spelling[1:]
 	}
 	if left.shape.Kind == shape.Pointer || right.shape.Kind == shape.Pointer {
-		return t.pointerBinary(at, operator.signed, left, right)
+		code, _ := opgraph.OpcodeOfOperator(symbol, opgraph.I32)
+		return t.pointerBinary(at, code, left, right)
 	}
 	a, b := promote(asScalar(at, left)), promote(asScalar(at, right))
 	if spelling != "<<" && spelling != ">>" {
 		a, b = balance(a, b)
 	}
-	code := operator.unsigned
-	switch {
-	case a.Type().IsFloat() || b.Type().IsFloat():
-		code = operator.float
-	case a.Type().IsSigned():
-		code = operator.signed
-	}
-	if code == 0 {
+	code, ok := opgraph.OpcodeOfOperator(symbol, a.Type())
+	if !ok || b.Type().IsFloat() && code.IsShift() {
 		fail(at, "the operator %s needs integers", spelling)
 	}
 	if narrow := narrowed(a, b); narrow != nil && code.IsComparison() {

@@ -119,11 +119,10 @@ func (b *builder) connect(id opgraph.NodeID) {
 
 // operandType returns a type that suits an operand. An address or condition gets an integer, if one is allowed.
 func (b *builder) operandType(n *opgraph.Node, index int) opgraph.Type {
-	least, _ := n.Op.Arity()
-	switch {
-	case n.Op.IsConversion():
+	switch n.Role(index) {
+	case opgraph.RoleConverted:
 		return n.From
-	case index >= least, index == 0 && (n.Op == opgraph.Select || n.Op.Class() == opgraph.ClassMemory):
+	case opgraph.RoleAddress, opgraph.RoleCondition:
 		for _, t := range slices.Concat(b.types, b.options.Types) {
 			if !t.IsFloat() {
 				return t

@@ -6,12 +6,14 @@ import (
 	"math/bits"
 	"slices"
 
+	"cgramap/arch"
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
 func (r *rewriter) expand(id opgraph.NodeID) {
 	n := r.node(id)
-	if n.Op.Class() == opgraph.ClassInteger && (!r.has(n.Op, n.Form) || r.Shifts && powerOfTwo(r.graph, n) != nil) && r.expandOnce(id) {
+	if (!r.has(n.Op, n.Form) || r.Shifts && powerOfTwo(r.graph, n) != nil) && r.expandOnce(id) {
 		r.expand(id)
 	}
 }
@@ -53,7 +55,9 @@ func (r *rewriter) expandOnce(id opgraph.NodeID) bool {
 		}
 		return true
 	}
-	switch op, scaled := n.Op, powerOfTwo(r.graph, &n); {
+	switch op, scaled, formula := n.Op, powerOfTwo(r.graph, &n), n.Op.Expansion(n.Type); {
+	case formula != nil && r.canBuild(formula, &n):
+		r.become(id, formula.Op, n.Type, r.operandsOf(formula, &n, map[*opgraph.Formula]opgraph.Operand{})...)
 	case op == opgraph.Mov && has(opgraph.Or) && r.node(args[0].Node).IsImmediate():
 		r.become(id, opgraph.Or, t, args[0], args[0])
 	case op == opgraph.Mov && has(opgraph.Add):
@@ -68,15 +72,6 @@ func (r *rewriter) expandOnce(id opgraph.NodeID) bool {
 		r.become(id, opgraph.Mov, t, value)
 	case op == opgraph.Select && has(opgraph.Add, opgraph.Sub, opgraph.Ne) && (has(opgraph.Mul) || has(opgraph.And)):
 		r.expandSelect(id, t, has(opgraph.Mul))
-	case extremes[op].less != 0 && has(extremes[op].less, opgraph.Sub):
-		a, b := args[0], args[1]
-		if extremes[op].greatest {
-			a, b = b, a
-		}
-		r.become(id, opgraph.Select, t, r.emit(extremes[op].less, t, a, b), args[0], args[1])
-	case op == opgraph.Abs && has(opgraph.Ashr, opgraph.Xor, opgraph.Sub):
-		sign := r.emit(opgraph.Ashr, t, args[0], r.literal(t, int64(t.Bits()-1)))
-		r.become(id, opgraph.Sub, t, r.emit(opgraph.Xor, t, args[0], sign), sign)
 	case scaled != nil && op == opgraph.Mul && has(opgraph.Shl):
 		r.become(id, opgraph.Shl, t, scaled.value, r.literal(t, scaled.shift))
 	case scaled != nil && op != opgraph.Mul && has(opgraph.Ashr, opgraph.Lshr, opgraph.Add, opgraph.Sub, opgraph.And):
@@ -87,12 +82,59 @@ func (r *rewriter) expandOnce(id opgraph.NodeID) bool {
 	return true
 }
 
-var extremes = map[opgraph.Opcode]struct {
-	less     opgraph.Opcode
-	greatest bool
-}{
-	opgraph.Smin: {opgraph.Slt, false}, opgraph.Smax: {opgraph.Slt, true},
-	opgraph.Umin: {opgraph.Ult, false}, opgraph.Umax: {opgraph.Ult, true},
+// canBuild reports whether the machine has the operations of a node's expansion, or can expand a select in turn.
+// If no unit has the node's own opcode, units that are too narrow count too, so that the refusal is about width.
+func (r *rewriter) canBuild(formula *opgraph.Formula, n *opgraph.Node) bool {
+	isListed := func(op opgraph.Opcode) bool { return r.anyUnit(op, func(*arch.Unit) bool { return true }) }
+	has := func(op opgraph.Opcode, form opgraph.Form) bool {
+		return r.has(op, form) || isListed(op) && !isListed(n.Op)
+	}
+	seen := map[*opgraph.Formula]bool{}
+	for pending := []*opgraph.Formula{formula}; len(pending) > 0; pending = pending[1:] {
+		f := pending[0]
+		if len(f.Args) == 0 || seen[f] {
+			continue
+		}
+		if form := f.Form(n.Type); !has(f.Op, form) && (f.Op != opgraph.Select || !has(opgraph.Sub, form)) {
+			return false
+		}
+		seen[f], pending = true, append(pending, f.Args...)
+	}
+	return true
+}
+
+// operandsOf adds the nodes that compute the operands of f, which is a part of n's expansion.
+func (r *rewriter) operandsOf(f *opgraph.Formula, n *opgraph.Node, built map[*opgraph.Formula]opgraph.Operand) (args []opgraph.Operand) {
+	for _, part := range f.Args {
+		switch _, isBuilt := built[part]; {
+		case isBuilt:
+		case part.Op == opgraph.Const:
+			built[part] = r.literal(n.Type, part.Literal)
+		case len(part.Args) == 0:
+			built[part] = n.Args[part.Operand]
+		default:
+			built[part] = r.emitFolded(part.Op, part.Form(n.Type), r.operandsOf(part, n, built))
+		}
+		args = append(args, built[part])
+	}
+	return args
+}
+
+// emitFolded adds no operation if all the operands are literals, or if the last is the opcode's identity and the first needs no wrapping.
+func (r *rewriter) emitFolded(op opgraph.Opcode, form opgraph.Form, args []opgraph.Operand) opgraph.Operand {
+	var words [arch.MaxOperands]opgraph.Word
+	allKnown, lastKnown := true, false
+	for i, arg := range args {
+		words[i], lastKnown = r.graph.Literal(arg)
+		allKnown = allKnown && lastKnown
+	}
+	switch identity, hasIdentity := op.Identity(form.Type); {
+	case allKnown:
+		return r.literal(op.ResultType(form), int64(op.Evaluator()(form, words[0], words[1], words[2])))
+	case lastKnown && hasIdentity && words[1] == identity && analysis.Fits(r.graph, args[0], form.Type):
+		return args[0]
+	}
+	return r.emit(op, form.Type, args...)
 }
 
 // bitsType returns an integer type whose values are the same words as t's.

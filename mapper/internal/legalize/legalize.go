@@ -122,7 +122,7 @@ func (r *rewriter) literalOf(arg opgraph.Operand) (opgraph.Word, bool) {
 // anyUnit reports whether some unit runs op and passes the test.
 func (r *rewriter) anyUnit(op opgraph.Opcode, test func(u *arch.Unit) bool) bool {
 	for i := range r.machine.Units {
-		if u := &r.machine.Units[i]; u.Has(arch.Function(op)) && test(u) {
+		if u := &r.machine.Units[i]; u.Has(arch.FunctionOf(op)) && test(u) {
 			return true
 		}
 	}

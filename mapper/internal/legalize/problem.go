@@ -44,7 +44,7 @@ func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
 	if r.steered[id] {
 		args = args[:len(args)-1]
 	}
-	d := r.draftOf(id, arch.Function(n.Op), args)
+	d := r.draftOf(id, arch.FunctionOf(n.Op), args)
 	d.Commutes = n.Op.IsCommutative()
 	if d.Generator = r.generator(id); d.Generator != nil {
 		d.Operands[0] = schedule.Operand{}
@@ -211,7 +211,7 @@ func (r *rewriter) refusal(op *schedule.Op) error {
 	cause := "none of the units that have it can be given its operands"
 	widest := 0
 	for i := range r.machine.Units {
-		if u := &r.machine.Units[i]; u.Has(arch.Function(n.Op)) || n.Op == opgraph.Mov && u.Has(arch.Function(opgraph.Add)) {
+		if u := &r.machine.Units[i]; u.Has(arch.FunctionOf(n.Op)) || n.Op == opgraph.Mov && u.Has(arch.FunctionOf(opgraph.Add)) {
 			widest = max(widest, u.Bits)
 		}
 	}
