@@ -1,3 +1,5 @@
+// This file propagates constants, copies and the orderings that tests establish, in one forward walk.
+
 package analysis
 
 import (
@@ -92,19 +94,12 @@ func (k *Knowledge) assign(v *ir.Var, e ir.Expr) {
 
 func (k *Knowledge) assuming(cond ir.Expr) *Knowledge {
 	c := k.clone()
-	c.assume(cond)
-	return c
-}
-
-func (k *Knowledge) assume(cond ir.Expr) {
-	switch op, isOp := cond.(*ir.Op); {
-	case !isOp:
-	case op.Code == opgraph.Select && ir.IsInt(op.Args[2], 0):
-		k.assume(op.Args[0])
-		k.assume(op.Args[1])
-	case (op.Code == opgraph.Slt || op.Code == opgraph.Sle) && !ir.ReadsMemory(op):
-		k.Conditions = append(k.Conditions, op)
+	for _, test := range Conjuncts(cond) {
+		if op, ok := test.(*ir.Op); ok && IsOrdering(op) && op.Form.Type.IsSigned() && !ir.ReadsMemory(op) {
+			c.Conditions = append(c.Conditions, op)
+		}
 	}
+	return c
 }
 
 // Inside returns what holds throughout a loop, given what holds before it.
@@ -124,7 +119,7 @@ func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 		}
 		switch {
 		case rises && falls:
-		case stopsShortOfEnd(loop, v, rises):
+		case stopsShortOfEnd(loop, v):
 			inside.Conditions = append(inside.Conditions, ordering)
 		default:
 			inside.Presumed = append(inside.Presumed, ordering)
@@ -134,19 +129,21 @@ func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 }
 
 // stopsShortOfEnd reports whether a counter takes one step of 1 after a test that fails at the end of its type.
-func stopsShortOfEnd(loop *ir.Loop, v *ir.Var, rises bool) bool {
-	test, ok := loop.Cond.(*ir.Op)
-	if !ok || test.Code != opgraph.Slt && test.Code != opgraph.Sle || len(loop.Next) != 1 || slices.Contains(loop.Body.Assigned(), v) {
+func stopsShortOfEnd(loop *ir.Loop, v *ir.Var) bool {
+	if len(loop.Next) != 1 || slices.Contains(loop.Body.Assigned(), v) {
 		return false
 	}
-	own, other, step := test.Args[1], test.Args[0], opgraph.Sub
-	if rises {
-		own, other, step = other, own, opgraph.Add
+	l, ok := LimitOf(loop.Cond, func(e ir.Expr) int64 {
+		if counter, step := constantIncrement(loop.Next[0]); counter == v && e == ir.Expr(v) {
+			return step
+		}
+		return 0
+	})
+	if !ok || l.Moving != ir.Expr(v) || l.Stride() != 1 || l.Test.Code == opgraph.Ne {
+		return false
 	}
-	limit, constant := ir.IntValue(other)
-	next, ok := loop.Next[0].(*ir.Assign)
-	return ok && own == ir.Expr(v) && ir.Equal(next.Value, ir.Apply(step, v, ir.Number(v.Scalar, 1))) &&
-		(test.Code == opgraph.Slt || constant && limit > math.MinInt32 && limit < math.MaxInt32)
+	end, constant := ir.IntValue(l.End)
+	return !l.IsInclusive() || constant && end > math.MinInt32 && end < math.MaxInt32
 }
 
 // directions reports whether a loop may raise a variable, and whether it may lower it.
@@ -155,14 +152,7 @@ func directions(loop *ir.Loop, v *ir.Var) (rises, falls bool) {
 		if !slices.ContainsFunc(ir.Targets(s), func(target **ir.Var) bool { return *target == v }) {
 			continue
 		}
-		var step int64
-		if assign, ok := s.(*ir.Assign); ok {
-			if op, ok := assign.Value.(*ir.Op); ok && (op.Code == opgraph.Add || op.Code == opgraph.Sub) && op.Args[0] == ir.Expr(v) {
-				if step, _ = ir.IntValue(op.Args[1]); op.Code == opgraph.Sub {
-					step = -step
-				}
-			}
-		}
+		_, step := constantIncrement(s)
 		rises, falls = rises || step >= 0, falls || step <= 0
 	}
 	return rises, falls

@@ -1,4 +1,5 @@
-// Package analysis holds the data-flow analyses of scalar variables: which are still needed, and what is known of them.
+// This file finds the variables that are still needed at each point, by a backward walk of the structured statements.
+
 package analysis
 
 import (
@@ -15,7 +16,8 @@ type Vars map[*ir.Var]bool
 // serves only assignments whose own values are unused counts as unused.
 type Liveness struct {
 	needed     map[*ir.Assign]bool
-	leaving    map[*ir.Loop]Vars
+	leaving    map[ir.Stmt]Vars
+	expanded   map[*ir.For]ir.Block
 	heads      map[*ir.Loop]Vars
 	across     map[*ir.Call]Vars
 	entry      Vars
@@ -28,8 +30,8 @@ type Liveness struct {
 // Analyze walks the function backwards until the sets at the loops' heads stop growing.
 func Analyze(f *ir.Func) *Liveness {
 	l := &Liveness{
-		needed: map[*ir.Assign]bool{}, leaving: map[*ir.Loop]Vars{}, heads: map[*ir.Loop]Vars{}, across: map[*ir.Call]Vars{},
-		afterBreak: map[*ir.Label]Vars{}, atNext: map[*ir.Label]Vars{}, results: Vars{},
+		needed: map[*ir.Assign]bool{}, leaving: map[ir.Stmt]Vars{}, heads: map[*ir.Loop]Vars{}, across: map[*ir.Call]Vars{},
+		expanded: map[*ir.For]ir.Block{}, afterBreak: map[*ir.Label]Vars{}, atNext: map[*ir.Label]Vars{}, results: Vars{},
 	}
 	for _, result := range f.Results {
 		l.results[result] = true
@@ -45,7 +47,7 @@ func Analyze(f *ir.Func) *Liveness {
 func (l *Liveness) Needs(a *ir.Assign) bool { return l.needed[a] }
 
 // Leaving returns the variables that may be used after the loop ends, in whatever way it does.
-func (l *Liveness) Leaving(loop *ir.Loop) Vars { return l.leaving[loop] }
+func (l *Liveness) Leaving(loop ir.Stmt) Vars { return l.leaving[loop] }
 
 // Across returns the variables whose values from before a call may be used after it.
 func (l *Liveness) Across(call *ir.Call) Vars { return l.across[call] }
@@ -74,6 +76,13 @@ func (l *Liveness) statement(s ir.Stmt, live Vars) Vars {
 		maps.Copy(live, otherwise)
 	case *ir.Loop:
 		return l.loop(s, live)
+	case *ir.For:
+		if l.expanded[s] == nil {
+			start, loop := s.Expand()
+			l.expanded[s] = ir.Block{start, loop}
+		}
+		l.leaving[s] = maps.Clone(live)
+		return l.block(l.expanded[s], live)
 	case *ir.Scope:
 		l.afterBreak[s.Label] = maps.Clone(live)
 		return l.block(s.Body, live)

@@ -33,19 +33,19 @@ var joins = map[Operator]Join{"+": Sum, "*": Product, "&": All, "|": Any, "^": P
 // Reductions returns the reductions whose result does not depend on their order. Those in floating point count only with fastMath.
 func Reductions(b ir.Block, fastMath bool) Accumulators {
 	// A variable is analysed as an array of one element.
-	b, cells := b.Clone(), map[*ir.Var]*ir.Array{}
+	b, asArrays := ir.ExpandLoops(b.Clone()), map[*ir.Var]*ir.Array{}
 	for _, v := range b.Assigned() {
-		cells[v] = &ir.Array{Name: v.Name, Elem: v.Elem}
+		asArrays[v] = &ir.Array{Name: v.Name, Elem: v.Elem}
 	}
 	b.MapExprs(func(e ir.Expr) ir.Expr {
-		if v, ok := e.(*ir.Var); ok && cells[v] != nil {
-			return &ir.Load{Access: ir.Access{Array: cells[v]}}
+		if v, ok := e.(*ir.Var); ok && asArrays[v] != nil {
+			return &ir.Load{Access: ir.Access{Array: asArrays[v]}}
 		}
 		return e
 	})
 	b = b.Rewrite(func(s ir.Stmt) ir.Block {
 		if assign, ok := s.(*ir.Assign); ok {
-			s = &ir.Store{At: assign.At, Access: ir.Access{Array: cells[assign.Var]}, Value: assign.Value}
+			s = &ir.Store{At: assign.At, Access: ir.Access{Array: asArrays[assign.Var]}, Value: assign.Value}
 		}
 		return ir.Block{s}
 	})
@@ -61,9 +61,9 @@ func Reductions(b ir.Block, fastMath bool) Accumulators {
 			delete(found.Arrays, store.Array)
 		}
 	}
-	for v, cell := range cells {
-		found.Vars[v] = found.Arrays[cell]
-		delete(found.Arrays, cell)
+	for v, array := range asArrays {
+		found.Vars[v] = found.Arrays[array]
+		delete(found.Arrays, array)
 	}
 	maps.DeleteFunc(found.Vars, func(_ *ir.Var, join Join) bool { return join == 0 })
 	return found

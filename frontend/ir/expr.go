@@ -31,6 +31,16 @@ type Op struct {
 	Code opgraph.Opcode
 	opgraph.Form
 	Args []Expr
+	// IsClamp marks a minimum or maximum that gives its first operand except at the very end of its type,
+	// and only keeps a later sum from wrapping. It changes no value, and is not stored.
+	IsClamp bool
+}
+
+// With returns the same operation on other operands.
+func (o *Op) With(args []Expr) *Op {
+	other := *o
+	other.Args = args
+	return &other
 }
 
 // Origin is the address, in elements, at which an array starts. It serves to compare
@@ -80,12 +90,12 @@ func IsInt(e Expr, n int64) bool {
 
 // Apply returns an operation in the type of its first operand, folded where that is trivial.
 func Apply(code opgraph.Opcode, args ...Expr) Expr {
-	return Fold(&Op{code, opgraph.Form{Type: args[0].Type()}, args})
+	return Fold(&Op{Code: code, Form: opgraph.Form{Type: args[0].Type()}, Args: args})
 }
 
 // Select returns then if cond is not zero, and else otherwise.
 func Select(cond, then, otherwise Expr) Expr {
-	return Fold(&Op{opgraph.Select, opgraph.Form{Type: then.Type()}, []Expr{cond, then, otherwise}})
+	return Fold(&Op{Code: opgraph.Select, Form: opgraph.Form{Type: then.Type()}, Args: []Expr{cond, then, otherwise}})
 }
 
 // Conversion returns the opcode that converts between two types.
@@ -106,7 +116,7 @@ func Convert(e Expr, t opgraph.Type) Expr {
 	if e.Type() == t {
 		return e
 	}
-	return Fold(&Op{Conversion(e.Type(), t), opgraph.Form{Type: t, From: e.Type()}, []Expr{e}})
+	return Fold(&Op{Code: Conversion(e.Type(), t), Form: opgraph.Form{Type: t, From: e.Type()}, Args: []Expr{e}})
 }
 
 // Truth returns 1 if e is not zero, and else 0.
@@ -220,7 +230,7 @@ func Equal(a, b Expr) bool {
 		return ok && a.Array == b.Array && slices.EqualFunc(a.Index, b.Index, Equal)
 	case *Op:
 		b, ok := b.(*Op)
-		return ok && a.Code == b.Code && a.Form == b.Form && slices.EqualFunc(a.Args, b.Args, Equal)
+		return ok && a.Code == b.Code && a.Form == b.Form && a.IsClamp == b.IsClamp && slices.EqualFunc(a.Args, b.Args, Equal)
 	}
 	return false
 }
@@ -253,7 +263,7 @@ func Map(e Expr, replace func(Expr) Expr) Expr {
 	case *Load:
 		return replace(&Load{Access{e.Array, operands}})
 	case *Op:
-		rebuilt := &Op{e.Code, e.Form, operands}
+		rebuilt := e.With(operands)
 		if folded := Fold(rebuilt); folded != Expr(rebuilt) {
 			return folded
 		}

@@ -21,6 +21,14 @@ type For struct {
 // Stride returns the size of the step.
 func (f *For) Stride() int64 { return max(f.Step, -f.Step) }
 
+// Ends returns the start and the limit, the lesser first unless the loop has no iteration.
+func (f *For) Ends() (low, high Expr) {
+	if f.Step < 0 {
+		return f.Limit, f.Start
+	}
+	return f.Start, f.Limit
+}
+
 // Before returns whether the counter meets a before b.
 func (f *For) Before(a, b Expr) Expr {
 	if f.Step < 0 {

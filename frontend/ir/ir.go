@@ -6,6 +6,8 @@
 // Variables start at zero in each call. Local arrays start at zero and last for the whole run.
 //
 // Expressions, variables and arrays never change once made, so they may be shared. Statements may not.
+//
+// This package may change in any release.
 package ir
 
 import (

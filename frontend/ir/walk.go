@@ -300,6 +300,27 @@ func (b Block) Clone() Block {
 	return c
 }
 
+// Duplicate returns a copy of the statements whose loops and scopes have labels of their own.
+func (b Block) Duplicate() Block {
+	b = b.Clone()
+	b.RenameLabels()
+	return b
+}
+
+// RenameLabels gives the loops and scopes in b new labels.
+func (b Block) RenameLabels() {
+	fresh := map[*Label]*Label{}
+	for s := range b.All() {
+		place := LabelPlace(s)
+		if place != nil && !IsJump(s) {
+			fresh[*place] = new(**place)
+		}
+		if place != nil && fresh[*place] != nil {
+			*place = fresh[*place]
+		}
+	}
+}
+
 func copyOf[T any](p *T) *T { return new(*p) }
 
 func shallowCopy(s Stmt) Stmt {

@@ -5,6 +5,7 @@ package nest
 import (
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/poly"
 	"cgramap/frontend/poly/scan"
@@ -45,31 +46,39 @@ func (g *generator) problem() scan.Problem {
 	parameters := g.usedParameters()
 	problem := scan.Problem{Parameters: len(parameters), Levels: g.levels}
 	for i, p := range parameters {
-		if g.values[i+1] = g.valueOf(i); !p.Type().IsSigned() {
+		g.values[i+1] = g.valueOf(i)
+		if !p.Type().IsSigned() {
 			problem.Context.NonNegative = append(problem.Context.NonNegative, poly.Variable(i+1))
 		}
 	}
 	for i, p := range g.pieces {
-		s := &system{numbers: map[unknown]int{}, count: len(parameters) + g.levels + len(p.levels)}
-		for k, parameter := range parameters {
-			s.numbers[unknown{atom: parameter}] = k + 1
-		}
-		for k, l := range p.levels {
-			s.numbers[unknown{atom: l.iteration}] = len(parameters) + g.levels + k + 1
+		pairs := g.numbering(parameters)
+		pairs.Variables += g.levels
+		for _, l := range p.levels {
+			pairs.Number(analysis.Atom{Expr: l.iteration}, analysis.First)
 		}
 		var scattering poly.Polyhedron
 		for level := range g.levels {
 			r, time := g.row(i, level), poly.Variable(len(parameters)+level+1)
-			if form := s.affine(r.form, false); r.tile > 0 {
-				scattering = scattering.And(inTile(form, time, r.tile))
+			if form := pairs.Affine(r.Form, analysis.First); r.Tile > 0 {
+				scattering = scattering.And(analysis.Quotient(time, form, r.Tile))
 			} else {
 				scattering.Zero = append(scattering.Zero, time.Minus(form))
 			}
 		}
-		domain := poly.Where(s.all(p.domain(), false)...)
-		problem.Statements = append(problem.Statements, scan.Statement{Iterators: len(p.levels), Domain: poly.Set{domain}, Scattering: poly.Set{scattering}})
+		pairs.Require(analysis.First, p.domain()...)
+		problem.Statements = append(problem.Statements, scan.Statement{Iterators: len(p.levels), Domain: poly.Set{pairs.Polyhedron}, Scattering: poly.Set{scattering}})
 	}
 	return problem
+}
+
+// numbering returns an empty system whose first variables are the parameters, as the code generator wants them.
+func (g *generator) numbering(parameters []ir.Expr) *analysis.Pairs[analysis.Atom] {
+	pairs := g.Pairs()
+	for _, p := range parameters {
+		pairs.Number(analysis.Atom{Expr: p}, analysis.First)
+	}
+	return pairs
 }
 
 // usedParameters leaves out those that only subscripts have. It also picks a type that holds them and the counters.
@@ -77,20 +86,20 @@ func (g *generator) usedParameters() (used []ir.Expr) {
 	for i, p := range g.pieces {
 		forms := p.domain()
 		for _, r := range g.times[i] {
-			forms = append(forms, r.form)
+			forms = append(forms, r.Form)
 		}
 		for _, form := range forms {
 			if needsLong(form) {
 				g.integer = opgraph.I64
 			}
-			for _, t := range form.terms {
-				if slices.Contains(g.parameters, t.atom) && !slices.Contains(used, t.atom) {
-					used = append(used, t.atom)
+			for _, t := range form.Terms {
+				if slices.Contains(g.Parameters, t.Atom.Expr) && !slices.Contains(used, t.Atom.Expr) {
+					used = append(used, t.Atom.Expr)
 				}
 			}
 		}
 	}
-	g.parameters = used
+	g.Parameters = used
 	return used
 }
 
@@ -117,13 +126,13 @@ func (g *generator) block(nodes []scan.Node) (b ir.Block) {
 			}
 			b = append(b, when(cond, g.block(node.Body))...)
 		case *scan.Call:
-			p, values := g.pieces[node.Statement], bindings{}
+			p, values := g.pieces[node.Statement], analysis.Bindings{}
 			for i, l := range p.levels {
 				values[l.iteration] = ir.Convert(g.expr(node.Iterators[i]), l.iteration.Scalar)
-				values[l.alias] = values.in(g.counterAt(l, node.Iterators[i]))
-				values[l.counter] = values[l.alias]
+				values[l.alias] = values.In(g.counterAt(l, node.Iterators[i]))
+				values[l.Counter] = values[l.alias]
 			}
-			b = append(b, values.apply(duplicate(p.body))...)
+			b = append(b, values.Apply(p.body.Duplicate())...)
 		}
 	}
 	return b
@@ -135,9 +144,9 @@ func (g *generator) counterAt(l *level, iteration scan.Expr) ir.Expr {
 	if !ok || q.Rounding != scan.Exact {
 		return l.value
 	}
-	finer, shared := l.with(nil), poly.GCD(l.step, q.Divisor)
-	finer.step, q.Divisor = l.step/shared, q.Divisor/shared
-	return finer.after(bindings{l.iteration: l.number(0)}.in(l.value), g.expr(q))
+	finer, shared := l.with(nil), poly.GCD(l.Step, q.Divisor)
+	finer.Step, q.Divisor = l.Step/shared, q.Divisor/shared
+	return finer.after(analysis.Bindings{l.iteration: l.number(0)}.In(l.value), g.expr(q))
 }
 
 func firstPiece(nodes []scan.Node) int {
@@ -151,16 +160,16 @@ func firstPiece(nodes []scan.Node) int {
 }
 
 func (g *generator) loop(node *scan.Loop) ir.Stmt {
-	r := g.row(firstPiece(node.Body), node.Var-len(g.parameters)-1)
+	r := g.row(firstPiece(node.Body), node.Var-len(g.Parameters)-1)
 	if r.source == nil {
 		r.source = g.model.levels[0]
 	}
-	c := &counted{At: r.source.At, counter: ir.NewVar(r.source.counter.Name, g.integer), step: node.Step, pragmas: r.source.pragmas}
-	if r.tile > 0 {
-		c.counter.Name, c.pragmas = c.counter.Name+"_tile", nil
+	c := &counted{ir.For{At: r.source.At, Counter: ir.NewVar(r.source.Counter.Name, g.integer), Step: node.Step, Pragmas: r.source.Pragmas}}
+	if r.Tile > 0 {
+		c.Counter.Name, c.Pragmas = c.Counter.Name+"_tile", nil
 	}
-	c.start, c.limit = g.expr(node.Lower), g.successor(node.Upper)
-	g.values[node.Var] = c.counter
+	c.Start, c.Limit = g.expr(node.Lower), g.successor(node.Upper)
+	g.values[node.Var] = c.Counter
 	g.claimed.add(func(p *prover) { p.loop(c, false, false) })
 	return c.with(g.block(node.Body)).stmt()
 }
@@ -169,13 +178,13 @@ func (g *generator) successor(e scan.Expr) ir.Expr {
 	if operands, ok := e.(scan.Min); ok {
 		return g.extreme(false, operands, g.successor)
 	}
-	return tidy(ir.Apply(opgraph.Add, g.expr(e), ir.Number(g.integer, 1)))
+	return analysis.Tidy(ir.Apply(opgraph.Add, g.expr(e), ir.Number(g.integer, 1)))
 }
 
 func (g *generator) extreme(greater bool, operands []scan.Expr, convert func(scan.Expr) ir.Expr) ir.Expr {
 	result := convert(operands[0])
 	for _, operand := range operands[1:] {
-		result = extreme(greater, result, convert(operand))
+		result = analysis.Extreme(greater, result, convert(operand))
 	}
 	return result
 }
@@ -187,63 +196,63 @@ func (g *generator) expr(e scan.Expr) ir.Expr {
 	case scan.Max:
 		return g.extreme(true, e, g.expr)
 	case scan.Quotient:
-		g.claim(number(e.Divisor))
+		g.claim(analysis.Form{Constant: e.Divisor})
 		dividend := g.expr(e.Dividend)
 		if e.Rounding == scan.Ceiling {
-			dividend = tidy(ir.Apply(opgraph.Add, dividend, ir.Number(g.integer, e.Divisor-1)))
+			dividend = analysis.Tidy(ir.Apply(opgraph.Add, dividend, ir.Number(g.integer, e.Divisor-1)))
 		}
 		if e.Rounding == scan.Exact || e.NonNegative && !g.usesCounter(dividend) {
 			return ir.Apply(opgraph.Div, dividend, ir.Number(g.integer, e.Divisor))
 		}
-		return floorOf(dividend, e.Divisor)
+		return analysis.Floor(dividend, e.Divisor)
 	}
-	return g.sum(e.(scan.Sum)).expr(g.integer)
+	return analysis.Build(g.sum(e.(scan.Sum)), g.integer)
 }
 
 // usesCounter tells the quotients that a further pragma must be able to read as affine bounds.
 func (g *generator) usesCounter(e ir.Expr) bool {
 	for v, value := range g.values {
-		if v > len(g.parameters) && ir.Contains(e, func(e ir.Expr) bool { return e == value }) {
+		if v > len(g.Parameters) && ir.Contains(e, func(e ir.Expr) bool { return e == value }) {
 			return true
 		}
 	}
 	return false
 }
 
-func (g *generator) sum(s scan.Sum) linear {
-	l := number(s.Affine.At(0))
+func (g *generator) sum(s scan.Sum) analysis.Form {
+	l := analysis.Form{Constant: s.Affine.At(0)}
 	for v := 1; v < len(s.Affine); v++ {
 		if s.Affine[v] != 0 {
-			l = l.plus(atom(g.values[v]), s.Affine[v])
+			l = l.Plus(analysis.Whole(g.values[v]), s.Affine[v])
 		}
 	}
 	for _, t := range s.Terms {
-		l = l.plus(atom(g.expr(t.Value)), t.Factor)
+		l = l.Plus(analysis.Whole(g.expr(t.Value)), t.Factor)
 	}
 	g.claim(l)
 	return l
 }
 
 // claim keeps a sum within half of the new loops' type. That leaves room to negate it, and to add a step or a divisor.
-func (g *generator) claim(l linear) {
+func (g *generator) claim(l analysis.Form) {
 	g.claimed.add(func(p *prover) {
-		half := -valuesOf(g.integer).low / 2
-		p.sum(l, interval{1 - half, half - 1})
+		half := -analysis.ValuesOf(g.integer).Low / 2
+		p.sum(l, analysis.Interval{Low: 1 - half, High: half - 1})
 	})
 }
 
 func (g *generator) condition(c scan.Condition) ir.Expr {
 	value := g.expr(c.Value)
-	g.claim(number(c.Modulus))
+	g.claim(analysis.Form{Constant: c.Modulus})
 	if c.Test == scan.Divisible {
 		return ir.Apply(opgraph.Eq, ir.Apply(opgraph.Rem, value, ir.Number(g.integer, c.Modulus)), ir.Number(g.integer, 0))
 	}
 	// Each side gets the terms that are positive on it.
-	right := linearOf(value, wrapping)
-	left := linear{constant: max(-right.constant, 0)}
-	for _, t := range right.terms {
-		left = left.plus(atom(t.atom), max(-t.coefficient, 0))
+	right := analysis.FormOf(value, analysis.Modular)
+	left := analysis.Form{Constant: max(-right.Constant, 0)}
+	for _, t := range right.Terms {
+		left = left.Plus(analysis.Whole(t.Atom.Expr), max(-t.Coefficient, 0))
 	}
 	code := map[scan.Test]opgraph.Opcode{scan.NonNegative: opgraph.Sle, scan.Zero: opgraph.Eq}[c.Test]
-	return ir.Apply(code, left.expr(g.integer), right.plus(left, 1).expr(g.integer))
+	return ir.Apply(code, analysis.Build(left, g.integer), analysis.Build(right.Plus(left, 1), g.integer))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -18,8 +19,8 @@ type guard []limited
 func (g guard) and(others ...limited) guard {
 	for _, l := range others {
 		if i := slices.IndexFunc(g, func(own limited) bool { return ir.Equal(own.value, l.value) }); i >= 0 {
-			g[i].interval = interval{max(g[i].low, l.low), min(g[i].high, l.high)}
-		} else if l.interval != valuesOf(l.value.Type()) {
+			g[i].Interval = analysis.Interval{Low: max(g[i].Low, l.Low), High: min(g[i].High, l.High)}
+		} else if l.Interval != analysis.ValuesOf(l.value.Type()) {
 			g = append(g, l)
 		}
 	}
@@ -31,47 +32,46 @@ func (g guard) around(fast, written ir.Block) ir.Block {
 	var test ir.Expr
 	for _, l := range g {
 		t := l.value.Type()
-		all, atMost := valuesOf(t), bySign(t, opgraph.Sle, opgraph.Ule)
-		if l.low > all.low {
-			test = both(test, ir.Apply(atMost, ir.Number(t, int64(l.low)), l.value))
+		all, atMost := analysis.ValuesOf(t), analysis.BySign(t, opgraph.Sle, opgraph.Ule)
+		if l.Low > all.Low {
+			test = both(test, ir.Apply(atMost, ir.Number(t, int64(l.Low)), l.value))
 		}
-		if l.high < all.high {
-			test = both(test, ir.Apply(atMost, l.value, ir.Number(t, int64(l.high))))
+		if l.High < all.High {
+			test = both(test, ir.Apply(atMost, l.value, ir.Number(t, int64(l.High))))
 		}
 	}
 	if test == nil {
 		return fast
 	}
-	written = withoutPragmas(written)
+	written = ir.ExpandLoops(written).Rewrite(withoutRequest)
 	ir.MarkFallback(written)
 	return ir.Block{&ir.If{At: ir.At{Pos: written[0].Position()}, Cond: test, Then: fast, Else: written}}
 }
 
-// withoutPragmas returns wrapped loops as they were written, less the pragmas that are ours.
-func withoutPragmas(b ir.Block) ir.Block {
-	return unwrapLoops(b).Rewrite(func(s ir.Stmt) ir.Block {
-		if pragma, ok := s.(*ir.Pragma); ok && isOurs(pragma) {
-			return nil
-		}
-		return ir.Block{s}
-	})
+func withoutRequest(s ir.Stmt) ir.Block {
+	if isRequest(s) {
+		return nil
+	}
+	return ir.Block{s}
 }
 
 // prove returns a guard under which the premise holds for some loops. It would stand before code, which ends with them.
 func (p *premise) prove(code, loops ir.Block) (guard, bool) {
 	claims, _ := surroundings(code, loops)
 	claims = append(claims, p.claims...)
-	prover := &prover{premise: p, changes: effectsOf(code), isFirst: code[0] == loops[0]}
-	holdsFor := func(usual interval) bool {
+	prover := &prover{premise: p, changes: analysis.EffectsOf(code), isFirst: code[0] == loops[0]}
+	holdsFor := func(usual analysis.Interval) bool {
 		prover.usual, prover.parameters = usual, nil
 		return prover.run(claims)
 	}
-	if holdsFor(everything) {
+	if holdsFor(analysis.Everything) {
 		return guard{}.and(prover.tests...), true
 	}
 	for _, lowest := range []float64{-1, 0} {
 		const mostBits = 61
-		ranged := func(bits int) interval { return interval{lowest * math.Ldexp(1, bits), math.Ldexp(1, bits)} }
+		ranged := func(bits int) analysis.Interval {
+			return analysis.Interval{Low: lowest * math.Ldexp(1, bits), High: math.Ldexp(1, bits)}
+		}
 		if bits := sort.Search(mostBits+1, func(bits int) bool { return !holdsFor(ranged(bits)) }) - 1; bits >= 0 && holdsFor(ranged(bits)) {
 			prover.loosen(claims)
 			return guard{}.and(prover.parameters...).and(prover.tests...), true
@@ -82,15 +82,15 @@ func (p *premise) prove(code, loops ir.Block) (guard, bool) {
 
 // loosen drops each end of a parameter's range that the claims can do without. The last parameters are the dearest to compute.
 func (p *prover) loosen(claims []claim) {
-	p.usual = everything
+	p.usual = analysis.Everything
 	for i, l := range slices.Backward(p.parameters) {
-		all := valuesOf(l.value.Type())
-		for _, wider := range []interval{all, {all.low, l.high}, {l.low, all.high}} {
-			p.parameters[i].interval = wider
+		all := analysis.ValuesOf(l.value.Type())
+		for _, wider := range []analysis.Interval{all, {Low: all.Low, High: l.High}, {Low: l.Low, High: all.High}} {
+			p.parameters[i].Interval = wider
 			if p.run(claims) {
 				break
 			}
-			p.parameters[i].interval = l.interval
+			p.parameters[i].Interval = l.Interval
 		}
 	}
 	p.run(claims)
@@ -114,7 +114,7 @@ func (r *region) covering(s ir.Stmt) ir.Block {
 
 // walkRegion applies the pragmas on and in the loop at s. It returns the index of the statement after those that it has dealt with.
 func (t *transformer) walkRegion(s site) (int, error) {
-	r := &region{site: s, rest: len(*s.block) - s.index - 1, written: duplicate((*s.block)[s.index:])}
+	r := &region{site: s, rest: len(*s.block) - s.index - 1, written: (*s.block)[s.index:].Duplicate()}
 	t.region = r
 	defer func() { t.region = nil }()
 	for i := s.index; i < len(*s.block)-r.rest; {
@@ -141,7 +141,7 @@ func (t *transformer) commit(s site, count int, transformed ir.Block) {
 	}
 	// A fallback in the place of a loop that is gone would keep the loop around it from being an innermost one.
 	if g, ok := t.premise.prove(loops, loops); ok && (hasLoop(transformed) || t.unconditional == nil) {
-		s.replace(count, g.around(transformed, duplicate(loops)))
+		s.replace(count, g.around(transformed, loops.Duplicate()))
 	} else if t.unconditional != nil {
 		s.replace(count, t.unconditional)
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
-	"cgramap/opgraph"
 )
 
 // strand is one iteration's part of a jammed block.
@@ -41,39 +41,39 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 	}
 	m.ignore(private)
 	strip := m.levels[0].row()
-	if start, ok := m.affine(c.start, exact); ok && c.step == 1 {
-		strip.form = strip.form.plus(start, -1)
+	if start, ok := m.Affine(analysis.FormOf(c.Start, analysis.Exact)); ok && c.Step == 1 {
+		strip.Form = strip.Form.Minus(start)
 	}
-	strip.tile = factor
+	strip.Tile = factor
 	if err := m.check(func(p *piece) []row { return slices.Concat([]row{strip}, p.written(1), []row{p.levels[0].row()}) }); err != nil {
 		return nil, err
 	}
 	t.premise.join(m.relied())
 	var strands []strand
 	for i, body := range c.copies(factor) {
-		own := bindings{}
+		own := analysis.Bindings{}
 		for _, v := range private {
 			if int64(i) < factor-1 { // the last copy leaves the values that may be needed afterwards
 				own[v] = twin(v)
 			}
 		}
-		strands = append(strands, strand{body: own.apply(body)})
+		strands = append(strands, strand{body: own.Apply(body)})
 	}
-	whole, rest := t.shortened(s, c).strips(factor)
-	whole.body = interleave(strands)
+	whole, rest := t.strips(s, c, factor)
+	whole.Body = interleave(strands)
 	return m.withFinalCounters(append(ir.Block{whole.stmt()}, rest...), ir.Block{s}), nil
 }
 
 // requireJammable makes sure that the model's order of iterations is the one that the jammed loops have.
 func requireJammable(m *model, private []*ir.Var) error {
 	for _, l := range m.levels[1:] {
-		for v := range effectsOf(ir.Block{l.with(nil).stmt()}).reads {
-			if m.assigns[v] && !slices.Contains(private, v) && !m.isCounter(v) {
+		for v := range analysis.EffectsOf(ir.Block{l.with(nil).stmt()}).Reads {
+			if m.Assigns[v] && !slices.Contains(private, v) && !m.isCounter(v) {
 				return fmt.Errorf("a bound of the loop at line %d reads a variable that all copies would share", l.Pos.Line)
 			}
 		}
-		if l.position.coefficientOf(m.levels[0].iteration) != 0 {
-			return fmt.Errorf("the loop at line %d has a step of %d, and starts elsewhere in each copy", l.Pos.Line, l.step)
+		if l.position.CoefficientOf(analysis.Atom{Expr: m.levels[0].iteration}) != 0 {
+			return fmt.Errorf("the loop at line %d has a step of %d, and starts elsewhere in each copy", l.Pos.Line, l.Step)
 		}
 	}
 	for _, p := range m.pieces {
@@ -90,7 +90,8 @@ func requireJammable(m *model, private []*ir.Var) error {
 func interleave(strands []strand) (result ir.Block) {
 	shape := strands[0].body
 	for start, end := 0, 0; start < len(shape); start = end {
-		if end = start + 1; asCounted(shape[start]) != nil {
+		end = start + 1
+		if asCounted(shape[start]) != nil {
 			result = append(result, joinLoops(strands, start)...)
 			continue
 		}
@@ -106,35 +107,27 @@ func interleave(strands []strand) (result ir.Block) {
 
 func joinLoops(strands []strand, index int) ir.Block {
 	hull := asCounted(strands[0].body[index])
-	hull.test = nil
+	hull.Test = nil
 	for _, s := range strands[1:] {
 		c := asCounted(s.body[index])
-		hull.start, hull.limit = extreme(c.step < 0, hull.start, c.start), extreme(c.step > 0, hull.limit, c.limit)
+		hull.Start, hull.Limit = analysis.Extreme(c.Step < 0, hull.Start, c.Start), analysis.Extreme(c.Step > 0, hull.Limit, c.Limit)
 	}
 	inner := make([]strand, len(strands))
 	for i, s := range strands {
 		c := asCounted(s.body[index])
-		inner[i] = strand{c.body, s.guard}
-		if gap, known := difference(c.start, hull.start); !known || gap != 0 {
-			inner[i].guard = both(inner[i].guard, ir.Not(c.before(c.counter, c.start)))
+		inner[i] = strand{c.Body, s.guard}
+		if gap, known := analysis.Difference(c.Start, hull.Start); !known || gap != 0 {
+			inner[i].guard = both(inner[i].guard, ir.Not(c.Before(c.Counter, c.Start)))
 		}
-		if gap, known := difference(c.limit, hull.limit); !known || gap != 0 {
-			inner[i].guard = both(inner[i].guard, c.before(c.counter, c.limit))
+		if gap, known := analysis.Difference(c.Limit, hull.Limit); !known || gap != 0 {
+			inner[i].guard = both(inner[i].guard, c.Before(c.Counter, c.Limit))
 		}
 	}
 	var reached ir.Expr
-	if (mayFault(hull.start) || mayFault(hull.limit)) && !slices.ContainsFunc(strands, func(s strand) bool { return s.guard == nil }) {
+	if (analysis.MayFault(hull.Start) || analysis.MayFault(hull.Limit)) && !slices.ContainsFunc(strands, func(s strand) bool { return s.guard == nil }) {
 		for _, s := range strands {
 			reached = either(reached, s.guard)
 		}
 	}
 	return when(reached, ir.Block{hull.with(interleave(inner)).stmt()})
-}
-
-// both joins two tests, of which the first may be nil.
-func both(a, b ir.Expr) ir.Expr {
-	if a == nil {
-		return b
-	}
-	return ir.Select(a, b, ir.Number(opgraph.I32, 0))
 }

@@ -1,9 +1,12 @@
-// Package nest transforms loop nests, as pragmas ask. docs/guide/loops.md describes each of them.
+// Package nest transforms loop nests. transformations.go lists what it can do, and pragma.go reads requests for that from the source.
+// docs/guide/loops.md describes each transformation.
 //
 // A transformation that changes the order of iterations is first checked against the exact dependences of
 // a polyhedral model (model.go, dependence.go). Those that are only a new schedule get their loops from the
 // code generator (reorder.go, generate.go). The others copy and rewrite statements.
 // What a transformation takes not to overflow is proved, or tested before the loops run (claims.go, prover.go, guard.go).
+//
+// This package may change in any release.
 package nest
 
 import (
@@ -34,46 +37,86 @@ type transformer struct {
 	function *ir.Func
 	region   *region
 
-	// What the pragma that is being applied leaves, besides its code.
+	// What the transformation that is being applied leaves, besides its code.
 	premise       premise
 	unconditional ir.Block // slower code that needs no premise, if it has any
 }
 
-// Transform applies and removes the pragmas that are ours: those of outer loops first, each loop's from the top down.
-func Transform(p *ir.Program, o Options) error {
-	for _, f := range p.Funcs {
-		if firstOfOurs(f.Body) == nil {
-			continue
+// request is a directive as a statement, which stands where a pragma would.
+type request struct {
+	ir.Pragma // for messages
+	Directive
+}
+
+func isRequest(s ir.Stmt) bool {
+	_, is := s.(*request)
+	return is
+}
+
+// firstRequest returns one that stands in b or is for a loop in b, or nil.
+func firstRequest(b ir.Block) *request {
+	for s := range b.All() {
+		candidates := ir.Block{s}
+		if pragmas := pragmasOf(s); pragmas != nil {
+			candidates = *pragmas
 		}
-		t := &transformer{Options: o, program: p, function: f}
-		testFirst(f)
-		f.Body = wrapLoops(f.Body)
-		if err := t.walk(&f.Body); err != nil {
-			return err
+		if i := slices.IndexFunc(candidates, isRequest); i >= 0 {
+			return candidates[i].(*request)
 		}
-		if stray := firstOfOurs(f.Body); stray != nil {
-			return faultAt(stray, errors.New("no loop follows it"))
-		}
-		f.Body = unwrapLoops(f.Body)
 	}
 	return nil
 }
 
-func firstOfOurs(b ir.Block) *ir.Pragma {
-	for pragma := range ir.Find[*ir.Pragma](b) {
-		if isOurs(pragma) {
-			return pragma
-		}
-	}
-	return nil
-}
-
-func faultAt(pragma *ir.Pragma, err error) error {
-	fault := diag.Errorf(pragma.Pos, "#pragma %s: %v", pragma.Text, err)
+func (r *request) fault(err error) error {
+	fault := diag.Errorf(r.Pos, "#pragma %s: %v", r.Text, err)
 	if inner, ok := errors.AsType[*diag.Error](err); ok {
-		fault.Cause, fault.Hint = fmt.Sprintf("#pragma %s: %s", pragma.Text, inner.Cause), inner.Hint
+		fault.Cause, fault.Hint = fmt.Sprintf("#pragma %s: %s", r.Text, inner.Cause), inner.Hint
 	}
 	return fault
+}
+
+// Transform applies and removes the pragmas that are ours: those of outer loops first, each loop's from the top down.
+// After an error p is of no further use.
+func Transform(p *ir.Program, o Options) (err error) {
+	for _, f := range p.Funcs {
+		f.Body = f.Body.Rewrite(func(s ir.Stmt) ir.Block {
+			pragma, ok := s.(*ir.Pragma)
+			if !ok || !ourPragma.MatchString(pragma.Text) {
+				return ir.Block{s}
+			}
+			d, unread := Parse(pragma.Text)
+			r := &request{*pragma, d}
+			if unread != nil && err == nil {
+				err = r.fault(unread)
+			}
+			return ir.Block{r}
+		})
+		if err == nil && firstRequest(f.Body) != nil {
+			err = (&transformer{Options: o, program: p, function: f}).run()
+		}
+	}
+	return err
+}
+
+// Request asks for transformations of a loop, as if they were its last pragmas. [Transform] must run on its program next.
+func Request(loop *ir.Loop, directives ...Directive) {
+	for _, d := range directives {
+		loop.Pragmas = append(slices.Clip(loop.Pragmas), &request{ir.Pragma{At: loop.At, Text: "cgra " + d.String()}, d})
+	}
+}
+
+func (t *transformer) run() error {
+	f := t.function
+	testFirst(f)
+	f.Body = gatherLoops(f.Body)
+	if err := t.walk(&f.Body); err != nil {
+		return err
+	}
+	if stray := firstRequest(f.Body); stray != nil {
+		return stray.fault(errors.New("no loop follows it"))
+	}
+	f.Body = ir.ExpandLoops(f.Body)
+	return nil
 }
 
 // site is a statement's place.
@@ -95,6 +138,9 @@ func (s site) loops(yield func(site) bool) {
 
 func (s site) eachLoop(yield func(site) bool) bool {
 	for ; s.index < len(*s.block); s.index++ {
+		if ir.IsFallback(s.stmt()) {
+			continue
+		}
 		if isLoop(s.stmt()) && !yield(s) {
 			return false
 		}
@@ -109,7 +155,7 @@ func (s site) eachLoop(yield func(site) bool) bool {
 
 func (t *transformer) walk(b *ir.Block) (err error) {
 	for i := 0; i < len(*b) && err == nil; {
-		if s := (site{b, i}); t.region == nil && isLoop(s.stmt()) && HasPragmas(ir.Block{s.stmt()}) {
+		if s := (site{b, i}); t.region == nil && isLoop(s.stmt()) && firstRequest(ir.Block{s.stmt()}) != nil {
 			i, err = t.walkRegion(s)
 		} else {
 			i, err = t.visit(s)
@@ -120,10 +166,10 @@ func (t *transformer) walk(b *ir.Block) (err error) {
 
 // visit applies the pragmas on a statement or, if it has none, those in it. It returns the index at which to go on.
 func (t *transformer) visit(s site) (int, error) {
-	if pragmas := takePragmas(s.stmt()); len(pragmas) > 0 {
+	if requests := takeRequests(s.stmt()); len(requests) > 0 {
 		following := slices.Clone((*s.block)[s.index+1:])
-		for _, pragma := range pragmas {
-			if err := t.apply(pragma, s, following); err != nil {
+		for _, r := range requests {
+			if err := t.apply(r, s, following); err != nil {
 				return 0, err
 			}
 		}
@@ -137,48 +183,40 @@ func (t *transformer) visit(s site) (int, error) {
 	return s.index + 1, nil
 }
 
-func takePragmas(s ir.Stmt) (ours []*ir.Pragma) {
-	if scope, ok := s.(*ir.Scope); ok && isLoop(s) {
-		scope.Body = slices.DeleteFunc(slices.Clone(scope.Body), func(s ir.Stmt) bool {
-			pragma, ok := s.(*ir.Pragma)
-			if ok && isOurs(pragma) {
-				ours = append(ours, pragma)
-				return true
-			}
-			return false
-		})
+func takeRequests(s ir.Stmt) (requests []*request) {
+	if isLoop(s) {
+		pragmas := pragmasOf(s)
+		requests = slices.Collect(ir.Find[*request](*pragmas))
+		*pragmas = slices.DeleteFunc(slices.Clone(*pragmas), isRequest)
 	}
-	return ours
+	return requests
 }
 
-// apply takes the statements that followed the pragma's loop before any of its pragmas was applied.
-func (t *transformer) apply(pragma *ir.Pragma, start site, following ir.Block) error {
-	d, err := parse(pragma)
-	if err != nil {
-		return faultAt(pragma, err)
-	}
+// apply takes the statements that followed the request's loop before any of its requests was applied.
+func (t *transformer) apply(r *request, start site, following ir.Block) (err error) {
 	own := slices.DeleteFunc(slices.Clone((*start.block)[start.index:]), func(s ir.Stmt) bool { return slices.Contains(following, s) })
-	if d.on == 1 && !hasLoop(own) { // an earlier pragma has done away with the loop, and the next one is not meant
+	if r.Skip == 0 && !hasLoop(own) { // an earlier pragma has done away with the loop, and the next one is not meant
 		return nil
 	}
 	targets := slices.Collect(start.loops)
-	if d.on > len(targets) {
-		return faultAt(pragma, fmt.Errorf("the text from here on has only %s", diag.Count(len(targets), "loop")))
+	if r.Skip >= len(targets) {
+		return r.fault(fmt.Errorf("the text from here on has only %s", diag.Count(len(targets), "loop")))
 	}
-	target := targets[d.on-1]
+	target := targets[r.Skip]
 	t.region.covering(target.stmt())
-	if loop, _ := loopIn(target.stmt()); d.kind.flattens {
-		if err := t.walk(&loop.Body); err != nil {
+	if r.Transformation == Transformation(Flatten{}) { // the requests inside the loop go first
+		if err := t.walk(ir.Blocks(target.stmt())[0]); err != nil {
 			return err
 		}
 	}
 	t.premise, t.unconditional = premise{}, nil
-	tooHard := poly.Try(func() { err = d.kind.apply(t, target, d) })
-	if err = cmp.Or(err, tooHard); err == nil && t.function.Body.Count() > mostStatements {
+	tooHard := poly.Try(func() { err = r.apply(t, target) })
+	err = cmp.Or(err, tooHard)
+	if err == nil && t.function.Body.Count() > mostStatements {
 		err = errTooLarge
 	}
 	if err != nil {
-		return faultAt(pragma, err)
+		return r.fault(err)
 	}
 	return nil
 }
@@ -195,8 +233,7 @@ func checkCopies(b ir.Block, copies int64) error {
 
 // neededAfter returns the variables that may be read after a loop of the function.
 func (t *transformer) neededAfter(s ir.Stmt) analysis.Vars {
-	loop, _ := loopIn(s)
-	return analysis.Analyze(t.function).Leaving(loop)
+	return analysis.Analyze(t.function).Leaving(s)
 }
 
 // newArray returns a local array for the values of a variable.

@@ -1,3 +1,5 @@
+// This file describes a block's loops, for a caller that chooses their transformations.
+
 package nest
 
 import (
@@ -27,8 +29,10 @@ func Outline(b ir.Block) (loops []Loop) {
 	var visit func(b ir.Block, parent int, isBody bool)
 	visit = func(b ir.Block, parent int, isBody bool) {
 		for i, s := range b {
-			loop, _ := loopIn(s)
-			if loop == nil {
+			if ir.IsFallback(s) {
+				continue
+			}
+			if !isLoop(s) {
 				for _, inner := range ir.Blocks(s) {
 					visit(*inner, parent, false)
 				}
@@ -36,7 +40,7 @@ func Outline(b ir.Block) (loops []Loop) {
 			}
 			found := Loop{Source: sources[len(loops)], Trips: Unknown, Parent: parent, Alone: isBody && len(b) == 1, Followed: slices.ContainsFunc(b[i+1:], isLoop)}
 			if c := asCounted(s); c != nil {
-				found.Counter, found.Bounds = c.counter.Name, []ir.Expr{c.start, c.limit}
+				found.Counter, found.Bounds = c.Counter.Name, []ir.Expr{c.Start, c.Limit}
 				if trips, constant := c.constantTrips(); constant {
 					found.Trips = trips
 				}
@@ -46,11 +50,12 @@ func Outline(b ir.Block) (loops []Loop) {
 			}
 			loops = append(loops, found)
 			self := len(loops) - 1
-			visit(loop.Body, self, true)
-			visit(loop.Next, self, false)
+			for k, inner := range ir.Blocks(s) {
+				visit(*inner, self, k == 0)
+			}
 		}
 	}
-	visit(wrapLoops(b.Clone()), Unknown, false)
+	visit(gatherLoops(b.Clone()), Unknown, false)
 	return loops
 }
 
@@ -67,15 +72,4 @@ func outsideFallbacks(b ir.Block) (loops []*ir.Loop) {
 		}
 	}
 	return loops
-}
-
-// HasPragmas reports whether b holds a pragma that Transform would apply.
-func HasPragmas(b ir.Block) bool { return firstOfOurs(b) != nil }
-
-// Joins returns how many loops a pragma takes besides the one below it.
-func Joins(p *ir.Pragma) int {
-	if joinsLoops(p) {
-		return 1
-	}
-	return 0
 }

@@ -1,4 +1,4 @@
-// This file is the table of pragmas, and reads their arguments.
+// This file reads pragmas, which are one way to ask for transformations.
 
 package nest
 
@@ -14,12 +14,11 @@ import (
 	"cgramap/internal/diag"
 )
 
-type kind struct {
+// syntax is how one transformation is written.
+type syntax struct {
 	name, usage string
-	least, most int  // arguments
-	joins       bool // it is about this loop and the next, so other statements may stand between it and them
-	flattens    bool // the pragmas inside the loop go first
-	apply       func(*transformer, site, directive) error
+	least, most int // arguments
+	read        func(*arguments) Transformation
 }
 
 const (
@@ -27,112 +26,44 @@ const (
 	largestSize = 1 << 20
 )
 
-var kinds = []kind{
-	{name: "block", usage: "block(4, 4)", least: 1, most: mostLoops, apply: alone(func(t *transformer, s ir.Stmt, d directive) (ir.Block, error) {
-		sizes, err := d.numbers(1)
-		if err != nil {
-			return nil, err
-		}
-		return t.block(s, sizes)
-	})},
-	{name: "interchange", usage: "interchange, or interchange(i, k, j)", most: mostLoops, apply: alone(func(t *transformer, s ir.Stmt, d directive) (ir.Block, error) {
-		return t.interchange(s, d.args)
-	})},
-	{name: "skew", usage: "skew, or skew(2)", most: 1, apply: alone(withNumber(1, -largestSize, (*transformer).skew))},
-	{name: "schedule", usage: "schedule(i + j, j)", least: 1, most: mostLoops, apply: alone(func(t *transformer, s ir.Stmt, d directive) (_ ir.Block, err error) {
-		functions := make([]function, len(d.args))
-		for i, arg := range d.args {
-			if functions[i], err = parseFunction(arg); err != nil {
-				return nil, err
-			}
-		}
-		return t.schedule(s, functions)
-	})},
-	{name: "distribute", usage: "distribute", apply: alone(plain((*transformer).distribute))},
-	{name: "fuse", usage: "fuse, or fuse(1)", most: 1, joins: true, apply: withNext(func(t *transformer, first, second ir.Stmt, d directive) (ir.Block, error) {
-		shift, err := d.number(0, -largestSize)
-		if err == nil {
-			err = requireCounted(first)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return t.fuse(first, second, shift)
-	})},
-	{name: "together", usage: "together", joins: true, apply: withNext(func(t *transformer, first, second ir.Stmt, _ directive) (ir.Block, error) {
-		return t.together(first, second)
-	})},
-	{name: "unroll", usage: "unroll 4, or unroll alone for all iterations", most: 1, apply: func(t *transformer, s site, d directive) error {
-		factor, err := d.number(allIterations, 0)
-		if err != nil {
-			return err
-		}
-		unrolled, err := t.unroll(s.stmt(), factor)
-		if err == nil {
-			t.commit(s, 1, unrolled)
-		}
-		return err
-	}},
-	{name: "unroll_and_jam", usage: "unroll_and_jam(4)", least: 1, most: 1, apply: alone(withNumber(0, 1, (*transformer).jam))},
-	{name: "split", usage: "split(4)", least: 1, most: 1, apply: alone(withNumber(0, 1, (*transformer).split))},
-	{name: "flatten", usage: "flatten", flattens: true, apply: alone(plain((*transformer).flatten))},
-	{name: "reuse", usage: "reuse", apply: alone(plain((*transformer).reuse))},
-	{name: "specialize", usage: "specialize(n=32, m=8)", least: 1, most: 1 << 8, apply: alone(func(_ *transformer, s ir.Stmt, d directive) (ir.Block, error) {
-		return specialize(s, d.args)
-	})},
+var syntaxes = []syntax{
+	{"block", "block(4, 4)", 1, mostLoops, func(a *arguments) Transformation { return Block{a.numbers(1)} }},
+	{"interchange", "interchange, or interchange(i, k, j)", 0, mostLoops, func(a *arguments) Transformation { return Interchange{a.words} }},
+	{"skew", "skew, or skew(2)", 0, 1, func(a *arguments) Transformation { return Skew{a.number(1, -largestSize)} }},
+	{"schedule", "schedule(i + j, j)", 1, mostLoops, func(a *arguments) Transformation { return Schedule{each(a, ParseFunction)} }},
+	{"distribute", "distribute", 0, 0, func(*arguments) Transformation { return Distribute{} }},
+	{"fuse", "fuse, or fuse(1)", 0, 1, func(a *arguments) Transformation { return Fuse{a.number(0, -largestSize)} }},
+	{"together", "together", 0, 0, func(*arguments) Transformation { return Together{} }},
+	{"unroll", "unroll 4, or unroll alone for all iterations", 0, 1, func(a *arguments) Transformation { return Unroll{a.number(AllIterations, 0)} }},
+	{"unroll_and_jam", "unroll_and_jam(4)", 1, 1, func(a *arguments) Transformation { return UnrollAndJam{a.number(0, 1)} }},
+	{"split", "split(4)", 1, 1, func(a *arguments) Transformation { return Split{a.number(0, 1)} }},
+	{"flatten", "flatten", 0, 0, func(*arguments) Transformation { return Flatten{} }},
+	{"reuse", "reuse", 0, 0, func(*arguments) Transformation { return Reuse{} }},
+	{"specialize", "specialize(n=32, m=8)", 1, 1 << 8, func(a *arguments) Transformation { return Specialize{each(a, parseValue)} }},
 }
 
-type onLoop func(*transformer, ir.Stmt, directive) (ir.Block, error)
+// Directive is a transformation, and the loop that it is for.
+type Directive struct {
+	Transformation
+	// Skip is how many loops come first, in the order of the text, from the one that the directive stands above.
+	Skip int
+}
 
-// alone adapts a transformation of one counted loop.
-func alone(transform onLoop) func(*transformer, site, directive) error {
-	return func(t *transformer, s site, d directive) error {
-		if err := requireCounted(s.stmt()); err != nil {
-			return err
-		}
-		result, err := transform(t, s.stmt(), d)
-		if err == nil {
-			t.commit(s, 1, result)
-		}
-		return err
+// String returns what follows "#pragma cgra".
+func (d Directive) String() string {
+	if d.Skip > 0 {
+		return fmt.Sprintf("%s on(%d)", d.Transformation, d.Skip+1)
 	}
+	return d.Transformation.String()
 }
 
-func plain(transform func(*transformer, ir.Stmt) (ir.Block, error)) onLoop {
-	return func(t *transformer, s ir.Stmt, _ directive) (ir.Block, error) { return transform(t, s) }
-}
-
-func withNumber(otherwise, least int64, transform func(*transformer, ir.Stmt, int64) (ir.Block, error)) onLoop {
-	return func(t *transformer, s ir.Stmt, d directive) (ir.Block, error) {
-		n, err := d.number(otherwise, least)
-		if err != nil {
-			return nil, err
-		}
-		return transform(t, s, n)
+// joins reports whether d is about a loop and the next, so that other statements may stand between it and them.
+func (d Directive) joins() bool {
+	switch d.Transformation.(type) {
+	case Fuse, Together:
+		return true
 	}
-}
-
-func requireCounted(s ir.Stmt) error {
-	if asCounted(s) != nil {
-		return nil
-	}
-	loop, _ := loopIn(s)
-	switch way := escapes(iteration(loop)).(type) {
-	case nil:
-	case *ir.Call:
-		return fmt.Errorf("the loop calls %s at line %d, and that call was not inlined", way.Callee, way.Pos.Line)
-	default:
-		return fmt.Errorf("the loop may be left at line %d, so it is not a counted one", way.Position().Line)
-	}
-	return diag.Errorf(diag.Pos{}, "the loop at line %d is not a counted one", loop.Pos.Line).
-		WithHint("it needs a counter of int or wider that moves by a constant step towards a limit which the loop does not change")
-}
-
-// directive is a pragma of ours.
-type directive struct {
-	kind *kind
-	args []string
-	on   int // the loop, counted from 1 in the text, from the one below the pragma on
+	return false
 }
 
 var (
@@ -140,42 +71,59 @@ var (
 	onClause  = regexp.MustCompile(`(?i)\s*\bon\s*\(([^()]*)\)$`)
 )
 
-func isOurs(p *ir.Pragma) bool { return ourPragma.MatchString(p.Text) }
-
-func joinsLoops(p *ir.Pragma) bool {
-	d, err := parse(p)
-	return err == nil && d.kind.joins
-}
-
-func parse(p *ir.Pragma) (directive, error) {
-	parts := ourPragma.FindStringSubmatch(p.Text)
+// Parse reads what follows "#pragma".
+func Parse(text string) (d Directive, err error) {
+	parts := ourPragma.FindStringSubmatch(text)
 	if parts == nil {
-		return directive{}, errors.New("it is another tool's")
+		return d, errors.New("it is another tool's")
 	}
 	name, rest := strings.ToLower(parts[1]+parts[2]), parts[3]
 	var names []string
-	for _, k := range kinds {
-		names = append(names, k.name)
+	for _, s := range syntaxes {
+		names = append(names, s.name)
 	}
 	i := slices.Index(names, name)
 	if i < 0 {
-		return directive{}, diag.Errorf(diag.Pos{}, "there is no transformation %q", name).WithHint("%s", diag.Suggest(name, names))
+		return d, diag.Errorf(diag.Pos{}, "there is no transformation %q", name).WithHint("%s", diag.Suggest(name, names))
 	}
-	d := directive{kind: &kinds[i], on: 1}
 	if clause := onClause.FindStringSubmatch(rest); clause != nil {
 		on, err := wholeNumber(clause[1], 1)
 		if err != nil {
 			return d, err
 		}
-		d.on, rest = int(on), strings.TrimSuffix(rest, clause[0])
+		d.Skip, rest = int(on)-1, strings.TrimSuffix(rest, clause[0])
 	}
-	if d.args = ir.PragmaArguments(rest); !strings.HasPrefix(rest, "(") && d.kind.most == 1 && rest != "" {
-		d.args = []string{rest} // as in: unroll n / 2, which is then refused as a whole
+	s, args := syntaxes[i], &arguments{words: ir.PragmaArguments(rest)}
+	if !strings.HasPrefix(rest, "(") && s.most == 1 && rest != "" {
+		args.words = []string{rest} // as in: unroll n / 2, which is then refused as a whole
 	}
-	if len(d.args) < d.kind.least || len(d.args) > d.kind.most {
-		return d, diag.Errorf(diag.Pos{}, "%s does not take %s", name, diag.Count(len(d.args), "argument")).WithHint("write it as %s", d.kind.usage)
+	if len(args.words) < s.least || len(args.words) > s.most {
+		return d, diag.Errorf(diag.Pos{}, "%s does not take %s", name, diag.Count(len(args.words), "argument")).WithHint("write it as %s", s.usage)
 	}
-	return d, nil
+	d.Transformation = s.read(args)
+	return d, args.err
+}
+
+// arguments keeps the first fault in reading them.
+type arguments struct {
+	words []string
+	err   error
+}
+
+func each[T int64 | Function | Value](a *arguments, parse func(string) (T, error)) []T {
+	values := make([]T, len(a.words))
+	for i := 0; i < len(values) && a.err == nil; i++ {
+		values[i], a.err = parse(a.words[i])
+	}
+	return values
+}
+
+func (a *arguments) numbers(least int64) []int64 {
+	return each(a, func(word string) (int64, error) { return wholeNumber(word, least) })
+}
+
+func (a *arguments) number(otherwise, least int64) int64 {
+	return append(a.numbers(least), otherwise)[0]
 }
 
 func wholeNumber(text string, least int64) (int64, error) {
@@ -186,20 +134,47 @@ func wholeNumber(text string, least int64) (int64, error) {
 	return n, nil
 }
 
-func (d directive) numbers(least int64) (numbers []int64, err error) {
-	numbers = make([]int64, len(d.args))
-	for i := 0; i < len(numbers) && err == nil; i++ {
-		numbers[i], err = wholeNumber(d.args[i], least)
+func parseValue(setting string) (Value, error) {
+	name, text, _ := strings.Cut(setting, "=")
+	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return Value{}, fmt.Errorf("%s is not NAME=CONSTANT", setting)
 	}
-	return numbers, err
+	return Value{strings.TrimSpace(name), n}, nil
 }
 
-func (d directive) number(otherwise, least int64) (int64, error) {
-	numbers, err := d.numbers(least)
-	return append(numbers, otherwise)[0], err
+// HasPragmas reports whether b holds a pragma that Transform would apply.
+func HasPragmas(b ir.Block) bool {
+	for pragma := range ir.Find[*ir.Pragma](b) {
+		if ourPragma.MatchString(pragma.Text) {
+			return true
+		}
+	}
+	return false
 }
 
-func list(names []string) string { return strings.Join(names, ", ") }
+// Joins returns how many loops a pragma takes besides the one below it.
+func Joins(p *ir.Pragma) int {
+	if d, err := Parse(p.Text); err == nil && d.joins() {
+		return 1
+	}
+	return 0
+}
 
-// plainName makes a field path fit to start a new name.
-func plainName(path string) string { return strings.ReplaceAll(path, ".", "_") }
+// FirstReordering returns the first of b's pragmas that may change the order of its loads and stores, or nil.
+func FirstReordering(b ir.Block) *ir.Pragma {
+	// Unrolling keeps the order, except that it reads a loop's limit once for several iterations.
+	hasLimitInMemory := false
+	for loop := range ir.Find[*ir.Loop](b) {
+		hasLimitInMemory = hasLimitInMemory || ir.ReadsMemory(loop.Cond) || ir.IsInt(loop.Cond, 1)
+	}
+	for pragma := range ir.Find[*ir.Pragma](b) {
+		d, err := Parse(pragma.Text)
+		_, unrolls := d.Transformation.(Unroll)
+		_, specializes := d.Transformation.(Specialize)
+		if err == nil && (hasLimitInMemory || !unrolls && !specializes) {
+			return pragma
+		}
+	}
+	return nil
+}

@@ -14,7 +14,7 @@ func testFirst(f *ir.Func) {
 	liveness := analysis.Analyze(f)
 	f.Body = f.Body.Rewrite(func(s ir.Stmt) ir.Block {
 		loop, ok := s.(*ir.Loop)
-		if !ok || !ir.IsInt(loop.Cond, 1) {
+		if !ok {
 			return ir.Block{s}
 		}
 		head, leaves := exitOf(loop)
@@ -23,7 +23,7 @@ func testFirst(f *ir.Func) {
 		}
 		turned := *loop
 		turned.Cond, turned.Body = ir.Not(leaves), slices.Concat(head, loop.Body[len(head)+1:])
-		if recognise(&turned) == nil {
+		if analysis.AsFor(&turned) == nil {
 			return ir.Block{s}
 		}
 		if needed := liveness.Leaving(loop); slices.ContainsFunc(head.Assigned(), func(v *ir.Var) bool { return needed[v] }) {
@@ -33,44 +33,41 @@ func testFirst(f *ir.Func) {
 	})
 }
 
-// exitOf matches a body that starts with assignments and a test that leaves. It states that test in the values before them.
+// exitOf returns the assignments that lead a loop, and the condition that then leaves it, stated in the values before them.
 func exitOf(loop *ir.Loop) (head ir.Block, leaves ir.Expr) {
-	values := bindings{}
-	for _, s := range loop.Body {
-		if assign, ok := s.(*ir.Assign); ok && size(values.in(assign.Value)) < largestFollowed {
-			value := values.in(assign.Value)
-			if values[assign.Var] = value; effectsOf(head).leaves(value) { // so that the step of t = i - 1; i = t shows
-				s = &ir.Assign{At: assign.At, Var: assign.Var, Value: value}
-			}
-			head = append(head, s)
-			continue
+	written, cond := analysis.LeadingExit(loop)
+	values := analysis.Bindings{}
+	for _, s := range written {
+		assign := s.(*ir.Assign)
+		value := values.In(assign.Value)
+		if analysis.Size(value) >= analysis.LargestFollowed {
+			return nil, nil
 		}
-		if test, ok := s.(*ir.If); ok && len(test.Then) == 1 && len(test.Else) == 0 {
-			if jump, ok := test.Then[0].(*ir.Break); ok && jump.Label == loop.Label {
-				return head, values.in(test.Cond)
-			}
+		values[assign.Var] = value
+		if analysis.EffectsOf(head).Leaves(value) { // so that the step of t = i - 1; i = t shows
+			s = &ir.Assign{At: assign.At, Var: assign.Var, Value: value}
 		}
-		break
+		head = append(head, s)
 	}
-	return nil, nil
+	return head, values.In(cond)
 }
 
 // sinkTemporaries puts its value in the place of each variable that only names something for inner loops, such as
 // a row's offset. It works on the loops that have another within depth, so that these can change places.
 func sinkTemporaries(s ir.Stmt, depth int, liveness *analysis.Liveness) {
-	loop, _ := loopIn(s)
-	if depth < 2 || asCounted(s) == nil || !slices.ContainsFunc(loop.Body, isLoop) {
+	loop, isCounted := s.(*ir.For)
+	if depth < 2 || !isCounted || !slices.ContainsFunc(loop.Body, isLoop) {
 		return
 	}
-	exposed, _ := inflow(loop.Body)
+	exposed, _ := analysis.Inflow(loop.Body)
 	needed := liveness.Leaving(loop)
 	for i := 0; i < len(loop.Body); i++ {
 		assign, ok := loop.Body[i].(*ir.Assign)
-		if !ok || exposed[assign.Var] || needed[assign.Var] || size(assign.Value) >= largestFollowed {
+		if !ok || exposed[assign.Var] || needed[assign.Var] || analysis.Size(assign.Value) >= analysis.LargestFollowed {
 			continue
 		}
 		rest := loop.Body[i+1:]
-		if later := effectsOf(rest); later.assigns[assign.Var] || !later.leaves(assign.Value) {
+		if later := analysis.EffectsOf(rest); later.Assigns[assign.Var] || !later.Leaves(assign.Value) {
 			continue
 		}
 		substitute(rest, assign.Var, assign.Value)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -28,7 +29,7 @@ func usesIn(b ir.Block) (uses []use) {
 		}
 	}
 	for s := range b.All() {
-		always := slices.Contains(b, s)
+		always := slices.Contains(b, s) && !isLoop(s)
 		for _, e := range ir.Exprs(s) {
 			visit(*e, always)
 		}
@@ -39,35 +40,21 @@ func usesIn(b ir.Block) (uses []use) {
 	return uses
 }
 
-// offsets returns a's subscripts less b's, if each of those is a constant.
-func offsets(a, b ir.Access) ([]int64, bool) {
-	if a.Array != b.Array || len(a.Index) != len(b.Index) {
-		return nil, false
-	}
-	gaps := make([]int64, len(a.Index))
-	for i := range gaps {
-		gap := linearOf(a.Index[i], subscript).plus(linearOf(b.Index[i], subscript), -1)
-		if gaps[i] = gap.constant; len(gap.terms) > 0 {
-			return nil, false
-		}
-	}
-	return gaps, true
-}
-
 func sameElement(a, b ir.Access) bool {
-	gaps, ok := offsets(a, b)
+	gaps, ok := analysis.Offsets(a, b)
 	return ok && !slices.ContainsFunc(gaps, func(gap int64) bool { return gap != 0 })
 }
 
 // redirect returns a copy of b that finds some elements in variables. Stores reach memory too if through is true.
 func redirect(b ir.Block, holder func(ir.Access) *ir.Var, through bool) ir.Block {
-	b = duplicate(b).Rewrite(func(s ir.Stmt) ir.Block {
+	b = b.Duplicate().Rewrite(func(s ir.Stmt) ir.Block {
 		store, ok := s.(*ir.Store)
 		if !ok || holder(store.Access) == nil {
 			return ir.Block{s}
 		}
 		assign := &ir.Assign{At: store.At, Var: holder(store.Access), Value: store.Value}
-		if store.Value = assign.Var; through {
+		store.Value = assign.Var
+		if through {
 			return ir.Block{assign, store}
 		}
 		return ir.Block{assign}
@@ -85,33 +72,30 @@ func holderOf(a ir.Access) *ir.Var {
 	return &ir.Var{Name: plainName(a.Array.Name) + "_held", Elem: a.Array.Elem}
 }
 
-// entered returns whether the loop has any iteration.
-func (c *counted) entered() ir.Expr { return bindings{c.counter: c.start}.in(c.goesOn()) }
-
-// withCellsInVariables takes out of a loop the arrays in which it only touches a few fixed elements, and changes some.
-func (c *counted) withCellsInVariables() (loop *counted, before, after ir.Block) {
-	uses, changes := usesIn(c.body), effectsOf(ir.Block{c.stmt()})
-	var cells []ir.Access
+// withElementsPromoted takes out of a loop the arrays in which it only touches a few fixed elements, and changes some.
+func (c *counted) withElementsPromoted() (loop *counted, before, after ir.Block) {
+	uses, changes := usesIn(c.Body), analysis.EffectsOf(ir.Block{c.stmt()})
+	var elements []ir.Access
 	var holders []*ir.Var
-	cellOf := func(a ir.Access) int {
-		return slices.IndexFunc(cells, func(cell ir.Access) bool { return sameElement(a, cell) })
+	indexOf := func(a ir.Access) int {
+		return slices.IndexFunc(elements, func(element ir.Access) bool { return sameElement(a, element) })
 	}
 	for _, u := range uses {
 		interferes := func(other use) bool {
-			_, apart := offsets(other.Access, u.Access)
+			_, apart := analysis.Offsets(other.Access, u.Access)
 			return other.Array == u.Array && !apart
 		}
 		if !u.writes || !slices.ContainsFunc(uses, func(other use) bool { return other.always && sameElement(other.Access, u.Access) }) ||
-			cellOf(u.Access) >= 0 || slices.ContainsFunc(u.Index, func(e ir.Expr) bool { return !changes.leaves(e) }) || slices.ContainsFunc(uses, interferes) {
+			indexOf(u.Access) >= 0 || slices.ContainsFunc(u.Index, func(e ir.Expr) bool { return !changes.Leaves(e) }) || slices.ContainsFunc(uses, interferes) {
 			continue
 		}
 		v := holderOf(u.Access)
-		cells, holders = append(cells, u.Access), append(holders, v)
+		elements, holders = append(elements, u.Access), append(holders, v)
 		before = append(before, c.assign(v, &ir.Load{Access: u.Access}))
 		after = append(after, &ir.Store{At: c.At, Access: ir.Access{Array: u.Array, Index: slices.Clone(u.Index)}, Value: v})
 	}
-	return c.with(redirect(c.body, func(a ir.Access) *ir.Var {
-		if i := cellOf(a); i >= 0 {
+	return c.with(redirect(c.Body, func(a ir.Access) *ir.Var {
+		if i := indexOf(a); i >= 0 {
 			return holders[i]
 		}
 		return nil
@@ -129,7 +113,7 @@ const longestWindow = 8
 
 // lag returns how many iterations ago the leader touched what a touches now.
 func (w *window) lag(a ir.Access) (int, bool) {
-	gaps, ok := offsets(w.leader, a)
+	gaps, ok := analysis.Offsets(w.leader, a)
 	moving := slices.IndexFunc(w.stride, func(step int64) bool { return step != 0 })
 	if !ok {
 		return 0, false
@@ -142,14 +126,14 @@ func (w *window) lag(a ir.Access) (int, bool) {
 }
 
 func (c *counted) shifted(a ir.Access, counter ir.Expr) ir.Access {
-	return ir.Access{Array: a.Array, Index: bindings{c.counter: counter}.inAll(a.Index)}
+	return ir.Access{Array: a.Array, Index: analysis.Bindings{c.Counter: counter}.InAll(a.Index)}
 }
 
 // windowFor returns the window that u leads, or nil. Its ends are touched in every iteration, so all of it is within bounds.
-func (c *counted) windowFor(u use, uses []use, changes effects) *window {
-	stride, ok := offsets(c.shifted(u.Access, c.after(c.counter, ir.Int(1))), u.Access)
+func (c *counted) windowFor(u use, uses []use, changes analysis.Effects) *window {
+	stride, ok := analysis.Offsets(c.shifted(u.Access, c.after(c.Counter, ir.Int(1))), u.Access)
 	if !ok || !u.always || !slices.ContainsFunc(stride, func(step int64) bool { return step != 0 }) ||
-		slices.ContainsFunc(u.Index, func(e ir.Expr) bool { return !changes.leaves(e) }) {
+		slices.ContainsFunc(u.Index, func(e ir.Expr) bool { return !changes.Leaves(e) }) {
 		return nil
 	}
 	w, last := &window{leader: u.Access, stride: stride}, 0
@@ -181,15 +165,14 @@ func (w *window) isDisturbed(m *model) bool {
 			if w.holder(member.Access) == nil {
 				return false
 			}
-			_, _, meets := m.meeting(&store, &member)
-			return meets
+			return m.meeting(&store, &member) != nil
 		})
 	})
 }
 
 func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 	c := asCounted(s)
-	if hasLoop(c.body) {
+	if hasLoop(c.Body) {
 		return nil, errors.New("it is for an innermost loop")
 	}
 	m, err := t.modelOf(ir.Block{s}, extent{depth: 1})
@@ -206,7 +189,7 @@ func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 		return nil
 	}
 	var before, first, last ir.Block
-	uses, changes := usesIn(c.body), effectsOf(c.body)
+	uses, changes := usesIn(c.Body), analysis.EffectsOf(c.Body)
 	for _, u := range uses {
 		w := c.windowFor(u, uses, changes)
 		if w == nil || len(w.holders) < 2 || holder(u.Access) != nil || w.isDisturbed(m) {
@@ -214,7 +197,7 @@ func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 		}
 		windows, first = append(windows, w), append(first, c.assign(w.holders[0], &ir.Load{Access: w.leader}))
 		for ago := len(w.holders) - 1; ago > 0; ago-- {
-			before = append(before, c.assign(w.holders[ago], &ir.Load{Access: c.shifted(w.leader, c.after(c.start, ir.Int(-ago)))}))
+			before = append(before, c.assign(w.holders[ago], &ir.Load{Access: c.shifted(w.leader, c.after(c.Start, ir.Int(-ago)))}))
 			last = append(last, c.assign(w.holders[ago], w.holders[ago-1]))
 		}
 	}
@@ -224,5 +207,5 @@ func (t *transformer) reuse(s ir.Stmt) (ir.Block, error) {
 	if m.isConsulted {
 		t.premise.join(m.relied())
 	}
-	return append(when(c.entered(), before), c.with(slices.Concat(first, redirect(c.body, holder, true), last)).stmt()), nil
+	return append(when(c.entered(), before), c.with(slices.Concat(first, redirect(c.Body, holder, true), last)).stmt()), nil
 }

@@ -42,7 +42,7 @@ func (t *transformer) block(s ir.Stmt, sizes []int64) (ir.Block, error) {
 	t.expandScalars(m, sizes)
 	return t.reschedule(m, ir.Block{s}, func(p *piece) (rows []row) {
 		for d, l := range p.levels {
-			rows = append(rows, row{form: atom(l.iteration), tile: sizes[d], source: l}, fixed(p.places[d+1]))
+			rows = append(rows, row{time{Form: analysis.Whole(l.iteration), Tile: sizes[d]}, l}, fixed(p.places[d+1]))
 		}
 		for _, l := range p.levels {
 			rows = append(rows, l.row())
@@ -76,12 +76,12 @@ func (t *transformer) expandScalars(m *model, sizes []int64) {
 			expanded[v] = true
 			for d, outer := range around {
 				if bits.OnesCount64(uint64(sizes[d])) > 1 { // then placeInTile needs all of its bits
-					m.add(func(p *prover) { p.require(p.rangeOf(outer.iteration).times(exactly(2)).fits(opgraph.I32)) })
+					m.add(func(p *prover) { p.require(p.rangeOf(outer.iteration).Times(analysis.Exactly(2)).Fits(opgraph.I32)) })
 				}
 			}
-			cell := ir.Access{Array: t.newArray(v, points), Index: []ir.Expr{element}}
+			slot := ir.Access{Array: t.newArray(v, points), Index: []ir.Expr{element}}
 			for _, p := range inside {
-				m.spill(p, v, cell, around)
+				m.spill(p, v, slot, around)
 			}
 		}
 	}
@@ -91,24 +91,24 @@ func placeInTile(iteration ir.Expr, size int64) ir.Expr {
 	if bits.OnesCount64(uint64(size)) == 1 {
 		return ir.Apply(opgraph.And, iteration, ir.Int(int(size-1)))
 	}
-	return ir.Apply(opgraph.Sub, iteration, ir.Apply(opgraph.Mul, floorOf(iteration, size), ir.Int(int(size))))
+	return ir.Apply(opgraph.Sub, iteration, ir.Apply(opgraph.Mul, analysis.Floor(iteration, size), ir.Int(int(size))))
 }
 
-// spill makes a piece take v from a cell, and leave it there.
-func (m *model) spill(p *piece, v *ir.Var, cell ir.Access, around []*level) {
+// spill makes a piece take v from an element of an array, and leave it there.
+func (m *model) spill(p *piece, v *ir.Var, slot ir.Access, around []*level) {
 	at := p.levels[0].At
-	exposed, defined := inflow(p.body)
+	exposed, defined := analysis.Inflow(p.body)
 	assigns := slices.Contains(p.body.Assigned(), v)
 	if exposed[v] || assigns && !defined[v] {
-		p.body = slices.Concat(ir.Block{&ir.Assign{At: at, Var: v, Value: &ir.Load{Access: cell}}}, p.body)
+		p.body = slices.Concat(ir.Block{&ir.Assign{At: at, Var: v, Value: &ir.Load{Access: slot}}}, p.body)
 	}
 	if assigns {
-		p.body = append(slices.Clip(p.body), &ir.Store{At: at, Access: cell, Value: v})
+		p.body = append(slices.Clip(p.body), &ir.Store{At: at, Access: slot, Value: v})
 	}
 	for i := range p.accesses {
 		for _, l := range around {
 			if a := &p.accesses[i]; a.variable == v {
-				a.indices = append(a.indices, index{form: atom(l.iteration), isAffine: true})
+				a.indices = append(a.indices, subscript{Form: analysis.Whole(l.iteration), IsAffine: true})
 			}
 		}
 	}
@@ -121,11 +121,11 @@ func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
 		return nil, err
 	}
 	if len(names) == 0 {
-		names = []string{deepest.levels[1].counter.Name, deepest.levels[0].counter.Name}
+		names = []string{deepest.levels[1].Counter.Name, deepest.levels[0].Counter.Name}
 	}
 	sorted := func(p *piece) []*level {
 		return slices.SortedStableFunc(slices.Values(p.levels), func(a, b *level) int {
-			return slices.Index(names, a.counter.Name) - slices.Index(names, b.counter.Name)
+			return slices.Index(names, a.Counter.Name) - slices.Index(names, b.Counter.Name)
 		})
 	}
 	named := slices.IndexFunc(m.pieces, func(p *piece) bool { return slices.Equal(counterNames(sorted(p)), names) })
@@ -133,7 +133,7 @@ func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
 		return nil, fmt.Errorf("it takes the counters of the nest, %s, in their new order", list(counterNames(deepest.levels)))
 	}
 	kept := 0
-	for own := m.pieces[named].levels; kept < len(names) && own[kept].counter.Name == names[kept]; {
+	for own := m.pieces[named].levels; kept < len(names) && own[kept].Counter.Name == names[kept]; {
 		kept++
 	}
 	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
@@ -148,7 +148,7 @@ func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
 
 func counterNames(levels []*level) (names []string) {
 	for _, l := range levels {
-		names = append(names, l.counter.Name)
+		names = append(names, l.Counter.Name)
 	}
 	return names
 }
@@ -162,18 +162,18 @@ func (t *transformer) skew(s ir.Stmt, factor int64) (ir.Block, error) {
 	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
 		rows := p.written(0)
 		if len(p.levels) == 2 {
-			rows[3].form = rows[3].form.plus(rows[1].form, factor)
+			rows[3].Form = rows[3].Form.Plus(rows[1].Form, factor)
 		}
 		return rows
 	})
 }
 
 // schedule runs a perfect nest in the order of some affine functions of its counters.
-func (t *transformer) schedule(s ir.Stmt, functions []function) (ir.Block, error) {
+func (t *transformer) schedule(s ir.Stmt, functions []Function) (ir.Block, error) {
 	sinkTemporaries(s, anyDepth, analysis.Analyze(t.function))
 	depth := 1
-	for c, d := asCounted(s), 1; c != nil; c, d = soleLoop(c.body), d+1 {
-		if slices.ContainsFunc(functions, func(f function) bool { return f.mentions(c.counter.Name) }) {
+	for c, d := asCounted(s), 1; c != nil; c, d = soleLoop(c.Body), d+1 {
+		if slices.ContainsFunc(functions, func(f Function) bool { return f.mentions(c.Counter.Name) }) {
 			depth = d
 		}
 	}
@@ -200,6 +200,9 @@ func soleLoop(b ir.Block) *counted {
 // fuse runs iteration k of the second loop right after iteration k + shift of the first.
 func (t *transformer) fuse(first, second ir.Stmt, shift int64) (ir.Block, error) {
 	loops := ir.Block{first, second}
+	if err := requireCounted(first); err != nil {
+		return nil, err
+	}
 	if asCounted(second) == nil {
 		return nil, errors.New("the next loop is not a counted one; together runs any independent loops side by side")
 	}
@@ -207,16 +210,16 @@ func (t *transformer) fuse(first, second ir.Stmt, shift int64) (ir.Block, error)
 	if err != nil {
 		return nil, err
 	}
-	origin := func(l *level) linear {
-		if start, ok := m.affine(l.start, exact); ok && l.step == 1 {
+	origin := func(l *level) analysis.Form {
+		if start, ok := m.Affine(analysis.FormOf(l.Start, analysis.Exact)); ok && l.Step == 1 {
 			return start
 		}
-		return linear{}
+		return analysis.Form{}
 	}
 	fused, err := t.reschedule(m, loops, func(p *piece) []row {
 		own := p.levels[0].row()
 		if p.places[0] > 0 {
-			own.form = own.form.plus(origin(p.levels[0]), -1).plus(origin(m.levels[0]), 1).plus(number(shift), 1)
+			own.Form = own.Form.Minus(origin(p.levels[0])).Plus(origin(m.levels[0]), 1).Offset(shift)
 		}
 		return []row{own, fixed(p.places[0])}
 	})
@@ -244,9 +247,9 @@ func (t *transformer) distribute(s ir.Stmt) (ir.Block, error) {
 	}
 	c := asCounted(s)
 	var loops ir.Block
-	for start, end := 0, 1; end <= len(c.body); end++ {
-		if end == len(c.body) || !joined[end] {
-			loops, start = append(loops, c.with(c.body[start:end:end]).stmt()), end
+	for start, end := 0, 1; end <= len(c.Body); end++ {
+		if end == len(c.Body) || !joined[end] {
+			loops, start = append(loops, c.with(c.Body[start:end:end]).stmt()), end
 		}
 	}
 	if len(loops) < 2 {

@@ -7,53 +7,55 @@ import (
 	"fmt"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
 
-// withNext adapts a transformation of two loops. What stands between them moves above the first or below the second.
-func withNext(transform func(t *transformer, first, second ir.Stmt, d directive) (ir.Block, error)) func(*transformer, site, directive) error {
-	return func(t *transformer, s site, d directive) error {
-		rest := (*s.block)[s.index+1:]
-		next := slices.IndexFunc(rest, isLoop)
-		if next < 0 {
-			return errors.New("no second loop follows in the same block")
-		}
-		first, second := s.stmt(), rest[next]
-		var above, below ir.Block
-		for _, between := range rest[:next] {
-			if interference(slices.Concat(ir.Block{first}, below), ir.Block{between}) == nil {
-				above = append(above, between)
-			} else if err := interference(ir.Block{between}, ir.Block{second}); err == nil {
-				below = append(below, between)
-			} else {
-				return fmt.Errorf("line %d must stay between the two loops: %w", between.Position().Line, err)
-			}
-		}
-		t.region.covering(second)
-		s.replace(next+2, slices.Concat(above, ir.Block{first, second}, below))
-		s.index += len(above)
-		joined, err := transform(t, first, second, d)
-		if err == nil {
-			t.commit(s, 2, joined)
-		}
-		return err
+// onTwo transforms a loop and the next. What stands between them moves above the first or below the second.
+func (t *transformer) onTwo(s site, transform func(first, second ir.Stmt) (ir.Block, error)) error {
+	rest := (*s.block)[s.index+1:]
+	next := slices.IndexFunc(rest, isLoop)
+	if next < 0 {
+		return errors.New("no second loop follows in the same block")
 	}
+	first, second := s.stmt(), rest[next]
+	var above, below ir.Block
+	for _, between := range rest[:next] {
+		if interference(slices.Concat(ir.Block{first}, below), ir.Block{between}) == nil {
+			above = append(above, between)
+		} else if err := interference(ir.Block{between}, ir.Block{second}); err == nil {
+			below = append(below, between)
+		} else {
+			return fmt.Errorf("line %d must stay between the two loops: %w", between.Position().Line, err)
+		}
+	}
+	t.region.covering(second)
+	s.replace(next+2, slices.Concat(above, ir.Block{first, second}, below))
+	s.index += len(above)
+	joined, err := transform(first, second)
+	if err == nil {
+		t.commit(s, 2, joined)
+	}
+	return err
 }
 
 // interference names what keeps two blocks in their order.
 func interference(a, b ir.Block) error {
-	if way := escapes(slices.Concat(a, b)); way != nil {
+	if way := analysis.Escape(slices.Concat(a, b)); way != nil {
 		return fmt.Errorf("control may leave at line %d", way.Position().Line)
 	}
 	for _, pair := range [][2]ir.Block{{a, b}, {b, a}} {
-		other := effectsOf(pair[1])
+		other := analysis.EffectsOf(pair[1])
 		for s := range pair[0].All() {
 			var name string
-			if store, ok := s.(*ir.Store); ok && (other.loads[store.Array] || other.stores[store.Array]) {
+			if store, ok := s.(*ir.Store); ok && (other.Loads[store.Array] || other.Stores[store.Array]) {
 				name = store.Array.Name
-			} else if assign, ok := s.(*ir.Assign); ok && (other.reads[assign.Var] || other.assigns[assign.Var]) {
-				name = assign.Var.Name
+			}
+			for _, v := range ir.Targets(s) {
+				if other.Reads[*v] || other.Assigns[*v] {
+					name = (*v).Name
+				}
 			}
 			if name != "" {
 				return fmt.Errorf("line %d changes %s, which the code at line %d uses too", s.Position().Line, name, pair[1][0].Position().Line)
@@ -65,8 +67,8 @@ func interference(a, b ir.Block) error {
 
 func (t *transformer) together(first, second ir.Stmt) (ir.Block, error) {
 	// The first loop gets its own copy of each variable that both merely work with, such as a counter.
-	own, needed := bindings{}, t.neededAfter(first)
-	exposed, _ := inflow(ir.Block{first})
+	own, needed := analysis.Bindings{}, t.neededAfter(first)
+	exposed, _ := analysis.Inflow(ir.Block{first})
 	for _, v := range (ir.Block{first}).Assigned() {
 		if !exposed[v] && !needed[v] {
 			own[v] = twin(v)
@@ -78,7 +80,7 @@ func (t *transformer) together(first, second ir.Stmt) (ir.Block, error) {
 			t.premise.add(func(p *prover) { p.test(c.trips(), inCount) })
 		}
 	}
-	first = own.apply(duplicate(ir.Block{first}))[0]
+	first = own.Apply(ir.Block{first}.Duplicate())[0]
 	if err := interference(ir.Block{first}, ir.Block{second}); err != nil {
 		return nil, fmt.Errorf("the loops are not independent: %w", err)
 	}
@@ -91,15 +93,15 @@ func (t *transformer) together(first, second ir.Stmt) (ir.Block, error) {
 
 // inStep runs as many iterations as the longer loop has.
 func inStep(loops ...*counted) (result ir.Block) {
-	joined := &counted{At: loops[0].At, counter: ir.NewVar("step", opgraph.I32), start: ir.Int(0), step: 1}
+	joined := &counted{ir.For{At: loops[0].At, Counter: ir.NewVar("step", opgraph.I32), Start: ir.Int(0), Step: 1}}
 	trips := func(c *counted) ir.Expr { return ir.Convert(c.trips(), opgraph.I32) }
-	joined.limit = extreme(true, trips(loops[0]), trips(loops[1]))
+	joined.Limit = analysis.Extreme(true, trips(loops[0]), trips(loops[1]))
 	for _, c := range loops {
-		body := substitute(duplicate(c.body), c.counter, c.after(c.start, joined.counter))
-		if !ir.Equal(trips(c), joined.limit) {
-			body = when(ir.Apply(opgraph.Slt, joined.counter, trips(c)), body)
+		body := substitute(c.Body.Duplicate(), c.Counter, c.after(c.Start, joined.Counter))
+		if !ir.Equal(trips(c), joined.Limit) {
+			body = when(ir.Apply(opgraph.Slt, joined.Counter, trips(c)), body)
 		}
-		joined.body, result = append(joined.body, body...), append(result, c.assign(c.counter, c.past(c.trips())))
+		joined.Body, result = append(joined.Body, body...), append(result, c.assign(c.Counter, c.past(c.trips())))
 	}
 	return slices.Concat(ir.Block{joined.stmt()}, result)
 }
@@ -108,22 +110,23 @@ func inStep(loops ...*counted) (result ir.Block) {
 func untilBothEnd(loops ...ir.Stmt) (result ir.Block) {
 	joined := &ir.Loop{At: ir.At{Pos: loops[0].Position()}, Label: &ir.Label{Name: "both"}, Cond: ir.Int(0)}
 	for _, s := range loops {
-		loop, _ := loopIn(s)
+		loop, _ := s.(*ir.Loop)
+		if c := asCounted(s); c != nil {
+			var start ir.Stmt
+			start, loop = c.Expand()
+			result = append(result, start)
+		}
 		runs, end := ir.NewVar("runs", opgraph.I32), &ir.Label{Name: "next"}
 		set := func(e ir.Expr) ir.Stmt { return &ir.Assign{At: loop.At, Var: runs, Value: e} }
-		cond := loop.Cond
-		if c := asCounted(s); c != nil {
-			result, cond = append(result, c.assign(c.counter, c.start)), c.goesOn()
-		}
-		body := iteration(loop).Rewrite(func(s ir.Stmt) ir.Block {
+		body := analysis.Iteration(loop).Rewrite(func(s ir.Stmt) ir.Block {
 			if jump, ok := s.(*ir.Break); ok && jump.Label == loop.Label {
 				return ir.Block{set(ir.Int(0)), &ir.Break{At: jump.At, Label: end}}
 			}
 			return ir.Block{s}
 		})
-		result = append(result, set(ir.Truth(cond)))
+		result = append(result, set(ir.Truth(loop.Cond)))
 		joined.Cond = ir.Apply(opgraph.Or, joined.Cond, runs)
-		joined.Body = append(joined.Body, when(runs, ir.Block{&ir.Scope{At: loop.At, Label: end, Body: append(body, set(ir.Truth(cond)))}})...)
+		joined.Body = append(joined.Body, when(runs, ir.Block{&ir.Scope{At: loop.At, Label: end, Body: append(body, set(ir.Truth(loop.Cond)))}})...)
 	}
-	return append(result, wrap(joined, nil))
+	return append(result, joined)
 }

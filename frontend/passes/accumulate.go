@@ -43,7 +43,7 @@ func (t *tails) accumulations() []deferral {
 // truth defers the r != 0 that is left of "x && f()" and "x || f()".
 func (t *tails) truth() deferral {
 	result := t.f.Results[0]
-	var alike []*sequel
+	var alike []*continuation
 	for _, s := range t.altering {
 		if zeroAlike, tested := zeroWith(s.results[0], s.call.Results[0]); zeroAlike && tested {
 			alike = append(alike, s)
@@ -65,12 +65,6 @@ func zeroWith(e ir.Expr, r *ir.Var) (alike, tested bool) {
 	return alike && op.Code == opgraph.Cast && (tested || op.Form.Type.Bits() >= op.From.Bits()), tested
 }
 
-// keepsBits reports whether op is a conversion that a result of type scalar can do without under +, * and bitwise
-// operations: it changes no bit of an integer result, and only the rounding of a float.
-func keepsBits(op *ir.Op, scalar opgraph.Type) bool {
-	return op.Code == ir.Conversion(scalar, scalar) && op.Form.Type.Bits() >= scalar.Bits()
-}
-
 // monoid is an associative and commutative operation.
 type monoid struct {
 	identity ir.Expr
@@ -83,7 +77,7 @@ func monoidOf(code opgraph.Opcode, identity ir.Expr) monoid {
 		identity: identity,
 		combine:  func(a, b ir.Expr) ir.Expr { return ir.Apply(code, a, b) },
 		operands: func(op *ir.Op) []ir.Expr {
-			if op.Code == code && op.Type() == identity.Type() || code.IsModular() && (op.Code == code || keepsBits(op, identity.Type())) {
+			if op.Code == code && op.Type() == identity.Type() || code.IsModular() && (op.Code == code || analysis.KeepsBits(op, identity.Type())) {
 				return op.Args
 			}
 			return nil
@@ -92,12 +86,11 @@ func monoidOf(code opgraph.Opcode, identity ir.Expr) monoid {
 }
 
 func extremum(scalar opgraph.Type, greatest bool) monoid {
-	less, atMost, most := opgraph.Ult, opgraph.Ule, opgraph.Word(math.MaxUint64)>>(64-scalar.Bits())
-	least := opgraph.Word(0)
+	less, atMost := analysis.BySign(scalar, opgraph.Slt, opgraph.Ult), analysis.BySign(scalar, opgraph.Sle, opgraph.Ule)
+	low, high := analysis.Ends(scalar)
+	least, most := opgraph.Word(low), opgraph.Word(high)
 	if scalar.IsFloat() {
 		less, atMost, least, most = opgraph.Flt, opgraph.Fle, scalar.FromFloat(math.Inf(-1)), scalar.FromFloat(math.Inf(1))
-	} else if scalar.IsSigned() {
-		less, atMost, least, most = opgraph.Slt, opgraph.Sle, ^(most >> 1), most>>1
 	}
 	identity, picked := most, 0
 	if greatest {
@@ -155,7 +148,7 @@ func unpromoted(e ir.Expr, narrow opgraph.Type) ir.Expr {
 		if !isOp {
 			return e
 		}
-		a, b := beforePromotion(op.Args[max(len(op.Args)-2, 0)], narrow), beforePromotion(op.Args[len(op.Args)-1], narrow)
+		a, b := analysis.BeforePromotion(op.Args[max(len(op.Args)-2, 0)], narrow), analysis.BeforePromotion(op.Args[len(op.Args)-1], narrow)
 		switch ordering, orders := orderings[op.Code]; {
 		case a == nil || b == nil:
 		case orders:
@@ -167,20 +160,6 @@ func unpromoted(e ir.Expr, narrow opgraph.Type) ir.Expr {
 		}
 		return e
 	})
-}
-
-// beforePromotion returns the value of the narrow type that the int e stands for, or nil.
-func beforePromotion(e ir.Expr, narrow opgraph.Type) ir.Expr {
-	if e.Type() != opgraph.I32 {
-		return nil
-	}
-	if n, known := ir.IntValue(e); known && ir.IsInt(ir.Number(narrow, n), n) {
-		return ir.Number(narrow, n)
-	}
-	if op, isOp := e.(*ir.Op); isOp && op.Code == opgraph.Cast && op.From == narrow {
-		return op.Args[0]
-	}
-	return nil
 }
 
 // others returns the x for which e combines r with each x, or false if e does something else.
@@ -264,7 +243,7 @@ func (g ring) lineIn(e ir.Expr, r *ir.Var) (line, bool) {
 		return line{g.zero, ir.Convert(e, g.scalar)}, true
 	case !isOp:
 		return line{g.one, g.zero}, e == ir.Expr(r)
-	case keepsBits(op, g.scalar):
+	case analysis.KeepsBits(op, g.scalar):
 		return g.lineIn(op.Args[0], r)
 	case op.Code == opgraph.Fneg:
 		return g.lineIn(ir.Apply(g.mul, op.Args[0], ir.Number(op.Type(), -1)), r)

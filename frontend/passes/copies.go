@@ -83,17 +83,3 @@ func renameVars(b ir.Block, renamed map[*ir.Var]*ir.Var) {
 		}
 	}
 }
-
-// renameLabels gives the loops and scopes in b labels of their own.
-func renameLabels(b ir.Block) {
-	fresh := map[*ir.Label]*ir.Label{}
-	for s := range b.All() {
-		place := ir.LabelPlace(s)
-		if place != nil && !ir.IsJump(s) {
-			fresh[*place] = new(**place)
-		}
-		if place != nil && fresh[*place] != nil {
-			*place = fresh[*place]
-		}
-	}
-}

@@ -56,7 +56,7 @@ func inlineCalls(p *ir.Program, f *ir.Func, wanted map[string]*ir.Func) (err err
 		}
 		callee := wanted[call.Callee]
 		if size += callee.Body.Count(); size > maxStatements {
-			err = diag.Errorf(call.Pos, "with its calls inlined, %s has more than %d statements", f.Name, maxStatements).WithHint("choose a smaller kernel with --func")
+			err = diag.Errorf(call.Pos, "with its calls inlined, %s has more than %d statements", f.Name, maxStatements).WithHint("choose a smaller kernel with %s", diag.Func)
 			return ir.Block{s}
 		}
 		shareLocals(p, callee)
@@ -95,7 +95,7 @@ func expand(call *ir.Call, callee *ir.Func) ir.Block {
 	body, end := callee.Body.Clone(), &ir.Label{Name: callee.Name}
 	redirect(body, views)
 	renameVars(body, fresh)
-	renameLabels(body)
+	body.RenameLabels()
 	start = append(start, &ir.Scope{At: call.At, Label: end, Body: ir.ReturningTo(body, end)})
 	for i, result := range call.Results {
 		start = append(start, &ir.Assign{At: call.At, Var: result, Value: fresh[callee.Results[i]]})

@@ -6,6 +6,7 @@ package passes
 import (
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/analysis/footprint"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/nest"
@@ -15,12 +16,12 @@ import (
 // AssumeApart removes the guards of a program, which the passes do not know. Where the program's own
 // calls may make a function's arrays overlap, its guards' bodies stay.
 func AssumeApart(p *ir.Program) {
-	al := findAliases(p)
+	al := analysis.FindAliases(p)
 	for _, f := range p.Funcs {
 		if !ir.Has[*ir.Guard](f.Body) {
 			continue
 		}
-		if al.sharedIn(f) != nil {
+		if al.SharedIn(f) != nil {
 			f.Body = withGuardsTaken(f.Body)
 			continue
 		}
@@ -106,14 +107,14 @@ func DropPragmas(p *ir.Program) (dropped bool) {
 
 // transformLoops applies the pragmas. Those that reorder accesses rely on arrays being apart.
 func transformLoops(p *ir.Program, o Options) error {
-	al := findAliases(p)
+	al := analysis.FindAliases(p)
 	for _, f := range p.Funcs {
 		pragma := nest.FirstReordering(f.Body)
 		if pragma == nil {
 			continue
 		}
 		p.AssumesApart = true
-		if shared := al.sharedIn(f); shared != nil {
+		if shared := al.SharedIn(f); shared != nil {
 			return diag.Errorf(pragma.Pos, "#pragma %s: %s was not inlined, and a call may make its %s overlap with another array", pragma.Text, f.Name, shared.Name).
 				WithHint("run the pass inline first, or declare %s restrict if it never overlaps", shared.Name)
 		}
@@ -204,7 +205,7 @@ func asWritten(p *ir.Program, f *ir.Func, written *ir.Program) ir.Block {
 		}
 	}
 	renameVars(body, own)
-	renameLabels(body)
+	body.RenameLabels()
 	if !alwaysJumps(body) {
 		body = append(body, &ir.Return{At: ir.At{Pos: f.Pos}})
 	}

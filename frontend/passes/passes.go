@@ -1,4 +1,6 @@
 // Package passes holds the transformations of the IR. Each keeps the results of every run that does not fault.
+//
+// This package may change in any release.
 package passes
 
 import (

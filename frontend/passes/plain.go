@@ -207,7 +207,7 @@ func (w *worker) bodyOf(v *variant) ir.Block {
 	body := v.source.Body.Clone()
 	redirect(body, views)
 	renameVars(body, renamed)
-	renameLabels(body)
+	body.RenameLabels()
 	for call := range ir.Find[*ir.Call](body) {
 		if callee := w.program.Func(call.Callee); slices.Contains(w.cycle, callee) {
 			arrays := make([]*ir.Array, len(call.Args))

@@ -89,7 +89,7 @@ func specialCopy(p *ir.Program, f *ir.Func, constants map[*ir.Var]ir.Expr) *ir.F
 	}
 	ir.ReplaceArrays(c.Body, arrays)
 	renameVars(c.Body, fresh)
-	renameLabels(c.Body)
+	c.Body.RenameLabels()
 	simplifyFunc(c)
 	return c
 }

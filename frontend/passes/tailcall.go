@@ -24,25 +24,25 @@ type tails struct {
 	f        *ir.Func
 	at       ir.At
 	live     *analysis.Liveness
-	aliases  aliases
+	aliases  analysis.Aliases
 	fastMath bool
-	bare     []*sequel // nothing follows these calls
-	storing  []*sequel // these pass the results on after a store
-	altering []*sequel // these change the only result
+	bare     []*continuation // nothing follows these calls
+	storing  []*continuation // these pass the results on after a store
+	altering []*continuation // these change the only result
 }
 
 func loopTailCalls(p *ir.Program, options Options) error {
 	recursive, err := makePlain(p)
 	for _, f := range recursive {
 		simplifyFunc(f)
-		t := &tails{f: f, at: ir.At{Pos: f.Pos}, live: analysis.Analyze(f), aliases: findAliases(p), fastMath: options.FastMath}
-		for _, s := range findSequels(f) {
+		t := &tails{f: f, at: ir.At{Pos: f.Pos}, live: analysis.Analyze(f), aliases: analysis.FindAliases(p), fastMath: options.FastMath}
+		for _, s := range findContinuations(f) {
 			switch {
 			case s.passesOn() && s.store == nil:
 				t.bare = append(t.bare, s)
 			case s.passesOn():
 				t.storing = append(t.storing, s)
-			case s.store == nil && len(s.results) == 1 && !t.aliases.mayChange(f, s.results[0]):
+			case s.store == nil && len(s.results) == 1 && !t.aliases.MayChange(f, s.results[0]):
 				t.altering = append(t.altering, s)
 			}
 		}
@@ -73,11 +73,11 @@ func (t *tails) bestDeferral() deferral {
 func (t *tails) loop(instead map[*ir.Call]ir.Block) ir.Block {
 	again, done := &ir.Label{Name: "again"}, &ir.Label{Name: "done"}
 	body, originals := t.f.Body.Clone(), slices.Collect(ir.Find[*ir.Call](t.f.Body))
-	renameLabels(body)
+	body.RenameLabels()
 	jumps := map[ir.Stmt]ir.Block{}
 	for i, call := range slices.Collect(ir.Find[*ir.Call](body)) {
 		record, deferred := instead[originals[i]]
-		if deferred || slices.ContainsFunc(t.bare, func(s *sequel) bool { return s.call == originals[i] }) {
+		if deferred || slices.ContainsFunc(t.bare, func(s *continuation) bool { return s.call == originals[i] }) {
 			jumps[call] = slices.Concat(record, enter(t.f, call, t.live), ir.Block{&ir.Continue{At: call.At, Label: again}})
 		}
 	}
@@ -121,20 +121,20 @@ func peelBaseCase(loop *ir.Loop) ir.Block {
 func (t *tails) assign(v *ir.Var, e ir.Expr) ir.Stmt { return &ir.Assign{At: t.at, Var: v, Value: e} }
 
 // once defers work that has the same effect however often it is done.
-func (t *tails) once(sequels []*sequel, work ir.Stmt) deferral {
+func (t *tails) once(continuations []*continuation, work ir.Stmt) deferral {
 	called := ir.NewVar("called", opgraph.I32)
 	d := deferral{
 		before: ir.Block{t.assign(called, ir.Int(0))}, after: ir.Block{&ir.If{At: t.at, Cond: called, Then: ir.Block{work}}},
 		instead: map[*ir.Call]ir.Block{},
 	}
-	for _, s := range sequels {
+	for _, s := range continuations {
 		d.instead[s.call] = ir.Block{t.assign(called, ir.Int(1))}
 	}
 	return d
 }
 
-// atEnd returns an expression of a sequel for use after the loop, or nil unless it is the same at every depth.
-func (t *tails) atEnd(s *sequel, e ir.Expr) ir.Expr {
+// atEnd returns an expression of a continuation for use after the loop, or nil unless it is the same at every depth.
+func (t *tails) atEnd(s *continuation, e ir.Expr) ir.Expr {
 	steady, final := steadyParams(t.f), map[*ir.Var]ir.Expr{}
 	for i, result := range s.call.Results {
 		final[result] = t.f.Results[i]
@@ -148,7 +148,7 @@ func (t *tails) atEnd(s *sequel, e ir.Expr) ir.Expr {
 // lastStore defers a store that writes the same value to the same element at every depth.
 func (t *tails) lastStore() deferral {
 	var common *ir.Store
-	var alike []*sequel
+	var alike []*continuation
 	for _, s := range t.storing {
 		store := &ir.Store{At: s.store.At, Access: ir.Access{Array: s.store.Array}, Value: t.atEnd(s, s.store.Value)}
 		for _, index := range s.store.Index {
@@ -198,7 +198,7 @@ func (t *tails) replayedStores() deferral {
 
 func (t *tails) loadsStored(b ir.Block) (found bool) {
 	b.Inspect(func(e ir.Expr) {
-		found = found || slices.ContainsFunc(t.storing, func(s *sequel) bool { return t.aliases.reads(e, s.store.Array) })
+		found = found || slices.ContainsFunc(t.storing, func(s *continuation) bool { return t.aliases.Reads(e, s.store.Array) })
 	})
 	return found
 }

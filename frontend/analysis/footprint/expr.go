@@ -5,6 +5,7 @@ package footprint
 import (
 	"math"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -13,33 +14,29 @@ func wide(n int64) ir.Expr { return ir.Number(opgraph.I64, n) }
 
 // wrapping returns an invariant form modulo 2^64.
 func (f *form) wrapping() ir.Expr {
-	sum, number := wide(0), int64(0)
-	for _, t := range f.terms {
-		if len(t.factors) == 0 {
-			number = t.coefficient
-			continue
-		}
+	sum := wide(0)
+	for _, t := range f.Terms {
 		product := wide(1)
-		for _, s := range t.factors {
+		for _, s := range t.Atom {
 			product = ir.Apply(opgraph.Mul, product, s.expr)
 		}
-		sum = ir.Apply(opgraph.Add, sum, ir.Apply(opgraph.Mul, product, wide(t.coefficient)))
+		sum = ir.Apply(opgraph.Add, sum, ir.Apply(opgraph.Mul, product, wide(t.Coefficient)))
 	}
-	return ir.Apply(opgraph.Add, sum, wide(number))
+	return ir.Apply(opgraph.Add, sum, wide(f.Constant))
 }
 
 // expr returns an invariant form as an i64, with its provisos and any that keep the arithmetic from overflowing.
 func (f *form) expr() (ir.Expr, []ir.Expr) {
 	const room = 1.5 * (1 << 62)
 	provisos := f.provisos
-	if least, most := f.interval(); max(-least, most) > room {
+	if values := f.values(); max(-values.Low, values.High) > room {
 		weight, degree := 0.0, 1
-		for _, t := range f.terms {
-			weight, degree = weight+math.Abs(float64(t.coefficient)), max(degree, len(t.factors))
+		for _, t := range f.allTerms() {
+			weight, degree = weight+math.Abs(float64(t.Coefficient)), max(degree, len(t.Atom))
 		}
 		limit := int64(1) << (int(math.Log2(room/weight)) / degree)
-		for _, t := range f.terms {
-			for _, s := range t.factors {
+		for _, t := range f.allTerms() {
+			for _, s := range t.Atom {
 				provisos = union(provisos, []ir.Expr{within(s.expr, -limit, limit)})
 			}
 		}
@@ -62,7 +59,7 @@ func (f *form) atMost(limit float64, nonNegative []*form) (conditions []ir.Expr)
 		return never
 	}
 	for _, c := range candidates {
-		if _, most := c.interval(); most <= limit {
+		if c.values().High <= limit {
 			conditions = union(conditions, c.provisos)
 		} else {
 			e, provisos := c.expr()
@@ -72,9 +69,9 @@ func (f *form) atMost(limit float64, nonNegative []*form) (conditions []ir.Expr)
 	return conditions
 }
 
-// between returns the conditions under which f is from least to most in all iterations.
-func (f *form) between(least, most float64, nonNegative []*form) []ir.Expr {
-	return union(f.atMost(most, nonNegative), f.times(constant(-1)).atMost(-least, nonNegative))
+// between returns the conditions under which f is within a range in all iterations.
+func (f *form) between(allowed analysis.Interval, nonNegative []*form) []ir.Expr {
+	return union(f.atMost(allowed.High, nonNegative), f.times(constant(-1)).atMost(-allowed.Low, nonNegative))
 }
 
 // all returns whether every condition holds.

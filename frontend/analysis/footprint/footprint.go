@@ -4,6 +4,8 @@
 // The function is run once on symbols. A subscript becomes a polynomial over invariants and the numbers of the loops' iterations
 // (values.go, loops.go), and its bounds follow from replacing each iteration by its first or last (form.go). Arithmetic in C wraps,
 // so a bound may need provisos, such as that a counter stays within its type. Where one fails, or no bound is found, the range is the whole object.
+//
+// This package may change in any release.
 package footprint
 
 import (
@@ -57,7 +59,7 @@ func Of(p *ir.Program) Footprints {
 	for a, use := range w.uses {
 		touched := w.of(a).touched
 		f := Footprint{Use: use, Touched: touched.asRange(), Written: w.arrays[a].written.asRange(), Filled: ir.Int(0)}
-		f.MayPrecede = f.Touched.First == nil || slices.ContainsFunc(touched.lowest, func(low *form) bool { least, _ := low.interval(); return least < 0 })
+		f.MayPrecede = f.Touched.First == nil || slices.ContainsFunc(touched.lowest, func(low *form) bool { return low.values().Low < 0 })
 		for _, fill := range fills {
 			if fill.array != a || f.Touched.First == nil {
 				continue
@@ -92,11 +94,12 @@ func (h hull) asRange() ir.Range {
 	var provisos []ir.Expr
 	extreme := func(code opgraph.Opcode, candidates []*form, offset int64) (result ir.Expr) {
 		for _, c := range candidates {
-			e, needed := ir.Expr(wide(0)), never
+			e, needed := wide(0), never
 			if end := c.plus(constant(offset)); end != nil {
 				e, needed = end.expr()
 			}
-			if provisos = union(provisos, needed); result != nil {
+			provisos = union(provisos, needed)
+			if result != nil {
 				e = ir.Apply(code, result, e)
 			}
 			result = e

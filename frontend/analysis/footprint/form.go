@@ -1,4 +1,4 @@
-// This file is the algebra of the analysis: polynomials over symbols, and their bounds.
+// This file is the algebra of the analysis: polynomials over symbols, as linear forms over their products, and their bounds.
 
 package footprint
 
@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 )
 
@@ -23,49 +24,58 @@ const (
 type symbol struct {
 	id int // in the order of making
 
-	expr        ir.Expr // of an invariant: an i64 over the values at the function's entry
-	least, most float64 // of an invariant
+	expr   ir.Expr           // of an invariant: an i64 over the values at the function's entry
+	values analysis.Interval // of an invariant
 
 	// Any other symbol is at least one of lower, and at most one of upper. An empty list says nothing.
 	lower, upper []*form
 	isIteration  bool
 }
 
-type term struct {
-	factors     []*symbol // by id
-	coefficient int64
-}
-
-// form is a polynomial. It describes a value only if its provisos, which are invariant conditions, hold. A nil form is unknown.
-type form struct {
-	terms    []term // by their factors
-	provisos []ir.Expr
-}
-
-func constant(n int64) *form { return normal([]term{{coefficient: n}}, nil) }
-
-func (s *symbol) form() *form { return &form{terms: []term{{[]*symbol{s}, 1}}} }
+// monomial is a product of symbols, which are in the order of their ids.
+type monomial []*symbol
 
 func byID(a, b *symbol) int { return cmp.Compare(a.id, b.id) }
 
-func normal(terms []term, provisos []ir.Expr) *form {
-	slices.SortFunc(terms, func(a, b term) int { return slices.CompareFunc(a.factors, b.factors, byID) })
-	f := &form{provisos: provisos}
-	for _, t := range terms {
-		if last := len(f.terms) - 1; last >= 0 && slices.Equal(f.terms[last].factors, t.factors) {
-			f.terms[last].coefficient += t.coefficient
-		} else {
-			f.terms = append(f.terms, t)
-		}
+func (m monomial) Compare(other monomial) int { return slices.CompareFunc(m, other, byID) }
+
+type (
+	polynomial = analysis.Linear[monomial]
+	term       = analysis.Term[monomial]
+)
+
+// multiple returns coefficient * m, where m may be empty.
+func multiple(m monomial, coefficient int64) polynomial {
+	if len(m) == 0 {
+		return polynomial{Constant: coefficient}
 	}
-	f.terms = slices.DeleteFunc(f.terms, func(t term) bool { return t.coefficient == 0 })
-	isTooLarge := func(t term) bool {
-		return len(t.factors) > mostFactors || math.Abs(float64(t.coefficient)) > largestCoefficient
-	}
-	if len(f.terms) > mostTerms || slices.ContainsFunc(f.terms, isTooLarge) {
+	return analysis.Multiple(m, coefficient)
+}
+
+// form is a polynomial that describes a value only if its provisos, which are invariant conditions, hold. A nil form is unknown.
+type form struct {
+	polynomial
+	provisos []ir.Expr
+}
+
+// formOf returns nil for a polynomial past the limits.
+func formOf(p polynomial, provisos []ir.Expr) *form {
+	if len(p.Terms) > mostTerms || !p.IsWithin(largestCoefficient+1) || p.Has(func(t term) bool { return len(t.Atom) > mostFactors }) {
 		return nil
 	}
-	return f
+	return &form{p, provisos}
+}
+
+func constant(n int64) *form { return formOf(polynomial{Constant: n}, nil) }
+
+func (s *symbol) form() *form { return &form{polynomial: multiple(monomial{s}, 1)} }
+
+// allTerms gives the constant as a term too, unless it is 0.
+func (f *form) allTerms() []term {
+	if f.Constant == 0 {
+		return f.Terms
+	}
+	return append(slices.Clip(f.Terms), term{Coefficient: f.Constant})
 }
 
 // union returns the conditions of both lists, each once.
@@ -82,14 +92,14 @@ func (f *form) provided(provisos ...ir.Expr) *form {
 	if f == nil {
 		return nil
 	}
-	return &form{f.terms, union(f.provisos, provisos)}
+	return &form{f.polynomial, union(f.provisos, provisos)}
 }
 
 func (f *form) plus(g *form) *form {
 	if f == nil || g == nil {
 		return nil
 	}
-	return normal(slices.Concat(f.terms, g.terms), union(f.provisos, g.provisos))
+	return formOf(f.Plus(g.polynomial, 1), union(f.provisos, g.provisos))
 }
 
 func (f *form) minus(g *form) *form { return f.plus(g.times(constant(-1))) }
@@ -98,34 +108,31 @@ func (f *form) times(g *form) *form {
 	if f == nil || g == nil {
 		return nil
 	}
-	var terms []term
-	for _, a := range f.terms {
-		for _, b := range g.terms {
-			if math.Abs(float64(a.coefficient)*float64(b.coefficient)) > largestCoefficient {
+	var product polynomial
+	for _, a := range f.allTerms() {
+		for _, b := range g.allTerms() {
+			if math.Abs(float64(a.Coefficient)*float64(b.Coefficient)) > largestCoefficient {
 				return nil
 			}
-			factors := slices.Concat(a.factors, b.factors)
+			factors := slices.Concat(a.Atom, b.Atom)
 			slices.SortFunc(factors, byID)
-			terms = append(terms, term{factors, a.coefficient * b.coefficient})
+			product = product.Plus(multiple(factors, a.Coefficient), b.Coefficient)
 		}
 	}
-	return normal(terms, union(f.provisos, g.provisos))
+	return formOf(product, union(f.provisos, g.provisos))
 }
 
 func (f *form) constant() (n int64, isConstant bool) {
-	switch {
-	case f == nil || len(f.terms) > 1:
+	if f == nil || !f.IsConstant() {
 		return 0, false
-	case len(f.terms) == 0:
-		return 0, true
 	}
-	return f.terms[0].coefficient, len(f.terms[0].factors) == 0
+	return f.Constant, true
 }
 
-func (f *form) isZero() bool { return f != nil && len(f.terms) == 0 }
+func (f *form) isZero() bool { return f != nil && f.IsConstant() && f.Constant == 0 }
 
 func (f *form) holds(test func(*symbol) bool) bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return slices.ContainsFunc(t.factors, test) })
+	return f.Has(func(t term) bool { return slices.ContainsFunc(t.Atom, test) })
 }
 
 func (f *form) isInvariant() bool {
@@ -142,31 +149,30 @@ func (f *form) split(s *symbol) (slope, rest *form) {
 	if f == nil {
 		return nil, nil
 	}
-	var with, without []term
-	for _, t := range f.terms {
-		others := slices.DeleteFunc(slices.Clone(t.factors), func(factor *symbol) bool { return factor == s })
-		switch len(t.factors) - len(others) {
+	var with, without polynomial
+	for _, t := range f.allTerms() {
+		others := slices.DeleteFunc(slices.Clone(t.Atom), func(factor *symbol) bool { return factor == s })
+		switch len(t.Atom) - len(others) {
 		case 0:
-			without = append(without, t)
+			without = without.Plus(multiple(others, t.Coefficient), 1)
 		case 1:
-			with = append(with, term{others, t.coefficient})
+			with = with.Plus(multiple(others, t.Coefficient), 1)
 		default:
 			return nil, nil
 		}
 	}
-	return normal(with, f.provisos), normal(without, f.provisos)
+	return formOf(with, f.provisos), formOf(without, f.provisos)
 }
 
-// interval returns numbers between which an invariant form lies.
-func (f *form) interval() (least, most float64) {
-	for _, t := range f.terms {
-		low, high := float64(t.coefficient), float64(t.coefficient)
-		for _, s := range t.factors {
-			low, high = min(low*s.least, low*s.most, high*s.least, high*s.most), max(low*s.least, low*s.most, high*s.least, high*s.most)
+// values returns the range of an invariant form.
+func (f *form) values() analysis.Interval {
+	return f.Range(func(m monomial) analysis.Interval {
+		product := analysis.Exactly(1)
+		for _, s := range m {
+			product = product.Times(s.values)
 		}
-		least, most = least+low, most+high
-	}
-	return least, most
+		return product
+	})
 }
 
 // side is the end of a range.
@@ -197,8 +203,8 @@ func (e *elimination) of(f *form) []*form {
 	}
 	end, nonNegative := e.end, e.nonNegative
 	var latest *symbol
-	for _, t := range f.terms {
-		for _, s := range t.factors {
+	for _, t := range f.Terms {
+		for _, s := range t.Atom {
 			if s.expr == nil && (latest == nil || s.id > latest.id) {
 				latest = s
 			}
@@ -230,10 +236,8 @@ func (e *elimination) of(f *form) []*form {
 // isNonNegative returns the provisos under which f is known not to be negative.
 func (f *form) isNonNegative(nonNegative []*form) (provisos []ir.Expr, known bool) {
 	for _, floor := range append([]*form{constant(0)}, nonNegative...) {
-		if gap := f.minus(floor); gap.isInvariant() {
-			if least, _ := gap.interval(); least >= 0 {
-				return gap.provisos, true
-			}
+		if gap := f.minus(floor); gap.isInvariant() && gap.values().Low >= 0 {
+			return gap.provisos, true
 		}
 	}
 	return nil, false

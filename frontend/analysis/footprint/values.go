@@ -4,9 +4,9 @@
 package footprint
 
 import (
-	"math"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -21,13 +21,9 @@ type value struct {
 	nodes int     // of expr
 }
 
-// limits returns the least and the greatest value of an integer type. For 64 bits they leave room for adding a step.
-func limits(t opgraph.Type) (least, most float64) {
-	bits := min(t.Bits(), 52)
-	if t.IsSigned() {
-		return -math.Ldexp(1, bits-1), math.Ldexp(1, bits-1) - 1
-	}
-	return 0, math.Ldexp(1, bits) - 1
+// limits returns the values of an integer type. For 64 bits it keeps to those that leave room for adding a step.
+func limits(t opgraph.Type) analysis.Interval {
+	return analysis.ValuesOf(t).Meet(analysis.Between(-1<<51, 1<<51-1))
 }
 
 func (w *walker) newSymbol(s symbol) *symbol {
@@ -36,14 +32,14 @@ func (w *walker) newSymbol(s symbol) *symbol {
 	return &s
 }
 
-// invariant returns the symbol for an i64 that lies between two numbers.
-func (w *walker) invariant(e ir.Expr, least, most float64) *form {
+// invariant returns the symbol for an i64 that has some values.
+func (w *walker) invariant(e ir.Expr, values analysis.Interval) *form {
 	if n, isConstant := ir.IntValue(e); isConstant {
 		return constant(n)
 	}
 	key := ir.Describe(e)
 	if w.invariants[key] == nil {
-		w.invariants[key] = w.newSymbol(symbol{expr: e, least: least, most: most})
+		w.invariants[key] = w.newSymbol(symbol{expr: e, values: values})
 	}
 	return w.invariants[key].form()
 }
@@ -51,12 +47,11 @@ func (w *walker) invariant(e ir.Expr, least, most float64) *form {
 // atom returns the true value of an invariant expression. One of 64 bits must fit in 32, so that products of two cannot overflow.
 func (w *walker) atom(e ir.Expr) *form {
 	t, widened := e.Type(), ir.Convert(e, opgraph.I64)
-	least, most := limits(t)
 	if t.Bits() < 64 {
-		return w.invariant(widened, least, most)
+		return w.invariant(widened, limits(t))
 	}
-	least, most = max(least, math.MinInt32), math.MaxInt32
-	return w.invariant(widened, least, most).provided(within(widened, int64(least), int64(most)))
+	values := limits(t).Meet(limits(opgraph.I32))
+	return w.invariant(widened, values).provided(within(widened, int64(values.Low), int64(values.High)))
 }
 
 // bounded returns a new symbol that is at least one of lower and at most one of upper.
@@ -72,8 +67,11 @@ func (w *walker) anyOf(t opgraph.Type) value {
 	if t.IsFloat() || t.Bits() >= 32 {
 		return value{}
 	}
-	least, most := limits(t)
-	return w.bounded([]*form{constant(int64(least))}, []*form{constant(int64(most))})
+	return w.anyIn(limits(t))
+}
+
+func (w *walker) anyIn(values analysis.Interval) value {
+	return w.bounded([]*form{constant(int64(values.Low))}, []*form{constant(int64(values.High))})
 }
 
 // either returns a value that is one of two.
@@ -87,14 +85,13 @@ func (w *walker) either(a, b value, t opgraph.Type) value {
 
 // exact returns the true value that v has as a t.
 func (w *walker) exact(v value, t opgraph.Type) *form {
-	least, most := limits(t)
 	if v.form.isInvariant() {
-		if low, high := v.form.interval(); low >= least && high <= most {
+		if v.form.values().Within(limits(t)) {
 			return v.form
 		}
 		return w.atom(ir.Convert(v.form.wrapping(), t)).provided(v.form.provisos...)
 	}
-	conditions := v.form.between(least, most, w.nonNegative)
+	conditions := v.form.between(limits(t), w.nonNegative)
 	if isCertain := len(conditions) == 0; !isCertain && (t.Bits() < 32 || ir.IsInt(all(conditions), 0)) {
 		return w.anyOf(t).form
 	}
@@ -105,8 +102,8 @@ func (w *walker) exact(v value, t opgraph.Type) *form {
 func (w *walker) eval(e ir.Expr) value {
 	switch e := e.(type) {
 	case *ir.Const:
-		if !e.Scalar.IsFloat() {
-			return value{constant(int64(opgraph.IntType(e.Scalar.Bits(), true).Wrap(e.Word))), e, 1}
+		if n, ok := analysis.SignedValue(e); ok {
+			return value{constant(n), e, 1}
 		}
 	case *ir.Var:
 		return w.values[e]
@@ -141,12 +138,12 @@ func (w *walker) operation(op *ir.Op) value {
 	}
 	var v value
 	if divisor, _ := ir.IntValue(exprs[len(exprs)-1]); !slices.Contains(exprs, nil) && nodes <= largestInvariant && (divisor > 0 || !ir.IsDivision(op.Code)) {
-		v.expr, v.nodes = ir.Fold(&ir.Op{Code: op.Code, Form: op.Form, Args: exprs}), nodes
+		v.expr, v.nodes = ir.Fold(op.With(exprs)), nodes
 	}
 	if literal, isConstant := v.expr.(*ir.Const); isConstant {
 		return w.eval(literal)
 	}
-	v.form = w.polynomial(op, args)
+	v.form = w.keptPolynomial(op, args)
 	switch {
 	case v.form != nil:
 	case v.expr != nil:
@@ -157,25 +154,21 @@ func (w *walker) operation(op *ir.Op) value {
 	return v
 }
 
-// polynomial returns the form of an operation that keeps polynomials, or nil.
-func (w *walker) polynomial(op *ir.Op, args []value) *form {
+// keptPolynomial returns the form of an operation that keeps polynomials, or nil.
+func (w *walker) keptPolynomial(op *ir.Op, args []value) *form {
 	a, b := args[0].form, args[len(args)-1].form
-	switch op.Code {
-	case opgraph.Add:
-		return a.plus(b)
-	case opgraph.Sub:
-		return a.minus(b)
-	case opgraph.Mul:
-		return a.times(b)
-	case opgraph.Shl:
-		if count, isConstant := b.constant(); isConstant && count >= 0 && count < 31 {
-			return a.times(constant(1 << count))
-		}
-	case opgraph.Cast:
-		if op.From.Bits() < op.Form.Type.Bits() {
-			return w.exact(args[0], op.From)
-		}
+	switch {
+	case op.Code == opgraph.Cast && op.From.Bits() < op.Form.Type.Bits():
+		return w.exact(args[0], op.From)
+	case op.Code == opgraph.Cast:
 		return a
+	case op.Code == opgraph.Mul:
+		return a.times(b)
+	case a == nil || b == nil || op.Code == opgraph.Shl && !a.IsWithin(1<<32):
+	default:
+		if sum, isLinear := analysis.Combine(op.Code, a.polynomial, b.polynomial); isLinear {
+			return formOf(sum, union(a.provisos, b.provisos))
+		}
 	}
 	return nil
 }
@@ -186,15 +179,14 @@ func (w *walker) rangeOf(op *ir.Op, args []value) value {
 	number, isConstant := args[len(args)-1].form.constant()
 	switch {
 	case op.Code.IsComparison():
-		return w.bounded([]*form{zero}, []*form{constant(1)})
+		return w.anyIn(analysis.Between(0, 1))
 	case op.Code == opgraph.Select:
 		return w.either(args[1], args[2], t)
-	case op.Code == opgraph.And && isConstant && number >= 0:
-		return w.bounded([]*form{zero}, []*form{constant(number)})
-	case op.Code == opgraph.Rem && isConstant && number > 0 && t.IsSigned():
-		return w.bounded([]*form{constant(1 - number)}, []*form{constant(number - 1)})
-	case op.Code == opgraph.Rem && isConstant && number > 0:
-		return w.bounded([]*form{zero}, []*form{constant(number - 1)})
+	case isConstant && (op.Code == opgraph.And || op.Code == opgraph.Rem):
+		literal := op.With([]ir.Expr{op.Args[0], ir.Number(t, number)})
+		if values, known := analysis.Unwrapped(literal, analysis.NewRanges(nil).Of); known {
+			return w.anyIn(values)
+		}
 	case op.Code == opgraph.Div && isConstant && number > 0, op.Code == opgraph.Ashr && t.IsSigned(), op.Code == opgraph.Lshr && !t.IsSigned():
 		both := []*form{zero, w.exact(args[0], t)} // the result lies between 0 and the first operand
 		return w.bounded(both, both)

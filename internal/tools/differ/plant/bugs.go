@@ -14,7 +14,7 @@ var bugs = []bug{
 	{"IR passes", "a fact outlives an assignment in a branch", "frontend/analysis/knowledge.go", "k.forget(ir.Block{s}.Assigned())\n\t}\n\treturn result", "}\n\treturn result"},
 	{"IR passes", "a deferred store also runs where no call was made", "frontend/passes/tailcall.go", "t.assign(called, ir.Int(0))", "t.assign(called, ir.Int(1))"},
 	{"IR passes", "a split product starts at 0", "frontend/nest/unroll.go", "pick(opgraph.Mul, opgraph.Fmul), 1", "pick(opgraph.Mul, opgraph.Fmul), 0"},
-	{"IR passes", "a jammed copy loses its upper guard", "frontend/nest/jam.go", "difference(c.limit, hull.limit); !known || gap != 0", "difference(c.limit, hull.limit); known && gap > 0"},
+	{"IR passes", "a jammed copy loses its upper guard", "frontend/nest/jam.go", "Difference(c.Limit, hull.Limit); !known || gap != 0", "Difference(c.Limit, hull.Limit); known && gap > 0"},
 	{"lowering", "a strided loop's trip count is one too high", lower + "count.go", "span = x.apply(opgraph.Sub, span, one)", ""},
 	{"lowering", "a narrow counter never wraps", lower + "count.go", "own == compared && overshoot == 0", "overshoot == 0"},
 	{"lowering", "a cast of a cast skips the narrower one", lower + "values.go", " && x.scalar().Bits() >= form.Type.Bits()", ""},

@@ -6,42 +6,43 @@ import (
 	"maps"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 )
 
-// The most statements that a sequel may run on all its paths, and the most parts of one of its expressions.
-const maxSequelSteps, maxSequelParts = 200, 200
+// The most statements that a continuation may run on all its paths, and the most parts of one of its expressions.
+const maxContinuationSteps, maxContinuationParts = 200, 200
 
-// sequel is what follows a call, in terms of the call's results, the other variables, and memory as the call leaves it.
-type sequel struct {
+// continuation is what follows a call, in terms of the call's results, the other variables, and memory as the call leaves it.
+type continuation struct {
 	call    *ir.Call
 	results []ir.Expr // of the function
 	store   *ir.Store // its only one, or nil
 }
 
 // passesOn reports whether the function returns just what the call did.
-func (s *sequel) passesOn() bool {
+func (s *continuation) passesOn() bool {
 	return slices.EqualFunc(s.results, s.call.Results, func(e ir.Expr, v *ir.Var) bool { return e == ir.Expr(v) })
 }
 
-// continuation is the statements that are left to run, innermost block first. A nil one is the function's end.
-type continuation struct {
+// remainder is the statements that are left to run, innermost block first. A nil one is the function's end.
+type remainder struct {
 	rest    ir.Block
 	repeats bool      // the end of rest leads back into a loop
 	label   *ir.Label // a break of it leads here
-	outer   *continuation
+	outer   *remainder
 }
 
-// findSequels returns the sequels of those calls of f by itself after which it runs no loop, no call and at most one store.
-func findSequels(f *ir.Func) []*sequel {
-	var found []*sequel
-	var search func(b ir.Block, repeats bool, outer *continuation)
-	search = func(b ir.Block, repeats bool, outer *continuation) {
+// findContinuations returns the continuations of those calls of f by itself after which it runs no loop, no call and at most one store.
+func findContinuations(f *ir.Func) []*continuation {
+	var found []*continuation
+	var search func(b ir.Block, repeats bool, outer *remainder)
+	search = func(b ir.Block, repeats bool, outer *remainder) {
 		for i, s := range b {
-			after := &continuation{rest: b[i+1:], repeats: repeats, outer: outer}
+			after := &remainder{rest: b[i+1:], repeats: repeats, outer: outer}
 			if call, ok := s.(*ir.Call); ok && call.Callee == f.Name {
-				if sq := (symbolicRun{f: f, values: map[*ir.Var]ir.Expr{}, steps: new(0)}).finish(after); sq != nil {
-					sq.call, found = call, append(found, sq)
+				if c := (symbolicRun{f: f, values: map[*ir.Var]ir.Expr{}, steps: new(0)}).finish(after); c != nil {
+					c.call, found = call, append(found, c)
 				}
 			}
 			_, isLoop := s.(*ir.Loop)
@@ -78,24 +79,23 @@ func (r *symbolicRun) eval(e ir.Expr) ir.Expr {
 		}
 		return e
 	})
-	parts := 0
-	ir.Inspect(e, func(ir.Expr) { parts++ })
-	r.failed = r.failed || parts > maxSequelParts
+	r.failed = r.failed || analysis.Size(e) > maxContinuationParts
 	return e
 }
 
-// finish runs to the function's end. It returns nil if it meets what a sequel cannot hold.
-func (r symbolicRun) finish(k *continuation) *sequel {
+// finish runs to the function's end. It returns nil if it meets what a continuation cannot hold.
+func (r symbolicRun) finish(k *remainder) *continuation {
 	for k != nil && !r.failed {
 		if len(k.rest) == 0 {
 			r.failed, k = k.repeats, k.outer
 			continue
 		}
-		if *r.steps++; *r.steps > maxSequelSteps {
+		*r.steps++
+		if *r.steps > maxContinuationSteps {
 			return nil
 		}
 		s := k.rest[0]
-		k = &continuation{rest: k.rest[1:], repeats: k.repeats, outer: k.outer}
+		k = &remainder{rest: k.rest[1:], repeats: k.repeats, outer: k.outer}
 		switch s := s.(type) {
 		case *ir.Pragma:
 		case *ir.Assign:
@@ -110,7 +110,7 @@ func (r symbolicRun) finish(k *continuation) *sequel {
 			return r.branch(s, k)
 		case *ir.Scope:
 			k.label = s.Label
-			k = &continuation{rest: s.Body, outer: k}
+			k = &remainder{rest: s.Body, outer: k}
 		case *ir.Break:
 			for k.label != s.Label {
 				k = k.outer
@@ -121,21 +121,21 @@ func (r symbolicRun) finish(k *continuation) *sequel {
 			return nil
 		}
 	}
-	sq := &sequel{store: r.store}
+	c := &continuation{store: r.store}
 	for _, result := range r.f.Results {
-		sq.results = append(sq.results, r.eval(result))
+		c.results = append(c.results, r.eval(result))
 	}
 	if r.failed {
 		return nil
 	}
-	return sq
+	return c
 }
 
-func (r symbolicRun) branch(s *ir.If, k *continuation) *sequel {
+func (r symbolicRun) branch(s *ir.If, k *remainder) *continuation {
 	cond := r.eval(s.Cond)
 	other := r
 	other.values = maps.Clone(r.values)
-	then, otherwise := r.finish(&continuation{rest: s.Then, outer: k}), other.finish(&continuation{rest: s.Else, outer: k})
+	then, otherwise := r.finish(&remainder{rest: s.Then, outer: k}), other.finish(&remainder{rest: s.Else, outer: k})
 	if then == nil || otherwise == nil || then.store != otherwise.store {
 		return nil
 	}
