@@ -69,6 +69,7 @@ const (
 	Fne
 	Flt
 	Fle
+	Fmin
 	Fabs
 	Sqrt
 	Exp
@@ -201,6 +202,15 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 	Fle: {name: "fle", encoding: 46, shape: floatBinary, circuit: CircuitFloatLogic, traits: comparison,
 		c: C{Operator: "<="}, eval: floatTest(func(x, y float64) bool { return x <= y })},
 
+	// These pass over a NaN. Of equal operands, such as 0 and -0, they give the second, as glibc does, so they do not commute.
+	Fmin: {name: "fmin", encoding: 70, shape: floatBinary, circuit: CircuitFloatLogic, traits: idempotent, rounding: NeverRounds,
+		identity: notANumber, picks: Extremum{Less: Flt}, c: inMathH("fmin"),
+		expansion: pickIf(apply(Or, apply(Flt, first, second), apply(Fne, second, second))),
+		eval: func(f Form, a, b, _ Word) Word {
+			x, y := f.Type.Float(a), f.Type.Float(b)
+			return evalSelect(f, truth(x < y || math.IsNaN(y)), a, b)
+		}},
+
 	Sqrt:  mathFunction("sqrt", 48, mathUnary, RoundsCorrectly, ieeeUnary(math.Sqrt)),
 	Floor: mathFunction("floor", 57, mathUnary, NeverRounds, ieeeUnary(math.Floor)),
 	Ceil:  mathFunction("ceil", 58, mathUnary, NeverRounds, ieeeUnary(math.Ceil)),
@@ -238,3 +248,5 @@ func mathFunction(name string, encoding uint8, s shape, rounding Rounding, eval 
 func pickIf(condition *Formula) func(Type) *Formula {
 	return func(Type) *Formula { return apply(Select, condition, first, second) }
 }
+
+func notANumber(t Type) Word { return t.FromFloat(math.NaN()) }

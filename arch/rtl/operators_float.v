@@ -183,6 +183,8 @@ module cgra_op_float #(
         {less, equal} = order(p, q);
         evaluate = {63'b0, |(asks & {equal, !equal, less, less || equal})};
       end
+      if (HAS_FMIN && code == FMIN)
+        evaluate = (order(p, q) == 2'b10 || q[P+15] ? first : second) & {{32{gives_double}}, 32'hffff_ffff};
       sign = negates && !p[P+13] || copies_sign && q[P+13];
       if (negates || copies_sign || HAS_FABS && code == FABS) begin
         if (p[P+15]) evaluate = quiet_nan(gives_double, sign);
