@@ -70,6 +70,7 @@ const (
 	Flt
 	Fle
 	Fmin
+	Fmax
 	Fabs
 	Sqrt
 	Exp
@@ -209,6 +210,13 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 		eval: func(f Form, a, b, _ Word) Word {
 			x, y := f.Type.Float(a), f.Type.Float(b)
 			return evalSelect(f, truth(x < y || math.IsNaN(y)), a, b)
+		}},
+	Fmax: {name: "fmax", encoding: 71, shape: floatBinary, circuit: CircuitFloatLogic, traits: idempotent, rounding: NeverRounds,
+		identity: notANumber, picks: Extremum{Less: Flt, Greatest: true}, c: inMathH("fmax"),
+		expansion: pickIf(apply(Or, apply(Flt, second, first), apply(Fne, second, second))),
+		eval: func(f Form, a, b, _ Word) Word {
+			x, y := f.Type.Float(a), f.Type.Float(b)
+			return evalSelect(f, truth(x > y || math.IsNaN(y)), a, b)
 		}},
 
 	Sqrt:  mathFunction("sqrt", 48, mathUnary, RoundsCorrectly, ieeeUnary(math.Sqrt)),

@@ -36,7 +36,8 @@ var arithmetic = `
 	sqrt f64 f64 -1 -nan;  sqrt f32 f32 2.25 1.5;  fneg f32 f32 0 -0;  fabs f64 f64 -2 2
 	log f64 f64 5e-324 -744.4400719213812;  pow f64 f64 5e-324 0.5 2.2227587494850775e-162;  atan2 f64 f64 -1e-300 -1e300 -3.141592653589793
 	feq f32 f32 0 -0 1;  fne f64 f64 nan nan 1;  flt f64 f64 nan 1 0;  fle f32 f32 1 1 1
-	fmin f32 f32 -1 2 -1;  fmin f64 f64 nan 2 2;  fmin f64 f64 2 nan 2;  fmin f32 f32 0 -0 -0;  fmin f32 f32 -0 0 0`
+	fmin f32 f32 -1 2 -1;  fmin f64 f64 nan 2 2;  fmin f64 f64 2 nan 2;  fmin f32 f32 0 -0 -0;  fmin f32 f32 -0 0 0
+	fmax f32 f32 -1 2 2;  fmax f64 f64 nan -2 -2;  fmax f64 f64 -2 nan -2;  fmax f32 f32 0 -0 -0;  fmax f32 f32 -0 0 0`
 
 func TestArithmetic(t *testing.T) {
 	tested := map[opgraph.Opcode]bool{}

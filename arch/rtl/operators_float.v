@@ -185,6 +185,8 @@ module cgra_op_float #(
       end
       if (HAS_FMIN && code == FMIN)
         evaluate = (order(p, q) == 2'b10 || q[P+15] ? first : second) & {{32{gives_double}}, 32'hffff_ffff};
+      if (HAS_FMAX && code == FMAX)
+        evaluate = (order(q, p) == 2'b10 || q[P+15] ? first : second) & {{32{gives_double}}, 32'hffff_ffff};
       sign = negates && !p[P+13] || copies_sign && q[P+13];
       if (negates || copies_sign || HAS_FABS && code == FABS) begin
         if (p[P+15]) evaluate = quiet_nan(gives_double, sign);
