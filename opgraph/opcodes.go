@@ -14,6 +14,7 @@ package opgraph
 
 import (
 	"math"
+	"math/bits"
 
 	"cgramap/opgraph/internal/libm"
 )
@@ -56,6 +57,7 @@ const (
 	Umin
 	Umax
 	Abs
+	Clz
 	Cast
 	IntToFloat
 	FloatToInt
@@ -169,6 +171,10 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 			sign := apply(Ashr, first, literal(int64(t.Bits()-1)))
 			return apply(Sub, apply(Xor, first, sign), sign)
 		}},
+	Clz: {name: "clz", encoding: 72, shape: intUnary, circuit: CircuitAdder, traits: readsUnsigned, expansion: leadingZeros,
+		c: C{Helper: "clz", Body: "a == 0 ? BITS : BITS == 64 ? __builtin_clzll(a) : __builtin_clz(a) - (32 - BITS)",
+			Functions: []CFunction{{"__builtin_clz", U32, I32}, {"__builtin_clzl", U64, I32}, {"__builtin_clzll", U64, I32}}},
+		eval: func(f Form, a, _, _ Word) Word { return Word(f.Type.Bits() - bits.Len64(uint64(f.Type.Unsigned(a)))) }},
 
 	Cast: {name: "cast", encoding: 34, shape: conversion(ClassInteger, ints, ints), circuit: CircuitLogic, traits: modular,
 		eval: func(f Form, a, _, _ Word) Word { return f.Type.Wrap(f.From.Wrap(a)) }},
@@ -258,3 +264,19 @@ func pickIf(condition *Formula) func(Type) *Formula {
 }
 
 func notANumber(t Type) Word { return t.FromFloat(math.NaN()) }
+
+// leadingZeros sets every bit below the highest 1, and counts the rest by adding neighbouring fields of twice the width each time.
+func leadingZeros(t Type) *Formula {
+	x, width := first, int64(t.Bits())
+	for by := int64(1); by < width; by *= 2 {
+		x = apply(Or, x, apply(Lshr, x, literal(by)))
+	}
+	x = apply(Xor, x, literal(-1))
+	for i, mask := range []int64{0x5555_5555_5555_5555, 0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f} {
+		x = apply(Add, apply(And, x, literal(mask)), apply(And, apply(Lshr, x, literal(1<<i)), literal(mask)))
+	}
+	for by := int64(8); by < width; by *= 2 {
+		x = apply(Add, x, apply(Lshr, x, literal(by)))
+	}
+	return apply(And, x, literal(0x7f))
+}

@@ -22,6 +22,7 @@ var arithmetic = `
 	shl i32 i32 1 33 2;  shl i64 i64 1 33 8589934592;  shl u8 u8 1 8 0;  lshr i8 i8 -128 1 64;  ashr u8 u8 128 1 192
 	eq u8 i32 256 0 1;  ne i32 i32 1 2 1;  slt i32 i32 -1 0 1;  ult i32 i32 -1 0 0;  sle i32 i32 2 2 1;  ule i32 i32 3 2 0
 	smin i32 i32 -1 1 -1;  smax i32 i32 -1 1 1;  umin i32 i32 -1 1 1;  umax i32 i32 -1 1 -1;  abs i8 i8 -128 -128;  abs i32 i32 -4 4
+	clz u32 u32 1 31;  clz u64 u64 4294967296 31;  clz i8 i8 -1 0;  clz u16 u16 0 16
 	select i32 i64 4294967296 1 2 1;  select i32 i32 0 1 2 2;  br i32 i32 7 1;  exit i32 i32 0 0
 	cast u64 i8 -1 18446744073709551615;  cast i64 u8 255 255;  cast i8 i32 200 -56
 	int2fp f32 i64 1152921573326323713 1.1529216e18;  int2fp f64 u64 18446744073709551615 1.8446744073709552e19

@@ -86,6 +86,15 @@ module cgra_op_integer #(
     end
   endfunction
 
+  function [BITS-1:0] leading_zeros(input [BITS-1:0] p, mask);
+    integer i;
+    begin
+      leading_zeros = ZERO;
+      for (i = 0; i < BITS; i = i + 1)
+        if (mask[i]) leading_zeros = p[i] ? ZERO : leading_zeros + 1'b1;
+    end
+  endfunction
+
   function [W-1:0] evaluate(input [6:0] code, input [3:0] to, from, input [BITS-1:0] p, q, r, input condition);
     reg [BITS-1:0] mask, top, result;
     begin
@@ -109,6 +118,7 @@ module cgra_op_integer #(
         DIV, REM:
           if (HAS_DIV || HAS_REM) result = divide(p, q, mask, top, SIGNED_TYPES[to], !HAS_DIV || HAS_REM && code == REM);
         ABS:    if (HAS_ABS) result = |(p & top) ? -p : p;
+        CLZ:    if (HAS_CLZ) result = leading_zeros(p, mask);
         CAST:   if (HAS_CAST) result = value_of(p, from);
         BR, EXIT:
           if (HAS_BR || HAS_EXIT) result[0] = condition;
