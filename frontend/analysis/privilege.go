@@ -163,9 +163,6 @@ func combines(e, old ir.Expr) (Operator, []ir.Expr) {
 // extremum names the operator of cond ? then : otherwise, if cond orders those two.
 func extremum(cond, then, otherwise ir.Expr) Operator {
 	op, ok := cond.(*ir.Op)
-	if ok && op.Code == opgraph.Or && ir.Equal(withoutNaNTest(op.Args[1]), otherwise) { // fmin and fmax
-		return extremum(op.Args[0], then, otherwise)
-	}
 	if !ok || !op.Code.IsComparison() || op.Code.IsCommutative() {
 		return ""
 	}
@@ -176,14 +173,6 @@ func extremum(cond, then, otherwise ir.Expr) Operator {
 		return Max
 	}
 	return ""
-}
-
-// withoutNaNTest returns the x of x != x, or nil.
-func withoutNaNTest(e ir.Expr) ir.Expr {
-	if op, ok := e.(*ir.Op); ok && op.Code == opgraph.Fne && ir.Equal(op.Args[0], op.Args[1]) {
-		return withoutCasts(op.Args[0])
-	}
-	return nil
 }
 
 func withoutCasts(e ir.Expr) ir.Expr {

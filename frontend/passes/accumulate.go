@@ -29,9 +29,7 @@ func (t *tails) accumulations() []deferral {
 			monoids = append(monoids, monoidOf(code, &ir.Const{Scalar: scalar, Word: identity}))
 		}
 	}
-	if scalar.IsFloat() {
-		monoids = append(monoids, libraryExtremum(scalar, false), libraryExtremum(scalar, true))
-	} else {
+	if !scalar.IsFloat() {
 		all = append(all, t.truth())
 	}
 	for _, m := range monoids {
@@ -107,27 +105,6 @@ func extremum(scalar opgraph.Type, greatest bool) monoid {
 			if ok && op.Code == opgraph.Select && (test.Code == less || test.Code == atMost) &&
 				ir.Equal(op.Args[1], test.Args[picked]) && ir.Equal(op.Args[2], test.Args[1-picked]) {
 				return test.Args
-			}
-			return nil
-		},
-	}
-}
-
-// libraryExtremum is fmin or fmax, in the form that the front end gives them. They pass over a NaN.
-func libraryExtremum(scalar opgraph.Type, greatest bool) monoid {
-	combine := func(a, b ir.Expr) ir.Expr {
-		better := ir.Apply(opgraph.Flt, b, a)
-		if greatest {
-			better = ir.Apply(opgraph.Flt, a, b)
-		}
-		return ir.Select(ir.Apply(opgraph.Or, better, ir.Apply(opgraph.Fne, a, a)), b, a)
-	}
-	return monoid{
-		identity: &ir.Const{Scalar: scalar, Word: scalar.FromFloat(math.NaN())},
-		combine:  combine,
-		operands: func(op *ir.Op) []ir.Expr {
-			if op.Code == opgraph.Select && ir.Equal(op, combine(op.Args[2], op.Args[1])) {
-				return op.Args[1:]
 			}
 			return nil
 		},

@@ -12,7 +12,7 @@ import (
 	"cgramap/opgraph"
 )
 
-var builtinPattern = regexp.MustCompile(`^__builtin_(?:(clz|ctz|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
+var builtinPattern = regexp.MustCompile(`^__builtin_(?:(ctz|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
 	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|trap|unreachable))$`)
 
 // hasBuiltin answers __has_builtin.
@@ -83,14 +83,9 @@ func swappedBytes(x ir.Expr) ir.Expr {
 	return ir.Convert(swapped, x.Type())
 }
 
-// countBits gives clz and ctz of 0, which gcc leaves undefined, the number of bits.
+// countBits gives ctz of 0, which gcc leaves undefined, the number of bits.
 func (t *translator) countBits(function string, x ir.Expr) ir.Expr {
 	switch function {
-	case "clz":
-		for by := int64(1); by < int64(x.Type().Bits()); by *= 2 {
-			x = t.freeze(ir.Apply(opgraph.Or, x, withNumber(opgraph.Lshr, x, by)))
-		}
-		return t.ones(withNumber(opgraph.Xor, x, -1))
 	case "ctz":
 		return t.ones(ir.Apply(opgraph.And, withNumber(opgraph.Xor, x, -1), withNumber(opgraph.Sub, x, 1)))
 	case "ffs":

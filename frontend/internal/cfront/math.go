@@ -42,21 +42,6 @@ func operation(code opgraph.Opcode) mathFunction {
 	}}
 }
 
-// extremum builds fmin or fmax, which ignore a NaN. C leaves open which of 0 and -0 they give. glibc gives the second
-// operand, gcc makes a constant the second, and of two constants it takes -0 for the lesser.
-func extremum(greatest bool) mathFunction {
-	return exact(direct(2, func(a, b ir.Expr) ir.Expr {
-		if first, ok := a.(*ir.Const); ok && (!isConstant(b) || math.Signbit(first.Scalar.Float(first.Word)) != greatest) {
-			a, b = b, a
-		}
-		better := ir.Apply(opgraph.Flt, a, b)
-		if greatest {
-			better = ir.Apply(opgraph.Flt, b, a)
-		}
-		return ir.Select(ir.Apply(opgraph.Or, better, isNaN(b)), a, b)
-	}))
-}
-
 func isConstant(e ir.Expr) bool {
 	_, ok := e.(*ir.Const)
 	return ok
@@ -123,7 +108,6 @@ func toLong(f mathFunction) mathFunction {
 
 // mathFunctions holds those for which the table of opcodes has no single operation.
 var mathFunctions = map[string]mathFunction{
-	"fmin": extremum(false), "fmax": extremum(true),
 	"atan": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Atan2, x, ir.Number(x.Type(), 1)) }),
 	"exp2": direct(1, func(x, _ ir.Expr) ir.Expr { return ir.Apply(opgraph.Pow, ir.Number(x.Type(), 2), x) }),
 	"trunc": exact(direct(1, func(x, _ ir.Expr) ir.Expr {
