@@ -46,6 +46,8 @@ type Kernel struct {
 	units    []*cfront.Unit // for quoting source lines
 	warnings []string       // about the sources
 	idle     []IdleDefine
+	sources  []Source
+	options  Options
 }
 
 // Program returns the kernel's IR, which must not be changed. It has no guard against overlapping pointers.
@@ -63,10 +65,11 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	if len(sources) == 0 {
 		return nil, errors.New("there is no source file to compile")
 	}
-	k := &Kernel{warnings: missingFolders(options.IncludeDirs)}
+	k := &Kernel{warnings: missingFolders(options.IncludeDirs), options: options}
 	var modules []*ir.Program
 	for _, source := range sources {
 		source.Text = textfile.Of(source.Text)
+		k.sources = append(k.sources, source)
 		if ir.IsText(source.Text) || strings.HasSuffix(source.Name, ".ir") {
 			module, err := ir.Parse(source.Name, source.Text)
 			if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/frontend/native"
 	"cgramap/internal/diag"
 	"cgramap/sweep"
 )
@@ -136,6 +137,9 @@ func SuiteText(outcomes []sweep.Outcome, updated []string) string {
 		} else {
 			fmt.Fprintf(&b, "FAIL %s\n  %s\n", o.Name, strings.Join(sweep.Account(o), "\n  "))
 		}
+		if o.GCC != nil && (o.GCC.Status == native.Close || o.GCC.Status == native.Skipped) {
+			fmt.Fprintf(&b, "gcc for %s: %s\n", o.Name, o.GCC)
+		}
 		for _, warning := range o.Warnings {
 			fmt.Fprintf(&b, "warning for %s: %s\n", o.Name, warning)
 		}
@@ -143,5 +147,23 @@ func SuiteText(outcomes []sweep.Outcome, updated []string) string {
 	for _, file := range updated {
 		fmt.Fprintf(&b, "updated %s\n", file)
 	}
-	return b.String() + fmt.Sprintf("%d of %s passed\n", passed, diag.Count(len(outcomes), "case"))
+	return b.String() + gccTally(outcomes) + fmt.Sprintf("%d of %s passed\n", passed, diag.Count(len(outcomes), "case"))
+}
+
+// gccTally is a line that counts the comparisons with gcc by their status, or "" if there were none.
+func gccTally(outcomes []sweep.Outcome) string {
+	counts := map[native.Status]int{}
+	for _, o := range outcomes {
+		if o.GCC != nil {
+			counts[o.GCC.Status]++
+		}
+	}
+	if len(counts) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+	}
+	return "against gcc: " + strings.Join(parts, ", ") + "\n"
 }

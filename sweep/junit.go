@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"cgramap/frontend/native"
 )
 
 type junitSuite struct {
@@ -25,7 +27,8 @@ type junitCase struct {
 	ClassName string        `xml:"classname,attr"`
 	Time      string        `xml:"time,attr"`
 	Failure   *junitFailure `xml:"failure"`
-	Error     *junitFailure `xml:"error"` // in place of Failure, for a case that could not run
+	Error     *junitFailure `xml:"error"` // in place of Failure, for a case that could not run or be compared
+	Notes     string        `xml:"system-out,omitempty"`
 	Warnings  string        `xml:"system-err,omitempty"`
 }
 
@@ -54,9 +57,12 @@ func (s *Suite) JUnit(outcomes []Outcome) string {
 		for _, warning := range o.Warnings {
 			c.Warnings += "warning: " + warning + "\n"
 		}
+		if o.GCC != nil {
+			c.Notes = "gcc: " + o.GCC.String() + "\n"
+		}
 		if !o.Passed {
 			account := &junitFailure{o.Failures[0].String(), o.Failures[0].What, strings.Join(Account(o), "\n")}
-			if o.Status == Error {
+			if o.Status == Error || o.failsGCC() && o.GCC.Status != native.Different && len(o.Failures) == 1 {
 				c.Error, suite.Errors = account, suite.Errors+1
 			} else {
 				c.Failure, suite.Failures = account, suite.Failures+1

@@ -18,6 +18,7 @@ import (
 // Options adjusts a run. The zero value uses every core.
 type Options struct {
 	Threads int
+	GCC     bool // a suite also compares each C case with what gcc builds from the same files
 	// Progress, unless nil, learns how many of the points that had no stored result are done. It gets one call at a time.
 	Progress func(done, total int)
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cgramap"
+	"cgramap/frontend/native"
 	"cgramap/internal/diag"
 	"cgramap/internal/files/textfile"
 	"cgramap/internal/files/tomlfile"
@@ -29,14 +30,15 @@ type suiteFile[Case any] struct {
 }
 
 type testCase struct {
-	Name      string `toml:"name"`
-	Kernel    string `toml:"kernel"`
-	MaxII     *int   `toml:"max_ii"`
-	MaxCycles *int64 `toml:"max_cycles"`
-	Outputs   any    `toml:"outputs"` // a table, or the path of a JSON file
-	Refused   any    `toml:"refused"` // true, or a part of the message
-	Verified  *bool  `toml:"verified"`
-	NeverRan  bool   `toml:"never_ran"`
+	Name         string   `toml:"name"`
+	Kernel       string   `toml:"kernel"`
+	MaxII        *int     `toml:"max_ii"`
+	MaxCycles    *int64   `toml:"max_cycles"`
+	Outputs      any      `toml:"outputs"` // a table, or the path of a JSON file
+	Refused      any      `toml:"refused"` // true, or a part of the message
+	Verified     *bool    `toml:"verified"`
+	NeverRan     bool     `toml:"never_ran"`
+	GCCTolerance *float64 `toml:"gcc_tolerance"`
 	settings
 	line int // of its [[case]]
 	job  job
@@ -142,6 +144,8 @@ func (s *Suite) complete(c *testCase, taken map[string]bool) error {
 		return errors.New("a case that is refused has no II, cycles or outputs to expect")
 	case c.Refused == nil && c.Verified != nil && !*c.Verified:
 		return errors.New("a case that is not verified needs refused = true, or a part of the message")
+	case c.GCCTolerance != nil && !(*c.GCCTolerance >= 0 && *c.GCCTolerance < 1):
+		return errors.New("gcc_tolerance takes a number from 0 to below 1, such as 1e-5")
 	case c.Solver != c.exact().Solver && c.Solver != s.defaults.Solver:
 		return fmt.Errorf("solver: %w", errIdleSolver)
 	}
@@ -181,6 +185,8 @@ type Outcome struct {
 	Command  string    `json:"command"` // that repeats it
 	Seconds  float64   `json:"seconds"`
 	Result
+	// GCC is the comparison with gcc, if [Options] asked for one.
+	GCC *native.Verdict `json:"gcc,omitempty"`
 
 	index int
 	data  []byte // the final values, if the case expects some
@@ -218,23 +224,50 @@ func (s *Suite) Run(ctx context.Context, filter *regexp.Regexp, o Options) ([]Ou
 	for i := 0; i < len(outcomes) && ctx.Err() == nil; i++ {
 		c := &s.cases[outcomes[i].index]
 		in := loader.input(ctx, c.job)
-		group.Go(func() error {
-			start := time.Now()
-			o := &outcomes[i]
-			var report *cgramap.Report
-			o.Result, report = c.job.evaluate(ctx, in)
-			if o.Status == Verified {
-				o.unrun = unrunOf(report)
-				if c.Outputs != nil {
-					o.data = report.Data()
-				}
-			}
-			s.judge(o)
-			o.Seconds = time.Since(start).Seconds()
-			return nil
-		})
+		group.Go(func() error { return s.runCase(ctx, &outcomes[i], in, o.GCC) })
 	}
 	return outcomes, cmp.Or(group.Wait(), context.Cause(ctx))
+}
+
+func (s *Suite) runCase(ctx context.Context, o *Outcome, in *input, withGCC bool) (err error) {
+	c, start := &s.cases[o.index], time.Now()
+	var report *cgramap.Report
+	o.Result, report = c.job.evaluate(ctx, in)
+	if o.Status == Verified {
+		o.unrun = unrunOf(report)
+		if c.Outputs != nil {
+			o.data = report.Data()
+		}
+	}
+	if withGCC {
+		o.GCC = new(native.Verdict)
+		*o.GCC, err = c.compareWithGCC(ctx, o.Status, in)
+	}
+	s.judge(o)
+	o.Seconds = time.Since(start).Seconds()
+	return err
+}
+
+// gccPatience bounds gcc and its build, for a case whose own time limit is shorter. Undefined behaviour may make that build run for ever.
+const gccPatience = time.Minute
+
+// compareWithGCC holds the CPU run against gcc. The simulation has been held against that run already.
+func (c *testCase) compareWithGCC(ctx context.Context, status Status, in *input) (native.Verdict, error) {
+	if status != Verified {
+		return native.Verdict{Status: native.Skipped, Detail: "the case has no verified results"}, nil
+	}
+	run, err := in.run()
+	if err != nil {
+		return native.Verdict{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, max(gccPatience, time.Duration(c.TimeLimit)))
+	defer cancel()
+	return run.CompareWithGCC(ctx, c.GCCTolerance)
+}
+
+// failsGCC is false too if there was no comparison, or nothing to compare.
+func (o *Outcome) failsGCC() bool {
+	return o.GCC != nil && !slices.Contains([]native.Status{native.Equal, native.Close, native.Skipped}, o.GCC.Status)
 }
 
 // unrunOf names the loops whose mappings a report does not verify, or returns "".
@@ -283,6 +316,9 @@ func (s *Suite) judge(o *Outcome) {
 		if c.Outputs != nil {
 			o.Failures = append(o.Failures, s.compareOutputs(c, o.data)...)
 		}
+	}
+	if o.failsGCC() {
+		fail("gcc", native.Equal.String(), o.GCC.String())
 	}
 	o.Passed = len(o.Failures) == 0
 }

@@ -20,7 +20,7 @@ import (
 
 // Update returns, by path, the new contents of the files whose expectations differ from the outcomes, and judges the outcomes
 // again by those. A case that should be verified and is not, or the other way round, is for the user to look at.
-// So is one whose loops do not run as it expects.
+// So is one whose loops do not run as it expects, or that fails the comparison with gcc.
 func (s *Suite) Update(outcomes []Outcome) (files map[string][]byte, err error) {
 	original, err := os.ReadFile(s.File)
 	if err != nil {
@@ -38,7 +38,7 @@ func (s *Suite) Update(outcomes []Outcome) (files map[string][]byte, err error) 
 			e.end = s.cases[o.index+1].line - 1
 		}
 		switch _, withText := c.Refused.(string); {
-		case o.Status == Verified && c.Refused == nil && c.NeverRan == (o.unrun != ""):
+		case o.Status == Verified && c.Refused == nil && c.NeverRan == (o.unrun != "") && !o.failsGCC():
 			updateLimits(e, c, o)
 			if err := s.updateOutputs(e, c, o, files); err != nil {
 				return nil, diag.Errorf(diag.Pos{File: s.File, Line: c.line}, "%v", err)

@@ -29,6 +29,7 @@ func newSuiteCommand(out *output) *cobra.Command {
 		Short: "Run a regression suite of kernels, machines and expectations",
 		Example: `  cgramap test suite.toml
   cgramap test suite.toml --run 'fir|dot' --junit results.xml
+  cgramap test suite.toml --gcc
   cgramap test suite.toml --update`,
 		Args: needs("SUITE.toml"),
 		RunE: func(command *cobra.Command, args []string) error { return c.run(command, args[0], out) },
@@ -36,6 +37,7 @@ func newSuiteCommand(out *output) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&c.filter, "run", "", "run only the cases whose names match a regular `EXPRESSION`")
 	flags.StringVar(&c.junit, "junit", "", "write the outcomes to a `FILE` as JUnit XML")
+	flags.BoolVar(&c.options.GCC, "gcc", false, "also compare each C case with what gcc builds from the same files")
 	flags.BoolVar(&c.update, "update", false, "rewrite the expectations to what the cases give now")
 	flags.IntVar(&c.options.Threads, "threads", 0, "the cases to run at once (default: one for each core)")
 	return command

@@ -33,7 +33,6 @@ var sections = []struct {
 	{"dense", "Dense graphs", (*bench).dense},
 	{"shapes", "Dense graphs of other shapes", (*bench).shapes},
 	{"examples", "The example kernels", (*bench).examples},
-	{"suites", "C benchmarks, unchanged, on 4x4", (*bench).suites},
 	{"exact", "The exact mappers on the torus", (*bench).exact},
 	{"judge", "The annealer against the exact mapper", (*bench).judge},
 	{"auto", "Loops transformed by --auto, on 8x8", (*bench).auto},

@@ -17,6 +17,7 @@ import (
 	"cgramap"
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/tools/differ/gen"
 	"cgramap/mapper"
@@ -43,7 +44,7 @@ func caseOf(p *gen.Pair) Case {
 
 // Checker checks one case at a time.
 type Checker struct {
-	Folder string        // for gcc's files
+	Folder string        // for the files to link
 	Limit  time.Duration // on one search for a mapping; 0 is none
 }
 
@@ -153,13 +154,20 @@ var staticGlobal = regexp.MustCompile(`(?m)^static [\w ]+ (g\d+)[\[ ;]`)
 func (t *trial) compareWithGCC(ctx context.Context, sources []frontend.Source) error {
 	tolerance := 0.0
 	if strings.Contains(t.Sources[0].Text, gen.RoughPrefix) {
-		tolerance = 1e-6
+		tolerance = native.LibraryTolerance
 	}
-	k := gcctest.Kernel{Sources: sources, Options: frontend.Options{Func: t.written.Name()}, Strict: true}
+	k := native.Kernel{Sources: sources, Options: frontend.Options{Func: t.written.Name()}, Strict: true}
 	for _, match := range staticGlobal.FindAllStringSubmatch(t.Sources[0].Text, -1) {
 		k.Untouched = append(k.Untouched, match[1])
 	}
-	return gcctest.Compare(ctx, t.Folder, k, t.inputs, t.results, tolerance)
+	switch verdict, err := native.Compare(ctx, k, t.inputs, t.results, tolerance); {
+	case err != nil || verdict.Status == native.Equal || verdict.Status == native.Close:
+		return err
+	case verdict.Status == native.Different:
+		return fmt.Errorf("%w: %s", cgramap.ErrMismatch, verdict.Detail)
+	default:
+		return errors.New(verdict.String())
+	}
 }
 
 // transform goes on without the pragmas if one is rightly refused, so that the rest of the kernel is still tested.

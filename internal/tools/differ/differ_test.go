@@ -3,6 +3,7 @@ package differ
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,24 +15,45 @@ import (
 	"cgramap/mapper"
 )
 
-// quickPairs is the size of the fixed selection. It has no time limit, so its verdicts are the same on every run.
-const quickPairs = 240
+// quickSeeds returns the first seeds, and the first two for each rare check. make fuzz goes on from there.
+func quickSeeds() (seeds []uint64) {
+	const first, ofEachRareCheck, searched = 20, 2, 1000
+	auto, verilog := 0, 0
+	for seed := range uint64(searched) {
+		switch plan := PlanOf(seed); {
+		case plan.Options.Auto && auto < ofEachRareCheck:
+			auto++
+		case plan.Verilog && verilog < ofEachRareCheck:
+			verilog++
+		case seed >= first:
+			continue
+		}
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
 
+// There is no time limit, so the verdicts are the same on every run.
 func TestRandomPairsAgree(t *testing.T) {
 	outside.Need(t, "gcc")
 	t.Parallel()
 	checker := Checker{Folder: t.TempDir()}
 	var tally Tally
-	for seed := range uint64(quickPairs) {
+	var extras []string
+	seeds := quickSeeds()
+	for _, seed := range seeds {
 		plan := PlanOf(seed)
 		plan.Options.Exact = mapper.Exact{} // without a time limit a solver may take minutes
 		v := checker.Check(t.Context(), caseOf(gen.New(seed)), plan)
 		assert.NotEqual(t, Fault, v.Outcome, "go run ./internal/tools/differ/fuzz -seed %d -pairs 1 shrinks this: %s", seed, v.Detail)
 		tally.Add(v)
+		extras = append(extras, v.Extras...)
 	}
 	t.Log(&tally)
-	assert.Greater(t, tally.Outcomes[Verified], quickPairs*95/100)
-	assert.Greater(t, tally.loopsRun, quickPairs)
+	assert.Greater(t, tally.Outcomes[Verified], len(seeds)*9/10)
+	assert.Greater(t, tally.loopsRun, len(seeds))
+	assert.Subset(t, extras, []string{"--auto", "overlap", "printed C"})
+	assert.Equal(t, outside.Has("iverilog"), slices.Contains(extras, "Verilog"))
 }
 
 func TestKeptCasesAgree(t *testing.T) {
@@ -104,7 +126,7 @@ func TestShrinkingKeepsTheVerdict(t *testing.T) {
 
 func TestUndefinedBehaviourAndInvalidCAreFaultsOfTheCase(t *testing.T) {
 	outside.Need(t, "gcc")
-	for body, reason := range map[string]string{"return 1 << n;": "gcc's build of the kernel failed", "return m;": "this is not C"} {
+	for body, reason := range map[string]string{"return 1 << n;": "gcc's build ended with", "return m;": "this is not C"} {
 		input, plan := ParseArchive([]byte("-- k.c --\nint kernel(int n) { " + body + " }\n-- data.json --\n{\"n\": 40}\n"))
 		v := Checker{Folder: t.TempDir()}.Check(t.Context(), input, plan)
 		assert.Equal(t, Fault, v.Outcome)

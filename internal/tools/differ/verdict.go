@@ -51,7 +51,7 @@ func (v *Verdict) judge(err error, c Case) {
 	v.Outcome, v.Reason, v.Detail = Refused, mappingRefusal(err, c), err.Error()
 	switch {
 	case v.Reason != "":
-	case errors.Is(err, cgramap.ErrMismatch) || strings.Contains(v.Detail, "and gcc has"):
+	case errors.Is(err, cgramap.ErrMismatch):
 		v.Outcome, v.Reason = Fault, "the results differ"
 	default:
 		v.Outcome, v.Reason = Fault, gist(v.Detail)

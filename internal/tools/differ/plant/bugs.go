@@ -31,7 +31,7 @@ var bugs = []bug{
 	{"graph passes", "a sign extension is skipped", "opgraph/analysis/width.go", "return other.bits == 64 || w.signedBits() <= other.bits", "return w.bits <= other.bits"},
 	{"graph passes", "counters with different starts are merged", "opgraph/passes/duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
 	{"graph passes", "a signed division becomes a shift", "opgraph/passes/constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
-	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = Add", "combine = inner.op"},
+	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = opgraph.Add", "combine = inner.op"},
 	{"legalising", "a store may run before the last iteration's exit", "mapper/internal/legalize/legalize.go", "To: id, Distance: 1}", "To: id, Distance: 2}"},
 	{"legalising", "an address generator starts one step early", "mapper/internal/legalize/access.go", "start.Word += stride.Word", ""},
 	{"legalising", "a negative dividend is not biased", "mapper/internal/legalize/expand.go", "sign, r.literal(t, size-1)", "sign, r.literal(t, 0)"},

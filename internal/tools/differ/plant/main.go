@@ -79,7 +79,8 @@ func firstFault(folder, overlay, from, count string) (seed, step string, err err
 	return "", "", err
 }
 
-func (b bug) overlay(folder string) (path string, err error) {
+// planted returns the text of the bug's file, with the bug in it.
+func (b bug) planted() (string, error) {
 	source, err := os.ReadFile(b.file)
 	if err != nil {
 		return "", err
@@ -87,8 +88,16 @@ func (b bug) overlay(folder string) (path string, err error) {
 	if count := strings.Count(string(source), b.right); count != 1 {
 		return "", fmt.Errorf("%s has %q %d times; bring bugs.go up to date", b.file, b.right, count)
 	}
+	return strings.Replace(string(source), b.right, b.wrong, 1), nil
+}
+
+func (b bug) overlay(folder string) (path string, err error) {
+	text, err := b.planted()
+	if err != nil {
+		return "", err
+	}
 	planted, path := filepath.Join(folder, "planted.go"), filepath.Join(folder, "overlay.json")
 	description, err := json.Marshal(map[string]map[string]string{"Replace": {b.file: planted}})
 	return path, errors.Join(err,
-		os.WriteFile(planted, []byte(strings.Replace(string(source), b.right, b.wrong, 1)), 0o600), os.WriteFile(path, description, 0o600))
+		os.WriteFile(planted, []byte(text), 0o600), os.WriteFile(path, description, 0o600))
 }

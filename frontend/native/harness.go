@@ -1,0 +1,205 @@
+// This file writes the harness. A global is reached by its own name, in a file that declares it. A parameter gets a variable
+// of the harness, whose type is rebuilt from the leaves, since C cannot name the type of a function's parameter.
+// The harness includes no header, and all of its names have one prefix, so that it fits behind any file.
+
+package native
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/data"
+	"cgramap/frontend/ir"
+	"cgramap/opgraph"
+)
+
+// prefix takes the place of each @ in the harness's text.
+const prefix = "cgramap_"
+
+// shared starts the harness of every file. A value travels as one word, in which a float has its own bits.
+const shared = `#undef main
+#ifdef __cplusplus
+extern "C" {
+#endif
+union @word { unsigned long long @integer; float @float; double @double; };
+union @word @get(void);
+void @put(union @word);
+`
+
+const sharedEnd = "#ifdef __cplusplus\n}\n#endif\n"
+
+// transport is in the file of the kernel's function.
+const transport = `void *@fopen(const char *, const char *) __asm__("fopen");
+unsigned long @fread(void *, unsigned long, unsigned long, void *) __asm__("fread");
+unsigned long @fwrite(const void *, unsigned long, unsigned long, void *) __asm__("fwrite");
+void @exit(int) __asm__("exit");
+static void *@file;
+union @word @get(void) { union @word @w; @fread(&@w, 8, 1, @file); return @w; }
+void @put(union @word @w) { @fwrite(&@w, 8, 1, @file); }
+`
+
+var cTypes = map[opgraph.Type]string{
+	opgraph.I8: "signed char", opgraph.U8: "unsigned char", opgraph.I16: "short", opgraph.U16: "unsigned short",
+	opgraph.I32: "int", opgraph.U32: "unsigned", opgraph.I64: "long long", opgraph.U64: "unsigned long long",
+	opgraph.F32: "float", opgraph.F64: "double",
+}
+
+// owners yields the leaves that have elements of their own, and do not point into others.
+func owners(set *data.Set) iter.Seq[*data.Leaf] {
+	return func(yield func(*data.Leaf) bool) {
+		for i := range set.Leaves {
+			if set.Leaves[i].View == nil && !yield(&set.Leaves[i]) {
+				return
+			}
+		}
+	}
+}
+
+// harness is the text for each source, and the parts of main.
+type harness struct {
+	*Kernel
+	inputs      *data.Set
+	texts       []strings.Builder
+	load, store string // the calls that do so for each variable
+	arguments   []string
+	types       []string // of the arguments
+}
+
+// harnesses returns the text to add to each source.
+func harnesses(k *Kernel, inputs *data.Set) []string {
+	h := &harness{Kernel: k, inputs: inputs, texts: make([]strings.Builder, len(k.Sources))}
+	main := &h.texts[k.homeOf(k.Options.Func).Source]
+	main.WriteString(transport)
+	result, resultType, callee := "", "void", "("+k.Options.Func+")"
+	isCast := k.Options.Func == "main" // whose parameters may be left out
+	for i, variable := range groups(inputs.Leaves, 0) {
+		first := &variable[0]
+		name := "@of_" + first.Root()
+		switch {
+		case first.Role == data.Global:
+			h.addGlobal(main, i, variable)
+			continue
+		case first.View != nil:
+			h.arguments, h.types = append(h.arguments, h.addressOf(first)), append(h.types, "void *")
+			continue
+		case first.Role == data.Result:
+			result, resultType = name+" = ", "__typeof__("+name+")"
+		case first.IsPointer():
+			h.arguments, h.types = append(h.arguments, "(void *)"+name), append(h.types, "void *")
+		default:
+			h.arguments, h.types = append(h.arguments, name), append(h.types, "__typeof__("+name+")")
+		}
+		isCast = isCast || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
+		fmt.Fprintf(main, "static %s;\n", declaration(variable, name, 0, 0))
+		h.addAccessors(main, main, i, variable, name, false)
+	}
+	if isCast {
+		fmt.Fprintf(main, "typedef %s @function(%s);\nstatic @function *volatile @kernel = (@function *)%s;\n", resultType, strings.Join(h.types, ", "), callee)
+		callee = "@kernel"
+	}
+	entry := "int main(void)"
+	if k.Options.Func == "main" { // it keeps its name, since only main returns 0 at its closing brace
+		entry = "__attribute__((constructor)) static void @main(void)"
+	}
+	fmt.Fprintf(main, "%s {\n@file = @fopen(%q, \"rb\");\n%s%s%s(%s);\n@file = @fopen(%q, \"wb\");\n%s@exit(0);\n}\n",
+		entry, inputsFile, h.load, result, callee, strings.Join(h.arguments, ", "), resultsFile, h.store)
+	var texts []string
+	for i := range h.texts {
+		texts = append(texts, strings.ReplaceAll(shared+h.texts[i].String()+sharedEnd, "@", prefix))
+	}
+	return texts
+}
+
+// addGlobal also gives storage to a global that no file defines.
+func (h *harness) addGlobal(main *strings.Builder, number int, variable []data.Leaf) {
+	first := &variable[0]
+	name, home := first.Root(), h.homeOf(first.Root())
+	text := &h.texts[home.Source]
+	if !home.Defined {
+		size := "sizeof " + name
+		if len(first.Dims) > 0 && first.Dims[0].Fields == 0 { // whose length the declaration may leave open
+			size = fmt.Sprintf("%d * sizeof %s[0]", first.Extents[0], name)
+		}
+		fmt.Fprintf(text, "char @storage%d[%s] __asm__(%q) __attribute__((aligned(64))) = {0};\n", number, size, name)
+	}
+	h.addAccessors(main, text, number, variable, name, !home.Defined)
+}
+
+// addAccessors writes the functions that load and store a variable into its own file, and declares them in that of main.
+// They are never inlined, since gcc takes it that nothing stores to a variable which is declared const.
+func (h *harness) addAccessors(main, own *strings.Builder, number int, variable []data.Leaf, name string, ignoresConst bool) {
+	var load, store strings.Builder
+	for i := range variable {
+		leaf := &variable[i]
+		loops, element := elementOf(leaf, name)
+		member := "@integer"
+		if leaf.Scalar.IsFloat() {
+			member = "@" + cTypes[leaf.Scalar]
+		}
+		target := element + " = "
+		if leaf.ReadOnly || leaf.Role == data.Global && slices.Contains(h.Untouched, name) {
+			target = ""
+		} else if ignoresConst {
+			target = fmt.Sprintf("*(%s *)&%s = ", cTypes[leaf.Scalar], element)
+		}
+		fmt.Fprintf(&load, "%s%s@get().%s;\n", loops, target, member)
+		fmt.Fprintf(&store, "%s{ union @word @w = {0}; @w.%s = %s; @put(@w); }\n", loops, member, element)
+	}
+	fmt.Fprintf(own, "__attribute__((noipa)) void @load%d(void) {\n%s}\nvoid @store%[1]d(void) {\n%[3]s}\n", number, &load, &store)
+	fmt.Fprintf(main, "void @load%d(void), @store%[1]d(void);\n", number)
+	h.load, h.store = h.load+fmt.Sprintf("@load%d();\n", number), h.store+fmt.Sprintf("@store%d();\n", number)
+}
+
+// addressOf returns the place to which a parameter points. One in a global comes from a function in that global's file.
+func (h *harness) addressOf(pointer *data.Leaf) string {
+	address := h.inputs.Address(pointer) // such as &src[1]
+	root := address[1:strings.IndexAny(address+"[", "[.")]
+	main := &h.texts[h.homeOf(h.Options.Func).Source]
+	if !slices.Contains(globalsOf(h.inputs), root) {
+		return "(void *)&@of_" + address[1:]
+	}
+	function := "@pointer_" + pointer.Root()
+	fmt.Fprintf(&h.texts[h.homeOf(root).Source], "void *%s(void) { return (void *)%s; }\n", function, address)
+	fmt.Fprintf(main, "void *%s(void);\n", function)
+	return function + "()"
+}
+
+// groups returns the runs of leaves whose paths have the same name at a depth.
+func groups(leaves []data.Leaf, depth int) (runs [][]data.Leaf) {
+	for len(leaves) > 0 {
+		end := 1
+		for end < len(leaves) && fieldAt(&leaves[end], depth) == fieldAt(&leaves[0], depth) {
+			end++
+		}
+		runs, leaves = append(runs, leaves[:end]), leaves[end:]
+	}
+	return runs
+}
+
+func fieldAt(leaf *data.Leaf, depth int) string { return strings.Split(leaf.Name, ".")[depth] }
+
+// declaration rebuilds the C declaration of the variable or field that holds the leaves.
+func declaration(leaves []data.Leaf, name string, depth, dim int) string {
+	first := &leaves[0]
+	for ; dim < len(first.Dims) && first.Dims[dim].Fields == depth; dim++ {
+		name += fmt.Sprintf("[%d]", first.Extents[dim])
+	}
+	if strings.Count(first.Name, ".") == depth {
+		return cTypes[first.Scalar] + " " + name
+	}
+	fields := ""
+	for _, field := range groups(leaves, depth+1) {
+		fields += declaration(field, fieldAt(&field[0], depth+1), depth+1, dim) + "; "
+	}
+	return "struct { " + fields + "} " + name
+}
+
+// elementOf returns loops over a leaf's elements, and the C expression for one.
+func elementOf(leaf *data.Leaf, root string) (loops, element string) {
+	for dim, extent := range leaf.Extents {
+		loops += fmt.Sprintf("for (int @%d = 0; @%[1]d < %d; @%[1]d++) ", dim, extent)
+	}
+	return loops, root + strings.TrimPrefix(ir.Subscripted(leaf.Array, func(dim int) string { return fmt.Sprint("@", dim) }), leaf.Root())
+}
