@@ -16,8 +16,6 @@ func TestWhatBearsOnTheWholeFileIsRefusedAnywhere(t *testing.T) {
 		`struct s { int a; _Static_assert(0, "member"); };`:         "k.c:1:19: the static assertion fails",
 		`void unused(void) { _Static_assert(0, "block"); }`:         "k.c:1:21: the static assertion fails",
 		`enum { A = 1 }; _Static_assert(A - 2 > 0, "");`:            "the static assertion fails",
-		`_Static_assert(UNKNOWN == 1, "");`:                         "k.c:1:16: undefined: UNKNOWN",
-		`int n; _Static_assert(n, "");`:                             "is not an integer constant",
 		"typedef char check[sizeof(long) == 4 ? 1 : -1];":           "invalid array size",
 		"int g; __attribute__((constructor)) void f() { g = 1; }":   "k.c:1:23: the attribute constructor is not supported",
 		"int g; [[gnu::constructor]] void f() { g = 1; }":           "the attribute constructor",

@@ -155,7 +155,9 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 			cfront.DefineAll(unit, translated[i])
 		}
 	}
-	return translated, cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)
+	warnings, err = cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)
+	k.warnings = append(k.warnings, warnings...)
+	return translated, err
 }
 
 // checkComplete returns an error unless the program can run.

@@ -53,16 +53,16 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 		"static int" + array + "void set(void); int main() { set(); kernel(); }":                                                              0,
 		"#include <stdio.h>\nint" + array + "int main() { printf(\"%d\", g[0]); kernel(); }":                                                  0,
 		"#include <stdio.h>\nint" + scalar + "int main() { scanf(\"%d\", &g); kernel(); }":                                                    generated,
-		"static int g; static void set(void) { g = 4; } int kernel(void) { int old = g; set(); return old; } int main() { set(); kernel(); }": generated,
+		"static int g; static void set(void) { g = 4; } int kernel(void) { int old = g; set(); return old; } int main() { set(); kernel(); }": 4,
 		"int" + scalar + "int main() { g = 5 * 10; kernel(); }":                                                                               50,
 		"int" + scalar + "int main() { kernel(); g = 50; }":                                                                                   0,
 		"int" + scalar + "int main() { int g; g = 70; kernel(); }":                                                                            0,
 		"int" + scalar + "int main(int c) { if (c > 1) g = 50; kernel(); }":                                                                   generated,
 		"int" + scalar + "int main(int c) { if (c > 1) kernel(); g = 50; kernel(); }":                                                         generated,
-		"int" + scalar + "int main() { goto run; g = 50; run: kernel(); }":                                                                    generated,
+		"int" + scalar + "int main() { goto run; g = 50; run: kernel(); }":                                                                    0,
 		"int" + scalar + "int main() { if (unknown.x)\n{ g = 50; }\nkernel(); }":                                                              generated,
 		"int" + five + "int main() { g = 6; g = 7; kernel(); g = 8; }":                                                                        7,
-		"int" + five + "void set(void) { g = 1; } int main() { set(); g = 7; set(); kernel(); }":                                              generated,
+		"int" + five + "void set(void) { g = 1; } int main() { set(); g = 7; set(); kernel(); }":                                              1,
 		"int" + five + "int main() { g += 1; kernel(); }":                                                                                     generated,
 		"int" + table + "int main() { g[2] = 9; kernel(); }":                                                                                  generated,
 		"void show(int *); int" + table + "int main() { for (int i = 0; i < 3; i++) kernel(); show(g); }":                                     3,
@@ -72,7 +72,7 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 		"extern int" + array + "--\nint g[4]; int kernel(void); int main() { g[0] = 1; kernel(); }":                   generated,
 		"int" + scalar + "--\nextern int g; int kernel(void); int main() { g = 9; kernel(); }":                        9,
 		"int" + scalar + "--\nstatic int g; int kernel(void); int main() { g = 9; kernel(); }":                        0,
-		"int" + five + "void set(void); int main() { set(); kernel(); }\n--\nextern int g; void set(void) { g = 6; }": generated,
+		"int" + five + "void set(void); int main() { set(); kernel(); }\n--\nextern int g; void set(void) { g = 6; }": 6,
 
 		"int kernel(int n) { return n; } int n; int main() { kernel(n); n = 9; }":                              0,
 		"int kernel(int n) { return n; } int main() { int n = 3, m = n + 1; n = 8; kernel(m); }":               4,
@@ -94,10 +94,9 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 
 func TestAnArgumentThatMainDoesNotDecideIsNotTakenFromIt(t *testing.T) {
 	for _, main := range []string{
-		"int main() { if (0) kernel(3, 0); kernel(4, 0); }",
-		"int main() { int n = 3; n++; kernel(n, 0); }",
-		"int main() { int n = 3, *p = &n; n = 4; *p = 5; kernel(n, 0); }",
-		"int n = 3; void set(void) { n = 4; } int main() { set(); kernel(n, 0); }",
+		"int main(int c) { if (c) kernel(3, 0); kernel(4, 0); }",
+		"int main() { for (int n = 0; n < 9; n++) kernel(n, 0); }",
+		"void set(int *); int main() { int n = 3, *p = &n; set(p); kernel(n, 0); }",
 		"int main() { int n = 3;\nn = unknown.x;\nkernel(n, 0); }",
 	} {
 		in := inputs(t, compile(t, "void kernel(int n, int *a) { for (int i = 0; i < n; i++) a[i]++; }\n"+main))

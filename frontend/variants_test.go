@@ -44,7 +44,7 @@ func TestCAndItsHeadersMayBeSavedInAnyWay(t *testing.T) {
 		"  for (int i = 0; i < N; i++) // it's \\\n  continued\n    a[i].x = BY(i);\n}\n"
 	clean, err := compileFiles(t, map[string]string{"k.c": text, "a.h": header})
 	require.NoError(t, err)
-	require.Regexp(t, `a\[8\].x i32(.|\n)*pragma "unroll \(2 \* 2\)" @4:9\n.*\n? +loop `, clean.IR())
+	require.Regexp(t, `a\[8\].x i32(.|\n)*pragma "unroll \(4\)" @4:9\n.*\n? +loop `, clean.IR())
 	for way, variant := range saved(text, "//") {
 		k, err := compileFiles(t, map[string]string{"k.c": variant, "a.h": saved(header, "//")[way]})
 		require.NoError(t, err, way)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/diag"
 )
 
 const holedTable = "const int coef[4] = {\n#include \"coef.inc\"\n};\n"
@@ -29,7 +30,7 @@ func TestASkippedHeaderInWhatTheKernelUsesIsAnError(t *testing.T) {
 	} {
 		_, err := frontend.Compile(source(text), skipCoef)
 		require.ErrorContains(t, err, "k.c:2"+cause, name)
-		require.ErrorContains(t, err, "-I", name)
+		require.ErrorContains(t, err, string(diag.Includes), name)
 	}
 	_, err := frontend.Compile(source("enum { A,"+include+"B };"+inKernel("x = B;")), skipCoef)
 	require.ErrorContains(t, err, "coef.inc was skipped")
@@ -43,8 +44,8 @@ func TestAMissingHeaderIsAnErrorUnlessSkipped(t *testing.T) {
 		_, err := frontend.Compile(text, frontend.Options{})
 		require.ErrorContains(t, err, "k.c:4")
 		require.ErrorContains(t, err, "the header coef.inc was not found")
-		require.ErrorContains(t, err, "-I")
-		require.ErrorContains(t, err, "--skip-header coef.inc")
+		require.ErrorContains(t, err, string(diag.Includes))
+		require.ErrorContains(t, err, string(diag.SkipHeaders)+" coef.inc")
 		k, err := frontend.Compile(text, skipCoef)
 		require.NoError(t, err)
 		require.Empty(t, k.Warnings())
@@ -81,7 +82,7 @@ func TestAMissingIncludeFolderIsAWarning(t *testing.T) {
 	missing := filepath.Join(folder, "none")
 	k, err := frontend.Compile(source(inKernel("")), frontend.Options{IncludeDirs: []string{folder, missing}})
 	require.NoError(t, err)
-	require.Equal(t, []string{"-I " + missing + ": there is no such folder"}, inputs(t, k).Notes)
+	require.Equal(t, []string{string(diag.Includes) + " " + missing + ": there is no such folder"}, inputs(t, k).Notes)
 }
 
 func TestAConstWithoutValuesIsAWarning(t *testing.T) {

@@ -117,6 +117,7 @@ func (p *preparation) attribute(tokens []cpp.Token, isGNU bool) bool {
 		checkOptimize(at, joined(tokens[1:]))
 	case refusedAttribute:
 		p.refuse(unsupported(at, "the attribute "+name))
+		p.attributeWords[len(p.tokens)] = append(p.attributeWords[len(p.tokens)], identifier.FindAllString(joined(tokens[1:]), -1)...)
 	case fatalAttribute:
 		panic(unsupported(at, "the attribute "+name).WithHint("call the function from the kernel, and remove the attribute"))
 	}
@@ -159,7 +160,7 @@ func checkOptimize(at diag.Pos, options string) {
 	for _, option := range optionPattern.FindAllString(options, -1) {
 		isOff := strings.HasPrefix(strings.TrimPrefix(option, "f"), "no-") && !strings.HasSuffix(option, "no-signed-zeros")
 		if changesResults.MatchString(option) && !isOff {
-			panic(unsupported(at, "optimize with "+option+", which changes results,").WithHint("remove that option; --fast-math lets cgramap regroup floating-point operations"))
+			panic(unsupported(at, "optimize with "+option+", which changes results,").WithHint("remove that option; %s lets cgramap regroup floating-point operations", diag.FastMath))
 		}
 	}
 }

@@ -3,7 +3,9 @@
 package cfront
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"modernc.org/cc/v4"
@@ -13,10 +15,16 @@ import (
 )
 
 var builtinPattern = regexp.MustCompile(`^__builtin_(?:(ctz|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
-	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|trap|unreachable))$`)
+	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|choose_expr|trap|unreachable))$`)
 
 // hasBuiltin answers __has_builtin.
-func hasBuiltin(name string) bool { return builtinPattern.MatchString(name) || isOpcodeBuiltin(name) }
+func hasBuiltin(name string) bool {
+	return isPlainBuiltin(name) || overflowPattern.MatchString(name) || name == "__builtin_types_compatible_p" || name == "__builtin_offsetof"
+}
+
+func isPlainBuiltin(name string) bool {
+	return builtinPattern.MatchString(name) || isOpcodeBuiltin(name)
+}
 
 func isOpcodeBuiltin(name string) bool {
 	_, _, ok := opgraph.OpcodeOfFunction(name)
@@ -39,6 +47,8 @@ func (t *translator) builtin(n *cc.PostfixExpression, name string) value {
 		return voidValue
 	case len(args) == 0:
 		fail(n, "%s takes an argument", name)
+	case function == "choose_expr":
+		return t.value(t.chosen(n))
 	case function == "constant_p":
 		isConstant := false
 		_ = t.guard(func() { t.collect(func() { _, isConstant = t.value(args[0]).expr.(*ir.Const) }) }) // what is refused is not constant
@@ -140,11 +150,110 @@ func (t *translator) statementExpression(n *cc.CompoundStatement) value {
 	return t.freezeValue(t.value(last.ExpressionStatement.ExpressionList))
 }
 
-// isOffsetOf reports whether a cast is what offsetof expands to, so that cc has its value.
-func isOffsetOf(n *cc.CastExpression) bool {
+// chosen returns the operand that __builtin_choose_expr stands for. cc has checked that there are three, and that the first is constant.
+func (u *Unit) chosen(n *cc.PostfixExpression) cc.ExpressionNode {
+	if args := arguments(n); ir.IsInt(cmp.Or(u.constant(args[0]), integerConstant(args[0], opgraph.I64)), 0) {
+		return args[2]
+	}
+	return arguments(n)[1]
+}
+
+// isEmptyAsm reports whether assembly is only a barrier to the compiler's optimiser, which changes no value.
+func isEmptyAsm(n *cc.Asm) bool {
+	for _, operand := range descendants[*cc.AsmExpressionList](n) {
+		if constrained, ok := operand.AssignmentExpression.(*cc.PostfixExpression); ok { // cc reads "=r"(x) as a call
+			if constraint, _ := constrained.PostfixExpression.Value().(cc.StringValue); strings.Contains(string(constraint), "=") || slices.ContainsFunc(arguments(constrained), hasEffect) {
+				return false
+			}
+		}
+	}
+	return strings.Trim(n.Token3.SrcStr(), `" `) == ""
+}
+
+// compatibleFunction is what __builtin_types_compatible_p expands to a call of, with an lvalue of each type.
+const compatibleFunction = "__ccgo__types_compatible_p"
+
+func areCompatible(n *cc.PostfixExpression) ir.Expr {
+	if args := arguments(n); isCompatible(typeOf(args[0]), typeOf(args[1])) && slices.Equal(qualifiersBelow(args[0]), qualifiersBelow(args[1])) {
+		return ir.Int(1)
+	}
+	return ir.Int(0)
+}
+
+type qualifiers struct{ isConst, isVolatile bool }
+
+// qualifiersBelow returns those of each type that an lvalue's pointers lead to. cc loses the last where the type is spelled out.
+func qualifiersBelow(n cc.ExpressionNode) (all []qualifiers) {
+	for pointer, ok := typeOf(n).(*cc.PointerType); ok; pointer, ok = pointer.Elem().(*cc.PointerType) {
+		all = append(all, qualifiers{pointer.Elem().Attributes().IsConst(), pointer.Elem().Attributes().IsVolatile()})
+	}
+	if names := descendants[*cc.TypeName](n); len(all) > 0 && len(names) > 1 && names[1].AbstractDeclarator != nil {
+		for list := names[1].SpecifierQualifierList; list != nil; list = list.SpecifierQualifierList {
+			if last, q := &all[len(all)-1], list.TypeQualifier; q != nil {
+				*last = qualifiers{last.isConst || q.Case == cc.TypeQualifierConst, last.isVolatile || q.Case == cc.TypeQualifierVolatile}
+			}
+		}
+	}
+	return all
+}
+
+// isCompatible leaves qualifiers aside. It is stricter than cc's test, which takes a union for each of its members.
+func isCompatible(a, b cc.Type) bool {
+	if enum, ok := a.(*cc.EnumType); ok && b.Kind() != cc.Enum {
+		a = enum.UnderlyingType()
+	} else if enum, ok := b.(*cc.EnumType); ok && a.Kind() != cc.Enum {
+		b = enum.UnderlyingType()
+	}
+	if a.Kind() != b.Kind() {
+		return false
+	}
+	switch a := a.(type) {
+	case *cc.PointerType:
+		return isCompatible(a.Elem(), b.(*cc.PointerType).Elem())
+	case *cc.ArrayType:
+		other := b.(*cc.ArrayType)
+		return isCompatible(a.Elem(), other.Elem()) && (a.Len() < 0 || other.Len() < 0 || a.Len() == other.Len())
+	case *cc.StructType:
+		other := b.(*cc.StructType)
+		if a.NumFields() > 0 && other.NumFields() > 0 { // two definitions make two types, however alike
+			return a.FieldByIndex(0).Declarator() == other.FieldByIndex(0).Declarator()
+		}
+	}
+	return a.IsCompatible(b)
+}
+
+// offsetParts returns the subscripts and members that a cast applies to a null pointer, innermost first, if it is what offsetof expands to.
+func offsetParts(n *cc.CastExpression) (parts []*cc.PostfixExpression) {
 	address, ok := unwrap(n.CastExpression).(*cc.UnaryExpression)
-	_, isKnown := n.Value().(cc.UInt64Value)
-	return ok && address.Case == cc.UnaryExpressionAddrof && isKnown && n.Type().Kind() == cc.ULong
+	if !ok || address.Case != cc.UnaryExpressionAddrof || !cc.IsIntegerType(n.Type()) {
+		return nil
+	}
+	for part, ok := unwrap(address.CastExpression).(*cc.PostfixExpression); ok; part, ok = unwrap(part.PostfixExpression).(*cc.PostfixExpression) {
+		if part.Case != cc.PostfixExpressionIndex && part.Field() == nil || len(parts) > 0 && typeOf(part).Kind() == cc.Ptr {
+			return nil
+		}
+		parts = append(parts, part)
+		if null, ok := unwrap(part.PostfixExpression).(*cc.CastExpression); ok {
+			if zero, ok := unwrap(null.CastExpression).(*cc.PrimaryExpression); ok && zero.Token.SrcStr() == "0" {
+				return parts
+			}
+		}
+	}
+	return nil
+}
+
+func isOffsetOf(n *cc.CastExpression) bool { return offsetParts(n) != nil }
+
+func (t *translator) offsetOf(n *cc.CastExpression) ir.Expr {
+	var bytes ir.Expr = ir.Number(opgraph.U64, 0)
+	for _, part := range offsetParts(n) {
+		if part.Case == cc.PostfixExpressionIndex {
+			bytes = ir.Apply(opgraph.Add, bytes, withNumber(opgraph.Mul, ir.Convert(t.integer(part.ExpressionList), opgraph.U64), typeOf(part).Size()))
+		} else {
+			bytes = withNumber(opgraph.Add, bytes, part.Field().Offset())
+		}
+	}
+	return convert(bytes, shapeOf(n.Type(), noExtent).Elem)
 }
 
 // alignmentOf translates __alignof__ of an expression.

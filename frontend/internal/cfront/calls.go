@@ -10,7 +10,7 @@ import (
 )
 
 func calleeName(call *cc.PostfixExpression) string {
-	if name, ok := unwrap(call.PostfixExpression).(*cc.PrimaryExpression); ok && name.Case == cc.PrimaryExpressionIdent {
+	if name, ok := unwrap(call.PostfixExpression).(*cc.PrimaryExpression); ok && name.Case == cc.PrimaryExpressionIdent && call.Case == cc.PostfixExpressionCall {
 		return name.Token.SrcStr()
 	}
 	return ""
@@ -29,6 +29,9 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 	if args := arguments(n); name == ir.OriginFunction && len(args) == 1 {
 		return t.origin(args[0])
 	}
+	if name == compatibleFunction {
+		return scalarValue(areCompatible(n))
+	}
 	if name == "" || !t.isFunction(unwrap(n.PostfixExpression).(*cc.PrimaryExpression)) {
 		refuse(n, "a call through a function pointer")
 	}
@@ -37,13 +40,18 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		owner, declared = callee.in, callee.definition.Declarator
 	} else if fault := t.faultOfAny(name); fault != nil {
 		panic(fault)
-	} else if hasBuiltin(name) {
+	} else if parts := overflowPattern.FindStringSubmatch(name); parts != nil {
+		return t.checkedArithmetic(n, parts[2], parts[1] != "")
+	} else if isPlainBuiltin(name) {
 		return t.builtin(n, name)
 	} else if result, isLibrary := t.libraryCall(n, strings.TrimPrefix(name, "__builtin_")); isLibrary {
 		return result
 	}
 	signature, ok := declared.Type().(*cc.FunctionType)
 	if !ok || declared.IsSynthetic() || owner.token(declared).IsStandard() {
+		if strings.HasPrefix(name, "_") { // a builtin or an intrinsic
+			refuseWithHint(n, "a call of "+name, portableHint)
+		}
 		refuseWithHint(n, "a call of "+name, "define the function in one of the files, or keep the call out of the kernel")
 	}
 	params, args := parameters(signature), arguments(n)

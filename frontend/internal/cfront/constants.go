@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"modernc.org/cc/v4"
+
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -42,4 +44,30 @@ func applyOperator(code opgraph.Opcode, a, b ir.Expr) ir.Expr {
 func isUndefinedConstant(e ir.Expr) bool {
 	op, ok := e.(*ir.Op)
 	return ok && !slices.ContainsFunc(op.Args, func(arg ir.Expr) bool { return !isConstant(arg) }) && op.Code != opgraph.Select
+}
+
+// scratch returns a translator for expressions outside any function, whose results go nowhere.
+func (u *Unit) scratch() *translator {
+	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}}
+	m.all = []*module{m}
+	return m.newTranslator(&findings{targets: map[cc.Node][]target{}})
+}
+
+// constant returns the value of an expression that literals decide, and otherwise nil.
+func (u *Unit) constant(n cc.ExpressionNode) (constant *ir.Const) {
+	_ = u.guard(func() { constant, _ = u.scratch().scalar(n).(*ir.Const) }) // what is refused is not constant
+	return constant
+}
+
+// initialValue returns a variable's arrays as its initialiser leaves them. If that is not constant it also returns an error.
+func (u *Unit) initialValue(declared *cc.InitDeclarator) (o *object, _ error) {
+	err := u.guard(func() {
+		t, d := u.scratch(), declared.Declarator
+		t.inMemory = map[cc.Node]bool{d: true}
+		o = t.newLocal(d, d.Name(), shapeOf(d.Type(), noExtent))
+		if declared.Initializer != nil {
+			t.initializeStatic(o, declared.Initializer, false)
+		}
+	})
+	return o, err
 }

@@ -15,8 +15,11 @@ import (
 
 // SetStartingValues records, in each unit's module, what the kernel finds in its globals and what main passes to it or to another root.
 // isPart says that the program has code outside the units.
-func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, roots []string, isPart bool) error {
+func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, roots []string, isPart bool) (warnings []string, _ error) {
 	o := around(units, symbol{name: kernel}, isPart)
+	if kernel == "main" {
+		return nil, o.startMain(modules)
+	}
 	var called []string
 	for i, u := range units {
 		if modules[i].Func(kernel) != nil {
@@ -24,48 +27,60 @@ func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, root
 		}
 		if main := u.definition("main"); main != nil {
 			for _, call := range descendants[*cc.PostfixExpression](main.CompoundStatement) {
-				if call.Case == cc.PostfixExpressionCall {
-					called = append(called, calleeName(call))
+				called = append(called, calleeName(call))
+			}
+		}
+	}
+	first := o.followMain()
+	for i, u := range units {
+		for _, f := range modules[i].Funcs {
+			switch params := parameters(u.definition(f.Name).Declarator.Type().(*cc.FunctionType)); {
+			case first != nil && u.symbolNamed(f.Name) == o.kernel:
+				first.setDefaults(f, params)
+				warnings = first.setPassed(f, params, namedGlobals(units, modules))
+			case slices.Contains(called, f.Name) && slices.Contains(roots, f.Name):
+				around(units, u.symbolNamed(f.Name), isPart).followMain().setDefaults(f, params)
+			}
+		}
+	}
+	o.startGlobals(modules, first)
+	return warnings, nil
+}
+
+// namedGlobals returns the leaves of the globals that the modules' functions use.
+func namedGlobals(units []*Unit, modules []*ir.Program) map[symbol][]*ir.Array {
+	named := map[symbol][]*ir.Array{}
+	for i, u := range units {
+		for _, f := range modules[i].Funcs {
+			for _, a := range f.Body.Arrays() {
+				s := u.symbolNamed(fieldpath.Of(a.Name).Root())
+				if slices.Contains(modules[i].Globals, a) && !slices.ContainsFunc(named[s], func(b *ir.Array) bool { return a.Name == b.Name }) {
+					named[s] = append(named[s], a)
 				}
 			}
 		}
 	}
-	if kernel == "main" {
-		return o.startMain(modules)
-	}
-	for i, u := range units {
-		for _, f := range modules[i].Funcs {
-			if slices.Contains(called, f.Name) && (f.Name == kernel || slices.Contains(roots, f.Name)) {
-				around(units, u.symbolNamed(f.Name), isPart).followMain().setDefaults(f, u.definition(f.Name))
-			}
-		}
-	}
-	if slices.ContainsFunc(modules, func(m *ir.Program) bool { return len(m.Globals) > 0 }) {
-		o.startGlobals(modules)
-	}
-	return nil
+	return named
 }
 
-// setDefaults records the constants that main passes in its first call of f.
-func (p *prelude) setDefaults(f *ir.Func, definition *cc.FunctionDefinition) {
-	for i, param := range parameters(definition.Declarator.Type().(*cc.FunctionType)) {
+// setDefaults records the constants that every call passes which may be the first.
+func (a *arrival) setDefaults(f *ir.Func, params []*cc.Parameter) {
+	for i, param := range params {
 		at := slices.IndexFunc(f.Params, func(p ir.Param) bool { return p.Var != nil && p.Var.Name == param.Name() })
-		if at < 0 {
+		if at < 0 || len(a.calls) == 0 || a.hiddenAt.Line > 0 {
 			continue
 		}
-		var agreed *ir.Const
-		for _, call := range p.calls {
-			var passed *ir.Const
-			if args := arguments(call); i < len(args) {
-				passed = p.constantIn(p.unit, args[i], param.Type())
+		passed := func(call kernelCall) datum {
+			if i >= len(call.args) || call.args[i].number == nil {
+				return datum{}
 			}
-			if passed == nil || agreed != nil && *agreed != *passed {
-				agreed = nil
-				break
-			}
-			agreed = passed
+			return numberOf(convert(call.args[i].number, f.Params[at].Var.Elem))
 		}
-		f.Params[at].Default = agreed
+		agreed := passed(a.calls[0])
+		for _, call := range a.calls[1:] {
+			agreed = agreed.join(passed(call))
+		}
+		f.Params[at].Default = agreed.number
 	}
 }
 
@@ -96,23 +111,26 @@ func (o *outside) definer(s symbol) *Unit {
 }
 
 // startGlobals leaves open only the globals that code before the kernel may have set to what is not known.
-func (o *outside) startGlobals(modules []*ir.Program) {
-	p := o.followMain()
-	seen, unseen := newEffects(), newEffects() // of main, and of what code in other files could call
-	if p != nil {
-		seen = p.effects
+// first is nil if there is no main.
+func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
+	if !slices.ContainsFunc(modules, func(m *ir.Program) bool { return len(m.Globals) > 0 }) {
+		return
 	}
-	if p == nil || p.callsUnknown || o.isPart {
+	areFilledOutside := o.isPart || first != nil && first.callsUnknown || first == nil && readsExternalArray(modules)
+	unseen := newEffects() // of what code in other files could call
+	if first == nil {
+		first, unseen = &arrival{}, o.ofEntryPoints()
+	} else if areFilledOutside {
 		unseen = o.ofEntryPoints()
 	}
-	areFilledOutside := o.isPart || seen.callsUnknown || p == nil && readsExternalArray(modules)
 	for i, u := range o.units {
 		for _, a := range modules[i].Globals {
 			s := u.symbolNamed(fieldpath.Of(a.Name).Root())
-			switch {
+			switch c := first.memory[first.regions[s]]; {
 			case o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
-			case seen.changed[s] && !u.IsConst(s.name):
-				if constant := p.valueOf(s); constant != nil && (a.Init == nil || !p.wasRead[s]) {
+			case c != nil && c.isChanged && !u.IsConst(s.name):
+				constant := c.cells[0].number
+				if constant != nil && a.Name == s.name && len(a.Dims) == 0 && constant.Scalar == a.Scalar && !c.isLeaked && (a.Init == nil || !first.regions[s].wasRead) {
 					a.Init = []opgraph.Word{constant.Word}
 				} else {
 					a.Overwritten = a.Init != nil
@@ -128,7 +146,7 @@ func (o *outside) startGlobals(modules []*ir.Program) {
 func (o *outside) ofEntryPoints() *effects {
 	own, e := newEffects(), newEffects()
 	own.add(o.summary(o.kernel))
-	o.closed(own, nil)
+	o.closed(own)
 	for _, u := range o.units {
 		for _, f := range u.Functions() {
 			if s := u.symbolNamed(f.Name); s.unit == nil && !own.named[s] && f.Name != "main" {
@@ -141,7 +159,7 @@ func (o *outside) ofEntryPoints() *effects {
 			}
 		}
 	}
-	return o.closed(e, nil)
+	return o.closed(e)
 }
 
 // readsExternalArray reports whether the kernel may read an array that other files can fill, and that has no initialiser.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -17,26 +18,24 @@ import (
 type symbol struct {
 	name  string
 	unit  *Unit          // nil if it has external linkage
-	local *cc.Declarator // nil at file scope
+	local *cc.Declarator // nil at file scope; for a parameter, its function's
 }
 
 // effects is what a piece of code may do.
 type effects struct {
 	named   map[symbol]bool // read, called or changed
-	changed map[symbol]bool
-	escaped map[symbol]bool // their address is taken, so any later code may change them
+	changed map[symbol]bool // or their address is taken
 	// callsUnknown says that it names a function that is in no unit and not in C's library.
 	callsUnknown bool
 }
 
 func newEffects() *effects {
-	return &effects{named: map[symbol]bool{}, changed: map[symbol]bool{}, escaped: map[symbol]bool{}}
+	return &effects{named: map[symbol]bool{}, changed: map[symbol]bool{}}
 }
 
 func (e *effects) add(other *effects) {
 	maps.Copy(e.named, other.named)
 	maps.Copy(e.changed, other.changed)
-	maps.Copy(e.escaped, other.escaped)
 	e.callsUnknown = e.callsUnknown || other.callsUnknown
 }
 
@@ -78,10 +77,19 @@ func (u *Unit) symbolNamed(name string) symbol {
 }
 
 func (u *Unit) symbolOf(d *cc.Declarator) symbol {
+	if d.IsParam() { // cc has several declarators for one
+		if i := sort.Search(len(u.definitions), func(i int) bool { return u.indexOf(u.definitions[i].CompoundStatement) > u.indexOf(d) }); i < len(u.definitions) {
+			return u.parameterOf(u.definitions[i], d.Name())
+		}
+	}
 	if isGlobal(d) || d.IsSynthetic() || d.Type().Kind() == cc.Function {
 		return u.symbolNamed(d.Name())
 	}
 	return symbol{name: d.Name(), unit: u, local: d}
+}
+
+func (u *Unit) parameterOf(function *cc.FunctionDefinition, name string) symbol {
+	return symbol{name: name, unit: u, local: function.Declarator}
 }
 
 // unitsWith returns the units in which a symbol's name at file scope stands for it.
@@ -93,10 +101,10 @@ func (o *outside) isDefinedFunction(s symbol) bool {
 	return slices.ContainsFunc(o.unitsWith(s), func(u *Unit) bool { return u.definition(s.name) != nil || u.faultOfFunction(s.name) != nil })
 }
 
-// closed adds to e the effects of all that it may call, except the kernel and what is done already.
-func (o *outside) closed(e *effects, done map[symbol]bool) *effects {
+// closed adds to e the effects of all that it may call, except the kernel.
+func (o *outside) closed(e *effects) *effects {
 	for pending := slices.Collect(maps.Keys(e.named)); len(pending) > 0; pending = pending[1:] {
-		if s := pending[0]; s != o.kernel && s.local == nil && !done[s] {
+		if s := pending[0]; s != o.kernel && s.local == nil {
 			summary := o.summary(s)
 			for next := range summary.named {
 				if !e.named[next] {
@@ -122,11 +130,7 @@ func (o *outside) summary(s symbol) *effects {
 		if declared := u.globals[s.name]; declared != nil && declared.Initializer != nil {
 			e.add(o.direct(u, declared.Initializer))
 		}
-		for _, gone := range u.dropped {
-			if gone.function == s.name {
-				e.add(ofWords(u, gone.words))
-			}
-		}
+		e.add(ofWords(u, u.hiddenWords(s.name)))
 		if gone := u.skipped[s.name]; gone != nil {
 			e.add(ofWords(u, gone.words))
 		}
@@ -136,35 +140,43 @@ func (o *outside) summary(s symbol) *effects {
 
 func (o *outside) direct(u *Unit, code cc.Node) *effects {
 	e, inPlace := newEffects(), map[cc.ExpressionNode]bool{} // inPlace holds what gives no other code an address to write through
-	mark := func(set map[symbol]bool, place cc.ExpressionNode) {
+	mark := func(place cc.ExpressionNode) {
 		if d := rootOf(place); d != nil {
-			set[u.symbolOf(d)], e.changed[u.symbolOf(d)] = true, true
+			e.changed[u.symbolOf(d)] = true
+		}
+	}
+	for _, asm := range descendants[*cc.Asm](code) { // it may write its operands, and what its text names
+		if !isEmptyAsm(asm) {
+			e.add(ofWords(u, identifier.FindAllString(asm.Token3.SrcStr(), -1)))
+			for _, name := range descendants[*cc.PrimaryExpression](asm) {
+				mark(name)
+			}
 		}
 	}
 	for _, n := range descendants[cc.ExpressionNode](code) { // each comes before its operands
 		switch n := n.(type) {
 		case *cc.AssignmentExpression:
 			if n.Case != cc.AssignmentExpressionCond {
-				mark(e.changed, n.UnaryExpression)
+				mark(n.UnaryExpression)
 			}
 		case *cc.UnaryExpression:
 			switch n.Case {
 			case cc.UnaryExpressionInc, cc.UnaryExpressionDec:
-				mark(e.changed, n.UnaryExpression)
+				mark(n.UnaryExpression)
 			case cc.UnaryExpressionSizeofExpr:
 				inPlace[unwrap(n.UnaryExpression)] = true
 			case cc.UnaryExpressionDeref:
 				inPlace[unwrap(n.CastExpression)] = true
 			case cc.UnaryExpressionAddrof:
 				if !inPlace[n] {
-					mark(e.escaped, n.CastExpression)
+					mark(n.CastExpression)
 				}
 				inPlace[unwrap(n.CastExpression)] = true
 			}
 		case *cc.PostfixExpression:
 			switch n.Case {
 			case cc.PostfixExpressionInc, cc.PostfixExpressionDec:
-				mark(e.changed, n.PostfixExpression)
+				mark(n.PostfixExpression)
 			case cc.PostfixExpressionIndex, cc.PostfixExpressionPSelect:
 				inPlace[unwrap(n.PostfixExpression)] = true
 			case cc.PostfixExpressionCall:
@@ -178,7 +190,7 @@ func (o *outside) direct(u *Unit, code cc.Node) *effects {
 			}
 		}
 		if n == unwrap(n) && !inPlace[n] && n.Type() != nil && n.Type().Undecay().Kind() == cc.Array {
-			mark(e.escaped, n)
+			mark(n)
 		}
 	}
 	return e
@@ -186,23 +198,28 @@ func (o *outside) direct(u *Unit, code cc.Node) *effects {
 
 // markHarmless notes the addresses that a call passes to the kernel, whose own changes come after its start, or to a pointer to const.
 func (o *outside) markHarmless(u *Unit, call *cc.PostfixExpression, inPlace map[cc.ExpressionNode]bool) {
-	var params []*cc.Parameter
-	if name, ok := unwrap(call.PostfixExpression).(*cc.PrimaryExpression); ok && declaratorOf(name) != nil {
-		if function, ok := declaratorOf(name).Type().(*cc.FunctionType); ok {
-			params = function.Parameters()
-		}
-	}
+	callee := u.symbolNamed(calleeName(call))
 	for i, arg := range arguments(call) {
-		isHarmless := calleeName(call) != "" && u.symbolNamed(calleeName(call)) == o.kernel
-		if !isHarmless && i < len(params) {
-			pointer, ok := params[i].Type().Decay().(*cc.PointerType)
-			isHarmless = ok && pointer.Elem().Attributes().IsConst() && !o.isDefinedFunction(u.symbolNamed(calleeName(call)))
-		}
+		isHarmless := callee.name != "" && callee == o.kernel || takesConst(call, i) && !o.isDefinedFunction(callee)
 		for sum, ok := unwrap(arg).(*cc.AdditiveExpression); ok; sum, ok = unwrap(arg).(*cc.AdditiveExpression) {
 			arg = sum.AdditiveExpression
 		}
 		inPlace[unwrap(arg)] = isHarmless
 	}
+}
+
+// takesConst reports whether a call's i-th parameter is declared as a pointer to const.
+func takesConst(call *cc.PostfixExpression, i int) bool {
+	name, ok := unwrap(call.PostfixExpression).(*cc.PrimaryExpression)
+	if !ok || declaratorOf(name) == nil {
+		return false
+	}
+	function, ok := declaratorOf(name).Type().(*cc.FunctionType)
+	if !ok || i >= len(function.Parameters()) {
+		return false
+	}
+	pointer, ok := function.Parameters()[i].Type().Decay().(*cc.PointerType)
+	return ok && pointer.Elem().Attributes().IsConst()
 }
 
 // rootOf returns the variable that a place lies in, or nil if it lies behind a pointer.
@@ -233,8 +250,10 @@ func rootOf(place cc.ExpressionNode) *cc.Declarator {
 func ofWords(u *Unit, words []string) *effects {
 	e := newEffects()
 	for _, word := range words {
-		s := u.symbolNamed(word)
-		e.named[s], e.changed[s], e.escaped[s] = true, true, true
+		if identifier.FindString(word) == word {
+			s := u.symbolNamed(word)
+			e.named[s], e.changed[s] = true, true
+		}
 	}
 	return e
 }

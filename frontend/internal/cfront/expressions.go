@@ -120,7 +120,7 @@ func (t *translator) value(n cc.ExpressionNode) value {
 		return t.choice(n, t.condition(n.LogicalOrExpression), constant(1), t.truthOf(n.LogicalAndExpression))
 	case *cc.CastExpression:
 		if isOffsetOf(n) {
-			return scalarValue(integerConstant(n, opgraph.U64))
+			return scalarValue(t.offsetOf(n))
 		}
 		return t.cast(n, t.value(n.CastExpression), shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case *cc.UnaryExpression:
@@ -152,7 +152,7 @@ func (t *translator) load(at cc.Node, p place) value {
 	case shape.Struct:
 		return value{shape: p.shape, place: p}
 	}
-	refuse(at, describe(p.shape))
+	refuseShape(at, p.shape)
 	return voidValue
 }
 
@@ -182,7 +182,7 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 	case to.Kind == shape.Struct && v.shape.Alike(to):
 		return v
 	case to.Kind == shape.Unsupported:
-		refuse(at, to.Problem)
+		refuseShape(at, to)
 	}
 	refuse(at, "converting "+describe(v.shape)+" to "+describe(to))
 	return voidValue
@@ -258,11 +258,11 @@ func member(name cc.Token, p place) place {
 	i := slices.IndexFunc(p.shape.Fields, func(f shape.Field) bool { return f.Name == name.SrcStr() })
 	switch {
 	case p.shape.Kind == shape.Unsupported:
-		refuse(name, p.shape.Problem)
+		refuseShape(name, p.shape)
 	case i < 0:
 		refuse(name, "a member of an unnamed union")
 	case p.shape.Fields[i].Shape.Innermost().Kind == shape.Unsupported:
-		refuse(name, p.shape.Fields[i].Shape.Innermost().Problem)
+		refuseShape(name, p.shape.Fields[i].Shape.Innermost())
 	}
 	return p.member(p.shape.Fields[i])
 }
@@ -350,17 +350,8 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 		return t.load(n, t.place(n))
 	case cc.UnaryExpressionAddrof:
 		return t.addressOf(n)
-	case cc.UnaryExpressionPlus:
-		return scalarValue(promote(t.scalar(n.CastExpression)))
-	case cc.UnaryExpressionMinus:
-		operand := promote(t.scalar(n.CastExpression))
-		if operand.Type().IsFloat() {
-			return scalarValue(ir.Apply(opgraph.Fneg, operand))
-		}
-		return scalarValue(ir.Apply(opgraph.Sub, ir.Number(operand.Type(), 0), operand))
-	case cc.UnaryExpressionCpl:
-		operand := t.integer(n.CastExpression)
-		return scalarValue(ir.Apply(opgraph.Xor, operand, ir.Number(operand.Type(), -1)))
+	case cc.UnaryExpressionPlus, cc.UnaryExpressionMinus, cc.UnaryExpressionCpl:
+		return scalarValue(unaryArithmetic(n, t.scalar(n.CastExpression)))
 	case cc.UnaryExpressionNot:
 		return scalarValue(ir.Not(t.condition(n.CastExpression)))
 	case cc.UnaryExpressionSizeofType:

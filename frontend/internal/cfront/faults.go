@@ -11,6 +11,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/internal/diag"
 )
 
@@ -81,7 +82,7 @@ func (u *Unit) locate(f *fault, recurs func(end int) bool) (readings int) {
 // explain adds the source line, and names the headers whose absence may be the cause.
 func (u *Unit) explain(fault *diag.Error) *diag.Error {
 	if fault.Hint == "" && len(u.skippedHeaders) > 0 {
-		fault.Hint = fmt.Sprintf("%s was skipped; if it is needed, give its folder with -I", strings.Join(u.skippedHeaders, ", "))
+		fault.Hint = fmt.Sprintf("%s was skipped; if it is needed, give its folder with %s", strings.Join(u.skippedHeaders, ", "), diag.Includes)
 	}
 	return fault.WithSource(u.texts[fault.Pos.File])
 }
@@ -101,6 +102,17 @@ func unsupported(pos diag.Pos, construct string) *diag.Error {
 }
 
 func refuse(at cc.Node, construct string) { panic(refusal{at, unsupported(diag.Pos{}, construct)}) }
+
+// portableHint goes with the extensions that code turns to once it sees __GNUC__.
+const portableHint = "if this code has a branch for other compilers, choose it: write #undef __GNUC__, or whichever macro it tests, before its #include"
+
+// refuseShape refuses an unsupported type.
+func refuseShape(at cc.Node, s *shape.Shape) {
+	if s.IsExtension {
+		refuseWithHint(at, s.Problem, portableHint)
+	}
+	refuse(at, describe(s))
+}
 
 func refuseWithHint(at cc.Node, construct, hint string) {
 	panic(refusal{at, unsupported(diag.Pos{}, construct).WithHint("%s", hint)})

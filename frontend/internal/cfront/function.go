@@ -181,7 +181,7 @@ func (t *translator) resultPlace(at cc.Node, name string, s *shape.Shape) (place
 	case shape.Pointer:
 		refuseWithHint(at, "a kernel that returns a pointer", "return an index")
 	case shape.Unsupported:
-		refuse(at, s.Problem)
+		refuseShape(at, s)
 	}
 	o := newObject(s)
 	var vars []*ir.Var

@@ -122,14 +122,14 @@ var (
 
 // print translates a call whose value is not used, if all that it does is print. Only its arguments' side effects are left.
 func (t *translator) print(n *cc.PostfixExpression) bool {
-	if n.Case != cc.PostfixExpressionCall || !slices.Contains(printing, calleeName(n)) {
+	if !slices.Contains(printing, calleeName(n)) {
 		return false
 	}
 	if _, defined := t.resolve(calleeName(n)); defined || t.faultOfAny(calleeName(n)) != nil {
 		return false
 	}
 	for _, arg := range arguments(n) {
-		if format, ok := arg.Value().(cc.StringValue); ok && strings.HasSuffix(calleeName(n), "printf") && storingConversion.MatchString(strings.ReplaceAll(string(format), "%%", "")) {
+		if strings.HasSuffix(calleeName(n), "printf") && storesCount(arg) {
 			refuse(arg, "the conversion %n")
 		}
 		if hasEffect(arg) {
@@ -137,6 +137,12 @@ func (t *translator) print(n *cc.PostfixExpression) bool {
 		}
 	}
 	return true
+}
+
+// storesCount reports whether an argument is a format with %n.
+func storesCount(arg cc.ExpressionNode) bool {
+	format, ok := arg.Value().(cc.StringValue)
+	return ok && storingConversion.MatchString(strings.ReplaceAll(string(format), "%%", ""))
 }
 
 func hasEffect(n cc.ExpressionNode) bool {

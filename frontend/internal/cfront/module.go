@@ -110,10 +110,8 @@ func Translate(units []*Unit, kernel string, roots []string) (_ []*ir.Program, w
 			}
 		}
 	}
-	for _, m := range modules {
-		if f := m.program.Func(kernel); f != nil {
-			warnings = m.setPassed(f)
-		}
+	for _, u := range units {
+		warnings = append(warnings, u.warnings...)
 	}
 	return programs, warnings, nil
 }
@@ -170,15 +168,15 @@ func DefineAll(u *Unit, program *ir.Program) {
 }
 
 // guard runs a step of the translation and returns its refusal, if any.
-func (m *module) guard(step func()) (err error) {
+func (u *Unit) guard(step func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
 		case refusal:
-			fault.cause.Pos = m.position(fault.at)
-			err = m.explain(fault.cause)
+			fault.cause.Pos = u.position(fault.at)
+			err = u.explain(fault.cause)
 		case *diag.Error:
-			err = m.explain(fault)
+			err = u.explain(fault)
 		default:
 			panic(fault)
 		}

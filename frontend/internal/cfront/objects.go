@@ -35,7 +35,7 @@ func checkStorable(at cc.Node, s *shape.Shape) {
 	case shape.Void:
 		refuseWithHint(at, "a variable or parameter of type void *", "declare the type that it points to")
 	case shape.Unsupported:
-		refuse(at, inner.Problem)
+		refuseShape(at, inner)
 	}
 	for _, leaf := range s.Leaves() {
 		if slices.ContainsFunc(leaf.Dims[min(1, len(leaf.Dims)):], func(d ir.Dim) bool { return d.Len == nil }) {
@@ -149,8 +149,10 @@ func (t *translator) global(name string) *object {
 }
 
 func (t *translator) declaration(n *cc.Declaration) {
-	if n.Case == cc.DeclarationAuto {
-		refuse(n, "__auto_type")
+	if n.Case == cc.DeclarationAuto && cc.IsArithmeticType(n.Declarator.Type()) {
+		if d, s := n.Declarator, t.shapeOfOperand(n.Initializer.AssignmentExpression); s.Elem.Scalar != shapeOf(d.Type(), noExtent).Elem.Scalar {
+			t.locals[d] = t.newLocal(d, d.Name(), s) // cc's types are not always gcc's
+		}
 	}
 	for _, declared := range declarators(n) {
 		d, init := declared.Declarator, declared.Initializer

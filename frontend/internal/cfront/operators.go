@@ -34,15 +34,40 @@ func binaryParts(n cc.ExpressionNode) (left cc.ExpressionNode, operator cc.Token
 }
 
 func (t *translator) binary(at cc.Node, spelling string, left, right value) value {
-	symbol := spelling
-	if spelling == ">" || spelling == ">=" {
-		left, right, symbol = right, left, "<"+spelling[1:]
+	if left.shape.Kind != shape.Pointer && right.shape.Kind != shape.Pointer {
+		return scalarValue(arithmetic(at, spelling, asScalar(at, left), asScalar(at, right)))
 	}
-	if left.shape.Kind == shape.Pointer || right.shape.Kind == shape.Pointer {
-		code, _ := opgraph.OpcodeOfOperator(symbol, opgraph.I32)
-		return t.pointerBinary(at, code, left, right)
+	symbol, left, right := withLessFirst(spelling, left, right)
+	code, _ := opgraph.OpcodeOfOperator(symbol, opgraph.I32)
+	return t.pointerBinary(at, code, left, right)
+}
+
+// withLessFirst makes b < a of a > b, since no opcode tests for greater.
+func withLessFirst[T any](symbol string, a, b T) (string, T, T) {
+	if symbol == ">" || symbol == ">=" {
+		return "<" + symbol[1:], b, a
 	}
-	a, b := promote(asScalar(at, left)), promote(asScalar(at, right))
+	return symbol, a, b
+}
+
+// unaryArithmetic applies +, -, ~ or ! to a number.
+func unaryArithmetic(n *cc.UnaryExpression, operand ir.Expr) ir.Expr {
+	switch operand = promote(operand); {
+	case n.Case == cc.UnaryExpressionPlus:
+		return operand
+	case n.Case == cc.UnaryExpressionNot:
+		return ir.Not(operand)
+	case n.Case == cc.UnaryExpressionCpl:
+		return withNumber(opgraph.Xor, asInteger(n.CastExpression, scalarValue(operand)), -1)
+	case operand.Type().IsFloat():
+		return ir.Apply(opgraph.Fneg, operand)
+	}
+	return ir.Apply(opgraph.Sub, ir.Number(operand.Type(), 0), operand)
+}
+
+// arithmetic applies a binary operator to two numbers.
+func arithmetic(at cc.Node, spelling string, a, b ir.Expr) ir.Expr {
+	symbol, a, b := withLessFirst(spelling, promote(a), promote(b))
 	if spelling != "<<" && spelling != ">>" {
 		a, b = balance(a, b)
 	}
@@ -53,7 +78,7 @@ func (t *translator) binary(at cc.Node, spelling string, left, right value) valu
 	if narrow := narrowed(a, b); narrow != nil && code.IsComparison() {
 		a, b = narrow[0], narrow[1]
 	}
-	return scalarValue(applyOperator(code, a, b))
+	return applyOperator(code, a, b)
 }
 
 func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right value) value {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"modernc.org/cc/v4"
 
@@ -22,8 +23,11 @@ type Unit struct {
 	skippedHeaders []string
 	declarations   []*topLevel
 	pragmas        []pragma
-	packedEnums    map[int]bool // by the token that opens the list
+	packedEnums    map[int]bool     // by the token that opens the list
+	attributeWords map[int][]string // the operands of refused attributes, by the token after them
 	weak           []string
+	assertions     []span
+	warnings       []string
 
 	definitions []*cc.FunctionDefinition
 	defined     map[string]*cc.FunctionDefinition // the first of each name
@@ -54,6 +58,7 @@ func Parse(name, text string, o Options) (_ *Unit, err error) {
 		return nil, err
 	}
 	u := &Unit{source: source{texts: output.Texts, packs: map[int]string{}}, name: filepath.ToSlash(name), uses: output.Uses, packedEnums: map[int]bool{}}
+	u.attributeWords = map[int][]string{}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -82,6 +87,10 @@ func (u *Unit) skipKnownFaults(p *preparation) {
 	}
 	for _, f := range p.faults {
 		d := u.declarationAt(f.at)
+		if slices.ContainsFunc(u.assertions, func(a span) bool { return a.start <= f.at && f.at < a.end }) {
+			u.skipAssertion(f)
+			continue
+		}
 		if isNew := d == nil || d.first == nil || !d.isGone && !d.hasInBody(f.at); isNew && !u.skipAround(f) {
 			panic(f.Error)
 		}
@@ -162,6 +171,9 @@ func (u *Unit) index(ast *cc.AST) {
 func declarators(d *cc.Declaration) []*cc.InitDeclarator {
 	if d == nil {
 		return nil
+	}
+	if d.Case == cc.DeclarationAuto {
+		return []*cc.InitDeclarator{{Declarator: d.Declarator, Initializer: d.Initializer}}
 	}
 	var all []*cc.InitDeclarator
 	for list := d.InitDeclaratorList; list != nil; list = list.InitDeclaratorList {

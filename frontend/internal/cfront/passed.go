@@ -1,4 +1,5 @@
 // This file finds the pointer arguments that main aims into one object, so that generated inputs overlap as the program's do.
+// An overlap that inputs cannot have, or that cannot be ruled out, is a warning.
 
 package cfront
 
@@ -10,8 +11,10 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -19,286 +22,162 @@ func isRestrict(d *cc.Declarator) bool {
 	return slices.ContainsFunc(descendants[*cc.TypeQualifier](d), func(q *cc.TypeQualifier) bool { return q.Case == cc.TypeQualifierRestrict })
 }
 
-// address is a place in an object: the fields that lead to an array, and the bytes from that array's start.
-// The object of a pointer that nothing shows the target of, such as one from malloc, is named by that pointer.
-type address struct {
-	object  *cc.Declarator
-	fields  string
-	bytes   int64
-	isVague bool // bytes is not known
-}
-
-// caller resolves the addresses in one function.
-type caller struct {
-	*module
-	function *cc.FunctionDefinition
-	prelude  *prelude
-	depth    int // of pointers followed, since one may be initialised with itself
-}
-
-func (c *caller) moved(a address, index cc.ExpressionNode, sign int64, pointer cc.Type) address {
-	constant := constantIn(c.Unit, index, index.Type(), func(d *cc.Declarator) *ir.Const {
-		if s := c.symbolOf(d); c.depth == 0 || !c.prelude.wasRead[s] { // a pointer variable may have been set from an earlier value
-			return c.prelude.valueOf(s)
-		}
-		return nil
-	})
-	to, isPointer := pointer.Decay().(*cc.PointerType)
-	if constant == nil || !isPointer || to.Elem().Size() <= 0 {
-		a.isVague = true
-		return a
-	}
-	a.bytes += sign * int64(constant.Word) * to.Elem().Size()
-	return a
-}
-
-func isPointerLike(e cc.ExpressionNode) bool { return e.Type().Decay().Kind() == cc.Ptr }
-
-// pointer returns where an expression of pointer or array type points.
-func (c *caller) pointer(e cc.ExpressionNode) address {
-	switch e := unwrap(e).(type) {
-	case *cc.CastExpression:
-		return c.pointer(e.CastExpression)
-	case *cc.AdditiveExpression:
-		base, index, sign := e.AdditiveExpression, e.MultiplicativeExpression, int64(1)
-		if e.Case == cc.AdditiveExpressionSub {
-			sign = -1
-		} else if !isPointerLike(base) {
-			base, index = index, base
-		}
-		return c.moved(c.pointer(base), index, sign, base.Type())
-	case *cc.UnaryExpression:
-		if e.Case == cc.UnaryExpressionAddrof {
-			return c.place(e.CastExpression)
-		}
-	case *cc.PrimaryExpression:
-		if d := declaratorOf(e); d != nil && d.Type().Kind() == cc.Ptr {
-			return c.targetOf(d)
-		}
-	}
-	if e.Type().Undecay().Kind() == cc.Array {
-		return c.place(e)
-	}
-	return address{}
-}
-
-// targetOf returns where a pointer variable points, if it only ever gets one value.
-func (c *caller) targetOf(d *cc.Declarator) address {
-	const longestChain = 16
-	var values []cc.ExpressionNode
-	for _, declared := range descendants[*cc.InitDeclarator](c.function.CompoundStatement) {
-		if declared.Declarator == d && declared.Initializer != nil {
-			values = append(values, leafInitializers(declared.Initializer)[0].AssignmentExpression)
-		}
-	}
-	if declared := c.globals[d.Name()]; isGlobal(d) && declared != nil && declared.Initializer != nil {
-		values = append(values, leafInitializers(declared.Initializer)[0].AssignmentExpression)
-	}
-	for _, e := range descendants[cc.ExpressionNode](c.function.CompoundStatement) {
-		if name, ok := changedOperand(e).(*cc.PrimaryExpression); ok && declaratorOf(name) == d {
-			var value cc.ExpressionNode
-			if set, ok := e.(*cc.AssignmentExpression); ok && set.Case == cc.AssignmentExpressionAssign {
-				value = set.AssignmentExpression
-			}
-			values = append(values, value)
-		}
-	}
-	if len(values) == 1 && values[0] != nil && c.depth < longestChain {
-		inner := &caller{c.module, c.function, c.prelude, c.depth + 1}
-		if a := inner.pointer(values[0]); a.object != nil {
-			return a
-		}
-	}
-	return address{object: d}
-}
-
-// place returns the address of an lvalue.
-func (c *caller) place(e cc.ExpressionNode) address {
-	member := func(a address, field cc.Token) address {
-		if a.bytes != 0 || a.isVague { // a field of a later struct in an array
-			return address{}
-		}
-		a.fields += "." + field.SrcStr()
-		return a
-	}
-	switch e := unwrap(e).(type) {
-	case *cc.PrimaryExpression:
-		if d := declaratorOf(e); d != nil && d.Type().Kind() != cc.Ptr {
-			return address{object: d}
-		}
-	case *cc.UnaryExpression:
-		if e.Case == cc.UnaryExpressionDeref {
-			return c.pointer(e.CastExpression)
-		}
-	case *cc.PostfixExpression:
-		switch e.Case {
-		case cc.PostfixExpressionIndex:
-			return c.moved(c.pointer(e.PostfixExpression), e.ExpressionList, 1, e.PostfixExpression.Type())
-		case cc.PostfixExpressionSelect:
-			return member(c.place(e.PostfixExpression), e.Token2)
-		case cc.PostfixExpressionPSelect:
-			return member(c.pointer(e.PostfixExpression), e.Token2)
-		}
-	}
-	return address{}
-}
-
-// reference is one way in which the kernel reaches an array of main's: a leaf of a pointer parameter, or of a global.
+// reference is one way in which the kernel may reach a region: a leaf of a pointer parameter, or of a global that it names.
 type reference struct {
 	array   *ir.Array
-	param   *ir.Param // nil for a global
-	offset  int       // in elements
-	isVague bool
+	param   *ir.Param    // nil for a global
+	pointee *shape.Shape // of the parameter
+	address              // of the parameter
+	isSure  bool         // the parameter can point nowhere else
+
+	fields string // the leaf of the region that the array lies in
+	offset int    // in that leaf's elements
+	fits   bool   // it starts at an element, and that has its type
 }
 
-// setPassed records the overlap in main's first call of the kernel. It returns a warning for each that inputs cannot have.
-func (m *module) setPassed(kernel *ir.Func) (warnings []string) {
-	main, hasMain := m.resolve("main")
-	if !hasMain || kernel.Name == "main" {
-		return nil
+func (r reference) name() string { return fieldpath.Of(r.array.Name).Root() }
+
+// passing works out the overlap in one call of the kernel.
+type passing struct {
+	kernelCall
+	globals  map[symbol][]*ir.Array // that the kernel names
+	passed   map[*ir.Param]*ir.Passed
+	warnings []string
+}
+
+// setPassed records the overlap in the first call of the kernel that has any, of those that may be the first to run.
+func (a *arrival) setPassed(kernel *ir.Func, params []*cc.Parameter, globals map[symbol][]*ir.Array) (warnings []string) {
+	calls := a.calls
+	if a.hiddenAt.Line > 0 {
+		calls = append(slices.Clip(calls), kernelCall{pos: a.hiddenAt, args: make([]datum, len(params))})
 	}
-	var units []*Unit
-	for _, other := range m.all {
-		units = append(units, other.Unit)
+	for _, call := range calls {
+		p := &passing{kernelCall: call, globals: globals, passed: map[*ir.Param]*ir.Passed{}}
+		for _, references := range p.references(kernel, params) {
+			p.overlap(references)
+		}
+		for param, passed := range p.passed {
+			param.Passed = passed
+		}
+		if len(p.passed)+len(p.warnings) > 0 {
+			return p.warnings
+		}
 	}
-	before := around(units, m.symbolNamed(kernel.Name), false).followMain()
-	if len(before.calls) == 0 {
-		return nil
+	return nil
+}
+
+func (p *passing) warn(format string, args ...any) {
+	if warning := p.pos.String() + ": " + fmt.Sprintf(format, args...); !slices.Contains(p.warnings, warning) {
+		p.warnings = append(p.warnings, warning)
 	}
-	c, call := &caller{module: main.in, function: main.definition, prelude: before}, before.calls[0]
-	var objects []address // of each leaf that is passed
-	references := map[address][]reference{}
-	params := parameters(m.definition(kernel.Name).Declarator.Type().(*cc.FunctionType))
-	for i, arg := range arguments(call) {
-		if i >= len(params) || params[i].Type().Decay().Kind() != cc.Ptr {
+}
+
+// references returns a list for each region that the arguments may point into.
+func (p *passing) references(kernel *ir.Func, params []*cc.Parameter) (lists [][]reference) {
+	others := kernel.Arrays()
+	for _, arrays := range p.globals {
+		others = append(others, arrays...)
+	}
+	slices.SortStableFunc(others[len(kernel.Arrays()):], func(a, b *ir.Array) int { return cmp.Compare(a.Name, b.Name) })
+	for i, arg := range p.args[:min(len(p.args), len(params))] {
+		s, _ := parameterShape(params[i], noExtent)
+		for j := range kernel.Params {
+			param, name := &kernel.Params[j], params[i].Name()
+			if s.Kind != shape.Pointer || param.Array == nil || !hasRoot(name)(param.Array) {
+				continue
+			}
+			other := slices.IndexFunc(others, func(a *ir.Array) bool { return !hasRoot(name)(a) && ir.MayAlias(a, param.Array) })
+			if !arg.isTraced && other >= 0 {
+				p.warn("what is passed for %s cannot be traced to an object, so generated inputs keep it apart from the other arrays; if it overlaps one, %s can give %[1]s an address such as \"&%[3]s[1]\"",
+					name, diag.Data, fieldpath.Of(others[other].Name).Root())
+			}
+			for _, target := range arg.targets {
+				at := slices.IndexFunc(lists, func(list []reference) bool { return list[0].region == target.region })
+				if at < 0 {
+					at, lists = len(lists), append(lists, nil)
+				}
+				lists[at] = append(lists[at], reference{array: param.Array, param: param, pointee: s.Inner.Innermost(), address: target, isSure: arg.isTraced && len(arg.targets) == 1})
+			}
+		}
+	}
+	return lists
+}
+
+// locate places each reference in a region whose type is layout and that starts at the byte origin. It reports whether all fit.
+func locate(references []reference, layout *shape.Shape, origin int64) (allFit bool) {
+	allFit = true
+	for i := range references {
+		r := &references[i]
+		bytes := r.bytes - origin + r.pointee.OffsetOf(fieldpath.Of(r.array.Name)[1:])
+		part, ok := partAt(wholeOf(&cc.Token{}, layout), max(bytes, 0), shape.Scalar, 0)
+		offset, _ := ir.IntValue(part.offset())
+		r.fields, r.offset, r.fits = part.targets[0].fields, int(offset), ok && bytes >= 0 && bytes/8 <= ir.MaxElements*max(r.pointee.Bytes, 1) && part.shape.Elem == r.array.Elem
+		allFit = allFit && r.fits
+	}
+	return allFit
+}
+
+// overlap records how the references to one region overlap. Unless they fit the region's own type, it is taken for an array of the largest that they point to.
+func (p *passing) overlap(references []reference) {
+	region := references[0].region
+	var isDeclared bool
+	switch {
+	case region.declared != nil:
+		isDeclared = locate(references, shapeOf(region.declared.Declarator.Type(), noExtent), 0)
+	case region.element != nil:
+		isDeclared = locate(references, shape.ArrayOf(shapeOf(region.element, noExtent), nil), 0)
+	}
+	if !isDeclared {
+		largest := slices.MaxFunc(references, func(a, b reference) int { return cmp.Compare(a.pointee.Bytes, b.pointee.Bytes) })
+		first, size := slices.MinFunc(references, func(a, b reference) int { return cmp.Compare(a.bytes, b.bytes) }), max(largest.pointee.Bytes, 1)
+		locate(references, shape.ArrayOf(largest.pointee, nil), largest.bytes-(largest.bytes-first.bytes+size-1)/size*size)
+	}
+	slices.SortStableFunc(references, func(a, b reference) int { return cmp.Compare(a.offset, b.offset) })
+	for _, a := range p.globals[region.symbol] {
+		references = slices.Insert(references, 0, reference{array: a, isSure: true, fields: strings.Join(fieldpath.Of(a.Name)[1:], "."), fits: isDeclared})
+	}
+	for i, r := range references {
+		at := slices.IndexFunc(references[:i], func(other reference) bool {
+			return other.name() != r.name() && (other.fields == r.fields || !other.fits || !r.fits || max(other.precision, r.precision) == anywhere)
+		})
+		if at < 0 {
 			continue
 		}
-		a := c.pointer(arg)
-		pointee, _ := parameterShape(params[i], noExtent)
-		size := max(pointee.Inner.Innermost().Bytes, 1)
-		for j := range kernel.Params {
-			param := &kernel.Params[j]
-			if a.object == nil || param.Array == nil || !hasRoot(params[i].Name())(param.Array) {
-				continue
-			}
-			count := int64(1) // of the leaf's elements in one struct
-			for _, dim := range param.Array.Dims {
-				if length, _ := ir.IntValue(dim.Len); dim.Fields > 0 {
-					count *= length
-				}
-			}
-			leaf := address{object: a.object, fields: a.fields + strings.TrimPrefix(param.Array.Name, params[i].Name())}
-			if references[leaf] == nil {
-				objects = append(objects, leaf)
-			}
-			references[leaf] = append(references[leaf], reference{param.Array, param, int(a.bytes / size * count), a.isVague || a.bytes%size != 0 || a.bytes < 0})
+		switch owner := references[at]; {
+		case !r.isSure || !owner.isSure:
+			p.warn("main may aim %s and %s into %s, so generated inputs keep them apart; %s can give %[1]s an address such as \"&%[2]s[1]\"", r.name(), owner.name(), region.name, diag.Data)
+		case !r.fits || !owner.fits || max(r.precision, owner.precision) != exactly || r.offset-owner.offset > ir.MaxElements:
+			p.warn("main aims %s and %s into %s, but with different types or at a distance that is not constant, so generated inputs keep them apart; %s can give %[1]s an address such as \"&%[2]s[1]\"",
+				r.name(), owner.name(), region.name, diag.Data)
+		default:
+			p.passed[r.param] = &ir.Passed{Target: owner.array.Name, Offset: r.offset - owner.offset}
+			p.setContents(references, owner.name(), isDeclared)
 		}
 	}
-	for _, leaf := range objects {
-		list := references[leaf]
-		slices.SortStableFunc(list, func(a, b reference) int { return cmp.Compare(a.offset, b.offset) })
-		if global := c.usedGlobal(leaf); global != nil {
-			list = slices.Insert(list, 0, reference{array: global})
-		}
-		owner := list[0]
-		for _, r := range list[1:] {
-			if r.isVague || owner.isVague || r.array.Elem != owner.array.Elem || r.offset-owner.offset > ir.MaxElements {
-				warnings = append(warnings, fmt.Sprintf("%s: main aims %s and %s into %s, but with different types or at a distance that is not constant, so generated inputs keep them apart; "+
-					"--data can give an address such as \"&%[3]s[1]\"", m.position(call), fieldpath.Of(r.array.Name).Root(), fieldpath.Of(owner.array.Name).Root(), leaf.object.Name()))
-				continue
-			}
-			r.param.Passed = &ir.Passed{Target: owner.array.Name, Offset: r.offset - owner.offset}
-			if owner.param != nil {
-				owner.param.Passed = c.contents(leaf, owner, call)
-			}
-		}
-	}
-	return slices.Compact(warnings)
 }
 
-// usedGlobal returns the array of a leaf if it is a global that the kernel also uses by name.
-func (c *caller) usedGlobal(leaf address) *ir.Array {
-	if !isGlobal(leaf.object) || leaf.object.Type().Kind() == cc.Ptr {
-		return nil
+// setContents describes a region from where a parameter starts in it. Its values are known if nothing has changed them since its initialiser.
+func (p *passing) setContents(references []reference, owner string, isDeclared bool) {
+	region := references[len(references)-1].region
+	var whole *object
+	var fault error
+	if isDeclared && region.declared != nil {
+		whole, fault = region.owner.initialValue(region.declared)
 	}
-	for _, m := range c.all {
-		for _, a := range m.program.Globals {
-			if a.Name == leaf.object.Name()+leaf.fields && (m == c.module || a.Storage == ir.Global && !leaf.object.IsStatic()) {
-				return a
-			}
+	for _, r := range references {
+		if r.param == nil || r.name() != owner || p.passed[r.param] != nil {
+			continue
+		}
+		passed := &ir.Passed{}
+		p.passed[r.param] = passed
+		if whole == nil {
+			continue
+		}
+		array, d := whole.arrays[r.fields], region.declared.Declarator
+		elements, _ := ir.IntValue(array.Stride(-1))
+		passed.Elements = min(max(int(elements)-r.offset, 0), ir.MaxElements)
+		if fault == nil && (region.declared.Initializer != nil || d.IsStatic() || isGlobal(d)) && !p.memory.of(region).isChanged {
+			passed.Init = append([]opgraph.Word{}, array.Init[min(r.offset, len(array.Init)):]...)
 		}
 	}
-	return nil
-}
-
-// contents describes an object from where its first pointer starts. Its values are known if nothing that could change them comes before the call.
-func (c *caller) contents(leaf address, owner reference, call *cc.PostfixExpression) *ir.Passed {
-	passed, d := &ir.Passed{}, leaf.object
-	declared := c.globals[d.Name()]
-	if !isGlobal(d) {
-		locals := descendants[*cc.InitDeclarator](c.function.CompoundStatement)
-		declared = nil
-		if i := slices.IndexFunc(locals, func(n *cc.InitDeclarator) bool { return n.Declarator == d }); i >= 0 {
-			declared = locals[i]
-		}
-	}
-	if declared == nil || d.Type().Kind() == cc.Ptr {
-		return passed
-	}
-	scratch := &module{Unit: c.Unit, all: c.all, program: &ir.Program{}, objects: map[string]*object{}}
-	var whole *ir.Array
-	fault := scratch.guard(func() {
-		t := scratch.newTranslator(&findings{inMemory: map[cc.Node]bool{declared.Declarator: true}})
-		o := t.newLocal(declared.Declarator, d.Name(), shapeOf(declared.Declarator.Type(), noExtent))
-		whole = o.arrays[strings.TrimPrefix(leaf.fields, ".")]
-		if declared.Initializer != nil {
-			t.initializeStatic(o, declared.Initializer, false)
-		}
-	})
-	if whole == nil || whole.Elem != owner.array.Elem {
-		return passed
-	}
-	elements, _ := ir.IntValue(whole.Stride(-1))
-	passed.Elements = min(max(int(elements)-owner.offset, 0), ir.MaxElements)
-	startsKnown := declared.Initializer != nil || d.IsStatic() || isGlobal(d) && !declared.Declarator.IsExtern()
-	if fault == nil && startsKnown && !c.actsBefore(call) {
-		passed.Init = append([]opgraph.Word{}, whole.Init[min(owner.offset, len(whole.Init)):]...)
-	}
-	return passed
-}
-
-// actsBefore reports whether the function may assign or call anything before a call starts.
-func (c *caller) actsBefore(call *cc.PostfixExpression) bool {
-	end := call.Token2.Seq()
-	return slices.ContainsFunc(descendants[cc.ExpressionNode](c.function.CompoundStatement), func(e cc.ExpressionNode) bool {
-		switch e := e.(type) {
-		case *cc.AssignmentExpression:
-			return e.Token.Seq() < end
-		case *cc.PostfixExpression:
-			return e != call && e.Token.Seq() < end && (e.Case == cc.PostfixExpressionCall && !slices.Contains(descendants[*cc.PostfixExpression](e), call) || changedOperand(e) != nil)
-		case *cc.UnaryExpression:
-			return e.Token.Seq() < end && e.Case != cc.UnaryExpressionAddrof && changedOperand(e) != nil
-		}
-		return false
-	})
-}
-
-// changedOperand returns what an expression assigns, steps or takes the address of, or nil.
-func changedOperand(e cc.ExpressionNode) cc.ExpressionNode {
-	switch e := e.(type) {
-	case *cc.AssignmentExpression:
-		return unwrap(e.UnaryExpression)
-	case *cc.PostfixExpression:
-		if e.Case == cc.PostfixExpressionInc || e.Case == cc.PostfixExpressionDec {
-			return unwrap(e.PostfixExpression)
-		}
-	case *cc.UnaryExpression:
-		if e.Case == cc.UnaryExpressionInc || e.Case == cc.UnaryExpressionDec {
-			return unwrap(e.UnaryExpression)
-		}
-		if e.Case == cc.UnaryExpressionAddrof {
-			return unwrap(e.CastExpression)
-		}
-	}
-	return nil
 }

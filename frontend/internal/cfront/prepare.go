@@ -57,8 +57,22 @@ func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 		if t.Text == "_Static_assert" && u.text(i+1) == "(" {
 			u.disarmAssertion(i + 1)
 		}
+		if plainName(t.Text) == "typeof" && (u.text(i+2) == "const" || u.text(i+2) == "volatile") {
+			u.postponeQualifier(i + 2)
+		}
 	}
 	return p
+}
+
+// postponeQualifier makes int const of const int, since cc wants a type first in typeof.
+func (s *source) postponeQualifier(at int) {
+	last := at + 1
+	if word := s.text(last); word == "struct" || word == "union" || word == "enum" {
+		last++
+	}
+	for ; at < last && last < len(s.tokens) && s.tokens[last].Kind == cpp.Identifier; at++ {
+		s.tokens[at].Text, s.tokens[at+1].Text = s.tokens[at+1].Text, s.tokens[at].Text
+	}
 }
 
 // refuse notes a fault of the declaration or statement that has the next token.
@@ -105,6 +119,8 @@ func (p *preparation) add(t cpp.Token, text string) {
 	case text == "":
 		p.tag = tag
 		return
+	case text == "const" && (p.previous() == "__auto_type" || len(p.rest) > 0 && p.rest[0].Text == "__auto_type"): // cc takes no qualifier there
+		return
 	case text == "struct" || text == "union" || text == "enum":
 		p.tag.keyword = text
 	case text == "{":
@@ -129,13 +145,13 @@ func (p *preparation) gap(t cpp.Token) {
 		p.skippedHeaders = append(p.skippedHeaders, t.Text)
 	}
 	cause := diag.Errorf(t.Line(), "%s was skipped, and it is a part of the declaration or function around this line", t.Text)
-	p.gaps = append(p.gaps, &fault{cause.WithHint("give its folder with -I, in place of --skip-header"), len(p.tokens)})
+	p.gaps = append(p.gaps, &fault{cause.WithHint("give its folder with %s, in place of %s", diag.Includes, diag.SkipHeaders), len(p.tokens)})
 }
 
 // refuseAssemblerNames refuses a declaration such as int f(void) asm("g"), which makes a name stand for another.
 func (p *preparation) refuseAssemblerNames() {
 	for i, t := range p.tokens {
-		if t.Text != "asm" && t.Text != "__asm" && t.Text != "__asm__" {
+		if !isAsm(t) {
 			continue
 		}
 		d := p.declarationAt(i)

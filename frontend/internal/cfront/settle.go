@@ -13,7 +13,6 @@ import (
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
-	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -25,28 +24,26 @@ var typeNames = map[opgraph.Type]string{
 // settleConstants gives the enumerators their values and checks the assertions. If it changes the source, it returns a node that made it.
 func (u *Unit) settleConstants(ast *cc.AST) (corrected cc.Node) {
 	u.enumerators = map[*cc.Enumerator]*ir.Const{}
-	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}}
-	m.all = []*module{m}
 	for _, n := range u.constantsOf(ast) {
 		switch n := n.(type) {
 		case *cc.EnumSpecifier:
-			if m.settleEnum(n) {
+			if u.settleEnum(n) {
 				corrected = n
 			}
 		case *cc.StaticAssertDeclaration:
 			if corrected == nil {
-				m.checkAssertion(n)
+				u.checkAssertion(n)
 			}
 		case *cc.TypeSpecifier:
-			if text := m.correctType(n.ExpressionList); text != "" {
+			if text := u.correctType(n.ExpressionList); text != "" {
 				return cmp.Or(corrected, u.replace(n.ExpressionList, text, corrected == nil))
 			}
 		case *cc.GenericSelection:
-			if text := m.correctType(n.AssignmentExpression); text != "" {
+			if text := u.correctType(n.AssignmentExpression); text != "" {
 				return cmp.Or(corrected, u.replace(n.AssignmentExpression, text, corrected == nil))
 			}
 		case cc.ExpressionNode:
-			if text := m.correctValue(n); text != "" {
+			if text := u.correctValue(n); text != "" {
 				return cmp.Or(corrected, u.replace(n, text, corrected == nil))
 			}
 		}
@@ -103,35 +100,34 @@ func (u *Unit) constantsOf(ast *cc.AST) []cc.Node {
 }
 
 // integerValue returns the value of a constant expression, or nil. It is cc's where the expression is beyond the translator.
-func (m *module) integerValue(n cc.ExpressionNode) (constant *ir.Const) {
-	if m.guard(func() {
-		constant, _ = m.newTranslator(&findings{targets: map[cc.Node][]target{}}).integer(n).(*ir.Const)
-	}) == nil && constant != nil {
-		return constant
+func (u *Unit) integerValue(n cc.ExpressionNode) (constant *ir.Const) {
+	if constant = u.constant(n); constant != nil && !constant.Scalar.IsFloat() {
+		return promote(constant).(*ir.Const)
 	}
+	constant = nil
 	if s := shapeOf(n.Type(), noExtent); s.Kind == shape.Scalar {
-		_ = m.guard(func() { constant, _ = promote(integerConstant(n, s.Elem.Scalar)).(*ir.Const) }) // else it stays nil
+		_ = u.guard(func() { constant, _ = promote(integerConstant(n, s.Elem.Scalar)).(*ir.Const) }) // else it stays nil
 	}
 	return constant
 }
 
 // correctValue returns the value of an expression if cc has given it another, and else "".
-func (m *module) correctValue(n cc.ExpressionNode) string {
+func (u *Unit) correctValue(n cc.ExpressionNode) string {
 	var theirs *ir.Const
-	if m.guard(func() { theirs = integerConstant(n, opgraph.I64) }) != nil {
-		return ""
+	if u.guard(func() { theirs = integerConstant(n, opgraph.I64) }) != nil && (hasEffect(n) || !slices.ContainsFunc(descendants[*cc.CastExpression](n), isOffsetOf)) {
+		return "" // of the constants, cc has no value only for offsetof an element
 	}
-	if ours := m.integerValue(n); ours != nil && ours.Word != theirs.Word {
+	if ours := u.integerValue(n); ours != nil && (theirs == nil || ours.Word != theirs.Word) {
 		return fmt.Sprint(int64(ours.Word))
 	}
 	return ""
 }
 
 // correctType returns the arithmetic type of an expression if cc has given it another, and else "".
-func (m *module) correctType(n cc.ExpressionNode) string {
+func (u *Unit) correctType(n cc.ExpressionNode) string {
 	var ours *shape.Shape
 	theirs := shapeOf(n.Type(), noExtent)
-	if theirs.Kind != shape.Scalar || m.guard(func() { ours = m.newTranslator(&findings{targets: map[cc.Node][]target{}}).shapeOfOperand(n) }) != nil {
+	if theirs.Kind != shape.Scalar || u.guard(func() { ours = u.scratch().shapeOfOperand(n) }) != nil {
 		return ""
 	}
 	if ours.Kind != shape.Scalar || ours.Elem.Scalar == theirs.Elem.Scalar {
@@ -148,12 +144,12 @@ func fits(c *ir.Const, t opgraph.Type) bool {
 
 // settleEnum follows gcc 12: an enumerator is an int if its value is one, and else has the type of its enum, which is unsigned unless a value is negative.
 // It reports whether it has written that type into the source.
-func (m *module) settleEnum(n *cc.EnumSpecifier) bool {
+func (u *Unit) settleEnum(n *cc.EnumSpecifier) bool {
 	var values []*ir.Const
 	next := ir.Number(opgraph.I32, 0)
 	for list := n.EnumeratorList; list != nil; list = list.EnumeratorList {
 		if list.Enumerator.Case == cc.EnumeratorExpr {
-			next = m.integerValue(list.Enumerator.ConstantExpression)
+			next = u.integerValue(list.Enumerator.ConstantExpression)
 		}
 		if next == nil { // a use of the enumerator is refused
 			continue
@@ -162,19 +158,19 @@ func (m *module) settleEnum(n *cc.EnumSpecifier) bool {
 		if fits(&value, opgraph.I32) {
 			value.Scalar = opgraph.I32
 		}
-		m.enumerators[list.Enumerator], values = &value, append(values, &value)
+		u.enumerators[list.Enumerator], values = &value, append(values, &value)
 		if next = ir.Number(value.Scalar, int64(value.Word)+1); next.Word == 0 && !isBelowZero(&value) || isBelowZero(next) && !isBelowZero(&value) {
 			next = nil // it has overflowed
 		}
 	}
-	brace := m.indexOf(n.Token)
-	for !strings.HasSuffix(m.text(brace), "{") {
+	brace := u.indexOf(n.Token)
+	for !strings.HasSuffix(u.text(brace), "{") {
 		brace++
 	}
 	underlying := shapeOf(n.Type(), noExtent).Elem.Scalar
 	scalar := underlying
-	if isWritten := m.text(brace) != "{"; isWritten || n.EnumTypeSpecifier == nil {
-		scalar = enumType(values, m.packedEnums[brace])
+	if isWritten := u.text(brace) != "{"; isWritten || n.EnumTypeSpecifier == nil {
+		scalar = enumType(values, u.packedEnums[brace])
 	}
 	for _, value := range values {
 		if value.Scalar != opgraph.I32 {
@@ -182,7 +178,7 @@ func (m *module) settleEnum(n *cc.EnumSpecifier) bool {
 		}
 	}
 	if scalar != underlying {
-		m.tokens[brace].Text = ": " + typeNames[scalar] + " {"
+		u.tokens[brace].Text = ": " + typeNames[scalar] + " {"
 	}
 	return scalar != underlying
 }
@@ -196,33 +192,4 @@ func enumType(values []*ir.Const, isPacked bool) opgraph.Type {
 		bits *= 2
 	}
 	return opgraph.IntType(bits, isSigned)
-}
-
-// disarmAssertion rewrites the _Static_assert whose ( is at open, so that cc checks the types of its test and always finds it true.
-func (u *Unit) disarmAssertion(open int) {
-	switch end := operandEnd(u.tokens, open+1, ","); u.text(end) {
-	case ",":
-		u.tokens[open].Text, u.tokens[end].Text = "(1 || (", "),"
-	case ")":
-		u.tokens[open].Text, u.tokens[end].Text = "(1 || (", `), "")`
-	}
-}
-
-func (m *module) checkAssertion(n *cc.StaticAssertDeclaration) {
-	either, ok := unwrap(n.ConstantExpression).(*cc.LogicalOrExpression)
-	if !ok {
-		return
-	}
-	switch value := m.integerValue(either.LogicalAndExpression); {
-	case value == nil:
-		panic(diag.Errorf(m.position(n), "the test of this static assertion is not an integer constant that cgramap can work out"))
-	case value.Word == 0:
-		panic(diag.Errorf(m.position(n), "%s", strings.TrimSuffix("the static assertion fails: "+n.Token4.SrcStr(), `: ""`)).
-			WithHint("types are those of x86-64 Linux, whatever the machine"))
-	}
-}
-
-// isAssertion reports whether a faulty declaration is there to stop the compiler: a _Static_assert, or an array of a negative length.
-func (u *Unit) isAssertion(d *topLevel, f *fault) bool {
-	return u.text(d.start) == "_Static_assert" || d.body == 0 && strings.HasPrefix(f.Cause, "invalid array size")
 }

@@ -19,7 +19,7 @@ type skipped struct {
 	body     string   // of a function, with its macros expanded
 	function string   // what a whole declaration defines, if it is a function
 	names    []string // the identifiers that a whole declaration may declare
-	words    []string // all the identifiers of the declaration
+	words    []string // see Unit.words
 }
 
 // blankedCode is what stood in a body from a token on.
@@ -102,22 +102,46 @@ func (u *Unit) note(d *topLevel, f *fault) {
 		return
 	}
 	d.first = &skipped{fault: u.explain(f.Error), function: d.function, names: d.names}
-	for _, t := range u.tokens[d.start:d.end] {
-		if t.Kind == cpp.Identifier {
-			d.first.words = append(d.first.words, t.Text)
-		}
-	}
+	d.first.words = u.words(d.start, d.end)
 	if d.body > 0 {
 		d.first.body = joined(u.tokens[d.body:d.end])
 	}
+}
+
+// words returns the tokens in a range, and the names in its strings and attributes, which may be those of aliases and handlers.
+func (u *Unit) words(start, end int) (words []string) {
+	isAssembly := slices.ContainsFunc(u.tokens[start:end], isAsm)
+	for i := start; i < end; i++ {
+		words = append(append(words, strings.Fields(u.tokens[i].Text)...), u.attributeWords[i]...)
+		if isAssembly && u.tokens[i].Kind == cpp.String {
+			words = append(words, identifier.FindAllString(u.tokens[i].Text, -1)...)
+		}
+	}
+	return append(words, u.attributeWords[end]...)
+}
+
+func isAsm(t cpp.Token) bool { return t.Text == "asm" || t.Text == "__asm" || t.Text == "__asm__" }
+
+// hiddenWords returns those of the blanked declarations that may declare a name.
+func (u *Unit) hiddenWords(name string) (words []string) {
+	isKeyword := slices.Contains(typeWords, name) || slices.Contains(otherWords, name) || name == "void" || name == "struct"
+	for _, s := range u.dropped {
+		if name != "" && (s.function == name || s.body == "" && !isKeyword && slices.Contains(s.names, name)) {
+			words = append(words, s.words...)
+		}
+	}
+	return words
 }
 
 func (d *topLevel) hasInBody(token int) bool { return d.body > 0 && token >= d.body }
 
 // skipAround blanks out the body or declaration that holds a fault, and reports whether there is one that may go.
 func (u *Unit) skipAround(f *fault) bool {
+	if u.skipAssertion(f) {
+		return true
+	}
 	d := u.declarationAt(f.at)
-	if f.at < 0 || d == nil || d.isGone || u.isAssertion(d, f) {
+	if f.at < 0 || d == nil || d.isGone || d.stopsCompiler(f) {
 		return false
 	}
 	u.note(d, f)
@@ -130,7 +154,7 @@ func (u *Unit) skipAround(f *fault) bool {
 		start, end, u.statementsSkipped = first, last, u.statementsSkipped+1
 	}
 	if d.function == "main" {
-		u.blankedInMain = append(u.blankedInMain, blankedCode{start, strings.Fields(joined(u.tokens[start:end]))})
+		u.blankedInMain = append(u.blankedInMain, blankedCode{start, u.words(start, end)})
 	}
 	u.blank(start, end)
 	return true

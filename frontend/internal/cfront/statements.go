@@ -38,7 +38,9 @@ func (t *translator) statement(n *cc.Statement) {
 		t.flushPragmas(n)
 		t.jump(n.JumpStatement)
 	default:
-		refuse(n, "inline assembly")
+		if !isEmptyAsm(n.AsmStatement.Asm) {
+			refuseWithHint(n, "inline assembly", portableHint)
+		}
 	}
 }
 
@@ -125,7 +127,7 @@ func (t *translator) selection(n *cc.SelectionStatement) {
 		t.switchStatement(n)
 		return
 	}
-	if call, ok := unwrap(n.ExpressionList).(*cc.PostfixExpression); ok && call.Case == cc.PostfixExpressionCall && calleeName(call) == ir.GuardFunction {
+	if call, ok := unwrap(n.ExpressionList).(*cc.PostfixExpression); ok && calleeName(call) == ir.GuardFunction {
 		t.emit(&ir.Guard{At: t.at(), Body: t.collect(func() { t.statement(n.Statement) })})
 		return
 	}

@@ -19,7 +19,8 @@ var scalarTypes = map[cc.Kind]opgraph.Type{
 var voidShape = &shape.Shape{Kind: shape.Void, Bytes: 1}
 
 func unsupportedShape(ct cc.Type, construct string) *shape.Shape {
-	return &shape.Shape{Kind: shape.Unsupported, Problem: construct, Bytes: ct.Size()}
+	isExtension := ct.VectorSize() > 0 || ct.Kind() == cc.Int128 || ct.Kind() == cc.UInt128
+	return &shape.Shape{Kind: shape.Unsupported, Problem: construct, IsExtension: isExtension, Bytes: ct.Size()}
 }
 
 // shapeOf translates a type. variableExtent gives the length of a variable-length array.

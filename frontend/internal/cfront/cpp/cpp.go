@@ -97,7 +97,7 @@ var definePattern = regexp.MustCompile(`^([A-Za-z_]\w*(?:\([\w, .]*\))?)(?:=(.*)
 func (p *preprocessor) defineOption(define string) {
 	match := definePattern.FindStringSubmatch(define)
 	if match == nil {
-		panic(diag.Errorf(diag.Pos{}, "-D %q is not a macro definition", define).WithHint("write -D NAME or -D NAME=VALUE"))
+		panic(diag.Errorf(diag.Pos{}, "%s %q is not a macro definition", diag.Defines, define).WithHint("write %s NAME or %[1]s NAME=VALUE", diag.Defines))
 	}
 	if !strings.Contains(define, "=") {
 		match[2] = "1"

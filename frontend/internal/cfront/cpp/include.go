@@ -115,7 +115,7 @@ func (p *preprocessor) includeStandard(at Token, name string) {
 	f := p.standardFile(name)
 	if f == nil && !system().has(name) {
 		panic(diag.Errorf(at.Line(), "the header %s was not found", name).
-			WithHint("give its folder with -I, or if the kernel needs nothing from it, --skip-header %s", name))
+			WithHint("give its folder with %s, or if the kernel needs nothing from it, %s %s", diag.Includes, diag.SkipHeaders, name))
 	}
 	if !p.current().isStandard { // a built-in header includes others for their declarations, not as glibc's does
 		p.defineSystemMacros(name, at)

@@ -27,11 +27,11 @@ func PastLimit(pos diag.Pos, format string, limit int) *diag.Error {
 }
 
 func tooManyTokens(at Token) *diag.Error {
-	return PastLimit(at.Line(), "here the source passes %s tokens", mostTokens).WithHint("give large tables with --data")
+	return PastLimit(at.Line(), "here the source passes %s tokens", mostTokens).WithHint("give large tables with %s", diag.Data)
 }
 
 func tooManyBytes(pos diag.Pos) *diag.Error {
-	return PastLimit(pos, "the source is larger than %s MB", mostBytes>>20).WithHint("give large tables with --data")
+	return PastLimit(pos, "the source is larger than %s MB", mostBytes>>20).WithHint("give large tables with %s", diag.Data)
 }
 
 func checkDirective(at Token, tokens []Token) {
@@ -43,7 +43,7 @@ func checkDirective(at Token, tokens []Token) {
 func (p *preprocessor) step(at Token, steps int) {
 	if p.spent.steps += steps; p.spent.steps > mostSteps {
 		panic(PastLimit(at.Line(), "expanding the macros up to here takes more than %s steps", mostSteps).
-			WithHint("look for macros that repeat each other many times, or give large tables with --data"))
+			WithHint("look for macros that repeat each other many times, or give large tables with %s", diag.Data))
 	}
 }
 

@@ -17,6 +17,7 @@
 #define __UINT64_C(n) n ## UL
 #define __UINTMAX_C(n) n ## UL
 #define __builtin_offsetof(type, member) ((unsigned long)&((type *)0)->member)
+#define __builtin_types_compatible_p(a, b) __ccgo__types_compatible_p(*(__typeof__(a) *)0, *(__typeof__(b) *)0)
 int __predefined_declarator;
 typedef __SIZE_TYPE__ __predefined_size_t;
 typedef __PTRDIFF_TYPE__ __predefined_ptrdiff_t;

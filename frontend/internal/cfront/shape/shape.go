@@ -24,13 +24,14 @@ const (
 
 // Shape is a C type.
 type Shape struct {
-	Kind    Kind
-	Elem    ir.Elem // of a Scalar
-	Inner   *Shape  // what a Pointer points to or an Array holds
-	Len     ir.Expr // of an Array; nil if unsaid
-	Fields  []Field
-	Bytes   int64  // sizeof, except for an Array
-	Problem string // the name of an Unsupported construct
+	Kind        Kind
+	Elem        ir.Elem // of a Scalar
+	Inner       *Shape  // what a Pointer points to or an Array holds
+	Len         ir.Expr // of an Array; nil if unsaid
+	Fields      []Field
+	Bytes       int64  // sizeof, except for an Array
+	Problem     string // the name of an Unsupported construct
+	IsExtension bool   // that is not standard C
 }
 
 // Field is a member of a struct.
@@ -81,6 +82,16 @@ func (s *Shape) appendLeaves(leaves []Leaf, outer Leaf) []Leaf {
 
 // Count returns how many elements the leaf has. Its extents must all be known.
 func (l Leaf) Count() ir.Expr { return (&ir.Array{Dims: l.Dims}).Stride(-1) }
+
+// OffsetOf returns the bytes before the first element of the leaf that some fields lead to.
+func (s *Shape) OffsetOf(fields fieldpath.Path) (bytes int64) {
+	for _, name := range fields {
+		s = s.Innermost()
+		field := s.Fields[slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name })]
+		s, bytes = field.Shape, bytes+field.Offset
+	}
+	return bytes
+}
 
 // Innermost returns what an array of any rank holds, or s if it is no array.
 func (s *Shape) Innermost() *Shape {
