@@ -52,7 +52,7 @@ func TestBitsForAnotherDivisorFailOnEverySeed(t *testing.T) {
 	} {
 		m, in := mustMachine(t, "4x4"), Inputs{Seed: 1}
 		right, wrong := savedFor(t, runText(t, name, fmt.Sprintf(text, 70000, 3), in), m), savedFor(t, runText(t, name, fmt.Sprintf(text, 70000, 7), in), m)
-		wrong.kernel = right.kernel
+		wrong.kernel, wrong.compiled.Kernel = right.kernel, right.compiled.Kernel
 		for seed := range uint64(20) {
 			report, err := simulateOn(t, right, Inputs{Seed: seed})
 			require.NoError(t, err)

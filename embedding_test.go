@@ -34,7 +34,7 @@ func TestTextInMemoryServesAsFilesDo(t *testing.T) {
 		assertRunningSum(t, report)
 		loaded, err := ParseProgram("saved", string(encoded(t, program)))
 		require.NoError(t, err)
-		assert.Equal(t, program.loops[0].Program.Bits, loaded.loops[0].Program.Bits)
+		assert.Equal(t, program.compiled.Loops[0].Config.Bits, loaded.compiled.Loops[0].Config.Bits)
 	}
 	_, err = ParseKernel("mine.c", "\nvoid f(void) { g = 1; }", KernelOptions{})
 	assert.ErrorContains(t, err, "mine.c:2:")
@@ -95,9 +95,14 @@ func TestGoroutinesShareKernelsMachinesRunsAndPrograms(t *testing.T) {
 }
 
 func TestVerifyRepeatsAutosSimulationOnlyForWatchers(t *testing.T) {
-	run := runOf(t, twoNests)
-	program, remembered := mustTune(t, run, mustMachine(t, "4x4"), 1)
-	assert.Same(t, program.rehearsal.report.final, remembered.final)
+	run := mustRun(t, runningSumC)
+	program, err := Map(t.Context(), run, mustMachine(t, "4x4"), Options{Auto: true})
+	require.NoError(t, err)
+	remembered, err := program.Verify(t.Context(), run)
+	require.NoError(t, err)
+	again, err := program.Verify(t.Context(), run)
+	require.NoError(t, err)
+	assert.Same(t, again.final, remembered.final)
 	var cycles int64
 	watched, err := program.Verify(t.Context(), run, func(*Cycle) error { cycles++; return nil })
 	require.NoError(t, err)

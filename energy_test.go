@@ -49,6 +49,6 @@ func TestAConfigurationCostsEnergyOnlyWhenItIsLoaded(t *testing.T) {
 	m := mustMachine(t, "4x4")
 	program, report := mustVerify(t, mustRun(t, everyClass), m)
 	require.EqualValues(t, 3, report.Loops[0].Launches)
-	require.EqualValues(t, len(program.loops[0].Program.Bits), report.Activity.ConfigWords)
+	require.EqualValues(t, len(program.compiled.Loops[0].Config.Bits), report.Activity.ConfigWords)
 	require.Equal(t, 16*report.Cycles.Total, report.Activity.TileCycles)
 }

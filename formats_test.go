@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
+	"cgramap/internal/driver"
 )
 
 const version1 = "testdata/formats/v1/"
@@ -27,7 +28,7 @@ func contentsOf(t testing.TB, path string) string {
 // runStored runs a kernel on a data file that holds data.json's values.
 func runStored(t *testing.T, k *Kernel, data string) (*Run, error) {
 	in := Inputs{Data: []string{data}}
-	if _, isGraph := k.source.(*graphSource); isGraph {
+	if _, isGraph := k.source.(*driver.Graph); isGraph {
 		in.Trips = 16
 	}
 	return k.Run(t.Context(), in)

@@ -13,8 +13,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"cgramap/archs"
+	"cgramap/frontend/data"
+	"cgramap/internal/diag"
+	"cgramap/internal/driver"
 	"cgramap/mapper"
-	"cgramap/opgraph"
 )
 
 // asPeopleSaveIt writes a text again in the ways that change nothing, each under a path with spaces.
@@ -48,13 +50,13 @@ func TestEachDialectAsPeopleSaveIt(t *testing.T) {
 		"Pillars": "k[opcode=const];\nx[opcode=shra];\no[opcode=output];\nk->x[operand=1];\nx->o[operand=0];",
 	} {
 		text := "digraph g {\n" + statements + "\n}\n"
-		want := mustParse(t, "k.dot", text).source.saved()
+		want := mustParse(t, "k.dot", text).source.(*driver.Graph).Graph.DOT()
 		shouted := strings.NewReplacer("opcode=const", `OPCODE="Const"`, "mul", "MUL", "icmp", "ICmp", "shra", "SHRA", "SRA", "sra", "output", `"Output"`).Replace(text)
-		assert.Equal(t, want, mustParse(t, "k.dot", shouted).source.saved(), dialect)
+		assert.Equal(t, want, mustParse(t, "k.dot", shouted).source.(*driver.Graph).Graph.DOT(), dialect)
 		asPeopleSaveIt(t, "k.dot", text, "//", func(t *testing.T, path string) {
 			kernel, err := LoadKernel(path, KernelOptions{})
 			require.NoError(t, err, dialect)
-			assert.Equal(t, want, kernel.source.saved(), dialect)
+			assert.Equal(t, want, kernel.source.(*driver.Graph).Graph.DOT(), dialect)
 		})
 	}
 }
@@ -144,10 +146,8 @@ func TestHostileNamesStayText(t *testing.T) {
 
 func TestAGraphsRunPastALimitIsRefused(t *testing.T) {
 	kernel := mustParse(t, "k.dot", `digraph { a [opcode=load] }`)
-	_, err := kernel.Run(t.Context(), Inputs{Trips: maxGraphValues})
-	assert.ErrorContains(t, err, "k.dot: a graph of this size runs 1 to 16777216 trips, not 33554432\n  hint: change --trips")
-	_, err = kernel.Run(t.Context(), Inputs{JSON: `{"a": [` + strings.Repeat("0,", maxGraphNumbers) + "0]}"})
+	_, err := kernel.Run(t.Context(), Inputs{Trips: 1 << 25})
+	assert.ErrorContains(t, err, "k.dot: a graph of this size runs 1 to 16777216 trips, not 33554432\n  hint: change "+string(diag.Trips))
+	_, err = kernel.Run(t.Context(), Inputs{JSON: `{"a": [` + strings.Repeat("0,", data.MaxGraphNumbers) + "0]}"})
 	assert.ErrorContains(t, err, "more than the limit of 4194304 numbers")
-	_, err = evaluate(&opgraph.Graph{Nodes: make([]opgraph.Node, 3)}, opgraph.Launch{Trips: maxGraphValues})
-	assert.ErrorContains(t, err, "the rewritten graph has 3 nodes, too many")
 }

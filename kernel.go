@@ -10,7 +10,9 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/internal/diag"
+	"cgramap/internal/driver"
 	"cgramap/internal/files/textfile"
+	"cgramap/opgraph"
 )
 
 //go:embed testdata/kernels/*.c
@@ -21,7 +23,7 @@ const examplesFolder = "testdata/kernels"
 // Kernel is a C function or a dataflow graph.
 type Kernel struct {
 	Name   string
-	source source
+	source driver.Kernel
 	texts  map[string]string // of its files, by base name
 	paths  []string          // of those that were read from disk or are built in
 }
@@ -81,7 +83,7 @@ func newKernel(sources []frontend.Source, files []string, o KernelOptions) (*Ker
 	case !isGraphFile(file):
 		k.source, err = readC(sources, o)
 	case o.Func != "" || len(o.Defines) > 0 || len(o.Includes) > 0:
-		err = diag.Errorf(diag.Pos{File: file}, "--func, -D and -I apply to C, and this is a graph")
+		err = diag.Errorf(diag.Pos{File: file}, "%s, %s and %s apply to C, and this is a graph", diag.Func, diag.Defines, diag.Includes)
 	default:
 		k.source, err = readGraph(file, sources[0].Text, o.Seed)
 	}
@@ -91,6 +93,16 @@ func newKernel(sources []frontend.Source, files []string, o KernelOptions) (*Ker
 	return k, nil
 }
 
+func readC(sources []frontend.Source, o KernelOptions) (*driver.C, error) {
+	kernel, err := frontend.Compile(sources, frontend.Options{Func: o.Func, Defines: o.Defines, IncludeDirs: o.Includes, SkipHeaders: o.SkipHeaders, Module: o.Module})
+	return &driver.C{Written: kernel}, err
+}
+
+func readGraph(file, text string, seed uint64) (*driver.Graph, error) {
+	g, err := opgraph.ReadDOT(file, text, seed)
+	return &driver.Graph{File: file, Graph: g}, err
+}
+
 func isGraphFile(file string) bool {
 	return slices.Contains([]string{".dot", ".gv"}, strings.ToLower(filepath.Ext(file)))
 }
@@ -98,7 +110,7 @@ func isGraphFile(file string) bool {
 func readKernelFile(name string) (frontend.Source, error) {
 	file, text, err := findKernel(name)
 	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		err = diag.Errorf(diag.Pos{File: name}, "this names a machine, not a kernel").WithHint("give it as --arch %s", name)
+		err = diag.Errorf(diag.Pos{File: name}, "this names a machine, not a kernel").WithHint("give it as %s %s", diag.Machine, name)
 	} else if err == nil && isSavedProgram(text) {
 		err = diag.Errorf(diag.Pos{File: file}, "this is a saved program, not a kernel").WithHint("cgramap sim %s simulates it", file)
 	}
@@ -107,33 +119,33 @@ func readKernelFile(name string) (frontend.Source, error) {
 
 // Files returns the names of the files that the kernel was read from, with its headers.
 func (k *Kernel) Files() []string {
-	if source, isC := k.source.(*cSource); isC {
-		return slices.Concat(k.paths, source.kernel.Files())
+	if source, isC := k.source.(*driver.C); isC {
+		return slices.Concat(k.paths, source.Written.Files())
 	}
 	return slices.Clone(k.paths)
 }
 
 // IdleDefines returns the macros of [KernelOptions.Defines] that have no effect on any of the files.
 func (k *Kernel) IdleDefines() []frontend.IdleDefine {
-	if source, isC := k.source.(*cSource); isC {
-		return source.kernel.IdleDefines()
+	if source, isC := k.source.(*driver.C); isC {
+		return source.Written.IdleDefines()
 	}
 	return nil
 }
 
 // Warnings names the folders that were not found and the macros that have no effect. A Run's warnings include these.
 func (k *Kernel) Warnings() []string {
-	if source, isC := k.source.(*cSource); isC {
-		return source.kernel.Warnings()
+	if source, isC := k.source.(*driver.C); isC {
+		return source.Written.Warnings()
 	}
 	return nil
 }
 
 func (k *Kernel) ir() (*frontend.Kernel, error) {
-	if source, isC := k.source.(*cSource); isC {
-		return source.kernel, nil
+	if source, isC := k.source.(*driver.C); isC {
+		return source.Written, nil
 	}
-	return nil, diag.Errorf(diag.Pos{File: k.source.(*graphSource).file}, "this is a graph, which has no IR").WithHint("cgramap graph prints it, after any passes")
+	return nil, diag.Errorf(diag.Pos{File: k.source.(*driver.Graph).File}, "this is a graph, which has no IR").WithHint("cgramap graph prints it, after any passes")
 }
 
 // Privileges says what a C kernel does with each leaf field of its parameters and globals.
@@ -146,14 +158,11 @@ func (k *Kernel) Privileges() ([]frontend.Privilege, error) {
 }
 
 // textOf returns the file whose lines a loop's nodes name, or "" if it is not at hand.
-func (k *Kernel) textOf(loop string) string {
-	_, isGraph := k.source.(*graphSource)
-	for name, text := range k.texts {
-		if isGraph || strings.HasPrefix(loop, name+":") {
-			return text
-		}
+func (k *Kernel) textOf(loop *driver.Loop) string {
+	if g, isGraph := k.source.(*driver.Graph); isGraph {
+		return k.texts[filepath.Base(g.File)]
 	}
-	return ""
+	return k.texts[loop.File()]
 }
 
 func findKernel(name string) (file, text string, err error) {

@@ -1,18 +1,14 @@
 package cgramap
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
+	"io"
 
-	"cgramap/arch"
-	"cgramap/internal/backend/ring"
+	"cgramap/internal/driver"
+	"cgramap/internal/files/textfile"
 	"cgramap/mapper"
-	"cgramap/opgraph"
 )
 
 // ErrNoMapping marks the error of a loop that the machine cannot run, or for which the search found nothing.
@@ -48,25 +44,12 @@ type Progress struct {
 	mapper.Progress
 }
 
-// withGrace returns a context that outlasts ctx by a second, or lasts that long if ctx is done already.
-// In that time the loops that are left may find a first mapping, or --auto may finish a simulation.
-func withGrace(ctx context.Context) (late context.Context, release func()) {
-	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { cancel(context.Cause(ctx)) }) })
-	return late, func() { stop(); cancel(nil) }
-}
-
-const allowHostHint = "\n  hint: --allow-host runs this loop on the host"
-
 // Map compiles a run's kernel for a machine. The program is not tied to the run's data; only a graph takes
 // from it order edges for the accesses that met.
 //
 // When ctx is done, the search ends with the best mappings so far, if each loop has one.
 func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error) {
-	if err := errors.Join(run.check(), m.check()); err != nil {
-		return nil, err
-	}
-	passes, err := parsePipeline(o.Passes, o.PassOptions)
+	options, err := o.forDriver(run, m)
 	if err != nil {
 		return nil, err
 	}
@@ -75,183 +58,59 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 		if layouts, err = mapper.ReadLayouts(o.Mapping); err != nil {
 			return nil, err
 		}
-		o.Algorithm = layouts
+		options.Search.Algorithm = layouts
 	}
-	if err := errors.Join(o.checkAuto(run), o.readSolution()); err != nil {
-		return nil, err
+	if o.Solution != "" {
+		if options.Search.Exact.Solution, err = textfile.Read(o.Solution); err != nil {
+			return nil, err
+		} else if options.Search.Exact.Solution == "" {
+			return nil, fmt.Errorf("%s: %w: the file is empty", o.Solution, mapper.ErrSolution)
+		}
 	}
-	late, release := withGrace(ctx)
-	defer release()
-
-	s := &search{options: o, kernel: run.kernel, machine: m, passes: passes, ctx: ctx, late: late, done: map[searched]outcome{}}
-	program, err := s.compile(run, run.source)
-	switch {
-	case err != nil:
+	compiled, err := driver.Map(ctx, run.onCPU, driver.TargetOf(m.Machine), options)
+	if errors.Is(err, mapper.ErrSolution) {
+		return nil, fmt.Errorf("%s: %w", o.Solution, err)
+	} else if err != nil {
 		return nil, err
-	case o.Auto:
-		return s.improve(run, program)
 	}
 	if err := layouts.CheckAllUsed(); err != nil {
 		return nil, err
 	}
-	return program, nil
-}
-
-type search struct {
-	options   Options
-	kernel    *Kernel
-	machine   *Machine
-	passes    *pipeline
-	ctx, late context.Context      // late is ctx withGrace
-	done      map[searched]outcome // lowering again gives most loops back unchanged
-	chosen    string               // the only loop that the options steer, if any
-	elapsed   time.Duration
-}
-
-type searched struct {
-	graph   string
-	steered bool // by more than the options that all loops share
-}
-
-type outcome struct {
-	mapping *mapper.Mapping
-	err     error
-}
-
-// keyOf is equal for graphs that differ only in their names.
-func keyOf(g *opgraph.Graph) string {
-	var key bytes.Buffer
-	_ = gob.NewEncoder(&key).Encode(opgraph.Graph{Nodes: g.Nodes, Orders: g.Orders}) // a buffer takes all
-	return key.String()
-}
-
-// compile maps a source that computes what the run's does.
-func (s *search) compile(run *Run, from source) (*Program, error) {
-	refused := map[string]string{}
-	for {
-		lowered, err := from.lower(s.passes, refused)
-		if err != nil {
-			return nil, err
-		}
-		if len(lowered.hostLoops) > 0 && !s.options.AllowHost {
-			first := lowered.hostLoops[0]
-			return nil, fmt.Errorf("%s: %w: %s%s", first.Name, ErrNoMapping, first.Reason, allowHostHint)
-		}
-		before := len(refused)
-		loops, err := s.mapLoops(lowered, refused)
-		if err != nil {
-			return nil, err
-		}
-		if len(refused) == before {
-			return &Program{
-				kernel: &Kernel{Name: run.kernel.Name, source: run.source}, origin: run.kernel,
-				machine: s.machine, inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips},
-				host: lowered.host, regrouped: lowered.regrouped, loops: loops, hostLoops: lowered.hostLoops, mapTime: s.elapsed,
-				recipe: &recipe{from, *s.passes, refused},
-			}, nil
+	p := &Program{
+		compiled: compiled, kernel: &Kernel{Name: run.kernel.Name, source: compiled.Kernel}, origin: run.kernel, machine: m,
+		inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips}, hostLoops: hostLoopsOf(compiled.Kept),
+	}
+	for i := range compiled.Loops {
+		loop := &compiled.Loops[i]
+		p.loops = append(p.loops, describe(loop.Name, loop.Mapping))
+		if o.Explain {
+			p.loops[i].Explanation = new(loop.Mapping.Explain(run.kernel.textOf(loop)))
 		}
 	}
+	return p, nil
 }
 
-// mapLoops adds to refused, with the reason, each loop that may stay on the host and has to.
-func (s *search) mapLoops(lowered *lowering, refused map[string]string) ([]mappedLoop, error) {
-	o := &s.options
-	chosen, err := o.chooseLoop(lowered.loops, o.Solution != "" || len(o.Pins) > 0)
-	if len(refused) == 0 { // the chosen loop itself may since have gone to the host
-		if err != nil {
-			return nil, err
-		}
-		if chosen != nil {
-			s.chosen = chosen.Name
-		}
-	}
-	var loops []mappedLoop
-	for _, g := range lowered.loops {
-		loop, err := s.mapLoop(g, o.forLoop(s.passes, lowered, s.chosen == "" || s.chosen == g.Name))
-		_, again := refused[g.Name]
-		switch {
-		case err == nil:
-			loops = append(loops, loop)
-		case errors.Is(err, mapper.ErrSolution):
-			return nil, fmt.Errorf("%s: %w", o.Solution, err)
-		case !errors.Is(err, ErrNoMapping) || lowered.host == nil || again:
-			return nil, fmt.Errorf("%s: %w", g.Name, err)
-		case s.options.AllowHost:
-			refused[g.Name] = strings.TrimPrefix(err.Error(), ErrNoMapping.Error()+": ")
-		case s.ctx.Err() != nil || len(o.Pins) > 0: // the array may well be able to run it
-			return nil, fmt.Errorf("%s: %w", g.Name, err)
-		default:
-			return nil, fmt.Errorf("%s: %w%s", g.Name, err, allowHostHint)
-		}
-	}
-	return loops, nil
-}
-
-func (s *search) mapLoop(g *opgraph.Graph, options mapper.Options) (mappedLoop, error) {
-	mapping, err := s.mapGraph(g, options)
+// WriteModel writes the exact model of one loop at o.II, for a solver that cgramap does not run. The format
+// is the one that the file's name calls for: .lp, .mps or .cnf. Options.Solution takes the solver's output.
+func WriteModel(w io.Writer, name string, run *Run, m *Machine, o Options) (mapper.ModelSize, error) {
+	options, err := o.forDriver(run, m)
 	if err != nil {
-		return mappedLoop{}, err
+		return mapper.ModelSize{}, err
 	}
-	program, err := ring.Encode(mapping)
-	if err != nil {
-		return mappedLoop{}, err
-	}
-	loop, mapped := describeMapping(g.Name, mapping), *mapping.Graph
-	if mapped.Name = g.Name; s.options.Explain {
-		loop.Explanation = new(mapping.Explain(s.kernel.textOf(g.Name)))
-	}
-	return mappedLoop{Loop: loop, Graph: dotGraph{&mapped}, Program: *program, mapping: mapping}, nil
+	return driver.WriteModel(w, name, run.onCPU, driver.TargetOf(m.Machine), options)
 }
 
-func (s *search) mapGraph(g *opgraph.Graph, options mapper.Options) (*mapper.Mapping, error) {
-	key := searched{keyOf(g), options.II > 0 || options.Exact != mapper.Exact{} || options.Pins != nil}
-	if options.Algorithm != nil { // which may treat equal loops differently
-		key.graph = g.DOT()
+func (o *Options) forDriver(run *Run, m *Machine) (options driver.Options, err error) {
+	if err := errors.Join(run.check(), m.check()); err != nil {
+		return options, err
 	}
-	if done, found := s.done[key]; found {
-		return done.mapping, done.err
+	options = driver.Options{
+		Search: mapper.Options{Seed: o.Seed, II: o.II, Threads: o.Threads, Effort: o.Effort, Algorithm: o.Algorithm, Exact: o.Exact, Pins: o.Pins},
+		Loop:   o.Loop, AllowHost: o.AllowHost, Auto: o.Auto,
 	}
-	ctx, hurried := s.ctx, s.ctx.Err() != nil
-	if hurried {
-		ctx = s.late
+	if o.Progress != nil {
+		options.Progress = func(loop string, p mapper.Progress) { o.Progress(Progress{loop, p}) }
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	o, start := s.options, time.Now()
-	options.Progress = func(p mapper.Progress) {
-		if hurried && p.Best > 0 {
-			stop()
-		}
-		if o.Progress != nil {
-			o.Progress(Progress{g.Name, p})
-		}
-	}
-	mapping, err := mapper.Map(ctx, g, s.machine.Machine, options)
-	s.elapsed += time.Since(start)
-	s.done[key] = outcome{mapping, err}
-	return mapping, err
-}
-
-func describeMapping(name string, mapping *mapper.Mapping) Loop {
-	m, nodes, bound := mapping.Machine, mapping.Graph.Nodes, mapping.Bound()
-	loop := Loop{
-		Name: name, Ops: len(mapping.Placement), MII: bound.II, Bound: bound.Cause, BoundDetail: bound.Detail,
-		II: mapping.II, Optimal: mapping.II == bound.II, Stopped: mapping.Stopped, Exact: mapping.Proof, Placement: []Placement{}, Routes: []Route{},
-	}
-	for _, p := range mapping.Placement {
-		unit, n := &m.Units[p.Unit], &nodes[p.Node]
-		loop.Placement = append(loop.Placement, Placement{
-			Name: n.Name, Opcode: m.FunctionName(p.Function), Unit: unit.Name, Row: unit.Row, Col: unit.Col, Cycle: p.Cycle, Line: n.Line,
-		})
-	}
-	for _, r := range mapping.Routes {
-		route := Route{From: nodes[r.From].Name, To: nodes[r.To].Name, Operand: r.Operand, Path: []Hop{}}
-		for _, step := range r.Path {
-			if resource := &m.Resources[step.Resource]; resource.Kind == arch.Register {
-				route.Path = append(route.Path, Hop{Resource: resource.Name, Row: resource.Row, Col: resource.Col, Cycle: step.Cycle})
-			}
-		}
-		loop.Routes = append(loop.Routes, route)
-	}
-	return loop
+	options.Passes, err = o.pipeline(o.Passes)
+	return options, err
 }

@@ -17,6 +17,7 @@ import (
 	"cgramap/archs"
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/internal/driver"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -34,8 +35,11 @@ func TestTheSimulatedExamplesComputeWhatGCCDoes(t *testing.T) {
 
 			file, text, err := findKernel(name)
 			require.NoError(t, err)
-			kernel := gcctest.Kernel{Sources: []frontend.Source{{Name: file, Text: text}}, Options: frontend.Options{Func: run.source.(*cSource).kernel.Name()}}
-			gcctest.Check(t, kernel, run.reference.(*cRun).inputs, report.final.(*data.Set), 0)
+			written := run.kernel.source.(*driver.C).Written
+			inputs, err := written.Inputs(t.Context(), 1, frontend.Given{})
+			require.NoError(t, err)
+			kernel := gcctest.Kernel{Sources: []frontend.Source{{Name: file, Text: text}}, Options: frontend.Options{Func: written.Name()}}
+			gcctest.Check(t, kernel, inputs, report.final.(*data.Set), 0)
 		})
 	}
 }
@@ -209,3 +213,11 @@ func TestAMissingRunOrMachineIsAnError(t *testing.T) {
 }
 
 func errorOf[T any](_ T, err error) error { return err }
+
+func TestVerifyRefusesAnotherKernelsRun(t *testing.T) {
+	program, _ := mustVerify(t, mustRun(t, runningSumGraph), mustMachine(t, "4x4"))
+	for _, other := range []string{"testdata/verify/no_results.dot", runningSumC} {
+		_, err := program.Verify(t.Context(), mustRun(t, other))
+		assert.ErrorContains(t, err, "the run is one of")
+	}
+}

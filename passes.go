@@ -1,21 +1,18 @@
-// This file is the pipeline: IR passes, lowering, then graph passes. One list of names chooses both kinds.
+// This file chooses, shows and checks passes. IR passes come first, then lowering, graph passes, and legalisation for a machine.
 
 package cgramap
 
 import (
+	"context"
 	"fmt"
-	"slices"
-	"strings"
-	"unicode"
 
 	"cgramap/frontend"
-	"cgramap/internal/diag"
+	"cgramap/internal/driver"
 	"cgramap/opgraph"
-	graphpasses "cgramap/opgraph/passes"
 )
 
 // Lowering is the name of the [Stage] between the IR passes and the graph passes.
-const Lowering = "lower"
+const Lowering = driver.Lowering
 
 // PassOptions adjusts the passes that a list names. The list has commas between its names; default stands for
 // the default passes of both kinds. A kind that it does not mention runs its defaults, but none turns off the graph passes.
@@ -24,6 +21,8 @@ type PassOptions struct {
 	OnlyNamed  bool            // a list that mentions no IR pass runs none
 	StackDepth int             // the frames of a recursive function's stack; 0 is frontend.DefaultStackDepth
 	FastMath   bool            // floating-point operations may be regrouped
+	// Machine, unless nil, lets [Kernel.StagesAfter] and [Run.CheckPasses] go on through the passes that legalise graphs for it.
+	Machine *Machine
 }
 
 // Stage is a kernel after one step of the pipeline.
@@ -35,117 +34,22 @@ type Stage struct {
 	Graphs []*opgraph.Graph // from lowering on
 }
 
-type pipeline struct {
-	PassOptions
-	ir      []frontend.Pass
-	graph   []graphpasses.Pass
-	namedIR string            // an IR pass that the list names itself, if any
-	visit   func(Stage) error // may be nil
-	visited int
-}
-
-func parsePipeline(list string, o PassOptions) (*pipeline, error) {
-	if o.StackDepth < 0 {
-		return nil, fmt.Errorf("a stack cannot be %d frames deep", o.StackDepth)
+func (o PassOptions) pipeline(list string) (*driver.Pipeline, error) {
+	options := driver.PassOptions{
+		TransformOptions: frontend.TransformOptions{StackDepth: o.StackDepth, FastMath: o.FastMath}, UserPasses: o.UserPasses, OnlyNamed: o.OnlyNamed,
 	}
-	irPasses := slices.Concat(frontend.Passes(), o.UserPasses)
-	graphNames := []string{"default", "none"}
-	for _, pass := range graphpasses.Table() {
-		graphNames = append(graphNames, pass.Name)
-	}
-	known := slices.Clone(graphNames)
-	for _, pass := range irPasses {
-		if pass.Name == "" || pass.Name == Lowering || strings.ContainsFunc(pass.Name, separatesPasses) || slices.ContainsFunc(known, sameName(pass.Name)) {
-			return nil, fmt.Errorf("a pass needs a name of its own, without commas or spaces, and %q is not one", pass.Name)
+	if o.Machine != nil {
+		if err := o.Machine.check(); err != nil {
+			return nil, err
 		}
-		known = append(known, pass.Name)
+		options.Target = driver.TargetOf(o.Machine.Machine)
 	}
-	p, names := &pipeline{PassOptions: o}, strings.FieldsFunc(list, separatesPasses)
-	var graphList []string
-	for _, name := range names {
-		switch i := slices.IndexFunc(known, sameName(name)); {
-		case i < 0:
-			return nil, diag.Errorf(diag.Pos{}, "unknown pass %q", name).WithHint("%s", diag.Suggest(name, known))
-		case i >= len(graphNames):
-			p.ir, p.namedIR = append(p.ir, irPasses[i-len(graphNames)]), name
-		case known[i] == "default":
-			p.ir, graphList = append(p.ir, frontend.DefaultPasses()...), append(graphList, name)
-		default:
-			graphList = append(graphList, name)
-		}
-	}
-	if len(p.ir) == 0 && (!o.OnlyNamed || len(names) == 0) {
-		p.ir = frontend.DefaultPasses()
-	}
-	if len(graphList) == 0 {
-		graphList = []string{"default"}
-	}
-	for _, name := range graphList {
-		if name = strings.ToLower(name); name == "default" {
-			p.graph = append(p.graph, graphpasses.Default()...)
-		} else if name != "none" {
-			p.graph = append(p.graph, graphpasses.Named(name)...)
-		}
-	}
-	return p, nil
-}
-
-func separatesPasses(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-
-func sameName(name string) func(string) bool {
-	return func(other string) bool { return strings.EqualFold(name, other) }
-}
-
-func (p *pipeline) reach(stage Stage) error {
-	if p.visit == nil {
-		return nil
-	}
-	p.visited++
-	stage.Number = p.visited
-	return p.visit(stage)
-}
-
-func (o PassOptions) forIR() frontend.TransformOptions {
-	return frontend.TransformOptions{StackDepth: o.StackDepth, FastMath: o.FastMath}
-}
-
-func (p *pipeline) runIRPasses(k *frontend.Kernel) (*frontend.Kernel, error) {
-	options := p.forIR()
-	if p.visit != nil {
-		options.After = func(pass frontend.Pass, result *frontend.Kernel) error {
-			return p.reach(Stage{Pass: pass.Name, IR: result})
-		}
-	}
-	return k.Transform(p.ir, options)
-}
-
-// runGraphPasses rewrites the loops in place. A stage holds every loop after one pass, so that the whole kernel can run.
-func (p *pipeline) runGraphPasses(lowered *lowering) error {
-	stages := make([][]*opgraph.Graph, len(p.graph))
-	for _, g := range lowered.loops {
-		done := 0
-		err := graphpasses.Run(g, p.graph, func(_ graphpasses.Pass, g *opgraph.Graph) error {
-			if p.visit != nil {
-				stages[done] = append(stages[done], g.Clone())
-			}
-			done++
-			return nil
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", g.Name, err)
-		}
-	}
-	for i, pass := range p.graph {
-		if err := p.reach(Stage{Pass: pass.Name, Host: lowered.host, Graphs: stages[i]}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return driver.Parse(list, options)
 }
 
 // Transform returns a C kernel after the IR passes of a list.
 func (k *Kernel) Transform(passes string, o PassOptions) (*frontend.Kernel, error) {
-	p, err := parsePipeline(passes, o)
+	p, err := o.pipeline(passes)
 	if err != nil {
 		return nil, err
 	}
@@ -153,47 +57,62 @@ func (k *Kernel) Transform(passes string, o PassOptions) (*frontend.Kernel, erro
 	if err != nil {
 		return nil, err
 	}
-	return p.runIRPasses(kernel)
+	return p.Transform(kernel)
 }
 
 // Graphs returns the graph of each innermost loop after the passes of a list, and the loops that cannot be made into one.
 func (k *Kernel) Graphs(passes string, o PassOptions) ([]*opgraph.Graph, []HostLoop, error) {
-	p, err := parsePipeline(passes, o)
+	p, err := o.pipeline(passes)
 	if err != nil {
 		return nil, nil, err
 	}
-	lowered, err := k.source.lower(p, nil)
+	lowered, err := driver.Lower(k.source, p)
 	if err != nil {
 		return nil, nil, err
 	}
-	return lowered.loops, lowered.hostLoops, nil
+	return lowered.Graphs, hostLoopsOf(lowered.Kept), nil
 }
 
-// StagesAfter returns the kernel as each run of one pass of a list leaves it. The pass may also be [Lowering].
-func (k *Kernel) StagesAfter(pass, passes string, o PassOptions) ([]Stage, error) {
-	p, err := parsePipeline(passes, o)
+// StagesAfter returns the kernel as each run of one pass of a list leaves it. The pass may also be [Lowering] or, with o.Machine, one of legalisation.
+func (k *Kernel) StagesAfter(pass, passes string, o PassOptions) (stages []Stage, err error) {
+	p, err := o.pipeline(passes)
 	if err != nil {
 		return nil, err
 	}
-	var stages []Stage
-	var names []string
-	p.visit = func(stage Stage) error {
-		if !slices.Contains(names, stage.Pass) {
-			names = append(names, stage.Pass)
-		}
-		if strings.EqualFold(stage.Pass, pass) {
-			stages = append(stages, stage)
-		}
-		return nil
-	}
-	source, isC := k.source.(*cSource)
-	if isC && slices.ContainsFunc(p.ir, func(p frontend.Pass) bool { return strings.EqualFold(p.Name, pass) }) {
-		_, err = p.runIRPasses(source.kernel) // a module cannot be lowered
-	} else {
-		_, err = k.source.lower(p, nil)
-	}
-	if err == nil && len(stages) == 0 {
-		err = diag.Errorf(diag.Pos{}, "no pass named %q runs", pass).WithHint("%s", diag.Suggest(pass, names))
+	reached, err := p.StagesAfter(k.source, pass)
+	for _, stage := range reached {
+		stages = append(stages, Stage(stage))
 	}
 	return stages, err
+}
+
+// PassError names the first step of the pipeline that changes a result. It is an [ErrMismatch].
+type PassError struct {
+	Pass       string
+	Number     int // as in [Stage]
+	Difference string
+}
+
+func (e *PassError) Error() string {
+	return fmt.Sprintf("the pass %s (step %d) changes a result: %s", e.Pass, e.Number, e.Difference)
+}
+
+// Is reports whether target is ErrMismatch.
+func (e *PassError) Is(target error) bool { return target == ErrMismatch }
+
+// CheckPasses runs the kernel on r's inputs after each IR pass, lowering, each graph pass and, with o.Machine, each pass of legalisation.
+// It returns the number of steps that kept the results. The first that does not is a *[PassError].
+func (r *Run) CheckPasses(ctx context.Context, passes string, o PassOptions) (steps int, err error) {
+	if err := r.check(); err != nil {
+		return 0, err
+	}
+	p, err := o.pipeline(passes)
+	if err != nil {
+		return 0, err
+	}
+	steps, first, err := p.Check(ctx, r.onCPU)
+	if first != nil {
+		return steps, (*PassError)(first)
+	}
+	return steps, err
 }

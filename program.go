@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"cgramap/arch"
-	"cgramap/frontend"
+	"cgramap/internal/driver"
 	"cgramap/mapper"
+	"cgramap/opgraph"
 )
 
 // ErrMismatch marks the error of a simulation whose results are not the CPU run's.
@@ -17,28 +16,13 @@ var ErrMismatch = errors.New("the simulated array differs from the CPU run")
 
 // Program is a kernel mapped onto a machine: a configuration for each loop, and a host program that launches them.
 type Program struct {
+	compiled  *driver.Program
 	kernel    *Kernel
 	origin    *Kernel // what Map was given: kernel may have more order edges
 	machine   *Machine
 	inputs    Inputs
-	host      *frontend.Host   // nil for a graph
-	regrouped *frontend.Kernel // with FastMath, what the array is compared with
-	// isUnguarded marks a host program of version 1, which is only right for arrays that are apart.
-	isUnguarded bool
-	loops       []mappedLoop
-	hostLoops   []HostLoop
-	auto        *Auto
-	rehearsal   rehearsal
-	mapTime     time.Duration
-	recipe      *recipe // nil for a saved program
-}
-
-type mappedLoop struct {
-	Loop
-	Graph   dotGraph        `json:"graph"` // as rewritten for the machine
-	Program arch.Program    `json:"program"`
-	mapping *mapper.Mapping // nil for a saved program
-	vouched bool            // --auto has verified it in the program without pragmas
+	loops     []Loop
+	hostLoops []HostLoop
 }
 
 // Kernel returns the kernel as it was before any transformation.
@@ -54,10 +38,10 @@ func (p *Program) Inputs() Inputs { return p.inputs }
 // The run is one of the Kernel that was mapped, or of p.Kernel().
 // If the results differ it returns a report and an error that is ErrMismatch. Any watchers see every cycle.
 func (p *Program) Verify(ctx context.Context, run *Run, watchers ...Watcher) (*Report, error) {
-	return p.verify(ctx, run, nil, watchers...)
+	return p.verify(run, func() (*driver.Outcome, error) { return p.compiled.Simulate(ctx, run.onCPU, joined(watchers)) })
 }
 
-func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watchers ...Watcher) (_ *Report, err error) {
+func (p *Program) verify(run *Run, simulate func() (*driver.Outcome, error)) (*Report, error) {
 	start := time.Now()
 	if err := run.check(); err != nil {
 		return nil, err
@@ -65,15 +49,12 @@ func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watc
 	if run.kernel != p.kernel && run.kernel != p.origin {
 		return nil, errors.New("the run is one of another Kernel than the program's")
 	}
-	simulated := p.rehearsal.report
-	if p.rehearsal.run != run || recorder != nil || len(watchers) > 0 {
-		if simulated, err = p.simulate(ctx, run, recorder, watchers); err != nil {
-			return nil, err
-		}
+	outcome, err := simulate()
+	if err != nil {
+		return nil, err
 	}
-	r := new(*simulated)
-	r.Auto, r.Loops, r.Warnings = p.auto, slices.Clone(r.Loops), slices.Concat(run.Warnings, r.Warnings)
-	r.Seconds = Seconds{Total: (p.mapTime + time.Since(start)).Seconds(), Map: p.mapTime.Seconds()}
+	r, mapTime := p.newReport(run, outcome), p.compiled.MapTime
+	r.Seconds = Seconds{Total: (mapTime + time.Since(start)).Seconds(), Map: mapTime.Seconds()}
 	if !r.Verified {
 		return r, fmt.Errorf("%w: %s", ErrMismatch, r.Mismatch)
 	}
@@ -81,7 +62,7 @@ func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watc
 		r.Warnings = append(r.Warnings, "no loop of this kernel is on the array, so only the host program was verified")
 	}
 	for i, loop := range r.Loops {
-		if loop.Iterations == 0 && !p.loops[i].vouched {
+		if loop.Iterations == 0 && !p.compiled.Loops[i].IsVerified {
 			r.Loops[i].Unverified = true
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the loop %s never ran, so this data does not verify its mapping", loop.Name))
 		}
@@ -94,19 +75,33 @@ func (p *Program) verify(ctx context.Context, run *Run, recorder *recorder, watc
 	return r, nil
 }
 
-// simulate returns the part of a report that the simulation decides. A difference is no error.
-func (p *Program) simulate(ctx context.Context, run *Run, recorder *recorder, watchers []Watcher) (*Report, error) {
-	a, err := newArray(p)
+// Anatomy is how one loop came to lie on the array. Its parts are the program's own, so do not change them.
+type Anatomy struct {
+	Name    string
+	Source  string // the file whose lines the nodes name, or "" if it is not at hand
+	Stages  []GraphStage
+	Mapping *mapper.Mapping
+}
+
+// GraphStage is a loop's graph after a graph pass or, first of all, after [Lowering]. A DOT graph is then as it was read.
+type GraphStage struct {
+	Pass  string
+	Graph *opgraph.Graph
+}
+
+// Anatomy returns that of each loop, in the order of a Report's. A program that was read from a file has none.
+func (p *Program) Anatomy() ([]Anatomy, error) {
+	stages, err := p.compiled.GraphStages()
 	if err != nil {
 		return nil, err
 	}
-	a.watchers, a.recorder = watchers, recorder
-	v, err := run.reference.verify(ctx, a)
-	if err != nil {
-		return nil, err
+	loops := make([]Anatomy, len(p.loops))
+	for i := range loops {
+		loop := &p.compiled.Loops[i]
+		loops[i] = Anatomy{Name: loop.Name, Source: p.origin.textOf(loop), Mapping: loop.Mapping}
+		for _, stage := range stages {
+			loops[i].Stages = append(loops[i].Stages, GraphStage{stage.Pass, stage.Graphs[i]})
+		}
 	}
-	r := a.finish(v.host)
-	r.Coverage.GeneratedGlobals = append([]string{}, run.GeneratedGlobals...)
-	r.Verified, r.Mismatch, r.final, r.Calls, r.Warnings = v.mismatch == "", v.mismatch, v.final, v.calls, v.warnings
-	return r, nil
+	return loops, nil
 }

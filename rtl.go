@@ -9,8 +9,9 @@ import (
 	"os"
 
 	"cgramap/arch/rtl"
-	"cgramap/opgraph"
-	"cgramap/sim"
+	"cgramap/internal/backend/ring"
+	"cgramap/internal/driver"
+	"cgramap/sim/trace"
 )
 
 // RTL is the files of one folder, which docs/guide/hardware.md describes.
@@ -49,55 +50,23 @@ func (m *Machine) RTL() (*RTL, error) {
 // RTL returns the machine's Verilog with the program's bitstream, and a testbench that replays a run.
 // It verifies the program first, as Verify does, since the testbench expects what the simulator gives.
 func (p *Program) RTL(ctx context.Context, run *Run) (*RTL, error) {
-	replay, report, err := p.record(ctx, run)
+	recorder, report, err := p.record(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	r := newRTL(replay.Design, replay.Files())
+	r := newRTL(recorder.Replay.Design, recorder.Replay.Files())
 	r.Warnings = report.Warnings
 	return r, nil
 }
 
-// recorder follows the launches of a run, for a testbench to replay.
-type recorder struct {
-	replay    *rtl.Replay
-	signature rtl.Signature
-}
-
-// run runs a launch and, unless r is nil, records it.
-func (r *recorder) run(ctx context.Context, s *sim.Simulator, loop int, l opgraph.Launch, observe sim.Observer) (sim.Result, error) {
-	if r == nil {
-		return s.Run(ctx, l, observe)
-	}
-	r.signature = 0
-	r.replay.Begin(loop, l)
-	result, err := s.Run(ctx, l, observe)
-	if err != nil {
-		return result, err
-	}
-	return result, r.replay.End(rtl.Result{Outcome: result.Outcome, Cycles: result.Cycles, Stalls: result.Stalls, Signature: r.signature}, l.Memory)
-}
-
-func (p *Program) record(ctx context.Context, run *Run) (*rtl.Replay, *Report, error) {
-	d, err := rtl.NewDesign(p.machine.Machine)
+// record verifies the program on a device that keeps its launches for a testbench.
+func (p *Program) record(ctx context.Context, run *Run) (*ring.Recorder, *Report, error) {
+	recorder, err := ring.NewRecorder(p.machine.Machine, p.compiled.Configs())
 	if err != nil {
 		return nil, nil, err
 	}
-	loops := make([]rtl.Loop, len(p.loops))
-	for i := range p.loops {
-		loops[i] = rtl.Loop{Name: p.loops[i].Name, Program: &p.loops[i].Program}
-	}
-	r := &recorder{replay: d.NewReplay(loops)}
-	report, err := p.verify(ctx, run, r, func(c *Cycle) error {
-		r.signature.Add(len(p.machine.Resources), c.Word)
-		for op := range c.Operations() {
-			if err := r.replay.Operation(op.Function, op.Form, op.Operands); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return r.replay, report, err
+	report, err := p.verify(run, func() (*driver.Outcome, error) { return p.compiled.SimulateOn(ctx, recorder, run.onCPU, nil) })
+	return recorder, report, err
 }
 
 // ErrRTLMismatch marks the error of a run in which the Verilog and the simulator part.
@@ -138,7 +107,7 @@ func (p *Program) VerifyRTL(ctx context.Context, run *Run, tool string) (_ *RTLR
 	if runner.Tool, err = rtl.FindTool(tool); err != nil {
 		return nil, err
 	}
-	replay, _, err := p.record(ctx, run)
+	recorder, _, err := p.record(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -146,58 +115,34 @@ func (p *Program) VerifyRTL(ctx context.Context, run *Run, tool string) (_ *RTLR
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(runner.Folder)) }()
-	return p.compareRTL(ctx, run, runner, replay)
+	return p.compareRTL(ctx, run, runner, recorder)
 }
 
-func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, replay *rtl.Replay) (*RTLReport, error) {
-	v, err := runner.Run(ctx, replay, rtl.NoTrace)
+func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, recorder *ring.Recorder) (*RTLReport, error) {
+	v, err := runner.Run(ctx, recorder.Replay, rtl.NoTrace)
 	if err != nil {
 		return nil, err
 	}
 	r := &RTLReport{
 		Tool: runner.Tool.String(), Verified: v.Failure == "", Launches: v.Launches, Cycles: v.Cycles, Inexact: v.Inexact,
-		Modelled: append([]string{}, replay.Modelled()...), Mismatch: v.Failure,
+		Modelled: append([]string{}, recorder.Replay.Modelled()...), Mismatch: v.Failure,
 	}
 	if r.Verified {
 		return r, nil
 	}
 	if v.Launch != rtl.NoTrace {
-		if r.First, err = p.firstDifference(ctx, run, runner, replay, v.Launch); err != nil {
+		loop, d, err := recorder.FirstDifference(ctx, runner, v.Launch, func(watch trace.Watcher) error {
+			_, err := p.compiled.Simulate(ctx, run.onCPU, watch)
+			return err
+		})
+		if err != nil {
 			return nil, err
+		} else if d != nil {
+			r.First = &RTLDifference{Loop: p.loops[loop].Name, Launch: v.Launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
 		}
 	}
 	if r.First == nil {
 		return r, fmt.Errorf("%w: %s", ErrRTLMismatch, r.Mismatch)
 	}
 	return r, fmt.Errorf("%w: %s\n  the testbench says: %s", ErrRTLMismatch, r.First, r.Mismatch)
-}
-
-// firstDifference runs both again, and compares one launch step by step. It returns nil if no step differs.
-func (p *Program) firstDifference(ctx context.Context, run *Run, runner *rtl.Runner, replay *rtl.Replay, launch int64) (first *RTLDifference, err error) {
-	v, err := runner.Run(ctx, replay, launch)
-	if err != nil {
-		return nil, err
-	}
-	trace, err := runner.OpenTrace(replay.Design)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = trace.Close() }() // it was only read
-	var loop int
-	note := func(d *rtl.Difference) {
-		if d != nil {
-			first = &RTLDifference{Loop: p.loops[loop].Name, Launch: launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
-		}
-	}
-	_, err = p.Verify(ctx, run, func(c *Cycle) error {
-		if c.Launch == launch && first == nil {
-			loop = c.Loop
-			note(trace.Compare(c.Cycle+int64(c.Stalls), c.Word))
-		}
-		return nil
-	})
-	if first == nil {
-		note(trace.End(v))
-	}
-	return first, err
 }

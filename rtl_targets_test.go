@@ -15,6 +15,8 @@ import (
 
 	"cgramap/arch/rtl"
 	"cgramap/archs"
+	"cgramap/internal/driver"
+	"cgramap/internal/testkit/configtest"
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
 )
@@ -146,7 +148,7 @@ func TestRTLTargetRandomPairs(t *testing.T) {
 		require.Less(t, seed, 3*pairs, "too many graphs were refused")
 		variant := machineVariants.Example(seed)
 		m := mustMachine(t, variant[0], variant[1:]...)
-		o := graphsFor(m)
+		o := configtest.GraphsFor(m.Machine)
 		if o.Opcodes == nil {
 			o.Opcodes = opgraph.Opcodes()
 		}
@@ -155,9 +157,9 @@ func TestRTLTargetRandomPairs(t *testing.T) {
 		// Few of the opcodes reach memory, so give these more weight.
 		o.Opcodes = append(o.Opcodes, slices.Repeat([]opgraph.Opcode{opgraph.Load, opgraph.Store}, 4)...)
 		c := graphtest.Cases(o).Filter(func(c graphtest.Case) bool { return c.Launch.Trips > 0 }).Example(seed)
-		run, err := (&graphSource{graph: c.Graph}).runLaunch(c.Launch)
+		onCPU, err := (&driver.Graph{Graph: c.Graph}).RunLaunch(c.Launch)
 		require.NoError(t, err)
-		run.kernel = &Kernel{Name: c.Graph.Name}
+		run := &Run{kernel: &Kernel{Name: c.Graph.Name}, onCPU: onCPU}
 		passed := t.Run(fmt.Sprint(seed, variant), func(t *testing.T) {
 			options := Options{Passes: []string{"none", "default"}[seed%2], Seed: uint64(seed), Threads: 1}
 			if simulated, hardware := sameOnRTL(t, runner, run, m, options); simulated != nil {

@@ -16,6 +16,7 @@ import (
 	"cgramap/arch"
 	"cgramap/arch/rtl"
 	"cgramap/arch/signals"
+	"cgramap/internal/testkit/configtest"
 	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
 )
@@ -46,12 +47,22 @@ func sameOnRTL(t *testing.T, runner *rtl.Runner, run *Run, m *Machine, o Options
 	return simulated, hardware
 }
 
-func bitstreamOf(p *Program) string {
+// corrupted returns the bits of p's first loop after damage has changed each operation of an opcode.
+func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(configtest.Operation)) []uint32 {
+	return configtest.Corrupt(t, p.machine.Machine, p.compiled.Loops[0].Config.Bits, opcode, damage)
+}
+
+func bitsOf(p *Program) (bits []uint32) {
+	for _, loop := range p.compiled.Loops {
+		bits = append(bits, loop.Config.Bits...)
+	}
+	return bits
+}
+
+func bitstreamOf(bits []uint32) string {
 	var text strings.Builder
-	for _, loop := range p.loops {
-		for _, word := range loop.Program.Bits {
-			fmt.Fprintf(&text, "%08x\n", word)
-		}
+	for _, word := range bits {
+		fmt.Fprintf(&text, "%08x\n", word)
 	}
 	return text.String()
 }
@@ -159,7 +170,7 @@ func TestTheHardwareDependsOnTheMachineAlone(t *testing.T) {
 		program, _ := mustVerify(t, run, m)
 		files, err := program.RTL(t.Context(), run)
 		require.NoError(t, err)
-		assert.Contains(t, files.Files, RTLFile{"bitstream.hex", []byte(bitstreamOf(program))})
+		assert.Contains(t, files.Files, RTLFile{"bitstream.hex", []byte(bitstreamOf(bitsOf(program)))})
 		for _, file := range alone.Files {
 			assert.Equal(t, filepath.Ext(file.Name) == ".v", slices.ContainsFunc(files.Files, func(f RTLFile) bool { return slices.Equal(f.Data, file.Data) }), file.Name)
 		}
@@ -175,8 +186,10 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 		files, err := program.RTL(t.Context(), run)
 		require.NoError(t, err)
 		folder := writeRTL(t, files)
-		damaged := func(damage func(configured)) string { return bitstreamOf(corrupted(t, program, opgraph.Mul, damage)) }
-		whole := bitstreamOf(program)
+		damaged := func(damage func(configtest.Operation)) string {
+			return bitstreamOf(corrupted(t, program, opgraph.Mul, damage))
+		}
+		whole := bitstreamOf(bitsOf(program))
 		for _, c := range []struct{ bitstream, verdict string }{
 			{whole, "PASS"},
 			{"", "FAIL: bitstream.hex has no word 0"},
@@ -185,9 +198,9 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 			{"20" + whole, "FAIL: a .hex file has too many words or digits"},
 			{strings.Repeat("0\n", len(whole)/9), "FAIL: launch 0: .* took 1 cycles"},
 			{strings.Repeat("ffffffff\n", len(whole)/9), "FAIL: launch 0: .* is still busy"},
-			{damaged(func(c configured) { c.Function = arch.FunctionOf(opgraph.Sub) }), "FAIL: launch 0"},
-			{damaged(func(c configured) { c.Stage++ }), "FAIL: launch 0"},
-			{damaged(func(c configured) { c.config.Length++ }), "FAIL: launch 0: .* is still busy"},
+			{damaged(func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }), "FAIL: launch 0"},
+			{damaged(func(c configtest.Operation) { c.Stage++ }), "FAIL: launch 0"},
+			{damaged(func(c configtest.Operation) { c.Config.Length++ }), "FAIL: launch 0: .* is still busy"},
 			{"// a comment\r\n" + strings.ToUpper(strings.ReplaceAll(whole, "\n", "\r\n\r\n")), "PASS"},
 		} {
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(c.bitstream), 0o644))
@@ -207,18 +220,18 @@ func TestALoopWithoutARegisterEndsInATimeout(t *testing.T) {
 	require.NoError(t, err)
 	folder := writeRTL(t, files)
 	// The unit adds a constant to its own result, within the cycle.
-	spinning := corrupted(t, program, opgraph.Mul, func(c configured) {
+	spinning := corrupted(t, program, opgraph.Mul, func(c configtest.Operation) {
 		choose := func(mux arch.ResourceID, name string) arch.ResourceID {
-			inputs := c.machine.Resources[mux].Inputs
+			inputs := c.Machine.Resources[mux].Inputs
 			i := slices.IndexFunc(inputs, func(id arch.ResourceID) bool {
-				return c.machine.Resources[id].Name == signals.Tile(c.unit.Tile)+"."+name
+				return c.Machine.Resources[id].Name == signals.Tile(c.Unit.Tile)+"."+name
 			})
-			c.context.Selects[mux] = arch.Select(1 + i)
+			c.Context.Selects[mux] = arch.Select(1 + i)
 			return inputs[i]
 		}
 		*c.Operation = arch.Operation{Function: arch.FunctionOf(opgraph.Add)}
-		choose(choose(c.unit.Operands[0], "wire"), "module")
-		c.context.Constants[choose(c.unit.Operands[1], "clk")] = 1
+		choose(choose(c.Unit.Operands[0], "wire"), "module")
+		c.Context.Constants[choose(c.Unit.Operands[1], "clk")] = 1
 	})
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(bitstreamOf(spinning)), 0o644))
 	output, err := runMake(t, folder, "TIMEOUT=2")
@@ -232,24 +245,25 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 	program, simulated := mustVerify(t, run, m)
 	placement := simulated.Loops[0].Placement
 	product := placement[slices.IndexFunc(placement, func(p Placement) bool { return p.Opcode == "mul" })]
-	bits := slices.Clone(program.loops[0].Program.Bits)
+	config := &program.compiled.Loops[0].Config
 	for _, c := range []struct {
-		damage func(configured)
+		damage func(configtest.Operation)
 		signal string
 		cycle  int64
 	}{
-		{func(c configured) { c.Function = arch.FunctionOf(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
-		{func(c configured) { c.config.Length-- }, "busy", simulated.Cycles.Array - 1},
-		{func(c configured) { c.config.Length++ }, "busy", simulated.Cycles.Array},
+		{func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
+		{func(c configtest.Operation) { c.Config.Length-- }, "busy", simulated.Cycles.Array - 1},
+		{func(c configtest.Operation) { c.Config.Length++ }, "busy", simulated.Cycles.Array},
 	} {
-		hardware := corrupted(t, program, opgraph.Mul, c.damage).loops[0].Program.Bits
-		recorded := *program // the replay keeps a pointer to its loop's Program
-		recorded.loops = slices.Clone(program.loops)
-		recorded.loops[0].Program.Bits = bits
-		replay, _, err := recorded.record(t.Context(), run)
+		recorder, _, err := program.record(t.Context(), run)
 		require.NoError(t, err)
-		recorded.loops[0].Program.Bits = hardware
-		report, err := program.compareRTL(t.Context(), run, runner, replay)
+		// The replay keeps a pointer to the configuration, and the simulations from here on get a copy.
+		damaged, simulated := corrupted(t, program, opgraph.Mul, c.damage), *program
+		simulated.compiled = new(*program.compiled)
+		simulated.compiled.Loops = slices.Clone(program.compiled.Loops)
+		config.Bits = damaged
+		report, err := simulated.compareRTL(t.Context(), run, runner, recorder)
+		config.Bits = simulated.compiled.Loops[0].Config.Bits
 		require.ErrorIs(t, err, ErrRTLMismatch)
 		assert.False(t, report.Verified)
 		assert.Equal(t, c.signal, report.First.Signal)

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
-	"cgramap/frontend"
-	"cgramap/opgraph"
+	"cgramap/internal/driver"
 )
 
 // DefaultTrips is the number of iterations that a graph runs, unless Inputs says otherwise.
-const DefaultTrips = 64
+const DefaultTrips = driver.DefaultTrips
 
 // Inputs says what a kernel runs on.
 type Inputs struct {
@@ -24,26 +22,27 @@ type Inputs struct {
 	MaxSteps int64
 }
 
+// Files returns the paths of the data files.
+func (in Inputs) Files() []string { return driver.Inputs(in).Files() }
+
 // Run is a kernel's inputs, with the results that the CPU gives. Nothing changes it, so many programs may be verified against one.
 type Run struct {
 	Warnings []string // reasons to doubt that an equal result means much
 	// GeneratedGlobals names a C kernel's globals whose values came from the seed.
 	GeneratedGlobals []string
 
-	kernel    *Kernel
-	inputs    Inputs
-	source    source // the kernel, with what the inputs have shown about it
-	reference reference
+	kernel *Kernel
+	inputs Inputs
+	onCPU  *driver.Run
 }
 
 // Run runs the kernel on the CPU, as it was written.
 func (k *Kernel) Run(ctx context.Context, in Inputs) (*Run, error) {
-	run, err := k.source.run(ctx, in)
+	run, err := k.source.Run(ctx, driver.Inputs(in))
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	run.kernel, run.inputs = k, in
-	return run, nil
+	return &Run{run.Warnings, run.GeneratedGlobals, k, in, run}, nil
 }
 
 // check refuses a Run that Kernel.Run did not make.
@@ -55,43 +54,4 @@ func (r *Run) check() error {
 }
 
 // Data returns the kernel's final values as JSON.
-func (r *Run) Data() []byte { return r.reference.JSON() }
-
-// source is a kernel in one of the input languages: C or a graph.
-type source interface {
-	run(ctx context.Context, in Inputs) (*Run, error)
-	// lower leaves on the host the loops that refused names, for the reasons that it gives.
-	lower(p *pipeline, refused map[string]string) (*lowering, error)
-	saved() savedKernel
-}
-
-// lowering is a kernel split between the array and the host.
-type lowering struct {
-	loops     []*opgraph.Graph
-	host      *frontend.Host // nil for a graph
-	hostLoops []HostLoop
-	regrouped *frontend.Kernel // with FastMath, the kernel after the IR passes
-}
-
-// finalValues is what a run leaves.
-type finalValues interface{ JSON() []byte }
-
-// reference is a CPU run.
-type reference interface {
-	finalValues
-	// verify runs a's program on the same inputs. A difference is part of the verdict, not an error.
-	verify(ctx context.Context, a *array) (verdict, error)
-	checker(p *pipeline) stageCheck
-}
-
-type verdict struct {
-	mismatch string // the first difference, if any
-	final    finalValues
-	host     hostWork
-	calls    Calls
-	warnings []string
-}
-
-func differs(got, want string) string {
-	return fmt.Sprintf("the array has %s, and the CPU %s", got, want)
-}
+func (r *Run) Data() []byte { return r.onCPU.Results().JSON() }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"strings"
 
+	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/internal/diag"
+	"cgramap/internal/driver"
 	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
 	"cgramap/opgraph"
@@ -29,15 +31,15 @@ type savedHeader struct {
 
 type savedProgram struct {
 	savedHeader
-	Machine   machineFile  `json:"machine"`
-	Kernel    savedKernel  `json:"kernel"`
-	Seed      uint64       `json:"seed"`
-	Trips     int          `json:"trips,omitempty"`
-	Regrouped string       `json:"regrouped,omitempty"`
-	Host      string       `json:"host,omitempty"`
-	Unguarded bool         `json:"unguarded,omitempty"`
-	Loops     []mappedLoop `json:"loops"`
-	HostLoops []HostLoop   `json:"host_loops"`
+	Machine   machineFile `json:"machine"`
+	Kernel    savedKernel `json:"kernel"`
+	Seed      uint64      `json:"seed"`
+	Trips     int         `json:"trips,omitempty"`
+	Regrouped string      `json:"regrouped,omitempty"`
+	Host      string      `json:"host,omitempty"`
+	Unguarded bool        `json:"unguarded,omitempty"`
+	Loops     []savedLoop `json:"loops"`
+	HostLoops []HostLoop  `json:"host_loops"`
 }
 
 // savedKernel holds either IR or DOT.
@@ -45,6 +47,12 @@ type savedKernel struct {
 	Name string `json:"name"`
 	IR   string `json:"ir,omitempty"`
 	DOT  string `json:"dot,omitempty"`
+}
+
+type savedLoop struct {
+	Loop
+	Graph   dotGraph     `json:"graph"` // as legalised
+	Program arch.Program `json:"program"`
 }
 
 // dotGraph is a graph that is stored as its DOT.
@@ -59,16 +67,22 @@ func (g *dotGraph) UnmarshalText(text []byte) (err error) {
 
 // Encode returns the program as a file that LoadProgram reads. It needs neither the kernel's file nor the machine's.
 func (p *Program) Encode() ([]byte, error) {
+	compiled := p.compiled
 	file := savedProgram{
-		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: p.kernel.source.saved(),
-		Seed: p.inputs.Seed, Trips: p.inputs.Trips, Loops: p.loops, HostLoops: p.hostLoops, Unguarded: p.isUnguarded,
+		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: savedKernel{Name: p.kernel.Name},
+		Seed: p.inputs.Seed, Trips: p.inputs.Trips, HostLoops: p.hostLoops, Unguarded: compiled.IsUnguarded,
 	}
-	file.Kernel.Name = p.kernel.Name
-	if p.host != nil {
-		file.Host = p.host.IR()
+	switch k := compiled.Kernel.(type) {
+	case *driver.C:
+		file.Kernel.IR, file.Host = k.Written.IR(), compiled.Host.IR()
+	case *driver.Graph:
+		file.Kernel.DOT = k.Graph.DOT()
 	}
-	if p.regrouped != nil {
-		file.Regrouped = p.regrouped.IR()
+	if compiled.Regrouped != nil {
+		file.Regrouped = compiled.Regrouped.IR()
+	}
+	for i, loop := range compiled.Loops {
+		file.Loops = append(file.Loops, savedLoop{p.loops[i], dotGraph{loop.Graph}, loop.Config})
 	}
 	text, err := json.Marshal(file)
 	return append(text, '\n'), err
@@ -120,42 +134,44 @@ func decodeProgram(text []byte) (p *Program, err error) {
 	if err := json.Unmarshal(text, &file); err != nil {
 		return nil, errors.New(jsonfile.Fault("", string(text), err).Cause)
 	}
-	p = &Program{inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, loops: file.Loops, hostLoops: file.HostLoops}
+	compiled := &driver.Program{}
+	p = &Program{compiled: compiled, inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, hostLoops: file.HostLoops}
 	if p.machine, err = file.Machine.parse(); err != nil {
 		return nil, err
 	}
-	if p.kernel, p.host, err = file.decodeKernel(); err != nil {
+	if compiled.Kernel, compiled.Host, err = file.decodeKernel(); err != nil {
 		return nil, err
 	}
-	p.isUnguarded = file.Unguarded || file.Version == 1 && p.host != nil
+	p.kernel = &Kernel{Name: file.Kernel.Name, source: compiled.Kernel}
+	compiled.Target, compiled.IsUnguarded = driver.TargetOf(p.machine.Machine), file.Unguarded || file.Version == 1 && compiled.Host != nil
 	if file.Regrouped != "" {
-		if p.regrouped, err = frontend.ParseIR("its regrouped kernel", file.Regrouped); err != nil {
+		if compiled.Regrouped, err = frontend.ParseIR("its regrouped kernel", file.Regrouped); err != nil {
 			return nil, err
 		}
 	}
-	a, err := newArray(p)
+	for _, loop := range file.Loops {
+		p.loops, compiled.Loops = append(p.loops, loop.Loop), append(compiled.Loops, driver.Loop{Name: loop.Name, Graph: loop.Graph.Graph, Config: loop.Program})
+	}
+	device, err := compiled.Target.Load(compiled.Configs())
 	if err != nil {
 		return nil, err
 	}
-	for i := range p.loops {
-		if err := p.loops[i].check(p.machine, a.simulators[i].II()); err != nil {
-			return nil, fmt.Errorf("loop %s: %w", p.loops[i].Name, err)
+	for i, loop := range file.Loops {
+		if compiled.Loops[i].Nodes, err = loop.nodes(p.machine.Machine, device.Size(i).Contexts); err != nil {
+			return nil, fmt.Errorf("loop %s: %w", loop.Name, err)
 		}
 	}
 	return p, nil
 }
 
-func (f *savedProgram) decodeKernel() (*Kernel, *frontend.Host, error) {
+func (f *savedProgram) decodeKernel() (driver.Kernel, *frontend.Host, error) {
 	if f.Kernel.DOT != "" {
 		if f.Kernel.IR+f.Host+f.Regrouped != "" {
 			return nil, nil, errors.New("its kernel is both a graph and IR")
 		}
 		source, err := readGraph("its graph", f.Kernel.DOT, 0)
-		if err != nil {
-			return nil, nil, err
-		}
-		source.file = f.Kernel.Name
-		return &Kernel{Name: f.Kernel.Name, source: source}, nil, nil
+		source.File = f.Kernel.Name
+		return source, nil, err
 	}
 	kernel, err := frontend.ParseIR("its kernel", f.Kernel.IR)
 	if err != nil {
@@ -169,21 +185,27 @@ func (f *savedProgram) decodeKernel() (*Kernel, *frontend.Host, error) {
 		}
 		host, err = kernel.MigrateHost("its host program", f.Host, graphs)
 	}
-	return &Kernel{Name: f.Kernel.Name, source: &cSource{kernel: kernel}}, host, err
+	return &driver.C{Written: kernel}, host, err
 }
 
-// check refuses a description that contradicts the machine, or the ii contexts of the loop's own bits.
-func (l *mappedLoop) check(m *Machine, ii int) error {
+// nodes returns the slots of a loop's operations. It refuses a description that contradicts the machine, or the contexts of the loop's own bits.
+func (l *savedLoop) nodes(m *arch.Machine, contexts int) (nodes []driver.Node, _ error) {
 	if l.Graph.Graph == nil {
-		return errors.New("it has no graph")
+		return nil, errors.New("it has no graph")
 	}
-	if l.II != ii {
-		return fmt.Errorf("its II is %d, and its configuration has %d contexts", l.II, ii)
+	if l.II != contexts {
+		return nil, fmt.Errorf("its II is %d, and its configuration has %d contexts", l.II, contexts)
+	}
+	units := map[string]arch.UnitID{}
+	for id := range m.Units {
+		units[m.Units[id].Name] = arch.UnitID(id)
 	}
 	for _, p := range l.Placement {
-		if p.Row < 0 || p.Row >= m.Rows || p.Col < 0 || p.Col >= m.Cols || p.Cycle < 0 {
-			return fmt.Errorf("%q lies outside the array", p.Name)
+		unit, exists := units[p.Unit]
+		if !exists || p.Row < 0 || p.Row >= m.Rows || p.Col < 0 || p.Col >= m.Cols || p.Cycle < 0 {
+			return nil, fmt.Errorf("%q lies outside the array", p.Name)
 		}
+		nodes = append(nodes, driver.Node{Slot: arch.Slot{Unit: unit, Context: p.Cycle % l.II}, Name: p.Name, Opcode: p.Opcode, Line: p.Line})
 	}
-	return nil
+	return nodes, nil
 }

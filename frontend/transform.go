@@ -84,3 +84,10 @@ func (k *Kernel) Transform(list []Pass, options TransformOptions) (*Kernel, erro
 	}
 	return result, nil
 }
+
+// Pragmas is lines to write above a loop.
+type Pragmas struct {
+	File  string   `json:"file"`
+	Line  int      `json:"line"`
+	Lines []string `json:"lines"`
+}

@@ -61,8 +61,8 @@ func complete(ctx context.Context, task *Task, layout *Layout, o Options) (*Mapp
 			return newMapping(j, solution), nil
 		}
 	}
-	return nil, fmt.Errorf("%w: the placement is legal, but no routes were found for it: the router left %s, and most congested were %s\n  hint: raise --effort, or give the routes",
-		ErrNoMapping, diag.Count(faults, "conflict"), strings.Join(resourceNames(j.Machine, congested(c.router)), ", "))
+	return nil, refusef("the placement is legal, but no routes were found for it: the router left %s, and most congested were %s\n  hint: raise --effort, or give the routes",
+		diag.Count(faults, "conflict"), strings.Join(resourceNames(j.Machine, congested(c.router)), ", "))
 }
 
 func (c *completer) find(name string) (schedule.OpID, error) {

@@ -17,6 +17,16 @@ import (
 // ErrNoMapping marks the errors of a loop that the machine cannot run, or for which the search found nothing.
 var ErrNoMapping = errors.New("no mapping")
 
+// Refusal is an [ErrNoMapping] with its reason.
+type Refusal struct{ Reason error }
+
+func (r *Refusal) Error() string { return ErrNoMapping.Error() + ": " + r.Reason.Error() }
+
+// Unwrap gives ErrNoMapping and the reason.
+func (r *Refusal) Unwrap() []error { return []error{ErrNoMapping, r.Reason} }
+
+func refusef(format string, args ...any) error { return &Refusal{fmt.Errorf(format, args...)} }
+
 // Options steer a search. The zero value is a default search on one thread.
 type Options struct {
 	Seed    uint64
@@ -139,13 +149,13 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 		return nil, nil, nil, fmt.Errorf("%w: II is at least %d, and a machine of %d resources takes up to %d\n  hint: use a smaller array", errLimit, max(o.II, bound.II), len(m.Resources), m.MaxII())
 	}
 	if err != nil {
-		return nil, nil, nil, fmt.Errorf("%w: %w", ErrNoMapping, err)
+		return nil, nil, nil, &Refusal{err}
 	}
 	return problem, whole, bounds, nil
 }
 
 func belowBound(ii int, bound schedule.Bound) error {
-	return fmt.Errorf("%w: II %d is below the bound of %d (%s: %s)", ErrNoMapping, ii, bound.II, bound.Cause, bound.Detail)
+	return refusef("II %d is below the bound of %d (%s: %s)", ii, bound.II, bound.Cause, bound.Detail)
 }
 
 // posed is one legalised form of a loop.
@@ -166,7 +176,7 @@ func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, err
 	case isPinError(err) || errors.Is(err, errLimit):
 		return plain, err
 	case err != nil:
-		return plain, fmt.Errorf("%w: %w", ErrNoMapping, err)
+		return plain, &Refusal{err}
 	case !o.AsIs && plain.bounds.Binding().II > 1 && legalize.ScalesByPowerOfTwo(g):
 		form.Shifts = true
 		if shifted, err := pose(g, whole, o.Pins, form); err == nil && shifted.bounds.Binding().II < plain.bounds.Binding().II {

@@ -228,7 +228,7 @@ func (p *prover) nothingFound(ctx context.Context) error {
 			lines = append(lines, "\n  "+v.String())
 		}
 	}
-	err := fmt.Errorf("%w: the %s mapper found none on %s%s", ErrNoMapping, p.proof.Method, p.job.Machine.Name, strings.Join(lines, ""))
+	err := refusef("the %s mapper found none on %s%s", p.proof.Method, p.job.Machine.Name, strings.Join(lines, ""))
 	if p.stopped {
 		return stoppedError{err, context.Cause(ctx)}
 	}

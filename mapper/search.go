@@ -182,7 +182,7 @@ func record(tried []Trial, t Trial) []Trial {
 
 func nothingFound(ctx context.Context, m *arch.Machine, bound schedule.Bound, tried []Trial) error {
 	if ctx.Err() != nil {
-		return fmt.Errorf("%w: the search was stopped before it found one: %w", ErrNoMapping, context.Cause(ctx))
+		return refusef("the search was stopped before it found one: %w", context.Cause(ctx))
 	}
 	closest := slices.MinFunc(tried, func(a, b Trial) int { return a.Faults - b.Faults })
 	var iis []string

@@ -21,12 +21,13 @@ import (
 )
 
 func addCompletion(root *cobra.Command, userPasses []frontend.Pass) {
-	machines, passes := namesOrFiles(archs.Names(), "toml"), listPasses(userPasses).names()
+	machines, listing := namesOrFiles(archs.Names(), "toml"), listPasses(userPasses)
+	passes := append(listing.IR.names(), listing.Graph.names()...)
 	arguments := map[string]cobra.CompletionFunc{"KERNEL...": namesOrFiles(cgramap.Examples(), "c", "dot", "gv", "ir"), "[ARCH]": machines}
 	flags := map[string]cobra.CompletionFunc{
 		"arch":       machines,
 		"passes":     listOf(slices.Concat(passes, []string{"default", "none"})),
-		"dump-after": listOf(slices.Concat(passes, []string{cgramap.Lowering})),
+		"dump-after": listOf(slices.Concat(passes, []string{cgramap.Lowering}, listing.Machine.names())),
 		"emit":       oneOf(languageNames),
 		"mapper":     oneOf(namesOf[mapper.Method]()),
 		"solver":     oneOf(namesOf[mapper.Solver]()),

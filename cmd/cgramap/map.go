@@ -107,6 +107,7 @@ func (c *mapCommand) run(command *cobra.Command, files []string, out *output) er
 		destination{"--html", c.pages.html}, destination{"--svg", c.pages.svg}); err != nil {
 		return err
 	}
+	c.passes.Machine = machine
 	if err := c.passes.start(command, kernel); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,7 @@ import (
 	"cgramap"
 	"cgramap/frontend"
 	"cgramap/internal/diag"
-	graphpasses "cgramap/opgraph/passes"
+	"cgramap/internal/driver"
 )
 
 // optResult is what opt prints for --json.
@@ -72,9 +71,12 @@ func (c *optCommand) checkFlags() error {
 	if !c.passes.checks && (len(c.inputs.Data)+len(c.inputs.Args) > 0 || c.inputs.MaxSteps != 0) {
 		return errors.New("--data, --arg and --max-steps are the inputs of --check-passes, which was not given")
 	}
-	names := strings.Fields(strings.ToLower(strings.ReplaceAll(c.passes.list, ",", " ")))
-	for _, pass := range graphpasses.Table() {
-		if slices.Contains(names, pass.Name) && !c.passes.checks && len(c.passes.dumpAfter) == 0 {
+	pipeline, err := driver.Parse(c.passes.list, driver.PassOptions{UserPasses: c.passes.UserPasses})
+	if err != nil {
+		return err
+	}
+	for _, pass := range pipeline.Named {
+		if pass.Level == driver.GraphLevel && !c.passes.checks && len(c.passes.dumpAfter) == 0 {
 			return diag.Errorf(diag.Pos{}, "%s is a graph pass, and opt prints IR", pass.Name).WithHint("cgramap graph prints the graphs after it")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"cgramap"
 	"cgramap/frontend"
-	graphpasses "cgramap/opgraph/passes"
+	"cgramap/internal/driver"
 )
 
 type passFlags struct {
@@ -85,11 +85,13 @@ func (p *passFlags) check(ctx context.Context, run *cgramap.Run) error {
 type passListing struct {
 	IR    passTable `json:"ir"`
 	Graph passTable `json:"graph"`
+	// Machine is legalisation, whose passes always run.
+	Machine passTable `json:"machine"`
 }
 
 type passTable struct {
 	Passes  []listedPass `json:"passes"`
-	Default []string     `json:"default"`
+	Default []string     `json:"default,omitempty"`
 }
 
 type listedPass struct {
@@ -98,35 +100,37 @@ type listedPass struct {
 }
 
 func listPasses(userPasses []frontend.Pass) (l passListing) {
-	for _, pass := range slices.Concat(frontend.Passes(), userPasses) {
-		l.IR.Passes = append(l.IR.Passes, listedPass{pass.Name, pass.Summary})
+	tables := map[driver.Level]*passTable{driver.IRLevel: &l.IR, driver.GraphLevel: &l.Graph, driver.MachineLevel: &l.Machine}
+	for _, pass := range driver.Table(userPasses) {
+		if table := tables[pass.Level]; table != nil {
+			table.Passes = append(table.Passes, listedPass{pass.Name, pass.Summary})
+		}
 	}
-	for _, pass := range frontend.DefaultPasses() {
-		l.IR.Default = append(l.IR.Default, pass.Name)
-	}
-	for _, pass := range graphpasses.Table() {
-		l.Graph.Passes = append(l.Graph.Passes, listedPass{pass.Name, pass.Description})
-	}
-	for _, pass := range graphpasses.Default() {
-		l.Graph.Default = append(l.Graph.Default, pass.Name)
+	for _, pass := range driver.Defaults() {
+		tables[pass.Level].Default = append(tables[pass.Level].Default, pass.Name)
 	}
 	return l
 }
 
-func (l passListing) names() (names []string) {
-	for _, pass := range slices.Concat(l.IR.Passes, l.Graph.Passes) {
+func (t passTable) names() (names []string) {
+	for _, pass := range t.Passes {
 		names = append(names, pass.Name)
 	}
 	return names
 }
 
 func (l passListing) String() string {
-	return "IR passes:\n" + l.IR.String() + "\nGraph passes:\n" + l.Graph.String()
+	return "IR passes:\n" + l.IR.String() + "\nGraph passes:\n" + l.Graph.String() +
+		"\nPasses that legalise graphs for a machine (they always run; map shows and checks them):\n" + l.Machine.String()
 }
 
 func (t passTable) String() string {
 	var b strings.Builder
-	for _, pass := range append(slices.Clone(t.Passes), listedPass{"default", strings.Join(t.Default, ",")}) {
+	rows := slices.Clone(t.Passes)
+	if t.Default != nil {
+		rows = append(rows, listedPass{"default", strings.Join(t.Default, ",")})
+	}
+	for _, pass := range rows {
 		fmt.Fprintf(&b, "  %-21s %s\n", pass.Name, pass.Summary)
 	}
 	return b.String()

@@ -10,7 +10,7 @@ import (
 var flagOf = map[diag.Setting]string{
 	diag.Func: "--func", diag.Defines: "-D", diag.Includes: "-I", diag.SkipHeaders: "--skip-header", diag.Machine: "--arch", diag.Overrides: "--set",
 	diag.Data: "--data", diag.Args: "--arg", diag.Trips: "--trips", diag.MaxSteps: "--max-steps",
-	diag.Passes: "--passes", diag.StackDepth: "--stack-depth", diag.FastMath: "--fast-math", diag.II: "--ii", diag.Effort: "--effort",
+	diag.Passes: "--passes", diag.PassMachine: "cgramap map --arch", diag.StackDepth: "--stack-depth", diag.FastMath: "--fast-math", diag.II: "--ii", diag.Effort: "--effort",
 	diag.AllowHost: "--allow-host", diag.Auto: "--auto", diag.Mapping: "--mapping", diag.Solution: "--read-solution", diag.Pins: "--pin",
 	diag.Loop: "--loop", diag.TimeLimit: "--time-limit", diag.Report: "--json",
 	diag.Method: "--mapper", diag.Solver: "--solver", diag.Slack: "--slack", diag.Cold: "--cold",

@@ -13,7 +13,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"cgramap/frontend/nest"
-	"cgramap/internal/pricing"
+	"cgramap/internal/backend"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 type candidate struct {
 	draft
-	profile *Profile
+	profile *profile
 	cycles  int64
 }
 
@@ -45,7 +45,7 @@ func byCycles(a, b *candidate) int {
 // try prices a draft with each of some additions. Past the limit of work, those that are new count as impossible.
 func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]string) []*candidate {
 	found, work := make([]*candidate, len(additions)), make([]int64, len(additions))
-	running := pool.New().WithMaxGoroutines(max(s.Threads, 1))
+	running := pool.New().WithMaxGoroutines(max(s.Options.Threads, 1))
 	for i, lines := range additions {
 		key := strings.Join(slices.Concat(d.lines, lines), "\n")
 		if found[i] = s.priced[key]; found[i] != nil {
@@ -71,20 +71,20 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, lines []strin
 	if c.draft, err = d.then(s.options, lines...); err != nil || len(lines) > 0 && slices.ContainsFunc(c.outline(), isTooLarge) {
 		return refusalWork
 	}
-	if c.profile, err = s.profile(ctx, c.program, !s.isStatic); err != nil || c.profile.iterations() == 0 {
+	if c.profile, err = s.profile(ctx, c.program, !s.isStatic); err != nil || c.profile.Iterations() == 0 {
 		return refusalWork
 	}
-	if cycles, possible := s.Price(c.profile.run(), pricing.Forecast); possible {
+	if cycles, possible := s.cyclesOf(c.profile, forecast); possible {
 		c.cycles = cycles
 	}
-	return c.profile.work(!s.isStatic)
+	return c.profile.effort(!s.isStatic)
 }
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
 
 func (s *search) mapped(c *candidate) *candidate {
 	result := *c
-	if cycles, possible := s.Price(c.profile.run(), pricing.Mapped); possible {
+	if cycles, possible := s.cyclesOf(c.profile, mapped); possible {
 		result.cycles = cycles
 	} else {
 		result.cycles = impossible
@@ -209,9 +209,9 @@ func (c *candidate) innermost() int {
 func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 	const launchCycles, trifle = 40, 0.02
 	loops := c.profile.Loops
-	weight := func(loops []pricing.LoopUse) (sum float64) {
+	weight := func(loops []backend.LoopWork) (sum float64) {
 		for _, loop := range loops {
-			sum += float64(loop.Iterations + launchCycles*(loop.Launches+loop.Switches))
+			sum += float64(loop.Iterations + launchCycles*(loop.Launches+loop.Loads))
 		}
 		return sum
 	}

@@ -1,31 +1,16 @@
-// This file prices a choice of pragmas: it applies them, lowers the result, and runs the host program to count launches.
+// This file makes the programs that the search tries: it marks one nest, switches the others off, and applies pragmas to it.
 
 package tune
 
 import (
-	"context"
 	"errors"
 	"slices"
 
-	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
-	"cgramap/frontend/lower"
 	"cgramap/frontend/nest"
-	"cgramap/frontend/passes"
 	"cgramap/internal/diag"
-	"cgramap/internal/pricing"
 	"cgramap/opgraph"
 )
-
-// Profile is what a run of a host program does.
-type Profile struct {
-	interp.Counts
-	Loops []pricing.LoopUse
-}
-
-func (p *Profile) run() pricing.Run {
-	return pricing.Run{HostOperations: p.Operations, HostAccesses: p.Loads + p.Stores, WordsCopied: p.WordsIn + p.WordsOut, Loops: p.Loops}
-}
 
 // tuned names the scope around the nest that is being tuned.
 const tuned = "<tuned>"
@@ -129,60 +114,4 @@ func (d draft) then(o nest.Options, lines ...string) (draft, error) {
 		scope.Body = slices.Insert(scope.Body, first, pragmas(scope.Pos, lines)...)
 	}
 	return next, nest.Transform(next.program, o)
-}
-
-// profile runs a program. Unless it evaluates, the loops that have no exit are only counted, and leave memory as it was.
-func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*Profile, error) {
-	p = p.Clone()
-	if err := t.Finish(p); err != nil {
-		return nil, err
-	}
-	launched, _, err := lower.Lower(p, func(id lower.LoopID) string { return t.OnHost[id.String()] })
-	if err != nil {
-		return nil, err
-	}
-	passes.Simplify(p)
-	passes.IsolateEntry(p)
-	lower.AddTransfers(p, launched, t.Footprints)
-	lower.HoistRanges(p.Kernel())
-	profile, exits, last := &Profile{}, make([]bool, len(launched)), -1
-	for i, loop := range launched {
-		profile.Loops = append(profile.Loops, pricing.LoopUse{Graph: loop.Graph})
-		exits[i] = slices.ContainsFunc(loop.Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit })
-	}
-	left := t.mostIterations
-	profile.Counts, err = interp.Run(ctx, p, t.Data.Clone().State, interp.Options{Launcher: func(i int, l opgraph.Launch) (outcome opgraph.Outcome, err error) {
-		loop := &profile.Loops[i]
-		if outcome.Trips = l.Trips; evaluates || exits[i] {
-			l.Trips = int(min(int64(l.Trips), left))
-			outcome, err = loop.Graph.Evaluate(l, nil)
-		}
-		if left -= int64(outcome.Trips); left <= 0 {
-			return outcome, errors.New("the loops go on for too long")
-		}
-		if loop.Launches, loop.Iterations = loop.Launches+1, loop.Iterations+int64(outcome.Trips); last != i {
-			loop.Switches, last = loop.Switches+1, i
-		}
-		return outcome, err
-	}})
-	return profile, err
-}
-
-func (p *Profile) iterations() (total int64) {
-	for _, loop := range p.Loops {
-		total += loop.Iterations
-	}
-	return total
-}
-
-// work estimates what it took to make and price a profile, in microseconds of a typical computer.
-func (p *Profile) work(evaluated bool) int64 {
-	work := 300 + (p.Operations+p.Loads+p.Stores)/60
-	for _, loop := range p.Loops {
-		nodes := int64(len(loop.Graph.Nodes))
-		if work += 20*nodes + nodes*nodes/20 + loop.Launches/2; evaluated {
-			work += nodes * loop.Iterations / 60
-		}
-	}
-	return work
 }

@@ -1,5 +1,7 @@
 // Package tune chooses the pragmas that make a kernel take the fewest cycles. It takes one nest at a time. Budgets count
 // work and not time, so the choice is the same on any computer and any number of threads.
+//
+// This package may change in any release.
 package tune
 
 import (
@@ -7,67 +9,108 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"cgramap/frontend"
 	"cgramap/frontend/analysis/footprint"
 	"cgramap/frontend/data"
 	"cgramap/frontend/ir"
+	"cgramap/frontend/lower"
 	"cgramap/frontend/nest"
+	"cgramap/frontend/passes"
+	"cgramap/internal/backend"
 	"cgramap/internal/diag"
-	"cgramap/internal/pricing"
+	"cgramap/mapper"
+	"cgramap/opgraph"
+	graphpasses "cgramap/opgraph/passes"
 )
-
-// Choice is the pragmas for the loop at a place, each without its "#pragma".
-type Choice struct {
-	Pos   diag.Pos
-	Lines []string
-}
 
 // Task is what to tune, and for what.
 type Task struct {
-	Program    *ir.Program // before the pass that applies pragmas
-	Written    *ir.Program // as the user wrote it
-	Footprints footprint.Footprints
+	Kernel     *frontend.Kernel // before any pass
 	Data       *data.Set
-	FastMath   bool
-	Finish     func(*ir.Program) error // runs that pass and those after it
-	pricing.Search
+	Operations int64                   // those of a CPU run on Data, which bound each trial
+	OnHost     map[lower.LoopID]string // the loops that stay on the host, each with the reason
+
+	IRPasses    []frontend.Pass
+	Transform   frontend.TransformOptions
+	GraphPasses []graphpasses.Pass
+
+	Target  backend.Target
+	Options mapper.Options // its threads and effort are the search's too
+	// Map is the caller's way to map a graph, which remembers mappings, so that those of the winner are not made twice.
+	Map func(*opgraph.Graph) (*mapper.Mapping, error)
 }
 
 type tuner struct {
 	Task
+	program        *ir.Program     // before the pass that applies pragmas
+	rest           []frontend.Pass // that pass and those after it
+	footprints     footprint.Footprints
 	options        nest.Options
 	mostIterations int64
-	isStatic       bool // a nest's launches depend on no other nest, and on nothing that the array computes
+	isStatic       bool     // a nest's launches depend on no other nest, and on nothing that the array computes
+	forecasts      sync.Map // of mapper.Timing, by a plain graph's key
+}
+
+// choice is the pragmas for the loop at a place, each without its "#pragma".
+type choice struct {
+	Pos   diag.Pos
+	Lines []string
 }
 
 // budget is the work of one kernel's search, at an effort of 1.
 const budget = 4_000_000
 
-// Apply returns a copy of p with the choices written into it.
-func Apply(p *ir.Program, choices []Choice) *ir.Program {
+// Tune returns the kernel with the pragmas that make it take the fewest cycles on the task's data, and those pragmas.
+// It leaves alone the nests that have pragmas already. If ctx ends, they are the best so far.
+func Tune(ctx context.Context, task Task) (*frontend.Kernel, []frontend.Pragmas, error) {
+	split := slices.IndexFunc(task.IRPasses, func(p frontend.Pass) bool { return p.Name == passes.Loops })
+	if split < 0 {
+		return nil, nil, fmt.Errorf("choosing pragmas needs the pass %s among the passes", passes.Loops)
+	}
+	prepared, err := task.Kernel.Transform(task.IRPasses[:split], task.Transform)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &tuner{
+		Task: task, program: prepared.Program(), rest: task.IRPasses[split:], footprints: task.Kernel.Footprints(),
+		options: nest.Options{FastMath: task.Transform.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10,
+	}
+	choices := t.choose(ctx)
+	pragmas := make([]frontend.Pragmas, len(choices))
+	for i, c := range choices {
+		pragmas[i] = frontend.Pragmas{File: c.Pos.File, Line: c.Pos.Line}
+		for _, line := range c.Lines {
+			pragmas[i].Lines = append(pragmas[i].Lines, "#pragma "+line)
+		}
+	}
+	return task.Kernel.With(apply(task.Kernel.Program(), choices)), pragmas, nil
+}
+
+// apply returns a copy of p with the choices written into it.
+func apply(p *ir.Program, choices []choice) *ir.Program {
 	for _, c := range choices {
 		p = withPragmas(p, c.Pos, c.Lines)
 	}
 	return p
 }
 
-// Choose returns pragmas for the nests that have none. If ctx ends, they are the best so far.
-func Choose(ctx context.Context, task Task) []Choice {
-	t := &tuner{Task: task, options: nest.Options{FastMath: task.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10}
-	whole, err := t.profile(ctx, t.Program, true)
+// choose shares the budget among the nests: half of it equally, and half by their cycles.
+func (t *tuner) choose(ctx context.Context) (choices []choice) {
+	whole, err := t.profile(ctx, t.program, true)
 	if err != nil {
 		return nil
 	}
 	nests := t.nests()
 	shares, total := t.weigh(ctx, nests, whole)
-	var choices []Choice
 	for i, loop := range nests {
 		if loop.Counter == "" || shares[i] == 0 {
 			continue
 		}
-		allowed := int64(float64(budget*max(t.Effort, 1)) * (0.5/float64(len(nests)) + 0.5*float64(shares[i])/float64(total)))
-		if lines := newSearch(t, allowed).nest(ctx, draft{program: isolate(t.Program, loop.Source.Pos, t.isStatic)}); len(lines) > 0 {
-			choices = append(choices, Choice{loop.Source.Pos, lines})
+		allowed := int64(float64(budget*max(t.Options.Effort, 1)) * (0.5/float64(len(nests)) + 0.5*float64(shares[i])/float64(total)))
+		if lines := newSearch(t, allowed).nest(ctx, draft{program: isolate(t.program, loop.Source.Pos, t.isStatic)}); len(lines) > 0 {
+			choices = append(choices, choice{loop.Source.Pos, lines})
 		}
 	}
 	return t.joinNeighbours(ctx, nests, choices)
@@ -76,13 +119,13 @@ func Choose(ctx context.Context, task Task) []Choice {
 // nests returns the outermost loops that pragmas can change, each place once. A loop that is not a counted one gives way to those inside it.
 func (t *tuner) nests() (nests []nest.Loop) {
 	open := map[diag.Pos]bool{}
-	for _, f := range t.Written.Funcs {
+	for _, f := range t.Kernel.Program().Funcs {
 		for loop := range ir.Find[*ir.Loop](f.Body) {
 			open[loop.Pos] = true
 		}
 	}
-	closeUsers(t.Program.Kernel().Body, open)
-	outline := nest.Outline(t.Program.Kernel().Body)
+	closeUsers(t.program.Kernel().Body, open)
+	outline := nest.Outline(t.program.Kernel().Body)
 	covered := make([]bool, len(outline))
 	for i, loop := range outline {
 		if covered[i] = loop.Parent != nest.Unknown && (covered[loop.Parent] || outline[loop.Parent].Counter != ""); covered[i] {
@@ -118,38 +161,38 @@ func closeUsers(b ir.Block, open map[diag.Pos]bool) {
 }
 
 // weigh returns each nest's cycles, and finds out whether nests can be priced alone.
-func (t *tuner) weigh(ctx context.Context, nests []nest.Loop, whole *Profile) (shares []int64, total int64) {
+func (t *tuner) weigh(ctx context.Context, nests []nest.Loop, whole *profile) (shares []int64, total int64) {
 	var iterations int64
 	for _, loop := range nests {
 		var cycles int64
-		if alone, err := t.profile(ctx, isolate(t.Program, loop.Source.Pos, true), false); err == nil && alone.iterations() > 0 {
-			cycles, _ = t.Price(alone.run(), pricing.Forecast)
-			iterations += alone.iterations()
+		if alone, err := t.profile(ctx, isolate(t.program, loop.Source.Pos, true), false); err == nil && alone.Iterations() > 0 {
+			cycles, _ = t.cyclesOf(alone, forecast)
+			iterations += alone.Iterations()
 		}
 		shares, total = append(shares, cycles), total+cycles
 	}
-	if t.isStatic = iterations == whole.iterations(); !t.isStatic {
+	if t.isStatic = iterations == whole.Iterations(); !t.isStatic {
 		return slices.Repeat([]int64{1}, len(nests)), int64(len(nests))
 	}
 	return shares, total
 }
 
 // joinNeighbours tries each two innermost loops that follow each other side by side, in place of what was chosen for each.
-func (t *tuner) joinNeighbours(ctx context.Context, nests []nest.Loop, choices []Choice) []Choice {
-	price := func(choices []Choice) (int64, bool) {
-		profile, err := t.profile(ctx, Apply(t.Program, choices), !t.isStatic)
+func (t *tuner) joinNeighbours(ctx context.Context, nests []nest.Loop, choices []choice) []choice {
+	price := func(choices []choice) (int64, bool) {
+		profile, err := t.profile(ctx, apply(t.program, choices), !t.isStatic)
 		if err != nil {
 			return 0, false
 		}
-		return t.Price(profile.run(), pricing.Mapped)
+		return t.cyclesOf(profile, mapped)
 	}
 	for i := 0; i+1 < len(nests); i++ {
 		first, second := nests[i], nests[i+1]
 		if !first.Followed || first.Children+second.Children > 0 {
 			continue
 		}
-		others := slices.DeleteFunc(slices.Clone(choices), func(c Choice) bool { return c.Pos == first.Source.Pos || c.Pos == second.Source.Pos })
-		joined := append(others, Choice{first.Source.Pos, []string{line(0, "together")}})
+		others := slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return c.Pos == first.Source.Pos || c.Pos == second.Source.Pos })
+		joined := append(others, choice{first.Source.Pos, []string{line(0, "together")}})
 		if after, possible := price(joined); possible {
 			if before, _ := price(choices); after < before {
 				choices, i = joined, i+1

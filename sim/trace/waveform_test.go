@@ -1,4 +1,4 @@
-package cgramap
+package trace_test
 
 import (
 	"bytes"
@@ -12,14 +12,17 @@ import (
 	"strings"
 	"testing"
 
+	"cgramap"
+
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
 	"cgramap/arch/signals"
 	"cgramap/internal/testkit/outside"
+	"cgramap/internal/testkit/runtest"
 )
 
-func mustWaveform(t *testing.T, p *Program, out io.Writer) Watcher {
+func mustWaveform(t *testing.T, p *cgramap.Program, out io.Writer) cgramap.Watcher {
 	watch, err := p.Waveform(out)
 	require.NoError(t, err)
 	return watch
@@ -120,9 +123,9 @@ func readVCD(t *testing.T, text string) waves {
 }
 
 // record returns a run's waveform, and what a watcher of its own says that it must show.
-func record(t *testing.T, kernel string, m *Machine) (text string, want waves) {
-	run := mustRun(t, kernel)
-	program, report := mustVerify(t, run, m)
+func record(t *testing.T, kernel string, m *cgramap.Machine) (text string, want waves) {
+	run := runtest.Run(t, kernel)
+	program, report := runtest.Verify(t, run, m, cgramap.Options{Seed: 1})
 	names := signals.Of(m.Machine).Resources
 	for id := range names {
 		names[id] = fmt.Sprintf("cgra.r%dc%d.%s", m.Resources[id].Row, m.Resources[id].Col, names[id])
@@ -134,7 +137,7 @@ func record(t *testing.T, kernel string, m *Machine) (text string, want waves) {
 		want.note("cgra.cg_cycle", 10*cycle, uint64(cycle))
 	}
 	var file strings.Builder
-	_, err := program.Verify(t.Context(), run, mustWaveform(t, program, &file), func(c *Cycle) error {
+	_, err := program.Verify(t.Context(), run, mustWaveform(t, program, &file), func(c *cgramap.Cycle) error {
 		for id, name := range names {
 			want.note(name, 10*c.Time, uint64(c.Word(arch.ResourceID(id))))
 		}
@@ -150,9 +153,9 @@ func record(t *testing.T, kernel string, m *Machine) (text string, want waves) {
 }
 
 func TestWaveformsShowEveryWordOfEveryLaunch(t *testing.T) {
-	for _, m := range []*Machine{mustMachine(t, "banked", "banks=1"), mustMachine(t, "hycube"), mustMachine(t, "adres")} {
+	for _, m := range []*cgramap.Machine{runtest.Machine(t, "banked", "banks=1"), runtest.Machine(t, "hycube"), runtest.Machine(t, "adres")} {
 		t.Run(m.Name, func(t *testing.T) {
-			text, want := record(t, "testdata/verify/two_loops.c", m)
+			text, want := record(t, "../../testdata/verify/two_loops.c", m)
 			require.Equal(t, want, readVCD(t, text))
 			t.Run("through GTKWave", func(t *testing.T) {
 				outside.Need(t, "vcd2fst")
@@ -167,13 +170,4 @@ func TestWaveformsShowEveryWordOfEveryLaunch(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestIdentifierCodesDiffer(t *testing.T) {
-	const more = 100_000 // than codes of one and two characters cover
-	seen := map[string]bool{}
-	for number := range more {
-		seen[identifierCode(number)] = true
-	}
-	require.Len(t, seen, more)
 }

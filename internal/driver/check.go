@@ -1,9 +1,10 @@
 // This file finds the pass that breaks a kernel, by running every stage on the inputs of the CPU run.
 
-package cgramap
+package driver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"cgramap/frontend"
@@ -12,55 +13,43 @@ import (
 	"cgramap/opgraph"
 )
 
-// PassError names the first step of the pipeline that changes a result. It is an [ErrMismatch].
-type PassError struct {
+// stageCheck runs a stage, and returns its first difference from the CPU run, or "". It gets the stages in order.
+type stageCheck func(context.Context, Stage) (difference string, err error)
+
+// Breakage is the first step of a pipeline that changes a result.
+type Breakage struct {
 	Pass       string
 	Number     int // as in [Stage]
 	Difference string
 }
 
-func (e *PassError) Error() string {
-	return fmt.Sprintf("the pass %s (step %d) changes a result: %s", e.Pass, e.Number, e.Difference)
-}
-
-// Is reports whether target is ErrMismatch.
-func (e *PassError) Is(target error) bool { return target == ErrMismatch }
-
-// stageCheck runs a stage, and returns its first difference from the CPU run, or "". It gets the stages in order.
-type stageCheck func(context.Context, Stage) (difference string, err error)
-
-// CheckPasses runs the kernel on r's inputs after each IR pass, after lowering and after each graph pass.
-// It returns the number of steps that kept the results. The first that does not is a *[PassError].
-func (r *Run) CheckPasses(ctx context.Context, passes string, o PassOptions) (steps int, err error) {
-	if err := r.check(); err != nil {
-		return 0, err
-	}
-	p, err := parsePipeline(passes, o)
-	if err != nil {
-		return 0, err
-	}
-	check := r.reference.checker(p)
-	p.visit = func(stage Stage) error {
+// Check runs the kernel on a run's inputs after each step, until one changes a result. steps counts those that did not.
+func (p *Pipeline) Check(ctx context.Context, run *Run) (steps int, first *Breakage, err error) {
+	check, broken := run.checker(p), errors.New("a pass changes a result")
+	_, err = Lower(run.Kernel, p.visiting(func(stage Stage) error {
 		difference, err := check(ctx, stage)
 		switch {
 		case err != nil:
 			return err
 		case difference != "":
-			return &PassError{stage.Pass, stage.Number, difference}
+			first = &Breakage{stage.Pass, stage.Number, difference}
+			return broken
 		}
 		steps++
 		return nil
+	}))
+	if first != nil {
+		return steps, first, nil
 	}
-	_, err = r.source.lower(p, nil)
-	return steps, err
+	return steps, nil, err
 }
 
 func changed(element, got, want string) string {
 	return fmt.Sprintf("%s is %s, and should be %s", element, got, want)
 }
 
-func (r *cRun) checker(p *pipeline) stageCheck {
-	want, before := r.Data, r.kernel
+func (r *cRun) checker(p *Pipeline) stageCheck {
+	want, before := r.results, r.kernel
 	return func(ctx context.Context, stage Stage) (string, error) {
 		got, difference, err := r.runStage(ctx, stage, want)
 		if difference != "" && got != nil && stage.IR != nil && p.FastMath {
@@ -98,9 +87,9 @@ func (r *cRun) runStage(ctx context.Context, stage Stage, want *data.Set) (got *
 }
 
 // checker compares every node that keeps its name too, since many graphs store nothing.
-func (r *graphRun) checker(*pipeline) stageCheck {
+func (r *graphRun) checker(*Pipeline) stageCheck {
 	original := map[string][]opgraph.Word{}
-	for id, n := range r.graph.Nodes {
+	for id, n := range r.Graph.Nodes {
 		original[n.Name] = r.values[id]
 	}
 	return func(ctx context.Context, stage Stage) (string, error) {
@@ -108,7 +97,7 @@ func (r *graphRun) checker(*pipeline) stageCheck {
 		if err != nil {
 			return "", err
 		}
-		for id, n := range got.graph.Nodes {
+		for id, n := range got.Graph.Nodes {
 			want, t := original[n.Name], n.ResultType()
 			for i, w := range got.values[id][:min(len(want), len(got.values[id]))] {
 				if w != want[i] {
@@ -116,6 +105,6 @@ func (r *graphRun) checker(*pipeline) stageCheck {
 				}
 			}
 		}
-		return got.firstDifference(&r.graphValues), ctx.Err()
+		return firstDifference(&got.GraphValues, &r.GraphValues), ctx.Err()
 	}
 }

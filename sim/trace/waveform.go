@@ -1,6 +1,6 @@
 // This file writes a run as a value change dump (VCD, IEEE 1364). It keeps only each signal's last word.
 
-package cgramap
+package trace
 
 import (
 	"fmt"
@@ -51,10 +51,10 @@ type waveSignal struct {
 }
 
 // Waveform writes the header of a VCD file to out, and returns a Watcher that adds the cycles of
-// one call of Verify. The file is whole after each of them. Every write is small, so give out a buffer.
-func (p *Program) Waveform(out io.Writer) (Watcher, error) {
+// one run. The file is whole after each of them.
+func Waveform(m *arch.Machine, out io.Writer) (Watcher, error) {
 	w := &waveform{out: out}
-	w.declareAll(p.machine.Machine)
+	w.declareAll(m)
 	w.signals[waveClock].word = 1
 	w.text = append(w.text, "#0\n$dumpvars\n"...)
 	for i := range w.signals {

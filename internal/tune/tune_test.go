@@ -1,4 +1,4 @@
-package cgramap
+package tune_test
 
 import (
 	"context"
@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+
+	"cgramap"
+	"cgramap/internal/testkit/runtest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,24 +26,20 @@ const twoNests = `void f(int n, const int a[8][8], const int x[8], int y[8], int
 }
 `
 
-func runOf(t *testing.T, text string) *Run {
+func runOf(t *testing.T, text string) *cgramap.Run {
 	path := filepath.Join(t.TempDir(), "k.c")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return mustRun(t, path)
+	return runtest.Run(t, path)
 }
 
-func mustTune(t *testing.T, run *Run, m *Machine, threads int) (*Program, *Report) {
-	program, err := Map(t.Context(), run, m, Options{Auto: true, Threads: threads, Seed: 1})
-	require.NoError(t, err)
-	report, err := program.Verify(t.Context(), run)
-	require.NoError(t, err)
-	return program, report
+func mustTune(t *testing.T, run *cgramap.Run, m *cgramap.Machine, threads int) (*cgramap.Program, *cgramap.Report) {
+	return runtest.Verify(t, run, m, cgramap.Options{Auto: true, Threads: threads, Seed: 1})
 }
 
 func TestAutoSavesCyclesAndItsPragmasReproduceThem(t *testing.T) {
 	t.Parallel()
-	m, run := mustMachine(t, "4x4"), runOf(t, twoNests)
-	_, plain := mustVerify(t, run, m)
+	m, run := runtest.Machine(t, "4x4"), runOf(t, twoNests)
+	_, plain := runtest.Verify(t, run, m, cgramap.Options{Seed: 1})
 	program, tuned := mustTune(t, run, m, 1)
 	assert.Equal(t, plain.Cycles, tuned.Auto.Before)
 	assert.Less(t, tuned.Cycles.Total, plain.Cycles.Total*4/5)
@@ -54,10 +53,10 @@ func TestAutoSavesCyclesAndItsPragmasReproduceThem(t *testing.T) {
 	for _, p := range slices.Backward(tuned.Auto.Pragmas) {
 		lines = slices.Insert(lines, p.Line-1, p.Lines...)
 	}
-	_, reproduced := mustVerify(t, runOf(t, strings.Join(lines, "\n")), m)
+	_, reproduced := runtest.Verify(t, runOf(t, strings.Join(lines, "\n")), m, cgramap.Options{Seed: 1})
 	assert.Equal(t, tuned.Cycles, reproduced.Cycles)
 
-	smaller, err := program.Kernel().Run(t.Context(), Inputs{Args: []string{"n=5"}})
+	smaller, err := program.Kernel().Run(t.Context(), cgramap.Inputs{Args: []string{"n=5"}})
 	require.NoError(t, err)
 	_, err = program.Verify(t.Context(), smaller)
 	assert.NoError(t, err, "the program serves other sizes too")
@@ -68,7 +67,7 @@ func TestAutoSaysThatItWasStopped(t *testing.T) {
 		stopped, stop := context.WithCancel(t.Context())
 		stop()
 		run := runOf(t, twoNests)
-		program, err := Map(stopped, run, mustMachine(t, "4x4"), Options{Auto: true})
+		program, err := cgramap.Map(stopped, run, runtest.Machine(t, "4x4"), cgramap.Options{Auto: true})
 		require.NoError(t, err)
 		report, err := program.Verify(t.Context(), run)
 		require.NoError(t, err)
@@ -78,7 +77,7 @@ func TestAutoSaysThatItWasStopped(t *testing.T) {
 
 func TestAutoLeavesTheUsersPragmasAlone(t *testing.T) {
 	t.Parallel()
-	_, report := mustTune(t, runOf(t, strings.Replace(twoNests, "    for (int j = 0; j < n", "#pragma unroll 2\nfor (int j = 0; j < n", 1)), mustMachine(t, "4x4"), 1)
+	_, report := mustTune(t, runOf(t, strings.Replace(twoNests, "    for (int j = 0; j < n", "#pragma unroll 2\nfor (int j = 0; j < n", 1)), runtest.Machine(t, "4x4"), 1)
 	require.Len(t, report.Auto.Pragmas, 1)
 	assert.Equal(t, 7, report.Auto.Pragmas[0].Line)
 }
@@ -88,7 +87,7 @@ func TestAutoRunsIndependentCallsSideBySide(t *testing.T) {
 	_, report := mustTune(t, runOf(t, `
 		static unsigned g(unsigned x) { for (int i = 0; i < 99; i++) x = x * x + 1; return x; }
 		static unsigned h(unsigned x) { for (int i = 0; i < 99; i++) x = x * 5 ^ 3; return x; }
-		unsigned f(unsigned x) { return g(x) - h(x); }`), mustMachine(t, "4x4"), 1)
+		unsigned f(unsigned x) { return g(x) - h(x); }`), runtest.Machine(t, "4x4"), 1)
 	assert.Len(t, report.Loops, 1)
 	assert.Less(t, report.Cycles.Total, report.Auto.Before.Total*2/3)
 }

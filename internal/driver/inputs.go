@@ -1,4 +1,4 @@
-package cgramap
+package driver
 
 import (
 	"os"
@@ -10,6 +10,16 @@ import (
 	"cgramap/internal/files/jsonfile"
 	"cgramap/internal/files/textfile"
 )
+
+// Inputs says what a kernel runs on. The root package's type of this name documents the fields.
+type Inputs struct {
+	Data     []string
+	JSON     string
+	Args     []string
+	Seed     uint64
+	Trips    int
+	MaxSteps int64
+}
 
 // dataFile is an entry of Inputs.Data.
 type dataFile struct {
@@ -38,8 +48,7 @@ func (in Inputs) Files() []string {
 	return paths
 }
 
-// given reads the inputs.
-func (in Inputs) given() (frontend.Given, error) {
+func (in Inputs) read() (frontend.Given, error) {
 	given := frontend.Given{Values: in.Args, MaxSteps: in.MaxSteps}
 	for _, entry := range in.Data {
 		switch file := parseDataFile(entry); {
@@ -50,7 +59,7 @@ func (in Inputs) given() (frontend.Given, error) {
 			}
 			given.JSON = append(given.JSON, frontend.Source{Name: file.path, Text: text})
 		case file.leaf == "":
-			return given, diag.Errorf(diag.Pos{File: file.path}, "a NumPy file does not say which parameter it is for").WithHint("write --data NAME=%s", file.path)
+			return given, diag.Errorf(diag.Pos{File: file.path}, "a NumPy file does not say which parameter it is for").WithHint("write %s NAME=%s", diag.Data, file.path)
 		default:
 			contents, err := textfile.Contents(file.path)
 			if err != nil {

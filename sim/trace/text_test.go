@@ -1,23 +1,33 @@
-package cgramap
+package trace_test
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	"cgramap"
+
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
 	"cgramap/archs"
+	"cgramap/internal/testkit/runtest"
 	"cgramap/opgraph"
+)
+
+const (
+	runningSumC     = "../../testdata/verify/running_sum.c"
+	runningSumGraph = "../../testdata/verify/running_sum.dot"
 )
 
 // rules checks each cycle against the definition of the resources in package arch.
 type rules struct {
 	t       *testing.T
-	program *Program
+	machine *arch.Machine
+	loops   []struct{ Program arch.Program } // of the saved program
 	config  *arch.Config
 	patched map[arch.ResourceID]bool // constants that may hold a live-in
 	next    []opgraph.Word           // what each register must hold
@@ -32,7 +42,7 @@ type dueResult struct {
 }
 
 func (r *rules) start(loop *arch.Program) {
-	m := r.program.machine
+	m := r.machine
 	var err error
 	r.config, err = m.Decode(loop.Bits)
 	require.NoError(r.t, err)
@@ -43,11 +53,11 @@ func (r *rules) start(loop *arch.Program) {
 	}
 }
 
-func (r *rules) watch(c *Cycle) error {
+func (r *rules) watch(c *cgramap.Cycle) error {
 	if c.Cycle == 0 {
-		r.start(&r.program.loops[c.Loop].Program)
+		r.start(&r.loops[c.Loop].Program)
 	}
-	m, context := r.program.machine, &r.config.Contexts[c.Context]
+	m, context := r.machine, &r.config.Contexts[c.Context]
 	require.Equal(r.t, r.time, c.Time)
 	require.Equal(r.t, r.steps, c.Round*len(r.config.Contexts)+c.Context)
 	for op := range c.Operations() {
@@ -85,11 +95,16 @@ func (r *rules) watch(c *Cycle) error {
 
 func TestWatchedWordsFollowTheMachinesRules(t *testing.T) {
 	for _, name := range archs.Names() {
-		for _, kernel := range []string{"fir", "compact", "testdata/verify/two_loops.c"} {
+		for _, kernel := range []string{"fir", "compact", "../../testdata/verify/two_loops.c"} {
 			t.Run(name+"/"+kernel, func(t *testing.T) {
-				run := mustRun(t, kernel)
-				program, unwatched := mustVerify(t, run, mustMachine(t, name))
-				r := &rules{t: t, program: program}
+				run := runtest.Run(t, kernel)
+				program, unwatched := runtest.Verify(t, run, runtest.Machine(t, name), cgramap.Options{Seed: 1})
+				saved, err := program.Encode()
+				require.NoError(t, err)
+				r := &rules{t: t, machine: program.Machine().Machine}
+				require.NoError(t, json.Unmarshal(saved, &struct {
+					Loops *[]struct{ Program arch.Program }
+				}{&r.loops}))
 				report, err := program.Verify(t.Context(), run, r.watch)
 				require.NoError(t, err)
 				require.Equal(t, unwatched.Cycles.Array, r.time)
@@ -101,9 +116,9 @@ func TestWatchedWordsFollowTheMachinesRules(t *testing.T) {
 
 func TestAWatchersErrorEndsTheSimulation(t *testing.T) {
 	for _, kernel := range []string{runningSumC, runningSumGraph} {
-		run, enough, seen := mustRun(t, kernel), errors.New("enough"), 0
-		program, _ := mustVerify(t, run, mustMachine(t, "4x4"))
-		report, err := program.Verify(t.Context(), run, func(*Cycle) error { seen++; return enough })
+		run, enough, seen := runtest.Run(t, kernel), errors.New("enough"), 0
+		program, _ := runtest.Verify(t, run, runtest.Machine(t, "4x4"), cgramap.Options{Seed: 1})
+		report, err := program.Verify(t.Context(), run, func(*cgramap.Cycle) error { seen++; return enough })
 		require.ErrorIs(t, err, enough)
 		require.Nil(t, report)
 		require.Equal(t, 1, seen)
@@ -113,8 +128,8 @@ func TestAWatchersErrorEndsTheSimulation(t *testing.T) {
 func everywhere(int64, arch.Tile) bool { return true }
 
 func TestATraceHasEveryOperationOfEveryIterationOnce(t *testing.T) {
-	run := mustRun(t, "testdata/verify/two_loops.c")
-	program, report := mustVerify(t, run, mustMachine(t, "multicycle"))
+	run := runtest.Run(t, "../../testdata/verify/two_loops.c")
+	program, report := runtest.Verify(t, run, runtest.Machine(t, "multicycle"), cgramap.Options{Seed: 1})
 	var text strings.Builder
 	_, err := program.Verify(t.Context(), run, program.Trace(&text, everywhere))
 	require.NoError(t, err)
@@ -136,17 +151,17 @@ func (l *largestWrite) Write(p []byte) (int, error) {
 }
 
 func TestTracesAndWaveformsHoldNoMoreForALongerRun(t *testing.T) {
-	kernel, err := LoadKernel(runningSumGraph, KernelOptions{})
+	kernel, err := cgramap.LoadKernel(runningSumGraph, cgramap.KernelOptions{})
 	require.NoError(t, err)
-	for name, watch := range map[string]func(*Program, io.Writer) Watcher{
-		"trace":    func(p *Program, out io.Writer) Watcher { return p.Trace(out, everywhere) },
-		"waveform": func(p *Program, out io.Writer) Watcher { return mustWaveform(t, p, out) },
+	for name, watch := range map[string]func(*cgramap.Program, io.Writer) cgramap.Watcher{
+		"trace":    func(p *cgramap.Program, out io.Writer) cgramap.Watcher { return p.Trace(out, everywhere) },
+		"waveform": func(p *cgramap.Program, out io.Writer) cgramap.Watcher { return mustWaveform(t, p, out) },
 	} {
 		var held []largestWrite
 		for _, trips := range []int{50, 5000} {
-			run, err := kernel.Run(t.Context(), Inputs{Seed: 1, Trips: trips})
+			run, err := kernel.Run(t.Context(), cgramap.Inputs{Seed: 1, Trips: trips})
 			require.NoError(t, err)
-			program, _ := mustVerify(t, run, mustMachine(t, "4x4"))
+			program, _ := runtest.Verify(t, run, runtest.Machine(t, "4x4"), cgramap.Options{Seed: 1})
 			var largest largestWrite
 			_, err = program.Verify(t.Context(), run, watch(program, &largest))
 			require.NoError(t, err)

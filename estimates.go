@@ -1,9 +1,11 @@
-// This file weighs a run's activity. docs/guide/hardware.md states the method and its limits.
+// This file is the estimates of a run's energy and a machine's area. docs/guide/hardware.md states the method and its limits.
 
 package cgramap
 
 import (
 	"cgramap/arch"
+	"cgramap/arch/area"
+	"cgramap/internal/driver"
 	"cgramap/sim"
 )
 
@@ -32,17 +34,17 @@ type Energy struct {
 	Static     float64 `json:"static"`
 }
 
-// addEnergy completes the report's activity and weighs it. The report's cycles are final.
-func (a *array) addEnergy(host hostWork) {
-	m, activity := a.program.machine, &a.report.Activity
-	for i, s := range a.simulators {
-		s.AddActivity(&activity.Activity)
-		patches := &a.program.loops[i].Program
-		activity.LiveWords += a.report.Loops[i].Launches * int64(len(patches.LiveIns)+len(patches.Outputs))
+func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
+	host := &o.Work.Host
+	a := Activity{
+		Activity: o.Activity, TransferWords: host.WordsIn + host.WordsOut, HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
+		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols),
 	}
-	activity.TransferWords, activity.HostOperations, activity.HostAccesses = host.wordsCopied, host.operations, host.accesses
-	activity.TileCycles = a.report.Cycles.Total * int64(m.Rows*m.Cols)
-	a.report.Energy = activity.weigh(m.Energy)
+	for _, loop := range o.Work.Loops {
+		a.ConfigWords += loop.Loads * int64(loop.ConfigWords)
+		a.LiveWords += loop.Launches * int64(loop.LiveWords)
+	}
+	return a
 }
 
 func (a *Activity) weigh(w arch.EnergyWeights) Energy {
@@ -61,4 +63,26 @@ func (a *Activity) weigh(w arch.EnergyWeights) Energy {
 	}
 	e.Total = e.Operations + e.Memory + e.Routing + e.Config + e.Transfer + e.Host + e.Static
 	return e
+}
+
+// Area is an estimate of the transistors in a machine's Verilog after Yosys's generic synthesis. It leaves out
+// data memory, and the functions that are simulation models. The parts add up to Total.
+// docs/guide/hardware.md states the method and the error.
+type Area struct {
+	Estimate      bool  `json:"estimate"` // always true, as a label for readers of the JSON
+	Total         int64 `json:"total"`
+	Units         int64 `json:"units"`
+	Muxes         int64 `json:"muxes"` // those in front of registers included
+	Registers     int64 `json:"registers"`
+	ContextMemory int64 `json:"context_memory"` // built from flip-flops
+	Control       int64 `json:"control"`        // the controller, the host port, the results that it reads, and the banks' arbiter
+}
+
+// EstimateArea returns m's area. It runs no other program, and takes about as long as one pass over the netlist.
+func EstimateArea(m *arch.Machine) Area {
+	parts := area.Stored().Estimate(area.Count(m))
+	return Area{
+		Estimate: true, Total: parts.Total(), Units: parts[area.Units], Muxes: parts[area.Muxes], Registers: parts[area.Registers],
+		ContextMemory: parts[area.ContextMemory], Control: parts[area.Control],
+	}
 }

@@ -1,7 +1,7 @@
 // This file prints a run's operations for people. Opcodes and values come from the
 // simulator; only the names and source lines come from the mapping.
 
-package cgramap
+package trace
 
 import (
 	"cmp"
@@ -17,55 +17,42 @@ import (
 	"cgramap/sim"
 )
 
-type trace struct {
-	program *Program
+type printer struct {
+	machine *arch.Machine
 	out     io.Writer
 	keep    func(cycle int64, tile arch.Tile) bool
-	loops   []tracedLoop
+	loops   []printedLoop
 	launch  int64 // of the last line, or -1
 
 	text       []byte
 	operations []sim.Operation
 }
 
-// tracedLoop is what a loop's bits do not say.
-type tracedLoop struct {
-	nodes  map[arch.Slot]tracedNode
+// printedLoop is a Loop as the text shows it.
+type printedLoop struct {
+	name   string
+	nodes  map[arch.Slot]printedNode
 	format string // of a line up to its operation, with columns as wide as this loop needs
 }
 
-type tracedNode struct{ name, line, array string }
+type printedNode struct{ name, line, array string }
 
-// Trace returns a Watcher that writes a line to out for each live operation that starts in a
-// cycle and tile that keep accepts. Cycles count as Cycle.Time does. Every write is small, so give out a buffer.
-func (p *Program) Trace(out io.Writer, keep func(cycle int64, tile arch.Tile) bool) Watcher {
-	t := &trace{program: p, out: out, keep: keep, launch: -1}
-	units := map[string]arch.UnitID{}
-	for id := range p.machine.Units {
-		units[p.machine.Units[id].Name] = arch.UnitID(id)
-	}
-	for i := range p.loops {
-		t.loops = append(t.loops, newTracedLoop(&p.loops[i], units))
+// Text returns a Watcher that writes a line to out for each live operation that starts in a cycle and tile that keep accepts.
+func Text(m *arch.Machine, loops []Loop, out io.Writer, keep func(cycle int64, tile arch.Tile) bool) Watcher {
+	t := &printer{machine: m, out: out, keep: keep, launch: -1}
+	for _, loop := range loops {
+		nodes, unitWidth, nameWidth := map[arch.Slot]printedNode{}, len("unit"), len("node")
+		for _, n := range loop.Nodes {
+			node := printedNode{name: printable(n.Name), array: printable(n.Array)}
+			if n.Line > 0 {
+				node.line = strconv.Itoa(n.Line)
+			}
+			nodes[n.Slot] = node
+			unitWidth, nameWidth = max(unitWidth, len(m.Units[n.Slot.Unit].Name)), max(nameWidth, len(node.name))
+		}
+		t.loops = append(t.loops, printedLoop{printable(loop.Name), nodes, fmt.Sprintf("%%7v  %%-%ds  %%9v  %%4s  %%-%ds  ", unitWidth, nameWidth)})
 	}
 	return t.watch
-}
-
-func newTracedLoop(loop *mappedLoop, units map[string]arch.UnitID) tracedLoop {
-	nodes, unitWidth, nameWidth := map[arch.Slot]tracedNode{}, len("unit"), len("node")
-	for _, p := range loop.Placement {
-		node := tracedNode{name: printable(p.Name)}
-		if p.Line > 0 {
-			node.line = strconv.Itoa(p.Line)
-		}
-		nodes[arch.Slot{Unit: units[p.Unit], Context: p.Cycle % loop.II}] = node
-		unitWidth, nameWidth = max(unitWidth, len(p.Unit)), max(nameWidth, len(node.name))
-	}
-	for _, patch := range loop.Program.Arrays {
-		node := nodes[patch.Slot]
-		node.array = printable(patch.Name)
-		nodes[patch.Slot] = node
-	}
-	return tracedLoop{nodes, fmt.Sprintf("%%7v  %%-%ds  %%9v  %%4s  %%-%ds  ", unitWidth, nameWidth)}
 }
 
 // printable keeps a user's name on one line, and from driving a terminal.
@@ -76,8 +63,8 @@ func printable(name string) string {
 	return name
 }
 
-func (t *trace) watch(c *Cycle) error {
-	m, loop := t.program.machine, &t.loops[c.Loop]
+func (t *printer) watch(c *Cycle) error {
+	m, loop := t.machine, &t.loops[c.Loop]
 	t.text, t.operations = t.text[:0], t.operations[:0]
 	for op := range c.Operations() {
 		if t.keep(c.Time, m.Units[op.Unit].Tile) {
@@ -89,14 +76,14 @@ func (t *trace) watch(c *Cycle) error {
 	}
 	if t.launch != c.Launch {
 		t.launch = c.Launch
-		t.text = fmt.Appendf(t.text, "launch %d: loop %s, from cycle %d\n", c.Launch, printable(t.program.loops[c.Loop].Name), c.Time-c.Cycle)
+		t.text = fmt.Appendf(t.text, "launch %d: loop %s, from cycle %d\n", c.Launch, loop.name, c.Time-c.Cycle)
 		t.text = fmt.Appendf(t.text, loop.format+"operation\n", "cycle", "unit", "iteration", "line", "node")
 	}
 	slices.SortFunc(t.operations, func(a, b sim.Operation) int { return cmp.Compare(a.Unit, b.Unit) })
 	for _, op := range t.operations {
 		node := loop.nodes[arch.Slot{Unit: op.Unit, Context: c.Context}]
 		t.text = fmt.Appendf(t.text, loop.format, c.Time, m.Units[op.Unit].Name, op.Iteration, cmp.Or(node.line, "-"), cmp.Or(node.name, "-"))
-		t.text = append(appendOperation(t.text, m.Machine, op, node.array), '\n')
+		t.text = append(AppendOperation(t.text, m, op, node.array), '\n')
 	}
 	if c.Stalls > 0 {
 		t.text = fmt.Appendf(t.text, "%7d  the array waits for a memory bank, and goes on in cycle %d\n", c.Time, c.Time+int64(c.Stalls)+1)
@@ -105,8 +92,8 @@ func (t *trace) watch(c *Cycle) error {
 	return err
 }
 
-// appendOperation writes as in load.i32(3) = 7 at x[3].
-func appendOperation(text []byte, m *arch.Machine, op sim.Operation, array string) []byte {
+// AppendOperation writes as in load.i32(3) = 7 at x[3].
+func AppendOperation(text []byte, m *arch.Machine, op sim.Operation, array string) []byte {
 	text = fmt.Appendf(text, "%s.%s(", m.FunctionName(op.Function), op.Type)
 	for i, t := range operandTypes(m, op) {
 		if i > 0 {

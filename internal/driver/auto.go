@@ -1,0 +1,99 @@
+// This file takes the pragmas that package tune chooses only if a simulation shows that they save cycles.
+
+package driver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"cgramap/frontend"
+	"cgramap/frontend/lower"
+	"cgramap/internal/backend"
+	"cgramap/internal/diag"
+	"cgramap/internal/tune"
+	"cgramap/mapper"
+	"cgramap/opgraph"
+)
+
+// Auto is what tuning has chosen.
+type Auto struct {
+	Pragmas []frontend.Pragmas
+	Before  backend.Cycles // without them
+	Stopped bool
+}
+
+func (o *Options) checkAuto(run *Run) error {
+	switch _, isC := run.Kernel.(*C); {
+	case !o.Auto:
+	case !isC:
+		return diag.Errorf(diag.Pos{}, "%s transforms the loops of a C kernel, and a graph is one loop's body", diag.Auto)
+	case o.Search.II > 0 || o.Search.Algorithm != nil || o.Search.Exact.Solution != "" || len(o.Search.Pins) > 0 || o.Loop != "":
+		return diag.Errorf(diag.Pos{}, "%s makes new loops, so it does not go with %s, %s, %s, %s or %s", diag.Auto, diag.II, diag.Loop, diag.Pins, diag.Mapping, diag.Solution).
+			WithHint("write its pragmas into the kernel, and then use those")
+	}
+	return nil
+}
+
+// improve returns the program with the chosen pragmas if that is faster, and else the plain one.
+func (s *search) improve(run *Run, plain *Program) (*Program, error) {
+	start, mapTime := time.Now(), s.elapsed
+	before, err := plain.simulateAndCache(s.ctx, run)
+	plain.Auto = &Auto{Stopped: s.ctx.Err() != nil}
+	if err != nil || before.Mismatch != "" {
+		return plain, nil // the caller's own simulation reports any fault
+	}
+	plain.Auto.Before = before.Cycles
+	kernel, pragmas, err := tune.Tune(s.ctx, s.tuning(run, plain))
+	if err != nil {
+		return nil, err
+	}
+	best := plain
+	if len(pragmas) > 0 {
+		if tuned, err := s.compile(run.Kernel, &C{Written: kernel}); err == nil && len(tuned.Kept) <= len(plain.Kept) {
+			// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
+			after, err := tuned.simulateAndCache(s.ctx, run)
+			if err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx)) {
+				best, tuned.Auto = tuned, &Auto{Pragmas: pragmas, Before: before.Cycles}
+				tuned.markVerified(plain, before)
+			}
+		}
+	}
+	best.MapTime, best.Auto.Stopped = mapTime+time.Since(start), s.ctx.Err() != nil
+	return best, nil
+}
+
+func (s *search) tuning(run *Run, plain *Program) tune.Task {
+	onCPU, onHost := run.reference.(*cRun), map[lower.LoopID]string{}
+	for _, loop := range plain.Kept {
+		onHost[loop.ID] = loop.Reason
+	}
+	options := s.forLoop(&Lowered{host: plain.Host}, s.target, false)
+	return tune.Task{
+		Kernel: run.Kernel.(*C).toCompile(), Data: onCPU.inputs, Operations: onCPU.counts.Operations, OnHost: onHost,
+		IRPasses: s.Passes.ir, GraphPasses: s.Passes.graph, Transform: s.Passes.TransformOptions, Target: s.target, Options: options,
+		Map: func(g *opgraph.Graph) (*mapper.Mapping, error) { return s.mapGraph(g, options) },
+	}
+}
+
+func (p *Program) simulateAndCache(ctx context.Context, run *Run) (*Outcome, error) {
+	late, release := withGrace(ctx)
+	defer release()
+	outcome, err := p.Simulate(late, run, nil)
+	if err == nil {
+		p.cached = cachedSimulation{run, outcome}
+	}
+	return outcome, err
+}
+
+// markVerified marks the loops whose very bits ran in another program's simulation, which had the right result.
+func (p *Program) markVerified(other *Program, verified *Outcome) {
+	for i := range p.Loops {
+		for k, loop := range other.Loops {
+			if verified.Work.Loops[k].Iterations > 0 && slices.Equal(loop.Config.Bits, p.Loops[i].Config.Bits) {
+				p.Loops[i].IsVerified = true
+			}
+		}
+	}
+}

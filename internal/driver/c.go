@@ -1,0 +1,144 @@
+// This file runs, lowers and verifies a kernel that is given as C, or as the IR made from it.
+
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/frontend/interp"
+	"cgramap/frontend/lower"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// C is a kernel that the front end has compiled.
+type C struct {
+	Written *frontend.Kernel
+	fitted  *frontend.Kernel // for the way in which a run's pointers overlap; nil without a run
+}
+
+// toCompile returns the kernel that passes start from.
+func (k *C) toCompile() *frontend.Kernel { return cmp.Or(k.fitted, k.Written) }
+
+func (k *C) prepare(p *Pipeline) (lowerer, error) {
+	prepared, err := p.Transform(k.toCompile())
+	if err != nil {
+		return nil, err
+	}
+	return func(p *Pipeline, onHost map[lower.LoopID]string) (*Lowered, error) {
+		split, err := prepared.Lower(onHost)
+		if err != nil {
+			return nil, err
+		}
+		lowered, plain := &Lowered{Kept: split.Kept, host: split.Host}, Stage{Pass: Lowering, Host: split.Host}
+		if p.FastMath {
+			lowered.regrouped = prepared
+		}
+		for _, loop := range split.Launched {
+			loop.Graph.Name = loop.ID.String()
+			plain.Graphs, lowered.Graphs, lowered.ids = append(plain.Graphs, loop.Graph), append(lowered.Graphs, loop.Graph.Clone()), append(lowered.ids, loop.ID)
+		}
+		if err := p.reach(plain); err != nil {
+			return nil, err
+		}
+		return lowered, p.rewriteGraphs(lowered)
+	}, nil
+}
+
+// Run runs the kernel on the CPU.
+func (k *C) Run(ctx context.Context, in Inputs) (*Run, error) {
+	if in.Trips != 0 {
+		return nil, fmt.Errorf("%s applies to graphs; size a C kernel with %s, %s or %s", diag.Trips, diag.Defines, diag.Args, diag.Data)
+	}
+	given, err := in.read()
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := k.Written.Inputs(ctx, in.Seed, given)
+	if err != nil {
+		return nil, err
+	}
+	r := &cRun{kernel: k.Written, inputs: inputs, results: inputs.Clone()}
+	if r.counts, err = k.Written.Run(ctx, r.results); err != nil {
+		return nil, err
+	}
+	fitted, unfit := k.Written.For(ctx, inputs)
+	return &Run{&C{k.Written, fitted}, slices.Concat(inputs.Notes, unfit, r.results.Doubts(inputs)), inputs.GeneratedGlobals, r}, nil
+}
+
+type cRun struct {
+	kernel          *frontend.Kernel
+	inputs, results *data.Set
+	counts          interp.Counts
+}
+
+func (r *cRun) Results() Values { return r.results }
+
+// bounded ends a run whose loops have missed an exit. Each iteration on the CPU counts as an operation, so none needs many more.
+func (r *cRun) bounded(nameOf func(loop int) string, launch interp.Launcher) interp.Launcher {
+	budget := 2*r.counts.Operations + 1<<10
+	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
+		l.Trips = int(min(int64(l.Trips), budget))
+		outcome, err := launch(loop, l)
+		budget -= int64(outcome.Trips)
+		if err == nil && budget == 0 {
+			err = fmt.Errorf("the loop %s goes on long after the CPU run has ended", nameOf(loop))
+		}
+		return outcome, err
+	}
+}
+
+// expected returns the results that a program must give, and a warning if they are not those of the kernel as written.
+func (r *cRun) expected(ctx context.Context, p *Program) (want *data.Set, warnings []string, err error) {
+	if p.Regrouped == nil {
+		return r.results, nil, nil
+	}
+	want = r.inputs.Clone()
+	if _, err := p.Regrouped.Run(ctx, want); err != nil {
+		return nil, nil, err
+	}
+	if d := want.Difference(r.results); d != nil {
+		warnings = []string{fmt.Sprintf("with %s %s is %s, and as written %s; the array is compared with a CPU run after the IR passes", diag.FastMath, d.Element, d.Got, d.Want)}
+	}
+	return want, warnings, nil
+}
+
+func (r *cRun) compare(ctx context.Context, s *simulation) error {
+	p := s.program
+	if pointer := r.inputs.Overlap(); pointer != "" && p.IsUnguarded {
+		return diag.Errorf(diag.Pos{}, "%s points into other data, and this program was saved by a cgramap that took arrays never to overlap", pointer).
+			WithHint("map the kernel again")
+	}
+	want, warnings, err := r.expected(ctx, p)
+	if err != nil {
+		return err
+	}
+	var launchErr error
+	got := r.inputs.Clone()
+	counts, err := p.Host.Run(ctx, got, r.bounded(func(loop int) string { return p.Loops[loop].Name },
+		func(loop int, l opgraph.Launch) (outcome opgraph.Outcome, _ error) {
+			outcome, launchErr = s.launch(ctx, loop, l, nil)
+			return outcome, launchErr
+		}))
+	if counts.Fallbacks > 0 {
+		want, warnings = r.results, []string{"the pointers in this data overlap, or lie otherwise than in the data that was mapped, so the host ran the whole kernel; map with this data to use the array"}
+	}
+	s.Work.Host, s.CPUCalls, s.Warnings = counts, r.counts.Calls, warnings
+	switch {
+	case launchErr != nil || err != nil && ctx.Err() != nil || interp.IsStackOverflow(err):
+		return err
+	case err != nil: // the CPU run had no fault, so a wrong value led here
+		s.Mismatch = err.Error()
+	default:
+		s.Results = got
+		if d := got.Difference(want); d != nil {
+			s.Mismatch = d.Element + ": " + differs(d.Got, d.Want)
+		}
+	}
+	return nil
+}

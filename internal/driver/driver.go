@@ -1,0 +1,74 @@
+// Package driver takes a kernel through every stage: it runs the passes of the one table, has the mapper and a back end
+// turn each loop into bits, and runs the result against the CPU run. The root package is its documented face.
+//
+// This package may change in any release.
+package driver
+
+import (
+	"context"
+	"fmt"
+
+	"cgramap/arch"
+	"cgramap/frontend"
+	"cgramap/frontend/lower"
+	"cgramap/internal/backend"
+	"cgramap/internal/backend/ring"
+	"cgramap/opgraph"
+)
+
+// TargetOf returns the back end for a machine's kind of chip.
+func TargetOf(m *arch.Machine) backend.Target { return ring.New(m) }
+
+// Kernel is a kernel in one of the input languages: a [C] or a [Graph].
+type Kernel interface {
+	// Run runs it on the CPU, as it was written.
+	Run(context.Context, Inputs) (*Run, error)
+	// prepare runs the passes that come before lowering.
+	prepare(*Pipeline) (lowerer, error)
+}
+
+// lowerer runs lowering and the passes after it. Each loop for which onHost gives a reason stays on the host.
+type lowerer func(p *Pipeline, onHost map[lower.LoopID]string) (*Lowered, error)
+
+// Lowered is a kernel split between the array and the host, after the graph passes.
+type Lowered struct {
+	Graphs []*opgraph.Graph // of the loops that are launched, by their numbers
+	Kept   []lower.Loop     // the innermost loops that stay on the host
+
+	host      *frontend.Host   // nil for a graph
+	ids       []lower.LoopID   // of the graphs, unless host is nil
+	regrouped *frontend.Kernel // with FastMath, the kernel after the IR passes
+}
+
+// Lower runs all of a pipeline's passes.
+func Lower(k Kernel, p *Pipeline) (*Lowered, error) {
+	lowerWith, err := k.prepare(p)
+	if err != nil {
+		return nil, err
+	}
+	return lowerWith(p, nil)
+}
+
+// Run is a kernel's inputs, with the results that the CPU gives. Nothing changes it.
+type Run struct {
+	// Kernel is the kernel with what the inputs have shown about it: how its pointers overlap, or which accesses need an order.
+	Kernel           Kernel
+	Warnings         []string
+	GeneratedGlobals []string
+	reference
+}
+
+// Values is what a run leaves.
+type Values interface{ JSON() []byte }
+
+// reference is a CPU run, with which other runs on its inputs are compared.
+type reference interface {
+	Results() Values
+	// compare runs s's program, and notes in s.Outcome what came of it. A difference is no error.
+	compare(ctx context.Context, s *simulation) error
+	checker(*Pipeline) stageCheck
+}
+
+func differs(got, want string) string {
+	return fmt.Sprintf("the array has %s, and the CPU %s", got, want)
+}

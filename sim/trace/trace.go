@@ -1,0 +1,34 @@
+// Package trace shows a simulated run cycle by cycle: as text for people, and as a waveform.
+//
+// This package may change in any release.
+package trace
+
+import (
+	"cgramap/arch"
+	"cgramap/sim"
+)
+
+// Watcher sees each cycle that the array runs, over all launches and in order. An error from it ends the simulation.
+type Watcher func(*Cycle) error
+
+// Cycle is a frame with its place in the whole run. It is valid only during the call of the Watcher.
+type Cycle struct {
+	*sim.Frame
+	Loop   int
+	Launch int64 // the launches before this one, of any loop
+	Time   int64 // the array's cycles before this one, over all launches and with stalls
+}
+
+// Loop is what a loop's bits do not say.
+type Loop struct {
+	Name  string
+	Nodes []Node
+}
+
+// Node is the operation of a graph that runs in a slot.
+type Node struct {
+	Slot  arch.Slot
+	Name  string
+	Line  int    // in the source, or 0
+	Array string // that it accesses, if any
+}
