@@ -62,8 +62,9 @@ func indexLoop(loop *Loop) *loopIndex {
 	for id := range g.Nodes {
 		n := &g.Nodes[id]
 		index.ids[n.Name] = opgraph.NodeID(id)
+		condition, hasCondition := n.ConditionOperand()
 		for i, arg := range n.Args {
-			if i == conditionOperand(n) {
+			if hasCondition && i == condition {
 				index.decides[arg.Node] = true
 			} else {
 				index.isData[arg.Node] = true
@@ -71,18 +72,6 @@ func indexLoop(loop *Loop) *loopIndex {
 		}
 	}
 	return index
-}
-
-// conditionOperand returns the number of the operand that decides a node, which the node may lack, or -1.
-func conditionOperand(n *opgraph.Node) int {
-	switch n.Op {
-	case opgraph.Select, opgraph.Exit, opgraph.Br:
-		return 0
-	case opgraph.Load, opgraph.Store, opgraph.Output:
-		_, most := n.Op.Arity()
-		return most - 1
-	}
-	return -1
 }
 
 // isCountedElsewhere reports whether a decision is a comparison that serves only as the condition of other decisions.
@@ -95,7 +84,7 @@ func (x *loopIndex) isCountedElsewhere(d sim.Decision) bool {
 func (x *loopIndex) lineOf(placed Node) int {
 	if id, known := x.ids[placed.Name]; known {
 		n := &x.graph.Nodes[id]
-		if at := conditionOperand(n); at >= 0 && at < len(n.Args) {
+		if at, has := n.ConditionOperand(); has {
 			if condition := &x.graph.Nodes[n.Args[at].Node]; condition.Op.IsComparison() {
 				return cmp.Or(x.lines[condition.Name], placed.Line)
 			}

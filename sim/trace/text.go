@@ -107,7 +107,7 @@ func AppendOperation(text []byte, m *arch.Machine, op sim.Operation, array strin
 	if op.Skipped {
 		return append(text, ") skipped"...)
 	}
-	result := (&opgraph.Node{Op: m.Opcode(op.Function), Form: op.Form}).ResultType()
+	result := m.Opcode(op.Function).ResultType(op.Form)
 	text = append(append(text, ") = "...), result.Format(op.Value)...)
 	if op.Element >= 0 {
 		text = fmt.Appendf(text, " at %s[%d]", array, op.Element)
@@ -122,17 +122,12 @@ func operandTypes(m *arch.Machine, op sim.Operation) []opgraph.Type {
 	}
 	opcode := op.Function.Opcode()
 	arity, _ := opcode.Arity()
-	types := slices.Repeat([]opgraph.Type{op.Type}, arity)
-	switch {
-	case opcode.IsConversion():
-		types[0] = op.From
-	case opcode.Class() == opgraph.ClassMemory:
-		types[0] = opgraph.I32
-	case opcode == opgraph.Select || opcode == opgraph.Exit || opcode == opgraph.Br:
-		types[0] = m.WordType()
-	}
 	if op.Predicated {
-		types = append(types, m.WordType())
+		arity++
+	}
+	types := make([]opgraph.Type, arity)
+	for i := range types {
+		types[i] = opcode.OperandType(op.Form, i, m.WordType())
 	}
 	return types
 }
