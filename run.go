@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"cgramap/frontend/native"
 	"cgramap/internal/driver"
 )
 
@@ -55,3 +56,13 @@ func (r *Run) check() error {
 
 // Data returns the kernel's final values as JSON.
 func (r *Run) Data() []byte { return r.onCPU.Results().JSON() }
+
+// CompareWithGCC builds a C kernel's own files with gcc, runs that on the run's inputs, and compares every result.
+// tolerance is for floats. Without one they must be equal, unless the kernel calls a function that libraries round differently.
+// The verdict tells of a missing gcc and of a graph too.
+func (r *Run) CompareWithGCC(ctx context.Context, tolerance *float64) (native.Verdict, error) {
+	if err := r.check(); err != nil {
+		return native.Verdict{}, err
+	}
+	return r.onCPU.CompareWithGCC(ctx, tolerance)
+}
