@@ -1,4 +1,4 @@
-// This file writes integer values as linear sums over the iteration's number and atoms, which are the values that it cannot
+// This file writes integer values as linear sums over the iteration's number and the values that it cannot
 // take apart. Subscripts are compared in that form, and addresses are built again from it.
 
 package lower
@@ -7,136 +7,138 @@ import (
 	"cmp"
 	"slices"
 
+	"cgramap/frontend/analysis"
 	"cgramap/opgraph"
 )
 
-// term is coefficient * atom, times the iteration's number if perIteration. A nil atom is 1.
-type term struct {
-	atom         *value
+// factor is an atom of a sum: a value, the iteration's number, or their product.
+type factor struct {
+	value        *value // nil for 1
 	perIteration bool
-	coefficient  int32
+	// odd is set only in a question, for data times an odd number. Modulo 2^32 that may be anything, so it is an unknown of its own.
+	odd int64
 }
 
-// sum is an integer value modulo 2^32, which is all that an address needs. Its terms are
-// sorted and distinct, so equal sums are equal slices.
-type sum []term
+// iteration counts from 0 in each launch.
+var iteration = factor{perIteration: true}
 
-func (t term) varies() bool { return t.perIteration || t.atom != nil && t.atom.varies }
+type (
+	// sum is an integer value modulo 2^32, which is all that an address needs.
+	sum  = analysis.Linear[factor]
+	term = analysis.Term[factor]
+)
 
-// rank puts the constant last, so that addresses that differ by one share the rest.
-func (t term) rank() int {
+func (f factor) Compare(other factor) int { return cmp.Compare(f.rank(), other.rank()) }
+
+func (f factor) rank() int {
 	rank := 1 << 28
-	if t.atom != nil {
-		rank = t.atom.id
+	if f.value != nil {
+		rank = f.value.id
 	}
-	if t.perIteration {
+	if f.perIteration {
 		return -rank
 	}
 	return rank
 }
 
-func (s sum) plus(other sum, factor int32) sum {
-	result := slices.Clone(s)
-	for _, t := range other {
-		t.coefficient *= factor
-		i, found := slices.BinarySearchFunc(result, t, func(a, b term) int { return cmp.Compare(a.rank(), b.rank()) })
-		if found {
-			result[i].coefficient += t.coefficient
-		} else {
-			result = slices.Insert(result, i, t)
-		}
+func (f factor) varies() bool { return f.perIteration || f.value != nil && f.value.varies }
+
+func varies(t term) bool { return t.Atom.varies() }
+
+func isPerIteration(t term) bool { return t.Atom.perIteration }
+
+// isData reports whether a term varies in some other way than with the iteration's number.
+func isData(t term) bool { return varies(t) && !isPerIteration(t) }
+
+func minus(a, b sum) sum { return a.Minus(b).Wrapped() }
+
+func multiple(f factor, coefficient int64) sum {
+	if f == (factor{}) {
+		return sum{Constant: coefficient}
 	}
-	return slices.DeleteFunc(result, func(t term) bool { return t.coefficient == 0 })
+	return analysis.Multiple(f, coefficient)
 }
 
-func (s sum) only(keep func(term) bool) sum {
-	return slices.DeleteFunc(slices.Clone(s), func(t term) bool { return !keep(t) })
-}
-
-// constantGap returns s - other, if the two differ only in their constants.
-func (s sum) constantGap(other sum) (gap int32, constant bool) {
-	split := func(s sum) (sum, int32) {
-		if last := len(s) - 1; last >= 0 && s[last].atom == nil && !s[last].perIteration {
-			return s[:last], s[last].coefficient
-		}
-		return s, 0
+// termsOf gives the constant as a last term, so that addresses that differ by one share the rest.
+func termsOf(s sum) []term {
+	if s.Constant == 0 {
+		return s.Terms
 	}
-	a, first := split(s)
-	b, second := split(other)
-	return first - second, slices.Equal(a, b)
+	return append(slices.Clip(s.Terms), term{Coefficient: s.Constant})
 }
 
-func (s sum) varies() bool { return slices.ContainsFunc(s, term.varies) }
-
-func (s sum) dependsOnData() bool {
-	return slices.ContainsFunc(s, func(t term) bool { return t.atom != nil && t.atom.varies })
-}
-
-// stride returns how much the sum grows in each iteration, data aside.
-func (s sum) stride() sum {
-	var stride sum
-	for _, t := range s {
-		if t.perIteration {
-			stride = stride.plus(sum{{t.atom, false, t.coefficient}}, 1)
-		}
+// strideOf returns how much a sum grows in each iteration, data aside.
+func strideOf(s sum) (stride sum) {
+	for _, t := range s.Only(isPerIteration).Terms {
+		stride = stride.Plus(multiple(factor{value: t.Atom.value}, t.Coefficient), 1)
 	}
 	return stride
 }
 
-func (x *execution) sumOf(v *value) sum {
+// linearizer turns values into sums and back.
+type linearizer struct {
+	*builder
+	sums    map[*value]sum
+	counted *value // the counter of the trip count, which does not wrap even if it is narrow; or nil
+}
+
+func newLinearizer(b *builder, counted *value) *linearizer {
+	return &linearizer{b, map[*value]sum{}, counted}
+}
+
+func (x *linearizer) sumOf(v *value) sum {
 	s, known := x.sums[v]
 	if !known {
-		s = x.decompose(v)
+		s = x.decompose(v).Wrapped()
 		x.sums[v] = s
 	}
 	return s
 }
 
-func (x *execution) decompose(v *value) sum {
-	wide := v.scalar().Bits() >= 32
+func (x *linearizer) decompose(v *value) sum {
+	wide := v.Type().Bits() >= 32
 	switch {
 	case v.kind == constant:
-		return sum{}.plus(sum{{coefficient: int32(v.word)}}, 1)
-	case v.kind == induction && (wide || x.count != nil && x.count.counter == v):
+		return sum{Constant: int64(v.word)}
+	case v.kind == induction && (wide || v == x.counted):
 		s := x.sumOf(v.args[0])
-		for _, t := range x.sumOf(x.convert(v.args[1], opgraph.IntType(v.scalar().Bits(), true))) {
-			s = s.plus(sum{{t.atom, true, t.coefficient}}, 1)
+		for _, t := range termsOf(x.sumOf(x.convert(v.args[1], opgraph.IntType(v.Type().Bits(), true)))) {
+			s = s.Plus(multiple(factor{value: t.Atom.value, perIteration: true}, t.Coefficient), 1)
 		}
 		return s
-	case !wide:
+	case !wide || v.kind != operation:
 	case v.is(opgraph.Cast):
 		return x.sumOf(v.args[0])
-	case v.is(opgraph.Add):
-		return x.sumOf(v.args[0]).plus(x.sumOf(v.args[1]), 1)
-	case v.is(opgraph.Sub):
-		return x.sumOf(v.args[0]).plus(x.sumOf(v.args[1]), -1)
-	case v.is(opgraph.Shl) && v.args[1].kind == constant && v.args[1].word < 31:
-		return sum{}.plus(x.sumOf(v.args[0]), 1<<v.args[1].word)
-	case v.is(opgraph.Mul):
-		if product, ok := x.product(x.sumOf(v.args[0]), x.sumOf(v.args[1])); ok {
-			return product
+	case analysis.MayBeLinear(v.code):
+		a, b := x.sumOf(v.args[0]), x.sumOf(v.args[1])
+		s, isLinear := analysis.Combine(v.code, a, b)
+		if !isLinear && v.is(opgraph.Mul) {
+			s, isLinear = x.product(a, b)
+		}
+		if isLinear {
+			return s
 		}
 	}
-	return sum{{atom: v, coefficient: 1}}
+	return multiple(factor{value: v}, 1)
 }
 
 // product multiplies out two sums, unless that is not linear in the iteration or would add work on the array.
-func (x *execution) product(a, b sum) (sum, bool) {
+func (x *linearizer) product(a, b sum) (product sum, ok bool) {
 	const mostTerms = 16
-	if b.varies() || len(a) == 1 && a[0].atom == nil && !a.varies() {
+	if b.Has(varies) {
 		a, b = b, a
 	}
-	if b.varies() || len(a)*len(b) > mostTerms || a.dependsOnData() && len(b) > 1 {
-		return nil, false
+	left, right := termsOf(a), termsOf(b)
+	if b.Has(varies) || len(left)*len(right) > mostTerms || a.Has(isData) && len(right) > 1 {
+		return sum{}, false
 	}
-	var product sum
-	for _, s := range a {
-		for _, t := range b {
-			atom := cmp.Or(s.atom, t.atom)
-			if s.atom != nil && t.atom != nil {
-				atom = x.apply(opgraph.Mul, x.convert(s.atom, opgraph.I32), x.convert(t.atom, opgraph.I32))
+	for _, s := range left {
+		for _, t := range right {
+			both := cmp.Or(s.Atom.value, t.Atom.value)
+			if s.Atom.value != nil && t.Atom.value != nil {
+				both = x.apply(opgraph.Mul, x.convert(s.Atom.value, opgraph.I32), x.convert(t.Atom.value, opgraph.I32))
 			}
-			product = product.plus(sum{{atom, s.perIteration, s.coefficient}}, t.coefficient)
+			product = product.Plus(multiple(factor{value: both, perIteration: s.Atom.perIteration}, s.Coefficient), t.Coefficient)
 		}
 	}
 	return product, true
@@ -144,22 +146,21 @@ func (x *execution) product(a, b sum) (sum, bool) {
 
 // valueOf builds a sum as (counter + data) + invariant. Accesses of one stride then share
 // a counter, and the last addition is one that a memory operation can do by itself.
-func (x *execution) valueOf(s sum) *value {
-	counter := x.induction(x.int(0), x.total(x.int(0), s.stride()))
-	varying := x.total(counter, s.only(func(t term) bool { return t.varies() && !t.perIteration }))
-	return x.apply(opgraph.Add, varying, x.total(x.int(0), s.only(func(t term) bool { return !t.varies() })))
+func (b *builder) valueOf(s sum) *value {
+	counter := b.induction(b.int(0), b.total(b.int(0), strideOf(s)))
+	return b.apply(opgraph.Add, b.total(counter, s.Only(isData)), b.total(b.int(0), s.Without(varies)))
 }
 
-func (x *execution) total(start *value, terms sum) *value {
-	for _, t := range terms {
-		atom := x.int(1)
-		if t.atom != nil {
-			atom = x.convert(t.atom, opgraph.I32)
+func (b *builder) total(start *value, s sum) *value {
+	for _, t := range termsOf(s) {
+		atom := b.int(1)
+		if t.Atom.value != nil {
+			atom = b.convert(t.Atom.value, opgraph.I32)
 		}
-		if t.coefficient == -1 {
-			start = x.apply(opgraph.Sub, start, atom)
+		if t.Coefficient == -1 {
+			start = b.apply(opgraph.Sub, start, atom)
 		} else {
-			start = x.apply(opgraph.Add, start, x.apply(opgraph.Mul, atom, x.int(int64(t.coefficient))))
+			start = b.apply(opgraph.Add, start, b.apply(opgraph.Mul, atom, b.int(t.Coefficient)))
 		}
 	}
 	return start

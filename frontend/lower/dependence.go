@@ -1,16 +1,29 @@
-// Two accesses depend on each other if one is a store and they can name the same element. Each pair is put as a
-// polyhedron over the first one's iteration k, the distance d to the second one's, and the atoms of their subscripts.
-// C keeps every subscript within its dimension, so each dimension is an equation of its own. An atom
-// that is data is a different unknown in each iteration, so a dependence through it is kept.
+// This file asks package analysis which of a loop's accesses may touch one element, in one iteration or in two.
+// A value that is data is a different unknown in each iteration, so a dependence through it is kept.
 
 package lower
 
 import (
+	"maps"
 	"math"
+	"slices"
 
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/ir"
 	"cgramap/frontend/poly"
 	"cgramap/opgraph"
 )
+
+// tester answers questions about the accesses of one body.
+type tester struct {
+	*linearizer
+	ranges      *analysis.Ranges
+	count       *count
+	hasBranches bool
+	facts       []fact
+	answers     map[string]int // by a question's key
+	relied      []*value       // the checks that the host must make (wrapping.go)
+}
 
 // fact is a sum that is not negative in any iteration, if its check holds.
 type fact struct {
@@ -18,49 +31,36 @@ type fact struct {
 	check *value
 }
 
-// gatherFacts takes them from what is known before the loop, and from its counted test.
-func (x *execution) gatherFacts() {
-	x.sums = map[*value]sum{} // the count may have shown that a narrow counter never wraps
-	add := func(test *value, isTrue bool) {
-		if test.is(opgraph.Slt) {
-			test = x.apply(opgraph.Slt, x.unclamped(test.args[0], opgraph.Smin, math.MaxInt32), x.unclamped(test.args[1], opgraph.Smax, math.MinInt32))
-		}
-		if _, _, isOrdering := test.code.Extrema(); isOrdering && !test.isLarge {
+func newTester(f *frame) *tester {
+	return &tester{linearizer: newLinearizer(f.builder, nil), ranges: f.ranges, hasBranches: hasBranches(f.loop), answers: map[string]int{}, relied: slices.Clone(f.relied)}
+}
+
+// gatherFacts takes them from what is known before the loop, and from its counted test, which may be nil.
+func (x *tester) gatherFacts(f *frame, c *count) {
+	if c != nil {
+		x.count, x.linearizer = c, newLinearizer(f.builder, c.counter)
+	}
+	add := func(written *ir.Op, isTrue bool) {
+		if test := x.of(x.ranges.Resolved(written)); test.ordering() != nil && !test.isLarge {
 			x.facts = append(x.facts, fact{x.slack(test), x.checkOfFact(test, isTrue)})
 		}
 	}
-	for _, test := range x.orderings {
+	for _, test := range f.orderings {
 		add(test, true)
 	}
-	for _, condition := range x.known.Presumed {
-		add(x.eval(condition, nil), false)
+	for _, condition := range f.known.Presumed {
+		if test := f.before(condition).ordering(); test != nil {
+			add(test, false)
+		}
 	}
-	if x.count != nil {
-		add(x.count.test, true)
+	if c != nil {
+		add(c.test, true)
 	}
-	x.answers = map[string]int{}
-}
-
-// unclamped drops the clamp that keeps an unrolled loop's limit from wrapping. Where that acts, the limit is the end of the
-// type, and no test against it holds.
-func (x *execution) unclamped(limit *value, clamp opgraph.Opcode, end int64) *value {
-	if !limit.is(opgraph.Add) && !limit.is(opgraph.Sub) || limit.scalar() != opgraph.I32 {
-		return limit
-	}
-	clamped, steps := limit.args[0], limit.args[1]
-	if clamped.is(clamp) && x.apply(limit.code, clamped.args[1], steps).equals(end) {
-		return x.apply(limit.code, clamped.args[0], steps)
-	}
-	return limit
 }
 
 // slack returns a sum that is not negative where an ordering holds, and 0 where an equality does.
-func (x *execution) slack(test *value) sum {
-	slack := x.sumOf(test.args[1]).plus(x.sumOf(test.args[0]), -1)
-	if test.is(opgraph.Slt) || test.is(opgraph.Ult) {
-		slack = slack.plus(sum{{coefficient: 1}}, -1)
-	}
-	return slack
+func (x *tester) slack(test *value) sum {
+	return analysis.Slack(test.code, x.sumOf(test.args[0]), x.sumOf(test.args[1])).Wrapped()
 }
 
 func equations(a, b location) (left, right []sum) {
@@ -71,14 +71,14 @@ func equations(a, b location) (left, right []sum) {
 }
 
 // mayCoincide reports whether two locations in one array can be the same element in the same iteration.
-func (x *execution) mayCoincide(a, b location) bool {
+func (x *tester) mayCoincide(a, b location) bool {
 	left, right := equations(a, b)
 	var gaps []equation
 	for i := range left {
-		if gap, constant := left[i].constantGap(right[i]); constant && gap != 0 {
+		if gap, constant := left[i].Gap(right[i]); constant && gap != 0 {
 			return false
 		} else if !constant {
-			gaps = append(gaps, equation{left[i].plus(right[i], -1), x.checkOfEquation(left[i], right[i])})
+			gaps = append(gaps, equation{minus(left[i], right[i]), x.checkOfEquation(left[i], right[i])})
 		}
 	}
 	return gaps == nil || x.mayBeZero(gaps...)
@@ -90,18 +90,18 @@ type equation struct {
 	check *value
 }
 
-func (x *execution) mayBeZero(all ...equation) bool {
+func (x *tester) mayBeZero(all ...equation) bool {
 	key := []byte{0}
 	for _, e := range all {
 		key = appendCheck(appendSums(key, e.sum), e.check)
 	}
-	return x.solve(key, false, func(p *problem) int {
+	return x.solve(key, false, func(q *question) int {
 		for _, e := range all {
-			if p.trusts(e.check) {
-				p.Zero = append(p.Zero, p.affine(e.sum, false))
+			if q.trusts(e.check) {
+				q.RequireZero(analysis.First, q.unknowns(e.sum, analysis.First))
 			}
 		}
-		if p.IsEmpty() {
+		if q.IsEmpty() {
 			return 0
 		}
 		return 1
@@ -109,52 +109,52 @@ func (x *execution) mayBeZero(all ...equation) bool {
 }
 
 // leastDistance returns the fewest iterations, from 1 up, after which b can name the element that a named, or 0 if it never does.
-func (x *execution) leastDistance(a, b *access) int {
+func (x *tester) leastDistance(a, b *access) int {
 	left, right := equations(a.location, b.location)
 	key := a.path.appendTo(b.path.appendTo([]byte{1}))
 	checks := make([]*value, len(left))
 	for i := range left {
-		gap, constant := left[i].constantGap(right[i])
+		gap, constant := left[i].Gap(right[i])
 		strideCheck := x.checkOfStride(left[i])
-		if constant && gap != 0 && !left[i].varies() ||
-			constant && gap == 0 && left[i].varies() && !left[i].dependsOnData() && !x.mayBeZero(equation{left[i].stride(), x.apply(opgraph.And, strideCheck, x.checkOfEquation(nil, left[i].stride()))}) {
+		if constant && gap != 0 && !left[i].Has(varies) ||
+			constant && gap == 0 && left[i].Has(varies) && !left[i].Has(isData) && !x.mayBeZero(equation{strideOf(left[i]), x.apply(opgraph.And, strideCheck, x.checkOfEquation(sum{}, strideOf(left[i])))}) {
 			return 0
 		}
 		checks[i] = x.apply(opgraph.And, strideCheck, x.checkOfEquation(left[i], right[i]))
-		key = appendCheck(appendSums(key, left[i].only(term.varies), right[i].plus(left[i], -1)), checks[i])
+		key = appendCheck(appendSums(key, left[i].Only(varies), minus(right[i], left[i])), checks[i])
 	}
-	return x.solve(key, true, func(p *problem) int {
-		p.assume(a.path, false)
-		p.assume(b.path, true)
+	return x.solve(key, true, func(q *question) int {
+		q.assume(a.path, analysis.First)
+		q.assume(b.path, analysis.Second)
 		for i := range left {
-			if p.trusts(checks[i]) {
-				p.Zero = append(p.Zero, p.affine(left[i], false).Minus(p.affine(right[i], true)))
+			if q.trusts(checks[i]) {
+				q.Equate(q.subscript(left[i], analysis.First), q.subscript(right[i], analysis.Second))
 			}
 		}
-		if p.IsEmpty() {
+		if q.IsEmpty() {
 			return 0
 		}
-		least, _ := p.Least(poly.Variable(distance))
+		least, _ := q.Least(q.distance())
 		return int(min(least, math.MaxInt32))
 	})
 }
 
 // solve asks a question of one iteration or two, and notes the checks without which the answer would be another.
 // It remembers its answers, since an unrolled loop asks the same of many pairs. A question that is too hard gets 1.
-func (x *execution) solve(key []byte, twoIterations bool, question func(*problem) int) int {
+func (x *tester) solve(key []byte, twoIterations bool, answerOf func(*question) int) int {
 	if answer, known := x.answers[string(key)]; known {
 		return answer
 	}
 	ask := func(doubted []*value) (answer int, trusted []*value) {
-		p := &problem{execution: x, unknowns: map[unknown]int{}, doubted: doubted}
+		q := &question{Pairs: analysis.NewPairs(factor.varies), tester: x, doubted: doubted}
 		tooHard := poly.Try(func() {
-			p.start(twoIterations)
-			answer = question(p)
+			q.start(twoIterations)
+			answer = answerOf(q)
 		})
 		if tooHard != nil {
 			answer = 1
 		}
-		return answer, p.trusted
+		return answer, q.trusted
 	}
 	answer, trusted := ask(nil)
 	x.answers[string(key)] = answer
@@ -175,8 +175,8 @@ func (x *execution) solve(key []byte, twoIterations bool, question func(*problem
 	return answer
 }
 
-// orders returns the order edges among accesses, which are in the order of the body, by index.
-func (x *execution) orders(accesses []*access) map[[2]int]int {
+// orders returns the order edges among accesses, which are in the order of the body.
+func (x *tester) orders(accesses []*access) (orders []order) {
 	edges := map[[2]int]int{}
 	for i, a := range accesses {
 		for j, b := range accesses {
@@ -192,7 +192,10 @@ func (x *execution) orders(accesses []*access) map[[2]int]int {
 		}
 	}
 	dropImplied(edges, accesses)
-	return edges
+	for _, edge := range slices.SortedFunc(maps.Keys(edges), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
+		orders = append(orders, order{accesses[edge[0]], accesses[edge[1]], edges[edge]})
+	}
+	return orders
 }
 
 // dropImplied removes each edge that two others imply by way of a store. A load

@@ -1,10 +1,9 @@
-// This file writes an execution as a graph. It starts from the stores, outputs and exit, so a value that none of them needs gets no node.
+// This file writes a body as a graph. It starts from the stores, outputs and exit, so a value that none of them needs gets no node.
 
 package lower
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"cgramap/frontend/ir"
@@ -14,7 +13,7 @@ import (
 // emitter turns the values that stores, outputs and the exit need into nodes.
 // An invariant value becomes an immediate, however the host computes it.
 type emitter struct {
-	*execution
+	*body
 	graph    *opgraph.Graph
 	names    ir.Names
 	nodes    map[*value]opgraph.NodeID
@@ -24,9 +23,9 @@ type emitter struct {
 	phis     []*value // those whose later operand is still to come
 }
 
-func newEmitter(x *execution, name string) *emitter {
+func newEmitter(b *body, name string) *emitter {
 	return &emitter{
-		execution: x, graph: &opgraph.Graph{Name: name}, names: ir.Names{},
+		body: b, graph: &opgraph.Graph{Name: name}, names: ir.Names{},
 		nodes: map[*value]opgraph.NodeID{}, accessed: map[*access]opgraph.NodeID{},
 	}
 }
@@ -49,7 +48,7 @@ func (e *emitter) node(v *value) opgraph.NodeID {
 }
 
 func (e *emitter) emit(v *value) opgraph.NodeID {
-	form := opgraph.Form{Type: v.scalar()}
+	form := opgraph.Form{Type: v.Type()}
 	switch {
 	case v.kind == constant:
 		return e.add("", opgraph.Node{Op: opgraph.Const, Form: form, Value: opgraph.Immediate{Word: v.word}})
@@ -105,12 +104,12 @@ func asCondition(v *value) *value {
 
 // output returns the name of a new output node.
 func (e *emitter) output(of *ir.Var, v *value) string {
-	return e.graph.Nodes[e.add("out_"+of.Name, opgraph.Node{Op: opgraph.Output, Form: opgraph.Form{Type: v.scalar()}}, v)].Name
+	return e.graph.Nodes[e.add("out_"+of.Name, opgraph.Node{Op: opgraph.Output, Form: opgraph.Form{Type: v.Type()}}, v)].Name
 }
 
 // effects emits the stores and the exit.
 func (e *emitter) effects() {
-	for _, a := range e.accesses {
+	for _, a := range e.memory.accesses {
 		if a.isStore {
 			e.access(a)
 		}
@@ -122,7 +121,7 @@ func (e *emitter) effects() {
 	if e.end != nil {
 		leaves = asCondition(e.not(e.predicate(e.end.path)))
 	}
-	e.add("", opgraph.Node{Op: opgraph.Exit, Form: opgraph.Form{Type: leaves.scalar()}}, leaves)
+	e.add("", opgraph.Node{Op: opgraph.Exit, Form: opgraph.Form{Type: leaves.Type()}}, leaves)
 }
 
 // finish adds the loop's own test and branch, closes the phis, and orders the accesses.
@@ -142,9 +141,9 @@ func (e *emitter) finish() {
 		n := &e.graph.Nodes[e.nodes[phi]]
 		n.Args = append(n.Args, later)
 	}
-	used := slices.DeleteFunc(slices.Clone(e.accesses), func(a *access) bool { _, emitted := e.accessed[a]; return !emitted })
-	edges := e.orders(used)
-	for _, edge := range slices.SortedFunc(maps.Keys(edges), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
-		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[used[edge[0]]], To: e.accessed[used[edge[1]]], Distance: edges[edge]})
+	used := slices.DeleteFunc(slices.Clone(e.memory.accesses), func(a *access) bool { _, emitted := e.accessed[a]; return !emitted })
+	e.orders = e.memory.orders(used)
+	for _, o := range e.orders {
+		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[o.from], To: e.accessed[o.to], Distance: o.distance})
 	}
 }

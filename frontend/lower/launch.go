@@ -33,7 +33,7 @@ func (h *hostCode) expr(v *value) ir.Expr {
 	var e ir.Expr
 	switch v.kind {
 	case constant:
-		return &ir.Const{Scalar: v.scalar(), Word: v.word}
+		return v.expr
 	case entry:
 		e = v.variable
 	case origin:
@@ -43,7 +43,7 @@ func (h *hostCode) expr(v *value) ir.Expr {
 	default:
 		e = &ir.Op{Code: v.code, Form: v.form, Args: h.exprs(v.args)}
 	}
-	temporary := ir.NewVar("h", v.scalar())
+	temporary := ir.NewVar("h", v.Type())
 	h.block, h.computed[v] = append(h.block, &ir.Assign{At: h.at, Var: temporary, Value: e}), temporary
 	return temporary
 }
@@ -55,17 +55,13 @@ func (h *hostCode) take(more ...ir.Stmt) ir.Block {
 	return ir.Block{&ir.Unchecked{At: h.at, Body: body}}
 }
 
-// lowerLoop returns the host code that takes a loop's place. It gives the result
-// its graph, unless the host can work out all that the loop does.
-func lowerLoop(loop *ir.Loop, result *Loop, number int, known *analysis.Knowledge, needed analysis.Vars, once *prologue) ir.Block {
-	x := execute(loop, known)
-	if x.count != nil && x.count.entered.equals(0) {
-		return nil
-	}
-	e, h := newEmitter(x, result.ID.String()), &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
-	entered, trips := ir.Expr(ir.Int(1)), x.int(math.MaxInt32)
-	if x.count != nil {
-		entered, trips = h.expr(x.count.entered), x.count.trips
+// launch writes the graph, and returns the host code around it. The graph stays empty if nothing that is needed varies.
+func (e *emitter) launch(number int, needed analysis.Vars, once *prologue) ir.Block {
+	b, loop := e.body, e.loop
+	h := &hostCode{at: loop.At, computed: map[*value]ir.Expr{}}
+	entered, trips := ir.Expr(ir.Int(1)), b.int(math.MaxInt32)
+	if b.count != nil {
+		entered, trips = h.expr(b.count.entered), b.count.trips
 	}
 	guards := h.take()
 
@@ -74,18 +70,17 @@ func lowerLoop(loop *ir.Loop, result *Loop, number int, known *analysis.Knowledg
 	after := e.results(h, launch, needed)
 	if graph := e.graph; len(graph.Nodes) > 0 {
 		e.finish()
-		result.Graph, result.Arrays = graph, e.arrays
 		launch.Trips = h.expr(trips)
 		for _, v := range e.liveIns {
 			launch.LiveIns = append(launch.LiveIns, ir.LiveIn{Name: graph.Nodes[e.nodes[v]].Name, Value: h.expr(v)})
 		}
 		after = slices.Insert(after, 0, ir.Stmt(launch))
 	}
-	safe := x.safety(h, once)
+	safe := b.safety(h, once)
 	prepared := h.take()
 	run := h.take(after...)
-	for i, escape := range ir.Block(x.escapes).Clone() {
-		run = append(run, &ir.If{At: loop.At, Cond: ir.Apply(opgraph.Eq, x.outcome, ir.Int(i+1)), Then: ir.Block{escape}})
+	for i, escape := range ir.Block(b.escapes).Clone() {
+		run = append(run, &ir.If{At: loop.At, Cond: ir.Apply(opgraph.Eq, b.outcome, ir.Int(i+1)), Then: ir.Block{escape}})
 	}
 	if !ir.IsInt(safe, 1) {
 		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
@@ -94,7 +89,7 @@ func lowerLoop(loop *ir.Loop, result *Loop, number int, known *analysis.Knowledg
 }
 
 // results gives the host the final values of the variables that it needs and of the
-// written cells: by outputs of the launch, or by the statements that it returns.
+// promoted elements that are written: by outputs of the launch, or by the statements that it returns.
 func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) ir.Block {
 	last := e.merge(append(slices.Clone(e.exits), e.end))
 	var after ir.Block
@@ -117,11 +112,39 @@ func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) 
 			deliver(v)
 		}
 	}
-	for _, c := range e.cells {
+	for _, c := range e.promoted {
 		if slices.Contains(e.changing, c.variable) {
 			deliver(c.variable)
 			after = append(after, &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(e.initial(c.variable).args)}, Value: c.variable})
 		}
 	}
 	return after
+}
+
+// prologue computes, once at the start of a function, the checks that depend only on variables which it never assigns.
+type prologue struct {
+	hostCode
+	assigned []*ir.Var
+}
+
+func (p *prologue) canCompute(v *value) bool {
+	return (v.kind == constant || v.kind == operation || v.kind == entry && !slices.Contains(p.assigned, v.variable)) &&
+		!slices.ContainsFunc(v.args, func(arg *value) bool { return !p.canCompute(arg) })
+}
+
+// safety returns whether the launch may run.
+func (b *body) safety(atLaunch *hostCode, once *prologue) ir.Expr {
+	checks, fixed, rest := b.memory.relied, b.int(1), b.int(1)
+	if c := b.count; c != nil && (!c.wrapsForever || len(b.exits) > 0) {
+		checks = append([]*value{c.safe}, checks...)
+	}
+	for _, check := range checks {
+		if once.canCompute(check) {
+			fixed = b.apply(opgraph.And, fixed, check)
+		} else {
+			rest = b.apply(opgraph.And, rest, check)
+		}
+	}
+	atLaunch.computed[fixed] = once.expr(fixed)
+	return atLaunch.expr(b.apply(opgraph.And, fixed, rest))
 }

@@ -1,12 +1,16 @@
 // Package lower turns each innermost loop into a dataflow graph, and the rest of the program into the host's.
 //
-// A loop's body runs once on symbols (execute.go). Branches become selects and predicated stores, a test on
-// a counter becomes the trip count (count.go), and any other way out becomes an exit. Whatever is the same
-// in all iterations is left to the host (launch.go). Subscripts are kept as linear sums (affine.go), from
-// which come the addresses, the reuse of loaded and stored values (memory.go), and the order edges (dependence.go).
+// A loop goes through the steps of steps.go, each of which leaves a body (body.go) that can be printed and verified.
+// Conversion runs the statements on symbols (convert.go): branches become selects and predicated stores, a test on a counter
+// becomes the trip count (count.go), and any other way out becomes an exit. Subscripts are kept as linear sums (affine.go),
+// from which come the addresses, the reuse of loaded and stored values (memory.go), and the order edges (dependence.go).
+// What varies then becomes the graph (graph.go), and what is the same in all iterations is left to the host (launch.go).
+//
+// This package may change in any release.
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -44,6 +48,11 @@ type Loop struct {
 // Lower changes p into the host program. It returns the loops that the host launches, in the order of
 // their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a loop.
 func Lower(p *ir.Program, reasonToKeep func(LoopID) string) (launched, kept []Loop, err error) {
+	return Trace(p, reasonToKeep, nil)
+}
+
+// Trace is Lower with an observer, which gets each loop's body after each step.
+func Trace(p *ir.Program, reasonToKeep func(LoopID) string, after func(LoopID, Step, fmt.Stringer)) (launched, kept []Loop, err error) {
 	copies := map[LoopID]int{}
 	for _, f := range p.Funcs {
 		live, passesViews := analysis.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
@@ -66,7 +75,8 @@ func Lower(p *ir.Program, reasonToKeep func(LoopID) string) (launched, kept []Lo
 				kept = append(kept, loop)
 				return nil, true
 			}
-			replacement := lowerLoop(source, &loop, len(launched), known, live.Leaving(source), once)
+			replacement, fault := stepper{&loop, after}.lower(newFrame(source, known), len(launched), live.Leaving(source), once)
+			err = cmp.Or(err, fault)
 			if loop.Graph != nil {
 				launched = append(launched, loop)
 			}
@@ -74,12 +84,7 @@ func Lower(p *ir.Program, reasonToKeep func(LoopID) string) (launched, kept []Lo
 		})
 		f.Body = append(once.take(), f.Body...)
 	}
-	for _, loop := range launched {
-		if err := loop.Graph.Verify(); err != nil {
-			return nil, nil, fmt.Errorf("internal error: the graph of %s is malformed: %w", loop.ID, err)
-		}
-	}
-	return launched, kept, nil
+	return launched, kept, err
 }
 
 // mostAccesses bounds the work on a loop, in which each pair of accesses may depend on each other.
@@ -90,7 +95,7 @@ func obstacle(loop *ir.Loop, passesViews bool) string {
 	for call := range ir.Find[*ir.Call](ir.Block{loop}) {
 		return fmt.Sprintf("it calls %s at line %d, and that call was not inlined", call.Callee, call.Pos.Line)
 	}
-	if accesses := ir.Accesses((ir.Block{loop})); accesses > mostAccesses {
+	if accesses := ir.Accesses(ir.Block{loop}); accesses > mostAccesses {
 		return fmt.Sprintf("it has %d loads and stores, and the limit is %d", accesses, mostAccesses)
 	}
 	if ir.Has[*ir.Unchecked](ir.Block{loop}) || ir.Has[*ir.Launch](ir.Block{loop}) {

@@ -1,5 +1,5 @@
-// This file keeps an iteration's accesses few. A load takes its value from an earlier access to its element, two stores to one
-// element become one, and an element whose address never changes becomes a variable. Each holds only if no other access may interfere.
+// This file keeps an iteration's accesses few. A load takes its value from an earlier access to its element, and two
+// stores to one element become one. Each holds only if no other access may interfere.
 
 package lower
 
@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"cgramap/frontend/ir"
-	"cgramap/opgraph"
 )
 
 // location is an element, by the subscripts that the source gives and by its flat address.
@@ -18,10 +17,12 @@ type location struct {
 }
 
 func (l location) same(other location) bool {
-	return l.array == other.array && slices.EqualFunc(l.subscripts, other.subscripts, slices.Equal)
+	return l.array == other.array && slices.EqualFunc(l.subscripts, other.subscripts, sum.Equal)
 }
 
-func (l location) varies() bool { return slices.ContainsFunc(l.subscripts, sum.varies) }
+func (l location) varies() bool {
+	return slices.ContainsFunc(l.subscripts, func(s sum) bool { return s.Has(varies) })
+}
 
 // access is a load or a store on the array. A load has no path: it cannot fault, so it runs in every
 // iteration, which keeps its condition off the critical path and lets all branches share it.
@@ -33,57 +34,25 @@ type access struct {
 	line    int
 }
 
-// cell is an element at an invariant address that nothing else in the loop can touch.
-// It is a variable during the loop: the host loads it before and, if it is written, stores it after.
-type cell struct {
-	location
-	variable *ir.Var
+// memory is the accesses of one iteration.
+type memory struct {
+	*tester
+	touched  []*access // all that the source has
+	accesses []*access // those that remain, in order
 }
 
-func (x *execution) locate(a ir.Access, s *state) location {
-	l := location{array: a.Array}
-	address := x.int(0)
-	for dim, index := range a.Index {
-		subscript := x.convert(x.eval(index, s), opgraph.I32)
-		if dim > 0 {
-			address = x.apply(opgraph.Mul, address, x.eval(a.Array.Dims[dim].Len, nil))
-		}
-		address = x.apply(opgraph.Add, address, subscript)
-		l.subscripts = append(l.subscripts, x.sumOf(subscript))
-	}
-	l.address = x.sumOf(address)
-	return l
-}
-
-func (x *execution) loadOnHost(l location) *value {
+func (b *builder) loadOnHost(l location) *value {
 	subscripts := make([]*value, len(l.subscripts))
 	for i, subscript := range l.subscripts {
-		subscripts[i] = x.valueOf(subscript)
+		subscripts[i] = b.valueOf(subscript)
 	}
-	return x.ofArray(hostLoad, l.array.Scalar, l.array, subscripts...)
+	return b.ofArray(hostLoad, l.array.Scalar, l.array, subscripts...)
 }
 
-func (x *execution) cellAt(l location) *cell {
-	if i := slices.IndexFunc(x.cells, func(c *cell) bool { return c.same(l) }); i >= 0 {
-		return x.cells[i]
-	}
-	return nil
-}
-
-func (x *execution) load(l location, s *state) *value {
-	if !l.varies() && !x.stored[l.array] {
-		return x.loadOnHost(l)
-	}
-	if c := x.cellAt(l); c != nil {
-		return x.read(c.variable, s)
-	}
-	x.touched = append(x.touched, &access{location: l})
-	return x.contents(l, s.path)
-}
-
-// contents returns what an element holds now, on a path. It takes that from the earlier
+// load returns what an element holds now, on a path. It takes that from the earlier
 // loads and stores of this iteration where it can, and otherwise adds a load.
-func (x *execution) contents(l location, now path) *value {
+func (x *memory) load(l location, now path) *value {
+	x.touched = append(x.touched, &access{location: l})
 	var older *value
 	var maybe []*access // stores to the element that may have run, latest first
 	before := len(x.accesses)
@@ -101,8 +70,7 @@ search:
 		}
 	}
 	if older == nil {
-		x.made++
-		older = &value{identity: typed(loaded, l.array.Scalar), id: x.made, varies: true}
+		older = x.add(&value{identity: typed(loaded, l.array.Scalar), varies: true})
 		older.access = &access{location: l, value: older, line: x.line}
 		x.accesses = slices.Insert(x.accesses, before, older.access)
 	}
@@ -114,18 +82,14 @@ search:
 }
 
 // store adds a store, and folds into it the last one to the same element if nothing may look in between.
-func (x *execution) store(l location, stored *value, s *state) {
-	if c := x.cellAt(l); c != nil {
-		s.values[c.variable] = stored
-		return
-	}
-	store := &access{location: l, isStore: true, value: stored, path: s.path, line: x.line}
+func (x *memory) store(l location, stored *value, now path) {
+	store := &access{location: l, isStore: true, value: stored, path: now, line: x.line}
 	x.touched = append(x.touched, store)
 	for i, a := range slices.Backward(x.accesses) {
 		if a.isStore && a.same(l) {
 			_, rest, _ := diverge(store.path, a.path)
 			if store.path.excludes(a.path) {
-				rest = telling(store.path, a.path)
+				rest = distinguishing(store.path, a.path)
 			}
 			store.value, store.path = x.along(rest, store.value, a.value), x.union(a.path, store.path)
 			x.accesses = slices.Delete(x.accesses, i, i+1)
@@ -134,30 +98,4 @@ func (x *execution) store(l location, stored *value, s *state) {
 		}
 	}
 	x.accesses = append(x.accesses, store)
-}
-
-func (x *execution) findCells() (found bool) {
-	var distinct []access // isStore if any access to the location is one
-	index := map[string]int{}
-	for _, a := range x.touched {
-		key := string(appendSums([]byte(a.array.Name+" "), a.subscripts...))
-		if _, seen := index[key]; !seen {
-			index[key], distinct = len(distinct), append(distinct, *a)
-		}
-		distinct[index[key]].isStore = distinct[index[key]].isStore || a.isStore
-	}
-	for i, a := range distinct {
-		interferes := func(b access) bool {
-			return b.array == a.array && (a.isStore || b.isStore) && x.mayCoincide(a.location, b.location)
-		}
-		if a.varies() || slices.ContainsFunc(distinct[:i], interferes) || slices.ContainsFunc(distinct[i+1:], interferes) {
-			continue
-		}
-		c := &cell{a.location, ir.NewVar(a.array.Name, a.array.Scalar)}
-		x.cells, x.initials[c.variable], found = append(x.cells, c), x.loadOnHost(a.location), true
-		if a.isStore {
-			x.changing = append(x.changing, c.variable)
-		}
-	}
-	return found
 }

@@ -1,3 +1,5 @@
+// This file holds the conditions under which a point of the body is reached, as the branches taken on the way there.
+
 package lower
 
 import (
@@ -66,8 +68,8 @@ func (b *builder) union(p, q path) path {
 	return shared.then(b.apply(opgraph.Or, b.predicate(restP), b.predicate(restQ)), true)
 }
 
-// telling returns the few decisions that hold along p, given that exactly one of p and q is followed.
-func telling(p, q path) path {
+// distinguishing returns branch conditions that are true on path p and not all true on q, for the select where the paths join.
+func distinguishing(p, q path) path {
 	_, rest, _ := diverge(p, q)
 	for i := range rest {
 		if rest[i : i+1].excludes(q) {

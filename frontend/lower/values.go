@@ -1,8 +1,11 @@
+// This file numbers values: it gives one object to all expressions that are built alike, and simplifies them on the way.
+
 package lower
 
 import (
 	"encoding/binary"
 
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -26,6 +29,7 @@ type value struct {
 	id      int
 	line    int // where it first arose
 	args    []*value
+	expr    ir.Expr // for package analysis: a literal, an operation on those of args, or else the value itself
 	varies  bool
 	isTruth bool    // it is 0 or 1
 	isLarge bool    // it holds a literal so large that reasoning about it as an i32 may be wrong
@@ -42,7 +46,8 @@ type identity struct {
 	argIDs   string
 }
 
-func (v *value) scalar() opgraph.Type {
+// Type makes a value a leaf of an IR expression.
+func (v *value) Type() opgraph.Type {
 	if v.kind == operation && v.code.IsComparison() {
 		return opgraph.I32
 	}
@@ -51,16 +56,52 @@ func (v *value) scalar() opgraph.Type {
 
 func (v *value) is(code opgraph.Opcode) bool { return v.kind == operation && v.code == code }
 
+// ordering returns v's expression if that is < or <= between integers, and else nil.
+func (v *value) ordering() *ir.Op {
+	if test, ok := v.expr.(*ir.Op); ok && analysis.IsOrdering(test) {
+		return test
+	}
+	return nil
+}
+
 func (v *value) equals(n int64) bool {
-	return v.kind == constant && !v.scalar().IsFloat() && int64(v.word) == n
+	return v.kind == constant && !v.Type().IsFloat() && int64(v.word) == n
 }
 
 // builder makes values, and simplifies them as far as the analysis of addresses and conditions needs.
 type builder struct {
 	values map[identity]*value
+	byExpr map[ir.Expr]*value
 	made   int
 	line   int // of the statement that is running
 }
+
+func newBuilder() *builder {
+	return &builder{values: map[identity]*value{}, byExpr: map[ir.Expr]*value{}}
+}
+
+// eval returns an expression's value. leaf gives those of its variables and loads.
+func (b *builder) eval(e ir.Expr, leaf func(ir.Expr) *value) *value {
+	if v := b.byExpr[e]; v != nil {
+		return v
+	}
+	switch e := e.(type) {
+	case *ir.Const:
+		return b.literal(e.Scalar, e.Word)
+	case *ir.Origin:
+		return b.ofArray(origin, opgraph.I32, e.Array)
+	case *ir.Op:
+		args := make([]*value, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = b.eval(arg, leaf)
+		}
+		return b.operation(e.Code, e.Form, args...)
+	}
+	return leaf(e)
+}
+
+// of returns the value of an expression that was built from those of values.
+func (b *builder) of(e ir.Expr) *value { return b.eval(e, nil) }
 
 func (b *builder) intern(key identity, args ...*value) *value {
 	var ids []byte
@@ -71,8 +112,7 @@ func (b *builder) intern(key identity, args ...*value) *value {
 	if v := b.values[key]; v != nil {
 		return v
 	}
-	b.made++
-	v := &value{identity: key, id: b.made, line: b.line, args: args, varies: key.kind >= carried}
+	v := &value{identity: key, line: b.line, args: args, varies: key.kind >= carried}
 	for _, arg := range args {
 		v.varies, v.isLarge = v.varies || arg.varies, v.isLarge || arg.isLarge
 	}
@@ -86,6 +126,28 @@ func (b *builder) intern(key identity, args ...*value) *value {
 		v.isTruth = key.kind == operation && key.code.IsComparison()
 	}
 	b.values[key] = v
+	return b.add(v)
+}
+
+// add gives a new value its number and its expression.
+func (b *builder) add(v *value) *value {
+	b.made++
+	v.id, v.expr = b.made, v.asExpr()
+	b.byExpr[v.expr] = v
+	return v
+}
+
+func (v *value) asExpr() ir.Expr {
+	switch v.kind {
+	case constant:
+		return &ir.Const{Scalar: v.Type(), Word: v.word}
+	case operation:
+		op := &ir.Op{Code: v.code, Form: v.form}
+		for _, arg := range v.args {
+			op.Args = append(op.Args, arg.expr)
+		}
+		return op
+	}
 	return v
 }
 
@@ -117,19 +179,19 @@ func (b *builder) induction(start, step *value) *value {
 	if step.equals(0) {
 		return start
 	}
-	return b.intern(typed(induction, start.scalar()), start, step)
+	return b.intern(typed(induction, start.Type()), start, step)
 }
 
 func (b *builder) convert(v *value, t opgraph.Type) *value {
-	if v.scalar() == t {
+	if v.Type() == t {
 		return v
 	}
-	return b.operation(ir.Conversion(v.scalar(), t), opgraph.Form{Type: t, From: v.scalar()}, v)
+	return b.operation(ir.Conversion(v.Type(), t), opgraph.Form{Type: t, From: v.Type()}, v)
 }
 
 // apply returns an operation in the type of its first operand.
 func (b *builder) apply(code opgraph.Opcode, args ...*value) *value {
-	return b.operation(code, opgraph.Form{Type: args[0].scalar()}, args...)
+	return b.operation(code, opgraph.Form{Type: args[0].Type()}, args...)
 }
 
 func (b *builder) operation(code opgraph.Opcode, form opgraph.Form, args ...*value) *value {
@@ -168,13 +230,13 @@ func (b *builder) simplify(code opgraph.Opcode, form opgraph.Form, args []*value
 		return b.not(x)
 	case code.Cancels() && x == y:
 		return b.literal(code.ResultType(form), code.Evaluator()(form, 0, 0, 0))
-	case code == opgraph.Cast && x.is(opgraph.Cast) && x.scalar().Bits() >= form.Type.Bits():
+	case code == opgraph.Cast && x.is(opgraph.Cast) && x.Type().Bits() >= form.Type.Bits():
 		return b.convert(x.args[0], form.Type)
 	}
 	return nil
 }
 
-func (b *builder) truth(v *value) *value { return b.apply(opgraph.Ne, v, b.literal(v.scalar(), 0)) }
+func (b *builder) truth(v *value) *value { return b.apply(opgraph.Ne, v, b.literal(v.Type(), 0)) }
 
 // not negates a value that is 0 or 1.
 func (b *builder) not(v *value) *value {
@@ -210,5 +272,5 @@ func (b *builder) choose(cond, then, otherwise *value) *value {
 	case cond.is(opgraph.Eq) && cond.args[1].equals(0), cond.is(opgraph.Xor) && cond.isTruth && cond.args[1].equals(1):
 		return b.choose(cond.args[0], otherwise, then)
 	}
-	return b.intern(identity{kind: operation, code: opgraph.Select, form: opgraph.Form{Type: then.scalar()}}, cond, then, otherwise)
+	return b.intern(identity{kind: operation, code: opgraph.Select, form: opgraph.Form{Type: then.Type()}}, cond, then, otherwise)
 }
