@@ -188,7 +188,7 @@ func (r *Ranges) of(e ir.Expr, chain int) Interval {
 
 // AtMost returns the test a <= b, or 1 where the ranges show that it holds.
 func (r *Ranges) AtMost(a, b ir.Expr) ir.Expr {
-	if r.Of(a).High <= r.Of(b).Low {
+	if least, most := Ends(a.Type()); ir.IsInt(a, least) || ir.IsInt(b, most) || r.Of(a).High <= r.Of(b).Low {
 		return ir.Int(1)
 	}
 	return ir.Apply(BySign(a.Type(), opgraph.Sle, opgraph.Ule), a, b)
