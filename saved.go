@@ -106,15 +106,14 @@ func LoadProgram(path string) (*Program, error) {
 func ParseProgram(name, text string) (*Program, error) { return parseProgram(name, textfile.Of(text)) }
 
 func parseProgram(path, text string) (*Program, error) {
-	const makeOne = "cgramap map KERNEL --arch ARCH -o FILE saves one"
 	var header savedHeader
 	switch err := json.Unmarshal([]byte(text), &header); {
 	case err != nil:
 		fault := jsonfile.Fault(path, text, err)
 		fault.Cause = "this is not a whole saved program: " + fault.Cause
-		return nil, fault.WithHint(makeOne)
+		return nil, fault.WithHint("%s saves one", diag.Save)
 	case header.Format != savedFormat:
-		return nil, diag.Errorf(diag.Pos{File: path}, "this is not a saved program").WithHint(makeOne)
+		return nil, diag.Errorf(diag.Pos{File: path}, "this is not a saved program").WithHint("%s saves one", diag.Save)
 	case header.Version < 1 || header.Version > savedVersion:
 		return nil, diag.Errorf(diag.Pos{File: path}, "this is a program of version %d, and this cgramap reads up to version %d", header.Version, savedVersion).
 			WithHint("map the kernel again, or install the cgramap that wrote it")

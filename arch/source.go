@@ -57,7 +57,7 @@ func decode(file, text string, overrides []string) (*source, *machineFile, error
 		return s, spec, err
 	}
 	if len(overrides) > maxOverrides {
-		return nil, nil, diag.Errorf(diag.Pos{File: file}, "--set is given %d times, and the limit is %d", len(overrides), maxOverrides).WithHint("write the keys into the file")
+		return nil, nil, diag.Errorf(diag.Pos{File: file}, "%s is given %d times, and the limit is %d", diag.Overrides, len(overrides), maxOverrides).WithHint("write the keys into the file")
 	}
 	s.statedRows, s.statedCols = spec.Rows, spec.Cols
 	if _, err := tomlfile.Decode(file, text, fileVersion, &s.merged); err != nil {

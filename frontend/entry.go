@@ -77,5 +77,5 @@ func chooseKernel(file string, functions []cfront.Function, modules []*ir.Progra
 	case len(uncalled) > 1:
 		all = uncalled
 	}
-	return "", diag.Errorf(pos, "any of these functions could be the kernel: %s", strings.Join(all, ", ")).WithHint("choose one with --func %s", all[0])
+	return "", diag.Errorf(pos, "any of these functions could be the kernel: %s", strings.Join(all, ", ")).WithHint("choose one with %s %s", diag.Func, all[0])
 }

@@ -12,7 +12,7 @@ var flagOf = map[diag.Setting]string{
 	diag.Data: "--data", diag.Args: "--arg", diag.Trips: "--trips", diag.MaxSteps: "--max-steps",
 	diag.Passes: "--passes", diag.PassMachine: "cgramap map --arch", diag.StackDepth: "--stack-depth", diag.FastMath: "--fast-math", diag.II: "--ii", diag.Effort: "--effort",
 	diag.AllowHost: "--allow-host", diag.Auto: "--auto", diag.Mapping: "--mapping", diag.Solution: "--read-solution", diag.Pins: "--pin",
-	diag.Loop: "--loop", diag.TimeLimit: "--time-limit", diag.Report: "--json",
+	diag.Loop: "--loop", diag.TimeLimit: "--time-limit", diag.Save: "cgramap map KERNEL --arch ARCH -o FILE", diag.Report: "--json",
 	diag.Method: "--mapper", diag.Solver: "--solver", diag.Slack: "--slack", diag.Cold: "--cold",
 	diag.Results: "--db", diag.Update: "--update", diag.OnSlurm: "--slurm", diag.Cancel: "--cancel",
 	diag.Partition: "--partition", diag.TaskTime: "--time", diag.Batch: "--batch", diag.Detach: "--detach",

@@ -11,6 +11,7 @@ import (
 	"cgramap/frontend/analysis"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -196,19 +197,19 @@ func (s *Set) Doubts(before *Set) []string {
 		if changed == 0 {
 			unchanged = append(unchanged, leaf.Name)
 		} else if meaningful == 0 {
-			doubts = append(doubts, fmt.Sprintf("every value written to %s is NaN or infinite, so an equal result shows little; give inputs with --data", leaf.Name))
+			doubts = append(doubts, fmt.Sprintf("every value written to %s is NaN or infinite, so an equal result shows little; give inputs with %s", leaf.Name, diag.Data))
 		}
 	}
 	switch {
 	case outputs == 0:
 		return []string{"the kernel returns nothing and writes no parameter or global, so there is nothing to compare"}
 	case len(unchanged) == outputs:
-		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with --data or --arg", strings.Join(unchanged, ", "))}
+		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with %s or %s", strings.Join(unchanged, ", "), diag.Data, diag.Args)}
 	}
 	for _, leaf := range s.Leaves {
 		isZero := !slices.ContainsFunc(before.Words(&leaf), func(w opgraph.Word) bool { return w != 0 })
 		if isAllZero && isZero && leaf.Role == Global && !leaf.ReadOnly && leaf.Use.Read && !leaf.Use.Changes() {
-			return []string{fmt.Sprintf("the global %s is zero, and so is every value written, so an equal result shows little; set it with --arg or --data", leaf.Root())}
+			return []string{fmt.Sprintf("the global %s is zero, and so is every value written, so an equal result shows little; set it with %s or %s", leaf.Root(), diag.Args, diag.Data)}
 		}
 	}
 	return slices.Clip(doubts)

@@ -13,7 +13,7 @@ import (
 
 // Value is what the user gives for one leaf.
 type Value struct {
-	From    string // the file or flag
+	From    string // the file or setting
 	Extents []int
 	Words   []opgraph.Word
 }
@@ -46,7 +46,7 @@ func (g *Given) input(from, name string) (*Leaf, *diag.Error) {
 
 // Argument reads NAME=VALUE for a scalar.
 func (g *Given) Argument(setting string) error {
-	from := "--arg " + setting
+	from := string(diag.Args) + " " + setting
 	name, text, ok := strings.Cut(setting, "=")
 	if !ok {
 		return diag.Errorf(diag.Pos{File: from}, "expected NAME=VALUE, such as n=32")
@@ -61,7 +61,7 @@ func (g *Given) Argument(setting string) error {
 		extents = []int{1}
 	}
 	if len(leaf.Dims) > len(extents) {
-		return diag.Errorf(diag.Pos{File: from}, "%s is an array", name).WithHint("give it with --data")
+		return diag.Errorf(diag.Pos{File: from}, "%s is an array", name).WithHint("give it with %s", diag.Data)
 	}
 	word, err := parseNumber(leaf, text)
 	if err != nil {

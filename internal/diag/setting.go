@@ -31,6 +31,7 @@ const (
 	Pins        Setting = "`cgramap.Options.Pins`"
 	Loop        Setting = "`cgramap.Options.Loop`"
 	TimeLimit   Setting = "the deadline of `cgramap.Map`"
+	Save        Setting = "`cgramap.Program.Encode`"
 	Report      Setting = "`cgramap.Report.Loops`"
 
 	Method Setting = "`mapper.Exact.Method`"

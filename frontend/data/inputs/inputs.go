@@ -88,7 +88,7 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 		}
 	}
 	for _, name := range g.chooseSizes(start, sizes) {
-		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with --arg %[1]s=VALUE", name, start.sizes[name]))
+		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with %s %[1]s=VALUE", name, start.sizes[name], diag.Args))
 	}
 	g.tapped = tap(p, g.leavesOf(start))
 	best, steps := g.settle(start, maxSteps)
@@ -146,7 +146,7 @@ func (g *generator) pastLimits(t *trial, hadAllSteps bool) error {
 		return fault
 	case fault.Kind == interp.OutOfBounds && fault.Index >= longestOpen && g.canGrow[fieldpath.Of(fault.Array).Root()]:
 		return diag.Errorf(fault.Diagnostic.Pos, "the run reaches element %d of %s, but the array generated for a pointer has at most %d", fault.Index, fault.Array, longestOpen).
-			WithHint("choose smaller sizes with -D or --arg, or give the array with --data")
+			WithHint("choose smaller sizes with %s or %s, or give the array with %s", diag.Defines, diag.Args, diag.Data)
 	}
 	return nil
 }
@@ -155,7 +155,7 @@ func (g *generator) pastLimits(t *trial, hadAllSteps bool) error {
 func (g *generator) flattened(t *trial) (notes []string) {
 	for i, leaf := range g.leaves {
 		if t.err == nil && t.plan.recipes[i].below == 1 && len(leaf.Dims) > 0 && !leaf.Scalar.IsFloat() {
-			notes = append(notes, fmt.Sprintf("all of %s is one value, since others led out of bounds, so an equal result shows little; give it with --data", leaf.Name))
+			notes = append(notes, fmt.Sprintf("all of %s is one value, since others led out of bounds, so an equal result shows little; give it with %s", leaf.Name, diag.Data))
 		}
 	}
 	return notes
