@@ -50,7 +50,8 @@ func (p *Pairs[A]) Number(atom A, in Instance) (number int, isNew bool) {
 	if in == Second && !p.varies(atom) {
 		in = First
 	}
-	if number = p.numbers[variable[A]{atom, in}]; number > 0 {
+	number = p.numbers[variable[A]{atom, in}]
+	if number > 0 {
 		return number, false
 	}
 	p.Variables++

@@ -188,10 +188,33 @@ func (r *Ranges) of(e ir.Expr, chain int) Interval {
 
 // AtMost returns the test a <= b, or 1 where the ranges show that it holds.
 func (r *Ranges) AtMost(a, b ir.Expr) ir.Expr {
-	if least, most := Ends(a.Type()); ir.IsInt(a, least) || ir.IsInt(b, most) || r.Of(a).High <= r.Of(b).Low {
+	_, high := exactBounds(a)
+	if low, _ := exactBounds(b); a.Type() == opgraph.I64 && high <= low || r.Of(a).High <= r.Of(b).Low {
 		return ir.Int(1)
 	}
 	return ir.Apply(BySign(a.Type(), opgraph.Sle, opgraph.Ule), a, b)
+}
+
+// exactBounds bounds an i64 near the ends of its type, where an Interval has lost the last bits. It follows only operations with a literal.
+func exactBounds(e ir.Expr) (low, high int64) {
+	if n, ok := ir.IntValue(e); ok {
+		return n, n
+	}
+	if op, ok := e.(*ir.Op); ok && len(op.Args) == 2 && op.Type() == opgraph.I64 {
+		n, isLiteral := ir.IntValue(op.Args[1])
+		switch low, high := exactBounds(op.Args[0]); {
+		case !isLiteral:
+		case op.Code == opgraph.Smax:
+			return max(low, n), max(high, n)
+		case op.Code == opgraph.Smin:
+			return min(low, n), min(high, n)
+		case op.Code == opgraph.Add && n >= 0 && high <= math.MaxInt64-n:
+			return low + n, high + n
+		case op.Code == opgraph.Sub && n >= 0 && low >= math.MinInt64+n:
+			return low - n, high - n
+		}
+	}
+	return math.MinInt64, math.MaxInt64
 }
 
 // Resolved returns a test that holds wherever a strict ordering does. A side that picks one of two values,

@@ -1,3 +1,5 @@
+// This file finds the variables and arrays that a block only accumulates into, so that its iterations may run in any order.
+
 package analysis
 
 import (

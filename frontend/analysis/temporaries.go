@@ -1,3 +1,5 @@
+// This file looks through a temporary that holds the old value of a reduction.
+
 package analysis
 
 import (

@@ -1,3 +1,5 @@
+// This file holds the expressions, and the constructors that fold them.
+
 package ir
 
 import (

@@ -1,3 +1,5 @@
+// This file holds the form that a counted loop has while loops are transformed.
+
 package ir
 
 import (

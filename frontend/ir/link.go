@@ -1,3 +1,5 @@
+// This file joins modules into one program, by the names of their functions and globals.
+
 package ir
 
 import (

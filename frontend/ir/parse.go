@@ -1,3 +1,5 @@
+// This file reads the text form by recursive descent, and verifies what it has read.
+
 package ir
 
 import (
@@ -20,7 +22,8 @@ const (
 // IsText reports whether text starts as the text form does, after any comments.
 func IsText(text string) bool {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimLeft(line, spaces); line != "" && line[0] != '#' {
+		line = strings.TrimLeft(line, spaces)
+		if line != "" && line[0] != '#' {
 			return strings.HasPrefix(line, Magic)
 		}
 	}

@@ -1,3 +1,5 @@
+// This file splits a pragma's text into its arguments.
+
 package ir
 
 import (

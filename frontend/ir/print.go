@@ -1,3 +1,5 @@
+// This file writes the text form, which parse.go reads back.
+
 package ir
 
 import (

@@ -1,3 +1,5 @@
+// This file checks that the field paths of a program describe structs of C.
+
 package ir
 
 import (
@@ -16,7 +18,8 @@ func (p *Program) verifyStructs() error {
 	}
 	var leaves []*Array
 	for _, param := range kernel.Params {
-		if leaves = append(leaves, param.Array); param.Var != nil {
+		leaves = append(leaves, param.Array)
+		if param.Var != nil {
 			leaves[len(leaves)-1] = &Array{Name: param.Var.Name}
 		}
 	}

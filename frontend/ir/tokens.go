@@ -1,3 +1,5 @@
+// This file cuts the text form into tokens.
+
 package ir
 
 import (
@@ -31,7 +33,8 @@ func newTokenReader(file, text string) *tokenReader {
 		for rest := strings.TrimLeft(line, spaces); rest != "" && rest[0] != '#'; {
 			length := tokenLength(rest)
 			start := end - int32(len(rest))
-			if r.tokens = append(r.tokens, token{start, start + int32(length), number}); len(r.tokens) > mostTokens {
+			r.tokens = append(r.tokens, token{start, start + int32(length), number})
+			if len(r.tokens) > mostTokens {
 				panic(diag.Errorf(diag.Pos{File: file, Line: int(number)}, "here the IR passes the limit of %d tokens", mostTokens))
 			}
 			rest = strings.TrimLeft(rest[length:], spaces)

@@ -1,3 +1,5 @@
+// This file checks the rules that every stage may rely on: types, scopes of labels and arrays, and the shapes of calls.
+
 package ir
 
 import (

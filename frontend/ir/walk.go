@@ -1,3 +1,5 @@
+// This file visits, copies and rewrites statements. It alone knows where each kind keeps its blocks, expressions, variables and arrays.
+
 package ir
 
 import (

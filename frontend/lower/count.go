@@ -21,7 +21,8 @@ type count struct {
 // takeCount looks for a countable test among those that cond joins by "and". It returns the others.
 func (f *frame) takeCount(cond *value) (c *count, rest *value) {
 	if !cond.is(opgraph.And) || !cond.isTruth {
-		if c = f.countOf(cond); c != nil {
+		c = f.countOf(cond)
+		if c != nil {
 			return c, f.int(1)
 		}
 		return nil, cond

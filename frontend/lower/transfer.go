@@ -74,7 +74,8 @@ func moveToDevice(p *ir.Program, copies map[*ir.Array]*ir.Array) {
 // withEpilogue returns a body that runs last whichever way it returns.
 func withEpilogue(body, last ir.Block) ir.Block {
 	end := &ir.Label{Name: "kernel"}
-	if body = ir.ReturningTo(body, end); ir.JumpsTo(body, end) {
+	body = ir.ReturningTo(body, end)
+	if ir.JumpsTo(body, end) {
 		body = ir.Block{&ir.Scope{At: ir.At{Pos: last[0].Position()}, Label: end, Body: body}}
 	}
 	return slices.Concat(body, last)

@@ -17,14 +17,14 @@ type access struct {
 	variable  *ir.Var // in place of that
 	writes    bool
 	pos       diag.Pos
-	domain    []analysis.Form // with the loops and tests inside its piece
+	domain    []analysis.Form // with the loops and tests inside its statement
 	indices   []subscript
 }
 
 type subscript = analysis.Subscript[analysis.Atom]
 
 // collect adds the accesses of b. It follows the integer variables that hold affine values, so that a subscript may be computed in steps.
-func (m *model) collect(p *piece, b ir.Block, domain []analysis.Form, values analysis.Bindings) {
+func (m *model) collect(p *statement, b ir.Block, domain []analysis.Form, values analysis.Bindings) {
 	for _, s := range b {
 		if c := asCounted(s); c != nil {
 			values.Forget(ir.Block{s})
@@ -45,7 +45,7 @@ func (m *model) collect(p *piece, b ir.Block, domain []analysis.Form, values ana
 				i := m.Subscript(analysis.FormOf(values.In(e), analysis.InBounds), domain)
 				found.indices = append(found.indices, i)
 				if i.Row != nil && i.Row.IsAffine {
-					m.claimRow(i.Row.Form, i.Width, p.levels)
+					m.claimRow(i.Row.Form, i.Width, p.dimensions)
 				}
 			}
 			p.accesses = append(p.accesses, found)
@@ -79,20 +79,20 @@ func (m *model) collect(p *piece, b ir.Block, domain []analysis.Form, values ana
 	}
 }
 
-// addScalars adds the variables that pass a value from one piece to another, or out of the loops.
+// addScalars adds the variables that pass a value from one statement to another, or out of the loops.
 // It leaves out what only accumulates, in an order that does not matter.
 func (m *model) addScalars(loops ir.Block) {
 	shared := maps.Clone(m.needed)
-	exposed := make([]map[*ir.Var]bool, len(m.pieces))
-	for i, p := range m.pieces {
+	exposed := make([]map[*ir.Var]bool, len(m.statements))
+	for i, p := range m.statements {
 		exposed[i], _ = analysis.Inflow(p.body)
 		maps.Copy(shared, exposed[i])
 	}
-	for _, l := range m.levels {
+	for _, l := range m.dimensions {
 		delete(shared, l.Counter)
 	}
 	reductions := analysis.Reductions(loops, m.options.FastMath)
-	for i, p := range m.pieces {
+	for i, p := range m.statements {
 		p.accesses = slices.DeleteFunc(p.accesses, func(a access) bool { return reductions.Arrays[a.Array] != 0 })
 		seen := map[*ir.Var][2]bool{}
 		add := func(v *ir.Var, writes bool, s ir.Stmt) {
@@ -127,7 +127,7 @@ func privateTo(c *counted, needed map[*ir.Var]bool) []*ir.Var {
 }
 
 func (m *model) ignore(vars []*ir.Var) {
-	for _, p := range m.pieces {
+	for _, p := range m.statements {
 		p.accesses = slices.DeleteFunc(p.accesses, func(a access) bool { return slices.Contains(vars, a.variable) })
 	}
 }

@@ -123,16 +123,16 @@ func (p *prover) around(c *counted) {
 
 // claimSubscripts claims that two subscripts of an array are equal only if they are as whole numbers, and not just in their low 32 bits.
 func (m *model) claimSubscripts() {
-	type dimension struct {
+	type position struct {
 		array      *ir.Array
 		dim, depth int
 	}
-	var order []dimension
-	forms := map[dimension][]analysis.Form{}
-	for _, p := range m.pieces {
+	var order []position
+	forms := map[position][]analysis.Form{}
+	for _, p := range m.statements {
 		for _, a := range p.accesses {
 			for dim := 0; dim < len(a.indices) && a.Array != nil; dim++ {
-				for i, d := &a.indices[dim], (dimension{a.Array, dim, 0}); i != nil && i.IsAffine; i, d.depth = i.Row, d.depth+1 {
+				for i, d := &a.indices[dim], (position{a.Array, dim, 0}); i != nil && i.IsAffine; i, d.depth = i.Row, d.depth+1 {
 					if forms[d] == nil {
 						order = append(order, d)
 					}
@@ -160,7 +160,7 @@ func (m *model) claimSubscripts() {
 
 // isBounded reports whether the domain of some access says anything of an atom.
 func (m *model) isBounded(e ir.Expr) bool {
-	return slices.ContainsFunc(m.pieces, func(p *piece) bool {
+	return slices.ContainsFunc(m.statements, func(p *statement) bool {
 		return slices.ContainsFunc(p.accesses, func(a access) bool {
 			return slices.ContainsFunc(a.domain, func(bound analysis.Form) bool { return bound.CoefficientOf(analysis.Atom{Expr: e}) != 0 })
 		})
@@ -168,9 +168,9 @@ func (m *model) isBounded(e ir.Expr) bool {
 }
 
 // claimRow claims that row * width does not wrap, in a subscript that was split into rows.
-func (m *model) claimRow(row analysis.Form, width ir.Expr, levels []*level) {
+func (m *model) claimRow(row analysis.Form, width ir.Expr, dimensions []*dimension) {
 	for _, sign := range []int64{1, -1} {
-		farthest := m.greatest(row.Times(sign), levels)
+		farthest := m.greatest(row.Times(sign), dimensions)
 		m.add(func(p *prover) {
 			rows := analysis.Build(farthest, opgraph.I64)
 			if p.atGuard(rows) == nil {
@@ -186,8 +186,8 @@ func (m *model) claimRow(row analysis.Form, width ir.Expr, levels []*level) {
 }
 
 // greatest puts for each iteration in a form the bound at which the form is greatest, where that takes no division.
-func (m *model) greatest(form analysis.Form, levels []*level) analysis.Form {
-	for _, l := range slices.Backward(levels) {
+func (m *model) greatest(form analysis.Form, dimensions []*dimension) analysis.Form {
+	for _, l := range slices.Backward(dimensions) {
 		factor := form.CoefficientOf(analysis.Atom{Expr: l.iteration})
 		for _, bound := range l.bounds {
 			if own := bound.CoefficientOf(analysis.Atom{Expr: l.iteration}); own*factor < 0 && factor%own == 0 && form.IsSmall() {

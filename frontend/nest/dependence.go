@@ -18,10 +18,10 @@ import (
 // time is one dimension of a schedule.
 type time = analysis.Time[analysis.Atom]
 
-// row is one dimension of a piece's time.
+// row is one dimension of a statement's time.
 type row struct {
 	time
-	source *level // the loop whose name and place a loop over this row takes
+	source *dimension // the loop whose name and place a loop over this row takes
 }
 
 func timesOf(rows []row) []time {
@@ -32,18 +32,18 @@ func timesOf(rows []row) []time {
 	return times
 }
 
-// schedule gives each piece its time. Instances of equal time keep their order.
-type schedule func(*piece) []row
+// schedule gives each statement its time. Instances of equal time keep their order.
+type schedule func(*statement) []row
 
 func fixed(n int) row { return row{time: time{Form: analysis.Form{Constant: int64(n)}}} }
 
-func (l *level) row() row { return row{time{Form: analysis.Whole(l.iteration)}, l} }
+func (l *dimension) row() row { return row{time{Form: analysis.Whole(l.iteration)}, l} }
 
-// written returns a piece's time as the loops are written, from a depth on.
-func (p *piece) written(depth int) []row {
+// written returns a statement's time as the loops are written, from a depth on.
+func (p *statement) written(depth int) []row {
 	rows := []row{fixed(p.places[depth])}
-	for d := depth; d < len(p.levels); d++ {
-		rows = append(rows, p.levels[d].row(), fixed(p.places[d+1]))
+	for d := depth; d < len(p.dimensions); d++ {
+		rows = append(rows, p.dimensions[d].row(), fixed(p.places[d+1]))
 	}
 	return rows
 }
@@ -66,8 +66,8 @@ func (m *model) meeting(a, b *access) *analysis.Pairs[analysis.Atom] {
 	return pairs
 }
 
-// broken returns a dependence from one piece to another that their new times reverse, or nil.
-func (m *model) broken(from, to *piece, fromTime, toTime []row) (fault error) {
+// broken returns a dependence from one statement to another that their new times reverse, or nil.
+func (m *model) broken(from, to *statement, fromTime, toTime []row) (fault error) {
 	for i := range from.accesses {
 		for k := range to.accesses {
 			a, b := &from.accesses[i], &to.accesses[k]
@@ -102,8 +102,8 @@ func (m *model) remedy(a, b *access) string {
 }
 
 func (m *model) check(times schedule) error {
-	for _, from := range m.pieces {
-		for _, to := range m.pieces {
+	for _, from := range m.statements {
+		for _, to := range m.statements {
 			if err := m.broken(from, to, times(from), times(to)); err != nil {
 				return err
 			}
@@ -113,13 +113,13 @@ func (m *model) check(times schedule) error {
 }
 
 // distance describes the nearest pair of instances in p, by the iterations of the loops that stand at the same depth around both.
-func distance(pairs *analysis.Pairs[analysis.Atom], p poly.Polyhedron, from, to *piece) string {
+func distance(pairs *analysis.Pairs[analysis.Atom], p poly.Polyhedron, from, to *statement) string {
 	var names, steps []string
-	for d := range min(len(from.levels), len(to.levels)) {
-		lead := pairs.Lead(analysis.Whole(from.levels[d].iteration), analysis.Whole(to.levels[d].iteration))
+	for d := range min(len(from.dimensions), len(to.dimensions)) {
+		lead := pairs.Lead(analysis.Whole(from.dimensions[d].iteration), analysis.Whole(to.dimensions[d].iteration))
 		nearest := analysis.Distance(p, lead)
 		p = p.And(poly.WhereZero(lead.Minus(poly.Constant(nearest))))
-		names, steps = append(names, from.levels[d].Counter.Name), append(steps, fmt.Sprint(nearest))
+		names, steps = append(names, from.dimensions[d].Counter.Name), append(steps, fmt.Sprint(nearest))
 	}
 	return fmt.Sprintf("at a distance of (%s) in (%s)", strings.Join(steps, ", "), strings.Join(names, ", "))
 }

@@ -40,7 +40,7 @@ func (f Function) mentions(name string) bool {
 }
 
 // row takes a division of the whole function as one that rounds down.
-func (f Function) row(m *model, p *piece) (r row, err error) {
+func (f Function) row(m *model, p *statement) (r row, err error) {
 	tree := ast.Unparen(f.tree)
 	if division, ok := tree.(*ast.BinaryExpr); ok && division.Op == token.QUO {
 		if divisor, err := f.form(m, p, division.Y); err == nil && len(divisor.Terms) == 0 && divisor.Constant > 0 {
@@ -50,7 +50,7 @@ func (f Function) row(m *model, p *piece) (r row, err error) {
 	if r.Form, err = f.form(m, p, tree); err != nil {
 		return r, err
 	}
-	for _, l := range p.levels {
+	for _, l := range p.dimensions {
 		if f.mentions(l.Counter.Name) {
 			r.source = l
 		}
@@ -60,7 +60,7 @@ func (f Function) row(m *model, p *piece) (r row, err error) {
 
 var arithmetic = map[token.Token]opgraph.Opcode{token.ADD: opgraph.Add, token.SUB: opgraph.Sub, token.MUL: opgraph.Mul}
 
-func (f Function) form(m *model, p *piece, tree ast.Expr) (analysis.Form, error) {
+func (f Function) form(m *model, p *statement, tree ast.Expr) (analysis.Form, error) {
 	notAffine := fmt.Errorf("%s is not affine: it may add counters and their multiples, and divide the whole by a positive number", f.text)
 	switch tree := ast.Unparen(tree).(type) {
 	case *ast.BasicLit:
@@ -68,15 +68,15 @@ func (f Function) form(m *model, p *piece, tree ast.Expr) (analysis.Form, error)
 			return analysis.Form{Constant: n}, nil
 		}
 	case *ast.Ident:
-		for _, l := range slices.Backward(p.levels) {
+		for _, l := range slices.Backward(p.dimensions) {
 			if l.Counter.Name == tree.Name {
-				return l.position, requireAffine([]*level{l})
+				return l.position, requireAffine([]*dimension{l})
 			}
 		}
 		if i := slices.IndexFunc(m.Parameters, func(e ir.Expr) bool { v, ok := e.(*ir.Var); return ok && v.Name == tree.Name }); i >= 0 {
 			return analysis.Whole(m.Parameters[i]), nil
 		}
-		return analysis.Form{}, fmt.Errorf("%s is not a counter or a bound of the loops that stand alone in each other here, which count %s", tree.Name, list(counterNames(p.levels)))
+		return analysis.Form{}, fmt.Errorf("%s is not a counter or a bound of the loops that stand alone in each other here, which count %s", tree.Name, list(counterNames(p.dimensions)))
 	case *ast.UnaryExpr:
 		return f.form(m, p, &ast.BinaryExpr{X: &ast.BasicLit{Value: "0"}, Op: tree.Op, Y: tree.X})
 	case *ast.BinaryExpr:

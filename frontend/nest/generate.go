@@ -14,16 +14,16 @@ import (
 
 type generator struct {
 	*model
-	times   [][]row // by piece
-	levels  int     // of the longest time
-	integer opgraph.Type
-	values  map[int]ir.Expr // of the generator's variables
-	claimed *premise
+	times      [][]row // by statement
+	dimensions int     // of the longest time
+	integer    opgraph.Type
+	values     map[int]ir.Expr // of the generator's variables
+	claimed    *premise
 }
 
-// reschedule returns loops that run the pieces at their new times, unless that breaks a dependence.
+// reschedule returns loops that run the statements at their new times, unless that breaks a dependence.
 func (t *transformer) reschedule(m *model, loops ir.Block, times schedule) (ir.Block, error) {
-	if err := requireAffine(m.levels); err != nil {
+	if err := requireAffine(m.dimensions); err != nil {
 		return nil, err
 	}
 	if err := m.check(times); err != nil {
@@ -31,9 +31,9 @@ func (t *transformer) reschedule(m *model, loops ir.Block, times schedule) (ir.B
 	}
 	t.premise.join(m.relied())
 	g := &generator{model: m, claimed: &t.premise, integer: opgraph.I32, values: map[int]ir.Expr{}}
-	for _, p := range m.pieces {
+	for _, p := range m.statements {
 		g.times = append(g.times, times(p))
-		g.levels = max(g.levels, len(times(p)))
+		g.dimensions = max(g.dimensions, len(times(p)))
 	}
 	tree, err := scan.Generate(g.problem())
 	if err != nil {
@@ -44,22 +44,22 @@ func (t *transformer) reschedule(m *model, loops ir.Block, times schedule) (ir.B
 
 func (g *generator) problem() scan.Problem {
 	parameters := g.usedParameters()
-	problem := scan.Problem{Parameters: len(parameters), Levels: g.levels}
+	problem := scan.Problem{Parameters: len(parameters), Levels: g.dimensions}
 	for i, p := range parameters {
 		g.values[i+1] = g.valueOf(i)
 		if !p.Type().IsSigned() {
 			problem.Context.NonNegative = append(problem.Context.NonNegative, poly.Variable(i+1))
 		}
 	}
-	for i, p := range g.pieces {
+	for i, p := range g.statements {
 		pairs := g.numbering(parameters)
-		pairs.Variables += g.levels
-		for _, l := range p.levels {
+		pairs.Variables += g.dimensions
+		for _, l := range p.dimensions {
 			pairs.Number(analysis.Atom{Expr: l.iteration}, analysis.First)
 		}
 		var scattering poly.Polyhedron
-		for level := range g.levels {
-			r, time := g.row(i, level), poly.Variable(len(parameters)+level+1)
+		for dimension := range g.dimensions {
+			r, time := g.row(i, dimension), poly.Variable(len(parameters)+dimension+1)
 			if form := pairs.Affine(r.Form, analysis.First); r.Tile > 0 {
 				scattering = scattering.And(analysis.Quotient(time, form, r.Tile))
 			} else {
@@ -67,7 +67,7 @@ func (g *generator) problem() scan.Problem {
 			}
 		}
 		pairs.Require(analysis.First, p.domain()...)
-		problem.Statements = append(problem.Statements, scan.Statement{Iterators: len(p.levels), Domain: poly.Set{pairs.Polyhedron}, Scattering: poly.Set{scattering}})
+		problem.Statements = append(problem.Statements, scan.Statement{Iterators: len(p.dimensions), Domain: poly.Set{pairs.Polyhedron}, Scattering: poly.Set{scattering}})
 	}
 	return problem
 }
@@ -83,7 +83,7 @@ func (g *generator) numbering(parameters []ir.Expr) *analysis.Pairs[analysis.Ato
 
 // usedParameters leaves out those that only subscripts have. It also picks a type that holds them and the counters.
 func (g *generator) usedParameters() (used []ir.Expr) {
-	for i, p := range g.pieces {
+	for i, p := range g.statements {
 		forms := p.domain()
 		for _, r := range g.times[i] {
 			forms = append(forms, r.Form)
@@ -103,13 +103,13 @@ func (g *generator) usedParameters() (used []ir.Expr) {
 	return used
 }
 
-// row goes on past a piece's time with zeros, and then with its own loops.
-func (g *generator) row(piece, level int) row {
+// row goes on past a statement's time with zeros, and then with its own loops.
+func (g *generator) row(statement, dimension int) row {
 	switch {
-	case level < len(g.times[piece]):
-		return g.times[piece][level]
-	case level >= g.levels:
-		return g.pieces[piece].levels[level-g.levels].row()
+	case dimension < len(g.times[statement]):
+		return g.times[statement][dimension]
+	case dimension >= g.dimensions:
+		return g.statements[statement].dimensions[dimension-g.dimensions].row()
 	}
 	return row{}
 }
@@ -126,8 +126,8 @@ func (g *generator) block(nodes []scan.Node) (b ir.Block) {
 			}
 			b = append(b, when(cond, g.block(node.Body))...)
 		case *scan.Call:
-			p, values := g.pieces[node.Statement], analysis.Bindings{}
-			for i, l := range p.levels {
+			p, values := g.statements[node.Statement], analysis.Bindings{}
+			for i, l := range p.dimensions {
 				values[l.iteration] = ir.Convert(g.expr(node.Iterators[i]), l.iteration.Scalar)
 				values[l.alias] = values.In(g.counterAt(l, node.Iterators[i]))
 				values[l.Counter] = values[l.alias]
@@ -138,8 +138,8 @@ func (g *generator) block(nodes []scan.Node) (b ir.Block) {
 	return b
 }
 
-// counterAt returns a level's value. Where the iteration is an exact quotient, the step cancels what it can of the divisor.
-func (g *generator) counterAt(l *level, iteration scan.Expr) ir.Expr {
+// counterAt returns a loop dimension's value. Where the iteration is an exact quotient, the step cancels what it can of the divisor.
+func (g *generator) counterAt(l *dimension, iteration scan.Expr) ir.Expr {
 	q, ok := iteration.(scan.Quotient)
 	if !ok || q.Rounding != scan.Exact {
 		return l.value
@@ -149,20 +149,20 @@ func (g *generator) counterAt(l *level, iteration scan.Expr) ir.Expr {
 	return finer.after(analysis.Bindings{l.iteration: l.number(0)}.In(l.value), g.expr(q))
 }
 
-func firstPiece(nodes []scan.Node) int {
+func firstStatement(nodes []scan.Node) int {
 	switch node := nodes[0].(type) {
 	case *scan.Loop:
-		return firstPiece(node.Body)
+		return firstStatement(node.Body)
 	case *scan.Guard:
-		return firstPiece(node.Body)
+		return firstStatement(node.Body)
 	}
 	return nodes[0].(*scan.Call).Statement
 }
 
 func (g *generator) loop(node *scan.Loop) ir.Stmt {
-	r := g.row(firstPiece(node.Body), node.Var-len(g.Parameters)-1)
+	r := g.row(firstStatement(node.Body), node.Var-len(g.Parameters)-1)
 	if r.source == nil {
-		r.source = g.model.levels[0]
+		r.source = g.model.dimensions[0]
 	}
 	c := &counted{ir.For{At: r.source.At, Counter: ir.NewVar(r.source.Counter.Name, g.integer), Step: node.Step, Pragmas: r.source.Pragmas}}
 	if r.Tile > 0 {

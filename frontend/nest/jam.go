@@ -32,7 +32,7 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(m.levels) < 2 {
+	if len(m.dimensions) < 2 {
 		return nil, fmt.Errorf("no counted loop stands directly inside this one; #pragma unroll %d unrolls it alone", factor)
 	}
 	private := slices.DeleteFunc(privateTo(c, m.needed), m.isCounter)
@@ -40,12 +40,14 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 		return nil, err
 	}
 	m.ignore(private)
-	strip := m.levels[0].row()
+	strip := m.dimensions[0].row()
 	if start, ok := m.Affine(analysis.FormOf(c.Start, analysis.Exact)); ok && c.Step == 1 {
 		strip.Form = strip.Form.Minus(start)
 	}
 	strip.Tile = factor
-	if err := m.check(func(p *piece) []row { return slices.Concat([]row{strip}, p.written(1), []row{p.levels[0].row()}) }); err != nil {
+	if err := m.check(func(p *statement) []row {
+		return slices.Concat([]row{strip}, p.written(1), []row{p.dimensions[0].row()})
+	}); err != nil {
 		return nil, err
 	}
 	t.premise.join(m.relied())
@@ -66,24 +68,24 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 
 // requireJammable makes sure that the model's order of iterations is the one that the jammed loops have.
 func requireJammable(m *model, private []*ir.Var) error {
-	for _, l := range m.levels[1:] {
+	for _, l := range m.dimensions[1:] {
 		for v := range analysis.EffectsOf(ir.Block{l.with(nil).stmt()}).Reads {
 			if m.Assigns[v] && !slices.Contains(private, v) && !m.isCounter(v) {
 				return fmt.Errorf("a bound of the loop at line %d reads a variable that all copies would share", l.Pos.Line)
 			}
 		}
-		if l.position.CoefficientOf(analysis.Atom{Expr: m.levels[0].iteration}) != 0 {
+		if l.position.CoefficientOf(analysis.Atom{Expr: m.dimensions[0].iteration}) != 0 {
 			return fmt.Errorf("the loop at line %d has a step of %d, and starts elsewhere in each copy", l.Pos.Line, l.Step)
 		}
 	}
-	for _, p := range m.pieces {
-		for _, l := range p.levels[min(2, len(p.levels)):] {
+	for _, p := range m.statements {
+		for _, l := range p.dimensions[min(2, len(p.dimensions)):] {
 			if l.mayWrap { // a copy computes it in the others' iterations too
 				return fmt.Errorf("an unsigned bound of the loop at line %d could wrap in the joined loops; signed counters avoid that", l.Pos.Line)
 			}
 		}
 	}
-	return requireAffine(m.levels[1:])
+	return requireAffine(m.dimensions[1:])
 }
 
 // interleave takes blocks that have the same shape.

@@ -1,5 +1,5 @@
-// This file extracts the polyhedral model of some loops. Its statements are pieces: runs of code that a
-// transformation moves whole. What is not affine is left out of a domain or a subscript, which only adds dependences.
+// This file extracts the polyhedral model of some loops: their loop dimensions, and their statements, each of which is a run of
+// code that a transformation moves whole. What is not affine is left out of a domain or a subscript, which only adds dependences.
 
 package nest
 
@@ -13,9 +13,9 @@ import (
 	"cgramap/opgraph"
 )
 
-// level is a loop of the model. Its iteration is the counter itself if that rises by 1, and the counter's negative if that
+// dimension is a loop of the model. Its iteration is the counter itself if that rises by 1, and the counter's negative if that
 // falls by 1 from where an outer counter says. Any other counts from 0.
-type level struct {
+type dimension struct {
 	*counted
 	iteration *ir.Var
 	alias     *ir.Var         // stands for the counter in the model, whatever its type
@@ -26,39 +26,39 @@ type level struct {
 	mayWrap   bool            // outside the iterations of the loops around it
 }
 
-type piece struct {
-	body     ir.Block
-	levels   []*level // the loops around it, outermost first
-	places   []int    // among its siblings, outside each of those loops and inside the last
-	accesses []access
+type statement struct {
+	body       ir.Block
+	dimensions []*dimension // the loops around it, outermost first
+	places     []int        // among its siblings, outside each of those loops and inside the last
+	accesses   []access
 }
 
 type model struct {
 	*analysis.Space
-	loops   ir.Block
-	pieces  []*piece
-	levels  []*level
-	needed  analysis.Vars // after the loops
-	options Options
+	loops      ir.Block
+	statements []*statement
+	dimensions []*dimension
+	needed     analysis.Vars // after the loops
+	options    Options
 	premise
 	isConsulted bool // about a dependence
 }
 
-// extent says how to cut loops into pieces.
+// extent says how to cut loops into statements.
 type extent struct {
-	depth  int  // loops below so many are inside pieces
-	single bool // each statement is a piece
+	depth  int  // loops below so many are inside statements
+	single bool // each statement of the IR is one of the model's
 }
 
 const anyDepth = 1 << 10
 
 func (t *transformer) modelOf(loops ir.Block, e extent) (*model, error) {
 	m := &model{Space: analysis.NewSpace(loops), loops: loops, needed: t.neededAfter(loops[len(loops)-1]), options: t.Options}
-	m.cut(loops, e, &piece{}, analysis.Bindings{})
-	for _, p := range m.pieces {
+	m.cut(loops, e, &statement{}, analysis.Bindings{})
+	for _, p := range m.statements {
 		exposed, _ := analysis.Inflow(p.body)
-		for _, l := range m.levels {
-			if exposed[l.Counter] && !slices.ContainsFunc(p.levels, func(own *level) bool { return own.Counter == l.Counter }) {
+		for _, l := range m.dimensions {
+			if exposed[l.Counter] && !slices.ContainsFunc(p.dimensions, func(own *dimension) bool { return own.Counter == l.Counter }) {
 				return nil, diag.Errorf(p.body[0].Position(), "line %d reads the counter %s outside its loop", p.body[0].Position().Line, l.Counter.Name)
 			}
 		}
@@ -74,46 +74,46 @@ func (m *model) relied() premise {
 	return m.premise
 }
 
-func (m *model) cut(b ir.Block, e extent, around *piece, values analysis.Bindings) {
+func (m *model) cut(b ir.Block, e extent, around *statement, values analysis.Bindings) {
 	if len(b) == 0 { // the passes may have left nothing of a body
-		m.pieces = append(m.pieces, &piece{levels: around.levels, places: append(slices.Clip(around.places), 0)})
+		m.statements = append(m.statements, &statement{dimensions: around.dimensions, places: append(slices.Clip(around.places), 0)})
 	}
-	isLevel := func(s ir.Stmt) bool { return len(around.levels) < e.depth && asCounted(s) != nil }
+	isDimension := func(s ir.Stmt) bool { return len(around.dimensions) < e.depth && asCounted(s) != nil }
 	for start, end := 0, 0; start < len(b); start = end {
-		p := &piece{levels: around.levels, places: append(slices.Clip(around.places), start)}
+		p := &statement{dimensions: around.dimensions, places: append(slices.Clip(around.places), start)}
 		end = start + 1
-		if isLevel(b[start]) {
+		if isDimension(b[start]) {
 			values.Forget(b[start:end])
 			inner := maps.Clone(values)
 			l := m.enter(asCounted(b[start]), inner, around.domain())
-			m.noteReached(l, around.levels)
-			m.levels, p.levels = append(m.levels, l), append(slices.Clip(p.levels), l)
+			m.noteReached(l, around.dimensions)
+			m.dimensions, p.dimensions = append(m.dimensions, l), append(slices.Clip(p.dimensions), l)
 			m.cut(l.Body, e, p, inner)
 			continue
 		}
-		for end < len(b) && !e.single && !isLevel(b[end]) {
+		for end < len(b) && !e.single && !isDimension(b[end]) {
 			end++
 		}
 		p.body = b[start:end]
 		m.collect(p, p.body, p.domain(), values)
-		m.pieces = append(m.pieces, p)
+		m.statements = append(m.statements, p)
 	}
 }
 
-func (p *piece) domain() (bounds []analysis.Form) {
-	for _, l := range p.levels {
+func (p *statement) domain() (bounds []analysis.Form) {
+	for _, l := range p.dimensions {
 		bounds = append(bounds, l.bounds...)
 	}
 	return bounds
 }
 
 func (m *model) isCounter(v *ir.Var) bool {
-	return slices.ContainsFunc(m.levels, func(l *level) bool { return l.Counter == v })
+	return slices.ContainsFunc(m.dimensions, func(l *dimension) bool { return l.Counter == v })
 }
 
-// enter makes a level, and binds its counter.
-func (m *model) enter(c *counted, values analysis.Bindings, around []analysis.Form) *level {
-	l := &level{counted: c, iteration: twin(c.Counter), alias: twin(c.Counter)}
+// enter makes a loop dimension, and binds its counter.
+func (m *model) enter(c *counted, values analysis.Bindings, around []analysis.Form) *dimension {
+	l := &dimension{counted: c, iteration: twin(c.Counter), alias: twin(c.Counter)}
 	m.Iterations[l.iteration], m.Iterations[l.alias] = true, true
 	start, limit, direction := values.In(c.Start), values.In(c.Limit), int64(1)
 	if c.Step < 0 {
@@ -163,8 +163,8 @@ func (m *model) enter(c *counted, values analysis.Bindings, around []analysis.Fo
 	return l
 }
 
-// noteReached lets a guard compute a level's bounds, where the loops around it have an iteration.
-func (m *model) noteReached(l *level, around []*level) {
+// noteReached lets a guard compute a loop dimension's bounds, where the loops around it have an iteration.
+func (m *model) noteReached(l *dimension, around []*dimension) {
 	var entered ir.Expr
 	for _, outer := range around {
 		entered = both(entered, outer.entered())
@@ -176,7 +176,7 @@ func (m *model) noteReached(l *level, around []*level) {
 }
 
 // limitOf reads an unsigned max(n, 2) - 2 as n - 2. No rising counter is below 0, so that may be negative.
-func (m *model) limitOf(l *level, limit ir.Expr, read func(ir.Expr) analysis.Form) analysis.Form {
+func (m *model) limitOf(l *dimension, limit ir.Expr, read func(ir.Expr) analysis.Form) analysis.Form {
 	if a, b, ok := analysis.AsSaturatedDifference(limit); ok && l.Step > 0 && !m.IsParameter(limit) {
 		m.natural = append(m.natural, limit)
 		return read(a).Minus(read(b))
@@ -185,7 +185,7 @@ func (m *model) limitOf(l *level, limit ir.Expr, read func(ir.Expr) analysis.For
 }
 
 // boundOf reads a bound with the help of the loops around it. They may show that an unsigned n - i does not wrap, or that i / 2 rounds down.
-func (m *model) boundOf(l *level, e ir.Expr, around []analysis.Form) analysis.Form {
+func (m *model) boundOf(l *dimension, e ir.Expr, around []analysis.Form) analysis.Form {
 	isNatural := func(form analysis.Form) bool {
 		forms, all := m.Constraints(form, func(e ir.Expr) analysis.Form { return m.boundOf(l, e, around) })
 		return all && !slices.ContainsFunc(forms, func(form analysis.Form) bool { return !form.IsSmall() || !analysis.Implies(around, form) })
@@ -234,8 +234,8 @@ func (m *model) assuming(domain []analysis.Form, cond ir.Expr) []analysis.Form {
 }
 
 // requireAffine is for the transformations that build loops anew.
-func requireAffine(levels []*level) error {
-	for _, l := range levels {
+func requireAffine(dimensions []*dimension) error {
+	for _, l := range dimensions {
 		if l.value == nil {
 			return diag.Errorf(l.Pos, "the loop at line %d has a step of %d, so its start must be a sum of multiples of the counters around it", l.Pos.Line, l.Step)
 		} else if !l.isAffine {

@@ -18,14 +18,14 @@ func (g *generator) valueOf(parameter int) ir.Expr {
 		return p
 	}
 	var reached ir.Expr
-	for _, user := range g.pieces {
-		depth := slices.IndexFunc(user.levels, func(l *level) bool {
+	for _, user := range g.statements {
+		depth := slices.IndexFunc(user.dimensions, func(l *dimension) bool {
 			return slices.ContainsFunc(l.bounds, func(bound analysis.Form) bool { return bound.CoefficientOf(analysis.Atom{Expr: p}) != 0 })
 		})
 		if depth < 0 {
 			continue
 		}
-		runs := g.runs(user.levels[:depth], parameter)
+		runs := g.runs(user.dimensions[:depth], parameter)
 		if runs == nil {
 			g.claimed.reached = append(g.claimed.reached, reach{p, nil})
 			return p
@@ -40,9 +40,9 @@ func (g *generator) valueOf(parameter int) ir.Expr {
 }
 
 // runs returns a test of the first so many parameters that holds if some loops have an iteration, or nil for none.
-func (g *generator) runs(levels []*level, parameters int) (test ir.Expr) {
+func (g *generator) runs(dimensions []*dimension, parameters int) (test ir.Expr) {
 	pairs := g.numbering(g.Parameters[:parameters])
-	pairs.Require(analysis.First, (&piece{levels: levels}).domain()...)
+	pairs.Require(analysis.First, (&statement{dimensions: dimensions}).domain()...)
 	domain := pairs.Polyhedron
 	for v := pairs.Variables; v > parameters; v-- {
 		domain, _ = domain.Eliminate(v)

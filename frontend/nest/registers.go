@@ -159,7 +159,7 @@ func (w *window) holder(a ir.Access) *ir.Var {
 
 // isDisturbed reports whether a store that does not go through the window may reach an element that does.
 func (w *window) isDisturbed(m *model) bool {
-	accesses := m.pieces[0].accesses
+	accesses := m.statements[0].accesses
 	return slices.ContainsFunc(accesses, func(store access) bool {
 		return store.writes && store.Array == w.leader.Array && w.holder(store.Access) == nil && slices.ContainsFunc(accesses, func(member access) bool {
 			if w.holder(member.Access) == nil {

@@ -14,23 +14,23 @@ import (
 	"cgramap/opgraph"
 )
 
-// band is the model of a loop and of so many levels below it, itself included. At least one piece lies that deep.
-func (t *transformer) band(s ir.Stmt, depth int) (*model, *piece, error) {
+// band is the model of a loop and of so many dimensions below it, itself included. At least one statement lies that deep.
+func (t *transformer) band(s ir.Stmt, depth int) (*model, *statement, error) {
 	sinkTemporaries(s, depth, analysis.Analyze(t.function))
 	m, err := t.modelOf(ir.Block{s}, extent{depth: depth})
 	if err != nil {
 		return nil, nil, err
 	}
-	i := slices.IndexFunc(m.pieces, func(p *piece) bool { return len(p.levels) == depth })
+	i := slices.IndexFunc(m.statements, func(p *statement) bool { return len(p.dimensions) == depth })
 	if i < 0 {
-		for _, p := range m.pieces {
+		for _, p := range m.statements {
 			if other := slices.IndexFunc(p.body, isLoop); other >= 0 {
 				return nil, nil, requireCounted(p.body[other])
 			}
 		}
 		return nil, nil, fmt.Errorf("it needs %d counted loops, each directly inside the one before", depth)
 	}
-	return m, m.pieces[i], nil
+	return m, m.statements[i], nil
 }
 
 // block tiles a nest. A statement outside the inner loops runs for a whole tile of the loops that it is in.
@@ -40,11 +40,11 @@ func (t *transformer) block(s ir.Stmt, sizes []int64) (ir.Block, error) {
 		return nil, err
 	}
 	t.expandScalars(m, sizes)
-	return t.reschedule(m, ir.Block{s}, func(p *piece) (rows []row) {
-		for d, l := range p.levels {
+	return t.reschedule(m, ir.Block{s}, func(p *statement) (rows []row) {
+		for d, l := range p.dimensions {
 			rows = append(rows, row{time{Form: analysis.Whole(l.iteration), Tile: sizes[d]}, l}, fixed(p.places[d+1]))
 		}
-		for _, l := range p.levels {
+		for _, l := range p.dimensions {
 			rows = append(rows, l.row())
 		}
 		return rows
@@ -55,22 +55,22 @@ func (t *transformer) block(s ir.Stmt, sizes []int64) (ir.Block, error) {
 func (t *transformer) expandScalars(m *model, sizes []int64) {
 	const largest = 1 << 16
 	expanded := analysis.Vars{}
-	for _, l := range slices.Backward(m.levels) {
-		inside := slices.DeleteFunc(slices.Clone(m.pieces), func(p *piece) bool { return !slices.Contains(p.levels, l) })
+	for _, l := range slices.Backward(m.dimensions) {
+		inside := slices.DeleteFunc(slices.Clone(m.statements), func(p *statement) bool { return !slices.Contains(p.dimensions, l) })
 		if len(inside) < 2 {
 			continue
 		}
-		around := inside[0].levels[:slices.Index(inside[0].levels, l)+1]
+		around := inside[0].dimensions[:slices.Index(inside[0].dimensions, l)+1]
 		element, points := ir.Expr(ir.Int(0)), int64(1)
 		for d, outer := range around {
 			within := placeInTile(ir.Convert(outer.iteration, opgraph.I32), sizes[d])
 			element, points = ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, element, ir.Int(int(sizes[d]))), within), min(points*sizes[d], largest+1)
 		}
 		for _, v := range privateTo(l.counted, m.needed) {
-			touches := func(p *piece) bool {
+			touches := func(p *statement) bool {
 				return slices.ContainsFunc(p.accesses, func(a access) bool { return a.variable == v })
 			}
-			if points > largest || expanded[v] || m.needed[v] || !slices.ContainsFunc(inside, touches) || slices.ContainsFunc(m.pieces, func(p *piece) bool { return touches(p) && !slices.Contains(inside, p) }) {
+			if points > largest || expanded[v] || m.needed[v] || !slices.ContainsFunc(inside, touches) || slices.ContainsFunc(m.statements, func(p *statement) bool { return touches(p) && !slices.Contains(inside, p) }) {
 				continue
 			}
 			expanded[v] = true
@@ -94,9 +94,9 @@ func placeInTile(iteration ir.Expr, size int64) ir.Expr {
 	return ir.Apply(opgraph.Sub, iteration, ir.Apply(opgraph.Mul, analysis.Floor(iteration, size), ir.Int(int(size))))
 }
 
-// spill makes a piece take v from an element of an array, and leave it there.
-func (m *model) spill(p *piece, v *ir.Var, slot ir.Access, around []*level) {
-	at := p.levels[0].At
+// spill makes a statement take v from an element of an array, and leave it there.
+func (m *model) spill(p *statement, v *ir.Var, slot ir.Access, around []*dimension) {
+	at := p.dimensions[0].At
 	exposed, defined := analysis.Inflow(p.body)
 	assigns := slices.Contains(p.body.Assigned(), v)
 	if exposed[v] || assigns && !defined[v] {
@@ -114,40 +114,40 @@ func (m *model) spill(p *piece, v *ir.Var, slot ir.Access, around []*level) {
 	}
 }
 
-// interchange puts loops in the order of their counters' names. Below the first loop that moves, each piece gets loops of its own.
+// interchange puts loops in the order of their counters' names. Below the first loop that moves, each statement gets loops of its own.
 func (t *transformer) interchange(s ir.Stmt, names []string) (ir.Block, error) {
 	m, deepest, err := t.band(s, max(len(names), 2))
 	if err != nil {
 		return nil, err
 	}
 	if len(names) == 0 {
-		names = []string{deepest.levels[1].Counter.Name, deepest.levels[0].Counter.Name}
+		names = []string{deepest.dimensions[1].Counter.Name, deepest.dimensions[0].Counter.Name}
 	}
-	sorted := func(p *piece) []*level {
-		return slices.SortedStableFunc(slices.Values(p.levels), func(a, b *level) int {
+	sorted := func(p *statement) []*dimension {
+		return slices.SortedStableFunc(slices.Values(p.dimensions), func(a, b *dimension) int {
 			return slices.Index(names, a.Counter.Name) - slices.Index(names, b.Counter.Name)
 		})
 	}
-	named := slices.IndexFunc(m.pieces, func(p *piece) bool { return slices.Equal(counterNames(sorted(p)), names) })
+	named := slices.IndexFunc(m.statements, func(p *statement) bool { return slices.Equal(counterNames(sorted(p)), names) })
 	if named < 0 {
-		return nil, fmt.Errorf("it takes the counters of the nest, %s, in their new order", list(counterNames(deepest.levels)))
+		return nil, fmt.Errorf("it takes the counters of the nest, %s, in their new order", list(counterNames(deepest.dimensions)))
 	}
 	kept := 0
-	for own := m.pieces[named].levels; kept < len(names) && own[kept].Counter.Name == names[kept]; {
+	for own := m.statements[named].dimensions; kept < len(names) && own[kept].Counter.Name == names[kept]; {
 		kept++
 	}
-	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
-		shared := min(kept, len(p.levels))
-		rows := append(p.written(0)[:2*shared+1], fixed(slices.Index(m.pieces, p)))
-		for _, l := range sorted(&piece{levels: p.levels[shared:]}) {
+	return t.reschedule(m, ir.Block{s}, func(p *statement) []row {
+		shared := min(kept, len(p.dimensions))
+		rows := append(p.written(0)[:2*shared+1], fixed(slices.Index(m.statements, p)))
+		for _, l := range sorted(&statement{dimensions: p.dimensions[shared:]}) {
 			rows = append(rows, l.row())
 		}
 		return rows
 	})
 }
 
-func counterNames(levels []*level) (names []string) {
-	for _, l := range levels {
+func counterNames(dimensions []*dimension) (names []string) {
+	for _, l := range dimensions {
 		names = append(names, l.Counter.Name)
 	}
 	return names
@@ -159,9 +159,9 @@ func (t *transformer) skew(s ir.Stmt, factor int64) (ir.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.reschedule(m, ir.Block{s}, func(p *piece) []row {
+	return t.reschedule(m, ir.Block{s}, func(p *statement) []row {
 		rows := p.written(0)
-		if len(p.levels) == 2 {
+		if len(p.dimensions) == 2 {
 			rows[3].Form = rows[3].Form.Plus(rows[1].Form, factor)
 		}
 		return rows
@@ -187,7 +187,7 @@ func (t *transformer) schedule(s ir.Stmt, functions []Function) (ir.Block, error
 			return nil, err
 		}
 	}
-	return t.reschedule(m, ir.Block{s}, func(*piece) []row { return slices.Concat(rows, p.written(0)) })
+	return t.reschedule(m, ir.Block{s}, func(*statement) []row { return slices.Concat(rows, p.written(0)) })
 }
 
 func soleLoop(b ir.Block) *counted {
@@ -210,20 +210,20 @@ func (t *transformer) fuse(first, second ir.Stmt, shift int64) (ir.Block, error)
 	if err != nil {
 		return nil, err
 	}
-	origin := func(l *level) analysis.Form {
+	origin := func(l *dimension) analysis.Form {
 		if start, ok := m.Affine(analysis.FormOf(l.Start, analysis.Exact)); ok && l.Step == 1 {
 			return start
 		}
 		return analysis.Form{}
 	}
-	fused, err := t.reschedule(m, loops, func(p *piece) []row {
-		own := p.levels[0].row()
+	fused, err := t.reschedule(m, loops, func(p *statement) []row {
+		own := p.dimensions[0].row()
 		if p.places[0] > 0 {
-			own.Form = own.Form.Minus(origin(p.levels[0])).Plus(origin(m.levels[0]), 1).Offset(shift)
+			own.Form = own.Form.Minus(origin(p.dimensions[0])).Plus(origin(m.dimensions[0]), 1).Offset(shift)
 		}
 		return []row{own, fixed(p.places[0])}
 	})
-	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Hint == "" && requireAffine(m.levels) == nil {
+	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Hint == "" && requireAffine(m.dimensions) == nil {
 		err = fault.WithHint("fuse pairs the loops' first iterations, whatever their counters; with fuse(N) the second loop runs N iterations behind")
 	}
 	return fused, err
@@ -236,10 +236,10 @@ func (t *transformer) distribute(s ir.Stmt) (ir.Block, error) {
 		return nil, err
 	}
 	obstacle := errors.New("the loop has only one statement")
-	joined := make([]bool, len(m.pieces)) // to the one before
-	for later := range m.pieces {
+	joined := make([]bool, len(m.statements)) // to the one before
+	for later := range m.statements {
 		for earlier := 0; earlier < later && slices.Contains(joined[earlier+1:later+1], false); earlier++ {
-			if err := m.broken(m.pieces[later], m.pieces[earlier], []row{fixed(1)}, []row{fixed(0)}); err != nil {
+			if err := m.broken(m.statements[later], m.statements[earlier], []row{fixed(1)}, []row{fixed(0)}); err != nil {
 				obstacle = err
 				copy(joined[earlier+1:], slices.Repeat([]bool{true}, later-earlier))
 			}

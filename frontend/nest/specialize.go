@@ -1,3 +1,5 @@
+// This file specializes a loop for given values of its variables.
+
 package nest
 
 import (

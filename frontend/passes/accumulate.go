@@ -261,7 +261,8 @@ func (t *tails) affine() deferral {
 		if !ok {
 			continue
 		}
-		if lines[s.call] = l; !ir.Equal(l.scale, g.one) {
+		lines[s.call] = l
+		if !ir.Equal(l.scale, g.one) {
 			whole.scale = scale
 		}
 		if !ir.Equal(l.offset, g.zero) {

@@ -56,7 +56,8 @@ func enter(f *ir.Func, call *ir.Call, live *analysis.Liveness) ir.Block {
 	vars := slices.DeleteFunc(f.Vars(), func(v *ir.Var) bool { return !live.OnEntry()[v] })
 	values := make([]ir.Expr, len(vars))
 	for i, v := range vars {
-		if values[i] = arguments[v]; values[i] == nil {
+		values[i] = arguments[v]
+		if values[i] == nil {
 			values[i] = ir.Number(v.Scalar, 0)
 		}
 	}

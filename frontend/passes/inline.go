@@ -1,3 +1,5 @@
+// This file replaces calls with the bodies of their functions, unless those are recursive.
+
 package passes
 
 import (
@@ -55,7 +57,8 @@ func inlineCalls(p *ir.Program, f *ir.Func, wanted map[string]*ir.Func) (err err
 			return ir.Block{s}
 		}
 		callee := wanted[call.Callee]
-		if size += callee.Body.Count(); size > maxStatements {
+		size += callee.Body.Count()
+		if size > maxStatements {
 			err = diag.Errorf(call.Pos, "with its calls inlined, %s has more than %d statements", f.Name, maxStatements).WithHint("choose a smaller kernel with %s", diag.Func)
 			return ir.Block{s}
 		}

@@ -1,3 +1,5 @@
+// This file turns local arrays whose subscripts are all constant into variables.
+
 package passes
 
 import (

@@ -1,3 +1,5 @@
+// This file propagates constants and copies, and removes dead code and needless jumps, until no statement goes.
+
 package passes
 
 import (
@@ -51,7 +53,8 @@ func tidy(b ir.Block) ir.Block {
 		for _, inner := range ir.Blocks(s) {
 			*inner = tidy(*inner)
 		}
-		if result = append(result, tidyStatement(s)...); alwaysJumps(result) {
+		result = append(result, tidyStatement(s)...)
+		if alwaysJumps(result) {
 			break
 		}
 	}

@@ -1,3 +1,5 @@
+// This file copies a function for the constant arguments that it is called with.
+
 package passes
 
 import (
@@ -57,7 +59,8 @@ func specialCopy(p *ir.Program, f *ir.Func, constants map[*ir.Var]ir.Expr) *ir.F
 	fresh, inExtents := map[*ir.Var]*ir.Var{}, map[*ir.Var]ir.Expr{}
 	for _, v := range f.Vars() {
 		fresh[v] = new(*v)
-		if inExtents[v] = constants[v]; constants[v] == nil {
+		inExtents[v] = constants[v]
+		if constants[v] == nil {
 			inExtents[v] = fresh[v]
 		}
 	}

@@ -124,7 +124,8 @@ func (s *stacker) block(b ir.Block) ir.Block {
 		}
 		earlier := s.upTo(s.points)
 		leave, arrive := s.split(statement)
-		if result = append(result, leave...); len(result) > 0 {
+		result = append(result, leave...)
+		if len(result) > 0 {
 			result = ir.Block{&ir.If{At: s.at, Cond: earlier, Then: result}}
 		}
 		result = append(result, arrive...)
@@ -196,7 +197,8 @@ func (s *stacker) call(call *ir.Call) (leave, arrive ir.Block) {
 			continue
 		}
 		slot := slotFor(v, &s.slots, taken)
-		if taken = append(taken, slot); s.columns[slot] == nil {
+		taken = append(taken, slot)
+		if s.columns[slot] == nil {
 			s.columns[slot] = s.newColumn(slot)
 		}
 		leave = append(leave, &ir.Store{At: call.At, Access: s.onTop(s.columns[slot]), Value: v})
