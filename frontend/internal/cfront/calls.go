@@ -1,3 +1,5 @@
+// This file translates calls. A struct is passed leaf by leaf, and a pointer as an array and an offset.
+
 package cfront
 
 import (
@@ -27,7 +29,7 @@ func arguments(call *cc.PostfixExpression) []cc.ExpressionNode {
 func (t *translator) call(n *cc.PostfixExpression) value {
 	name := calleeName(n)
 	if args := arguments(n); name == ir.OriginFunction && len(args) == 1 {
-		return t.origin(args[0])
+		return t.library().origin(args[0])
 	}
 	if name == compatibleFunction {
 		return scalarValue(areCompatible(n))
@@ -40,11 +42,9 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		owner, declared = callee.in, callee.definition.Declarator
 	} else if fault := t.faultOfAny(name); fault != nil {
 		panic(fault)
-	} else if parts := overflowPattern.FindStringSubmatch(name); parts != nil {
-		return t.checkedArithmetic(n, parts[2], parts[1] != "")
-	} else if isPlainBuiltin(name) {
-		return t.builtin(n, name)
-	} else if result, isLibrary := t.libraryCall(n, strings.TrimPrefix(name, "__builtin_")); isLibrary {
+	} else if plain := strings.TrimPrefix(name, "__builtin_"); isAllocator(plain) {
+		return t.allocate(n, plain)
+	} else if result, isLibrary := t.library().call(n); isLibrary {
 		return result
 	}
 	signature, ok := declared.Type().(*cc.FunctionType)
@@ -63,8 +63,8 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		shapes[i], _ = parameterShape(param, noExtent)
 		values[i] = t.argumentValue(args[i], shapes[i])
 	}
-	if needsExpansion(shapeOf(signature.Result(), noExtent), values) {
-		return t.expand(n, values)
+	if plan := t.expansion(n, shapeOf(signature.Result(), noExtent), values); plan != nil {
+		return t.expand(n, plan, values)
 	}
 	call := &ir.Call{At: t.at(), Callee: name}
 	for i, arg := range args {
@@ -113,10 +113,10 @@ func (t *translator) argument(n cc.ExpressionNode, v value, param *shape.Shape) 
 }
 
 // origin returns the address, in elements, of the array whose first element n points to.
-func (t *translator) origin(n cc.ExpressionNode) value {
-	p := t.value(n).place
-	if len(p.targets) != 1 || p.targets[0].root == nil || t.object(p.targets[0].root).arrays[p.targets[0].fields] == nil {
+func (l library) origin(n cc.ExpressionNode) value {
+	p := l.value(n).place
+	if len(p.targets) != 1 || p.targets[0].root == nil || l.object(p.targets[0].root).arrays[p.targets[0].fields] == nil {
 		fail(n, "%s needs the address of an array's first element", ir.OriginFunction)
 	}
-	return scalarValue(&ir.Origin{Array: t.object(p.targets[0].root).arrays[p.targets[0].fields]})
+	return scalarValue(&ir.Origin{Array: l.object(p.targets[0].root).arrays[p.targets[0].fields]})
 }

@@ -50,7 +50,7 @@ func isUndefinedConstant(e ir.Expr) bool {
 func (u *Unit) scratch() *translator {
 	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}}
 	m.all = []*module{m}
-	return m.newTranslator(&findings{targets: map[cc.Node][]target{}})
+	return m.outsideFunctions()
 }
 
 // constant returns the value of an expression that literals decide, and otherwise nil.
@@ -63,7 +63,7 @@ func (u *Unit) constant(n cc.ExpressionNode) (constant *ir.Const) {
 func (u *Unit) initialValue(declared *cc.InitDeclarator) (o *object, _ error) {
 	err := u.guard(func() {
 		t, d := u.scratch(), declared.Declarator
-		t.inMemory = map[cc.Node]bool{d: true}
+		t.needsAddress[d] = true
 		o = t.newLocal(d, d.Name(), shapeOf(d.Type(), noExtent))
 		if declared.Initializer != nil {
 			t.initializeStatic(o, declared.Initializer, false)

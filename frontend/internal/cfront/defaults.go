@@ -34,7 +34,7 @@ func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, root
 	first := o.followMain()
 	for i, u := range units {
 		for _, f := range modules[i].Funcs {
-			switch params := parameters(u.definition(f.Name).Declarator.Type().(*cc.FunctionType)); {
+			switch params := parameters(signatureOf(u.definition(f.Name))); {
 			case first != nil && u.symbolNamed(f.Name) == o.kernel:
 				first.setDefaults(f, params)
 				warnings = first.setPassed(f, params, namedGlobals(units, modules))

@@ -4,51 +4,15 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
-	"cgramap/opgraph"
+	"cgramap/internal/diag"
 )
-
-// mostExpansions bounds the copies of callees in one function, which can grow exponentially.
-const mostExpansions = 1000
-
-// frame is what names and jumps mean in one function's body.
-type frame struct {
-	isKernel   bool
-	pointers   map[cc.Node]*pointerVar
-	params     map[string]*cc.Declarator
-	result     place
-	breakTo    *ir.Label
-	ahead      map[string]*ir.Label // the labels that a goto here can reach
-	pragmas    []pragma
-	sites      []*cc.PostfixExpression  // the calls that are being expanded, outermost first
-	returnTo   *ir.Label                // set in an expansion
-	references map[*cc.Declarator]place // the pointer variable whose address a parameter holds
-}
-
-func newFrame() frame {
-	return frame{
-		pointers: map[cc.Node]*pointerVar{}, params: map[string]*cc.Declarator{},
-		ahead: map[string]*ir.Label{}, references: map[*cc.Declarator]place{},
-	}
-}
-
-// expandedKey keeps apart what a callee's pointer may point into at each of its calls.
-type expandedKey struct {
-	cc.Node
-	site *cc.PostfixExpression
-}
-
-func (t *translator) newPointer(key cc.Node, name string) *pointerVar {
-	if len(t.sites) > 0 {
-		key = expandedKey{key, t.sites[len(t.sites)-1]}
-	}
-	return &pointerVar{key, ir.NewVar(name+"_offset", opgraph.I32), ir.NewVar(name+"_target", opgraph.I32)}
-}
 
 func isPointerToPointer(s *shape.Shape) bool {
 	return s.Kind == shape.Pointer && s.Inner.Kind == shape.Pointer
@@ -59,7 +23,7 @@ func (t *translator) referenced(n cc.ExpressionNode) (place, bool) {
 	switch n := unwrap(n).(type) {
 	case *cc.PrimaryExpression:
 		if d := declaratorOf(n); d != nil {
-			p, ok := t.references[t.canonical(d)]
+			p, ok := t.references[t.plan.canonical(d)]
 			return p, ok
 		}
 	case *cc.UnaryExpression:
@@ -87,57 +51,52 @@ func (t *translator) argumentValue(n cc.ExpressionNode, param *shape.Shape) valu
 	return v
 }
 
-func needsExpansion(result *shape.Shape, args []value) bool {
-	return result.Kind == shape.Pointer || slices.ContainsFunc(args, func(v value) bool {
-		return v.shape.Kind == shape.Pointer && (v.place.variable != nil || len(v.place.targets) > 1 || slices.Contains(v.place.targets, target{}))
-	})
-}
-
-// expandable returns a callee's definition, or refuses the call if a copy of the body would not mean the same.
-func (t *translator) expandable(n *cc.PostfixExpression) *cc.FunctionDefinition {
-	const construct = "a call that returns a pointer, or passes one that may be null or in several arrays, or passes a pointer's address,"
-	name := calleeName(n)
-	definition := t.definition(name)
-	t.expansions++
-	switch {
-	case definition == nil:
-		refuseWithHint(n, construct+" to another file", "define "+name+" in this file, or use indices")
-	case t.skipped[name] != nil:
-		panic(t.skipped[name].fault)
-	case slices.ContainsFunc(t.sites, func(site *cc.PostfixExpression) bool { return calleeName(site) == name }):
-		refuseWithHint(n, construct+" in a recursion", "use indices, or make one call for each array")
-	case slices.ContainsFunc(descendants[*cc.Declarator](definition.CompoundStatement), func(d *cc.Declarator) bool { return d.IsStatic() && !d.IsConst() }):
-		refuseWithHint(n, construct+" to a function with a static variable", "make the variable a global")
-	case t.expansions > mostExpansions:
-		refuseWithHint(n, construct+" so many times in one function", "use indices")
+// expansion returns the plan of a call that is to be expanded, and nil for an ordinary one. A callee that gets an
+// array of a computed length is expanded where it can be, since only then are its accesses tested against that length.
+func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, args []value) *activation {
+	isNeeded, isUseful := result.Kind == shape.Pointer, false
+	for _, v := range args {
+		if v.shape.Kind == shape.Pointer {
+			isNeeded = isNeeded || v.place.variable != nil || isAmbiguous(v.place.targets)
+			isUseful = isUseful || slices.ContainsFunc(v.place.targets, func(g target) bool { return t.locals[g.root] != nil && t.locals[g.root].used != nil })
+		}
 	}
-	return definition
+	switch plan := t.plan.expanded[n]; {
+	case plan != nil && (isNeeded || isUseful):
+		return plan
+	case !isNeeded:
+		return nil
+	case t.skipped[calleeName(n)] != nil:
+		panic(t.skipped[calleeName(n)].fault)
+	}
+	obstacle, hint := t.plan.obstacle(n)
+	refuseWithHint(n, "a call that returns a pointer, or passes one that may be null or in several arrays, or passes a pointer's address, "+cmp.Or(obstacle, "made in this way"), cmp.Or(hint, "use indices"))
+	return nil
 }
 
 // expand translates a callee's body in place of a call.
-func (t *translator) expand(n *cc.PostfixExpression, args []value) value {
-	definition := t.expandable(n)
-	signature := definition.Declarator.Type().(*cc.FunctionType)
+func (t *translator) expand(n *cc.PostfixExpression, plan *activation, args []value) value {
+	signature := signatureOf(plan.function)
 	for i := range args {
 		args[i] = t.freezeValue(args[i])
 	}
-	caller, pos := t.frame, t.pos
-	defer func() { t.frame, t.pos = caller, pos }()
-	t.frame = newFrame()
-	t.sites, t.returnTo = append(slices.Clip(caller.sites), n), &ir.Label{Name: calleeName(n)}
-	t.declareParameters(definition)
+	defer func(caller frame, pos diag.Pos, isKernel, isExpansion bool) {
+		t.frame, t.pos, t.isKernel, t.isExpansion = caller, pos, isKernel, isExpansion
+	}(t.frame, t.pos, t.isKernel, t.isExpansion)
+	t.enter(plan)
+	t.isKernel, t.isExpansion, t.returnTo = false, true, &ir.Label{Name: calleeName(n)}
 	for i, p := range parameters(signature) {
 		t.bind(arguments(n)[i], p, args[i])
 	}
 	name := calleeName(n) + "_result"
 	if s := shapeOf(signature.Result(), noExtent); s.Kind == shape.Pointer {
 		checkStorable(n, s.Inner)
-		t.result = place{shape: s, variable: t.newPointer(n, name)}
+		t.result = newPointer(plan.result, name, s.Inner)
 	} else {
 		t.result, _ = t.resultPlace(n, name, s)
 	}
 	start := len(t.block)
-	t.compound(definition.CompoundStatement, nil)
+	t.compound(plan.function.CompoundStatement, nil)
 	t.closeScope(start, t.returnTo)
 	if t.result.shape.Kind == shape.Void {
 		return voidValue
@@ -158,7 +117,7 @@ func (t *translator) bind(at cc.Node, p *cc.Parameter, arg value) {
 		return
 	case s.Kind == shape.Pointer:
 		checkStorable(d, s.Inner)
-		t.locals[pointeeKey{d}], t.pointers[d] = newObject(s.Inner), t.newPointer(d, p.Name())
+		t.pointers[d] = newPointer(t.plan.pointer(d), p.Name(), s.Inner)
 	default:
 		t.locals[d] = t.newLocal(d, p.Name(), s)
 	}

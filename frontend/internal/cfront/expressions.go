@@ -1,3 +1,5 @@
+// This file translates expressions, to values and to places.
+
 package cfront
 
 import (
@@ -67,7 +69,7 @@ func (t *translator) condition(n cc.ExpressionNode) ir.Expr {
 	}
 	v := t.value(n)
 	if v.shape.Kind == shape.Pointer {
-		return t.isNotNull(v.place)
+		return v.place.isNotNull()
 	}
 	return ir.Truth(promote(asScalar(n, v)))
 }
@@ -120,7 +122,7 @@ func (t *translator) value(n cc.ExpressionNode) value {
 		return t.choice(n, t.condition(n.LogicalOrExpression), constant(1), t.truthOf(n.LogicalAndExpression))
 	case *cc.CastExpression:
 		if isOffsetOf(n) {
-			return scalarValue(t.offsetOf(n))
+			return scalarValue(t.library().offsetOf(n))
 		}
 		return t.cast(n, t.value(n.CastExpression), shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case *cc.UnaryExpression:
@@ -144,6 +146,11 @@ func (t *translator) truthOf(n cc.ExpressionNode) func() value {
 func (t *translator) load(at cc.Node, p place) value {
 	switch p.shape.Kind {
 	case shape.Scalar:
+		for _, g := range p.targets {
+			if d, isNamed := g.root.(*cc.Declarator); isNamed && t.extentOf != noExtentKind && t.object(d).vars[g.fields] != nil {
+				t.extentVariable(d, d, t.object(d).vars[g.fields])
+			}
+		}
 		return scalarValue(t.read(p))
 	case shape.Array:
 		return pointerTo(p.element(ir.Int(0)))
@@ -161,7 +168,7 @@ func (t *translator) store(at cc.Node, p place, v value) {
 	case shape.Scalar:
 		t.write(p, v.expr)
 	case shape.Pointer:
-		t.setPointer(p.variable, v.place)
+		t.setPointer(at, p.variable, v.place)
 	case shape.Struct:
 		t.copyObject(p, v.place)
 	}
@@ -174,7 +181,7 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 	case to.Kind == shape.Scalar && from == shape.Scalar:
 		return scalarValue(convert(v.expr, to.Elem))
 	case to.Kind == shape.Scalar && to.Elem.Bool && from == shape.Pointer:
-		return scalarValue(convert(t.isNotNull(v.place), to.Elem))
+		return scalarValue(convert(v.place.isNotNull(), to.Elem))
 	case to.Kind == shape.Pointer && from == shape.Scalar && ir.IsInt(v.expr, 0):
 		return pointerTo(wholeOf(nil, to.Inner).flattened())
 	case to.Kind == shape.Pointer && from == shape.Pointer:
@@ -204,7 +211,7 @@ func (t *translator) tryPlace(n cc.ExpressionNode) (place, bool) {
 	switch n := unwrap(n).(type) {
 	case *cc.PrimaryExpression:
 		if d := declaratorOf(n); d != nil {
-			return t.variable(n, t.canonical(d)), true
+			return t.variable(n, t.plan.canonical(d)), true
 		}
 		if n.Case == cc.PrimaryExpressionString {
 			return wholeOf(n, t.object(n).shape), true
@@ -287,11 +294,11 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 		return scalarValue(new(*t.enumerators[enumerator]))
 	}
 	if d := declaratorOf(n); d != nil {
-		if steady := t.steadyValue(t.canonical(d)); steady != nil {
+		if steady := t.steadyValue(t.plan.canonical(d)); steady != nil {
 			return scalarValue(steady)
 		}
 		if t.extentOf != noExtentKind {
-			return scalarValue(t.extentVariable(n, t.canonical(d), t.arguments[t.canonical(d)]))
+			return scalarValue(t.extentVariable(n, t.plan.canonical(d), t.arguments[t.plan.canonical(d)]))
 		}
 	}
 	p, ok := t.tryPlace(n)
@@ -335,11 +342,6 @@ func (t *translator) postfix(n *cc.PostfixExpression) value {
 		return before
 	}
 	return t.load(n, t.place(n))
-}
-
-func (t *translator) freezeValue(v value) value {
-	v.expr, v.place = t.freeze(v.expr), t.freezePlace(v.place)
-	return v
 }
 
 func (t *translator) unary(n *cc.UnaryExpression) value {
@@ -406,9 +408,6 @@ func (t *translator) addressOf(n *cc.UnaryExpression) value {
 	for _, g := range p.targets {
 		if g.root == nil || len(p.subscripts) > 0 || len(t.object(g.root).vars) == 0 {
 			continue
-		}
-		if _, isTemporary := g.root.(*cc.Token); !isTemporary {
-			t.mark(&t.inMemory, g.root)
 		}
 		fail(n, "this value has no address")
 	}

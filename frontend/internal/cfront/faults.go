@@ -117,3 +117,26 @@ func refuseShape(at cc.Node, s *shape.Shape) {
 func refuseWithHint(at cc.Node, construct, hint string) {
 	panic(refusal{at, unsupported(diag.Pos{}, construct).WithHint("%s", hint)})
 }
+
+// guard runs a step of the translation and returns its refusal, if any.
+func (u *Unit) guard(step func()) (err error) {
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case refusal:
+			fault.cause.Pos = u.position(fault.at)
+			err = u.explain(fault.cause)
+		case *diag.Error:
+			err = u.explain(fault)
+		default:
+			panic(fault)
+		}
+	}()
+	step()
+	return nil
+}
+
+// Quote adds to a diagnostic its source line, if the unit has read that file.
+func (u *Unit) Quote(fault *diag.Error) {
+	_ = fault.WithSource(u.texts[fault.Pos.File])
+}

@@ -140,7 +140,7 @@ func (f *follower) enter(at cc.Node, u *Unit, function *cc.FunctionDefinition, a
 	c := caller.callees[site]
 	defer func(pos diag.Pos) { f.call, f.pos = caller, pos }(f.pos)
 	f.call, c.returned, c.jumped, c.isAdrift = c, nil, map[string]state{}, caller.isAdrift
-	for i, p := range parameters(function.Declarator.Type().(*cc.FunctionType)) {
+	for i, p := range parameters(signatureOf(function)) {
 		bound := &contents{cells: map[int64]datum{}}
 		if i < len(args) {
 			f.fill(bound, 0, args[i], p.Type().Decay())
@@ -360,7 +360,7 @@ func (f *follower) jump(n *cc.JumpStatement) {
 	case cc.JumpStatementContinue:
 		f.continued = f.continued.join(f.leave())
 	case cc.JumpStatementReturn:
-		result := f.convert(f.value(n.ExpressionList), f.function.Declarator.Type().(*cc.FunctionType).Result())
+		result := f.convert(f.value(n.ExpressionList), signatureOf(f.function).Result())
 		if f.state == nil {
 			return
 		}

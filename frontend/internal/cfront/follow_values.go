@@ -347,7 +347,7 @@ func (f *follower) external(n *cc.PostfixExpression, name string, args []datum) 
 	}
 	f.callsUnknown = f.callsUnknown || !isInLibrary(calleeName(n))
 	f.pass(n, args)
-	if len(args) > 0 && slices.Contains([]string{"memcpy", "memmove", "memset"}, name) {
+	if len(args) > 0 && isMemoryFunction(name) {
 		return args[0]
 	}
 	if isInLibrary(calleeName(n)) && cc.IsArithmeticType(n.Type()) {

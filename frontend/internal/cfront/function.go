@@ -1,3 +1,5 @@
+// This file translates a function: its parameters, its result, and the state in which its body is translated.
+
 package cfront
 
 import (
@@ -8,56 +10,39 @@ import (
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
-	"cgramap/internal/diag"
 )
 
 // resultName is the name of a function's result in the IR and in data files.
 const resultName = "return"
 
-// findings are facts about a whole function that show only part of the way through it.
-// The function is translated again until a pass adds none.
-type findings struct {
-	targets  map[cc.Node][]target // what each pointer variable may point into
-	moved    map[cc.Node]bool     // pointer parameters that are assigned
-	inMemory map[cc.Node]bool     // variables whose address is taken
-	copied   map[cc.Node]bool     // parameters that are both assigned and part of an extent
-	tags     []target
-	grew     bool
-}
-
-func (f *findings) mark(set *map[cc.Node]bool, n cc.Node) {
-	if *set == nil {
-		*set = map[cc.Node]bool{}
-	}
-	f.grew = f.grew || !(*set)[n]
-	(*set)[n] = true
-}
-
-// translator makes one pass over one function.
+// translator turns one function's syntax into statements, following the plan of its storage.
+// Side effects become statements, and what is left of an expression is pure.
 type translator struct {
 	*module
-	*findings
+	*memory
 	frame
-	f     *ir.Func
-	block ir.Block // the statements made so far in the innermost block
-	pos   diag.Pos
 	scope *cc.Scope // of the innermost block
 
-	locals       map[cc.Node]*object
 	arguments    map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
-	inExtents    map[*ir.Var]*cc.Declarator         // the parameters, and their fields, that lengths read
 	steady       map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
 	steadyValues map[*cc.Declarator]*ir.Const       // of those, or nil
-	allocations  map[cc.Node]allocation
-	names        ir.Names // of arrays
 	extentOf     extentKind
-	unbound      *diag.Error // the first use of a pointer that nothing has assigned so far
-
-	continueTo  *ir.Label // of the innermost loop, which may be a caller's
-	expansions  int
-	callsItself bool
+	continueTo   *ir.Label // of the innermost loop, which may be a caller's
 }
 
+// frame is what names and jumps mean in one activation.
+type frame struct {
+	plan       *activation
+	pointers   map[*cc.Declarator]place
+	references map[*cc.Declarator]place // the pointer variable whose address a parameter holds
+	result     place
+	breakTo    *ir.Label
+	returnTo   *ir.Label            // set in an expansion
+	ahead      map[string]*ir.Label // the labels that a goto here can reach
+	pragmas    []pragma
+}
+
+// extentKind says whose length is being translated, if any's.
 type extentKind uint8
 
 const (
@@ -66,51 +51,59 @@ const (
 	localExtent
 )
 
-func (m *module) newTranslator(known *findings) *translator {
-	return &translator{
-		module: m, findings: known, frame: newFrame(), f: &ir.Func{}, names: ir.Names{},
-		locals:    map[cc.Node]*object{},
-		arguments: map[*cc.Declarator]*ir.Var{}, inExtents: map[*ir.Var]*cc.Declarator{},
-		steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
-		allocations: map[cc.Node]allocation{},
+func (m *module) newTranslator(plan *activation) *translator {
+	t := &translator{
+		module: m, arguments: map[*cc.Declarator]*ir.Var{}, steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
+		memory: &memory{f: &ir.Func{}, names: ir.Names{}, needsAddress: plan.inMemory, locals: map[cc.Node]*object{}, allocations: map[cc.Node]allocation{}},
+	}
+	t.declare = t.newObjectFor
+	t.enter(plan)
+	return t
+}
+
+// outsideFunctions returns a translator for constant expressions and static initialisers.
+func (m *module) outsideFunctions() *translator {
+	return m.newTranslator(newStorage(m.Unit).activate(nil, nil))
+}
+
+// enter starts the frame of an activation.
+func (t *translator) enter(plan *activation) {
+	t.frame = frame{plan: plan, pointers: map[*cc.Declarator]place{}, references: map[*cc.Declarator]place{}, ahead: map[string]*ir.Label{}}
+	if plan.function != nil {
+		t.pragmas = t.pragmasIn(plan.function.CompoundStatement)
+	}
+	for name := range plan.params {
+		t.names.Reserve(name)
 	}
 }
 
-func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel bool) (*ir.Func, error) {
+func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel bool) (f *ir.Func, _ error) {
 	if body := m.skipped[definition.Declarator.Name()]; body != nil {
 		return nil, body.fault
 	}
-	known := &findings{targets: map[cc.Node][]target{}}
-	for {
-		known.grew = false
-		t := m.newTranslator(known)
+	err := m.guard(func() {
+		t := m.newTranslator(m.planStorage(definition))
 		t.isKernel = isKernel
-		err := m.guard(func() { t.function(definition) })
-		switch {
-		case known.grew:
-		case err != nil:
-			return nil, err
-		case t.unbound != nil:
-			return nil, m.explain(t.unbound)
-		default:
-			return t.f, nil
+		t.function(definition)
+		if t.unbound != nil {
+			panic(t.unbound)
 		}
-	}
+		f = t.f
+	})
+	return f, err
 }
 
 func (t *translator) function(definition *cc.FunctionDefinition) {
-	d := definition.Declarator
-	signature, ok := d.Type().(*cc.FunctionType)
-	if !ok || signature.IsVariadic() {
+	d, signature := definition.Declarator, signatureOf(definition)
+	if signature.IsVariadic() {
 		refuse(d, "a function with a variable number of arguments")
 	}
 	t.pos = t.position(d.NameTok())
 	t.f = &ir.Func{Name: d.Name(), Pos: t.pos, Static: isInternal(d)}
-	t.declareParameters(definition)
 	t.callsItself = mentions(definition.CompoundStatement, d.Name())
 	for _, p := range parameters(signature) {
 		if !t.isKernel || !t.isIgnored(p, definition) {
-			t.parameter(p, definition.CompoundStatement)
+			t.parameter(p, definition)
 		}
 	}
 	prologue := t.block
@@ -118,11 +111,6 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 	t.result, t.f.Results = t.resultPlace(d, resultName, shapeOf(signature.Result(), noExtent))
 	t.compound(definition.CompoundStatement, nil)
 	t.f.Body = append(withoutUnusedCopies(prologue, t.block), t.block...)
-	for _, assigned := range t.f.Body.Assigned() {
-		if param := t.inExtents[assigned]; param != nil {
-			t.mark(&t.copied, param)
-		}
-	}
 }
 
 func mentions(root cc.Node, name string) bool {
@@ -162,51 +150,16 @@ func withoutUnusedCopies(prologue, body ir.Block) ir.Block {
 	return kept
 }
 
-// declareParameters starts a frame with the names of its parameters and the pragmas of its body.
-func (t *translator) declareParameters(definition *cc.FunctionDefinition) {
-	d := definition.Declarator
-	t.pragmas = t.pragmasIn(definition.CompoundStatement)
-	for _, p := range parameters(d.Type().(*cc.FunctionType)) {
-		if p.Declarator == nil || p.Name() == "" {
-			refuse(d, "a parameter without a name")
-		}
-		t.params[p.Name()] = p.Declarator
-		t.names.Reserve(p.Name())
-	}
-}
-
-// resultPlace returns variables that hold a function's result.
-func (t *translator) resultPlace(at cc.Node, name string, s *shape.Shape) (place, []*ir.Var) {
-	switch s.Kind {
-	case shape.Pointer:
-		refuseWithHint(at, "a kernel that returns a pointer", "return an index")
-	case shape.Unsupported:
-		refuseShape(at, s)
-	}
-	o := newObject(s)
-	var vars []*ir.Var
-	for _, leaf := range s.Leaves() {
-		if len(leaf.Dims) > 0 {
-			refuseWithHint(at, "returning a struct that holds an array", "pass a pointer to the result")
-		}
-		v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
-		o.vars[leaf.Fields.String()], vars = v, append(vars, v)
-	}
-	key := &cc.Token{}
-	t.locals[key] = o
-	return wholeOf(key, s), vars
-}
-
 func leafName(root string, leaf shape.Leaf) string {
 	return fieldpath.Path{root}.Join(leaf.Fields...).String()
 }
 
-func (t *translator) parameter(p *cc.Parameter, body cc.Node) {
+func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition) {
 	d := p.Declarator
 	s, length := parameterShape(p, t.extent(parameterExtent))
 	incoming := newObject(s)
 	if s.Kind == shape.Pointer {
-		if t.isKernel && length == nil && pointsToOneTable(d, s, body) {
+		if t.isKernel && length == nil && pointsToOneTable(d, s, function.CompoundStatement) {
 			length = ir.Int(1)
 		}
 		incoming.shape = shape.ArrayOf(s.Inner, length)
@@ -226,16 +179,25 @@ func (t *translator) parameter(p *cc.Parameter, body cc.Node) {
 	if s.Kind == shape.Scalar {
 		t.arguments[d] = incoming.vars[""]
 	}
+	isInLength := mentions(function.Declarator, d.Name()) || function.DeclarationList != nil && mentions(function.DeclarationList, d.Name())
 	switch {
 	case s.Kind == shape.Pointer:
 		t.pointerParameter(d, s, incoming)
-	case hasArrays || t.inMemory[d] || t.copied[d]:
-		key := &cc.Token{}
-		t.locals[key] = incoming
+	case hasArrays || t.plan.inMemory[d] || t.plan.assigned[d] && isInLength: // a length goes on reading the value from the entry
 		t.locals[d] = t.newLocal(d, p.Name(), s)
-		t.copyObject(wholeOf(d, s), wholeOf(key, s))
+		t.copyObject(wholeOf(d, s), t.anonymous(incoming))
 	default:
 		t.locals[d] = incoming
+	}
+}
+
+// pointerParameter declares a pointer that starts at the first element of the incoming arrays.
+func (t *translator) pointerParameter(d *cc.Declarator, s *shape.Shape, incoming *object) {
+	t.locals[d], t.pointers[d] = incoming, newPointer(t.plan.pointer(d), d.Name(), s.Inner)
+	if pointer := t.pointers[d].variable; pointer.isMoved {
+		t.setPointer(d, pointer, wholeOf(d, s.Inner).flattened())
+	} else {
+		pointer.offset = nil
 	}
 }
 
@@ -254,28 +216,4 @@ func pointsToOneTable(d *cc.Declarator, s *shape.Shape, body cc.Node) bool {
 	return !slices.ContainsFunc(descendants[*cc.PrimaryExpression](body), func(n *cc.PrimaryExpression) bool {
 		return n.Case == cc.PrimaryExpressionIdent && n.Token.SrcStr() == d.Name() && !followed[n]
 	})
-}
-
-func (t *translator) emit(s ir.Stmt) { t.block = append(t.block, s) }
-
-func (t *translator) at() ir.At { return ir.At{Pos: t.pos} }
-
-// collect returns the statements that a step emits, which do not join the current block.
-func (t *translator) collect(step func()) ir.Block {
-	defer func(outer ir.Block, pos diag.Pos) { t.block, t.pos = outer, pos }(t.block, t.pos)
-	t.block = nil
-	step()
-	return t.block
-}
-
-func (t *translator) assign(v *ir.Var, e ir.Expr) { t.emit(&ir.Assign{At: t.at(), Var: v, Value: e}) }
-
-// freeze returns an expression that keeps e's present value, whatever statements follow.
-func (t *translator) freeze(e ir.Expr) ir.Expr {
-	if _, constant := e.(*ir.Const); constant || e == nil {
-		return e
-	}
-	temporary := ir.NewVar("t", e.Type())
-	t.assign(temporary, e)
-	return temporary
 }

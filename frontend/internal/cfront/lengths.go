@@ -1,4 +1,5 @@
-// This file is the lengths of arrays. Memory is laid out before the run, so a local array whose length only the run knows gets a fixed capacity.
+// This file is the lengths of arrays. Memory is laid out before the run, so a local array whose length only the run knows gets a fixed capacity,
+// and each access to it a test against that length.
 
 package cfront
 
@@ -10,35 +11,35 @@ import (
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
 // capacity is the number of elements behind an allocation or a local array of a computed length.
 const capacity = 1 << 16
 
-// isLaidOut reports whether a length that is made of the function's parameters is known before the run.
-func (t *translator) isLaidOut(length ir.Expr) bool {
-	_, constant := length.(*ir.Const)
-	return constant || t.isKernel && !t.callsItself
-}
-
 // declareComputed makes the object of a variable-length array, if a length is not known before the run.
 func (t *translator) declareComputed(d *cc.Declarator) {
 	if _, isArray := d.Type().Undecay().(*cc.ArrayType); !isArray || d.IsTypename() {
 		return
 	}
-	computed := false
+	computed, isCut := false, ir.Expr(ir.Int(0))
 	refusal := t.guard(func() {
 		shapeOf(d.Type(), func(n cc.ExpressionNode) ir.Expr {
 			length := t.extent(localExtent)(n)
 			computed = computed || !t.isLaidOut(length)
+			if length.Type().Bits() > 32 { // the layout takes its low half
+				isCut = ir.Apply(opgraph.Or, isCut, ir.Apply(opgraph.Ult, ir.Number(opgraph.U64, ir.MaxElements), ir.Convert(length, opgraph.U64)))
+			}
 			return length
 		})
 	})
+	defer func(pos diag.Pos) { t.pos = pos }(t.pos)
+	t.pos = t.position(d)
 	if refusal == nil && !computed {
+		t.check(isCut, fmt.Sprintf("the length of %s is negative, or more than the limit of %d elements", d.Name(), ir.MaxElements))
 		return
 	}
-	t.pos = t.position(d)
 	s := shapeOf(d.Type(), func(n cc.ExpressionNode) ir.Expr {
 		if !slices.Contains(descendants[cc.ExpressionNode](d), n) { // a typedef's, whose variables may have changed since
 			return t.extent(localExtent)(n)
@@ -50,13 +51,13 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 		return t.freeze(ir.Convert(length, opgraph.I32))
 	})
 	tooLarge := fmt.Sprintf("the length of %s is negative, or more than the %d elements of an array of a computed length; write it with constants and the kernel's parameters", d.Name(), capacity)
-	var count ir.Expr = ir.Number(opgraph.U64, 1)
+	var count, used ir.Expr = ir.Number(opgraph.U64, 1), ir.Int(1)
 	for array := s; array.Kind == shape.Array && array.Len != nil; array = array.Inner {
-		count = ir.Apply(opgraph.Mul, count, ir.Convert(array.Len, opgraph.U64))
-		t.emit(&ir.If{At: t.at(), Cond: ir.Apply(opgraph.Ult, ir.Number(opgraph.U64, capacity), count), Then: ir.Block{&ir.Trap{At: t.at(), Message: tooLarge}}})
+		count, used = ir.Apply(opgraph.Mul, count, ir.Convert(array.Len, opgraph.U64)), ir.Apply(opgraph.Mul, used, array.Len)
+		t.emit(t.trapIf(ir.Apply(opgraph.Ult, ir.Number(opgraph.U64, capacity), count), tooLarge))
 	}
 	t.locals[d] = t.newLocal(d, d.Name(), shape.ArrayOf(s.Innermost(), ir.Int(capacity)))
-	t.locals[d].shape = s
+	t.locals[d].shape, t.locals[d].used = s, used
 }
 
 // extent returns a function that translates the length of a variable-length array.
@@ -65,7 +66,7 @@ func (t *translator) extent(kind extentKind) func(cc.ExpressionNode) ir.Expr {
 		defer func(outer extentKind) { t.extentOf = outer }(t.extentOf)
 		t.extentOf = kind
 		var length ir.Expr
-		if effects := t.collect(func() { length = ir.Convert(t.integer(n), opgraph.I32) }); len(effects) > 0 || ir.ReadsMemory(length) {
+		if effects := t.collect(func() { length = t.integer(n) }); len(effects) > 0 || ir.ReadsMemory(length) {
 			refuse(n, "an array length with a side effect or a load")
 		}
 		return length
@@ -74,11 +75,102 @@ func (t *translator) extent(kind extentKind) func(cc.ExpressionNode) ir.Expr {
 
 // extentVariable returns v, which a name or a field of d in an array's length means, if it is a parameter that keeps its value.
 func (t *translator) extentVariable(at cc.Node, d *cc.Declarator, v *ir.Var) ir.Expr {
-	changes := t.copied[d] || t.inMemory[d]
+	changes := t.plan.assigned[d] || t.plan.inMemory[d]
 	isParameter := v != nil && (v == t.arguments[d] || slices.ContainsFunc(t.f.Params, func(p ir.Param) bool { return p.Var == v }))
 	if !isParameter || changes && t.extentOf == localExtent {
 		refuseWithHint(at, "an array length that depends on "+d.Name(), "write it with constants and with parameters that the function does not assign")
 	}
-	t.inExtents[v] = d
 	return v
+}
+
+// allocation is a call of malloc or calloc. It becomes a local array once a conversion gives it a type.
+type allocation struct {
+	bytes    ir.Expr
+	zeroed   bool
+	computed bool // only the run knows bytes
+}
+
+func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
+	if count := map[string]int{"malloc": 1, "calloc": 2}[name]; len(arguments(n)) != count {
+		fail(n, "%s takes %d arguments, not %d", name, count, len(arguments(n)))
+	}
+	if t.continueTo != nil {
+		refuseWithHint(n, name+" in a loop", "allocate once, before the loop")
+	}
+	if t.isExpansion {
+		refuseWithHint(n, name+" in a function that may hand the pointer back", "allocate in the caller")
+	}
+	product := func(factor func(cc.ExpressionNode) ir.Expr) ir.Expr {
+		bytes := factor(arguments(n)[0])
+		for _, arg := range arguments(n)[1:] {
+			bytes = ir.Apply(opgraph.Mul, bytes, factor(arg))
+		}
+		return bytes
+	}
+	made := allocation{zeroed: name == "calloc"}
+	refusal := t.guard(func() {
+		made.bytes = product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.extent(localExtent)(arg), opgraph.I32) })
+	})
+	if refusal != nil || !t.isLaidOut(made.bytes) {
+		made.bytes, made.computed = t.freeze(product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.integer(arg), opgraph.U64) })), true
+	}
+	t.allocations[n] = made
+	return pointerTo(wholeOf(n, voidShape).flattened())
+}
+
+// isLaidOut reports whether a length that is made of the function's parameters is known before the run.
+func (m *memory) isLaidOut(length ir.Expr) bool {
+	_, constant := length.(*ir.Const)
+	return constant || m.isKernel && !m.callsItself
+}
+
+// isAllocatedLater reports whether a target is an allocation further on. Nothing points there yet, since none is in a loop.
+func (m *memory) isAllocatedLater(g target) bool {
+	return isAllocation(g) && m.locals[g.root] == nil
+}
+
+// typeAllocation gives its type to what p points to, if that is a new allocation.
+func (m *memory) typeAllocation(p place, to *shape.Shape) place {
+	if p.shape.Kind != shape.Void || len(p.targets) != 1 {
+		return p
+	}
+	root := p.targets[0].root
+	made, isNew := m.allocations[root]
+	if !isNew || to.Size() == nil {
+		return p
+	}
+	count := ir.Apply(opgraph.Div, made.bytes, ir.Convert(to.Size(), made.bytes.Type()))
+	length := count
+	if made.computed {
+		tooLarge := fmt.Sprintf("an allocation of a computed size holds at most %d elements; write the size with constants and the kernel's parameters", capacity)
+		m.emit(m.trapIf(arithmetic(root, ">", count, ir.Int(capacity)), tooLarge))
+		count, length = ir.Convert(count, opgraph.I32), ir.Int(capacity)
+	}
+	m.locals[root] = m.newLocal(root, "heap", shape.ArrayOf(to, length))
+	p.shape = to
+	if made.zeroed {
+		for _, leaf := range to.Leaves() {
+			m.repeat(ir.Apply(opgraph.Mul, count, leaf.Count()), func(i ir.Expr) { m.write(p.leaf(leaf, i), ir.Number(leaf.Elem.Scalar, 0)) })
+		}
+	}
+	if made.computed {
+		m.locals[root].used = m.freeze(count)
+	}
+	return p
+}
+
+// checkBounds tests an access to an array of a computed length, whose capacity may be more.
+func (m *memory) checkBounds(p place) {
+	for i, g := range p.targets {
+		if g.root == nil || m.object(g.root).used == nil {
+			continue
+		}
+		o := m.object(g.root)
+		a := o.arrays[g.fields]
+		isOutside := ir.Apply(opgraph.Ule, ir.Convert(ir.Apply(opgraph.Mul, o.used, a.Stride(0)), opgraph.U32), ir.Convert(p.access(a).Flat(), opgraph.U32))
+		if len(p.targets) > 1 {
+			isOutside = ir.Apply(opgraph.And, p.chosen[i], isOutside)
+		}
+		m.check(isOutside, "out of bounds: this lies outside the computed length of "+a.Name)
+	}
 }

@@ -3,7 +3,6 @@
 package cfront
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,33 +14,65 @@ import (
 	"cgramap/opgraph"
 )
 
-func (t *translator) libraryCall(n *cc.PostfixExpression, name string) (value, bool) {
+// library translates the calls of functions that the C implementation defines.
+type library struct {
+	*Unit
+	*memory
+	operands
+}
+
+// operands translates a call's arguments.
+type operands interface {
+	value(cc.ExpressionNode) value
+	scalar(cc.ExpressionNode) ir.Expr
+	integer(cc.ExpressionNode) ir.Expr
+	effect(cc.ExpressionNode)
+}
+
+func (t *translator) library() library { return library{t.Unit, t.memory, t} }
+
+func isAllocator(name string) bool { return name == "malloc" || name == "calloc" }
+func isMemoryFunction(name string) bool {
+	return name == "memcpy" || name == "memmove" || name == "memset"
+}
+
+// call translates a call, and reports whether the function is the library's.
+func (l library) call(n *cc.PostfixExpression) (value, bool) {
+	name := calleeName(n)
+	if parts := overflowPattern.FindStringSubmatch(name); parts != nil {
+		return l.checkedArithmetic(n, parts[2], parts[1] != ""), true
+	}
+	switch {
+	case isOpcodeBuiltin(name):
+		return l.standard(n, name)
+	case builtinPattern.MatchString(name):
+		return l.builtin(n, name), true
+	}
+	return l.standard(n, strings.TrimPrefix(name, "__builtin_"))
+}
+
+func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 	args := arguments(n)
 	needs := func(count int) {
 		if len(args) != count {
 			fail(n, "%s takes %d arguments, not %d", name, count, len(args))
 		}
 	}
-	if result, ok := t.numericCall(name, args, needs); ok {
+	if result, ok := l.numericCall(name, args, needs); ok {
 		return scalarValue(result), true
 	}
-	switch name {
-	case "memcpy", "memmove", "memset":
+	if isMemoryFunction(name) {
 		needs(3)
-		return t.memoryFunction(name, args), true
-	case "malloc":
-		needs(1)
-		return t.allocate(n, name), true
-	case "calloc":
-		needs(2)
-		return t.allocate(n, name), true
+		return l.memoryFunction(name, args), true
+	}
+	switch name {
 	case "free":
 		needs(1)
-		t.effect(args[0])
+		l.effect(args[0])
 	case "__cgramap_assertion_failed":
-		t.emit(&ir.Trap{At: t.at(), Message: "the assertion failed"})
+		l.emit(&ir.Trap{At: l.at(), Message: "the assertion failed"})
 	case "abort", "exit":
-		t.emit(&ir.Trap{At: t.at(), Message: "the kernel called " + name})
+		l.emit(&ir.Trap{At: l.at(), Message: "the kernel called " + name})
 	default:
 		return voidValue, false
 	}
@@ -49,12 +80,12 @@ func (t *translator) libraryCall(n *cc.PostfixExpression, name string) (value, b
 }
 
 // elements returns the first of the scalars or structs that a pointer argument points to.
-func (t *translator) elements(n cc.ExpressionNode) place {
-	v := t.value(withoutByteCast(n))
+func (l library) elements(n cc.ExpressionNode) place {
+	v := l.value(withoutByteCast(n))
 	if v.shape.Kind != shape.Pointer || len(v.place.shape.Leaves()) == 0 {
 		fail(n, "a pointer to an object is needed here, not %s", describe(v.shape))
 	}
-	return t.freezePlace(t.retype(n, v.place, v.place.shape.Innermost()))
+	return l.freezePlace(l.retype(n, v.place, v.place.shape.Innermost()))
 }
 
 // withoutByteCast drops a conversion of a pointer to char *, which older code puts on the arguments of memcpy and the like.
@@ -68,18 +99,18 @@ func withoutByteCast(n cc.ExpressionNode) cc.ExpressionNode {
 }
 
 // memoryFunction translates memcpy, memmove or memset to a loop over whole elements.
-func (t *translator) memoryFunction(name string, args []cc.ExpressionNode) value {
-	to := t.elements(args[0])
-	count := t.elementCount(args[2], to.shape.Bytes, name)
+func (l library) memoryFunction(name string, args []cc.ExpressionNode) value {
+	to := l.elements(args[0])
+	count := l.elementCount(args[2], to.shape.Bytes, name)
 	if name != "memset" {
-		if from := t.retype(args[1], t.elements(args[1]), to.shape); name == "memmove" {
-			t.moveElements(args[0], to, from, count)
+		if from := l.retype(args[1], l.elements(args[1]), to.shape); name == "memmove" {
+			l.moveElements(args[0], to, from, count)
 		} else {
-			t.copyElements(to, from, count)
+			l.copyElements(to, from, count)
 		}
 		return value{shape: shape.PointerTo(voidShape), place: to}
 	}
-	fill, count := t.freeze(ir.Convert(t.integer(args[1]), opgraph.U8)), t.freeze(count)
+	fill, count := l.freeze(ir.Convert(l.integer(args[1]), opgraph.U8)), l.freeze(count)
 	for _, leaf := range to.shape.Leaves() {
 		scalar := leaf.Elem.Scalar
 		bits := opgraph.IntType(scalar.Bits(), false)
@@ -89,14 +120,14 @@ func (t *translator) memoryFunction(name string, args []cc.ExpressionNode) value
 		} else if scalar.IsFloat() {
 			refuse(args[1], "memset of floating-point elements with a byte that is not a constant")
 		}
-		t.repeat(ir.Apply(opgraph.Mul, count, leaf.Count()), func(i ir.Expr) { t.write(to.leaf(leaf, i), ir.Convert(word, scalar)) })
+		l.repeat(ir.Apply(opgraph.Mul, count, leaf.Count()), func(i ir.Expr) { l.write(to.leaf(leaf, i), ir.Convert(word, scalar)) })
 	}
 	return value{shape: shape.PointerTo(voidShape), place: to}
 }
 
 // elementCount divides a number of bytes by the size of an element. A remainder is an error, now or in the run.
-func (t *translator) elementCount(n cc.ExpressionNode, size int64, function string) ir.Expr {
-	bytes := ir.Convert(t.integer(n), opgraph.U64)
+func (l library) elementCount(n cc.ExpressionNode, size int64, function string) ir.Expr {
+	bytes := ir.Convert(l.integer(n), opgraph.U64)
 	if product, ok := bytes.(*ir.Op); ok && product.Code == opgraph.Mul {
 		for i, factor := range product.Args {
 			if multiple, constant := ir.IntValue(factor); constant && multiple%size == 0 {
@@ -105,12 +136,12 @@ func (t *translator) elementCount(n cc.ExpressionNode, size int64, function stri
 		}
 	}
 	problem := function + " of part of an element"
-	bytes = t.freeze(bytes)
+	bytes = l.freeze(bytes)
 	remainder := ir.Apply(opgraph.Rem, bytes, ir.Number(opgraph.U64, size))
 	if left, constant := ir.IntValue(remainder); constant && left != 0 {
 		refuse(n, problem)
 	} else if !constant && size > 1 {
-		t.emit(&ir.If{At: t.at(), Cond: remainder, Then: ir.Block{&ir.Trap{At: t.at(), Message: problem + " is not supported"}}})
+		l.emit(l.trapIf(remainder, problem+" is not supported"))
 	}
 	return ir.Convert(ir.Apply(opgraph.Div, bytes, ir.Number(opgraph.U64, size)), opgraph.I32)
 }
@@ -157,94 +188,4 @@ func hasEffect(n cc.ExpressionNode) bool {
 		}
 		return false
 	})
-}
-
-// allocation is a call of malloc or calloc. It becomes a local array once a conversion gives it a type.
-type allocation struct {
-	bytes    ir.Expr
-	zeroed   bool
-	computed bool // only the run knows bytes
-}
-
-func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
-	if t.continueTo != nil {
-		refuseWithHint(n, name+" in a loop", "allocate once, before the loop")
-	}
-	if t.returnTo != nil {
-		refuseWithHint(n, name+" in a function that may hand the pointer back", "allocate in the caller")
-	}
-	product := func(factor func(cc.ExpressionNode) ir.Expr) ir.Expr {
-		bytes := factor(arguments(n)[0])
-		for _, arg := range arguments(n)[1:] {
-			bytes = ir.Apply(opgraph.Mul, bytes, factor(arg))
-		}
-		return bytes
-	}
-	made := allocation{zeroed: name == "calloc"}
-	refusal := t.guard(func() { made.bytes = product(t.extent(localExtent)) })
-	if refusal != nil || !t.isLaidOut(made.bytes) {
-		made.bytes, made.computed = t.freeze(product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.integer(arg), opgraph.U64) })), true
-	}
-	t.allocations[n] = made
-	return pointerTo(wholeOf(n, voidShape).flattened())
-}
-
-// isAllocatedLater reports whether a target is an allocation further on. Nothing points there yet, since none is in a loop.
-func (t *translator) isAllocatedLater(g target) bool {
-	call, ok := g.root.(*cc.PostfixExpression)
-	return ok && call.Case == cc.PostfixExpressionCall && t.locals[call] == nil
-}
-
-// typeAllocation gives its type to what p points to, if that is a new allocation.
-func (t *translator) typeAllocation(p place, to *shape.Shape) place {
-	if p.shape.Kind != shape.Void || len(p.targets) != 1 {
-		return p
-	}
-	root := p.targets[0].root
-	made, isNew := t.allocations[root]
-	if !isNew || to.Size() == nil {
-		return p
-	}
-	count := ir.Apply(opgraph.Div, made.bytes, ir.Convert(to.Size(), made.bytes.Type()))
-	length := count
-	if made.computed {
-		tooLarge := &ir.Trap{At: t.at(), Message: fmt.Sprintf("an allocation of a computed size holds at most %d elements; write the size with constants and the kernel's parameters", capacity)}
-		t.emit(&ir.If{At: t.at(), Cond: t.binary(root, ">", scalarValue(count), scalarValue(ir.Int(capacity))).expr, Then: ir.Block{tooLarge}})
-		count, length = ir.Convert(count, opgraph.I32), ir.Int(capacity)
-	}
-	t.locals[root] = t.newLocal(root, "heap", shape.ArrayOf(to, length))
-	p.shape = to
-	if made.zeroed {
-		for _, leaf := range to.Leaves() {
-			t.repeat(ir.Apply(opgraph.Mul, count, leaf.Count()), func(i ir.Expr) { t.write(p.leaf(leaf, i), ir.Number(leaf.Elem.Scalar, 0)) })
-		}
-	}
-	return p
-}
-
-// moveElements copies count objects to a place that may overlap them: backwards if it lies after them.
-func (t *translator) moveElements(at cc.Node, to, from place, count ir.Expr) {
-	to, from, count = t.freezePlace(to), t.freezePlace(from), t.freeze(count)
-	source, destination, _ := t.addresses(at, from, to)
-	move := &ir.If{At: t.at(), Cond: ir.Apply(opgraph.Slt, source, destination)}
-	move.Then = t.collect(func() {
-		sources := from.shape.Leaves()
-		for i, leaf := range to.shape.Leaves() {
-			elements := ir.Apply(opgraph.Mul, count, leaf.Count())
-			t.repeat(elements, func(done ir.Expr) {
-				index := ir.Apply(opgraph.Sub, ir.Apply(opgraph.Sub, elements, ir.Int(1)), done)
-				t.write(to.leaf(leaf, index), ir.Convert(t.read(from.leaf(sources[i], index)), leaf.Elem.Scalar))
-			})
-		}
-	})
-	forwards := t.collect(func() { t.copyElements(to, from, count) })
-	if !t.isKernel || slices.ContainsFunc(to.targets, func(g target) bool { return slices.Contains(from.targets, g) }) {
-		move.Else = forwards
-		t.emit(move)
-		return
-	}
-	// Only the kernel's caller can make these overlap, so its fast version needs no loop that runs backwards.
-	done := &ir.Label{Name: "moved"}
-	move.Then = append(move.Then, &ir.Break{At: t.at(), Label: done})
-	t.emit(&ir.Scope{At: t.at(), Label: done, Body: append(ir.Block{&ir.Guard{At: t.at(), Body: ir.Block{move}}}, forwards...)})
 }

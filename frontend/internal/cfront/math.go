@@ -129,10 +129,10 @@ var mathFunctions = map[string]mathFunction{
 const genericPrefix = "__cgramap_generic_"
 
 // numericCall translates a call if name is a function of numbers. needs refuses any other count of arguments.
-func (t *translator) numericCall(name string, args []cc.ExpressionNode, needs func(count int)) (ir.Expr, bool) {
+func (l library) numericCall(name string, args []cc.ExpressionNode, needs func(count int)) (ir.Expr, bool) {
 	if scalar, isNaN := map[string]opgraph.Type{"nan": opgraph.F64, "nanf": opgraph.F32}[name]; isNaN {
 		needs(1)
-		t.effect(args[0]) // which gives the payload, and ours have none
+		l.effect(args[0]) // which gives the payload, and ours have none
 		return &ir.Const{Scalar: scalar, Word: scalar.FromFloat(math.NaN())}, true
 	}
 	name, isGeneric := strings.CutPrefix(name, genericPrefix)
@@ -143,8 +143,8 @@ func (t *translator) numericCall(name string, args []cc.ExpressionNode, needs fu
 	needs(function.arity)
 	operands, allFloat := make([]ir.Expr, len(args)), true
 	for i, arg := range args {
-		operand := t.scalar(arg)
-		operands[i], allFloat = t.freezeUnderCast(convert(operand, ir.Elem{Scalar: scalar})), allFloat && operand.Type() == opgraph.F32
+		operand := l.scalar(arg)
+		operands[i], allFloat = l.freezeUnderCast(convert(operand, ir.Elem{Scalar: scalar})), allFloat && operand.Type() == opgraph.F32
 	}
 	if isGeneric && allFloat {
 		operands = narrowed(operands...)

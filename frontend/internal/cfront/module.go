@@ -1,13 +1,8 @@
-// Package cfront translates C to the IR. It is the only package that sees the types of modernc.org/cc.
-//
-// cc parses, resolves names and lays out types. The types of expressions are worked out here, along with
-// their code: side effects become statements, and what is left is a pure expression. Only the functions
-// that the kernel reaches are translated. Inside the translation, a refusal travels as a panic
-// of type refusal or *diag.Error, which Translate recovers.
+// This file finds the functions that the kernel reaches, across units, and has each translated.
+
 package cfront
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -137,55 +132,4 @@ func (m *module) faultOfAny(name string) *diag.Error {
 		}
 	}
 	return nil
-}
-
-// Define adds to a unit's module its definitions of the globals that other modules use,
-// since their initial values and extents may be there alone.
-func Define(u *Unit, program *ir.Program, names []string) error {
-	m := &module{Unit: u, program: program, objects: map[string]*object{}}
-	for _, name := range names {
-		if s := u.droppedGlobal(name); s != nil && !slices.Contains(s.names, "static") && !slices.Contains(s.names, "extern") {
-			return s.fault
-		}
-		declared := u.globals[name]
-		if declared == nil || declared.Declarator.IsStatic() || slices.ContainsFunc(program.Globals, hasRoot(name)) {
-			continue
-		}
-		if err := m.guard(func() { m.newTranslator(&findings{}).global(name) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// DefineAll adds to a unit's module every global that it defines for others, except those of unsupported types.
-func DefineAll(u *Unit, program *ir.Program) {
-	for _, name := range slices.Sorted(maps.Keys(u.globals)) {
-		if d := u.globals[name].Declarator; !d.IsExtern() && !d.IsTypename() && d.Type().Kind() != cc.Function && !strings.HasPrefix(name, "__") {
-			_ = Define(u, program, []string{name}) // a module that uses an unsupported global reports it
-		}
-	}
-}
-
-// guard runs a step of the translation and returns its refusal, if any.
-func (u *Unit) guard(step func()) (err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case refusal:
-			fault.cause.Pos = u.position(fault.at)
-			err = u.explain(fault.cause)
-		case *diag.Error:
-			err = u.explain(fault)
-		default:
-			panic(fault)
-		}
-	}()
-	step()
-	return nil
-}
-
-// Quote adds to a diagnostic its source line, if the unit has read that file.
-func (u *Unit) Quote(fault *diag.Error) {
-	_ = fault.WithSource(u.texts[fault.Pos.File])
 }

@@ -38,14 +38,6 @@ func toFloat(e ir.Expr) ir.Expr {
 	return ir.Convert(e, opgraph.F32)
 }
 
-// freezeUnderCast is freeze for a value that narrowed must still be able to read.
-func (t *translator) freezeUnderCast(e ir.Expr) ir.Expr {
-	if narrow := narrowed(e); narrow != nil {
-		return ir.Convert(t.freeze(narrow[0]), e.Type())
-	}
-	return t.freeze(e)
-}
-
 // call works in float if the operands are floats and the function never rounds.
 func (f mathFunction) call(operands []ir.Expr) ir.Expr {
 	narrow := narrowed(operands...)

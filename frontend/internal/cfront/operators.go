@@ -1,3 +1,5 @@
+// This file translates operators, on numbers and on pointers.
+
 package cfront
 
 import (
@@ -87,9 +89,9 @@ func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right 
 	}
 	switch {
 	case code == opgraph.Ne && isNull(right) && left.shape.Kind == shape.Pointer:
-		return scalarValue(t.isNotNull(left.place))
+		return scalarValue(left.place.isNotNull())
 	case code == opgraph.Eq && isNull(right) && left.shape.Kind == shape.Pointer:
-		return scalarValue(ir.Not(t.isNotNull(left.place)))
+		return scalarValue(ir.Not(left.place.isNotNull()))
 	case (code == opgraph.Add || code == opgraph.Sub) && right.shape.Kind == shape.Scalar:
 		return pointerTo(dereference(at, left).flattened().advanced(code, asInteger(at, right)))
 	case left.shape.Kind != right.shape.Kind || code != opgraph.Sub && !code.IsComparison():
@@ -192,4 +194,17 @@ func (t *translator) eitherPlace(at cc.Node, cond ir.Expr, arms [2]value) value 
 		either.chosen = slices.Concat(a.chosen, b.chosen)
 	}
 	return value{shape: common, place: either}
+}
+
+// positions is addresses for a comparison that the source makes. It refuses one that only makes sense if two of the kernel's parameters overlap.
+func (t *translator) positions(at cc.Node, a, b place, ordered bool) (x, y, unit ir.Expr) {
+	related := len(a.targets) == 0 || len(b.targets) == 0 || slices.ContainsFunc(a.targets, func(g target) bool { return slices.Contains(b.targets, g) })
+	const hint = "pass a length in place of the second pointer"
+	if ordered && !related && t.isKernel {
+		refuseWithHint(at, "ordering or subtracting pointers into different arrays", hint)
+	}
+	if !related && t.isKernel && t.continueTo != nil && len(a.targets)+len(b.targets) == 2 && !ir.Equal(a.offset(), b.offset()) {
+		refuseWithHint(at, "walking a pointer until it meets one into a different array", hint)
+	}
+	return t.addresses(at, a, b)
 }

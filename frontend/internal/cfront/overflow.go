@@ -19,13 +19,13 @@ var (
 )
 
 // checkedArithmetic stores the wrapped result, and returns whether it overflowed. If isTyped, the operands are first converted to the result's type.
-func (t *translator) checkedArithmetic(n *cc.PostfixExpression, operation string, isTyped bool) value {
+func (l library) checkedArithmetic(n *cc.PostfixExpression, operation string, isTyped bool) value {
 	args := arguments(n)
 	if len(args) != 3 {
 		fail(n, "%s takes 3 arguments, not %d", calleeName(n), len(args))
 	}
-	a, b := t.freeze(t.integer(args[0])), t.freeze(t.integer(args[1]))
-	result := dereference(args[2], t.value(args[2]))
+	a, b := l.freeze(l.integer(args[0])), l.freeze(l.integer(args[1]))
+	result := dereference(args[2], l.value(args[2]))
 	to, code := result.shape.Elem.Scalar, overflowCodes[operation]
 	if result.shape.Kind != shape.Scalar || to.IsFloat() || result.shape.Elem.Bool {
 		fail(args[2], "a pointer to an integer is needed here, not one to %s", describe(result.shape))
@@ -34,7 +34,7 @@ func (t *translator) checkedArithmetic(n *cc.PostfixExpression, operation string
 		a, b = ir.Convert(a, to), ir.Convert(b, to)
 	}
 	word := opgraph.IntType(max(a.Type().Bits(), b.Type().Bits(), to.Bits()), false)
-	wrapped := t.freeze(ir.Convert(ir.Apply(code, ir.Convert(a, word), ir.Convert(b, word)), to))
+	wrapped := l.freeze(ir.Convert(ir.Apply(code, ir.Convert(a, word), ir.Convert(b, word)), to))
 	var overflows ir.Expr
 	switch isAlike := a.Type() == to && b.Type() == to && to.IsSigned(); {
 	case isAlike && code == opgraph.Add:
@@ -44,8 +44,8 @@ func (t *translator) checkedArithmetic(n *cc.PostfixExpression, operation string
 	default:
 		overflows = exceeds(code, signedMagnitude(a, word), signedMagnitude(b, word), to)
 	}
-	overflows = t.freeze(ir.Convert(overflows, opgraph.U8))
-	t.write(result, wrapped)
+	overflows = l.freeze(ir.Convert(overflows, opgraph.U8))
+	l.write(result, wrapped)
 	return scalarValue(overflows)
 }
 

@@ -1,3 +1,5 @@
+// This file takes a source file through the preprocessor and cc, to a Unit.
+
 package cfront
 
 import (

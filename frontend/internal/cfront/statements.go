@@ -1,3 +1,5 @@
+// This file translates statements. The IR has no goto, so a jump forwards becomes a break out of a scope.
+
 package cfront
 
 import (
@@ -112,16 +114,6 @@ func (t *translator) items(items []*cc.BlockItem, dispatch func(cases []*cc.Labe
 	}
 }
 
-// closeScope wraps the current block, from the first statement at or after start that jumps to label, in a scope.
-func (t *translator) closeScope(start int, label *ir.Label) {
-	first := slices.IndexFunc(t.block[start:], func(s ir.Stmt) bool { return ir.JumpsTo(ir.Block{s}, label) })
-	if first < 0 {
-		return
-	}
-	body := slices.Clone(t.block[start+first:])
-	t.block = append(t.block[:start+first], &ir.Scope{At: ir.At{Pos: body[0].Position()}, Label: label, Body: body})
-}
-
 func (t *translator) selection(n *cc.SelectionStatement) {
 	if n.Case == cc.SelectionStatementSwitch {
 		t.switchStatement(n)
@@ -208,18 +200,6 @@ func (t *translator) loop(n *cc.IterationStatement) {
 		loop.Cond = cond
 	}
 	t.emit(loop)
-}
-
-// runOnce emits do ... while (0), which macros use for grouping, as the plain block that it is.
-func (t *translator) runOnce(loop *ir.Loop) {
-	start := len(t.block)
-	t.block = append(t.block, loop.Body.Rewrite(func(s ir.Stmt) ir.Block {
-		if jump, ok := s.(*ir.Continue); ok && jump.Label == loop.Label {
-			return ir.Block{&ir.Break{At: jump.At, Label: jump.Label}}
-		}
-		return ir.Block{s}
-	})...)
-	t.closeScope(start, loop.Label)
 }
 
 func (t *translator) jump(n *cc.JumpStatement) {

@@ -1,3 +1,5 @@
+// This file translates C's types to shapes, and holds its rules for converting numbers.
+
 package cfront
 
 import (
@@ -36,7 +38,9 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 	case *cc.ArrayType:
 		array := shape.ArrayOf(shapeOf(ct.Elem(), variableExtent), nil)
 		if ct.IsVLA() && ct.SizeExpression() != nil {
-			array.Len = variableExtent(ct.SizeExpression())
+			if length := variableExtent(ct.SizeExpression()); length != nil {
+				array.Len, array.Written = ir.Convert(length, opgraph.I32), length
+			}
 		} else if ct.Len() >= 0 {
 			array.Len = ir.Int(int(min(ct.Len(), ir.MaxElements+1)))
 		}
@@ -108,6 +112,14 @@ func parameterShape(p *cc.Parameter, variableExtent func(cc.ExpressionNode) ir.E
 		return shape.PointerTo(s.Inner), s.Len
 	}
 	return s, nil
+}
+
+func signatureOf(function *cc.FunctionDefinition) *cc.FunctionType {
+	signature, ok := function.Declarator.Type().(*cc.FunctionType)
+	if !ok {
+		refuse(function.Declarator, "a body for what is no function")
+	}
+	return signature
 }
 
 func parameters(ct *cc.FunctionType) []*cc.Parameter {

@@ -2,7 +2,10 @@
 package shape
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
@@ -27,7 +30,8 @@ type Shape struct {
 	Kind        Kind
 	Elem        ir.Elem // of a Scalar
 	Inner       *Shape  // what a Pointer points to or an Array holds
-	Len         ir.Expr // of an Array; nil if unsaid
+	Len         ir.Expr // of an Array, as an i32; nil if unsaid
+	Written     ir.Expr // a variable Len in its own type, which may be wider
 	Fields      []Field
 	Bytes       int64  // sizeof, except for an Array
 	Problem     string // the name of an Unsupported construct
@@ -110,7 +114,7 @@ func (s *Shape) Size() ir.Expr {
 	if s.Len == nil || inner == nil {
 		return nil
 	}
-	return ir.Apply(opgraph.Mul, ir.Convert(s.Len, opgraph.U64), inner)
+	return ir.Apply(opgraph.Mul, ir.Convert(cmp.Or(s.Written, s.Len), opgraph.U64), inner)
 }
 
 // Alike reports whether memory of shape s can be read as other: the
@@ -130,4 +134,28 @@ func (s *Shape) Alike(other *Shape) bool {
 		})
 	}
 	return true
+}
+
+// String writes the type as Go would, with the offset of each field.
+func (s *Shape) String() string {
+	switch s.Kind {
+	case Void:
+		return "void"
+	case Scalar:
+		return s.Elem.String()
+	case Pointer:
+		return "*" + s.Inner.String()
+	case Array:
+		if s.Len == nil {
+			return "[]" + s.Inner.String()
+		}
+		return "[" + ir.Describe(s.Len) + "]" + s.Inner.String()
+	case Struct:
+		fields := make([]string, len(s.Fields))
+		for i, f := range s.Fields {
+			fields[i] = fmt.Sprintf("%s %s @%d", f.Name, f.Shape, f.Offset)
+		}
+		return "struct{" + strings.Join(fields, "; ") + "}"
+	}
+	return "<" + s.Problem + ">"
 }
