@@ -13,29 +13,6 @@ import (
 	"cgramap/opgraph/analysis"
 )
 
-func TestOrderCollisions(t *testing.T) {
-	const counter = "i = add i@1:0 1; j = add i 3;"
-	for listing, added := range map[string]string{
-		counter + "x = load[a] i; s = store[b] j x":           "",
-		counter + "x = load[a] i; s = store[a] i x":           "",
-		counter + "x = load[a] i; s = store[a] j x":           "s -> x@3",
-		counter + "x = load[a] i; s = store[a] j x; s -> x@2": "",
-		counter + "x = load[a] i; s = store[a] j x; s -> x@4": "s -> x@3",
-		counter + "x = load[a] j; s = store[a] i 1":           "x -> s@3",
-		"s = store[a] 0 1; u = store[a] 0 2":                  "s -> u@0; u -> s@1",
-		"s = store[a] 0 1; u = store[a] 0 2 0":                "",
-		"x = load[a] 0; y = load[a] 0":                        "",
-	} {
-		g := graphtest.Build(t, listing)
-		launch := g.SeededLaunch(1, 10)
-		orders, err := analysis.OrderCollisions(g, launch)
-		require.NoError(t, err)
-		require.Len(t, orders, len(graphtest.Statements(added)), listing)
-		graphtest.RequireListing(t, listing+";"+added, g)
-		require.Equal(t, g.SeededLaunch(1, 10), launch, "the launch's memory must not change")
-	}
-}
-
 func TestGeneratedGraphsHaveNoUnorderedCollisions(t *testing.T) {
 	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		added, err := analysis.OrderCollisions(c.Graph, c.Launch)
@@ -74,29 +51,6 @@ func renumbered(g *opgraph.Graph, newID []opgraph.NodeID) *opgraph.Graph {
 		moved.Orders[i] = opgraph.Order{From: newID[o.From], To: newID[o.To], Distance: o.Distance}
 	}
 	return moved
-}
-
-func TestOrderAccesses(t *testing.T) {
-	const counter = "i = add i@1:0 1; j = add i 3; d = add i i; o = add d 1;"
-	for listing, added := range map[string]string{
-		"x = load[a] i; s = store[b] j x":                             "",
-		"x = load[a] i; s = store[a] i x":                             "",
-		"x = load[a] d; s = store[a] o x":                             "",
-		"x = load[a] 0; s = store[a] j x":                             "",
-		"x = load[a] 0; s = store[a] 1 x":                             "",
-		"x = load[a] i; s = store[a] j x":                             "s -> x@3",
-		"x = load[a] 900; s = store[a] j x":                           "s -> x@1",
-		"k = load[b] i; x = load[a] k; s = store[a] k x":              "s -> x@1",
-		"k = load[b] i; x = load[a] k; s = store[a] k x; s -> x@2":    "s -> x@1",
-		"p = add i $m; q = add i $n; x = load[a] p; s = store[a] q x": "s -> x@1",
-		"r = mul $m $n; p = add i r; x = load[a] p; s = store[a] p x": "",
-	} {
-		g := graphtest.Build(t, counter+listing)
-		orders, err := analysis.OrderAccesses(g)
-		require.NoError(t, err)
-		require.Len(t, orders, len(graphtest.Statements(added)), listing)
-		graphtest.RequireListing(t, counter+listing+";"+added, g)
-	}
 }
 
 // A run is the oracle. Addresses stay inside the array, and some are loaded, narrow or scaled by a live-in.

@@ -153,29 +153,18 @@ func BasicForm(g *opgraph.Graph, id opgraph.NodeID) Linear {
 	case opgraph.LiveIn:
 		return Linear{Base: SumOf(n.Value), Bits: bits}
 	case opgraph.Add:
-		if state, step, ok := increment(g, n, id); ok && state.Distance == 1 {
-			base, _ := SumOf(state.Init[0]).Plus(step.Base)
+		if counter, ok := CounterOf(g, id); ok {
+			step := BasicForm(g, counter.Step.Node)
+			base, _ := SumOf(counter.Start).Plus(step.Base)
 			return Linear{base, step.Base, min(bits, step.Bits)}
 		}
 	case opgraph.Phi:
-		first, later := n.Args[opgraph.PhiFirst], n.Args[opgraph.PhiLater]
-		next := &g.Nodes[later.Node]
-		if state, step, ok := increment(g, next, id); ok && state.Distance == 0 && later.Distance == 1 && g.IsImmediate(first) {
-			start := BasicForm(g, first.Node)
+		if first, stride, ok := phiCounter(g, id); ok {
+			start, step, next := BasicForm(g, first.Node), BasicForm(g, stride.Node), &g.Nodes[n.Args[opgraph.PhiLater].Node]
 			return Linear{start.Base, step.Base, min(bits, next.Type.Bits(), start.Bits, step.Bits)}
 		}
 	}
 	return Linear{}
-}
-
-// increment matches an add of an immediate to a value of the node counter.
-func increment(g *opgraph.Graph, n *opgraph.Node, counter opgraph.NodeID) (state opgraph.Operand, step Linear, ok bool) {
-	for i, arg := range n.Args {
-		if n.Op == opgraph.Add && arg.Node == counter && g.IsImmediate(n.Args[1-i]) {
-			return arg, BasicForm(g, n.Args[1-i].Node), true
-		}
-	}
-	return opgraph.Operand{}, Linear{}, false
 }
 
 func (forms LinearForms) derive(n *opgraph.Node) Linear {

@@ -75,7 +75,8 @@ func (r *rewriter) simplifySelect(id opgraph.NodeID) bool {
 	t := n.Type
 	if test.Type.Bits() != bits {
 		// Neither type may change the operands, so the result is the same in the comparison's.
-		if t = test.Type; !analysis.Fits(r.Graph, then, t) || !analysis.Fits(r.Graph, otherwise, t) || !analysis.Fits(r.Graph, then, n.Type) || !analysis.Fits(r.Graph, otherwise, n.Type) {
+		t = test.Type
+		if !analysis.Fits(r.Graph, then, t) || !analysis.Fits(r.Graph, otherwise, t) || !analysis.Fits(r.Graph, then, n.Type) || !analysis.Fits(r.Graph, otherwise, n.Type) {
 			return false
 		}
 	}

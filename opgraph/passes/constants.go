@@ -10,8 +10,6 @@ import (
 	"cgramap/opgraph/analysis"
 )
 
-const allOnes = ^opgraph.Word(0)
-
 func propagateConstants(r *rewriter) {
 	r.settle(func(id opgraph.NodeID) bool {
 		return r.foldCopy(id, anyNode) || r.bypassCopies(id, anyNode) || r.undelayImmediates(id) ||
@@ -122,7 +120,7 @@ func (r *rewriter) applyIdentity(id opgraph.NodeID, c opgraph.Word) bool {
 		return r.becomeConstant(id, c)
 	case n.Op == opgraph.Rem && c == 1:
 		return r.becomeConstant(id, 0)
-	case n.Op == opgraph.And && analysis.FitsUnsigned(r.Graph, x, bits.TrailingZeros64(uint64(^c))):
+	case n.Op == opgraph.And && analysis.RangeOf(r.Graph, x).FitsUnsigned(bits.TrailingZeros64(uint64(^c))):
 		return r.becomeCopy(id, x)
 	case (n.Op == opgraph.Ne && c == 0 || n.Op == opgraph.Eq && c == 1) && analysis.IsBoolean(r.Graph, x):
 		return r.becomeCopy(id, x)

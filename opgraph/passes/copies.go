@@ -88,7 +88,8 @@ func (r *rewriter) foldCopy(id opgraph.NodeID, removable nodeFilter) bool {
 	}
 	arg, bits := n.Args[0], n.BitsRead(0)
 	value, ok := immediateValue(&r.Nodes[arg.Node], bits)
-	if ok = ok && r.Nodes[arg.Node].IsImmediate(); arg.Node == id {
+	ok = ok && r.Nodes[arg.Node].IsImmediate()
+	if arg.Node == id {
 		value, ok = arg.Init[0], true
 	}
 	if !ok || !allAgree(arg.Init, value, bits) {
@@ -163,16 +164,9 @@ func (r *rewriter) absorbCast(id opgraph.NodeID) bool {
 	if n.Op != opgraph.Cast || !narrows || t.Bits() > producer.Type.Bits() || analysis.Fits(r.Graph, n.Args[0], t) {
 		return false
 	}
-	switch producer.Op {
-	case opgraph.Add, opgraph.Sub, opgraph.Mul, opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Select:
-	case opgraph.Shl:
-		if t.ShiftCount(allOnes) != producer.Type.ShiftCount(allOnes) {
-			return false
-		}
-	default:
-		return false
-	}
-	if !r.needsNarrowing(id, t) {
+	// Copies and phis have passes of their own.
+	_, isCopy := copyForm(&producer)
+	if isCopy || producer.Op == opgraph.Phi || !analysis.KeepsLowBits(r.Graph, &producer, t.Bits()) || !r.needsNarrowing(id, t) {
 		return false
 	}
 	r.release(n.Args[0].Node)

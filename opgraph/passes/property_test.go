@@ -1,6 +1,7 @@
 package passes_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,9 @@ func TestSecondRunChangesNothing(t *testing.T) {
 	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		for _, pass := range []string{"propagate-constants", "remove-branches", "remove-phis", "merge-duplicates", "remove-dead", "distribute-constants"} {
 			once := after(t, c.Graph, pass)
-			require.Equal(t, once.DOT(), after(t, once, pass).DOT(), pass)
+			if twice := after(t, once, pass); !reflect.DeepEqual(once.Nodes, twice.Nodes) || !slices.Equal(once.Orders, twice.Orders) {
+				require.Equal(t, once.DOT(), twice.DOT(), pass)
+			}
 		}
 	})
 }

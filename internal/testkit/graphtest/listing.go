@@ -53,6 +53,16 @@ func Build(t require.TestingT, listing string) *opgraph.Graph {
 	return Read(t, nodes.String()+edges.String())
 }
 
+// ReadCase reads a case of a file test: DOT if its name ends in .dot, and else a listing.
+func ReadCase(t require.TestingT, name, text string) *opgraph.Graph {
+	if !strings.HasSuffix(name, ".dot") {
+		return Build(t, text)
+	}
+	g, err := opgraph.ReadDOT(name, text, 1)
+	require.NoError(t, err)
+	return g
+}
+
 // Statements cuts a listing at its semicolons and newlines.
 func Statements(listing string) []string {
 	var all []string
@@ -75,7 +85,11 @@ func List(g *opgraph.Graph) (lines []string) {
 		if n.Op.IsConversion() {
 			line += "." + n.From.String()
 		}
-		if n.Array != "" {
+		if n.Offset.LiveIn != "" {
+			line += "[" + n.Array + "+$" + n.Offset.LiveIn + "]"
+		} else if n.Offset.Word != 0 {
+			line += fmt.Sprintf("[%s%+d]", n.Array, int32(n.Offset.Word))
+		} else if n.Array != "" {
 			line += "[" + n.Array + "]"
 		}
 		for _, arg := range n.Args {

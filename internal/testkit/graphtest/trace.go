@@ -1,6 +1,8 @@
 package graphtest
 
 import (
+	"slices"
+
 	"github.com/stretchr/testify/require"
 
 	"cgramap/opgraph"
@@ -33,10 +35,12 @@ func Run(t require.TestingT, g *opgraph.Graph, l opgraph.Launch) Trace {
 func RequireSameMeaning(t require.TestingT, want, got *opgraph.Graph, l opgraph.Launch) {
 	a, b := Run(t, want, l), Run(t, got, l)
 	for _, n := range got.Nodes {
-		if values, shared := a.Values[n.Name]; shared {
+		if values, shared := a.Values[n.Name]; shared && !slices.Equal(values, b.Values[n.Name]) {
 			require.Equal(t, values, b.Values[n.Name], "the values of node %s", n.Name)
 		}
 	}
 	require.Equal(t, a.Outcome, b.Outcome)
-	require.Equal(t, a.Memory, b.Memory, "memory")
+	if !slices.Equal(a.Memory, b.Memory) { // which is much quicker than reflection
+		require.Equal(t, a.Memory, b.Memory, "memory")
+	}
 }

@@ -7,15 +7,16 @@ import (
 
 	"cgramap/arch"
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 	"cgramap/schedule"
 )
 
 // lacksPredicatePort reports whether a node is an access whose predicate no memory port can take.
 func (r *rewriter) lacksPredicatePort(id opgraph.NodeID) bool {
 	n := r.node(id)
-	_, most := n.Op.Arity()
-	return n.Op.Class() == opgraph.ClassMemory && len(n.Args) == most && !r.steered[id] &&
-		!r.anyUnit(n.Op, func(u *arch.Unit) bool { return len(u.Operands) >= most })
+	_, isPredicated := n.Predicate()
+	return n.Op.Class() == opgraph.ClassMemory && isPredicated && !r.steered[id] &&
+		!r.anyUnit(n.Op, func(u *arch.Unit) bool { return len(u.Operands) >= len(n.Args) })
 }
 
 // removePredicate lets a load run anyway, since it cannot fault. It steers a store
@@ -53,7 +54,8 @@ func (r *rewriter) storeBack(order []opgraph.NodeID) {
 	var arrays []string
 	for _, id := range order {
 		if n := r.node(id); n.Op == opgraph.Store {
-			if stores[n.Array] = append(stores[n.Array], id); r.lacksPredicatePort(id) && !slices.Contains(arrays, n.Array) {
+			stores[n.Array] = append(stores[n.Array], id)
+			if r.lacksPredicatePort(id) && !slices.Contains(arrays, n.Array) {
 				arrays = append(arrays, n.Array)
 			}
 		}
@@ -137,7 +139,7 @@ func addsAddresses(n *opgraph.Node) bool {
 	return n.Op == opgraph.Add && n.Type.Bits() >= opgraph.I32.Bits()
 }
 
-// generator describes an address that is a counter: a node that adds an immediate to its own last value.
+// generator describes an address that is an immediate or a counter, if the ports can make it themselves.
 func (r *rewriter) generator(id opgraph.NodeID) *schedule.Generator {
 	n := r.node(id)
 	if r.AsIs || n.Op.Class() != opgraph.ClassMemory || r.anyUnit(n.Op, func(u *arch.Unit) bool { return !u.Generator }) {
@@ -147,25 +149,21 @@ func (r *rewriter) generator(id opgraph.NodeID) *schedule.Generator {
 	if fixed, isConstant := r.constant(address); isConstant && address.Distance == 0 && fixed.Type.Bits() >= opgraph.I32.Bits() {
 		return &schedule.Generator{Start: fixed.Immediate}
 	}
-	counter := r.node(address.Node)
-	if !addsAddresses(counter) {
+	counter, isCounter := analysis.CounterOf(r.graph, address.Node)
+	if !isCounter || !addsAddresses(r.node(address.Node)) {
 		return nil
 	}
-	for side, last := range counter.Args {
-		stride, isConstant := r.constant(counter.Args[1-side])
-		if !isConstant || counter.Args[1-side].Distance > 0 || stride.Type.Bits() < opgraph.I32.Bits() || last.Node != address.Node || last.Distance != 1 {
-			continue
-		}
-		start := last.Init[0]
-		switch {
-		case address.Distance == 1 && address.Init[0] == start:
-		case address.Distance == 0 && start.LiveIn == "" && stride.LiveIn == "":
-			start.Word += stride.Word
-		default:
-			return nil
-		}
-		r.absorbed[address.Node] = true
-		return &schedule.Generator{Start: start, Stride: stride.Immediate}
+	start := counter.Start
+	stride, _ := r.constant(counter.Step)
+	switch {
+	case stride.Type.Bits() < opgraph.I32.Bits():
+		return nil
+	case address.Distance == 1 && address.Init[0] == start:
+	case address.Distance == 0 && start.LiveIn == "" && stride.LiveIn == "":
+		start.Word += stride.Word
+	default:
+		return nil
 	}
-	return nil
+	r.absorbed[address.Node] = true
+	return &schedule.Generator{Start: start, Stride: stride.Immediate}
 }

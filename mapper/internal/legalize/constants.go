@@ -31,7 +31,8 @@ func (r *rewriter) copySpareConstants(id opgraph.NodeID) {
 func (r *rewriter) copyOf(immediate opgraph.NodeID) opgraph.NodeID {
 	const mostReaders = 3
 	value, _ := r.constant(opgraph.Operand{Node: immediate})
-	if r.copyReaders[value]++; r.copyReaders[value]%mostReaders == 1 {
+	r.copyReaders[value]++
+	if r.copyReaders[value]%mostReaders == 1 {
 		t := r.node(immediate).Type
 		if t.Bits() > r.machine.Bits {
 			t = r.machine.WordType()

@@ -7,21 +7,15 @@ import (
 	"slices"
 
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
-// counter is a node that adds an immediate to its own last value.
-type counter struct {
-	start opgraph.Immediate
-	step  opgraph.Operand
-}
-
-func countersOf(g *opgraph.Graph) map[opgraph.NodeID]counter {
-	counters := map[opgraph.NodeID]counter{}
-	for id, n := range g.Nodes {
-		for side := 0; side < 2 && n.Op == opgraph.Add && n.Type.Bits() == opgraph.I32.Bits(); side++ {
-			if last, step := n.Args[side], n.Args[1-side]; int(last.Node) == id && last.Distance == 1 && step.Distance == 0 && g.Nodes[step.Node].IsImmediate() {
-				counters[last.Node] = counter{last.Init[0], step}
-			}
+// countersOf returns the counters of 32 bits.
+func countersOf(g *opgraph.Graph) map[opgraph.NodeID]analysis.Counter {
+	counters := map[opgraph.NodeID]analysis.Counter{}
+	for id := range opgraph.NodeID(len(g.Nodes)) {
+		if c, ok := analysis.CounterOf(g, id); ok && g.Nodes[id].Type.Bits() == opgraph.I32.Bits() {
+			counters[id] = c
 		}
 	}
 	return counters
@@ -40,7 +34,7 @@ func (r *rewriter) shareOneCounter() {
 		r.line, r.absorbed[id] = r.node(id).Line, isCounter
 		for i, arg := range slices.Clone(r.node(id).Args) {
 			c, readsCounter := counters[arg.Node]
-			if isCounter || !readsCounter || arg.Distance > 1 || arg.Distance == 1 && arg.Init[0] != c.start {
+			if isCounter || !readsCounter || r.node(id).HasFixedDistance(i) || arg.Distance > 1 || arg.Distance == 1 && arg.Init[0] != c.Start {
 				continue
 			}
 			value := r.countFrom(c, r.node(arg.Node).Type, []opgraph.Operand{done, before}[arg.Distance])
@@ -50,12 +44,12 @@ func (r *rewriter) shareOneCounter() {
 }
 
 // countFrom returns start + step * iterations.
-func (r *rewriter) countFrom(c counter, t opgraph.Type, iterations opgraph.Operand) opgraph.Operand {
-	switch step, known := r.literalOf(c.step); {
+func (r *rewriter) countFrom(c analysis.Counter, t opgraph.Type, iterations opgraph.Operand) opgraph.Operand {
+	switch step, known := r.graph.Literal(c.Step); {
 	case known && int32(step) == -1:
-		return r.emit(opgraph.Sub, t, r.immediate(t, c.start), iterations)
+		return r.emit(opgraph.Sub, t, r.immediate(t, c.Start), iterations)
 	case !known || int32(step) != 1:
-		iterations = r.emit(opgraph.Mul, t, iterations, c.step)
+		iterations = r.emit(opgraph.Mul, t, iterations, c.Step)
 	}
-	return r.emit(opgraph.Add, t, iterations, r.immediate(t, c.start))
+	return r.emit(opgraph.Add, t, iterations, r.immediate(t, c.Start))
 }

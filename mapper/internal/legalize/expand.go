@@ -34,9 +34,8 @@ func powerOfTwo(g *opgraph.Graph, n *opgraph.Node) *scaling {
 		if n.Op != opgraph.Mul && (side == 0 || n.Op != opgraph.Div && n.Op != opgraph.Rem) {
 			continue
 		}
-		factor := &g.Nodes[arg.Node]
-		size := int64(n.Type.Wrap(factor.Type.Wrap(factor.Value.Word)))
-		if factor.IsImmediate() && factor.Value.LiveIn == "" && arg.Distance == 0 && size >= 1 && size&(size-1) == 0 && (size > 1 || n.Op != opgraph.Mul) {
+		factor, known := g.Literal(arg)
+		if size := int64(n.Type.Wrap(factor)); known && size >= 1 && size&(size-1) == 0 && (size > 1 || n.Op != opgraph.Mul) {
 			return &scaling{n.Args[1-side], int64(bits.TrailingZeros64(uint64(size)))}
 		}
 	}
@@ -155,29 +154,11 @@ func (r *rewriter) conditionType(condition opgraph.Operand) opgraph.Type {
 
 // zeroOrOne returns a condition as 0 or 1.
 func (r *rewriter) zeroOrOne(condition opgraph.Operand) opgraph.Operand {
-	if r.isZeroOrOne(condition, 4) {
+	if analysis.IsBoolean(r.graph, condition) {
 		return condition
 	}
 	t := r.conditionType(condition)
 	return r.emit(opgraph.Ne, t, condition, r.literal(t, 0))
-}
-
-func (r *rewriter) isZeroOrOne(arg opgraph.Operand, depth int) bool {
-	for _, initial := range arg.Init {
-		if initial.LiveIn != "" || initial.Word > 1 {
-			return false
-		}
-	}
-	switch n := r.node(arg.Node); {
-	case n.Op == opgraph.Const:
-		return n.Value.Word <= 1
-	case n.Op == opgraph.And && depth > 0:
-		return r.isZeroOrOne(n.Args[0], depth-1) || r.isZeroOrOne(n.Args[1], depth-1)
-	case (n.Op == opgraph.Or || n.Op == opgraph.Xor) && depth > 0:
-		return r.isZeroOrOne(n.Args[0], depth-1) && r.isZeroOrOne(n.Args[1], depth-1)
-	default:
-		return n.Op.IsComparison()
-	}
 }
 
 // expandSelect computes else + (then - else) * condition, with a mask where there is no multiplier.
@@ -187,8 +168,8 @@ func (r *rewriter) expandSelect(id opgraph.NodeID, t opgraph.Type, multiplies bo
 	if !multiplies {
 		gate, condition = opgraph.And, r.emit(opgraph.Sub, t, r.literal(t, 0), condition)
 	}
-	then, thenKnown := r.literalOf(args[1])
-	otherwise, otherwiseKnown := r.literalOf(args[2])
+	then, thenKnown := r.graph.Literal(args[1])
+	otherwise, otherwiseKnown := r.graph.Literal(args[2])
 	var difference opgraph.Operand
 	switch {
 	case otherwiseKnown && otherwise == 0:

@@ -91,11 +91,7 @@ func (r *rewriter) become(id opgraph.NodeID, op opgraph.Opcode, t opgraph.Type, 
 }
 
 func (r *rewriter) immediate(t opgraph.Type, value opgraph.Immediate) opgraph.Operand {
-	op := opgraph.Const
-	if value.LiveIn != "" {
-		op = opgraph.LiveIn
-	}
-	operand := r.emit(op, t)
+	operand := r.emit(value.Opcode(), t)
 	r.node(operand.Node).Value = value
 	return operand
 }
@@ -111,12 +107,6 @@ func (r *rewriter) constant(arg opgraph.Operand) (schedule.Constant, bool) {
 		return schedule.Constant{Immediate: opgraph.Immediate{LiveIn: n.Value.LiveIn}, Type: n.Type}, n.IsImmediate()
 	}
 	return schedule.Constant{Immediate: opgraph.Immediate{Word: n.Type.Wrap(n.Value.Word)}}, n.IsImmediate()
-}
-
-// literalOf returns the word that an operand reads in every iteration, if it is known now.
-func (r *rewriter) literalOf(arg opgraph.Operand) (opgraph.Word, bool) {
-	c, isConstant := r.constant(arg)
-	return c.Word, isConstant && c.LiveIn == "" && arg.Distance == 0
 }
 
 // anyUnit reports whether some unit runs op and passes the test.

@@ -1,4 +1,5 @@
-// This file gives 32 bits to the 64-bit integers of which nothing reads more, such as a size_t counter that only makes addresses.
+// This file narrows wide integers: those whose value ranges are small, such as a size_t that counts from 0,
+// and those of which nothing reads the high bits, such as one that only makes addresses.
 
 package legalize
 
@@ -6,77 +7,49 @@ import (
 	"slices"
 
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
-const narrowType = opgraph.I32
-
-func isWideInteger(t opgraph.Type) bool { return !t.IsFloat() && t.Bits() > narrowType.Bits() }
-
-// narrow leaves alone a graph without effects, in which every node is a result.
-func (r *rewriter) narrow(order []opgraph.NodeID) {
+// narrow gives width bits to the integers that need no more. It leaves alone a graph without effects, in which every node is a result.
+func (r *rewriter) narrow(order []opgraph.NodeID, width int) {
 	if slices.ContainsFunc(r.graph.Nodes, func(n opgraph.Node) bool { return n.Op.HasEffect() }) {
-		r.narrowSmallValues(order)
-		r.dropUnreadHalves()
+		r.narrowSmallValues(order, width)
+		r.dropUnreadBits(width)
 	}
 }
 
-// dropUnreadHalves renames the nodes that it changes, since only their low bits stay the same.
-func (r *rewriter) dropUnreadHalves() {
-	nodes := r.graph.Nodes
-	low := make([]bool, len(nodes)) // only its low bits are read, and those need only its operands' low bits
-	for id := range nodes {
-		low[id] = r.keepsLowBitsApart(&nodes[id])
-	}
-	for changed := true; changed; {
-		changed = false
-		for id, n := range slices.Backward(nodes) {
-			for i, arg := range n.Args {
-				if low[arg.Node] && !readsLowBits(&n, i, low[id]) {
-					low[arg.Node], changed = false, true
-				}
-			}
+// narrowSmallValues changes no value, so its nodes keep their names.
+func (r *rewriter) narrowSmallValues(order []opgraph.NodeID, width int) {
+	ranges, narrow := analysis.FindRanges(r.graph, order), opgraph.IntType(width, false)
+	for _, id := range order {
+		n := r.node(id)
+		operandsFit := true
+		for i, arg := range n.Args {
+			operandsFit = operandsFit && (n.Role(i) == opgraph.RoleCondition || ranges.Of(arg).Fits(narrow))
 		}
-	}
-	for id := range nodes {
-		n := &nodes[id]
-		if low[id] {
-			n.Name, n.Type = r.name(n.Name), narrowType
+		if operandsFit && n.Op.IsConversion() && analysis.IsWider(n.From, width) {
+			n.From = narrow
 		}
-		if n.Op == opgraph.Cast && isWideInteger(n.From) && !isWideInteger(n.Type) {
-			n.From = narrowType
+		unsigned, ok := n.Op.Unsigned()
+		if !ok || !analysis.IsWider(n.Type, width) || !ranges[id].Fits(narrow) {
+			continue
+		}
+		if n.Op.IsModular() || operandsFit && (!n.Op.IsShift() || ranges.Of(n.Args[1]).Max < 32) {
+			n.Op, n.Type = unsigned, narrow
 		}
 	}
 }
 
-func (r *rewriter) keepsLowBitsApart(n *opgraph.Node) bool {
-	if !isWideInteger(n.Type) {
-		return false
+// dropUnreadBits renames the nodes that it changes, since only their low bits stay the same.
+func (r *rewriter) dropUnreadBits(width int) {
+	narrow := opgraph.IntType(width, true)
+	for id, isUnread := range analysis.HighBitsUnread(r.graph, width) {
+		n := &r.graph.Nodes[id]
+		if isUnread {
+			n.Name, n.Type = r.name(n.Name), narrow
+		}
+		if n.Op == opgraph.Cast && analysis.IsWider(n.From, width) && !analysis.IsWider(n.Type, width) {
+			n.From = narrow
+		}
 	}
-	switch n.Op {
-	case opgraph.Add, opgraph.Sub, opgraph.Mul, opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Mov, opgraph.Phi, opgraph.Select, opgraph.Cast:
-		return true
-	case opgraph.Shl:
-		count, known := r.literalOf(n.Args[1])
-		return known && count < opgraph.Word(narrowType.Bits())
-	}
-	return false
-}
-
-// readsLowBits reports whether a node, which may be about to become narrow, ignores an operand's high bits.
-func readsLowBits(n *opgraph.Node, operand int, narrow bool) bool {
-	switch {
-	case isCondition(n, operand):
-		return false
-	case narrow || operand == 0 && n.Op.Class() == opgraph.ClassMemory:
-		return true
-	case n.Op.IsConversion() && n.From.Bits() <= narrowType.Bits():
-		return true
-	}
-	return n.Type.Bits() <= narrowType.Bits() && (n.Op == opgraph.Cast || !n.Op.IsConversion())
-}
-
-// isCondition reports whether an operand counts as true if any of its bits is set.
-func isCondition(n *opgraph.Node, operand int) bool {
-	least, _ := n.Op.Arity()
-	return operand >= least || operand == 0 && (n.Op == opgraph.Select || n.Op == opgraph.Exit || n.Op == opgraph.Br)
 }

@@ -38,7 +38,7 @@ var passes = []Pass{
 	})},
 	{Narrow, "narrow-to-word", "on a machine without 64-bit units, give 32 bits to the integers that need no more", inOrder(func(r *rewriter, order []opgraph.NodeID) {
 		if !r.Wraps && !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
-			r.narrow(order)
+			r.narrow(order, opgraph.I32.Bits())
 		}
 	})},
 	{ShareCounter, "share-counter", "where registers are too few, compute all counters from one", func(r *rewriter) error {

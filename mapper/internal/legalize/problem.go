@@ -25,7 +25,7 @@ func (r *rewriter) draftOf(id opgraph.NodeID, function arch.Function, args []opg
 	for i, arg := range args {
 		operand := &d.Operands[i]
 		operand.Source, operand.InitCount = schedule.FromOp, arg.Distance
-		if arg.Distance > 0 {
+		if len(arg.Init) > 0 {
 			operand.Init = arg.Init[0]
 		}
 		if value, isConstant := r.constant(arg); isConstant {

@@ -28,7 +28,7 @@ var bugs = []bug{
 	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "edges[[2]int{i, j}] = 0", ""},
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
 	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
-	{"graph passes", "a sign extension is skipped", "opgraph/analysis/width.go", "return other.bits == 64 || w.signedBits() <= other.bits", "return w.bits <= other.bits"},
+	{"graph passes", "a sign extension is skipped", "opgraph/analysis/ranges.go", "return r.union(rangeOfType(t)) == rangeOfType(t)", "return r.union(rangeOfType(t)) == rangeOfType(t) || r.FitsUnsigned(t.Bits())"},
 	{"graph passes", "counters with different starts are merged", "opgraph/passes/duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
 	{"graph passes", "a signed division becomes a shift", "opgraph/passes/constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
 	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = opgraph.Add", "combine = inner.op"},

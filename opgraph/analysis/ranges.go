@@ -1,0 +1,210 @@
+// Value ranges, by interval arithmetic. One transfer function bounds a node's word from the bounds of its operands.
+// RangeOf applies it a few operations deep, so that a pass may ask while it changes the graph.
+// FindRanges iterates it over the whole graph to a fixpoint, with widening, and also bounds accumulators.
+
+package analysis
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"cgramap/opgraph"
+)
+
+// Range bounds a word, read as an int64. So a u64 from 2⁶³ on counts as negative, and a float as its bits.
+type Range struct{ Min, Max int64 }
+
+var anyWord = Range{math.MinInt64, math.MaxInt64}
+
+func exactly(w opgraph.Word) Range { return Range{int64(w), int64(w)} }
+
+func rangeOfType(t opgraph.Type) Range {
+	switch {
+	case t.Bits() == 64:
+		return anyWord
+	case t.IsSigned():
+		return Range{-1 << (t.Bits() - 1), 1<<(t.Bits()-1) - 1}
+	}
+	return Range{0, 1<<t.Bits() - 1}
+}
+
+// Fits reports whether wrapping to t changes no word of the range.
+func (r Range) Fits(t opgraph.Type) bool { return r.union(rangeOfType(t)) == rangeOfType(t) }
+
+// FitsUnsigned reports whether no word of the range has a bit set above the lowest so many.
+func (r Range) FitsUnsigned(width int) bool { return width >= 64 || r.Min >= 0 && r.Max>>width == 0 }
+
+func (r Range) union(other Range) Range { return Range{min(r.Min, other.Min), max(r.Max, other.Max)} }
+
+func (r Range) wrapped(t opgraph.Type) Range {
+	switch {
+	case r.Min == r.Max:
+		return exactly(t.Wrap(opgraph.Word(r.Min)))
+	case r.Fits(t):
+		return r
+	}
+	return rangeOfType(t)
+}
+
+func (r Range) plus(other Range) Range {
+	sum := Range{r.Min + other.Min, r.Max + other.Max}
+	if (sum.Min < r.Min) != (other.Min < 0) || (sum.Max < r.Max) != (other.Max < 0) {
+		return anyWord
+	}
+	return sum
+}
+
+// filled returns the range of all words that need no more bits than r's do, which bitwise operations cannot leave.
+func (r Range) filled() Range {
+	ones := int64(1)<<bits.Len64(uint64(max(r.Max, ^r.Min))) - 1
+	if r.Min >= 0 {
+		return Range{0, ones}
+	}
+	return Range{^ones, ones}
+}
+
+func (r Range) withInitial(values []opgraph.Immediate) Range {
+	for _, m := range values {
+		r = r.union(rangeOfImmediate(m))
+	}
+	return r
+}
+
+func rangeOfImmediate(m opgraph.Immediate) Range {
+	if m.LiveIn != "" {
+		return anyWord
+	}
+	return exactly(m.Word)
+}
+
+// transfer bounds a node's value. It asks for no operand that it does not need.
+func transfer(n *opgraph.Node, of func(opgraph.Operand) Range) Range {
+	t := n.Type
+	operand := func(index int) Range { return of(n.Args[index]).wrapped(t) }
+	r := anyWord
+	switch op := n.Op; {
+	case op.IsComparison(), op == opgraph.Br, op == opgraph.Exit:
+		return Range{0, 1}
+	case op == opgraph.Const:
+		r = exactly(n.Value.Word)
+	case op == opgraph.Mov:
+		r = operand(0)
+	case op == opgraph.Output: // 0 under a false predicate
+		r = operand(0).union(Range{})
+	case op == opgraph.Cast:
+		r = of(n.Args[0]).wrapped(n.From)
+	case op == opgraph.Select:
+		r = operand(1).union(operand(2))
+	case op == opgraph.Phi, op.IsExtremum():
+		r = operand(0).union(operand(1))
+	case op == opgraph.Add:
+		r = of(n.Args[0]).plus(of(n.Args[1]))
+	case op == opgraph.Or, op == opgraph.Xor:
+		r = operand(0).union(operand(1)).filled()
+	case op == opgraph.And:
+		a, b := operand(0), operand(1)
+		r = a.union(b).filled()
+		for _, mask := range [...]Range{a, b} {
+			if mask.Min >= 0 {
+				r = Range{0, min(r.Max, mask.Max)}
+			}
+		}
+	case op == opgraph.Div, op == opgraph.Rem:
+		if dividend := operand(0); dividend.Min >= 0 && (!t.IsSigned() || operand(1).Min >= 0) {
+			r = Range{0, dividend.Max}
+		}
+	case op == opgraph.Lshr, op == opgraph.Ashr:
+		r = shiftedRight(n, of(n.Args[0]).wrapped(op.ReadsAs(t)), operand(1))
+	}
+	return r.wrapped(t)
+}
+
+func shiftedRight(n *opgraph.Node, value, count Range) Range {
+	var least opgraph.Word
+	if count.Min == count.Max {
+		least = n.Type.ShiftCount(opgraph.Word(count.Min))
+	}
+	switch {
+	case n.Op == opgraph.Ashr || value.Min >= 0:
+		return Range{min(value.Min>>least, 0), max(value.Max>>least, 0)}
+	case least > 0:
+		return Range{0, int64(^opgraph.Word(0) >> least)}
+	}
+	return anyWord
+}
+
+// RangeOf bounds an operand in constant time.
+func RangeOf(g *opgraph.Graph, arg opgraph.Operand) Range {
+	const depth = 4
+	return lookBack(g, arg, depth)
+}
+
+func lookBack(g *opgraph.Graph, arg opgraph.Operand, depth int) Range {
+	return transfer(&g.Nodes[arg.Node], func(arg opgraph.Operand) Range {
+		if depth == 0 {
+			return anyWord
+		}
+		return lookBack(g, arg, depth-1)
+	}).withInitial(arg.Init)
+}
+
+// Fits reports whether wrapping an operand to t never changes it.
+func Fits(g *opgraph.Graph, arg opgraph.Operand, t opgraph.Type) bool { return RangeOf(g, arg).Fits(t) }
+
+// IsBoolean reports whether an operand is always 0 or 1.
+func IsBoolean(g *opgraph.Graph, arg opgraph.Operand) bool { return RangeOf(g, arg).FitsUnsigned(1) }
+
+// Ranges holds a range for each node.
+type Ranges []Range
+
+// Of returns the range of an operand.
+func (rs Ranges) Of(arg opgraph.Operand) Range { return rs[arg.Node].withInitial(arg.Init) }
+
+// mostTrips is the longest launch that FindRanges allows for.
+const mostTrips = math.MaxInt32
+
+// FindRanges takes the nodes in topological order. Its ranges hold in a launch of fewer than 2³¹ trips.
+func FindRanges(g *opgraph.Graph, order []opgraph.NodeID) Ranges {
+	const patience = 8 // rounds, after which a node that still grows, and may close a cycle, gets the range of its type
+	rs := make(Ranges, len(g.Nodes))
+	for round, changed := 0, true; changed; round++ {
+		changed = round == 0
+		for _, id := range order {
+			r, isAccumulator := rs.accumulated(g, id)
+			if !isAccumulator {
+				r = transfer(&g.Nodes[id], rs.Of)
+			}
+			switch grown := r.union(rs[id]); {
+			case round == 0:
+				rs[id] = r
+			case grown == rs[id]:
+			case round < patience || !slices.ContainsFunc(g.Nodes[id].Args, func(arg opgraph.Operand) bool { return arg.Distance > 0 }):
+				rs[id], changed = grown, true
+			default:
+				rs[id], changed = grown.union(rangeOfType(g.Nodes[id].ResultType())), true
+			}
+		}
+	}
+	return rs
+}
+
+// accumulated bounds an accumulator by its start plus from 1 to mostTrips steps.
+func (rs Ranges) accumulated(g *opgraph.Graph, id opgraph.NodeID) (Range, bool) {
+	state, input, ok := accumulatorOf(g, id)
+	t := g.Nodes[id].Type
+	if !ok || g.Nodes[state.Node].Type != t {
+		return Range{}, false
+	}
+	step := rs.Of(input)
+	if step.Min < -math.MaxUint32 || step.Max > math.MaxUint32 {
+		return Range{}, false
+	}
+	var start Range
+	if state.Node == id {
+		start = rangeOfImmediate(state.Init[0]).withInitial(state.Init)
+	} else {
+		start = rs.Of(g.Nodes[state.Node].Args[opgraph.PhiFirst])
+	}
+	return start.plus(step.union(Range{step.Min * mostTrips, step.Max * mostTrips})).wrapped(t), true
+}
