@@ -4,7 +4,6 @@
 package lower
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -175,42 +174,63 @@ func (x *tester) solve(key []byte, twoIterations bool, answerOf func(*question) 
 	return answer
 }
 
+// edges holds the distance of the order edge from one access to another. An access with no edge out has a nil row.
+type edges [][]int32
+
+const noEdge = -1
+
+func (e edges) at(from, to int) int {
+	if e[from] == nil {
+		return noEdge
+	}
+	return int(e[from][to])
+}
+
+func (e edges) set(from, to, distance int) {
+	if e[from] == nil {
+		e[from] = slices.Repeat([]int32{noEdge}, len(e))
+	}
+	e[from][to] = int32(distance)
+}
+
 // orders returns the order edges among accesses, which are in the order of the body.
 func (x *tester) orders(accesses []*access) (orders []order) {
-	edges := map[[2]int]int{}
+	found := make(edges, len(accesses))
 	for i, a := range accesses {
 		for j, b := range accesses {
 			switch {
 			case i == j || a.array != b.array || !a.isStore && !b.isStore:
 			case i < j && !a.path.excludes(b.path) && x.mayCoincide(a.location, b.location):
-				edges[[2]int{i, j}] = 0
+				found.set(i, j, 0)
 			default:
 				if d := x.leastDistance(a, b); d > 0 {
-					edges[[2]int{i, j}] = d
+					found.set(i, j, d)
 				}
 			}
 		}
 	}
-	dropImplied(edges, accesses)
-	for _, edge := range slices.SortedFunc(maps.Keys(edges), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
-		orders = append(orders, order{accesses[edge[0]], accesses[edge[1]], edges[edge]})
+	found.dropImplied(accesses)
+	for from, row := range found {
+		for to, distance := range row {
+			if distance != noEdge {
+				orders = append(orders, order{accesses[from], accesses[to], int(distance)})
+			}
+		}
 	}
 	return orders
 }
 
 // dropImplied removes each edge that two others imply by way of a store. A load
 // will not do, nor a data edge, because a graph pass may remove those.
-func dropImplied(edges map[[2]int]int, accesses []*access) {
+func (e edges) dropImplied(accesses []*access) {
 	// Those that span the most of the body go first, while the shorter ones that imply them are still there.
 	for span := len(accesses) - 1; span > 0; span-- {
 		for from := range accesses {
-			edge := [2]int{from, (from + span) % len(accesses)}
-			direct, exists := edges[edge]
-			for via := 0; exists && via < len(accesses); via++ {
-				first, hasFirst := edges[[2]int{from, via}]
-				second, hasSecond := edges[[2]int{via, edge[1]}]
-				if accesses[via].isStore && hasFirst && hasSecond && first+second <= direct {
-					delete(edges, edge)
+			to := (from + span) % len(accesses)
+			direct := e.at(from, to)
+			for via := 0; direct != noEdge && via < len(accesses); via++ {
+				if first := e.at(from, via); first != noEdge && accesses[via].isStore && e.at(via, to) != noEdge && first+e.at(via, to) <= direct {
+					e.set(from, to, noEdge)
 					break
 				}
 			}

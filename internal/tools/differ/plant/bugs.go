@@ -25,7 +25,7 @@ var bugs = []bug{
 	{"transfers", "a store under a condition counts as certain", footprint + "footprint.go", "append(result.fills, f.provided(cond))\n\t\t}", "append(result.fills, f.provided(cond))\n} else {\nresult.fills = append(result.fills, f)\n}"},
 	{"overlap", "only two writers conflict", "frontend/ir/memory.go", "s.Writes || other.Writes", "s.Writes && other.Writes"},
 	{"dependences", "a distance is one too long", lower + "dependence.go", "int(min(least, math.MaxInt32))", "int(min(least+1, math.MaxInt32))"},
-	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "edges[[2]int{i, j}] = 0", ""},
+	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "found.set(i, j, 0)", ""},
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
 	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
 	{"graph passes", "a sign extension is skipped", "opgraph/analysis/ranges.go", "return r.union(rangeOfType(t)) == rangeOfType(t)", "return r.union(rangeOfType(t)) == rangeOfType(t) || r.FitsUnsigned(t.Bits())"},
