@@ -42,7 +42,8 @@ func BenchmarkAids(b *testing.B) {
 					model := exact.Build(job.New(problem, whole), c.ii, schedule.Shortest(problem, c.ii)+c.slack, exact.AllAids&^without.aid)
 					ctx, cancel := context.WithTimeout(b.Context(), 2*time.Minute)
 					_, err := solver.CaDiCaL.Solve(ctx, &model.Model, nil)
-					if cancel(); !errors.Is(err, solver.ErrInfeasible) && !errors.Is(err, context.DeadlineExceeded) {
+					cancel()
+					if !errors.Is(err, solver.ErrInfeasible) && !errors.Is(err, context.DeadlineExceeded) {
 						require.NoError(b, err)
 					}
 				}

@@ -58,12 +58,12 @@ func (t *Task) Latency(e Edge, from, to arch.UnitID) (cycles int, joined bool) {
 	f := t.job.Fabric
 	t.tables.Lock()
 	defer t.tables.Unlock()
-	f.BuildWays(f.SiteOf[to])
+	f.BuildLookahead(f.SiteOf[to])
 	port := f.Sites[f.SiteOf[to]].Ports[e.Operand]
-	if port == nil || port.Way == nil {
+	if port == nil || port.Lookahead == nil {
 		return fabric.Unreachable, false
 	}
-	delay := port.Way[f.Sites[f.SiteOf[from]].Result].Delay
+	delay := port.Lookahead[f.Sites[f.SiteOf[from]].Result].Delay
 	return int(delay) + int(t.Machine.Units[from].Timing(t.Operations[e.From].Function).Delay), delay < fabric.Unreachable
 }
 
@@ -125,14 +125,14 @@ func buildTablesFor(f *fabric.Fabric, layout *Layout) error {
 	var bytes int64
 	for id := range fabric.SiteID(len(f.Sites)) {
 		if used[f.Machine.Units[f.Sites[id].Unit].Tile] {
-			sites, bytes = append(sites, id), bytes+f.WayBytes(id)
+			sites, bytes = append(sites, id), bytes+f.LookaheadBytes(id)
 		}
 	}
 	if err := checkTables(f, bytes); err != nil {
 		return err
 	}
 	for _, site := range sites {
-		f.BuildWays(site)
+		f.BuildLookahead(site)
 	}
 	f.BuildHops()
 	return nil

@@ -61,15 +61,15 @@ func complete(ctx context.Context, task *Task, layout *Layout, o Options) (*Mapp
 			return newMapping(j, solution), nil
 		}
 	}
-	return nil, refusef("the placement is legal, but no routes were found for it: the router left %s, and most congested were %s\n  hint: raise --effort, or give the routes",
-		diag.Count(faults, "conflict"), strings.Join(resourceNames(j.Machine, congested(c.router)), ", "))
+	return nil, refusef("the placement is legal, but no routes were found for it: the router left %s, and most congested were %s\n  hint: raise %s, or give the routes",
+		diag.Count(faults, "conflict"), strings.Join(resourceNames(j.Machine, congested(c.router)), ", "), diag.Effort)
 }
 
 func (c *completer) find(name string) (schedule.OpID, error) {
 	op, known := c.opOf[name]
 	if !known {
-		return 0, fmt.Errorf("the loop has no operation %q\n  hint: names depend on --passes and the machine, and --json lists them; %s",
-			name, diag.Suggest(name, slices.Sorted(maps.Keys(c.opOf))))
+		return 0, fmt.Errorf("the loop has no operation %q\n  hint: names depend on %s and the machine, and %s lists them; %s",
+			name, diag.Passes, diag.Report, diag.Suggest(name, slices.Sorted(maps.Keys(c.opOf))))
 	}
 	return op, nil
 }
@@ -213,7 +213,8 @@ func (c *completer) guideEdge(id schedule.EdgeID, stops []Stop, registers map[st
 		})
 	}
 	if !arrives(false) {
-		if c.placement.Swapped[e.To] = true; !c.Ops[e.To].Commutes || !arrives(true) {
+		c.placement.Swapped[e.To] = true
+		if !c.Ops[e.To].Commutes || !arrives(true) {
 			return fmt.Errorf("it ends at %s, from where %s cannot read it in cycle %d", describe(at), c.Machine.Units[reader.Unit].Name, use)
 		}
 	}

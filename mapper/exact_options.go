@@ -1,8 +1,9 @@
+// This file has the options of the exact mappers, and refuses those that do not go together.
+
 package mapper
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"cgramap/internal/diag"
@@ -112,19 +113,19 @@ func (o Options) checkExact() error {
 	e, method := o.Exact, o.Exact.method()
 	switch {
 	case method == Anneal && (e.Cold || e.Slack != nil):
-		return errors.New("--cold and --slack steer a solver\n  hint: add --mapper sat or --mapper ilp")
+		return fmt.Errorf("%s and %s steer a solver\n  hint: add %s sat or %[3]s ilp", diag.Cold, diag.Slack, diag.Method)
 	case o.Algorithm != nil && (method != Anneal || len(o.Pins) > 0):
-		return errors.New("a given mapping leaves nothing to a solver or to pins\n  hint: leave out --mapping, or the other flag")
+		return fmt.Errorf("a given mapping leaves nothing to a solver or to pins\n  hint: leave out %s, or the other setting", diag.Mapping)
 	case method == Anneal:
 		return nil
 	case e.Solver != Builtin && (e.Solver == CaDiCaL) != (method == SAT):
-		return fmt.Errorf("%s does not serve --mapper %s\n  hint: ilp takes highs or cbc, and sat takes cadical", e.Solver, method)
+		return fmt.Errorf("%s does not serve %s %s\n  hint: ilp takes highs or cbc, and sat takes cadical", e.Solver, diag.Method, method)
 	case e.Minimise != NoGoal && method != ILP:
-		return errors.New("only --mapper ilp minimises")
+		return fmt.Errorf("only %s ilp minimises", diag.Method)
 	case e.Slack != nil && (*e.Slack < 0 || *e.Slack > mostSlack):
 		return fmt.Errorf("the slack is %d, outside 0 to %d", *e.Slack, mostSlack)
 	case e.Solution != "" && o.II == 0:
-		return errors.New("a solution is one of a single II\n  hint: give the --ii with which the model was written")
+		return fmt.Errorf("a solution is one of a single II\n  hint: give the %s with which the model was written", diag.II)
 	case e.Solution != "":
 		return nil
 	}

@@ -135,7 +135,7 @@ func TestAllILPSolversReachTheSameMinimum(t *testing.T) {
 			e.Minimise, e.Slack = goal, new(1)
 			if e.method() == SAT {
 				_, err := Map(t.Context(), g, m, Options{Exact: e})
-				require.ErrorContains(t, err, "only --mapper ilp")
+				require.ErrorContains(t, err, "only `mapper.Exact.Method` ilp")
 				return
 			}
 			minimum := mustRun(t, g, m, Options{II: 3, Seed: 2, Exact: e}).Proof.Minimum

@@ -80,10 +80,12 @@ func (x *exhaustive) route(edges []schedule.Edge, next schedule.OpID) bool {
 	var extend func(path []route.State) bool
 	extend = func(path []route.State) bool {
 		at := path[len(path)-1]
-		if x.steps++; x.steps > mostSteps || at.Time > use {
+		x.steps++
+		if x.steps > mostSteps || at.Time > use {
 			return false
 		}
-		if s.Paths[e.To][e.Operand] = path; at.Time == use && slices.Contains(port.Inputs, at.Node) && x.route(edges[1:], next) {
+		s.Paths[e.To][e.Operand] = path
+		if at.Time == use && slices.Contains(port.Inputs, at.Node) && x.route(edges[1:], next) {
 			return true
 		}
 		return slices.ContainsFunc(x.Fabric.Nodes[at.Node].Out, func(arc fabric.Arc) bool {
@@ -104,7 +106,8 @@ func tinyGraph(t *rapid.T) string {
 			if from >= to {
 				distance = max(distance, 1)
 			}
-			if body += fmt.Sprintf("n%d -> n%d [operand=%d", from, to, operand); distance > 0 {
+			body += fmt.Sprintf("n%d -> n%d [operand=%d", from, to, operand)
+			if distance > 0 {
 				body += fmt.Sprintf(", distance=%d, init=1", distance)
 			}
 			body += "];"
@@ -137,7 +140,8 @@ func TestTheModelAgreesWithExhaustiveSearch(t *testing.T) {
 			}
 			model := exact.Build(x.Job, ii, x.length, exact.AllAids)
 			answer, err := rapid.SampledFrom([]solver.Solver{solver.BuiltinSAT, solver.BuiltinILP}).Draw(r, "solver").Solve(t.Context(), &model.Model, nil)
-			if agreed[exists]++; exists {
+			agreed[exists]++
+			if exists {
 				require.NoError(r, err)
 				require.NoError(r, newMapping(x.Job, model.Read(answer.Values)).check())
 			} else {

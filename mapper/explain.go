@@ -1,3 +1,5 @@
+// This file says why a mapping's II is no lower: the bounds, the attempts that failed, and the changes that would help.
+
 package mapper
 
 import (
@@ -145,7 +147,8 @@ func (m *Mapping) use() []Use {
 			continue
 		}
 		for context := range m.II {
-			if use.Slots++; busy[inContext[arch.ResourceID]{id, context}] {
+			use.Slots++
+			if busy[inContext[arch.ResourceID]{id, context}] {
 				use.Used++
 			}
 		}

@@ -1,3 +1,5 @@
+// This file gives the figures from which the cycles of a launch follow, for a mapping or ahead of one.
+
 package mapper
 
 import (
@@ -15,7 +17,7 @@ type Timing struct {
 
 // Forecast returns a timing that a mapping of g is unlikely to beat, in a small part of the time that Map takes. Its II is the bound.
 func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
-	problem, _, bounds, err := prepare(g, m, o)
+	problem, bounds, err := Pose(g, m, o)
 	if err != nil {
 		return Timing{}, err
 	}

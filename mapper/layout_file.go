@@ -97,7 +97,7 @@ func misspeltKey(text json.RawMessage) (slip, meant string) {
 // Map returns the next layout for the task's loop.
 func (f *LayoutFile) Map(_ context.Context, task *Task) (*Layout, error) {
 	if len(f.left) == 0 {
-		return nil, diag.Errorf(diag.Pos{File: f.path}, "it has no placement for this loop").WithHint(`give "loops" as cgramap map --json prints them`)
+		return nil, diag.Errorf(diag.Pos{File: f.path}, "it has no placement for this loop").WithHint(`give "loops" as %s has them`, diag.Report)
 	}
 	i := max(0, slices.IndexFunc(f.left, func(l givenLoop) bool { return l.Name == task.Name }))
 	layout, err := f.left[i].layout(task)

@@ -1,3 +1,5 @@
+// This file is the mapper's entry. It legalises the loop, bounds II, runs the chosen search, and checks what that found.
+
 package mapper
 
 import (
@@ -46,7 +48,7 @@ type Options struct {
 	// OneCounter computes all counters from one, which takes fewer registers. Otherwise Map does so only if it finds no mapping.
 	OneCounter bool
 
-	needsStart bool // no solver runs unless the annealer has a mapping
+	needsStart bool // no solver runs unless the annealer has a mapping to start it from
 	toBeat     int  // if positive, a search that climbs stops short of this II
 }
 
@@ -86,9 +88,9 @@ func mapEitherForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opt
 	mapping, err := mapForm(ctx, g, m, o)
 	if errors.Is(err, ErrNoMapping) || isPinError(err) {
 		o.OneCounter = true
-		switch thrifty, failed := mapForm(ctx, g, m, o); {
+		switch merged, failed := mapForm(ctx, g, m, o); {
 		case failed == nil:
-			return thrifty, nil
+			return merged, nil
 		case isPinError(err) && !isPinError(failed):
 			err = failed
 		}
@@ -124,6 +126,12 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 		return nil, fmt.Errorf("the mapper made an illegal mapping, which is a fault in cgramap: %w", err)
 	}
 	return mapping, nil
+}
+
+// Pose returns the problem that Map searches first, with its bounds on II.
+func Pose(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, schedule.Bounds, error) {
+	problem, _, bounds, err := prepare(g, m, o)
+	return problem, bounds, err
 }
 
 // prepare legalises g for the machine, and refuses what no search could map.

@@ -58,7 +58,8 @@ func TestAStoppedSearchKeepsItsBest(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	first := 0
 	mapping, err := Map(ctx, g, m, Options{Progress: func(p Progress) {
-		if first = p.Best; first > 0 {
+		first = p.Best
+		if first > 0 {
 			stop()
 		}
 	}})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/internal/diag"
 	"cgramap/mapper/internal/exact"
 	"cgramap/mapper/internal/job"
 	"cgramap/mapper/internal/solver"
@@ -38,7 +39,7 @@ func WriteModel(w io.Writer, name string, g *opgraph.Graph, m *arch.Machine, o O
 	case !known:
 		return ModelSize{}, fmt.Errorf("cannot tell the format of %s\n  hint: end its name in .lp, .mps or .cnf", name)
 	case o.II < 1:
-		return ModelSize{}, errors.New("a model is one of a single II\n  hint: add --ii")
+		return ModelSize{}, fmt.Errorf("a model is one of a single II\n  hint: add %s", diag.II)
 	case format == solver.CNF && o.Exact.Minimise != NoGoal:
 		return ModelSize{}, errors.New("a .cnf file has no place for what to minimise\n  hint: write .lp or .mps")
 	}
@@ -76,8 +77,8 @@ func modelOf(j *job.Job, ii int32, e Exact) *exact.Model {
 
 func checkSize(j *job.Job, ii, length int32) error {
 	if size := exact.Size(j, ii, length); size > mostLiterals {
-		return fmt.Errorf("the exact model at II %d would have about %s, and the limit is %s\n  hint: use --mapper anneal, a smaller array or a lower --slack",
-			ii, millions(size), millions(mostLiterals))
+		return fmt.Errorf("the exact model at II %d would have about %s, and the limit is %s\n  hint: use %s anneal, a smaller array or a lower %s",
+			ii, millions(size), millions(mostLiterals), diag.Method, diag.Slack)
 	}
 	return nil
 }

@@ -1,3 +1,5 @@
+// This file holds operations to the tiles and cycles that the user chooses.
+
 package mapper
 
 import (
@@ -64,7 +66,7 @@ func applyPins(p *schedule.Problem, pins []Pin) error {
 		op := slices.Index(names, pin.Name)
 		if op < 0 {
 			return pinError{diag.Errorf(diag.Pos{}, "the loop has no operation %q to pin", pin.Name).
-				WithHint("names depend on --passes and the machine, and --json lists them; %s", diag.Suggest(pin.Name, names))}
+				WithHint("names depend on %s and the machine, and %s lists them; %s", diag.Passes, diag.Report, diag.Suggest(pin.Name, names))}
 		}
 		if pin.Tile != nil {
 			if tile, again := tiles[pin.Name]; again && tile != *pin.Tile {

@@ -13,23 +13,24 @@ type attempt struct {
 	sweeps   int32 // the placer's moves for each operation
 	routing  int64 // the router's work
 	number   int   // in the whole search; it picks the random stream
-	sketched bool
+	sketched bool  // the placer starts from an analytical placement
 }
 
-// plan is a value, so that a copy can run ahead on the guess that attempts fail.
+// plan is the state of the search for II. To use several threads, runAhead copies it and starts the attempts that would
+// follow if the current one failed. Their results count only if it does fail, so threads never change the mapping.
 type plan struct {
-	bound, most int // the range of II
-	size        int64
+	bound, most int   // the range of II
+	size        int64 // operations
 	effort      int64
 
-	ii     int // of the next attempt
-	level  int // each doubles an attempt's work
-	number int
-	best   int // the lowest II mapped, or 0
-	step   int // of the climb
-	tries  int // at this II, since the climb
-	fewest int // faults that one of those tries left
-	spent  int64
+	ii     int   // of the next attempt
+	level  int   // each doubles an attempt's work
+	number int   // of the next attempt, in the whole search
+	best   int   // the lowest II mapped, or 0
+	step   int   // of the climb
+	tries  int   // at this II, since the climb
+	fewest int   // faults that one of those tries left
+	spent  int64 // work
 	done   bool
 }
 
@@ -37,15 +38,15 @@ const (
 	mostLevel     = 12
 	triesPerLevel = 2
 	sketchedSize  = 50 // operations, above which a sketch is a better start than a hot anneal
-	glanceSweeps  = 24
+	firstSweeps   = 24
 )
 
 func newPlan(bound, most, operations, effort int) plan {
 	return plan{bound: bound, most: most, size: int64(operations), effort: int64(effort), ii: bound, step: 1}
 }
 
-// budget is the work after which no attempt starts. Small loops settle quickly if they
-// do at all, so it grows with the square of the size, until it is a few seconds.
+// budget is the work after which no attempt starts. It grows with the square of the loop's size, until it is a few
+// seconds, since a small loop that does not map quickly seldom maps at all.
 func (p *plan) budget() int64 {
 	const least, ample, withNothingMapped = 3_000_000, 60_000_000, 30_000_000
 	work := min(least+6_000*p.size*p.size, max(ample, ample*p.size/1000))
@@ -59,8 +60,8 @@ func (p *plan) budget() int64 {
 // Neither part may take more than a share of the budget, so that no attempt overruns it by much.
 func (p *plan) attempt() attempt {
 	const mostSweeps = 1 << 24
-	if p.isGlance() {
-		return attempt{ii: p.ii, sweeps: glanceSweeps, routing: 1_500 * p.size, number: p.number, sketched: true}
+	if p.isShortFirstAttempt() {
+		return attempt{ii: p.ii, sweeps: firstSweeps, routing: 1_500 * p.size, number: p.number, sketched: true}
 	}
 	sweeps := min((34+min(p.size/6, 400))<<p.level, p.budget()/3/(workPerMove*p.size), mostSweeps)
 	return attempt{
@@ -69,23 +70,24 @@ func (p *plan) attempt() attempt {
 	}
 }
 
-// isGlance is true of a large loop's first attempt, which is short, so that an easy loop takes time in proportion to its size.
-func (p *plan) isGlance() bool { return p.number == 0 && p.size > sketchedSize }
+// isShortFirstAttempt is true of a large loop's first attempt. It is kept short so that an easy loop takes time in proportion to its size.
+func (p *plan) isShortFirstAttempt() bool { return p.number == 0 && p.size > sketchedSize }
 
 func (p *plan) succeeded(work int64) {
 	p.best, p.spent, p.tries = p.ii, p.spent+work, 0
 	p.ii, p.number = p.best-1, p.number+1
-	if p.done = p.best == p.bound || p.spent > p.budget(); p.climbs() {
+	p.done = p.best == p.bound || p.spent > p.budget()
+	if p.climbs() {
 		p.most, p.ii, p.level, p.step = p.ii, p.bound, min(p.level+1, mostLevel), 1
 	}
 }
 
-// climbs is true until there is a mapping near enough to the bound to work down from.
-// Where registers are short a higher II is no easier, so a climb can overshoot by far.
+// climbs is true while the search raises II after each failure, which it does until it has a mapping near the bound.
+// One far above does not count: where registers are short a higher II is no easier, so a climb can overshoot by far.
 func (p *plan) climbs() bool { return p.best == 0 || p.best > 2*p.bound+4 }
 
 func (p *plan) failed(work int64, faults int) {
-	again := p.isGlance()
+	again := p.isShortFirstAttempt()
 	p.spent, p.number = p.spent+work, p.number+1
 	switch {
 	case again:
@@ -105,7 +107,8 @@ func (p *plan) failed(work int64, faults int) {
 // it gives up when those that are left would need more levels than remain.
 func (p *plan) tryHarder(faults int) {
 	const hope = 200
-	if p.tries++; p.tries == 1 || faults < p.fewest {
+	p.tries++
+	if p.tries == 1 || faults < p.fewest {
 		p.fewest = faults
 	}
 	if p.tries%triesPerLevel == 0 {

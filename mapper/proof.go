@@ -1,3 +1,5 @@
+// This file records what a solver has shown at each II, and turns its refutations into a bound.
+
 package mapper
 
 import (

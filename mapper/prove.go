@@ -27,8 +27,8 @@ const (
 	mostClimbed      = 8 // IIs
 )
 
-// glances are the slacks that are tried first. Most mappings fit a short schedule, whose model solves many times faster.
-var glances = [...]int32{0, 2}
+// firstSlacks are the slacks that are tried first. Most mappings fit a short schedule, whose model solves many times faster.
+var firstSlacks = [...]int32{0, 2}
 
 var errDoubted = errors.New("the solver found no mapping, but it also denied one that is known")
 
@@ -86,7 +86,7 @@ func prove(ctx context.Context, j *job.Job, bound schedule.Bound, o Options) (*M
 
 func (p *prover) length(ii int) int32 { return modelLength(p.job, int32(ii), p.Exact) }
 
-// solve builds a model and solves it. Any error but zeroone.ErrInfeasible leaves the question open.
+// solve builds a model and solves it. Any error but solver.ErrInfeasible leaves the question open.
 func (p *prover) solve(ctx context.Context, ii int32, limit time.Duration, start solver.Values, build func() *exact.Model) (*exact.Model, solver.Answer, error) {
 	if p.Progress != nil {
 		progress := Progress{II: int(ii), Bound: p.bound}
@@ -98,7 +98,7 @@ func (p *prover) solve(ctx context.Context, ii int32, limit time.Duration, start
 	limited := ctx
 	if _, hasDeadline := ctx.Deadline(); !hasDeadline || limit < patience {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s; --time-limit allows more", limit))
+		limited, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s; %s allows more", limit, diag.TimeLimit))
 		defer cancel()
 	}
 	model, err := solver.Abandon(limited, build)
@@ -121,7 +121,8 @@ func (p *prover) confirm(ctx context.Context) {
 	if err == nil {
 		p.best, p.proof.Origin = model.Read(answer.Values), Confirmed
 	} else {
-		if p.doubted = errors.Is(err, solver.ErrInfeasible); p.doubted {
+		p.doubted = errors.Is(err, solver.ErrInfeasible)
+		if p.doubted {
 			err = errors.New("the solver denies it, which is a fault in the solver or in cgramap")
 		}
 		verdict.Detail = fmt.Sprintf("mapped by the annealer, but not confirmed: %v", err)
@@ -155,7 +156,7 @@ func (p *prover) climb(ctx context.Context, least int) {
 // ask tries to settle one II, and records the verdict.
 func (p *prover) ask(ctx context.Context, ii int) Status {
 	length := p.length(ii)
-	for _, slack := range glances {
+	for _, slack := range firstSlacks {
 		if short := schedule.Shortest(p.job.Problem, int32(ii)) + slack; short < length {
 			if verdict := p.try(ctx, int32(ii), short, sidePatience); verdict.Status == Mapped {
 				p.proof.record(verdict)
@@ -241,7 +242,8 @@ func (p *prover) minimise(ctx context.Context) {
 	length := max(p.length(int(ii)), slices.Max(p.best.Time)+1)
 	cost := goal.Cost(p.job, p.best)
 	minimum := &Minimum{Goal: p.Exact.Minimise, Before: cost, Value: cost, Length: int(length)}
-	if p.proof.Minimum = minimum; exact.Size(p.job, ii, length) > mostLiterals {
+	p.proof.Minimum = minimum
+	if exact.Size(p.job, ii, length) > mostLiterals {
 		return
 	}
 	if _, hasDeadline := ctx.Deadline(); !hasDeadline {
@@ -275,7 +277,8 @@ func (p *prover) minimise(ctx context.Context) {
 		}
 		found := model.Read(answer.Values)
 		cost := goal.Cost(p.job, found)
-		if minimum.Proven = answer.Optimal && cost <= minimum.Value && !p.doubted; cost < minimum.Value {
+		minimum.Proven = answer.Optimal && cost <= minimum.Value && !p.doubted
+		if cost < minimum.Value {
 			p.best, p.proof.Origin, minimum.Value = found, Solved, cost
 		}
 		if p.solver.Minimises() {

@@ -1,3 +1,5 @@
+// This file is the heuristic search. An attempt places, schedules and routes the loop at one II; plan.go chooses the attempts.
+
 package mapper
 
 import (
@@ -49,7 +51,8 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
 	random := job.NewRandom(seed, uint64(a.number))
 	o := outcome{trial: Trial{II: a.ii, Attempts: 1, Faults: len(j.Ops)}}
 	fits := w.placer.Spread(ctx, ii, w.timings[a.ii], a.sweeps, a.sketched, random)
-	if o.work = workPerMove * w.placer.Work; !fits || ctx.Err() != nil {
+	o.work = workPerMove * w.placer.Work
+	if !fits || ctx.Err() != nil {
 		return o
 	}
 	// Routing a placement whose estimate overflows by more than a little only wastes time.
@@ -96,8 +99,7 @@ func resourceNames(m *arch.Machine, ids []arch.ResourceID) []string {
 	return names
 }
 
-// search follows a plan. Further threads run the attempts that come next if the earlier ones fail,
-// and their outcomes count only if that is what happens.
+// search makes attempts until the plan is done or ctx ends, and returns the mapping with the lowest II.
 func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) (*Mapping, error) {
 	if err := checkTables(j.Fabric, j.Fabric.TableBytes()); err != nil {
 		return nil, err
@@ -125,7 +127,8 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 				break
 			}
 			tried = record(tried, result.trial)
-			if p.failed(result.work, result.trial.Faults); p.done {
+			p.failed(result.work, result.trial.Faults)
+			if p.done {
 				break
 			}
 		}
@@ -157,7 +160,8 @@ func runAhead(ctx context.Context, workers []*worker, p plan, seed uint64) []out
 		later, cancelLater := context.WithCancel(ctx)
 		defer cancelLater()
 		running.Go(func() {
-			if *result = w.run(own, a, seed); result.mapping != nil {
+			*result = w.run(own, a, seed)
+			if result.mapping != nil {
 				cancelLater()
 			}
 		})
@@ -174,7 +178,8 @@ func record(tried []Trial, t Trial) []Trial {
 		return slices.Insert(tried, i, t)
 	}
 	t.Attempts += tried[i].Attempts
-	if tried[i].Attempts = t.Attempts; t.Faults < tried[i].Faults {
+	tried[i].Attempts = t.Attempts
+	if t.Faults < tried[i].Faults {
 		tried[i] = t
 	}
 	return tried
@@ -195,6 +200,6 @@ func nothingFound(ctx context.Context, m *arch.Machine, bound schedule.Bound, tr
 		cause = "most congested were " + strings.Join(resourceNames(m, closest.Congested), ", ")
 	}
 	return fmt.Errorf("%w: none of %d attempts at II %s succeeded on %s; the closest, at II %d, left %s, and %s\n"+
-		"  the bound is %d (%s: %s)\n  hint: raise --effort, or give the machine more tiles, registers or links",
-		ErrNoMapping, attempts, strings.Join(iis, ", "), m.Name, closest.II, diag.Count(closest.Faults, "conflict"), cause, bound.II, bound.Cause, bound.Detail)
+		"  the bound is %d (%s: %s)\n  hint: raise %s, or give the machine more tiles, registers or links",
+		ErrNoMapping, attempts, strings.Join(iis, ", "), m.Name, closest.II, diag.Count(closest.Faults, "conflict"), cause, bound.II, bound.Cause, bound.Detail, diag.Effort)
 }

@@ -27,7 +27,8 @@ func searchWindows(ctx context.Context, p *schedule.Problem, whole *fabric.Fabri
 	first, err := search(ctx, job.New(p, window(p, whole, ii, modestBytes)), bound, o)
 	if err == nil {
 		// The bound itself is seldom reached in so large a window, and trying takes many times as long as the first search.
-		if o.toBeat = first.II; first.II == bound.II || first.II == bound.II+1 && o.Effort <= 1 || first.Stopped {
+		o.toBeat = first.II
+		if first.II == bound.II || first.II == bound.II+1 && o.Effort <= 1 || first.Stopped {
 			return first, nil
 		}
 	}
@@ -58,7 +59,8 @@ func window(p *schedule.Problem, whole *fabric.Fabric, ii int, mostBytes float64
 		for _, unit := range class.Units {
 			ranks = append(ranks, near.rank[whole.Sites[whole.SiteOf[unit]].Tile])
 		}
-		if slices.Sort(ranks); ranks[0] < 0 {
+		slices.Sort(ranks)
+		if ranks[0] < 0 {
 			return whole
 		}
 		busy := int(class.Timings[class.Units[0]].Busy)

@@ -1,3 +1,5 @@
+// This file says in words why a loop has its II.
+
 package report
 
 import (
@@ -36,7 +38,7 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 		b.WriteString("  what would lower II:\n")
 	}
 	if len(e.Failures) > 0 {
-		b.WriteString("    a higher --effort, or more of the congested resources, may reach the bound\n")
+		fmt.Fprintf(b, "    a higher %s, or more of the congested resources, may reach the bound\n", diag.Effort)
 	}
 	for _, remedy := range e.Remedies {
 		fmt.Fprintf(b, "    %s: the bound would be %d, from %s\n", remedy.Change, remedy.Bound, remedy.Cause)

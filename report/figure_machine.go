@@ -1,3 +1,5 @@
+// This file draws a machine: its tiles, what each holds, and the links between them.
+
 package report
 
 import (

@@ -1,3 +1,5 @@
+// This file draws a mapping: the operations in each tile, and the links that carry values.
+
 package report
 
 import (

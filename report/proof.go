@@ -1,3 +1,5 @@
+// This file lists what a solver has shown at each II.
+
 package report
 
 import (

@@ -1,3 +1,5 @@
+// This file plots a sweep's designs as cycles against area, with the Pareto front.
+
 package report
 
 import (

@@ -1,3 +1,5 @@
+// This file writes a sweep's results as one web page.
+
 package report
 
 import (

@@ -102,14 +102,14 @@ func writeEnergy(b *strings.Builder, e cgramap.Energy) {
 
 func writeAuto(b *strings.Builder, auto *cgramap.Auto) {
 	if auto.Stopped {
-		b.WriteString("--auto was stopped before it had tried all its choices\n")
+		fmt.Fprintln(b, diag.Auto, "was stopped before it had tried all its choices")
 	}
 	if len(auto.Pragmas) == 0 {
-		b.WriteString("--auto found no transformation that saves cycles\n")
+		fmt.Fprintln(b, diag.Auto, "found no transformation that saves cycles")
 		return
 	}
 	for _, p := range auto.Pragmas {
-		fmt.Fprintf(b, "--auto chose, above the loop at %s:%d:\n  %s\n", p.File, p.Line, strings.Join(p.Lines, "\n  "))
+		fmt.Fprintf(b, "%s chose, above the loop at %s:%d:\n  %s\n", diag.Auto, p.File, p.Line, strings.Join(p.Lines, "\n  "))
 	}
 	b.WriteString("\n")
 	writeCycles(b, "before", auto.Before)

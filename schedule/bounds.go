@@ -1,4 +1,6 @@
 // Package schedule finds lower bounds on a loop's II, each with its cause, and the times of its operations.
+//
+// This package may change in any release.
 package schedule
 
 import (
@@ -119,7 +121,8 @@ func setLatencies(p *Problem, f *fabric.Fabric) error {
 	}
 	for i := range p.Edges {
 		e := &p.Edges[i]
-		if e.Latency = OrderLatency; e.Carries() {
+		e.Latency = OrderLatency
+		if e.Carries() {
 			e.Latency = latency[p.Ops[e.To].Class][p.Ops[e.From].Class]
 		}
 		if from, to := p.Node(e.From), p.Node(e.To); e.Latency == fabric.Unreachable {

@@ -90,7 +90,8 @@ func (d *differences) step(v int32, c *difference) (next, slack int32, open bool
 func (d *differences) tighten() bool {
 	level, wanting := d.level[:0], 0 // the variables at the distance in hand; those that still want flow
 	for v, weight := range d.weights {
-		if d.distance[v] = math.MaxInt32; weight < 0 {
+		d.distance[v] = math.MaxInt32
+		if weight < 0 {
 			d.distance[v], level = 0, append(level, int32(v))
 		} else if weight > 0 {
 			wanting++
@@ -114,7 +115,8 @@ func (d *differences) tighten() bool {
 		}
 		for _, i := range d.touching[v] {
 			if next, slack, open := d.step(v, &d.constraints[i]); open && d.distance[v]+slack < d.distance[next] {
-				if d.distance[next] = d.distance[v] + slack; slack == 0 {
+				d.distance[next] = d.distance[v] + slack
+				if slack == 0 {
 					level = append(level, next)
 				} else {
 					heap.Push(&d.further, reached{next, d.distance[next]})

@@ -118,7 +118,8 @@ func (g *group) linkBounds(p *Problem, f *fabric.Fabric) []Bound {
 	for _, e := range p.Edges {
 		if e.Carries() && g.hasOp[e.To] && !isRead[e.From] {
 			isRead[e.From] = true
-			if values++; !g.hasOp[e.From] {
+			values++
+			if !g.hasOp[e.From] {
 				foreign++
 			}
 		}

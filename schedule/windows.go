@@ -15,7 +15,8 @@ import (
 func Windows(p *Problem, ii, length int32) []Window {
 	windows := make([]Window, len(p.Ops))
 	for id, op := range p.Ops {
-		if windows[id] = (Window{First: op.Lead, Last: length - 1}); op.Pinned {
+		windows[id] = (Window{First: op.Lead, Last: length - 1})
+		if op.Pinned {
 			windows[id] = Window{First: max(op.Lead, op.Cycle), Last: min(length-1, op.Cycle)}
 		}
 	}

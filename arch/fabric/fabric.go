@@ -3,6 +3,8 @@
 //
 // Operand muxes are not nodes, since an operation owns those of its unit: a route ends at one
 // of their inputs. A unit that can copy is a way through, from those inputs to its result.
+//
+// This package may change in any release.
 package fabric
 
 import (

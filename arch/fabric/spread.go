@@ -1,4 +1,4 @@
-// This file finds least delays and tolls to a set of nodes. It runs once for each target, so
+// This file finds least delays and remaining costs to a set of nodes. It runs once for each target, so
 // it keeps the arcs in one compact block, and searches only the first of registers that are alike.
 
 package fabric
@@ -10,7 +10,7 @@ type measure uint8
 
 const (
 	byDelay measure = iota
-	byToll
+	byCost
 )
 
 type backArc struct {
@@ -21,7 +21,7 @@ type backArc struct {
 type spreader struct {
 	arcs   []backArc
 	starts []int32 // of each node's arcs
-	twins  []Node  // the nodes that behave as the one before them
+	twins  []Node  // registers with the same inputs and readers as the node before them
 	queue  []Node
 	least  []int16
 }
@@ -32,7 +32,8 @@ func (f *Fabric) newSpreader() *spreader {
 	for n := 1; n < len(f.Nodes); n++ {
 		if f.Nodes[n].Holds && f.Nodes[n-1].Holds {
 			a, b := &f.Machine.Resources[f.Nodes[n-1].Resource], &f.Machine.Resources[f.Nodes[n].Resource]
-			if isTwin[n] = slices.Equal(a.Inputs, b.Inputs) && slices.Equal(a.Readers, b.Readers); isTwin[n] {
+			isTwin[n] = slices.Equal(a.Inputs, b.Inputs) && slices.Equal(a.Readers, b.Readers)
+			if isTwin[n] {
 				s.twins = append(s.twins, Node(n))
 			}
 		}
@@ -40,7 +41,7 @@ func (f *Fabric) newSpreader() *spreader {
 	for n := range Node(len(f.Nodes)) {
 		for _, arc := range f.Nodes[n].In {
 			if arc.Node != n && !isTwin[n] && !isTwin[arc.Node] {
-				s.arcs = append(s.arcs, backArc{arc.Node, [2]int16{int16(arc.Delay), int16(toll(f.Nodes[n].Cost, arc.Delay))}})
+				s.arcs = append(s.arcs, backArc{arc.Node, [2]int16{int16(arc.Delay), int16(arcCost(f.Nodes[n].Cost, arc.Delay))}})
 			}
 		}
 		s.starts = append(s.starts, int32(len(s.arcs)))
@@ -79,5 +80,5 @@ func (s *spreader) spread(ends []Node, by measure) []int16 {
 	return least
 }
 
-// toll is positive, so that tolls fall along a cheapest path.
-func toll(cost, delay int32) int32 { return max(1, cost-WaitCost*delay) }
+// arcCost is what an arc adds to the remaining cost. It is positive, so that this falls along a cheapest path.
+func arcCost(cost, delay int32) int32 { return max(1, cost-WaitCost*delay) }

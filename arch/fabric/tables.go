@@ -1,3 +1,6 @@
+// This file builds the tables that placer and router look up: the router's lookahead from every node to every port,
+// and from that the least delay and cost between any two units.
+
 package fabric
 
 import "slices"
@@ -8,11 +11,11 @@ type Tables struct {
 	nearest []uint8 // for each pair, the port that the cheapest path ends at
 	tiles   []int32 // a dense number for each tile that the fabric has, by Tile
 	hops    []uint8
-	used    int // tiles
-	plenty  []bool
+	used    int    // tiles
+	plenty  []bool // by Node: it is never the first to run short
 }
 
-// Pair describes the ways from one site's result to the ports of another.
+// Pair describes the paths from one site's result to the ports of another.
 type Pair struct{ Delay, Cost int16 }
 
 // Pair returns the least delay and the least cost from one site to another.
@@ -21,34 +24,34 @@ func (f *Fabric) Pair(from, to SiteID) Pair { return f.pairs[int(from)*len(f.Sit
 // Hops returns the fewest links between two tiles, whatever their direction.
 func (f *Fabric) Hops(a, b int32) int { return int(f.hops[int(f.tiles[a])*f.used+int(f.tiles[b])]) }
 
-// BuildTables fills Tables and every Target's Way.
+// BuildTables fills Tables and every Target's Lookahead.
 func (f *Fabric) BuildTables() {
 	for site := range SiteID(len(f.Sites)) {
-		f.BuildWays(site)
+		f.BuildLookahead(site)
 	}
 	f.buildPairs()
 	f.BuildHops()
 	f.findPlenty()
 }
 
-// BuildWays fills the Way of a site's ports, unless it has done so before. Those and Hops are all that a router needs.
-func (f *Fabric) BuildWays(site SiteID) {
+// BuildLookahead fills the Lookahead of a site's ports, unless it has done so before. That and Hops are all that a router needs.
+func (f *Fabric) BuildLookahead(site SiteID) {
 	for _, t := range f.Sites[site].Ports {
-		if t == nil || t.Way != nil || !t.endsRoutes() {
+		if t == nil || t.Lookahead != nil || !t.endsRoutes() {
 			continue
 		}
-		t.Way = make([]Way, len(f.Nodes))
+		t.Lookahead = make([]Remaining, len(f.Nodes))
 		for n, delay := range f.spreader.spread(t.Inputs, byDelay) {
-			t.Way[n].Delay = delay
+			t.Lookahead[n].Delay = delay
 		}
-		for n, toll := range f.spreader.spread(t.Inputs, byToll) {
-			t.Way[n].Toll = toll
+		for n, cost := range f.spreader.spread(t.Inputs, byCost) {
+			t.Lookahead[n].Cost = cost
 		}
 	}
 }
 
-// WayBytes returns the memory that BuildWays takes for a site.
-func (f *Fabric) WayBytes(site SiteID) (bytes int64) {
+// LookaheadBytes returns the memory that BuildLookahead takes for a site.
+func (f *Fabric) LookaheadBytes(site SiteID) (bytes int64) {
 	const forANode = 4
 	ports := f.Sites[site].Ports
 	for port, t := range ports {
@@ -64,7 +67,7 @@ func (f *Fabric) TableBytes() int64 {
 	const forAPair = 57
 	bytes := forAPair * int64(len(f.Sites)) * int64(len(f.Sites))
 	for site := range SiteID(len(f.Sites)) {
-		bytes += f.WayBytes(site)
+		bytes += f.LookaheadBytes(site)
 	}
 	return bytes
 }
@@ -76,12 +79,12 @@ func (f *Fabric) buildPairs() {
 		for from := range f.Sites {
 			best := Pair{Unreachable, Unreachable}
 			for port, t := range f.Sites[to].Ports {
-				if t == nil || t.Way == nil {
+				if t == nil || t.Lookahead == nil {
 					continue
 				}
-				way := t.Way[f.Sites[from].Result]
-				best.Delay = min(best.Delay, way.Delay)
-				if cost := int(way.Toll) + WaitCost*int(way.Delay); cost < int(best.Cost) {
+				remaining := t.Lookahead[f.Sites[from].Result]
+				best.Delay = min(best.Delay, remaining.Delay)
+				if cost := int(remaining.Cost) + WaitCost*int(remaining.Delay); cost < int(best.Cost) {
 					best.Cost, f.nearest[from*count+to] = int16(cost), uint8(port)
 				}
 			}
@@ -160,15 +163,16 @@ func (f *Fabric) AppendPath(path []Node, from, to SiteID, last bool) []Node {
 		return path
 	}
 	target := f.Sites[to].Ports[f.nearest[int(from)*len(f.Sites)+int(to)]]
-	for at := f.Sites[from].Result; target.Way[at].Toll > 0; {
+	for at := f.Sites[from].Result; target.Lookahead[at].Cost > 0; {
 		next := Node(Absent)
 		for _, arc := range f.Nodes[at].Out {
-			onPath := int32(target.Way[arc.Node].Toll)+toll(f.Nodes[arc.Node].Cost, arc.Delay) == int32(target.Way[at].Toll)
+			onPath := int32(target.Lookahead[arc.Node].Cost)+arcCost(f.Nodes[arc.Node].Cost, arc.Delay) == int32(target.Lookahead[at].Cost)
 			if onPath && (last || next == Absent) {
 				next = arc.Node
 			}
 		}
-		if at = next; !f.plenty[at] {
+		at = next
+		if !f.plenty[at] {
 			path = append(path, at)
 		}
 	}

@@ -1,3 +1,5 @@
+// This file describes the ports at which routes end.
+
 package fabric
 
 import (
@@ -6,7 +8,7 @@ import (
 	"cgramap/arch"
 )
 
-// Unreachable is the delay or toll from a node that has no way to the target.
+// Unreachable is the delay or cost from a node that has no path to the target.
 const Unreachable = 1 << 13
 
 // Target is where a route ends: the inputs of a port. A unit's ports share one if their inputs are the same.
@@ -17,12 +19,13 @@ type Target struct {
 	Constants []Arc
 	// OwnConstant is true if the port's only constant is one that no other unit can read. It needs no route.
 	OwnConstant bool
-	Way         []Way // by Node, once the fabric has tables
+	// Lookahead is the router's estimate for each Node, once the fabric has tables.
+	Lookahead []Remaining
 }
 
-// Way is the least that remains of a route from a node. Toll leaves out WaitCost for each cycle on the way,
-// so a route that has n cycles left costs about Toll + n*WaitCost.
-type Way struct{ Delay, Toll int16 }
+// Remaining is the least delay and the least cost of a route from a node to a target. Cost leaves out WaitCost for
+// each cycle of the route, so one that has n cycles left costs about Cost + n*WaitCost.
+type Remaining struct{ Delay, Cost int16 }
 
 // endsRoutes is true too of a port that reads only a constant, if other units read that as well.
 func (t *Target) endsRoutes() bool { return t.TakesValues || len(t.Constants) > 0 && !t.OwnConstant }

@@ -67,7 +67,8 @@ func (c *suiteCommand) run(command *cobra.Command, file string, out *output) err
 		return err
 	}
 	summary := suiteSummary{}
-	if summary.Cases, err = c.runCases(command.Context(), suite, filter); err != nil {
+	summary.Cases, err = c.runCases(command.Context(), suite, filter)
+	if err != nil {
 		return err
 	}
 	if err := reserve(); err != nil { // the headers are known only now

@@ -1,4 +1,6 @@
 // Package browsertest opens pages in headless Chromium, for tests.
+//
+// This package may change in any release.
 package browsertest
 
 import (

@@ -1,4 +1,6 @@
 // Package graphtest generates random graphs for property tests, and compares runs of graphs.
+//
+// This package may change in any release.
 package graphtest
 
 import (

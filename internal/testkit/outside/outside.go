@@ -1,4 +1,6 @@
 // Package outside lets tests depend on programs that users may not have.
+//
+// This package may change in any release.
 package outside
 
 import (

@@ -1,4 +1,6 @@
 // Package shapes generates dense graphs of any size, for benchmarks and tests of the mapper.
+//
+// This package may change in any release.
 package shapes
 
 import (
@@ -122,7 +124,8 @@ func Layers(width, depth, reach int, seed uint64) *opgraph.Graph {
 		next := make([]value, width)
 		for i := range next {
 			other := min(max(i+random.IntN(2*reach+1)-reach, 0), width-1)
-			if next[i] = layer[other]; other == i {
+			next[i] = layer[other]
+			if other == i {
 				next[i] = b.constant(1 + random.IntN(9))
 			}
 			next[i] = b.op(opcodes[random.IntN(len(opcodes))], layer[i], next[i])

@@ -170,7 +170,8 @@ func (b *bench) judgeOne(file, machine string) (tally, error) {
 	case failure != nil && !errors.Is(failure, errUnmappable):
 		return tally{}, failure
 	}
-	if flags = append(flags, "--mapper", "sat", "--time-limit", "20s"); installed("cadical") {
+	flags = append(flags, "--mapper", "sat", "--time-limit", "20s")
+	if installed("cadical") {
 		flags = append(flags, "--solver", "cadical")
 	}
 	solved, err := b.measure(file, flags...)

@@ -53,7 +53,8 @@ func main() {
 }
 
 func (b *bench) runSections(names []string) (err error) {
-	if b.folder, err = os.MkdirTemp("", "cgramap-bench"); err != nil {
+	b.folder, err = os.MkdirTemp("", "cgramap-bench")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.folder) }()

@@ -122,7 +122,8 @@ func (b *bench) growth() error {
 				return err
 			}
 			for i, loop := range before {
-				if steps++; m.Loops[i].II > loop.II {
+				steps++
+				if m.Loops[i].II > loop.II {
 					rises++
 					fmt.Printf("- %s: II %d on %dx%[3]d, after %d\n", loop.Name, m.Loops[i].II, side, loop.II)
 				}

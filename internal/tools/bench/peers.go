@@ -72,7 +72,8 @@ func (b *bench) repeat(c peerCase, seeds int) (r runs, err error) {
 	g, err := opgraph.ReadDOT(file, string(text), 1)
 	for seed := 1; seed <= seeds && err == nil; seed++ {
 		var m measurement
-		if m, err = b.measureGraph(file, c.arch, c.side, "--seed", fmt.Sprint(seed)); err == nil {
+		m, err = b.measureGraph(file, c.arch, c.side, "--seed", fmt.Sprint(seed))
+		if err == nil {
 			r.iis, r.seconds, r.megabytes = append(r.iis, m.slowest().II), append(r.seconds, m.Seconds.Map), append(r.megabytes, m.megabytes)
 			file, err = b.write(shapes.Shuffled(g, uint64(seed)))
 		}

@@ -29,7 +29,8 @@ func (b *bench) scan() error {
 		for range 5 {
 			start := time.Now()
 			output, err := exec.Command(b.binary, "scan", file, "--json").Output()
-			if times = append(times, 1000*time.Since(start).Seconds()); err != nil {
+			times = append(times, 1000*time.Since(start).Seconds())
+			if err != nil {
 				return fmt.Errorf("%s: %w\n%s", file, err, output)
 			}
 			if err := json.Unmarshal(output, &code); err != nil {

@@ -1,5 +1,7 @@
 // Package differ is the differential tester: for a random kernel and machine, gcc, the CPU run and the simulated array must agree.
 // docs/dev/design.md describes it.
+//
+// This package may change in any release.
 package differ
 
 import (
@@ -129,7 +131,8 @@ type trial struct {
 }
 
 func (t *trial) compile(ctx context.Context) (err error) {
-	if t.written, err = frontend.Compile(t.Sources, frontend.Options{}); err != nil {
+	t.written, err = frontend.Compile(t.Sources, frontend.Options{})
+	if err != nil {
 		if invalid := gcctest.Accepts(ctx, t.Sources); invalid != nil {
 			return fmt.Errorf("this is not C: %w", invalid)
 		}
@@ -138,7 +141,8 @@ func (t *trial) compile(ctx context.Context) (err error) {
 }
 
 func (t *trial) runOnCPU(ctx context.Context) (err error) {
-	if t.inputs, err = t.written.Inputs(ctx, t.Options.Seed, frontend.Given{JSON: []frontend.Source{{Name: "data.json", Text: t.Data[0]}}}); err != nil {
+	t.inputs, err = t.written.Inputs(ctx, t.Options.Seed, frontend.Given{JSON: []frontend.Source{{Name: "data.json", Text: t.Data[0]}}})
+	if err != nil {
 		return err
 	}
 	t.results = t.inputs.Clone()
@@ -193,7 +197,8 @@ func (t *trial) transformSources(sources []frontend.Source) (err error) {
 		}
 		o.Link = append(o.Link, path)
 	}
-	if t.kernel, err = cgramap.ParseKernel(sources[0].Name, sources[0].Text, o); err != nil {
+	t.kernel, err = cgramap.ParseKernel(sources[0].Name, sources[0].Text, o)
+	if err != nil {
 		return err
 	}
 	t.transformed, err = t.kernel.Transform("default", t.Options.PassOptions)
@@ -223,7 +228,8 @@ func (t *trial) parseMachine(context.Context) (err error) {
 }
 
 func (t *trial) mapKernel(ctx context.Context) (err error) {
-	if t.run, err = t.kernel.Run(ctx, cgramap.Inputs{JSON: t.Data[0], Seed: t.Options.Seed}); err != nil {
+	t.run, err = t.kernel.Run(ctx, cgramap.Inputs{JSON: t.Data[0], Seed: t.Options.Seed})
+	if err != nil {
 		return err
 	}
 	if t.Limit > 0 {

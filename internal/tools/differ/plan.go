@@ -27,7 +27,8 @@ func PlanOf(seed uint64) Plan {
 	case n < 4:
 		p.Options.Auto = true
 	case n < 6:
-		if p.Options.Exact = exactMappers[r.IntN(len(exactMappers))]; !isInstalled(p.Options.Exact.Solver.String()) {
+		p.Options.Exact = exactMappers[r.IntN(len(exactMappers))]
+		if !isInstalled(p.Options.Exact.Solver.String()) {
 			p.Options.Exact.Solver = mapper.Builtin
 		}
 	case n < 8:

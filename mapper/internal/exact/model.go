@@ -1,5 +1,7 @@
 // Package exact states schedule, placement and routing at one II as a single 0-1 model.
 // docs/dev/design.md gives the formulation.
+//
+// This package may change in any release.
 package exact
 
 import (
@@ -194,7 +196,8 @@ func (m *Model) addOrders(allEdges bool) {
 	for op, window := range m.windows {
 		after := make([]lit, window.Last-window.First+1)
 		for i := range after {
-			if after[i] = m.Var(); i > 0 {
+			after[i] = m.Var()
+			if i > 0 {
 				m.Clause(-after[i], after[i-1])
 			}
 		}
@@ -203,7 +206,8 @@ func (m *Model) addOrders(allEdges bool) {
 		for _, s := range m.starts[op] {
 			i := int(s.time - window.First)
 			startsAt[i] = append(startsAt[i], s.lit)
-			if m.Clause(-s.lit, after[i]); i+1 < len(after) {
+			m.Clause(-s.lit, after[i])
+			if i+1 < len(after) {
 				m.Clause(-s.lit, -after[i+1])
 			}
 		}

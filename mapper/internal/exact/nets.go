@@ -122,7 +122,8 @@ func (m *Model) addNet(n *net) {
 	var clause []lit
 	for _, r := range n.readers {
 		m.eachUse(n, r, func(s start, target *fabric.Target, unless lit) {
-			if clause = append(clause[:0], -s.lit); unless != 0 {
+			clause = append(clause[:0], -s.lit)
+			if unless != 0 {
 				clause = append(clause, unless)
 			}
 			for _, input := range target.Inputs {

@@ -1,3 +1,5 @@
+// This file has the objectives, each as a sum of literals for a solver and as a count on a finished mapping.
+
 package exact
 
 import (
@@ -28,7 +30,8 @@ func (m *Model) Minimise(o Objective) {
 		for _, s := range starts {
 			end := int(s.time) + int(m.job.TimingAt(m.job.Ops[op].Class, s.site).Delay)
 			for len(m.Objective) <= end { // one variable for each cycle, true up to the last result
-				if m.Objective = append(m.Objective, m.Var()); len(m.Objective) > 1 {
+				m.Objective = append(m.Objective, m.Var())
+				if len(m.Objective) > 1 {
 					m.Clause(-m.Objective[len(m.Objective)-1], m.Objective[len(m.Objective)-2])
 				}
 			}

@@ -1,3 +1,5 @@
+// This file converts between a mapping and the values of the model's variables.
+
 package exact
 
 import (
@@ -58,7 +60,8 @@ func (m *Model) Require(s *route.Solution) *Model {
 		if i := slices.IndexFunc(starts, func(st start) bool { return st.site == s.Site[op] && st.time == s.Time[op] }); i >= 0 {
 			chosen = starts[i].lit
 		}
-		if needed[chosen] = true; s.Swapped[op] {
+		needed[chosen] = true
+		if s.Swapped[op] {
 			needed[m.swapped[op]] = true
 		}
 		for operand, path := range s.Paths[op] {

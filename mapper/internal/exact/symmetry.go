@@ -129,7 +129,8 @@ func (s *shape) symmetry(a, b []colour) []int32 {
 	}
 	image, to := make([]int32, len(a)), byColour(b)
 	for i, v := range byColour(a) {
-		if image[v] = to[i]; a[v] != b[to[i]] || s.kinds[v] != s.kinds[to[i]] {
+		image[v] = to[i]
+		if a[v] != b[to[i]] || s.kinds[v] != s.kinds[to[i]] {
 			return nil
 		}
 	}

@@ -1,4 +1,6 @@
 // Package job holds what placer and router share while they work on one problem.
+//
+// This package may change in any release.
 package job
 
 import (
@@ -24,7 +26,8 @@ func New(p *schedule.Problem, f *fabric.Fabric) *Job {
 	for id, class := range p.Classes {
 		for site := range f.Sites {
 			timing := class.Timings[f.Sites[site].Unit]
-			if j.timings = append(j.timings, timing); timing.Busy > 0 {
+			j.timings = append(j.timings, timing)
+			if timing.Busy > 0 {
 				j.Sites[id] = append(j.Sites[id], fabric.SiteID(site))
 			}
 		}

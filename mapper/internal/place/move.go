@@ -27,7 +27,8 @@ func (p *Placer) move(op schedule.OpID, limit int32) bool {
 	to := [2]position{{op: op, site: p.pickSite(op)}}
 	switch {
 	case p.timed:
-		if to[0].time = p.pickTime(op, to[0].site); p.windows != nil {
+		to[0].time = p.pickTime(op, to[0].site)
+		if p.windows != nil {
 			to[0].time = p.windows[op].Clamp(to[0].time)
 		}
 	case to[0].site == from[0].site:
@@ -43,7 +44,8 @@ func (p *Placer) move(op schedule.OpID, limit int32) bool {
 	moved := 1
 	if rival := *p.slot(to[0].site, to[0].time); rival != noOp && rival != op {
 		from[1], moved = p.positionOf(rival), 2
-		if to[1] = p.refuge(rival, from[0]); p.TimingAt(p.Ops[rival].Class, to[1].site).Busy == 0 {
+		to[1] = p.refuge(rival, from[0])
+		if p.TimingAt(p.Ops[rival].Class, to[1].site).Busy == 0 {
 			return false
 		}
 		if !p.timed && p.pinned[rival] && (from[1].time-to[1].time)%p.ii != 0 {
@@ -161,7 +163,8 @@ func (p *Placer) cost(op schedule.OpID) int32 {
 		if t.incoming {
 			spare = -spare
 		}
-		if spare += t.distance*p.ii - p.needs(op, t); spare < 0 {
+		spare += t.distance*p.ii - p.needs(op, t)
+		if spare < 0 {
 			cost += p.weight[t.edge] * min(-spare, schedule.Free)
 		} else {
 			cost += t.wait * spare

@@ -1,9 +1,11 @@
-// Package place chooses a site and a time for each operation, by annealing on estimates.
+// Package place chooses a site and a time for each operation, by simulated annealing on estimates of the routes.
 //
-// A large loop starts from a sketch. It anneals first in space alone, where a site is II anonymous slots and the edges of tight recurrences
-// pull hardest. A modulo schedule then gives times, and a second, cooler run moves operations in
-// space and time together until no edge is late. Throughout, each value is priced once, as a tree
-// of cheapest paths, and a link costs more as those paths fill it.
+// A large loop starts from a sketch, which is an analytical placement. The annealer works first in space alone, where a site is
+// II anonymous slots and the edges of tight recurrences pull hardest. A modulo schedule then gives times, and a second,
+// cooler run moves operations in space and time together until no edge is late. Throughout, each value is priced once, as a
+// tree of cheapest paths, and a link costs more as those paths fill it.
+//
+// This package may change in any release.
 package place
 
 import (
@@ -98,7 +100,8 @@ func (p *Placer) nearest(class schedule.ClassID, to fabric.SiteID) []fabric.Site
 	if p.near[class][to] == nil {
 		keys := make([]int64, len(p.Sites[class]))
 		for i, site := range p.Sites[class] {
-			if keys[i] = int64(site); site != to {
+			keys[i] = int64(site)
+			if site != to {
 				keys[i] |= (int64(p.fabric.Pair(to, site).Cost) + int64(p.fabric.Pair(site, to).Cost)) << 32
 			}
 		}
@@ -170,7 +173,8 @@ func (p *Placer) fill(sketched bool) bool {
 		if !sketched {
 			p.site[op] = p.producerSite(op, home)
 		}
-		if clear(visited); !p.seat(op, visited) {
+		clear(visited)
+		if !p.seat(op, visited) {
 			return false
 		}
 	}
@@ -222,7 +226,8 @@ func (p *Placer) pin(starts []int32) {
 			if rival != noOp && (p.pinned[rival] || p.TimingAt(p.Ops[rival].Class, own.site).Busy == 0) {
 				continue
 			}
-			if *p.slot(own.site, own.time) = rival; rival != noOp {
+			*p.slot(own.site, own.time) = rival
+			if rival != noOp {
 				p.put(position{rival, own.site, own.time})
 			}
 			p.put(position{op, site, starts[op]})
@@ -236,7 +241,8 @@ func (p *Placer) pin(starts []int32) {
 func (p *Placer) latencies() []int32 {
 	latency := make([]int32, len(p.Edges))
 	for id, e := range p.Edges {
-		if latency[id] = e.Latency; e.Carries() {
+		latency[id] = e.Latency
+		if e.Carries() {
 			latency[id] = min(p.latency(e.From, e.To), e.Latency+schedule.Free)
 		}
 	}

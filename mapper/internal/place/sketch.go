@@ -48,7 +48,8 @@ func (p *Placer) sketch() {
 	hold := firstHold
 	for range sketchRounds {
 		for op, site := range p.site {
-			if s.hold[op] = hold; 2*len(p.Sites[p.Ops[op].Class]) < len(sites) {
+			s.hold[op] = hold
+			if 2*len(p.Sites[p.Ops[op].Class]) < len(sites) {
 				s.hold[op] *= scarceHold
 			}
 			for axis := range axes {
@@ -169,7 +170,8 @@ func (s *sketcher) snap(class schedule.ClassID) {
 	load := make([]int32, len(s.tiles))
 	for _, op := range s.Classes[class].Ops {
 		for _, site := range s.nearest(class, s.site[op]) {
-			if s.site[op] = site; load[site] < s.ii {
+			s.site[op] = site
+			if load[site] < s.ii {
 				break
 			}
 		}

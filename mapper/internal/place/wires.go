@@ -90,7 +90,8 @@ func (p *Placer) lay(w *wire) int32 {
 			difference -= p.priceAt(p.load[n])
 		}
 	}
-	if w.path = both[0]; difference > 0 {
+	w.path = both[0]
+	if difference > 0 {
 		w.path = both[1]
 	}
 	w.relief = p.occupy(w.path)

@@ -132,7 +132,8 @@ func (r *Router) drop(net netID, id hopID) {
 	t := &r.trees[net]
 	for ; id != noHop; id = r.hops[id].parent {
 		h := &r.hops[id]
-		if h.uses--; h.uses > 0 {
+		h.uses--
+		if h.uses > 0 {
 			return
 		}
 		r.slotsAt(h.Time)[h.Node].users--

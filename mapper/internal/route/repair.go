@@ -165,7 +165,8 @@ func (r *Router) listCandidates(op schedule.OpID) {
 				c.cost += r.price(issue, r.slotsAt(time + cycle)[issue]) - r.nodes[issue].Cost
 			}
 			r.candidates = append(r.candidates, c)
-			if c.swapped = r.Ops[op].Commutes && ports[0] != ports[1] && portsAreAlike(ports); c.swapped {
+			c.swapped = r.Ops[op].Commutes && ports[0] != ports[1] && portsAreAlike(ports)
+			if c.swapped {
 				c.cost += r.random.Below(noise) - noise/2
 				r.candidates = append(r.candidates, c)
 			}
@@ -252,7 +253,8 @@ func (r *Router) flood(way direction, cycles int) {
 			for _, arc := range arcs[pending[head]] {
 				next := base + int(arc.Delay)*stride + int(arc.Node)
 				if uint(next) < uint(len(costs)) && cost+prices[next] < costs[next] {
-					if costs[next] = cost + prices[next]; arc.Delay == 0 {
+					costs[next] = cost + prices[next]
+					if arc.Delay == 0 {
 						pending = append(pending, int16(arc.Node))
 					}
 				}
@@ -287,11 +289,11 @@ func (r *Router) edgeCost(op schedule.OpID, id schedule.EdgeID, c *candidate, fl
 		return r.weights[id] * min(max(0, from.time+schedule.OrderLatency-deadline), mostLate)
 	}
 	result, target := r.result(e.From, from.site, from.time), r.fabric.Sites[to.site].Ports[schedule.Port(e.Operand, to.swapped)]
-	way := target.Way[result.Node]
-	if late := result.Time + int32(way.Delay) - deadline; late > 0 {
-		return int32(way.Toll) + fabric.WaitCost*int32(way.Delay) + r.weights[id]*min(late, mostLate)
+	remaining := target.Lookahead[result.Node]
+	if late := result.Time + int32(remaining.Delay) - deadline; late > 0 {
+		return int32(remaining.Cost) + fabric.WaitCost*int32(remaining.Delay) + r.weights[id]*min(late, mostLate)
 	}
-	guess := int32(way.Toll) + fabric.WaitCost*(deadline-result.Time)
+	guess := int32(remaining.Cost) + fabric.WaitCost*(deadline-result.Time)
 	if !flooded {
 		return guess
 	}

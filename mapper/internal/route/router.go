@@ -1,9 +1,11 @@
-// Package route connects placed operations by negotiated congestion, and moves operations where that is not enough.
+// Package route connects placed operations by negotiated congestion, as PathFinder does, and moves operations where that is not enough.
 //
 // A state is a node of the fabric in a cycle; states II cycles apart compete for the same slot. Routes may
 // share slots at first. Every round makes a shared slot dearer, now and for the future, and reroutes whatever
 // uses it. An operation beside a conflict that stays is put wherever its routes are cheapest. It may
 // make an edge late to get there, and a late edge gains weight until its other end moves too.
+//
+// This package may change in any release.
 package route
 
 import (

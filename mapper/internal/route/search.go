@@ -47,9 +47,9 @@ func (r *Router) stateAt(index int32) State {
 	return State{fabric.Node(index % int32(len(r.nodes))), r.origin + index/int32(len(r.nodes))}
 }
 
-// estimate is half as much again as the least that remains, which makes the search go deep before it goes wide.
-func estimate(way fabric.Way, cycles int32) int32 {
-	return (int32(way.Toll) + fabric.WaitCost*cycles) * 3 / 2
+// estimate is the heuristic of A*: the lookahead with a weight of 1.5, which makes the search go deep before it goes wide.
+func estimate(remaining fabric.Remaining, cycles int32) int32 {
+	return (int32(remaining.Cost) + fabric.WaitCost*cycles) * 3 / 2
 }
 
 func (r *Router) open(at State, cost, from, remains int32) {
@@ -60,14 +60,14 @@ func (r *Router) open(at State, cost, from, remains int32) {
 	}
 }
 
-// seed opens the states from which a sink's path may start, and returns the least toll among them.
+// seed opens the states from which a sink's path may start, and returns the least remaining cost among them.
 func (r *Router) seed(s *sink, target *fabric.Target, deadline int32) (nearest int32) {
 	const constantLead = 2 // a constant may set out this many cycles early
 	nearest = fabric.Unreachable
 	try := func(at State, cost int32, from hopID) {
-		if way := target.Way[at.Node]; at.Time >= r.origin && at.Time+int32(way.Delay) <= deadline {
-			nearest = min(nearest, int32(way.Toll))
-			r.open(at, cost, -2-int32(from), estimate(way, deadline-at.Time))
+		if remaining := target.Lookahead[at.Node]; at.Time >= r.origin && at.Time+int32(remaining.Delay) <= deadline {
+			nearest = min(nearest, int32(remaining.Cost))
+			r.open(at, cost, -2-int32(from), estimate(remaining, deadline-at.Time))
 		}
 	}
 	hops := r.trees[s.net].hops
@@ -99,7 +99,7 @@ func (r *Router) seed(s *sink, target *fabric.Target, deadline int32) (nearest i
 
 // connect routes a sink that has no route. It leaves it so if no path arrives in time.
 func (r *Router) connect(id schedule.EdgeID) {
-	const detour = 14 // in tolls: a few links
+	const detour = 14 // the cost of a few links
 	s := &r.sinks[id]
 	if s.operand == schedule.Ordering || r.needsNoRoute(s) {
 		return
@@ -119,10 +119,10 @@ func (r *Router) connect(id schedule.EdgeID) {
 		top := r.pop()
 		index := math.MaxInt32 - int32(uint32(top))
 		at, cost := r.stateAt(index), r.visits[index].cost
-		if cost+estimate(target.Way[at.Node], deadline-at.Time) != int32(top>>32) {
+		if cost+estimate(target.Lookahead[at.Node], deadline-at.Time) != int32(top>>32) {
 			continue
 		}
-		if at.Time == deadline && target.Way[at.Node].Toll == 0 {
+		if at.Time == deadline && target.Lookahead[at.Node].Cost == 0 {
 			r.commit(s, index)
 			return
 		}
@@ -131,8 +131,8 @@ func (r *Router) connect(id schedule.EdgeID) {
 		var base int
 		delay := int32(-1)
 		for _, arc := range r.nodes[at.Node].Out {
-			next, way := State{arc.Node, at.Time + arc.Delay}, target.Way[arc.Node]
-			if next.Time+int32(way.Delay) > deadline || int32(way.Toll) > farthest {
+			next, remaining := State{arc.Node, at.Time + arc.Delay}, target.Lookahead[arc.Node]
+			if next.Time+int32(remaining.Delay) > deadline || int32(remaining.Cost) > farthest {
 				continue
 			}
 			if restricted && (!r.allows(s, next) || r.isConstant(s.net) && r.nodes[arc.Node].Site != fabric.Absent) {
@@ -145,14 +145,15 @@ func (r *Router) connect(id schedule.EdgeID) {
 			if r.marks[base+int(arc.Node)] == r.mark {
 				slot.users += 2
 			}
-			r.open(next, cost+r.price(arc.Node, slot), index, estimate(way, deadline-next.Time))
+			r.open(next, cost+r.price(arc.Node, slot), index, estimate(remaining, deadline-next.Time))
 		}
 	}
 }
 
 // markPath marks the slots of the path to a state, if it is long enough to meet itself modulo II.
 func (r *Router) markPath(index, time int32) {
-	if r.mark++; time+1-r.origin < r.ii {
+	r.mark++
+	if time+1-r.origin < r.ii {
 		return
 	}
 	round := int32(len(r.slots))

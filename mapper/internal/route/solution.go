@@ -1,3 +1,5 @@
+// This file is the result of routing, which the exact model reads and writes too.
+
 package route
 
 import (
@@ -24,7 +26,8 @@ func (r *Router) Solution() *Solution {
 		for h := sink.leaf; h != noHop; h = r.hops[h].parent {
 			path = append(path, r.hops[h].State)
 		}
-		if slices.Reverse(path); path != nil {
+		slices.Reverse(path)
+		if path != nil {
 			s.Paths[sink.op][sink.operand] = path
 		}
 	}

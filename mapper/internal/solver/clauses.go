@@ -50,7 +50,8 @@ func (m *Model) allowFalse(most int, lits []Lit) {
 		}
 		after := make([]Lit, min(i+1, most))
 		for k := range after {
-			if after[k] = m.Var(); k == 0 {
+			after[k] = m.Var()
+			if k == 0 {
 				m.Clause(lit, after[k])
 			} else {
 				m.Clause(lit, -before[k-1], after[k])

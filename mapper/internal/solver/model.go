@@ -1,5 +1,7 @@
 // Package solver holds a 0-1 model in one form, writes it as clauses or as linear constraints,
 // and runs solvers on it. Every constraint says that at least so many of some literals are true.
+//
+// This package may change in any release.
 package solver
 
 import (
@@ -105,7 +107,8 @@ func (v Values) Count(lits []Lit) int {
 func (m *Model) check(v Values) error {
 	number := 0
 	for lits, least := range m.each() {
-		if number++; v.Count(lits) < least {
+		number++
+		if v.Count(lits) < least {
 			return fmt.Errorf("it breaks constraint %d of the model", number)
 		}
 	}

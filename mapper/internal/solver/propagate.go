@@ -19,7 +19,8 @@ func (m *Model) propagated() *Model {
 	}
 	for row := range m.rows {
 		lits, least := m.row(row)
-		if spare[row] = int32(len(lits) - least); spare[row] == 0 {
+		spare[row] = int32(len(lits) - least)
+		if spare[row] == 0 {
 			force(row)
 		}
 	}
@@ -31,7 +32,8 @@ func (m *Model) propagated() *Model {
 			if (number > 0) == (forced[i] > 0) || row == len(m.rows) {
 				continue
 			}
-			if spare[row]--; spare[row] < 0 {
+			spare[row]--
+			if spare[row] < 0 {
 				result.Clause()
 				return result
 			} else if spare[row] == 0 {

@@ -44,7 +44,8 @@ func statusLines(patterns ...string) *regexp.Regexp {
 func hasStatus(text string, status *regexp.Regexp) bool {
 	const longest = 200
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) > 2 && line[0] > '9' && (line[1] < '0' || line[1] > '9') && status.MatchString(line[:min(len(line), longest)]) {
+		line = strings.TrimSpace(line)
+		if len(line) > 2 && line[0] > '9' && (line[1] < '0' || line[1] > '9') && status.MatchString(line[:min(len(line), longest)]) {
 			return true
 		}
 	}
@@ -89,7 +90,8 @@ func readLiterals(text string, vars int) (Values, error) {
 			if lit > vars || lit < -vars {
 				return nil, errAnotherModel
 			}
-			if ended = lit == 0; lit > 0 {
+			ended = lit == 0
+			if lit > 0 {
 				values[lit] = true
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"cgramap/internal/diag"
 	"cgramap/internal/files/textfile"
 )
 
@@ -48,7 +49,7 @@ func (s Solver) Path() (string, error) {
 	}
 	path, err := exec.LookPath(s.String())
 	if err != nil {
-		return "", fmt.Errorf("the solver %s is not on PATH\n  hint: install it, as with \"%s\", or leave out --solver to use the built-in one", s, solvers[s].install)
+		return "", fmt.Errorf("the solver %s is not on PATH\n  hint: install it, as with \"%s\", or leave out %s to use the built-in one", s, solvers[s].install, diag.Solver)
 	}
 	return path, nil
 }
@@ -134,7 +135,8 @@ type cappedText struct {
 }
 
 func (t *cappedText) Write(p []byte) (int, error) {
-	if t.full = t.Len()+len(p) > maxOutput; t.full {
+	t.full = t.Len()+len(p) > maxOutput
+	if t.full {
 		return 0, errTooMuchOutput
 	}
 	return t.Builder.Write(p)
@@ -157,7 +159,8 @@ func (s Solver) runOnPipes(ctx context.Context, path string, m *Model, input []b
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
-	if _, _ = pipe.Write(input); s == CaDiCaL { // a solver that stops reading has its exit code to say why
+	_, _ = pipe.Write(input)
+	if s == CaDiCaL { // a solver that stops reading has its exit code to say why
 		_ = pipe.Close()
 	}
 	err = c.Wait()

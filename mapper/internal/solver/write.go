@@ -85,7 +85,8 @@ func writeTerms(out *bufio.Writer, lits []Lit) {
 
 func (m *Model) writeLP(out *bufio.Writer) {
 	fmt.Fprint(out, "Minimize\n cost:")
-	if writeTerms(out, m.Objective); len(m.Objective) == 0 {
+	writeTerms(out, m.Objective)
+	if len(m.Objective) == 0 {
 		fmt.Fprint(out, " 0 x1")
 	}
 	fmt.Fprint(out, "\nSubject To\n")
@@ -143,7 +144,8 @@ func (m *Model) writeMPS(out *bufio.Writer) {
 	fmt.Fprintf(out, " %s last 1\n final 'MARKER' 'INTEND'\nRHS\n", seal)
 	number := 0
 	for lits, least := range m.each() {
-		if number++; bound(lits, least) != 0 {
+		number++
+		if bound(lits, least) != 0 {
 			fmt.Fprintf(out, " rhs c%d %d\n", number, bound(lits, least))
 		}
 	}

@@ -72,7 +72,8 @@ func (c *campaign) work(ctx context.Context) error {
 		seed, start := *first+n-1, time.Now()
 		watchdog := time.AfterFunc(*limit+time.Minute, func() { log.Printf("seed %d is still running", seed) })
 		v := checker.Seed(ctx, seed)
-		if watchdog.Stop(); ctx.Err() != nil {
+		watchdog.Stop()
+		if ctx.Err() != nil {
 			break
 		}
 		c.mutex.Lock()

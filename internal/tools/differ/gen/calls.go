@@ -116,7 +116,8 @@ func (g *generator) call() *tree {
 	target, hasResult := g.find(func(p place) bool { return p.private })
 	f, t, size := g.name("f"), g.scalarType(), g.size()
 	result, assign := "void", ""
-	if hasResult = hasResult && g.chance(70); hasResult {
+	hasResult = hasResult && g.chance(70)
+	if hasResult {
 		result, assign = target.name, target.format+" = "
 	}
 	g.declare(g.callee(false, func() *tree {

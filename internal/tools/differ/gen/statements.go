@@ -65,7 +65,8 @@ func (g *generator) block(depth int) *tree {
 }
 
 func (g *generator) statement(depth int) *tree {
-	if g.fuel--; g.fuel < -1 {
+	g.fuel--
+	if g.fuel < -1 {
 		return g.assignment()
 	}
 	compound, free := depth > 0, !g.regular

@@ -2,6 +2,8 @@
 //
 // A kernel has no undefined or unspecified behaviour in the language of docs/guide/kernels.md, where signed overflow wraps.
 // What keeps it so, such as the mask on a shift or the step of a loop, is fixed text in its tree, so shrinking keeps it too.
+//
+// This package may change in any release.
 package gen
 
 import (
@@ -77,7 +79,8 @@ func (t *tree) replace(holds func() bool) bool {
 	}
 	before := *t
 	for _, smaller := range append([]*tree{text(t.plain)}, t.nearest(t.role)...) {
-		if *t = *smaller; holds() {
+		*t = *smaller
+		if holds() {
 			return true
 		}
 	}

@@ -52,7 +52,8 @@ func TestSolversAgreeWithEnumeration(t *testing.T) {
 			for range 60 {
 				m := randomModel(random)
 				_, err := s.Solve(t.Context(), m, nil)
-				if seen[err == nil] = true; hasSolution(m) {
+				seen[err == nil] = true
+				if hasSolution(m) {
 					require.NoError(t, err, string(m.text(LP)))
 				} else {
 					require.ErrorIs(t, err, ErrInfeasible, string(m.text(LP)))
