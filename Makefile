@@ -5,7 +5,7 @@ LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build dist test lint fuzz fuzz-parsers plant bench area rtl
+.PHONY: build dist test lint long fuzz fuzz-parsers plant bench area rtl
 
 build:
 	CGO_ENABLED=0 go build -o bin/cgramap ./cmd/cgramap
@@ -20,6 +20,11 @@ lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
 	$(LINT) run ./...
+
+# The long forms of tests that go test keeps short.
+long:
+	go test ./mapper -count 1 -rapid.checks 500
+	go test ./report -count 1 -long
 
 FUZZTIME ?= 5m
 fuzz:

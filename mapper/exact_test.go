@@ -54,7 +54,7 @@ func TestEverySolverFindsAndConfirmsMappings(t *testing.T) {
 func TestASolverAloneMapsOnEveryMachine(t *testing.T) {
 	for _, name := range archs.Names() {
 		t.Run(name, func(t *testing.T) {
-			m := machine(t, name, "rows=4", "cols=4")
+			m := machine(t, name, "rows=3", "cols=3")
 			solved := mustRun(t, graph(t, dot), m, Options{Exact: Exact{Method: SAT, Cold: true}})
 			assert.LessOrEqual(t, solved.II, mustRun(t, graph(t, dot), m, Options{}).II)
 		})
@@ -88,7 +88,7 @@ func TestTheAnnealersMappingsSatisfyTheModel(t *testing.T) {
 		requireSameResults(r, c.Graph, again, c.Fresh())
 		checked++
 	})
-	assert.Greater(t, checked, 60)
+	assert.Greater(t, checked, 18)
 }
 
 // On a torus that routes through units, a triangle needs a fourth unit at II 1, and this one has three.

@@ -15,9 +15,9 @@ import (
 	"cgramap/sim"
 )
 
-// TestMain makes the property tests repeatable. Flags on the command line still win.
+// TestMain makes the property tests repeatable and quick. Flags on the command line, such as -rapid.checks, still win.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +18,8 @@ import (
 	"cgramap/archs"
 	"cgramap/internal/testkit/browsertest"
 )
+
+var long = flag.Bool("long", false, "show every built-in machine in the browser, and a page of a thousand nodes")
 
 // pageVisit acts on a page as a user would, and reads what it shows.
 type pageVisit struct {
@@ -190,7 +193,11 @@ const overlap = `{
 }`
 
 func visitMachines(t *testing.T, v pageVisit) {
-	for _, name := range archs.Names() {
+	names := []string{"adres", "twohop"} // several units in a tile; links that pass a tile
+	if *long {
+		names = archs.Names()
+	}
+	for _, name := range names {
 		s := v.open(pageCase{kernel: "fir", arch: name})
 		v.press(kb.ArrowDown + "g")
 		assert.Len(t, v.texts(".tile"), s.data.Array.Rows*s.data.Array.Cols, name)
@@ -255,16 +262,20 @@ func treesGraph(trees, leaves int) string {
 }
 
 func visitLargePage(t *testing.T, v pageVisit) {
-	kernel := pageTestFile(t, "trees.dot", treesGraph(32, 16))
-	s := v.open(pageCase{kernel: kernel, arch: "16x16", options: cgramap.Options{Passes: "none", II: 8}, inputs: cgramap.Inputs{Trips: 200}})
+	trees, arch, trips := 8, "8x8", 800
+	if *long {
+		trees, arch, trips = 32, "16x16", 200
+	}
+	kernel := pageTestFile(t, "trees.dot", treesGraph(trees, 16))
+	s := v.open(pageCase{kernel: kernel, arch: arch, options: cgramap.Options{Passes: "none", II: 8}, inputs: cgramap.Inputs{Trips: trips}})
 	page, err := s.HTML(s.report)
 	require.NoError(t, err)
 	assert.Less(t, len(page), 8<<20)
-	assert.Regexp(t, `^Values cover \d+ of this loop's 1,6\d\d cycles, from 0 to \d+;`, v.text("#coverage"))
-	assert.Len(t, v.texts(".node"), 1024)
+	assert.Regexp(t, `^Values cover \d+ of this loop's \d,\d{3} cycles, from 0 to \d+;`, v.text("#coverage"))
+	assert.Len(t, v.texts(".node"), 32*trees)
 	assert.False(t, v.is(overlap))
 
-	v.find("t31_20")
+	v.find(fmt.Sprintf("t%d_20", trees-1))
 	for _, chosen := range []string{".line.on", ".node.on", ".unit.on.live"} {
 		assert.True(t, v.is(fmt.Sprintf(`{
 			const e = document.querySelector(%q), r = e.getBoundingClientRect();
