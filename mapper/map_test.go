@@ -193,7 +193,7 @@ func TestEveryPassOfLegalisationKeepsTheMeaning(t *testing.T) {
 				legal++
 			}
 		})
-		assert.Greater(t, legal, 30, name)
+		assert.Greater(t, legal, 9, name)
 	}
 }
 

@@ -56,7 +56,10 @@ func (f *pageFlags) files(program *cgramap.Program, result *cgramap.Report) []ou
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the page has no values: --html-from is %d, and the array ran %d cycles", f.from, result.Cycles.Array))
 	}
 	return []outfile.File{
-		lazyFile(f.html, func() ([]byte, error) { return f.page.HTML(result) }),
+		lazyFile(f.html, func() ([]byte, error) {
+			page, err := f.page.HTML(result)
+			return []byte(withFlags(string(page))), err
+		}),
 		lazyFile(f.svg, func() ([]byte, error) { return report.MappingFigure(program) }),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,33 +45,18 @@ func Check(t testing.TB, k Kernel, inputs, got *data.Set, tolerance float64) {
 	require.Contains(t, []native.Status{native.Equal, native.Close}, verdict.Status, verdict.String())
 }
 
-// Leaf is a scalar or an array of scalars: a whole variable, or one leaf field of a struct.
+// Leaf is a scalar or an array of scalars, with its values: a whole variable, or one leaf field of a struct.
 type Leaf struct {
 	Path    string // such as p.pos.x
-	Role    data.Role
 	Type    opgraph.Type
 	Extents []int
-	// Depths says, for each extent, how many fields of the path precede its subscript in C.
-	Depths []int
-	Const  bool
-	// Address, such as &src[1], is set if the leaf lies behind a pointer into another.
-	Address string
 	Words   []opgraph.Word // a copy, in row-major order
 }
 
 // Leaves lists the parameters in order, then the globals, then the result.
-func Leaves(d *data.Set) []Leaf {
-	leaves := make([]Leaf, len(d.Leaves))
-	for i, leaf := range d.Leaves {
-		leaves[i] = Leaf{Path: leaf.Name, Role: leaf.Role, Type: leaf.Scalar, Const: leaf.ReadOnly}
-		leaves[i].Extents = append(leaves[i].Extents, leaf.Extents...)
-		leaves[i].Words = append(leaves[i].Words, d.Words(&leaf)...)
-		if leaf.View != nil {
-			leaves[i].Address = d.Address(&leaf)
-		}
-		for _, dim := range leaf.Dims {
-			leaves[i].Depths = append(leaves[i].Depths, dim.Fields)
-		}
+func Leaves(d *data.Set) (leaves []Leaf) {
+	for _, leaf := range d.Leaves {
+		leaves = append(leaves, Leaf{leaf.Name, leaf.Scalar, slices.Clone(leaf.Extents), slices.Clone(d.Words(&leaf))})
 	}
 	return leaves
 }
