@@ -1,19 +1,13 @@
 package dotfile
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/emicklei/dot"
-)
-
-var (
-	plainID = regexp.MustCompile(`^([A-Za-z_]\w*|-?\d+)$`)
-
-	// The library calls its nodes n1, n2 and so on, and begins each statement on a new line.
-	numberedStatement = regexp.MustCompile(`^\tn(\d+)(?:->n(\d+))?`)
 )
 
 // String returns g as DOT from which Parse gives the same nodes in the same order,
@@ -25,15 +19,24 @@ func (g *Graph) String() string {
 	}
 	setAttributes(out.AttributesMap, g.Attributes)
 	nodes := make([]dot.Node, len(g.Nodes))
+	var subjects []string // of the statements, in the order in which the library writes them
 	for i, node := range g.Nodes {
-		nodes[i] = out.Node(fmt.Sprintf("%010d", i)) // the library sorts by this key
+		nodes[i] = out.Node(fmt.Sprintf("%010d", i)) // it sorts by this key
 		nodes[i].Delete("label")
 		setAttributes(nodes[i].AttributesMap, node.Attributes)
+		subjects = append(subjects, quote(node.Name))
 	}
-	for _, edge := range g.Edges {
+	for _, edge := range slices.SortedStableFunc(slices.Values(g.Edges), func(a, b Edge) int { return cmp.Compare(a.From, b.From) }) {
 		setAttributes(out.Edge(nodes[edge.From], nodes[edge.To]).AttributesMap, edge.Attributes)
+		subjects = append(subjects, subjects[edge.From]+" -> "+subjects[edge.To])
 	}
-	return g.restoreNames(out.String())
+	// The library calls all nodes n1, n2 and so on. Their statements are the last lines before the brace.
+	lines := slices.DeleteFunc(strings.Split(out.String(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	statements := lines[len(lines)-1-len(subjects):]
+	for i, subject := range subjects {
+		statements[i] = "  " + subject + " " + statements[i][strings.IndexAny(statements[i], "[;"):]
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func setAttributes(target dot.AttributesMap, attributes Attributes) {
@@ -42,30 +45,11 @@ func setAttributes(target dot.AttributesMap, attributes Attributes) {
 	}
 }
 
-// restoreNames puts the nodes' names in place of the library's numbers, and drops its blank lines.
-func (g *Graph) restoreNames(text string) string {
-	name := func(number string) string {
-		position, _ := strconv.Atoi(number)
-		return quote(g.Nodes[position-1].Name)
-	}
-	var b strings.Builder
-	for line := range strings.Lines(text) {
-		switch parts := numberedStatement.FindStringSubmatch(line); {
-		case strings.TrimSpace(line) == "":
-		case parts == nil:
-			b.WriteString(line)
-		case parts[2] == "":
-			fmt.Fprintf(&b, "  %s %s", name(parts[1]), line[len(parts[0]):])
-		default:
-			fmt.Fprintf(&b, "  %s -> %s %s", name(parts[1]), name(parts[2]), line[len(parts[0]):])
-		}
-	}
-	return b.String()
-}
-
 // quote returns an identifier that both Graphviz and gonum accept, whatever bytes text holds.
 func quote(text string) string {
-	if plainID.MatchString(text) && !isKeyword(text) {
+	const digits, letters = "0123456789", "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	consistsOf := func(text, set string) bool { return text != "" && strings.Trim(text, set) == "" }
+	if consistsOf(strings.TrimPrefix(text, "-"), digits) || consistsOf(text, digits+letters) && !isDigit(rune(text[0])) && !isKeyword(text) {
 		return text
 	}
 	return strings.ReplaceAll(strconv.Quote(text), "\ufffd", `\ufffd`)

@@ -82,7 +82,8 @@ func Parse(file, text string) (*Graph, *diag.Error) {
 	f.graph.Name = f.text(graphs[0].ID)
 	root := &scope{}
 	f.statements(graphs[0].Stmts, root)
-	if f.graph.Attributes = root.graph; f.err != nil {
+	f.graph.Attributes = root.graph
+	if f.err != nil {
 		return nil, f.err
 	}
 	return &f.graph, nil
@@ -181,7 +182,8 @@ func (f *flattener) edgeStatement(statement *ast.EdgeStmt, s *scope) {
 				f.graph.Edges = append(f.graph.Edges, Edge{From: from, To: to, Line: f.at.Line, Attributes: attributes})
 			}
 		}
-		if tails = heads; link.To != nil {
+		tails = heads
+		if link.To != nil {
 			f.spend(attributes.bytes())
 		}
 	}
@@ -231,7 +233,8 @@ func (f *flattener) mention(first *ast.Node, s *scope) (nodes []int) {
 		name := f.read(number)
 		index, known := f.index[name]
 		if !known {
-			if index = len(f.graph.Nodes); !f.within(index+1, maxNodes, "nodes") {
+			index = len(f.graph.Nodes)
+			if !f.within(index+1, maxNodes, "nodes") {
 				return nil
 			}
 			f.index[name] = index

@@ -1,14 +1,15 @@
 // This file gets a syntax tree from gonum. That tree has no places, its parser no limits, and its lexer refuses
 // some of what Graphviz takes: bytes that are not UTF-8, "a" + "b", nested HTML, keywords in mixed case and lists of nodes.
-// So the text is cut into tokens here, and gonum is given one token a line, with each identifier replaced by its token's number.
+// So text/scanner cuts the text into tokens, and gonum is given one token a line, with each identifier replaced by its token's number.
 
 package dotfile
 
 import (
-	"regexp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"text/scanner"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -18,7 +19,10 @@ import (
 	"cgramap/internal/diag"
 )
 
-const syntaxHint = "a graph looks like: digraph g { a [opcode=input]; b [opcode=output]; a -> b [operand=0]; }"
+const (
+	syntaxHint   = "a graph looks like: digraph g { a [opcode=input]; b [opcode=output]; a -> b [operand=0]; }"
+	noBreakSpace = '\u00a0'
+)
 
 var keywords = []string{"node", "edge", "graph", "digraph", "subgraph", "strict"}
 
@@ -26,27 +30,39 @@ func isKeyword(word string) bool {
 	return slices.ContainsFunc(keywords, func(k string) bool { return len(k) == len(word) && strings.EqualFold(k, word) })
 }
 
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+
 type token struct {
 	text         string // of an identifier, without its quotes; of a keyword, in lower case
-	line, column int32
+	line, offset int32
 	isID         bool
 	listed       bool // it follows another node and a comma, and gonum does not see it
 }
 
 type lexer struct {
-	file, text      string
-	at              int
-	line, lineStart int
-	tokens          []token
-	depth           int  // of braces
-	inList          bool // of attributes
+	scanner.Scanner
+	file, text string
+	ahead      rune // what Scan gave last
+	tokens     []token
+	depth      int  // of braces
+	inList     bool // of attributes
 }
 
 // parseTree returns the graphs of a text. Their identifiers are indices of tokens.
 func parseTree(file, text string) ([]*ast.Graph, []token, *diag.Error) {
-	l := &lexer{file: file, text: text, line: 1}
-	for l.skipBlanks(); l.at < len(text); l.skipBlanks() {
-		if err := l.scan(); err != nil {
+	l := &lexer{file: file, text: text}
+	l.Init(strings.NewReader(text))
+	l.Mode, l.Whitespace = scanner.ScanIdents|scanner.ScanComments, scanner.GoWhitespace|1<<'\f'|1<<'\v'
+	l.Error = func(*scanner.Scanner, string) {} // any byte may stand in a name, and read sees an open comment
+	l.IsIdentRune = func(r rune, i int) bool {
+		return r == '_' || r|0x20 >= 'a' && r|0x20 <= 'z' || r >= utf8.RuneSelf && r != noBreakSpace || i > 0 && isDigit(r)
+	}
+	for l.advance(); l.ahead != scanner.EOF; {
+		t, err := l.read()
+		if err == nil {
+			err = l.add(t)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -69,15 +85,14 @@ func parseTree(file, text string) ([]*ast.Graph, []token, *diag.Error) {
 	return parsed.Graphs, l.tokens, nil
 }
 
-var gonumMessage = regexp.MustCompile(`(?s)^(\d+):\d+: error: (.*); got:`)
-
+// explain reads gonum's message, "LINE:COLUMN: error: expected ...; got: ...", since the type of its errors is internal.
 func (l *lexer) explain(err error) *diag.Error {
-	parts := gonumMessage.FindStringSubmatch(err.Error())
-	if parts == nil { // its one other check is for "->" in an undirected graph
+	var number int
+	message, _, isSyntax := strings.Cut(err.Error(), "; got:")
+	if _, err := fmt.Sscanf(message, "%d:", &number); err != nil || !isSyntax { // its one other check is for "->" in an undirected graph
 		return undirected(diag.Pos{File: l.file, Line: int(l.tokens[0].line)}, "graph")
 	}
-	number, _ := strconv.Atoi(parts[1])
-	expected := strings.NewReplacer("graphx", "graph", "id", "a name", "␚", "the end of the file").Replace(parts[2])
+	_, expected, _ := strings.Cut(strings.NewReplacer("graphx", "graph", "id", "a name", "␚", "the end of the file").Replace(message), "error: ")
 	if number > len(l.tokens) {
 		return l.invalid(l.tokens[len(l.tokens)-1], "%s, and the file ends", expected)
 	}
@@ -89,147 +104,123 @@ func undirected(at diag.Pos, what string) *diag.Error {
 }
 
 func (l *lexer) place(t token) diag.Pos {
-	return diag.Pos{File: l.file, Line: int(t.line), Column: int(t.column)}
+	return diag.Pos{File: l.file, Line: int(t.line), Column: int(t.offset) - strings.LastIndexByte(l.text[:t.offset], '\n')}
 }
 
 func (l *lexer) invalid(t token, format string, args ...any) *diag.Error {
 	return diag.Errorf(l.place(t), "not valid DOT: "+format, args...).WithHint("put quotes around anything but a plain name or decimal number; " + syntaxHint)
 }
 
-// take returns the next bytes, and moves past them.
-func (l *lexer) take(bytes int) string {
-	taken := l.text[l.at : l.at+bytes]
-	if last := strings.LastIndexByte(taken, '\n'); last >= 0 {
-		l.line, l.lineStart = l.line+strings.Count(taken, "\n"), l.at+last+1
-	}
-	l.at += bytes
-	return taken
-}
-
-func (l *lexer) skipBlanks() {
+// advance scans the start of the next token. It stops at a comment that is never closed.
+func (l *lexer) advance() {
 	for {
-		l.take(len(l.text) - l.at - len(strings.TrimLeft(l.text[l.at:], " \t\n\f\v\u00a0")))
-		switch rest := l.text[l.at:]; {
-		case strings.HasPrefix(rest, "#") || strings.HasPrefix(rest, "//"):
-			comment, _, _ := strings.Cut(rest, "\n")
-			l.take(len(comment))
-		case strings.HasPrefix(rest, "/*") && strings.Contains(rest[2:], "*/"):
-			l.take(strings.Index(rest[2:], "*/") + len("/**/"))
-		default:
+		l.ahead = l.Scan()
+		switch {
+		case l.ahead == '#':
+			l.skip(func(r rune) bool { return r != '\n' && r != scanner.EOF })
+		case l.ahead == scanner.Comment && (l.TokenText()[1] == '/' || strings.HasSuffix(l.TokenText()[2:], "*/")):
+		case l.ahead != noBreakSpace:
 			return
 		}
 	}
 }
 
-func (l *lexer) scan() *diag.Error {
-	t, rest := token{line: int32(l.line), column: int32(l.at - l.lineStart + 1)}, l.text[l.at:]
-	switch length := wordLength(rest); {
-	case len(l.tokens) == maxTokens:
-		return tooLarge(l.place(t), maxTokens, "names, values and signs")
-	case rest[0] == '"' || rest[0] == '<':
-		if t.text, t.isID = l.quoted(); !t.isID {
-			return l.invalid(t, "this %c is never closed", rest[0])
-		}
-	case length > 0:
-		if t.text, t.isID = asUTF8(l.take(length)), true; isKeyword(t.text) {
-			t.text, t.isID = strings.ToLower(t.text), false
-		}
-	case strings.HasPrefix(rest, "--"):
-		return undirected(l.place(t), "edge")
-	case strings.HasPrefix(rest, "->"):
-		t.text = l.take(len("->"))
-	case strings.HasPrefix(rest, "/*"):
-		return l.invalid(t, "this comment is never closed")
-	case strings.IndexByte("{}[];,=:", rest[0]) >= 0:
-		t.text = l.take(1)
-	default:
-		return l.invalid(t, "unexpected %q", rest[0])
+func (l *lexer) skip(while func(rune) bool) {
+	for while(l.Peek()) {
+		l.Next()
 	}
-	return l.add(t)
 }
 
-func (l *lexer) add(t token) *diag.Error {
-	n := len(l.tokens)
-	isSign := func(i int, signs string) bool { return !l.tokens[i].isID && strings.Contains(signs, l.tokens[i].text) }
-	switch {
-	case len(t.text) > maxWord:
-		return diag.Errorf(l.place(t), "this name or value is longer than the limit of %d bytes", maxWord).WithHint("shorten it")
-	case t.isID:
-		if t.listed = !l.inList && n > 2 && isSign(n-1, ",") && l.tokens[n-2].isID && !isSign(n-3, ":="); t.listed {
-			l.tokens = l.tokens[:n-1]
+// read takes the token that is ahead.
+func (l *lexer) read() (t token, err *diag.Error) {
+	t.line, t.offset = int32(l.Line), int32(l.Offset)
+	taken := func() string { return l.text[t.offset:l.Pos().Offset] }
+	switch first := l.ahead; {
+	case first == '"' || first == '<':
+		t.text, t.isID = l.quoted()
+		if !t.isID {
+			err = l.invalid(t, "this %c is never closed", first)
 		}
-	case t.text == "[" || t.text == "]":
-		l.inList = t.text == "["
-	case t.text == "}":
-		l.depth--
-	case t.text == "{":
-		if l.depth++; l.depth > 1+maxNesting {
-			return diag.Errorf(l.place(t), "subgraphs nest more than %d deep", maxNesting).WithHint("remove them: they do not change the graph's meaning")
+		return t, err
+	case first == scanner.Comment:
+		err = l.invalid(t, "this comment is never closed")
+	case first == scanner.Ident && isKeyword(taken()):
+		t.text = strings.ToLower(taken())
+	case first == scanner.Ident:
+		t.text, t.isID = asUTF8(taken()), true
+	case first == '-' && l.Peek() == '-':
+		err = undirected(l.place(t), "edge")
+	case first == '-' && l.Peek() == '>':
+		t.text = "-" + string(l.Next())
+	case strings.ContainsRune("{}[];,=:", first):
+		t.text = taken()
+	default: // only a number is left
+		l.skip(isDigit)
+		if first != '.' && l.Peek() == '.' {
+			l.Next()
+			l.skip(isDigit)
+		}
+		t.text, t.isID = taken(), true
+		if !strings.ContainsFunc(t.text, isDigit) || first != '-' && first != '.' && !isDigit(first) {
+			err = l.invalid(t, "unexpected %q", first)
 		}
 	}
-	l.tokens = append(l.tokens, t)
-	return nil
-}
-
-// wordLength returns the length of the name or number that text starts with, or 0.
-func wordLength(text string) int {
-	isDigit := func(b byte) bool { return b >= '0' && b <= '9' }
-	end := 0
-	for end < len(text) && !strings.HasPrefix(text[end:], "\u00a0") {
-		if b := text[end]; b != '_' && b < 0x80 && (b|0x20 < 'a' || b|0x20 > 'z') && (end == 0 || !isDigit(b)) {
-			break
-		}
-		end++
-	}
-	if end > 0 {
-		return end
-	}
-	const digits = "0123456789"
-	unsigned := strings.TrimPrefix(text, "-")
-	rest := strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(unsigned, digits), "."), digits)
-	if !strings.ContainsAny(unsigned[:len(unsigned)-len(rest)], digits) {
-		return 0
-	}
-	return len(text) - len(rest)
+	l.advance()
+	return t, err
 }
 
 // quoted takes HTML, or strings with + between them.
 func (l *lexer) quoted() (text string, closed bool) {
 	var joined strings.Builder
 	for {
-		length := quotedLength(l.text[l.at:])
-		if length == 0 {
-			return "", false
+		start, isHTML := l.Offset, l.ahead == '<'
+		for depth := 1; depth > 0; {
+			switch r := l.Next(); {
+			case r == scanner.EOF:
+				return "", false
+			case !isHTML && r == '\\':
+				l.Next()
+			case isHTML && r == '<':
+				depth++
+			case isHTML && r == '>', !isHTML && r == '"':
+				depth--
+			}
 		}
-		joined.WriteString(unquote(asUTF8(l.take(length))))
-		if l.skipBlanks(); !strings.HasPrefix(l.text[l.at:], "+") {
+		joined.WriteString(unquote(asUTF8(l.text[start:l.Pos().Offset])))
+		l.advance()
+		if l.ahead != '+' {
 			return joined.String(), true
 		}
-		before := *l
-		l.take(1)
-		if l.skipBlanks(); !strings.HasPrefix(l.text[l.at:], `"`) {
-			*l = before
+		l.advance()
+		if l.ahead != '"' {
+			l.ahead = '+' // for read to refuse
 			return joined.String(), true
 		}
 	}
 }
 
-// quotedLength returns the length of the string or HTML that text starts with, or 0 if it has no end.
-func quotedLength(text string) int {
-	isHTML, depth := text[0] == '<', 1
-	for i := 1; i < len(text); i++ {
-		switch b := text[i]; {
-		case !isHTML && b == '\\':
-			i++
-		case isHTML && b == '<':
-			depth++
-		case isHTML && b == '>' || !isHTML && b == '"':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
+func (l *lexer) add(t token) *diag.Error {
+	n := len(l.tokens)
+	isSign := func(i int, signs string) bool { return !l.tokens[i].isID && strings.Contains(signs, l.tokens[i].text) }
+	switch {
+	case n == maxTokens:
+		return tooLarge(l.place(t), maxTokens, "names, values and signs")
+	case len(t.text) > maxWord:
+		return diag.Errorf(l.place(t), "this name or value is longer than the limit of %d bytes", maxWord).WithHint("shorten it")
+	case t.isID && !l.inList && n > 2 && isSign(n-1, ",") && l.tokens[n-2].isID && !isSign(n-3, ":="):
+		t.listed, l.tokens = true, l.tokens[:n-1]
+	case t.isID:
+	case t.text == "[" || t.text == "]":
+		l.inList = t.text == "["
+	case t.text == "}":
+		l.depth--
+	case t.text == "{" && l.depth > maxNesting:
+		return diag.Errorf(l.place(t), "subgraphs nest more than %d deep", maxNesting).WithHint("remove them: they do not change the graph's meaning")
+	case t.text == "{":
+		l.depth++
 	}
-	return 0
+	l.tokens = append(l.tokens, t)
+	return nil
 }
 
 // asUTF8 takes other text as Latin-1, as Graphviz does. Names go into JSON, which could not tell such bytes apart.
