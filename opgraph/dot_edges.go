@@ -42,15 +42,18 @@ func (r *dotReader) readEdges() *diag.Error {
 			return r.edgeErrorf(e, "unknown kind %q", kind).WithHint("%s", diag.Suggest(kind, []string{"order", "data"}))
 		}
 		var text string
-		if text, e.hasDistance = e.attributes.First(distanceKeys...); e.hasDistance {
+		text, e.hasDistance = e.attributes.First(distanceKeys...)
+		if e.hasDistance {
 			var err error
-			if e.distance, err = strconv.Atoi(text); err != nil || e.distance < 0 || e.distance > farthest {
+			e.distance, err = strconv.Atoi(text)
+			if err != nil || e.distance < 0 || e.distance > farthest {
 				return r.edgeErrorf(e, "distance %q is not a whole number from 0 to %d", text, farthest).
 					WithHint("a distance counts the iterations from the producer to the consumer")
 			}
 		}
 		if farthest == MaxDistance {
-			if initialValues += e.distance; initialValues > maxInitialValues {
+			initialValues += e.distance
+			if initialValues > maxInitialValues {
 				return r.edgeErrorf(e, "the distances of the data edges add up to more than the limit of %d", maxInitialValues).WithHint("keep old values in an array")
 			}
 		}

@@ -99,7 +99,8 @@ func (r *dotReader) readOpcode(id NodeID) *diag.Error {
 		return r.nodeErrorf(id, "it has no opcode").WithHint("declare it with one, as in [opcode=add], or correct the name if it is misspelt")
 	}
 	var known bool
-	if node.spelling, known = parseSpelling(name); !known {
+	node.spelling, known = parseSpelling(name)
+	if !known {
 		return r.nodeErrorf(id, "unknown opcode %q", name).WithHint("%s", diag.Suggest(name, namesOf(Opcodes())))
 	}
 	r.graph.Nodes[id].Op = node.op
@@ -150,7 +151,8 @@ func (r *dotReader) readImmediates(id NodeID) *diag.Error {
 	n, attributes := &r.graph.Nodes[id], r.nodes[id].attributes
 	var err error
 	if text, given := attributes.First("offset"); given && n.Op.Class() == ClassMemory {
-		if n.Offset, err = parseImmediate(text, I32); err != nil {
+		n.Offset, err = parseImmediate(text, I32)
+		if err != nil {
 			return r.nodeErrorf(id, "offset: %v", err).WithHint("write a number of elements, or $name for a live-in")
 		}
 	}
@@ -159,7 +161,8 @@ func (r *dotReader) readImmediates(id NodeID) *diag.Error {
 	}
 	switch text, given := attributes.First(valueKeys...); {
 	case given:
-		if n.Value, err = parseValue(text, n.Type); err != nil {
+		n.Value, err = parseValue(text, n.Type)
+		if err != nil {
 			return r.nodeErrorf(id, "%v", err).WithHint("write a number, and state a type that holds it, as in type=i64 or type=f32")
 		}
 	case n.Op == Const:
@@ -181,7 +184,8 @@ func (r *dotReader) nameArrays() *diag.Error {
 	for id := range r.nodes {
 		if n := &r.graph.Nodes[id]; n.Op.Class() == ClassMemory {
 			var given bool
-			if n.Array, given = r.nodes[id].attributes.First(memoryKeys...); given {
+			n.Array, given = r.nodes[id].attributes.First(memoryKeys...)
+			if given {
 				taken[n.Array] = true
 			} else {
 				unnamed = append(unnamed, n)

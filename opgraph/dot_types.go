@@ -36,7 +36,8 @@ func (r *dotReader) readType(id NodeID) *diag.Error {
 	// A comparison's bitwidth is that of its result, which says nothing of its operands.
 	if text, given := node.attributes.First("bitwidth"); given && !n.Op.IsComparison() {
 		var err error
-		if bits, err = strconv.Atoi(text); err != nil || bits < 1 || bits > 64 {
+		bits, err = strconv.Atoi(text)
+		if err != nil || bits < 1 || bits > 64 {
 			return r.nodeErrorf(id, "bitwidth %q is not a number from 1 to 64", text).WithHint("no type is wider than 64 bits")
 		}
 	}

@@ -48,7 +48,8 @@ func ElementIndex(address Word, length int) int {
 	if uint(index) < uint(length) {
 		return index
 	}
-	if index %= length; index < 0 {
+	index %= length
+	if index < 0 {
 		index += length
 	}
 	return index

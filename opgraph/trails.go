@@ -135,7 +135,8 @@ func (c Constraint) Format(g *Graph) string {
 	against := slices.IndexFunc(c.Edges, runsAgainst)
 	fork := against
 	for i := range c.Edges {
-		if fork = (against + i) % len(c.Edges); !runsAgainst(c.Edges[fork]) {
+		fork = (against + i) % len(c.Edges)
+		if !runsAgainst(c.Edges[fork]) {
 			break
 		}
 	}

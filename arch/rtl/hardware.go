@@ -1,6 +1,8 @@
 // Package rtl writes a machine as Verilog, with a testbench that replays the host's part of a run.
 // The hardware follows from the netlist and the configuration's layout alone, and shares no code with
 // the simulator, so each judges the other. docs/guide/hardware.md describes the modules, the ports and the files.
+//
+// This package may change in any release.
 package rtl
 
 import (
@@ -148,7 +150,8 @@ func (d *Design) hasStructuralLoop() bool {
 	}
 	for i := 0; i < len(settled); i++ {
 		for _, reader := range readers[settled[i]] {
-			if waiting[reader]--; waiting[reader] == 0 {
+			waiting[reader]--
+			if waiting[reader] == 0 {
 				settled = append(settled, reader)
 			}
 		}

@@ -212,7 +212,8 @@ func checkOperator(t *testing.T, m *arch.Machine, simulate func(dir string)) {
 		if err == nil && (opgraph.Word(got) == want || m.Units[0].Has(v.function) && v.tolerates(want, opgraph.Word(got))) {
 			continue
 		}
-		if failures[v.function]++; failures[v.function] <= 3 {
+		failures[v.function]++
+		if failures[v.function] <= 3 {
 			t.Errorf("%s in %s from %s of %#x, %#x, %#x gives %s, not %x", m.FunctionName(v.function), v.Type, v.From, v.a, v.b, v.c, values[i], want)
 		}
 	}

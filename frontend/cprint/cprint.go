@@ -4,6 +4,8 @@
 // results are put together again (objects.go), so a function is called as its source was. Loops become for,
 // while and do loops, and a jump that break and continue cannot make becomes a goto forwards (statements.go).
 // A variable is declared where it is first assigned, if no use lies outside that block.
+//
+// This package may change in any release.
 package cprint
 
 import (

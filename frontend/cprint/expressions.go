@@ -193,7 +193,10 @@ func (f *function) binary(op *ir.Op, symbol string) code {
 	_, isLiteral := left.(*ir.Const)
 	if own == shift {
 		right = ir.Apply(opgraph.And, ir.Convert(right, opgraph.I32), ir.Int((t.Bits()-1)|31))
-	} else if right = ir.Convert(right, t); isLiteral && own == comparison {
+	} else {
+		right = ir.Convert(right, t)
+	}
+	if isLiteral && own == comparison {
 		left, right, symbol = right, left, strings.ReplaceAll(symbol, "<", ">")
 	}
 	leftLevel, rightLevel := own, own+1

@@ -243,7 +243,8 @@ func (f *function) structArgument(param object, argumentFor func(*ir.Array) ir.A
 			f.line("%s = %s;", field, f.expr(arg.Value).text)
 			continue
 		}
-		if field = fieldpath.Of(field)[:leaf.Dims[0].Fields+1].String(); !copied[field] {
+		field = fieldpath.Of(field)[:leaf.Dims[0].Fields+1].String()
+		if !copied[field] {
 			copied[field] = true
 			f.line("__builtin_memcpy(%s, %s, sizeof %[1]s);", field, f.address(arg))
 		}

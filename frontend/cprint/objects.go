@@ -108,7 +108,8 @@ func (w *printer) elementType(o object, depth int) string {
 
 func (f *function) declarator(name string, dims []ir.Dim) string {
 	for _, dim := range dims {
-		if name += "["; dim.Len != nil {
+		name += "["
+		if dim.Len != nil {
 			name += f.expr(dim.Len).text
 		}
 		name += "]"
@@ -196,7 +197,8 @@ func braced(items []string) string {
 	var b strings.Builder
 	column := width
 	for _, item := range items {
-		if column += len(item) + 2; column > width {
+		column += len(item) + 2
+		if column > width {
 			b.WriteString("\n" + indent[1:])
 			column = len(item)
 		}

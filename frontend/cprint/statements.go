@@ -40,7 +40,8 @@ func loopStartedBy(b ir.Block) (pragmas ir.Block, loop *ir.Loop) {
 		return nil, nil
 	}
 	at := 1 + slices.IndexFunc(b[1:], func(s ir.Stmt) bool { _, isPragma := s.(*ir.Pragma); return !isPragma })
-	if loop, ok = b[at].(*ir.Loop); !ok || !fitsHead(loop.Next) || !slices.Contains(loop.Next.Assigned(), start.Var) {
+	loop, ok = b[at].(*ir.Loop)
+	if !ok || !fitsHead(loop.Next) || !slices.Contains(loop.Next.Assigned(), start.Var) {
 		return nil, nil
 	}
 	return b[1:at], loop

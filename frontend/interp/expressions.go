@@ -49,7 +49,8 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 	case op.Code == opgraph.Select:
 		third := c.expr(op.Args[2])
 		return func(m *machine) opgraph.Word {
-			if m.Operations++; first(m) != 0 {
+			m.Operations++
+			if first(m) != 0 {
 				return second(m)
 			}
 			return third(m)

@@ -1,6 +1,8 @@
 // Package interp runs the IR: a kernel as written, or a host program that launches loops.
 // It compiles each statement to a closure once, so a run does no type switches.
 // Inside a run, an error travels as a panic of type abort, which Run recovers.
+//
+// This package may change in any release.
 package interp
 
 import (
@@ -237,7 +239,8 @@ func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos
 			}
 			extents[i] = int(length)
 		}
-		if size *= max(extents[i], 1); size > ir.MaxElements {
+		size *= max(extents[i], 1)
+		if size > ir.MaxElements {
 			return nil, diag.Errorf(pos, "%s has more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller, diag.Defines, diag.Args)
 		}
 	}

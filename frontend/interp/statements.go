@@ -105,7 +105,8 @@ func (c *compiler) statement(s ir.Stmt) action {
 	case *ir.If:
 		cond, then, otherwise := c.expr(s.Cond), c.block(s.Then), c.block(s.Else)
 		return func(m *machine) jump {
-			if m.Operations++; cond(m) != 0 {
+			m.Operations++
+			if cond(m) != 0 {
 				return then(m)
 			}
 			return otherwise(m)
@@ -160,7 +161,8 @@ func (c *compiler) loop(s *ir.Loop) action {
 	return func(m *machine) jump {
 		for {
 			m.otherSteps += 2
-			if m.Operations++; m.Operations >= m.nextPoll {
+			m.Operations++
+			if m.Operations >= m.nextPoll {
 				m.poll(s.Pos, s.Cond)
 			}
 			if cond(m) == 0 {
@@ -185,7 +187,8 @@ func (c *compiler) call(s *ir.Call) action {
 	callee, caller := c.function(definition), c.current
 	values, arrays := make([]evaluator, len(s.Args)), make([]func(*machine) view, len(s.Args))
 	for i, arg := range s.Args {
-		if values[i] = c.expr(arg.Value); arg.Array != nil {
+		values[i] = c.expr(arg.Value)
+		if arg.Array != nil {
 			arrays[i] = c.view(arg.Array)
 		}
 	}
@@ -193,10 +196,12 @@ func (c *compiler) call(s *ir.Call) action {
 	steps, bytes := int64(4+len(s.Args)+len(callee.vars)/8), 300+150*c.nesting+8*len(callee.vars)+16*len(callee.views)
 	return func(m *machine) jump {
 		m.Calls, m.otherSteps = m.Calls+1, m.otherSteps+steps
-		if m.Operations++; m.Operations >= m.nextPoll {
+		m.Operations++
+		if m.Operations >= m.nextPoll {
 			m.poll(s.Pos, ir.Int(1))
 		}
-		if m.depth, m.stackBytes = m.depth+1, m.stackBytes+bytes; m.depth > mostCalls || m.stackBytes > mostStackBytes {
+		m.depth, m.stackBytes = m.depth+1, m.stackBytes+bytes
+		if m.depth > mostCalls || m.stackBytes > mostStackBytes {
 			cause := diag.Errorf(s.Pos, "calls are nested more than %d deep", m.depth-1).WithHint("check that the recursion ends")
 			panic(abort{&Fault{Diagnostic: cause, Kind: TooLong}})
 		}

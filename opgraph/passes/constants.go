@@ -49,7 +49,8 @@ func (r *rewriter) fold(id opgraph.NodeID) bool {
 	var operands [3]opgraph.Word
 	for i, arg := range n.Args {
 		var known bool
-		if operands[i], known = r.Literal(arg); !known && n.Role(i) != opgraph.RoleIgnored {
+		operands[i], known = r.Literal(arg)
+		if !known && n.Role(i) != opgraph.RoleIgnored {
 			return false
 		}
 	}

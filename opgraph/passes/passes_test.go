@@ -59,7 +59,8 @@ func TestStrengthReductionOfRandomAddresses(t *testing.T) {
 			op := rapid.SampledFrom([]string{"add", "add", "mul", "sub", "shl"}).Draw(t, "op")
 			listing += fmt.Sprintf("%s = %s.%s %s %s;", name, op, types.Draw(t, "type"), earlier.Draw(t, "x"), rapid.OneOf(immediates, immediates, earlier).Draw(t, "y"))
 			use := rapid.SampledFrom([]string{"", "s%[1]s = store[%[1]s] %[1]s 1;", "s%[1]s = store[%[1]s] %[1]s 1;", "o%[1]s = output %[1]s;", "o%[1]s = output.i64 %[1]s;"}).Draw(t, "use")
-			if values = append(values, name); use != "" {
+			values = append(values, name)
+			if use != "" {
 				listing += fmt.Sprintf(use, name)
 			}
 		}

@@ -1,5 +1,7 @@
 // Package sample draws test data that reach the corners of an integer or floating-point type, and both sides of
 // the constants that a kernel compares with. C kernels and graphs share it.
+//
+// This package may change in any release.
 package sample
 
 import (

@@ -2,6 +2,8 @@
 //
 // Each pass keeps the graph's meaning, and a node that keeps its name keeps its value, so that
 // a simulation can be compared with the original node by node.
+//
+// This package may change in any release.
 package legalize
 
 import (
@@ -70,7 +72,8 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, 
 // eachNode also visits the nodes that step adds.
 func (r *rewriter) eachNode(step func(id opgraph.NodeID)) {
 	for id := opgraph.NodeID(0); int(id) < len(r.graph.Nodes); id++ {
-		if r.line = r.node(id).Line; !r.node(id).IsImmediate() {
+		r.line = r.node(id).Line
+		if !r.node(id).IsImmediate() {
 			step(id)
 		}
 	}

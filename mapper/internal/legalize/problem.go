@@ -46,7 +46,8 @@ func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
 	}
 	d := r.draftOf(id, arch.FunctionOf(n.Op), args)
 	d.Commutes = n.Op.IsCommutative()
-	if d.Generator = r.generator(id); d.Generator != nil {
+	d.Generator = r.generator(id)
+	if d.Generator != nil {
 		d.Operands[0] = schedule.Operand{}
 	}
 	return d

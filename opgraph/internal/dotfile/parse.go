@@ -1,5 +1,7 @@
 // Package dotfile turns DOT text into flat lists of nodes and edges, and back.
 // It knows the language's syntax and nothing of what the attributes mean.
+//
+// This package may change in any release.
 package dotfile
 
 import (

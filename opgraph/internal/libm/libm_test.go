@@ -68,7 +68,8 @@ func operands(count int) [][2]float64 {
 		case 0:
 			y = kind()
 		case 1: // a power near the ends of the range
-			if x = math.Abs(x); x != 0 && x != 1 {
+			x = math.Abs(x)
+			if x != 0 && x != 1 {
 				y = (730 - math.Abs(within(-2, 5))) / math.Copysign(Log(x), y)
 			}
 		}

@@ -7,6 +7,8 @@
 // last place, and a result that a double can hold is exact. Special values are those of Annex F of C99.
 //
 // Only operations that IEEE 754 defines to the bit are used. Every product goes through math.FMA or times, as a bare one may be fused.
+//
+// This package may change in any release.
 package libm
 
 import "math"
