@@ -17,6 +17,7 @@ import (
 	"cgramap/archs"
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/driver"
 	"cgramap/internal/testkit/gcctest"
 )
@@ -38,7 +39,7 @@ func TestTheSimulatedExamplesComputeWhatGCCDoes(t *testing.T) {
 			written := run.kernel.source.(*driver.C).Written
 			inputs, err := written.Inputs(t.Context(), 1, frontend.Given{})
 			require.NoError(t, err)
-			kernel := gcctest.Kernel{Sources: []frontend.Source{{Name: file, Text: text}}, Options: frontend.Options{Func: written.Name()}}
+			kernel := native.Kernel{Sources: []frontend.Source{{Name: file, Text: text}}, Options: frontend.Options{Func: written.Name()}}
 			gcctest.Check(t, kernel, inputs, report.final.(*data.Set), 0)
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -29,7 +30,7 @@ func checkPrintedC(t *testing.T, sources []frontend.Source, isInexact bool) {
 		text, err := k.C()
 		require.NoError(t, err)
 		t.Log(text)
-		gcctest.Check(t, gcctest.Kernel{Sources: source(text), Options: frontend.Options{Func: k.Name()}}, in, out, tolerance)
+		gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: k.Name()}}, in, out, tolerance)
 	}
 }
 

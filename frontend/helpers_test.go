@@ -10,6 +10,7 @@ import (
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/lower"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
@@ -88,6 +89,6 @@ func checkAgainstGCC(t *testing.T, sources []frontend.Source, options frontend.O
 	in = inputs(t, k)
 	out = checkLowering(t, k, in)
 	options.Func = k.Name()
-	gcctest.Check(t, gcctest.Kernel{Sources: sources, Options: options}, in, out, tolerance)
+	gcctest.Check(t, native.Kernel{Sources: sources, Options: options}, in, out, tolerance)
 	return in, out
 }

@@ -16,6 +16,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
@@ -195,7 +196,7 @@ func TestLoopsWhoseArithmeticWrapsGiveWhatGCCDoes(t *testing.T) {
 		out := checkLowering(t, k, in)
 		result := leafOf(t, out, "return")
 		assert.Equal(t, header[1], result.Type.Format(result.Words[0]))
-		gcctest.Check(t, gcctest.Kernel{Sources: source(text), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
+		gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -47,6 +48,6 @@ func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
 			in = inputs(t, k, fmt.Sprint("n=", n))
 			out = checkLowering(t, k, in)
 		}
-		gcctest.Check(t, gcctest.Kernel{Sources: source(printed), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
+		gcctest.Check(t, native.Kernel{Sources: source(printed), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
 	})
 }

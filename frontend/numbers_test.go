@@ -12,6 +12,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/opgraph"
 )
@@ -22,7 +23,7 @@ func checkValues(t *testing.T, text string) *data.Set {
 	in, out := checkAgainstGCC(t, source(text), frontend.Options{}, 0)
 	printed, err := compile(t, text).C()
 	require.NoError(t, err)
-	gcctest.Check(t, gcctest.Kernel{Sources: source(printed), Options: frontend.Options{Func: "kernel"}}, in, out, 0)
+	gcctest.Check(t, native.Kernel{Sources: source(printed), Options: frontend.Options{Func: "kernel"}}, in, out, 0)
 	again := compile(t, printed)
 	require.JSONEq(t, string(out.JSON()), string(cpuRun(t, again, inputs(t, again)).JSON()))
 	return out
@@ -85,7 +86,7 @@ func TestTheMathLibraryAgreesWithGlibc(t *testing.T) {
 		// Without the kept results, the first run gives only our own.
 		first := compile(t, strings.Replace(text, "!units ||", "1 ||", 1))
 		ours := cpuRun(t, first, inputs(t, first))
-		gcctest.Check(t, gcctest.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
+		gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -109,7 +110,7 @@ func TestOverlappingPointersGiveGCCsResults(t *testing.T) {
 				runLowered(t, stored, stored, in)
 			}
 			for _, text := range []string{c.text, printed} {
-				gcctest.Check(t, gcctest.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
+				gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
 			}
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 )
 
@@ -230,7 +231,7 @@ func TestPassesKeepTheResultsOfRandomRecursions(t *testing.T) {
 			require.NoError(t, err)
 			require.Nil(t, got.Difference(want))
 			if seed%7 == 0 {
-				gcctest.Check(t, gcctest.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
+				gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
 			}
 		})
 	}

@@ -271,7 +271,7 @@ func visitLargePage(t *testing.T, v pageVisit) {
 	page, err := s.HTML(s.report)
 	require.NoError(t, err)
 	assert.Less(t, len(page), 8<<20)
-	assert.Regexp(t, `^Values cover \d+ of this loop's \d,\d{3} cycles, from 0 to \d+;`, v.text("#coverage"))
+	assert.Regexp(t, `^Values cover [\d,]+ of this loop's \d,\d{3} cycles, from 0 to [\d,]+;`, v.text("#coverage"))
 	assert.Len(t, v.texts(".node"), 32*trees)
 	assert.False(t, v.is(overlap))
 

@@ -20,9 +20,6 @@ import (
 	"cgramap/opgraph"
 )
 
-// Kernel says what to build.
-type Kernel = native.Kernel
-
 // Accepts returns an error unless gcc takes the sources for valid C.
 func Accepts(ctx context.Context, sources []frontend.Source) error {
 	for _, source := range sources {
@@ -37,7 +34,7 @@ func Accepts(ctx context.Context, sources []frontend.Source) error {
 
 // Check fails the test unless got is what gcc's build computes from the inputs, with floats within the tolerance.
 // Without gcc it skips the test, unless the environment variable CI is set.
-func Check(t testing.TB, k Kernel, inputs, got *data.Set, tolerance float64) {
+func Check(t testing.TB, k native.Kernel, inputs, got *data.Set, tolerance float64) {
 	t.Helper()
 	outside.Need(t, "gcc")
 	verdict, err := native.Compare(t.Context(), k, inputs, got, tolerance)

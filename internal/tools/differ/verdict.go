@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cgramap"
+	"cgramap/internal/diag"
 	"cgramap/internal/tools/differ/gen"
 )
 
@@ -96,7 +97,7 @@ func pragmaRefusal(err error) (reason string, documented bool) {
 		return "it does not fit the loops that another has made", true
 	case strings.Contains(message, "would break a dependence"), strings.Contains(message, "are not independent"):
 		return "a dependence", !strings.Contains(message, gen.Independent)
-	case strings.Contains(message, "--fast-math"):
+	case strings.Contains(message, string(diag.FastMath)):
 		return "it needs --fast-math", true
 	case strings.Contains(message, "has a step of"), strings.Contains(message, "could wrap in the joined loops"):
 		return "a strided start or an unsigned bound that it cannot follow", true
