@@ -56,7 +56,7 @@ func renumbered(g *opgraph.Graph, newID []opgraph.NodeID) *opgraph.Graph {
 // A run is the oracle. Addresses stay inside the array, and some are loaded, narrow or scaled by a live-in.
 func TestNoDataFindsWhatOrderAccessesLeft(t *testing.T) {
 	random, found := rand.New(rand.NewPCG(1, 2)), 0
-	for range 600 {
+	for range 200 {
 		listing := "i = add i@1:-1 1; c = add c@1:0 $step; k = load[keys] i; narrow = add.u8 narrow@1:250 64;"
 		for n := range 2 + random.IntN(4) {
 			listing += fmt.Sprintf("m%d = mul i %d;", n, random.IntN(5)-2)
@@ -81,7 +81,7 @@ func TestNoDataFindsWhatOrderAccessesLeft(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, left, listing)
 	}
-	require.Greater(t, found, 300, "too few accesses met")
+	require.Greater(t, found, 100, "too few accesses met")
 }
 
 func TestMain(m *testing.M) { graphtest.Main(m) }

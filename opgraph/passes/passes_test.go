@@ -65,8 +65,9 @@ func TestStrengthReductionOfRandomAddresses(t *testing.T) {
 			}
 		}
 		g := graphtest.Build(t, listing)
+		launch := g.SeededLaunch(1, 5)
 		for _, chosen := range []string{"reduce-strength", "default"} {
-			graphtest.RequireSameMeaning(t, g, after(t, g, chosen), g.SeededLaunch(1, 5))
+			graphtest.RequireSameMeaning(t, g, after(t, g, chosen), launch)
 		}
 	})
 }

@@ -27,13 +27,21 @@ func after(t require.TestingT, g *opgraph.Graph, list string) *opgraph.Graph {
 	return g
 }
 
+func isSame(a, b *opgraph.Graph) bool {
+	return reflect.DeepEqual(a.Nodes, b.Nodes) && slices.Equal(a.Orders, b.Orders)
+}
+
 func TestPassesKeepMeaningInAnyOrder(t *testing.T) {
 	defaults := passes.Default()
 	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		for _, chosen := range [][]passes.Pass{defaults, rapid.Permutation(passes.Table()).Draw(t, "passes")} {
+			last := c.Graph
 			require.NoError(t, passes.Run(c.Graph.Clone(), chosen, func(p passes.Pass, g *opgraph.Graph) error {
-				t.Log("after", p)
-				graphtest.RequireSameMeaning(t, c.Graph, g, c.Launch)
+				if !isSame(g, last) { // most passes find nothing to do in a small graph
+					t.Log("after", p)
+					graphtest.RequireSameMeaning(t, c.Graph, g, c.Launch)
+					last = g.Clone()
+				}
 				return nil
 			}))
 		}
@@ -44,7 +52,7 @@ func TestSecondRunChangesNothing(t *testing.T) {
 	graphtest.ForRandomGraphs(t, func(t *rapid.T, c graphtest.Case) {
 		for _, pass := range []string{"propagate-constants", "remove-branches", "remove-phis", "merge-duplicates", "remove-dead", "distribute-constants"} {
 			once := after(t, c.Graph, pass)
-			if twice := after(t, once, pass); !reflect.DeepEqual(once.Nodes, twice.Nodes) || !slices.Equal(once.Orders, twice.Orders) {
+			if twice := after(t, once, pass); !isSame(once, twice) {
 				require.Equal(t, once.DOT(), twice.DOT(), pass)
 			}
 		}
