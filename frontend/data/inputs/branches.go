@@ -60,7 +60,7 @@ func tap(p *ir.Program, leavesOf func(ir.Expr) []int) *tapped {
 			op, isOp := e.(*ir.Op)
 			if isOp && op.Code == opgraph.Select {
 				op.Args[0] = tapCondition(op.Args[0]) // MapExprs has made op anew
-			} else if isOp && op.Code.IsComparison() {
+			} else if isOp && (op.Code.IsComparison() || op.Code.IsExtremum()) {
 				return tapCondition(op)
 			}
 			return e
@@ -83,7 +83,11 @@ func tap(p *ir.Program, leavesOf func(ir.Expr) []int) *tapped {
 
 func (t *tapped) add(cond ir.Expr, b branch) ir.Expr {
 	at := len(t.branches)
-	if op, ok := cond.(*ir.Op); ok && op.Code.IsComparison() && !b.isLoop {
+	isTaken := func(word opgraph.Word) bool { return word != 0 }
+	if op, ok := cond.(*ir.Op); ok && (op.Code.IsComparison() || op.Code.IsExtremum()) && !b.isLoop {
+		if op.Code.IsExtremum() {
+			isTaken = func(word opgraph.Word) bool { return word != t.courses[at].operands[1] }
+		}
 		b.operands = op.Form.Type
 		args := slices.Clone(op.Args)
 		for side := range args {
@@ -93,7 +97,7 @@ func (t *tapped) add(cond ir.Expr, b branch) ir.Expr {
 	}
 	t.branches = append(t.branches, b)
 	return t.through(cond, func(word opgraph.Word) {
-		if word != 0 {
+		if isTaken(word) {
 			t.courses[at].taken++
 		} else {
 			t.courses[at].notTaken++

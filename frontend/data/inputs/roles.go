@@ -35,7 +35,7 @@ func findRoles(p *ir.Program, in *influence) *roles {
 				if slices.Contains([]opgraph.Opcode{opgraph.FloatToInt, opgraph.Floor, opgraph.Ceil, opgraph.Round, opgraph.Fmod}, e.Code) {
 					rounded = appendReads(rounded, e.Args[0])
 				}
-				if isShift(e.Code) {
+				if e.Code.IsShift() {
 					r.counts[defs.arrayBehind(e.Args[1])] = true
 				}
 				r.noteLandmarks(e, in, defs)
@@ -83,13 +83,9 @@ func appendAll(holders []holder, exprs ...ir.Expr) []holder {
 	return holders
 }
 
-func isShift(code opgraph.Opcode) bool {
-	return code == opgraph.Shl || code == opgraph.Lshr || code == opgraph.Ashr
-}
-
 func riskyOperands(op *ir.Op) []ir.Expr {
 	switch {
-	case isShift(op.Code), ir.IsDivision(op.Code):
+	case op.Code.IsShift(), ir.IsDivision(op.Code):
 		return op.Args[1:]
 	case ir.MayFault(op):
 		return op.Args
