@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
-	"cgramap/internal/diag"
+	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
 )
 
@@ -29,7 +29,7 @@ func exercise(t *testing.T, k *frontend.Kernel) {
 	t.Helper()
 	stored, err := frontend.ParseIR("k.ir", k.IR())
 	require.NoError(t, err)
-	require.Equal(t, withoutPositions(k), withoutPositions(stored))
+	require.Equal(t, kerneltest.WithoutPositions(k), kerneltest.WithoutPositions(stored))
 	_, _ = k.C()
 	if in, err := k.Inputs(t.Context(), 1, frontend.Given{MaxSteps: fuzzSteps}); err == nil {
 		out := in.Clone()
@@ -48,7 +48,7 @@ func FuzzC(f *testing.F) {
 		if strings.Count(text, "include") != strings.Count(text, "include <math.h>") {
 			t.Skip("it could name any file of this machine")
 		}
-		if k, err := frontend.Compile(source(text), frontend.Options{}); err == nil {
+		if k, err := frontend.Compile(kerneltest.Source(text), frontend.Options{}); err == nil {
 			exercise(t, k)
 		}
 	})
@@ -56,7 +56,7 @@ func FuzzC(f *testing.F) {
 
 func FuzzIR(f *testing.F) {
 	for _, text := range seedKernels {
-		k, err := frontend.Compile(source(text), frontend.Options{})
+		k, err := frontend.Compile(kerneltest.Source(text), frontend.Options{})
 		require.NoError(f, err)
 		prepared, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 		if err != nil {
@@ -64,7 +64,7 @@ func FuzzIR(f *testing.F) {
 		}
 		split, err := prepared.Lower(nil)
 		require.NoError(f, err)
-		f.Add(withoutPositions(k))
+		f.Add(kerneltest.WithoutPositions(k))
 		f.Add(split.Host.IR())
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -78,38 +78,5 @@ func FuzzIR(f *testing.F) {
 		if in, err := k.Inputs(t.Context(), 1, frontend.Given{MaxSteps: fuzzSteps}); err == nil {
 			_, _ = host.Run(t.Context(), in, func(int, opgraph.Launch) (opgraph.Outcome, error) { return opgraph.Outcome{}, nil })
 		}
-	})
-}
-
-// fuzzData checks that data is refused with a diagnostic, or else that what a run writes is read back.
-func fuzzData(f *testing.F, given func(contents []byte) frontend.Given) {
-	k, err := frontend.Compile(source("struct s { short x; float v[2]; };\n"+
-		"void kernel(int n, _Bool b, struct s *p, short m[n][3], short *a) { p[1].x += a[0]; }"), frontend.Options{})
-	require.NoError(f, err)
-	f.Fuzz(func(t *testing.T, contents []byte) {
-		in, err := k.Inputs(t.Context(), 1, given(contents))
-		if err != nil {
-			require.ErrorAs(t, err, new(*diag.Error))
-			return
-		}
-		again, err := k.Inputs(t.Context(), 1, frontend.Given{JSON: []frontend.Source{{Name: "d", Text: string(in.JSON())}}})
-		require.NoError(t, err)
-		require.Equal(t, string(in.JSON()), string(again.JSON()))
-	})
-}
-
-func FuzzJSON(f *testing.F) {
-	f.Add([]byte(`{"n": 1, "b": true, "p": [{"x": -1, "v": [0.5, "nan"]}, {"v": [1e3, -0.0], "x": 2}], "m": [[1, 2, 3]], "a": 4}`))
-	f.Add([]byte(`{"return": {"\u0061": [null]}, "p": [], "m": [], "a": ["7"]}`))
-	fuzzData(f, func(contents []byte) frontend.Given {
-		return frontend.Given{JSON: []frontend.Source{{Name: "d", Text: string(contents)}}}
-	})
-}
-
-func FuzzNumPy(f *testing.F) {
-	f.Add(numPyFile(1, "{'descr': '<i2', 'fortran_order': False, 'shape': (2, 3), }\n", "aabbccddeeff"))
-	f.Add(numPyFile(3, "{'descr': '>i2', 'fortran_order': True, 'shape': (1, 3), }\n", "aabbcc"))
-	fuzzData(f, func(contents []byte) frontend.Given {
-		return frontend.Given{NumPy: []frontend.NumPy{{Path: "a", File: "d", Contents: contents}, {Path: "m", File: "d", Contents: contents}}}
 	})
 }

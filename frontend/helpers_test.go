@@ -1,50 +1,20 @@
 package frontend_test
 
 import (
-	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/lower"
-	"cgramap/frontend/native"
-	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
 )
-
-func source(text string) []frontend.Source { return []frontend.Source{{Name: "k.c", Text: text}} }
-
-func readSource(t *testing.T, path string) []frontend.Source {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return []frontend.Source{{Name: path, Text: string(text)}}
-}
-
-func compile(t *testing.T, text string) *frontend.Kernel {
-	t.Helper()
-	k, err := frontend.Compile(source(text), frontend.Options{})
-	require.NoError(t, err)
-	return k
-}
-
-func inputs(t *testing.T, k *frontend.Kernel, values ...string) *data.Set {
-	t.Helper()
-	d, err := k.Inputs(t.Context(), 1, frontend.Given{Values: values})
-	require.NoError(t, err)
-	return d
-}
-
-func cpuRun(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
-	t.Helper()
-	out := in.Clone()
-	_, err := k.Run(t.Context(), out)
-	require.NoError(t, err)
-	return out
-}
 
 func lowered(t *testing.T, k *frontend.Kernel) (*frontend.Host, []lower.Loop) {
 	t.Helper()
@@ -67,7 +37,7 @@ func checkLowering(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	stored, err := frontend.ParseIR("k.ir", k.IR())
 	require.NoError(t, err)
 	require.Equal(t, k.IR(), stored.IR())
-	want := cpuRun(t, stored, in)
+	want := kerneltest.Run(t, stored, in)
 
 	host, loops := lowered(t, k)
 	host, err = frontend.ParseHost("host", host.IR())
@@ -81,14 +51,47 @@ func checkLowering(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	return want
 }
 
-// checkAgainstGCC compares the CPU run and the lowered program with gcc, and returns the inputs and the results.
-func checkAgainstGCC(t *testing.T, sources []frontend.Source, options frontend.Options, tolerance float64) (in, out *data.Set) {
+// eachCase runs a test on each file of the archives that match a pattern.
+func eachCase(t *testing.T, pattern string, test func(t *testing.T, name, text string)) {
 	t.Helper()
-	k, err := frontend.Compile(sources, options)
+	paths, err := filepath.Glob(pattern)
 	require.NoError(t, err)
-	in = inputs(t, k)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		require.NoError(t, err)
+		for _, file := range archive.Files {
+			t.Run(file.Name, func(t *testing.T) {
+				t.Parallel()
+				test(t, file.Name, string(file.Data))
+			})
+		}
+	}
+}
+
+// checkAgainstGCC compares the CPU run with the lowered program and with gcc's builds of the text
+// and of the C that is printed before and after the default passes. It returns the inputs and the results.
+func (b *batch) checkAgainstGCC(t *testing.T, text string, tolerance float64) (in, out *data.Set) {
+	t.Helper()
+	k := kerneltest.Compile(t, text)
+	in = kerneltest.Inputs(t, k)
 	out = checkLowering(t, k, in)
-	options.Func = k.Name()
-	gcctest.Check(t, native.Kernel{Sources: sources, Options: options}, in, out, tolerance)
+	b.check(t, text, k.Name(), in, out, tolerance)
+	b.checkPrinted(t, k, in, out, tolerance)
 	return in, out
+}
+
+func (b *batch) checkPrinted(t *testing.T, written *frontend.Kernel, in, out *data.Set, tolerance float64) {
+	t.Helper()
+	transformed, err := written.Transform(frontend.DefaultPasses(), frontend.TransformOptions{StackDepth: 256})
+	require.NoError(t, err)
+	var texts []string
+	for _, k := range []*frontend.Kernel{written, transformed} {
+		text, err := k.C()
+		require.NoError(t, err)
+		texts = append(texts, text)
+	}
+	for _, text := range slices.Compact(texts) {
+		b.check(t, text, written.Name(), in, out, tolerance)
+	}
 }

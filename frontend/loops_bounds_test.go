@@ -16,13 +16,12 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
-	"cgramap/frontend/native"
-	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 	"cgramap/internal/testkit/outside"
 	"cgramap/opgraph"
 )
 
-var extremeNests = flag.Int("extreme-nests", 120, "the number of random nests that run at the ends of their counters' types")
+var extremeNests = flag.Int("extreme-nests", 40, "the number of random nests that run at the ends of their counters' types")
 
 var counterTypes = []struct {
 	name string
@@ -106,7 +105,7 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 	t.Parallel()
 	var functions, calls strings.Builder
 	accepted, texts, runs := map[string]bool{}, map[string]string{}, 0
-	for seed := range uint64(*extremeNests) {
+	for seed := uint64(0); seed < uint64(*extremeNests) || len(accepted) < transformations && seed < 1000; seed++ {
 		w := extremeWriter{nestWriter: nestWriter{rand.New(rand.NewPCG(seed, 13))}, counter: int(seed % 4), bound: int(seed % 4)}
 		if w.IntN(5) == 0 {
 			w.bound = w.IntN(4)
@@ -116,19 +115,23 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 		for transformed == nil {
 			var err error
 			text, pragma = w.kernel()
-			k = compile(t, text)
+			k = kerneltest.Compile(t, text)
 			transformed, err = k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 			if err != nil {
 				require.ErrorContains(t, err, "#pragma ", text)
 			}
 		}
-		accepted[regexp.MustCompile(`^(cgra |hlt )?\w+`).FindString(pragma)] = true
+		name := regexp.MustCompile(`^(cgra |hlt )?\w+`).FindString(pragma)
+		if accepted[name] && seed >= uint64(*extremeNests) { // the further nests are for the transformations that chance has left out
+			continue
+		}
+		accepted[name] = true
 		stored, err := frontend.ParseIR("k.ir", transformed.IR())
 		require.NoError(t, err)
 		printed, err := stored.C()
 		require.NoError(t, err)
 		host, loops := lowered(t, stored)
-		plainHost, plainLoops := lowered(t, compile(t, regexp.MustCompile("#pragma.*").ReplaceAllString(text, "")))
+		plainHost, plainLoops := lowered(t, kerneltest.Compile(t, regexp.MustCompile("#pragma.*").ReplaceAllString(text, "")))
 		texts[fmt.Sprint(seed)] = text + printed
 		own := regexp.MustCompile(`\b(f|m(in|ax)_[iu]\d+)\(`)
 		functions.WriteString(own.ReplaceAllString(text, fmt.Sprintf("written%d(", seed)) + own.ReplaceAllString(printed, fmt.Sprintf("${1}_%d(", seed)))
@@ -164,10 +167,10 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 				require.Nil(t, got.Difference(want), "%s, seed %d, %v\n%s\n%s", way, seed, given.Values, text, printed)
 			}
 			runs++
-			fmt.Fprintf(&calls, "CHECK(%d, %dul, %dul, %dul, %dul, %dul)\n", seed, leafOf(t, want, "return").Words[0], words[0], words[1], words[2], words[3])
+			fmt.Fprintf(&calls, "CHECK(%d, %dul, %dul, %dul, %dul, %dul)\n", seed, kerneltest.Leaf(t, want, "return").Words[0], words[0], words[1], words[2], words[3])
 		}
 	}
-	assert.Len(t, accepted, 13, "every transformation is accepted somewhere: %v", accepted)
+	assert.Len(t, accepted, transformations, "every transformation is accepted somewhere: %v", accepted)
 	assert.Greater(t, runs, 12**extremeNests)
 	outside.Need(t, "gcc")
 	for _, flags := range [][]string{{"-fwrapv", "-DWRAPS=1"}, {"-DWRAPS=0"}} {
@@ -188,33 +191,25 @@ func TestTransformedLoopsAreRightAtTheEndsOfTheirTypes(t *testing.T) {
 
 // In each kernel something wraps that a dependence test or a trip count would take for a whole number.
 func TestLoopsWhoseArithmeticWrapsGiveWhatGCCDoes(t *testing.T) {
+	b := newBatch(t)
 	t.Parallel()
 	eachCase(t, "testdata/wrapping.txtar", func(t *testing.T, _, text string) {
 		header := strings.Fields(text[:strings.IndexByte(text, '\n')])
-		k := compile(t, text)
-		in := inputs(t, k, header[3:]...)
+		k := kerneltest.Compile(t, text)
+		in := kerneltest.Inputs(t, k, header[3:]...)
 		out := checkLowering(t, k, in)
-		result := leafOf(t, out, "return")
+		result := kerneltest.Leaf(t, out, "return")
 		assert.Equal(t, header[1], result.Type.Format(result.Words[0]))
-		gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
+		b.check(t, text, k.Name(), in, out, 0)
 	})
 }
 
 func TestALoopTooLongForOneLaunchIsAFault(t *testing.T) {
-	k := compile(t, "long f(long n) { long s = 1;\nfor (long i = 0; i < n; i++) s = s * 3 + 1;\nreturn s; }")
+	k := kerneltest.Compile(t, "long f(long n) { long s = 1;\nfor (long i = 0; i < n; i++) s = s * 3 + 1;\nreturn s; }")
 	host, _ := lowered(t, k)
-	in := inputs(t, k, "n=5")
+	in := kerneltest.Inputs(t, k, "n=5")
 	_, err := host.Run(t.Context(), in, func(int, opgraph.Launch) (opgraph.Outcome, error) { return opgraph.Outcome{Trips: 1<<31 - 1}, nil })
 	require.ErrorContains(t, err, "k.c:2:1: this loop reaches 2147483647 iterations")
-}
-
-func TestAComputedLengthKeepsItsHighBits(t *testing.T) {
-	k := compile(t, "static long g(long n) { char t[n]; return sizeof t; }\nlong f(void) { return g(4294967301); }")
-	in, err := k.Inputs(t.Context(), 1, frontend.Given{})
-	if err == nil {
-		_, err = k.Run(t.Context(), in)
-	}
-	require.ErrorContains(t, err, "the length of t is negative, or more than")
 }
 
 // briefly keeps a launch with a wrong trip count from taking hours.

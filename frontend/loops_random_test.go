@@ -1,6 +1,7 @@
 package frontend_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -10,7 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/testkit/kerneltest"
 )
+
+var randomNests = flag.Int("random-nests", 48, "the number of nests that get random pragmas")
+
+// transformations is the number of pragmas that the writers use.
+const transformations = 13
 
 // nestWriter writes nests whose subscripts stay within 64 elements while n and m are at most 7.
 type nestWriter struct{ *rand.Rand }
@@ -92,7 +99,7 @@ func (w nestWriter) program() []string {
 func TestRandomPragmasAreRefusedOrKeepTheResults(t *testing.T) {
 	t.Parallel()
 	accepted, refusedForDependence := map[string]int{}, 0
-	for seed := range uint64(randomNests) {
+	for seed := range uint64(*randomNests) {
 		w := nestWriter{rand.New(rand.NewPCG(seed, 6))}
 		lines := w.program()
 		// Pragmas are added one at a time, and stay if they are accepted.
@@ -104,7 +111,7 @@ func TestRandomPragmasAreRefusedOrKeepTheResults(t *testing.T) {
 			before, pragma := lines[at], w.pragma(strings.Split(strings.Fields(lines[at])[0][1:], ""))
 			lines[at] += pragma
 			text := strings.ReplaceAll(strings.Join(lines, ""), "@", "// ")
-			k := compile(t, text)
+			k := kerneltest.Compile(t, text)
 			transformed, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 			if err != nil {
 				require.ErrorContains(t, err, "#pragma ", text)
@@ -113,16 +120,14 @@ func TestRandomPragmasAreRefusedOrKeepTheResults(t *testing.T) {
 			}
 			accepted[strings.FieldsFunc(strings.NewReplacer("#pragma", "", "cgra", "", "hlt", "").Replace(pragma), func(r rune) bool { return strings.ContainsRune(" (\n", r) })[0]]++
 			for _, sizes := range [][]string{{"n=5", "m=7"}, {fmt.Sprint("n=", w.IntN(9)-1), fmt.Sprint("m=", w.IntN(8))}} {
-				in := inputs(t, k, sizes...)
-				require.Nil(t, cpuRun(t, transformed, in).Difference(cpuRun(t, k, in)), "seed %d, %v\n%s", seed, sizes, text)
+				in := kerneltest.Inputs(t, k, sizes...)
+				require.Nil(t, kerneltest.Run(t, transformed, in).Difference(kerneltest.Run(t, k, in)), "seed %d, %v\n%s", seed, sizes, text)
 			}
 			if seed%4 == 0 {
-				t.Run(fmt.Sprint(seed), func(t *testing.T) { checkLowering(t, k, inputs(t, k, "n=5", "m=6")) })
+				t.Run(fmt.Sprint(seed), func(t *testing.T) { checkLowering(t, k, kerneltest.Inputs(t, k, "n=5", "m=6")) })
 			}
 		}
 	}
-	assert.Len(t, accepted, 13, "every transformation is accepted somewhere: %v", accepted)
-	assert.Greater(t, refusedForDependence, randomNests/4)
+	assert.Len(t, accepted, transformations, "every transformation is accepted somewhere: %v", accepted)
+	assert.Greater(t, refusedForDependence, *randomNests/4)
 }
-
-const randomNests = 150

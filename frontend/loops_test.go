@@ -11,8 +11,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
-	"cgramap/frontend/native"
-	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 )
 
 // withoutFallbacks drops from printed C the guard against overlap, and each loop that starts with the mark of a fallback.
@@ -29,9 +28,10 @@ func withoutFallbacks(printed string) string {
 }
 
 func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
+	b := newBatch(t)
 	eachCase(t, "testdata/loops.txtar", func(t *testing.T, name, text string) {
 		expected, _, _ := strings.Cut(strings.TrimPrefix(text, "// "), "\n")
-		k := compile(t, text)
+		k := kerneltest.Compile(t, text)
 		transformed, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 		if strings.HasPrefix(name, "refused") {
 			require.ErrorContains(t, err, "k.c:"+expected)
@@ -45,9 +45,9 @@ func TestPragmasTransformLoopsOrNameTheObstacle(t *testing.T) {
 		assert.NotContains(t, fast, "#pragma")
 		var in, out *data.Set
 		for _, n := range []int{0, 1, 4, 5, 9} {
-			in = inputs(t, k, fmt.Sprint("n=", n))
+			in = kerneltest.Inputs(t, k, fmt.Sprint("n=", n))
 			out = checkLowering(t, k, in)
 		}
-		gcctest.Check(t, native.Kernel{Sources: source(printed), Options: frontend.Options{Func: k.Name()}}, in, out, 0)
+		b.check(t, printed, k.Name(), in, out, 0)
 	})
 }

@@ -12,20 +12,19 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
-	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
 )
 
 // checkValues compares with gcc's build the CPU run and the lowered program, of a kernel and of the C printed for it.
 func checkValues(t *testing.T, text string) *data.Set {
 	t.Helper()
-	in, out := checkAgainstGCC(t, source(text), frontend.Options{}, 0)
-	printed, err := compile(t, text).C()
+	_, out := newBatch(t).checkAgainstGCC(t, text, 0)
+	printed, err := kerneltest.Compile(t, text).C()
 	require.NoError(t, err)
-	gcctest.Check(t, native.Kernel{Sources: source(printed), Options: frontend.Options{Func: "kernel"}}, in, out, 0)
-	again := compile(t, printed)
-	require.JSONEq(t, string(out.JSON()), string(cpuRun(t, again, inputs(t, again)).JSON()))
+	again := kerneltest.Compile(t, printed)
+	require.JSONEq(t, string(out.JSON()), string(kerneltest.Run(t, again, kerneltest.Inputs(t, again)).JSON()))
 	return out
 }
 
@@ -84,9 +83,9 @@ func TestTheMathLibraryAgreesWithGlibc(t *testing.T) {
 		}
 		text := fmt.Sprintf(libraryKernel, c.name, c.limits, specialValues, strings.Join(others, ", "), strings.Join(parameters, ", "), strings.Join(body, "\n"))
 		// Without the kept results, the first run gives only our own.
-		first := compile(t, strings.Replace(text, "!units ||", "1 ||", 1))
-		ours := cpuRun(t, first, inputs(t, first))
-		gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
+		first := kerneltest.Compile(t, strings.Replace(text, "!units ||", "1 ||", 1))
+		ours := kerneltest.Run(t, first, kerneltest.Inputs(t, first))
+		gcctest.Check(t, gcctest.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
 	}
 }
 
@@ -101,8 +100,8 @@ void kernel(int whole[4][7], int finite[4]) {
     finite[i] = isfinite(cosh(710 - i)) + isfinite(sinh(i - 710)) + isfinite(exp(709.5 - i)) + (hypot(i, 1e200) == 1e200);
   }
 }`)
-	require.Equal(t, []opgraph.Word{3, 3, 3, 3, 3, 100000, 0, 6, 29, 4, 29, 4, 1000000, 5}, leafOf(t, out, "whole").Words[:14])
-	require.Equal(t, []opgraph.Word{4, 4, 4, 4}, leafOf(t, out, "finite").Words)
+	require.Equal(t, []opgraph.Word{3, 3, 3, 3, 3, 100000, 0, 6, 29, 4, 29, 4, 1000000, 5}, kerneltest.Leaf(t, out, "whole").Words[:14])
+	require.Equal(t, []opgraph.Word{4, 4, 4, 4}, kerneltest.Leaf(t, out, "finite").Words)
 }
 
 func TestTheMacrosOfMathHAndTheSignsOfNaN(t *testing.T) {
@@ -132,12 +131,12 @@ void kernel(int of[22][9], int pairs[22][22][9], int constants[14]) {
 }
 
 func TestFminAndFmaxOfZerosAreGCCs(t *testing.T) {
-	k := compile(t, `#include <math.h>
+	k := kerneltest.Compile(t, `#include <math.h>
 void kernel(double z, double r[7]) {
   r[0] = fmax(-z, 0), r[1] = fmax(0, -z), r[2] = fmax(0.0, -0.0), r[3] = fmax(-0.0, 0.0);
   r[4] = fmin(0.0, -0.0), r[5] = fmin(-0.0, 0.0), r[6] = fmin(-0.0, z);
 }`)
-	require.Equal(t, []opgraph.Word{0, 0, 0, 0, 1 << 63, 1 << 63, 1 << 63}, leafOf(t, cpuRun(t, k, inputs(t, k, "z=0")), "r").Words)
+	require.Equal(t, []opgraph.Word{0, 0, 0, 0, 1 << 63, 1 << 63, 1 << 63}, kerneltest.Leaf(t, kerneltest.Run(t, k, kerneltest.Inputs(t, k, "z=0")), "r").Words)
 }
 
 func TestTgmathPicksTheTypeOfItsOperands(t *testing.T) {
@@ -171,7 +170,7 @@ void kernel(int narrow[9][4], long shifted[9][3], long folded[10]) {
   f[0] = (unsigned char)300.0, f[1] = (unsigned char)-3.0f, f[2] = (short)-1e30, f[3] = (signed char)NAN;
   f[4] = 1 << 32, f[5] = -5 >> 33, f[6] = 5u >> 32, f[7] = 1L << 64, f[8] = 1L << 32, f[9] = (-2147483647 - 1) / -1;
 }`)
-	require.Equal(t, []opgraph.Word{44, 44, 300, 300, 251}, leafOf(t, out, "narrow").Words[:5])
+	require.Equal(t, []opgraph.Word{44, 44, 300, 300, 251}, kerneltest.Leaf(t, out, "narrow").Words[:5])
 }
 
 func TestUndefinedOperationsThatFault(t *testing.T) {
@@ -186,8 +185,8 @@ func TestUndefinedOperationsThatFault(t *testing.T) {
 		{"(-2147483647 - 1) / n", "n=1", "n=-1", "the division of -2147483648 by -1 overflows"},
 		{"(-9223372036854775807 - 1) % n", "n=1", "n=-1", "by -1 overflows the type i64"},
 	} {
-		k := compile(t, "#include <math.h>\nlong kernel(double x, int n) {\n  return "+c.expression+";\n}")
-		cpuRun(t, k, inputs(t, k, "x=0", "n=1", c.fits))
+		k := kerneltest.Compile(t, "#include <math.h>\nlong kernel(double x, int n) {\n  return "+c.expression+";\n}")
+		kerneltest.Run(t, k, kerneltest.Inputs(t, k, "x=0", "n=1", c.fits))
 		in, err := k.Inputs(t.Context(), 1, frontend.Given{Values: []string{"x=0", "n=1", c.fails}})
 		if err == nil {
 			_, err = k.Run(t.Context(), in)
@@ -198,34 +197,15 @@ func TestUndefinedOperationsThatFault(t *testing.T) {
 }
 
 func TestAGuardedConversionDoesNotFaultWhereItIsHoisted(t *testing.T) {
-	k := compile(t, `void kernel(double x, int a[8][8]) {
+	k := kerneltest.Compile(t, `void kernel(double x, int a[8][8]) {
   for (int i = 0; i < 8; i++)
     for (int j = 0; j < 8; j++) a[i][j] = x < 100 ? (int)x + j : j > 8 ? (int)1e10 : i;
 }`)
-	require.EqualValues(t, 7, leafOf(t, checkLowering(t, k, inputs(t, k, "x=1e30")), "a").Words[63])
-}
-
-func TestAnyByteOfANumPyBoolButZeroIsOne(t *testing.T) {
-	file := numPyFile(1, "{'descr': '|b1', 'fortran_order': False, 'shape': (4,), }\n", "\x00\x01\x02\xff")
-	in, err := compile(t, "void kernel(_Bool *a) {}").Inputs(t.Context(), 1, frontend.Given{NumPy: []frontend.NumPy{{Path: "a", File: "a.npy", Contents: file}}})
-	require.NoError(t, err)
-	require.Equal(t, []opgraph.Word{0, 1, 1, 1}, leafOf(t, in, "a").Words)
-}
-
-func TestAnIntegerArgumentIsReadExactly(t *testing.T) {
-	k := compile(t, "long kernel(long n) { return n; }")
-	require.Equal(t, []opgraph.Word{1e18}, leafOf(t, inputs(t, k, "n=1e18"), "n").Words)
-	_, err := k.Inputs(t.Context(), 1, frontend.Given{Values: []string{"n=4503599627370497.5"}})
-	require.ErrorContains(t, err, "not a value of type i64")
-}
-
-func TestAStaticInitialiserThatDoesNotFitIsRefused(t *testing.T) {
-	_, err := frontend.Compile(source("int kernel(int i) {\n  static const int a[] = {1, 1e10};\n  return a[i & 1];\n}"), frontend.Options{})
-	require.ErrorContains(t, err, "k.c:2:30: this initialiser divides by zero, or converts a float that does not fit")
+	require.EqualValues(t, 7, kerneltest.Leaf(t, checkLowering(t, k, kerneltest.Inputs(t, k, "x=1e30")), "a").Words[63])
 }
 
 func TestPrintedCRenamesOnlyWhatHidesAFunctionThatItCalls(t *testing.T) {
-	text, err := compile(t, "#include <math.h>\nfloat root(float x) { return cbrt(x); }\nfloat kernel(float log2, float cbrt) { return root(log2) + cbrt; }").C()
+	text, err := kerneltest.Compile(t, "#include <math.h>\nfloat root(float x) { return cbrt(x); }\nfloat kernel(float log2, float cbrt) { return root(log2) + cbrt; }").C()
 	require.NoError(t, err)
 	require.Contains(t, text, "kernel(float log2, float cbrt_2)")
 }

@@ -1,7 +1,6 @@
 package frontend_test
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,14 +9,8 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
-	"cgramap/frontend/native"
-	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 )
-
-func given(t *testing.T, k *frontend.Kernel, text string) (*data.Set, error) {
-	t.Helper()
-	return k.Inputs(t.Context(), 1, frontend.Given{JSON: []frontend.Source{{Name: "d.json", Text: text}}})
-}
 
 // runLowered runs the stored host program of a kernel, and requires the CPU run's results.
 func runLowered(t *testing.T, written, fitted *frontend.Kernel, in *data.Set) interp.Counts {
@@ -28,13 +21,14 @@ func runLowered(t *testing.T, written, fitted *frontend.Kernel, in *data.Set) in
 	got := in.Clone()
 	counts, err := host.Run(t.Context(), got, reordering(loops))
 	require.NoError(t, err)
-	require.Nil(t, got.Difference(cpuRun(t, written, in)), "%s", host.IR())
+	require.Nil(t, got.Difference(kerneltest.Run(t, written, in)), "%s", host.IR())
 	return counts
 }
 
 const shift = "void kernel(int n, int *dst, int *src) { for (int i = 0; i < n; i++) dst[i] = src[i] + 1; }"
 
 func TestOverlappingPointersGiveGCCsResults(t *testing.T) {
+	b := newBatch(t)
 	for name, c := range map[string]struct {
 		text, data string
 		isApart    bool
@@ -85,16 +79,16 @@ func TestOverlappingPointersGiveGCCsResults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			k := compile(t, c.text)
-			in, err := given(t, k, c.data)
+			k := kerneltest.Compile(t, c.text)
+			in, err := kerneltest.FromJSON(t, k, c.data)
 			require.NoError(t, err)
-			want := cpuRun(t, k, in)
+			want := kerneltest.Run(t, k, in)
 			fitted, warnings := k.For(t.Context(), in)
 			assert.Equal(t, name == "interchange", warnings != nil)
 			assert.Zero(t, runLowered(t, k, fitted, in).Fallbacks, "the version for this data runs its loops on the array")
 			assert.Equal(t, c.isApart, runLowered(t, k, k, in).Fallbacks == 0)
 
-			again, err := given(t, k, string(in.JSON()))
+			again, err := kerneltest.FromJSON(t, k, string(in.JSON()))
 			require.NoError(t, err)
 			assert.Equal(t, string(in.JSON()), string(again.JSON()))
 
@@ -103,59 +97,16 @@ func TestOverlappingPointersGiveGCCsResults(t *testing.T) {
 			printed, err := fast.C()
 			require.NoError(t, err)
 			for _, text := range []string{fast.IR(), printed} {
-				stored := compile(t, text)
-				in, err := given(t, stored, c.data)
+				stored := kerneltest.Compile(t, text)
+				in, err := kerneltest.FromJSON(t, stored, c.data)
 				require.NoError(t, err)
-				assert.Equal(t, string(want.JSON()), string(cpuRun(t, stored, in).JSON()), text)
+				assert.Equal(t, string(want.JSON()), string(kerneltest.Run(t, stored, in).JSON()), text)
 				runLowered(t, stored, stored, in)
 			}
 			for _, text := range []string{c.text, printed} {
-				gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
+				b.check(t, text, "kernel", in, want, 0)
 			}
 		})
-	}
-}
-
-func TestInputsOverlapAsMainsArgumentsDo(t *testing.T) {
-	for main, want := range map[string]string{
-		"int a[5]; int main(void) { kernel(4, a + 1, a); }":                                      `{"dst": "&src[1]", "src": [0, 1, 2, 3, 4]}`,
-		"int main(void) { int a[4] = {7, 0, 0, 9}, *p = &a[1]; kernel(2, p + 1, p); }":           `{"dst": "&src[1]", "src": [0, 1, 2]}`,
-		"struct { int m[2][2]; } s = {{{5}}}; int main(void) { kernel(3, &s.m[0][1], s.m[0]); }": `{"dst": "&src[1]", "src": [5, 6, 7, 8]}`,
-	} {
-		k, err := frontend.ParseIR("k.ir", compile(t, shift+main).IR())
-		require.NoError(t, err)
-		assert.JSONEq(t, want, string(cpuRun(t, k, inputs(t, k)).JSON()), main)
-	}
-	for main, pointer := range map[string]string{
-		"int main(void) { int *p = malloc(20); kernel(4, p, p + 1); }": "src",
-		"int a[4], b[4]; int main(void) { kernel(4, a, b); }":          "",
-	} {
-		assert.Equal(t, pointer, inputs(t, compile(t, "#include <stdlib.h>\n"+shift+main)).Overlap(), main)
-	}
-	var results struct{ G []int }
-	k := compile(t, "int g[4] = {1}; void kernel(int *p) { for (int i = 0; i < 3; i++) p[i] = 2 * g[i]; } int main(void) { kernel(g + 1); }")
-	require.NoError(t, json.Unmarshal(cpuRun(t, k, inputs(t, k)).JSON(), &results))
-	assert.Equal(t, []int{1, 2, 4, 8}, results.G)
-}
-
-func TestBadAddressesAreRefusedWithTheirCause(t *testing.T) {
-	k := compile(t, "void kernel(int n, int *a, int *b, float *f, int m[2][2]) { *a = *b + *f + m[1][1] + n; }")
-	for data, cause := range map[string]string{
-		`{"a": "&c[0]"}`:                "no parameter, global or leaf field named c",
-		`{"a": null}`:                   "a null pointer",
-		`{"a": "&b[-1]"}`:               "not an address",
-		`{"a": "&f[0]"}`:                "f holds f32 and a holds i32",
-		`{"a": "&n"}`:                   "passed by value",
-		`{"n": "&a[0]"}`:                "only a pointer",
-		`{"a": "&b[0][0]"}`:             "too many subscripts",
-		`{"a": "&m[0][3]"}`:             "that dimension has 2 elements",
-		`{"a": "&b[0]", "b": "&a[0]"}`:  "in a circle",
-		`{"a": "&b[3]", "b": [1]}`:      "element 3 of b, which has 1 element",
-		`{"a": "&b[0]", "a": "&b[1]"}`:  "given twice",
-		`{"a": "&b[99999999]", "n": 1}`: "limit",
-	} {
-		_, err := given(t, k, data)
-		assert.ErrorContains(t, err, cause, data)
 	}
 }
 
@@ -166,7 +117,7 @@ func TestOnlyPassesThatRelyOnArraysBeingApartAddAGuard(t *testing.T) {
 		"void kernel(int *a, int *b) {\n#pragma cgra reuse\nfor (int i = 0; i < 8; i++) a[i] = b[i] + b[i + 1]; }":          true,
 		"void kernel(int *restrict a, int *b) {\n#pragma cgra reuse\nfor (int i = 0; i < 8; i++) a[i] = b[i] + b[i + 1]; }": false,
 	} {
-		fast, err := compile(t, text).Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
+		fast, err := kerneltest.Compile(t, text).Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 		require.NoError(t, err)
 		if isGuarded {
 			assert.Contains(t, fast.IR(), "guard (", text)
@@ -177,13 +128,13 @@ func TestOnlyPassesThatRelyOnArraysBeingApartAddAGuard(t *testing.T) {
 }
 
 func TestAModuleIsRightForItsLaterCallers(t *testing.T) {
-	module, err := frontend.Compile(source("void add(int n, int *dst, int *src) {\n#pragma cgra reuse\nfor (int i = 1; i < n; i++) dst[i] = src[i-1] + src[i]; }"), frontend.Options{Module: true})
+	module, err := frontend.Compile(kerneltest.Source("void add(int n, int *dst, int *src) {\n#pragma cgra reuse\nfor (int i = 1; i < n; i++) dst[i] = src[i-1] + src[i]; }"), frontend.Options{Module: true})
 	require.NoError(t, err)
 	module, err = module.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 	require.NoError(t, err)
-	k, err := frontend.Compile(append(source("void add(int, int *, int *); void kernel(int a[4]) { add(4, a, a); }"), frontend.Source{Name: "m.ir", Text: module.IR()}), frontend.Options{})
+	k, err := frontend.Compile(append(kerneltest.Source("void add(int, int *, int *); void kernel(int a[4]) { add(4, a, a); }"), frontend.Source{Name: "m.ir", Text: module.IR()}), frontend.Options{})
 	require.NoError(t, err)
-	in, err := given(t, k, `{"a": [1, 2, 3, 4]}`)
+	in, err := kerneltest.FromJSON(t, k, `{"a": [1, 2, 3, 4]}`)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"a": [1, 3, 6, 10]}`, string(checkLowering(t, k, in).JSON()))
 }

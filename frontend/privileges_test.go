@@ -7,11 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/testkit/kerneltest"
 )
 
 func privilegesOf(t *testing.T, text string) []frontend.Privilege {
 	t.Helper()
-	privileges, err := compile(t, text).Privileges()
+	privileges, err := kerneltest.Compile(t, text).Privileges()
 	require.NoError(t, err)
 	return privileges
 }

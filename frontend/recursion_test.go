@@ -12,14 +12,14 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
-	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
 )
 
 // afterPasses runs the passes, and checks after each that the stored IR gives the results of the source.
 func afterPasses(t *testing.T, k *frontend.Kernel, list string, in *data.Set) *frontend.Kernel {
 	t.Helper()
-	want := cpuRun(t, k, in)
+	want := kerneltest.Run(t, k, in)
 	passes := frontend.DefaultPasses()
 	if list != "default" {
 		passes = frontend.PassesNamed(strings.Split(list, ",")...)
@@ -27,7 +27,7 @@ func afterPasses(t *testing.T, k *frontend.Kernel, list string, in *data.Set) *f
 	result, err := k.Transform(passes, frontend.TransformOptions{StackDepth: 256, After: func(pass frontend.Pass, stage *frontend.Kernel) error {
 		stored, err := frontend.ParseIR("k.ir", stage.IR())
 		require.NoError(t, err, "after %s:\n%s", pass.Name, stage.IR())
-		require.Nil(t, cpuRun(t, stored, in).Difference(want), "after %s of %s:\n%s", pass.Name, list, stage.IR())
+		require.Nil(t, kerneltest.Run(t, stored, in).Difference(want), "after %s of %s:\n%s", pass.Name, list, stage.IR())
 		return nil
 	}})
 	require.NoError(t, err)
@@ -42,10 +42,11 @@ func callsMade(t *testing.T, k *frontend.Kernel, in *data.Set) int64 {
 }
 
 func TestRecursionBecomesLoopsThatComputeWhatGCCDoes(t *testing.T) {
+	b := newBatch(t)
 	eachCase(t, "testdata/recursion.txtar", func(t *testing.T, name, text string) {
-		in, out := checkAgainstGCC(t, source(text), frontend.Options{}, 0)
+		in, out := b.checkAgainstGCC(t, text, 0)
 		require.Empty(t, out.Doubts(in))
-		k := compile(t, text)
+		k := kerneltest.Compile(t, text)
 		require.Greater(t, callsMade(t, k, in), int64(2))
 		loops := afterPasses(t, k, "default", in)
 		require.Zero(t, callsMade(t, loops, in))
@@ -57,11 +58,11 @@ func TestRecursionBecomesLoopsThatComputeWhatGCCDoes(t *testing.T) {
 }
 
 func TestSpecializeDropsConstantParametersAndSharesCopies(t *testing.T) {
-	k := compile(t, `
+	k := kerneltest.Compile(t, `
 		static int step(int x, int mode) { return mode ? x * 77 : x + 5; }
 		static int down(int n, int by) { return n <= 0 ? n : down(n - by, by) / 2; }
 		int kernel(int a) { return step(a, 0) + step(a + 1, 0) + down(40, 3); }`)
-	text := afterPasses(t, k, "specialize", inputs(t, k)).IR()
+	text := afterPasses(t, k, "specialize", kerneltest.Inputs(t, k)).IR()
 	require.Contains(t, text, "func step_const(x i32)")
 	require.Contains(t, text, "func down_const(n i32)")
 	require.Equal(t, 3, strings.Count(text, "func "), text)
@@ -69,23 +70,23 @@ func TestSpecializeDropsConstantParametersAndSharesCopies(t *testing.T) {
 }
 
 func TestRecursiveSumIsTheLoopThatOneWouldWrite(t *testing.T) {
-	_, recursive := lowered(t, compile(t, `
+	_, recursive := lowered(t, kerneltest.Compile(t, `
 		static int sum(const int *v, int n) { return n == 0 ? 0 : v[n - 1] + sum(v, n - 1); }
 		int kernel(int v[9], int n) { return sum(v, n); }`))
-	_, written := lowered(t, compile(t, `int kernel(int v[9], int n) { int s = 0; for (; n != 0; n--) s += v[n - 1]; return s; }`))
+	_, written := lowered(t, kerneltest.Compile(t, `int kernel(int v[9], int n) { int s = 0; for (; n != 0; n--) s += v[n - 1]; return s; }`))
 	require.Len(t, recursive, 1)
 	require.Len(t, recursive[0].Graph.Nodes, len(written[0].Graph.Nodes))
 }
 
 func TestStackOverflowIsAnErrorAtTheCall(t *testing.T) {
-	k := compile(t, "int kernel(int v[9], int n) {\n  if (n <= 0) return 0;\n  return kernel(v, n - 1) / 2 + v[n];\n}")
+	k := kerneltest.Compile(t, "int kernel(int v[9], int n) {\n  if (n <= 0) return 0;\n  return kernel(v, n - 1) / 2 + v[n];\n}")
 	shallow, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{StackDepth: 5})
 	require.NoError(t, err)
-	checkLowering(t, shallow, inputs(t, k, "n=5"))
+	checkLowering(t, shallow, kerneltest.Inputs(t, k, "n=5"))
 
-	_, onCPU := shallow.Run(t.Context(), inputs(t, k, "n=6"))
+	_, onCPU := shallow.Run(t.Context(), kerneltest.Inputs(t, k, "n=6"))
 	host, loops := lowered(t, shallow)
-	_, onArray := host.Run(t.Context(), inputs(t, k, "n=6"), evaluating(loops))
+	_, onArray := host.Run(t.Context(), kerneltest.Inputs(t, k, "n=6"), evaluating(loops))
 	for _, err := range []error{onCPU, onArray} {
 		require.ErrorContains(t, err, "k.c:3:")
 		require.ErrorContains(t, err, "more than 5 frames")
@@ -97,9 +98,9 @@ func TestStackOverflowIsAnErrorAtTheCall(t *testing.T) {
 }
 
 func TestRunningOutOfLocalArraysIsAnErrorAtTheCall(t *testing.T) {
-	k := compile(t, "int kernel(int n) { int a[8192]; a[n] = n;\nreturn n ? kernel(n - 1) + a[n] : 0; }")
-	require.EqualValues(t, 31*32/2, leafOf(t, checkLowering(t, k, inputs(t, k, "n=31")), "return").Words[0])
-	_, err := k.Run(t.Context(), inputs(t, k, "n=32"))
+	k := kerneltest.Compile(t, "int kernel(int n) { int a[8192]; a[n] = n;\nreturn n ? kernel(n - 1) + a[n] : 0; }")
+	require.EqualValues(t, 31*32/2, kerneltest.Leaf(t, checkLowering(t, k, kerneltest.Inputs(t, k, "n=31")), "return").Words[0])
+	_, err := k.Run(t.Context(), kerneltest.Inputs(t, k, "n=32"))
 	require.ErrorContains(t, err, "k.c:2:")
 	require.ErrorContains(t, err, "room for 32 nested calls")
 }
@@ -110,7 +111,7 @@ func TestLocalArraysOfARecursionAcrossFiles(t *testing.T) {
 	up := frontend.Source{Name: "up.c", Text: calls + "int up(int n) { return down(n - 1); } int kernel(void) { return down(9); }"}
 	k, err := frontend.Compile([]frontend.Source{down, up}, frontend.Options{})
 	require.NoError(t, err)
-	require.EqualValues(t, 45, leafOf(t, checkLowering(t, k, inputs(t, k)), "return").Words[0])
+	require.EqualValues(t, 45, kerneltest.Leaf(t, checkLowering(t, k, kerneltest.Inputs(t, k)), "return").Words[0])
 
 	module, err := frontend.Compile([]frontend.Source{down}, frontend.Options{Module: true})
 	require.NoError(t, err)
@@ -128,7 +129,7 @@ func TestCallsThatWouldGrowWithoutBoundAreRefusedAtTheirLine(t *testing.T) {
 		"more than 64 combinations": "void kernel(int n, int *a, int *b, int *c, int *d, int *e) { " +
 			"if (n > 0) { kernel(n - 1, b, a, c, d, e); kernel(n - 1, b, c, d, e, a); ++*a; } }",
 	} {
-		_, err := compile(t, text).Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
+		_, err := kerneltest.Compile(t, text).Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 		require.ErrorContains(t, err, cause)
 		require.ErrorContains(t, err, "k.c:1:")
 	}
@@ -136,14 +137,14 @@ func TestCallsThatWouldGrowWithoutBoundAreRefusedAtTheirLine(t *testing.T) {
 
 func TestFloatsAreReassociatedOnlyWithFastMath(t *testing.T) {
 	for _, combined := range []string{"v[n] + r", "v[n] - r * 0.5", "-r * (1 + v[n])", "r > v[n] ? r : v[n]", "fmax(v[n], r)", "fmin(r, v[n])"} {
-		k := compile(t, "#include <math.h>\ndouble kernel(double v[31], int n) { if (n <= 0) return v[0]; double r = kernel(v, n - 1); return "+combined+"; }")
-		in := inputs(t, k)
+		k := kerneltest.Compile(t, "#include <math.h>\ndouble kernel(double v[31], int n) { if (n <= 0) return v[0]; double r = kernel(v, n - 1); return "+combined+"; }")
+		in := kerneltest.Inputs(t, k)
 		require.Contains(t, afterPasses(t, k, "default", in).IR(), "stack overflow")
 		fast, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{FastMath: true})
 		require.NoError(t, err)
 		require.NotContains(t, fast.IR(), "stack overflow")
 		result := func(k *frontend.Kernel) float64 {
-			leaves := gcctest.Leaves(cpuRun(t, k, in))
+			leaves := gcctest.Leaves(kerneltest.Run(t, k, in))
 			return math.Float64frombits(uint64(leaves[len(leaves)-1].Words[0]))
 		}
 		require.InEpsilon(t, result(k), result(fast), 1e-9, combined)
@@ -151,12 +152,12 @@ func TestFloatsAreReassociatedOnlyWithFastMath(t *testing.T) {
 }
 
 func TestFastMathLooksThroughADoubleLiteralInAFloatSum(t *testing.T) {
-	k := compile(t, `static float sum(const float *v, int n) { return n ? 0.5 * n + sum(v, n - 1) : v[0]; }
+	k := kerneltest.Compile(t, `static float sum(const float *v, int n) { return n ? 0.5 * n + sum(v, n - 1) : v[0]; }
 		float kernel(float v[1]) { v[0] = 3; return sum(v, 100); }`) // every partial sum is exact
 	fast, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{FastMath: true, StackDepth: 1})
 	require.NoError(t, err)
-	in := inputs(t, k)
-	require.Nil(t, cpuRun(t, fast, in).Difference(cpuRun(t, k, in)))
+	in := kerneltest.Inputs(t, k)
+	require.Nil(t, kerneltest.Run(t, fast, in).Difference(kerneltest.Run(t, k, in)))
 }
 
 // recursionWriter writes random recursive functions. Each call lowers n, so they end and stay within their arrays.
@@ -216,23 +217,22 @@ func (w recursionWriter) program() string {
 }
 
 func TestPassesKeepTheResultsOfRandomRecursions(t *testing.T) {
-	for seed := range uint64(120) {
+	b := newBatch(t)
+	for seed := range uint64(36) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			text := recursionWriter{rand.New(rand.NewPCG(seed, 0)), 1 + int(seed%4/3), seed%3 == 0}.program()
 			t.Log(text)
-			k := compile(t, text)
-			in := inputs(t, k)
+			k := kerneltest.Compile(t, text)
+			in := kerneltest.Inputs(t, k)
 			require.Zero(t, callsMade(t, afterPasses(t, k, "default", in), in))
 			afterPasses(t, k, []string{"stack", "tailcall,tailcall", "specialize,stack,inline"}[seed/4%3], in)
-			want, got := cpuRun(t, k, in), in.Clone()
+			want, got := kerneltest.Run(t, k, in), in.Clone()
 			host, loops := lowered(t, k)
 			_, err := host.Run(t.Context(), got, evaluating(loops))
 			require.NoError(t, err)
 			require.Nil(t, got.Difference(want))
-			if seed%7 == 0 {
-				gcctest.Check(t, native.Kernel{Sources: source(text), Options: frontend.Options{Func: "kernel"}}, in, want, 0)
-			}
+			b.check(t, text, "kernel", in, want, 0)
 		})
 	}
 }

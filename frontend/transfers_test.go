@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/testkit/kerneltest"
 )
 
 func TestTransfersCopyWhatTheKernelMayTouch(t *testing.T) {
@@ -35,15 +36,15 @@ func TestTransfersCopyWhatTheKernelMayTouch(t *testing.T) {
 		"int t[6]; for (int i = 0; i < 6; i++) t[i] += i; a[0] = t[n - 1];":            {6, 0},
 		"for (int i = 0; i < n; i++) a[i] = i; for (int i = 0; i < n; i++) a[i] *= 3;": {0, 6},
 	} {
-		k := compile(t, head+body+"}")
-		counts := runLowered(t, k, k, inputs(t, k, "n=6", "size=5"))
+		k := kerneltest.Compile(t, head+body+"}")
+		counts := runLowered(t, k, k, kerneltest.Inputs(t, k, "n=6", "size=5"))
 		assert.Equal(t, want, [2]int64{counts.WordsIn, counts.WordsOut}, body)
 	}
 }
 
 func TestAMissingOrShortTransferGivesAWrongResult(t *testing.T) {
-	k := compile(t, "void kernel(int a[8], int b[8]) { for (int i = 0; i < 8; i++) b[i] = a[i] + 1; }")
-	in := inputs(t, k)
+	k := kerneltest.Compile(t, "void kernel(int a[8], int b[8]) { for (int i = 0; i < 8; i++) b[i] = a[i] + 1; }")
+	in := kerneltest.Inputs(t, k)
 	host, loops := lowered(t, k)
 	transfers := regexp.MustCompile(`copy(in|out) .*`).FindAllString(host.IR(), -1)
 	require.Len(t, transfers, 2)
@@ -54,7 +55,7 @@ func TestAMissingOrShortTransferGivesAWrongResult(t *testing.T) {
 			got := in.Clone()
 			_, err = host.Run(t.Context(), got, evaluating(loops))
 			require.NoError(t, err)
-			assert.NotNil(t, got.Difference(cpuRun(t, k, in)), "%q for %q", damaged, transfer)
+			assert.NotNil(t, got.Difference(kerneltest.Run(t, k, in)), "%q for %q", damaged, transfer)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package frontend_test
+package cfront_test
 
 import (
 	"testing"
@@ -7,7 +7,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/testkit/filetest"
+	"cgramap/internal/testkit/kerneltest"
 )
+
+func TestErrors(t *testing.T) {
+	filetest.Run(t, "testdata/errors.txtar", func(t *testing.T, _, text string) string {
+		_, err := frontend.Compile(kerneltest.Source(text), frontend.Options{})
+		require.Error(t, err)
+		return err.Error()
+	})
+}
 
 func TestWhatBearsOnTheWholeFileIsRefusedAnywhere(t *testing.T) {
 	for text, message := range map[string]string{
@@ -27,7 +37,7 @@ func TestWhatBearsOnTheWholeFileIsRefusedAnywhere(t *testing.T) {
 		"#pragma redefine_extname f g":                              "is not supported",
 		`_Pragma("STDC FLOAT_CONST_DECIMAL64 ON")`:                  "is not supported",
 	} {
-		_, err := frontend.Compile(source(text+"\n"+inKernel("")), frontend.Options{Func: "kernel"})
+		_, err := frontend.Compile(kerneltest.Source(text+"\n"+kerneltest.Around("")), frontend.Options{Func: "kernel"})
 		assert.ErrorContains(t, err, message, text)
 	}
 }
@@ -54,19 +64,50 @@ func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
 		{"#ifdef __x86_64__\n#include <immintrin.h>\n#endif\nint f(void) { return _mm_popcnt_u32(_CMP_LT_OS); }", "f()", "a call of _mm_popcnt_u32"},
 		{"typedef char huge[20000000];", "sizeof(huge)", "more than the limit"},
 	} {
-		_, err := frontend.Compile(source(c.declaration+"\n"+inKernel("x = "+c.use+";")), frontend.Options{})
+		_, err := frontend.Compile(kerneltest.Source(c.declaration+"\n"+kerneltest.Around("x = "+c.use+";")), frontend.Options{})
 		assert.ErrorContains(t, err, c.message, c.declaration)
-		_, err = frontend.Compile(source(c.declaration+"\n"+inKernel("")), frontend.Options{})
+		_, err = frontend.Compile(kerneltest.Source(c.declaration+"\n"+kerneltest.Around("")), frontend.Options{})
 		assert.NoError(t, err, c.declaration)
 	}
 }
 
 func TestAWeakDefinitionGivesWay(t *testing.T) {
-	weak := source("__attribute__((weak)) int f(void) { return 1; }\n#pragma weak g\nint g = 10;\nint kernel(void) { return f() + g; }")
+	weak := kerneltest.Source("__attribute__((weak)) int f(void) { return 1; }\n#pragma weak g\nint g = 10;\nint kernel(void) { return f() + g; }")
 	strong := frontend.Source{Name: "strong.c", Text: "int f(void) { return 2; } int g = 20;"}
 	for want, sources := range map[int][]frontend.Source{11: weak, 22: append(weak, strong)} {
 		k, err := frontend.Compile(sources, frontend.Options{})
 		require.NoError(t, err)
-		assert.EqualValues(t, want, leafOf(t, cpuRun(t, k, inputs(t, k)), "return").Words[0])
+		assert.EqualValues(t, want, kerneltest.Leaf(t, kerneltest.Run(t, k, kerneltest.Inputs(t, k)), "return").Words[0])
 	}
+}
+
+func TestAStaticInitialiserThatDoesNotFitIsRefused(t *testing.T) {
+	_, err := frontend.Compile(kerneltest.Source("int kernel(int i) {\n  static const int a[] = {1, 1e10};\n  return a[i & 1];\n}"), frontend.Options{})
+	require.ErrorContains(t, err, "k.c:2:30: this initialiser divides by zero, or converts a float that does not fit")
+}
+
+func TestFollowingANullArgumentIsAnError(t *testing.T) {
+	k := kerneltest.Compile(t, "static int first(int *p) {\nreturn *p; }\nint kernel(void) { return first(0); }")
+	_, err := k.Run(t.Context(), kerneltest.Inputs(t, k))
+	require.ErrorContains(t, err, "k.c:2:1: this follows a null pointer")
+}
+
+func TestAPointerThatLeavesItsFieldIsOutOfBounds(t *testing.T) {
+	k := kerneltest.Compile(t, "struct key { int p[4], s[4]; };\nint kernel(struct key *k) {\nint *p = k->p;\nreturn p[5]; }")
+	_, err := k.Run(t.Context(), kerneltest.Inputs(t, k))
+	require.ErrorContains(t, err, "k.c:4:1: out of bounds: k.p[5]")
+}
+
+func TestAComputedLengthPastItsLimitIsAnError(t *testing.T) {
+	k := kerneltest.Compile(t, "int kernel(int n) { int m = n / 2;\nint a[2][m]; return a[1][m - 1] = 1; }")
+	kerneltest.Run(t, k, kerneltest.Inputs(t, k, "n=65536"))
+	for _, n := range []string{"n=65538", "n=-2"} {
+		_, err := k.Run(t.Context(), kerneltest.Inputs(t, k, n))
+		require.ErrorContains(t, err, "k.c:2:5: the length of a is negative, or more than the 65536 elements")
+	}
+}
+
+func TestUnusedParametersMayHaveAnyType(t *testing.T) {
+	k := kerneltest.Compile(t, "int main(int argc, char **argv) { return argc + 1; }")
+	assert.EqualValues(t, 4, kerneltest.Leaf(t, kerneltest.Run(t, k, kerneltest.Inputs(t, k, "argc=3")), "return").Words[0])
 }

@@ -1,4 +1,4 @@
-package frontend_test
+package inputs_test
 
 import (
 	"math"
@@ -11,13 +11,14 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
+	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
 )
 
 // onSeeds runs a kernel on the inputs of several seeds, none of which may lead to a fault.
 func onSeeds(t *testing.T, text string, check func(in, out *data.Set, work interp.Counts)) {
 	t.Helper()
-	k := compile(t, "#include <assert.h>\n#include <math.h>\n"+text)
+	k := kerneltest.Compile(t, "#include <assert.h>\n#include <math.h>\n"+text)
 	for seed := range uint64(8) {
 		in, err := k.Inputs(t.Context(), seed, frontend.Given{})
 		require.NoError(t, err, text)
@@ -38,13 +39,15 @@ func TestGeneratedValuesLieOnAndBesideWhatTheyAreComparedWith(t *testing.T) {
 		eachOf64("short a[64]", "int x = a[i] >> 4; a[i] = x - 3 == 97;"):                                                  {1599, 1600},
 		"static int over(long x, long most) { return x > most; }" + eachOf64("long a[64]", "a[i] = over(a[i], 1L << 40);"): {1 << 40, 1<<40 + 1},
 	} {
-		onSeeds(t, text, func(in, _ *data.Set, _ interp.Counts) { assert.Subset(t, leafOf(t, in, "a").Words, want, text) })
+		onSeeds(t, text, func(in, _ *data.Set, _ interp.Counts) {
+			assert.Subset(t, kerneltest.Leaf(t, in, "a").Words, want, text)
+		})
 	}
 }
 
 func TestGeneratedCountsOfShiftsAreDefined(t *testing.T) {
 	onSeeds(t, eachOf64("int a[64], char by[64]", "a[i] >>= by[i];"), func(in, _ *data.Set, _ interp.Counts) {
-		assert.Less(t, slices.Max(leafOf(t, in, "by").Words), opgraph.Word(32))
+		assert.Less(t, slices.Max(kerneltest.Leaf(t, in, "by").Words), opgraph.Word(32))
 	})
 }
 
@@ -61,7 +64,7 @@ func TestGeneratedValuesGiveVariedResults(t *testing.T) {
 		eachOf64("int a[64], int c[64]", "assert(a[i] >= 0 && a[i] < 500); c[i] = a[i];"),
 	} {
 		onSeeds(t, text, func(_, out *data.Set, _ interp.Counts) {
-			assert.Greater(t, len(slices.Compact(slices.Sorted(slices.Values(leafOf(t, out, "c").Words)))), 16, text)
+			assert.Greater(t, len(slices.Compact(slices.Sorted(slices.Values(kerneltest.Leaf(t, out, "c").Words)))), 16, text)
 		})
 	}
 }

@@ -1,6 +1,7 @@
-package frontend_test
+package cfront_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/internal/diag"
+	"cgramap/internal/testkit/kerneltest"
 )
 
 // compileParts takes a text whose files have a line of dashes between them.
@@ -82,12 +85,12 @@ func TestGlobalsStartAsTheProgramLeavesThem(t *testing.T) {
 		require.NoError(t, err, text)
 		stored, err := frontend.ParseIR("k.ir", k.IR())
 		require.NoError(t, err, text)
-		in := inputs(t, stored)
+		in := kerneltest.Inputs(t, stored)
 		if want == generated {
 			assert.NotEmpty(t, in.GeneratedGlobals, text)
 		} else {
 			assert.Empty(t, in.GeneratedGlobals, text)
-			assert.EqualValues(t, want, leafOf(t, cpuRun(t, stored, in), "return").Words[0], text)
+			assert.EqualValues(t, want, kerneltest.Leaf(t, kerneltest.Run(t, stored, in), "return").Words[0], text)
 		}
 	}
 }
@@ -99,8 +102,8 @@ func TestAnArgumentThatMainDoesNotDecideIsNotTakenFromIt(t *testing.T) {
 		"void set(int *); int main() { int n = 3, *p = &n; set(p); kernel(n, 0); }",
 		"int main() { int n = 3;\nn = unknown.x;\nkernel(n, 0); }",
 	} {
-		in := inputs(t, compile(t, "void kernel(int n, int *a) { for (int i = 0; i < n; i++) a[i]++; }\n"+main))
-		assert.Equal(t, []string{"nothing decides n, so it is 32; set it with --arg n=VALUE"}, in.Notes, main)
+		in := kerneltest.Inputs(t, kerneltest.Compile(t, "void kernel(int n, int *a) { for (int i = 0; i < n; i++) a[i]++; }\n"+main))
+		assert.Equal(t, []string{"nothing decides n, so it is 32; set it with " + string(diag.Args) + " n=VALUE"}, in.Notes, main)
 	}
 }
 
@@ -108,17 +111,39 @@ func TestNothingIsGeneratedForMain(t *testing.T) {
 	const main = "extern int x; int x; extern int y[2]; struct { float f; } s;\nint main(int argc, char **argv) { return 10 * argc + x + y[1] + s.f; }"
 	k, err := compileParts(main+"\n--\nint y[2];", frontend.Options{Func: "main"})
 	require.NoError(t, err)
-	in := inputs(t, k)
+	in := kerneltest.Inputs(t, k)
 	assert.Empty(t, in.GeneratedGlobals)
-	assert.EqualValues(t, 10, leafOf(t, cpuRun(t, k, in), "return").Words[0])
+	assert.EqualValues(t, 10, kerneltest.Leaf(t, kerneltest.Run(t, k, in), "return").Words[0])
 	_, err = compileParts(main, frontend.Options{Func: "main"})
 	require.ErrorContains(t, err, "k0.c:1:33: the global y is not defined")
 }
 
 func TestAnInitialiserThatMainOverwritesStaysInPrintedC(t *testing.T) {
 	for _, main := range []string{"g += 1;", "g = g + 1;"} {
-		text, err := compile(t, "int g = 57; int kernel(void) { return g; } int main() { "+main+" kernel(); }").C()
+		text, err := kerneltest.Compile(t, "int g = 57; int kernel(void) { return g; } int main() { "+main+" kernel(); }").C()
 		require.NoError(t, err)
 		assert.Contains(t, text, "g = 57")
 	}
+}
+
+func TestInputsOverlapAsMainsArgumentsDo(t *testing.T) {
+	for main, want := range map[string]string{
+		"int a[5]; int main(void) { kernel(4, a + 1, a); }":                                      `{"dst": "&src[1]", "src": [0, 1, 2, 3, 4]}`,
+		"int main(void) { int a[4] = {7, 0, 0, 9}, *p = &a[1]; kernel(2, p + 1, p); }":           `{"dst": "&src[1]", "src": [0, 1, 2]}`,
+		"struct { int m[2][2]; } s = {{{5}}}; int main(void) { kernel(3, &s.m[0][1], s.m[0]); }": `{"dst": "&src[1]", "src": [5, 6, 7, 8]}`,
+	} {
+		k, err := frontend.ParseIR("k.ir", kerneltest.Compile(t, shift+main).IR())
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(kerneltest.Run(t, k, kerneltest.Inputs(t, k)).JSON()), main)
+	}
+	for main, pointer := range map[string]string{
+		"int main(void) { int *p = malloc(20); kernel(4, p, p + 1); }": "src",
+		"int a[4], b[4]; int main(void) { kernel(4, a, b); }":          "",
+	} {
+		assert.Equal(t, pointer, kerneltest.Inputs(t, kerneltest.Compile(t, "#include <stdlib.h>\n"+shift+main)).Overlap(), main)
+	}
+	var results struct{ G []int }
+	k := kerneltest.Compile(t, "int g[4] = {1}; void kernel(int *p) { for (int i = 0; i < 3; i++) p[i] = 2 * g[i]; } int main(void) { kernel(g + 1); }")
+	require.NoError(t, json.Unmarshal(kerneltest.Run(t, k, kerneltest.Inputs(t, k)).JSON(), &results))
+	assert.Equal(t, []int{1, 2, 4, 8}, results.G)
 }

@@ -1,0 +1,211 @@
+// Starting gcc costs more than compiling a small kernel. So a batch gives each kernel's
+// identifiers a suffix of their own, and builds all the kernels of a test as one file.
+
+package frontend_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap/frontend"
+	"cgramap/frontend/data"
+	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
+	"cgramap/internal/testkit/outside"
+	"cgramap/opgraph"
+)
+
+type batch struct {
+	sync.Mutex
+	cases []batched
+}
+
+type batched struct {
+	name, text, function string
+	in, out              []gcctest.Leaf
+	tolerance            float64
+}
+
+// newBatch returns a batch that is built and run when a test and its subtests have ended.
+func newBatch(t *testing.T) *batch {
+	outside.Need(t, "gcc")
+	b, program := &batch{}, filepath.Join(t.TempDir(), "batch")
+	t.Cleanup(func() { b.run(t, program) })
+	return b
+}
+
+var (
+	needsOwnFile = regexp.MustCompile(`#\s*include|#\s*pragma pack|#define.*#|\bmain\b|__attribute__|_Pragma`)
+	cToken       = regexp.MustCompile(`(?m)"(\\.|[^"\n])*"|'(\\.|[^'\n])+'|//.*|^\s*#\s*\w+|\.?\b\d[\w.]*|\w+`)
+	prototype    = regexp.MustCompile(`(?m)^(?:float|double) (\w+)\(.*\);$`)
+	keywords     = strings.Fields(`auto break case char const continue default defined do double else enum extern float for goto if inline int long
+		register restrict return short signed sizeof static struct switch typedef typeof union unsigned void volatile while`)
+	cTypes = map[opgraph.Type]string{
+		opgraph.I8: "signed char", opgraph.U8: "unsigned char", opgraph.I16: "short", opgraph.U16: "unsigned short", opgraph.I32: "int", opgraph.U32: "unsigned",
+		opgraph.I64: "long long", opgraph.U64: "unsigned long long", opgraph.F32: "float", opgraph.F64: "double",
+	}
+)
+
+// check requires that gcc's build of a text gives out for in. A text that cannot share a file is built alone.
+func (b *batch) check(t *testing.T, text, function string, in, out *data.Set, tolerance float64) {
+	t.Helper()
+	if needsOwnFile.MatchString(text) {
+		gcctest.Check(t, gcctest.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: function}}, in, out, tolerance)
+		return
+	}
+	b.Lock()
+	defer b.Unlock()
+	b.cases = append(b.cases, batched{t.Name(), text, function, gcctest.Leaves(in), gcctest.Leaves(out), tolerance})
+}
+
+// withSuffix renames all identifiers but C's own and those of the math library.
+func withSuffix(text, suffix string) string {
+	kept := slices.Clone(keywords)
+	for _, match := range prototype.FindAllStringSubmatch(text, -1) {
+		if _, _, isLibrary := opgraph.OpcodeOfFunction(match[1]); isLibrary {
+			kept = append(kept, match[1])
+		}
+	}
+	return cToken.ReplaceAllStringFunc(text, func(token string) string {
+		if letter := token[0] | 0x20; letter >= 'a' && letter <= 'z' && !slices.Contains(kept, token) {
+			return token + suffix
+		}
+		return token
+	})
+}
+
+// Words travel through standard input and output. Names that start with _ get no suffix.
+const batchStart = `long read(int, void *, unsigned long), write(int, const void *, unsigned long);
+static union { unsigned long long _word; float _float; double _double; } _value;
+static void _get(void) { for (long n = 0; n < 8;) n += read(0, (char *)&_value + n, 8 - n); }
+static void _put(void) { write(1, &_value, 8); }
+`
+
+func (b *batch) run(t *testing.T, program string) {
+	text, calls := bytes.NewBufferString(batchStart), ""
+	var inputs bytes.Buffer
+	for i, c := range b.cases {
+		fmt.Fprintf(text, "#line 1 %q\n%s\n", c.name, withSuffix(c.text+c.harness(), fmt.Sprint("_of", i)))
+		calls += fmt.Sprintf("run_harness_of%d();\n", i)
+		for _, leaf := range c.in {
+			if leaf.Address == "" {
+				require.NoError(t, binary.Write(&inputs, binary.NativeEndian, leaf.Words))
+			}
+		}
+	}
+	fmt.Fprintf(text, "int main(void) {\n%s}\n", calls)
+	gcc := exec.Command("gcc", "-w", "-std=gnu17", "-fgnu89-inline", "-ffp-contract=off", "-fwrapv", "-fsigned-char", "-fno-builtin", "-ftrivial-auto-var-init=zero", "-pipe", "-o", program, "-xc", "-", "-lm")
+	gcc.Stdin = text
+	output, err := gcc.CombinedOutput()
+	require.NoError(t, err, "%.4000s", output)
+	command := exec.Command(program)
+	command.Stdin = &inputs
+	output, err = command.Output()
+	results := bytes.NewReader(output)
+	for _, c := range b.cases {
+		for _, leaf := range slices.DeleteFunc(c.out, func(l gcctest.Leaf) bool { return l.Address != "" }) {
+			theirs := make([]opgraph.Word, len(leaf.Words))
+			require.NoError(t, binary.Read(results, binary.NativeEndian, theirs), "%s ended gcc's build: %v\n%s", c.name, err, c.text)
+			for i, word := range leaf.Words {
+				x, y := leaf.Type.Float(word), leaf.Type.Float(theirs[i])
+				isNear := leaf.Type.IsFloat() && (math.IsNaN(x) && math.IsNaN(y) || c.tolerance > 0 && math.Abs(x-y) <= c.tolerance*max(math.Abs(y), 1))
+				if word != theirs[i] && !isNear {
+					assert.Failf(t, c.name, "element %d of %s is %s, and gcc has %s\n%s", i, leaf.Path, leaf.Type.Format(word), leaf.Type.Format(theirs[i]), c.text)
+					break
+				}
+			}
+		}
+	}
+}
+
+// harness returns a function that reads the inputs, calls the kernel and writes the results.
+// Its variables have the layouts of the kernel's parameters and not their types, so it calls through a cast.
+func (c batched) harness() string {
+	var declared, load, store, result string
+	var arguments, types []string
+	resultType, names := "void", map[string]string{}
+	for _, variable := range byField(c.in, 0) {
+		root, _, _ := strings.Cut(variable[0].Path, ".")
+		if names[root] = "harness_" + root; variable[0].Role == data.Global {
+			names[root] = root
+		}
+	}
+	for _, variable := range byField(c.in, 0) {
+		first := variable[0]
+		root, _, _ := strings.Cut(first.Path, ".")
+		name := names[root]
+		switch {
+		case first.Address != "":
+			end := strings.IndexAny(first.Address+"[", "[.")
+			arguments, types = append(arguments, "&"+names[first.Address[1:end]]+first.Address[end:]), append(types, "void *")
+			continue
+		case first.Role == data.Result:
+			result, resultType = name+" = ", "__typeof__("+name+")"
+		case first.Role != data.Global:
+			arguments, types = append(arguments, name), append(types, "__typeof__("+name+")")
+		}
+		if first.Role != data.Global {
+			declared += "static " + declarationOf(variable, name, 0, 0) + ";\n"
+		}
+		for _, leaf := range variable {
+			loops, element, member := "", "", "_word"
+			for depth, field := range strings.Split(name+strings.TrimPrefix(leaf.Path, root), ".") {
+				element += "." + field
+				for dim, extent := range leaf.Extents {
+					if leaf.Depths[dim] == depth {
+						loops, element = loops+fmt.Sprintf("for (int _%d = 0; _%[1]d < %d; _%[1]d++) ", dim, extent), element+fmt.Sprintf("[_%d]", dim)
+					}
+				}
+			}
+			if leaf.Type.IsFloat() {
+				member = "_" + cTypes[leaf.Type]
+			}
+			if leaf.Const {
+				load += loops + "_get();\n"
+			} else {
+				load += fmt.Sprintf("%s_get(), %s = _value.%s;\n", loops, element[1:], member)
+			}
+			store += fmt.Sprintf("%s_value._word = 0, _value.%s = %s, _put();\n", loops, member, element[1:])
+		}
+	}
+	return fmt.Sprintf("\nstatic void run_harness(void) {\n%s%s (*volatile _kernel)(%s) = (void *)%s;\n%s%s_kernel(%s);\n%s}\n",
+		declared, resultType, strings.Join(types, ", "), c.function, load, result, strings.Join(arguments, ", "), store)
+}
+
+// byField splits leaves into runs whose paths have the same name at a depth.
+func byField(leaves []gcctest.Leaf, depth int) (runs [][]gcctest.Leaf) {
+	for i, leaf := range leaves {
+		if i == 0 || strings.Split(leaf.Path, ".")[depth] != strings.Split(leaves[i-1].Path, ".")[depth] {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], leaf)
+	}
+	return runs
+}
+
+func declarationOf(leaves []gcctest.Leaf, name string, depth, dim int) string {
+	first := leaves[0]
+	for ; dim < len(first.Depths) && first.Depths[dim] == depth; dim++ {
+		name += fmt.Sprintf("[%d]", first.Extents[dim])
+	}
+	if strings.Count(first.Path, ".") == depth {
+		return cTypes[first.Type] + " " + name
+	}
+	fields := ""
+	for _, field := range byField(leaves, depth+1) {
+		fields += declarationOf(field, strings.Split(field[0].Path, ".")[depth+1], depth+1, dim) + "; "
+	}
+	return "struct { " + fields + "} " + name
+}
