@@ -34,7 +34,7 @@ type batch struct {
 
 type batched struct {
 	name, text, function string
-	in, out              []gcctest.Leaf
+	in, out              *data.Set
 	tolerance            float64
 }
 
@@ -67,7 +67,7 @@ func (b *batch) check(t *testing.T, text, function string, in, out *data.Set, to
 	}
 	b.Lock()
 	defer b.Unlock()
-	b.cases = append(b.cases, batched{t.Name(), text, function, gcctest.Leaves(in), gcctest.Leaves(out), tolerance})
+	b.cases = append(b.cases, batched{t.Name(), text, function, in.Clone(), out.Clone(), tolerance})
 }
 
 // withSuffix renames all identifiers but C's own and those of the math library.
@@ -99,9 +99,9 @@ func (b *batch) run(t *testing.T, program string) {
 	for i, c := range b.cases {
 		fmt.Fprintf(text, "#line 1 %q\n%s\n", c.name, withSuffix(c.text+c.harness(), fmt.Sprint("_of", i)))
 		calls += fmt.Sprintf("run_harness_of%d();\n", i)
-		for _, leaf := range c.in {
-			if leaf.Address == "" {
-				require.NoError(t, binary.Write(&inputs, binary.NativeEndian, leaf.Words))
+		for _, leaf := range c.in.Leaves {
+			if leaf.View == nil {
+				require.NoError(t, binary.Write(&inputs, binary.NativeEndian, c.in.Words(&leaf)))
 			}
 		}
 	}
@@ -115,14 +115,17 @@ func (b *batch) run(t *testing.T, program string) {
 	output, err = command.Output()
 	results := bytes.NewReader(output)
 	for _, c := range b.cases {
-		for _, leaf := range slices.DeleteFunc(c.out, func(l gcctest.Leaf) bool { return l.Address != "" }) {
-			theirs := make([]opgraph.Word, len(leaf.Words))
+		for _, leaf := range c.out.Leaves {
+			if leaf.View != nil {
+				continue
+			}
+			theirs := make([]opgraph.Word, len(c.out.Words(&leaf)))
 			require.NoError(t, binary.Read(results, binary.NativeEndian, theirs), "%s ended gcc's build: %v\n%s", c.name, err, c.text)
-			for i, word := range leaf.Words {
-				x, y := leaf.Type.Float(word), leaf.Type.Float(theirs[i])
-				isNear := leaf.Type.IsFloat() && (math.IsNaN(x) && math.IsNaN(y) || c.tolerance > 0 && math.Abs(x-y) <= c.tolerance*max(math.Abs(y), 1))
+			for i, word := range c.out.Words(&leaf) {
+				x, y := leaf.Scalar.Float(word), leaf.Scalar.Float(theirs[i])
+				isNear := leaf.Scalar.IsFloat() && (math.IsNaN(x) && math.IsNaN(y) || c.tolerance > 0 && math.Abs(x-y) <= c.tolerance*max(math.Abs(y), 1))
 				if word != theirs[i] && !isNear {
-					assert.Failf(t, c.name, "element %d of %s is %s, and gcc has %s\n%s", i, leaf.Path, leaf.Type.Format(word), leaf.Type.Format(theirs[i]), c.text)
+					assert.Failf(t, c.name, "element %d of %s is %s, and gcc has %s\n%s", i, leaf.Name, leaf.Scalar.Format(word), leaf.Scalar.Format(theirs[i]), c.text)
 					break
 				}
 			}
@@ -136,20 +139,22 @@ func (c batched) harness() string {
 	var declared, load, store, result string
 	var arguments, types []string
 	resultType, names := "void", map[string]string{}
-	for _, variable := range byField(c.in, 0) {
-		root, _, _ := strings.Cut(variable[0].Path, ".")
-		if names[root] = "harness_" + root; variable[0].Role == data.Global {
+	for _, variable := range byField(c.in.Leaves, 0) {
+		root := variable[0].Root()
+		names[root] = "harness_" + root
+		if variable[0].Role == data.Global {
 			names[root] = root
 		}
 	}
-	for _, variable := range byField(c.in, 0) {
+	for _, variable := range byField(c.in.Leaves, 0) {
 		first := variable[0]
-		root, _, _ := strings.Cut(first.Path, ".")
+		root := first.Root()
 		name := names[root]
 		switch {
-		case first.Address != "":
-			end := strings.IndexAny(first.Address+"[", "[.")
-			arguments, types = append(arguments, "&"+names[first.Address[1:end]]+first.Address[end:]), append(types, "void *")
+		case first.View != nil:
+			address := c.in.Address(&first)
+			end := strings.IndexAny(address+"[", "[.")
+			arguments, types = append(arguments, "&"+names[address[1:end]]+address[end:]), append(types, "void *")
 			continue
 		case first.Role == data.Result:
 			result, resultType = name+" = ", "__typeof__("+name+")"
@@ -161,18 +166,18 @@ func (c batched) harness() string {
 		}
 		for _, leaf := range variable {
 			loops, element, member := "", "", "_word"
-			for depth, field := range strings.Split(name+strings.TrimPrefix(leaf.Path, root), ".") {
+			for depth, field := range strings.Split(name+strings.TrimPrefix(leaf.Name, root), ".") {
 				element += "." + field
 				for dim, extent := range leaf.Extents {
-					if leaf.Depths[dim] == depth {
+					if leaf.Dims[dim].Fields == depth {
 						loops, element = loops+fmt.Sprintf("for (int _%d = 0; _%[1]d < %d; _%[1]d++) ", dim, extent), element+fmt.Sprintf("[_%d]", dim)
 					}
 				}
 			}
-			if leaf.Type.IsFloat() {
-				member = "_" + cTypes[leaf.Type]
+			if leaf.Scalar.IsFloat() {
+				member = "_" + cTypes[leaf.Scalar]
 			}
-			if leaf.Const {
+			if leaf.ReadOnly {
 				load += loops + "_get();\n"
 			} else {
 				load += fmt.Sprintf("%s_get(), %s = _value.%s;\n", loops, element[1:], member)
@@ -185,9 +190,9 @@ func (c batched) harness() string {
 }
 
 // byField splits leaves into runs whose paths have the same name at a depth.
-func byField(leaves []gcctest.Leaf, depth int) (runs [][]gcctest.Leaf) {
+func byField(leaves []data.Leaf, depth int) (runs [][]data.Leaf) {
 	for i, leaf := range leaves {
-		if i == 0 || strings.Split(leaf.Path, ".")[depth] != strings.Split(leaves[i-1].Path, ".")[depth] {
+		if i == 0 || strings.Split(leaf.Name, ".")[depth] != strings.Split(leaves[i-1].Name, ".")[depth] {
 			runs = append(runs, nil)
 		}
 		runs[len(runs)-1] = append(runs[len(runs)-1], leaf)
@@ -195,17 +200,17 @@ func byField(leaves []gcctest.Leaf, depth int) (runs [][]gcctest.Leaf) {
 	return runs
 }
 
-func declarationOf(leaves []gcctest.Leaf, name string, depth, dim int) string {
+func declarationOf(leaves []data.Leaf, name string, depth, dim int) string {
 	first := leaves[0]
-	for ; dim < len(first.Depths) && first.Depths[dim] == depth; dim++ {
+	for ; dim < len(first.Dims) && first.Dims[dim].Fields == depth; dim++ {
 		name += fmt.Sprintf("[%d]", first.Extents[dim])
 	}
-	if strings.Count(first.Path, ".") == depth {
-		return cTypes[first.Type] + " " + name
+	if strings.Count(first.Name, ".") == depth {
+		return cTypes[first.Scalar] + " " + name
 	}
 	fields := ""
 	for _, field := range byField(leaves, depth+1) {
-		fields += declarationOf(field, strings.Split(field[0].Path, ".")[depth+1], depth+1, dim) + "; "
+		fields += declarationOf(field, strings.Split(field[0].Name, ".")[depth+1], depth+1, dim) + "; "
 	}
 	return "struct { " + fields + "} " + name
 }

@@ -1,4 +1,6 @@
 // Package data holds the values that a kernel takes and leaves, and reads and writes them as files.
+//
+// This package may change in any release.
 package data
 
 import (

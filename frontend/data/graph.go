@@ -40,7 +40,8 @@ func ReadGraphJSON(file, text string, g *opgraph.Graph, l *opgraph.Launch) error
 		case isArray:
 			lists[name], err = r.flatList(name, array.Type)
 		case isLiveIn:
-			if l.LiveIns[name], err = liveInType(g, name).Parse(unquoted(r.token())); err != nil {
+			l.LiveIns[name], err = liveInType(g, name).Parse(unquoted(r.token()))
+			if err != nil {
 				err = diag.Errorf(r.pos(), "%s: %v", name, err)
 			}
 		case slices.ContainsFunc(g.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Output && n.Name == name }):

@@ -171,7 +171,8 @@ func (r *jsonReader) field(m *member, key string) (*member, error) {
 			name = field.leaf.Name
 		}
 		var fault *diag.Error
-		if field.leaf, fault = r.input(r.file, name); fault != nil {
+		field.leaf, fault = r.input(r.file, name)
+		if fault != nil {
 			fault.Pos = r.pos()
 			return nil, fault
 		}
@@ -207,7 +208,8 @@ func (r *jsonReader) object(m *member) error {
 			return err
 		}
 		r.trail = append(r.trail, step{member: field})
-		if field.values++; field.values > m.objects {
+		field.values++
+		if field.values > m.objects {
 			return r.errorf(field, " is given twice").WithHint("keep one of the two")
 		} else if field.values < m.objects {
 			return r.errorf(field, " is given, but the objects before it lack the field %s", key)

@@ -47,7 +47,8 @@ func (g *Given) NumPy(name, file string, contents []byte) error {
 	}
 	size, count := leaf.Scalar.Bits()/8, 1
 	for _, extent := range header.shape {
-		if count *= min(extent, ir.MaxElements+1); count > ir.MaxElements {
+		count *= min(extent, ir.MaxElements+1)
+		if count > ir.MaxElements {
 			return diag.Errorf(pos, "the shape %v has more than the limit of %d elements", header.shape, ir.MaxElements)
 		}
 	}

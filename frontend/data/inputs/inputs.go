@@ -5,6 +5,8 @@
 // to what the run touched. A scalar that bounds a loop is the largest for which the run stays inside the
 // declared arrays. Values start spread over their type and around the constants that they are compared with, except
 // those that steer a loop; a search then looks for data that take more branches. Everything follows from the seed.
+//
+// This package may change in any release.
 package inputs
 
 import (
@@ -234,7 +236,8 @@ func (g *generator) chooseSizes(p *plan, sizes []*data.Leaf) (undecided []string
 				least = middle
 			} else {
 				fault, isFault := errors.AsType[*interp.Fault](err)
-				if most, limited = middle-1, !isFault || fault.Kind != interp.TooLong; !limited {
+				most, limited = middle-1, !isFault || fault.Kind != interp.TooLong
+				if !limited {
 					tooLong++
 				}
 			}

@@ -95,7 +95,8 @@ func (g *generator) improve(best *trial, maxSteps int64) *trial {
 			break
 		}
 		target := slices.MinFunc(open, func(a, b int) int { return attempts[a] - attempts[b] })
-		if attempts[target]++; attempts[target] > attemptsAtBranch {
+		attempts[target]++
+		if attempts[target] > attemptsAtBranch {
 			break
 		}
 		next := g.turned(best, target, attempts[target])

@@ -44,7 +44,8 @@ func (g *generator) tryWithin(start *plan, steps int64, repairs int) *trial {
 	t := &trial{plan: start.clone()}
 	for range repairs {
 		t.inputs = nil // so that the next may take its memory
-		if t.inputs, t.err = g.build(t.plan); t.err != nil {
+		t.inputs, t.err = g.build(t.plan)
+		if t.err != nil {
 			break
 		}
 		outputs := t.inputs.Clone()
@@ -53,7 +54,8 @@ func (g *generator) tryWithin(start *plan, steps int64, repairs int) *trial {
 		counts, err := interp.Run(g.ctx, g.tapped.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach, Taps: g.tapped.taps})
 		t.steps = 2 * (counts.Operations + counts.Loads + counts.Stores) // statements are about as many steps again
 		g.spent += t.steps + int64(len(outputs.Memory.Words)+len(g.tapped.taps))
-		if t.err, t.ahead = err, 0; err == nil {
+		t.err, t.ahead = err, 0
+		if err == nil {
 			t.nonFinite, t.courses, t.coverage = countNonFinite(outputs), slices.Clone(g.tapped.courses), g.tapped.rate(g.tapped.courses)
 		} else if counts.Operations > longTrial {
 			t.ahead = min(steps/counts.Operations, longestOpen)

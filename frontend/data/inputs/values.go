@@ -32,7 +32,8 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 			before = 0
 		}
 		var err error
-		if leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos); err != nil {
+		leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos)
+		if err != nil {
 			return nil, err
 		}
 		if value := g.given[leaf.Name]; len(value.Extents) > 0 && data.IsPointedInto(leaves, leaf) && value.Extents[0] > leaf.Extents[0] {
@@ -100,7 +101,8 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 	}
 	least, most := integerRange(leaf, p.recipes[i], g.limits[holderOf(leaf)])
 	for at := range words {
-		if words[at] = opgraph.Word(random.Uint64()); least <= most {
+		words[at] = opgraph.Word(random.Uint64())
+		if least <= most {
 			words[at] = opgraph.Word(least + random.Int64N(most-least+1))
 		}
 		words[at] = leaf.Scalar.Wrap(words[at])

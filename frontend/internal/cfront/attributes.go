@@ -194,7 +194,8 @@ func (p *preparation) applyMode(use modeUse) {
 	for i := start; i < end; i++ {
 		switch word := p.text(i); {
 		case slices.Contains(typeWords, word):
-			if keywords = append(keywords, i); word == "unsigned" {
+			keywords = append(keywords, i)
+			if word == "unsigned" {
 				sign = "unsigned "
 			} else if word == "float" || word == "double" {
 				sign, modes = "", floatModes

@@ -127,6 +127,7 @@ func TestAnInitialiserThatMainOverwritesStaysInPrintedC(t *testing.T) {
 }
 
 func TestInputsOverlapAsMainsArgumentsDo(t *testing.T) {
+	const shift = "void kernel(int n, int *dst, int *src) { for (int i = 0; i < n; i++) dst[i] = src[i] + 1; }"
 	for main, want := range map[string]string{
 		"int a[5]; int main(void) { kernel(4, a + 1, a); }":                                      `{"dst": "&src[1]", "src": [0, 1, 2, 3, 4]}`,
 		"int main(void) { int a[4] = {7, 0, 0, 9}, *p = &a[1]; kernel(2, p + 1, p); }":           `{"dst": "&src[1]", "src": [0, 1, 2]}`,

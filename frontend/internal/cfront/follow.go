@@ -147,6 +147,9 @@ func (f *follower) enter(at cc.Node, u *Unit, function *cc.FunctionDefinition, a
 		}
 		f.state.set(f.regionOf(u.parameterOf(function, p.Name())), bound)
 	}
+	for _, variadic := range args[min(len(args), len(parameters(signatureOf(function)))):] {
+		f.leak(variadic)
+	}
 	f.items(blockItems(function.CompoundStatement))
 	f.state = f.state.join(c.returned)
 	if c.returned == nil {
@@ -157,11 +160,14 @@ func (f *follower) enter(at cc.Node, u *Unit, function *cc.FunctionDefinition, a
 
 func (f *follower) items(items []*cc.BlockItem) {
 	for _, item := range items {
-		if item.Declaration != nil {
+		switch {
+		case item.Declaration != nil:
 			f.reach(item.Declaration)
 			f.declare(item.Declaration)
-		} else {
+		case item.Statement != nil:
 			f.statement(item.Statement)
+		default: // such as a nested function
+			f.skip(f.effectsIn(item))
 		}
 	}
 }

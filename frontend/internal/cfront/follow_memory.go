@@ -208,7 +208,7 @@ func (f *follower) regionOf(s symbol) *region {
 
 func (f *follower) staticContents(u *Unit, declared *cc.InitDeclarator) *contents {
 	defer func(outer *call) { f.call = outer }(f.call)
-	f.call = &call{Unit: u}
+	f.call = &call{Unit: u, function: f.function, jumped: map[string]state{}}
 	if f.state == nil { // the result is kept for other paths
 		f.state = state{}
 		defer func() { f.state = nil }()

@@ -47,7 +47,8 @@ func (f *follower) convert(d datum, to cc.Type) datum {
 }
 
 func (f *follower) value(n cc.ExpressionNode) datum {
-	if n = unwrap(n); n == nil || f.state == nil {
+	n = unwrap(n)
+	if n == nil || f.state == nil {
 		return datum{}
 	}
 	f.steps++

@@ -32,14 +32,16 @@ func listInitializers(list *cc.InitializerList) []*cc.Initializer {
 	reached := int64(-1)
 	for pending := []*cc.InitializerList{list}; len(pending) > 0; {
 		next := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; next == nil {
+		pending = pending[:len(pending)-1]
+		if next == nil {
 			continue
 		}
 		init := next.Initializer
 		if start := init.Offset(); start <= reached && (init.Case != cc.InitializerExpr || init.Type().Kind() == cc.Array) {
 			overriding = append(overriding, part{start, start + init.Type().Size(), len(leaves)})
 		}
-		if pending = append(pending, next.InitializerList, init.InitializerList); init.Case == cc.InitializerExpr {
+		pending = append(pending, next.InitializerList, init.InitializerList)
+		if init.Case == cc.InitializerExpr {
 			leaves, reached = append(leaves, init), max(reached, init.Offset())
 		}
 	}
@@ -142,7 +144,8 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 			fail(at, "this initialiser is not a constant, or lies beyond the end of its array")
 		}
 		if missing := int(index) + 1 - len(access.Array.Init); missing > 0 {
-			if t.initialized += missing; t.initialized > mostInitialized {
+			t.initialized += missing
+			if t.initialized > mostInitialized {
 				fail(at, "the initialisers fill more than the limit of %d elements", mostInitialized)
 			}
 			access.Array.Init = append(access.Array.Init, make([]opgraph.Word, missing)...)

@@ -52,7 +52,8 @@ func (g *gauge) follow(t cpp.Token) {
 	token := t.Text
 	top := &g.levels[len(g.levels)-1]
 	if g.previous == ";" || g.previous == "}" && (t.Kind == cpp.Identifier || t.Kind == cpp.Number) || g.previous == "," && top.isList {
-		if top.length = 0; token != "else" {
+		top.length = 0
+		if token != "else" {
 			top.run = top.base
 		}
 	}

@@ -167,7 +167,8 @@ func (m *memory) pointee(p place) place {
 	if pointer.offset == nil {
 		return result
 	}
-	if result.targets = slices.DeleteFunc(slices.Clone(result.targets), m.isAllocatedLater); len(result.targets) == 0 {
+	result.targets = slices.DeleteFunc(slices.Clone(result.targets), m.isAllocatedLater)
+	if len(result.targets) == 0 {
 		m.noteUnbound()
 	}
 	if len(result.targets) > 1 {

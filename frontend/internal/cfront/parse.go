@@ -104,7 +104,8 @@ func (u *Unit) parse(cost int) {
 	for reread, faults := 0, 0; ; reread += cost {
 		isSpent := reread > mostReread && faults >= leastSkipped
 		ast, err := u.translate(len(u.tokens))
-		if faults++; err == nil {
+		faults++
+		if err == nil {
 			u.checkTypes(ast)
 			u.index(ast)
 			if corrected := u.settleConstants(ast); corrected == nil {
@@ -124,7 +125,8 @@ func (u *Unit) parse(cost int) {
 		if reread > mostReread/2 { // what is left is better spent on whole functions
 			u.statementsSkipped = mostStatementsSkipped
 		}
-		if f = u.rootCause(f); isSpent {
+		f = u.rootCause(f)
+		if isSpent {
 			panic(f.WithHint("%d faults before this one were passed over, which is the limit for a file of this size; move the kernel to a file of its own", faults-1))
 		}
 		if !u.skipAround(f) {

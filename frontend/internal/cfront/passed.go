@@ -120,13 +120,14 @@ func locate(references []reference, layout *shape.Shape, origin int64) (allFit b
 // overlap records how the references to one region overlap. Unless they fit the region's own type, it is taken for an array of the largest that they point to.
 func (p *passing) overlap(references []reference) {
 	region := references[0].region
-	var isDeclared bool
+	var layout *shape.Shape
 	switch {
 	case region.declared != nil:
-		isDeclared = locate(references, shapeOf(region.declared.Declarator.Type(), noExtent), 0)
+		layout = shapeOf(region.declared.Declarator.Type(), noExtent)
 	case region.element != nil:
-		isDeclared = locate(references, shape.ArrayOf(shapeOf(region.element, noExtent), nil), 0)
+		layout = shape.ArrayOf(shapeOf(region.element, noExtent), ir.Int(ir.MaxElements))
 	}
+	isDeclared := layout != nil && layout.Size() != nil && locate(references, layout, 0)
 	if !isDeclared {
 		largest := slices.MaxFunc(references, func(a, b reference) int { return cmp.Compare(a.pointee.Bytes, b.pointee.Bytes) })
 		first, size := slices.MinFunc(references, func(a, b reference) int { return cmp.Compare(a.bytes, b.bytes) }), max(largest.pointee.Bytes, 1)

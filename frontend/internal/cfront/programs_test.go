@@ -16,8 +16,8 @@ import (
 	"cgramap/internal/testkit/outside"
 )
 
-// shift is the kernel of each program that defines none. Its result tells how its pointers overlap.
-const shift = "int kernel(int *dst, int *src, int n) { int s = 0; for (int i = 0; i < n; i++) s = 10 * s + (dst[i] = src[i] + 1); return RESULT(s); }\n"
+// defaultKernel is the kernel of each program that defines none. Its result tells how its pointers overlap.
+const defaultKernel = "int kernel(int *dst, int *src, int n) { int s = 0; for (int i = 0; i < n; i++) s = 10 * s + (dst[i] = src[i] + 1); return RESULT(s); }\n"
 
 var (
 	definesKernel = regexp.MustCompile(`\bkernel\([^;{]*\) \{`)
@@ -30,7 +30,7 @@ var (
 func TestPrograms(t *testing.T) {
 	filetest.Run(t, "testdata/programs/*.txtar", func(t *testing.T, name, text string) string {
 		if !definesKernel.MatchString(text) {
-			text = shift + text
+			text = defaultKernel + text
 		}
 		k, err := frontend.Compile([]frontend.Source{{Name: "k.c", Text: strings.ReplaceAll(text, "RESULT(", "(")}}, frontend.Options{Func: "kernel"})
 		if err != nil {

@@ -101,10 +101,9 @@ func (u *Unit) constantsOf(ast *cc.AST) []cc.Node {
 
 // integerValue returns the value of a constant expression, or nil. It is cc's where the expression is beyond the translator.
 func (u *Unit) integerValue(n cc.ExpressionNode) (constant *ir.Const) {
-	if constant = u.constant(n); constant != nil && !constant.Scalar.IsFloat() {
-		return promote(constant).(*ir.Const)
+	if ours := u.constant(n); ours != nil && !ours.Scalar.IsFloat() {
+		return promote(ours).(*ir.Const)
 	}
-	constant = nil
 	if s := shapeOf(n.Type(), noExtent); s.Kind == shape.Scalar {
 		_ = u.guard(func() { constant, _ = promote(integerConstant(n, s.Elem.Scalar)).(*ir.Const) }) // else it stays nil
 	}
@@ -159,7 +158,8 @@ func (u *Unit) settleEnum(n *cc.EnumSpecifier) bool {
 			value.Scalar = opgraph.I32
 		}
 		u.enumerators[list.Enumerator], values = &value, append(values, &value)
-		if next = ir.Number(value.Scalar, int64(value.Word)+1); next.Word == 0 && !isBelowZero(&value) || isBelowZero(next) && !isBelowZero(&value) {
+		next = ir.Number(value.Scalar, int64(value.Word)+1)
+		if next.Word == 0 && !isBelowZero(&value) || isBelowZero(next) && !isBelowZero(&value) {
 			next = nil // it has overflowed
 		}
 	}

@@ -71,7 +71,8 @@ func splitTopLevel(tokens []cpp.Token) []*topLevel {
 		}
 		previous, followsName, depth = token, isName, depth+nesting(token)
 		if depth == 0 && (token == ";" && !isOldStyle || token == "}" && current.body > 0) {
-			if current.end = i + 1; slices.Contains(typeWords, current.function) {
+			current.end = i + 1
+			if slices.Contains(typeWords, current.function) {
 				current.function = ""
 			}
 			all, current = append(all, current), &topLevel{start: i + 1}

@@ -93,7 +93,8 @@ func (s *source) blank(start, end int) {
 func operandEnd(tokens []cpp.Token, start int, ends ...string) int {
 	depth := 0
 	for i, t := range tokens[min(start, len(tokens)):] {
-		if depth += nesting(t.Text); depth < 0 || depth == 0 && slices.Contains(ends, t.Text) {
+		depth += nesting(t.Text)
+		if depth < 0 || depth == 0 && slices.Contains(ends, t.Text) {
 			return start + i
 		}
 	}

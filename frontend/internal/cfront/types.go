@@ -92,7 +92,8 @@ func structShape(ct *cc.StructType) *shape.Shape {
 func fieldShape(field *cc.Field) *shape.Shape {
 	innermost := field.Type()
 	for array, ok := innermost.(*cc.ArrayType); ok; array, ok = innermost.(*cc.ArrayType) {
-		if innermost = array.Elem(); array.Len() < 0 || field.IsFlexibleArrayMember() {
+		innermost = array.Elem()
+		if array.Len() < 0 || field.IsFlexibleArrayMember() {
 			return unsupportedShape(innermost, "a flexible array member")
 		}
 	}

@@ -58,13 +58,15 @@ func codeUnits(body string, isNarrow bool) (units []uint32) {
 				base = 8
 			}
 			n, _ := strconv.ParseUint(strings.Join(number[1:], ""), base, 32) // the pattern bounds it
-			if length = len(number[0]); number[3]+number[4] != "" {
+			length = len(number[0])
+			if number[3]+number[4] != "" {
 				addRune(rune(n))
 			} else {
 				units = append(units, uint32(n))
 			}
 		case body[0] == '\\':
-			if r, length = rune(body[1]), 2; strings.ContainsRune("xuU", r) {
+			r, length = rune(body[1]), 2
+			if strings.ContainsRune("xuU", r) {
 				return nil
 			} else if named, isNamed := namedEscapes[r]; isNamed {
 				r = named

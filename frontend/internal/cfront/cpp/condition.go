@@ -45,10 +45,12 @@ func (p *preprocessor) evaluate(at Token, line []Token) bool {
 
 func (c *condition) take() Token {
 	taken := c.ahead
-	if c.read++; c.read > longestDirective {
+	c.read++
+	if c.read > longestDirective {
 		panic(PastLimit(c.at.Line(), "this directive expands to more than %s tokens", longestDirective))
 	}
-	if c.ahead = c.next(); c.ahead.Text == "defined" {
+	c.ahead = c.next()
+	if c.ahead.Text == "defined" {
 		isBracketed, name := c.opensCall(), c.raw()
 		if name.Kind != Identifier || isBracketed && !c.raw().is(")") {
 			fail(c.ahead, "defined takes a macro's name")

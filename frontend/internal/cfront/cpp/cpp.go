@@ -5,6 +5,8 @@
 // which macros were read nor where a _Pragma stood.
 //
 // Inside the package, an error travels as a panic of type *diag.Error, which Run recovers.
+//
+// This package may change in any release.
 package cpp
 
 import (

@@ -136,7 +136,8 @@ func (s *source) renumber(at Token, rest []Token) {
 	if err != nil {
 		fail(at, "a line number must follow #line")
 	}
-	if s.lineShift = int(number) - int(at.line) - 1; rest[1].Kind == String {
+	s.lineShift = int(number) - int(at.line) - 1
+	if rest[1].Kind == String {
 		s.quotedName = rest[1].Text
 	}
 }

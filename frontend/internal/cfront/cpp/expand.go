@@ -145,7 +145,8 @@ func (c *call) readArguments(e *expander) Token {
 	if len(args) == 1 && len(args[0]) == 0 && (count == 0 || most == 1) {
 		args = nil
 	}
-	if c.omitsRest = len(args) == most-1; c.omitsRest {
+	c.omitsRest = len(args) == most-1
+	if c.omitsRest {
 		args = append(args, nil)
 	}
 	if len(args) != count {
@@ -174,7 +175,8 @@ func (c *call) substitute(body []Token) (result []Token) {
 			continue
 		}
 		var operand []Token
-		if operand, body = c.operand(body, isPasted); len(operand) == 0 {
+		operand, body = c.operand(body, isPasted)
+		if len(operand) == 0 {
 			operand = []Token{{}}
 		}
 		c.step(c.at, len(operand))

@@ -68,7 +68,8 @@ func (p *preprocessor) find(h header) (found string, searched int) {
 		return beside, 0
 	}
 	for _, folder := range p.IncludeDirs[searched:] {
-		if searched++; isFile(filepath.Join(folder, h.name)) {
+		searched++
+		if isFile(filepath.Join(folder, h.name)) {
 			return filepath.Join(folder, h.name), searched
 		}
 	}
@@ -83,7 +84,8 @@ func (p *preprocessor) hasHeader(h header) bool {
 
 func (p *preprocessor) include(at Token, operand []Token) {
 	h := p.header(at, operand)
-	if p.spent.includes++; p.spent.includes > mostIncludes {
+	p.spent.includes++
+	if p.spent.includes > mostIncludes {
 		panic(PastLimit(at.Line(), "headers are included more often than %s times", mostIncludes).WithHint("give them include guards"))
 	}
 	if slices.Contains(p.SkipHeaders, h.name) {
@@ -101,7 +103,10 @@ func (p *preprocessor) include(at Token, operand []Token) {
 	f := p.files[found]
 	if f == nil {
 		f = p.userFile(found, readHeader(at, found))
-	} else if p.spent.read += f.bytes; p.spent.read > mostBytes {
+	} else {
+		p.spent.read += f.bytes
+	}
+	if p.spent.read > mostBytes {
 		panic(tooManyBytes(at.Line()))
 	}
 	if len(p.open) > deepestIncludes {
@@ -139,7 +144,8 @@ func readHeader(at Token, name string) string {
 }
 
 func (p *preprocessor) userFile(name, text string) *file {
-	if p.spent.read += len(text); p.spent.read > mostBytes {
+	p.spent.read += len(text)
+	if p.spent.read > mostBytes {
 		panic(tooManyBytes(diag.Pos{File: name}))
 	}
 	f := &file{path: filepath.ToSlash(name), bytes: len(text)}

@@ -41,7 +41,8 @@ func checkDirective(at Token, tokens []Token) {
 }
 
 func (p *preprocessor) step(at Token, steps int) {
-	if p.spent.steps += steps; p.spent.steps > mostSteps {
+	p.spent.steps += steps
+	if p.spent.steps > mostSteps {
 		panic(PastLimit(at.Line(), "expanding the macros up to here takes more than %s steps", mostSteps).
 			WithHint("look for macros that repeat each other many times, or give large tables with %s", diag.Data))
 	}
@@ -49,7 +50,8 @@ func (p *preprocessor) step(at Token, steps int) {
 
 // reserve comes before # or ## makes a token, whose length may double at each level of a macro.
 func (p *preprocessor) reserve(at Token, bytes int) {
-	if p.spent.made += bytes; p.spent.made > mostBytes {
+	p.spent.made += bytes
+	if p.spent.made > mostBytes {
 		panic(PastLimit(at.Line(), "the tokens that # and ## make up to here are longer than %s MB", mostBytes>>20).
 			WithHint("look for a macro that pastes or quotes its own result many times"))
 	}

@@ -107,7 +107,8 @@ func (p *preprocessor) scan(f *file, text string) (tokens []Token) {
 			kind, length := firstToken(rest)
 			tokens = append(tokens, t.with(kind, spelled(kind, rest[:length])))
 			i, t.isSpaced, t.startsLine = i+length, false, false
-			if p.spent.scanned++; p.spent.scanned > 2*mostTokens {
+			p.spent.scanned++
+			if p.spent.scanned > 2*mostTokens {
 				panic(tooManyTokens(t))
 			}
 		}

@@ -76,7 +76,8 @@ func gccMacros(t *testing.T, text string, d dialect) map[string]string {
 	t.Helper()
 	macros, uses := map[string]string{}, ""
 	for name, hasParameters := range gccNames(t, text, d) {
-		if macros[name] = opaqueValue; !hasParameters {
+		macros[name] = opaqueValue
+		if !hasParameters {
 			uses += fmt.Sprintf("@\"%s\" %[1]s\n", name)
 		}
 	}

@@ -1,4 +1,6 @@
 // Package shape describes C types, and flattens structs and arrays into their leaf fields.
+//
+// This package may change in any release.
 package shape
 
 import (
