@@ -6,6 +6,7 @@ package frontend_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"os/exec"
@@ -17,10 +18,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/testkit/kerneltest"
 	"cgramap/internal/testkit/outside"
@@ -42,13 +43,13 @@ type batched struct {
 func newBatch(t *testing.T) *batch {
 	outside.Need(t, "gcc")
 	b, program := &batch{}, filepath.Join(t.TempDir(), "batch")
-	t.Cleanup(func() { b.run(t, program) })
+	t.Cleanup(func() { assert.NoError(t, b.run(program)) }) // FailNow would lose its message here
 	return b
 }
 
 var (
 	needsOwnFile = regexp.MustCompile(`#\s*include|#\s*pragma pack|#define.*#|\bmain\b|__attribute__|_Pragma`)
-	cToken       = regexp.MustCompile(`(?m)"(\\.|[^"\n])*"|'(\\.|[^'\n])+'|//.*|^\s*#\s*\w+|\.?\b\d[\w.]*|\w+`)
+	cToken       = regexp.MustCompile(`(?m)(\b(L|u8?|U))?"(\\.|[^"\n])*"|(\b[LuU])?'(\\.|[^'\n])+'|//.*|^\s*#\s*\w+|\.?\b\d[\w.]*|\w+`)
 	prototype    = regexp.MustCompile(`(?m)^(?:float|double) (\w+)\(.*\);$`)
 	keywords     = strings.Fields(`auto break case char const continue default defined do double else enum extern float for goto if inline int long
 		register restrict return short signed sizeof static struct switch typedef typeof union unsigned void volatile while`)
@@ -62,7 +63,7 @@ var (
 func (b *batch) check(t *testing.T, text, function string, in, out *data.Set, tolerance float64) {
 	t.Helper()
 	if needsOwnFile.MatchString(text) {
-		gcctest.Check(t, gcctest.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: function}}, in, out, tolerance)
+		gcctest.Check(t, native.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: function}}, in, out, tolerance)
 		return
 	}
 	b.Lock()
@@ -79,7 +80,7 @@ func withSuffix(text, suffix string) string {
 		}
 	}
 	return cToken.ReplaceAllStringFunc(text, func(token string) string {
-		if letter := token[0] | 0x20; letter >= 'a' && letter <= 'z' && !slices.Contains(kept, token) {
+		if letter := token[0] | 0x20; letter >= 'a' && letter <= 'z' && !strings.ContainsAny(token, `'"`) && !slices.Contains(kept, token) {
 			return token + suffix
 		}
 		return token
@@ -93,7 +94,8 @@ static void _get(void) { for (long n = 0; n < 8;) n += read(0, (char *)&_value +
 static void _put(void) { write(1, &_value, 8); }
 `
 
-func (b *batch) run(t *testing.T, program string) {
+// run returns an error for the first difference in each leaf.
+func (b *batch) run(program string) (faults error) {
 	text, calls := bytes.NewBufferString(batchStart), ""
 	var inputs bytes.Buffer
 	for i, c := range b.cases {
@@ -101,7 +103,7 @@ func (b *batch) run(t *testing.T, program string) {
 		calls += fmt.Sprintf("run_harness_of%d();\n", i)
 		for _, leaf := range c.in.Leaves {
 			if leaf.View == nil {
-				require.NoError(t, binary.Write(&inputs, binary.NativeEndian, c.in.Words(&leaf)))
+				faults = errors.Join(faults, binary.Write(&inputs, binary.NativeEndian, c.in.Words(&leaf)))
 			}
 		}
 	}
@@ -109,7 +111,9 @@ func (b *batch) run(t *testing.T, program string) {
 	gcc := exec.Command("gcc", "-w", "-std=gnu17", "-fgnu89-inline", "-ffp-contract=off", "-fwrapv", "-fsigned-char", "-fno-builtin", "-ftrivial-auto-var-init=zero", "-pipe", "-o", program, "-xc", "-", "-lm")
 	gcc.Stdin = text
 	output, err := gcc.CombinedOutput()
-	require.NoError(t, err, "%.4000s", output)
+	if err != nil {
+		return fmt.Errorf("gcc: %w\n%.4000s", err, output)
+	}
 	command := exec.Command(program)
 	command.Stdin = &inputs
 	output, err = command.Output()
@@ -120,17 +124,31 @@ func (b *batch) run(t *testing.T, program string) {
 				continue
 			}
 			theirs := make([]opgraph.Word, len(c.out.Words(&leaf)))
-			require.NoError(t, binary.Read(results, binary.NativeEndian, theirs), "%s ended gcc's build: %v\n%s", c.name, err, c.text)
+			if binary.Read(results, binary.NativeEndian, theirs) != nil {
+				return errors.Join(faults, fmt.Errorf("gcc's build ended in %s:\n%s", c.name, c.text), err)
+			}
 			for i, word := range c.out.Words(&leaf) {
 				x, y := leaf.Scalar.Float(word), leaf.Scalar.Float(theirs[i])
 				isNear := leaf.Scalar.IsFloat() && (math.IsNaN(x) && math.IsNaN(y) || c.tolerance > 0 && math.Abs(x-y) <= c.tolerance*max(math.Abs(y), 1))
 				if word != theirs[i] && !isNear {
-					assert.Failf(t, c.name, "element %d of %s is %s, and gcc has %s\n%s", i, leaf.Name, leaf.Scalar.Format(word), leaf.Scalar.Format(theirs[i]), c.text)
+					faults = errors.Join(faults, fmt.Errorf("%s: %s is %s, and gcc has %s\n%s", c.name, leaf.Element(i), leaf.Scalar.Format(word), leaf.Scalar.Format(theirs[i]), c.text))
 					break
 				}
 			}
 		}
 	}
+	return errors.Join(faults, err)
+}
+
+func TestABatchNamesTheKernelThatDiffers(t *testing.T) {
+	outside.Need(t, "gcc")
+	const text = "struct s { short v[2]; } g[2]; void kernel(int a[3]) { g[1].v[0] = 7; a[2] = 1; }"
+	k, b := kerneltest.Compile(t, text), &batch{}
+	in := kerneltest.Inputs(t, k)
+	for _, built := range []string{text, strings.Replace(text, "7", "8", 1)} {
+		b.check(t, built, "kernel", in, kerneltest.Run(t, k, in), 0)
+	}
+	assert.Regexp(t, `^\w+: g\[1\].v\[0\] is 7, and gcc has 8\n.*$`, b.run(filepath.Join(t.TempDir(), "batch")))
 }
 
 // harness returns a function that reads the inputs, calls the kernel and writes the results.

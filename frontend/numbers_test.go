@@ -12,6 +12,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
@@ -85,7 +86,7 @@ func TestTheMathLibraryAgreesWithGlibc(t *testing.T) {
 		// Without the kept results, the first run gives only our own.
 		first := kerneltest.Compile(t, strings.Replace(text, "!units ||", "1 ||", 1))
 		ours := kerneltest.Run(t, first, kerneltest.Inputs(t, first))
-		gcctest.Check(t, gcctest.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
+		gcctest.Check(t, native.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: "kernel"}}, ours, ours, 0)
 	}
 }
 
