@@ -117,3 +117,15 @@ func (e *emitter) check(fails ir.Expr, message string) {
 		e.emit(&ir.Guard{At: e.at(), Body: ir.Block{e.trapIf(fails, message)}})
 	}
 }
+
+// checksIn returns the tests in a block that has nothing else. They must not cost the fast version a select or a loop's plain condition.
+func checksIn(b ir.Block) (tests ir.Block, isAll bool) {
+	for _, s := range b {
+		guard, isGuard := s.(*ir.Guard)
+		if !isGuard {
+			return nil, false
+		}
+		tests = append(tests, guard.Body...)
+	}
+	return tests, true
+}

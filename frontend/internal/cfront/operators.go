@@ -153,7 +153,11 @@ func (t *translator) choice(at cc.Node, cond ir.Expr, then, otherwise func() val
 		result, keep = voidValue, func(value) {}
 	case a.Kind == shape.Scalar && b.Kind == shape.Scalar:
 		x, y := balance(arms[0].expr, arms[1].expr)
-		if len(blocks[0])+len(blocks[1]) == 0 {
+		first, isPure := checksIn(blocks[0])
+		if second, isAlsoPure := checksIn(blocks[1]); isPure && isAlsoPure {
+			if len(first)+len(second) > 0 {
+				t.emit(&ir.Guard{At: t.at(), Body: ir.Block{&ir.If{At: t.at(), Cond: cond, Then: first, Else: second}}})
+			}
 			return scalarValue(ir.Select(cond, x, y))
 		}
 		chosen := ir.NewVar("t", x.Type())

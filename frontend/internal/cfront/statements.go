@@ -174,6 +174,7 @@ func (t *translator) loop(n *cc.IterationStatement) {
 		t.declaration(n.Declaration)
 		step = n.ExpressionList2
 	}
+	start := len(t.block)
 	t.block, t.pos = append(t.block, pragmas...), pos
 	loop := &ir.Loop{At: t.at(), Label: &ir.Label{Name: fmt.Sprint("line", pos.Line)}, Cond: ir.Int(1)}
 	defer func(breakTo, continueTo *ir.Label) { t.breakTo, t.continueTo = breakTo, continueTo }(t.breakTo, t.continueTo)
@@ -188,16 +189,17 @@ func (t *translator) loop(n *cc.IterationStatement) {
 	leave := &ir.If{At: t.at(), Cond: ir.Not(cond), Then: ir.Block{&ir.Break{At: t.at(), Label: loop.Label}}}
 	loop.SetWrittenBody(t.collect(func() { t.statement(n.Statement) }))
 	loop.Next = t.collect(func() { t.effect(step) })
-	switch {
+	switch _, isPure := checksIn(testing); {
 	case n.Case == cc.IterationStatementDo && len(testing) == 0 && ir.IsInt(cond, 0):
 		t.runOnce(loop)
 		return
 	case n.Case == cc.IterationStatementDo:
 		loop.Next = append(testing, leave)
-	case len(testing) > 0:
+	case !isPure:
 		loop.Body = slices.Concat(testing, ir.Block{leave}, loop.Body)
 	default:
-		loop.Cond = cond
+		loop.Cond, loop.Next = cond, append(loop.Next, testing.Clone()...)
+		t.block = slices.Insert(t.block, start, testing...)
 	}
 	t.emit(loop)
 }
