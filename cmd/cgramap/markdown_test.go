@@ -173,7 +173,7 @@ func TestTheManualSaysWhichCommandsTakeEachFlag(t *testing.T) {
 
 func TestTheManualHasEveryPass(t *testing.T) {
 	listing := listPasses(nil)
-	for file, table := range map[string]passTable{"kernels.md": listing.IR, "graphs.md": listing.Graph} {
+	for file, table := range map[string]passTable{"kernels.md": listing.IR, "graphs.md": listing.Graph, "mapping.md": listing.Machine} {
 		p := readPage(t, filepath.Join(clone, "docs", "guide", file))
 		for _, pass := range table.Passes {
 			assert.True(t, slices.ContainsFunc(p.code, func(c code) bool { return c.text == pass.Name }), "docs/guide/%s lacks the pass %s", file, pass.Name)
