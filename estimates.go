@@ -40,9 +40,9 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 		Activity: o.Activity, TransferWords: host.WordsIn + host.WordsOut, HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
 		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols),
 	}
-	for _, loop := range o.Work.Loops {
-		a.ConfigWords += loop.Loads * int64(loop.ConfigWords)
-		a.LiveWords += loop.Launches * int64(loop.LiveWords)
+	for _, b := range o.Work.Blocks {
+		a.ConfigWords += b.ConfigWords
+		a.LiveWords += b.LiveWords
 	}
 	return a
 }

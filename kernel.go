@@ -157,12 +157,12 @@ func (k *Kernel) Privileges() ([]frontend.Privilege, error) {
 	return kernel.Privileges()
 }
 
-// textOf returns the file whose lines a loop's nodes name, or "" if it is not at hand.
-func (k *Kernel) textOf(loop *driver.Loop) string {
+// textOf returns the file whose lines a block's nodes name, or "" if it is not at hand.
+func (k *Kernel) textOf(b *driver.Block) string {
 	if g, isGraph := k.source.(*driver.Graph); isGraph {
 		return k.texts[filepath.Base(g.File)]
 	}
-	return k.texts[loop.File()]
+	return k.texts[b.File()]
 }
 
 func findKernel(name string) (file, text string, err error) {

@@ -78,13 +78,13 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	}
 	p := &Program{
 		compiled: compiled, kernel: &Kernel{Name: run.kernel.Name, source: compiled.Kernel}, origin: run.kernel, machine: m,
-		inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips}, hostLoops: hostLoopsOf(compiled.Kept),
+		inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips}, hostLoops: hostLoopsOf(compiled.Kept), unpipelined: hostLoopsOf(compiled.Unpipelined), hostCode: hostCodeOf(compiled.Left),
 	}
-	for i := range compiled.Loops {
-		loop := &compiled.Loops[i]
-		p.loops = append(p.loops, describe(loop.Name, loop.Mapping))
-		if o.Explain {
-			p.loops[i].Explanation = new(loop.Mapping.Explain(run.kernel.textOf(loop)))
+	for i := range compiled.Blocks {
+		b := &compiled.Blocks[i]
+		p.blocks = append(p.blocks, describe(b))
+		if o.Explain && b.IsLoop {
+			p.blocks[i].Explanation = new(b.Mapping.Explain(run.kernel.textOf(b)))
 		}
 	}
 	return p, nil

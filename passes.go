@@ -31,7 +31,7 @@ type Stage struct {
 	Number int              // of the step, from 1, since a pass may run several times
 	IR     *frontend.Kernel // nil from lowering on
 	Host   *frontend.Host   // from lowering on, for a C kernel
-	Graphs []*opgraph.Graph // from lowering on
+	Graphs []*opgraph.Graph // from lowering on: of the loops and, for a machine with a program counter, of the blocks around them
 }
 
 func (o PassOptions) pipeline(list string) (*driver.Pipeline, error) {
@@ -70,7 +70,7 @@ func (k *Kernel) Graphs(passes string, o PassOptions) ([]*opgraph.Graph, []HostL
 	if err != nil {
 		return nil, nil, err
 	}
-	return lowered.Graphs, hostLoopsOf(lowered.Kept), nil
+	return lowered.Loops(), hostLoopsOf(lowered.Kept), nil
 }
 
 // StagesAfter returns the kernel as each run of one pass of a list leaves it. The pass may also be [Lowering] or, with o.Machine, one of legalisation.
@@ -81,7 +81,7 @@ func (k *Kernel) StagesAfter(pass, passes string, o PassOptions) (stages []Stage
 	}
 	reached, err := p.StagesAfter(k.source, pass)
 	for _, stage := range reached {
-		stages = append(stages, Stage(stage))
+		stages = append(stages, Stage{stage.Pass, stage.Number, stage.IR, stage.Host, stage.Graphs})
 	}
 	return stages, err
 }

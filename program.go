@@ -16,13 +16,13 @@ var ErrMismatch = errors.New("the simulated array differs from the CPU run")
 
 // Program is a kernel mapped onto a machine: a configuration for each loop, and a host program that launches them.
 type Program struct {
-	compiled  *driver.Program
-	kernel    *Kernel
-	origin    *Kernel // what Map was given: kernel may have more order edges
-	machine   *Machine
-	inputs    Inputs
-	loops     []Loop
-	hostLoops []HostLoop
+	compiled                         *driver.Program
+	kernel                           *Kernel
+	origin                           *Kernel // what Map was given: kernel may have more order edges
+	machine                          *Machine
+	inputs                           Inputs
+	blocks                           []Loop // as compiled has them; a straight block has no bound, and its II is its length
+	hostLoops, unpipelined, hostCode []HostLoop
 }
 
 // Kernel returns the kernel as it was before any transformation.
@@ -58,11 +58,11 @@ func (p *Program) verify(run *Run, simulate func() (*driver.Outcome, error)) (*R
 	if !r.Verified {
 		return r, fmt.Errorf("%w: %s", ErrMismatch, r.Mismatch)
 	}
-	if len(r.Loops) == 0 {
+	if len(r.Blocks) == 0 {
 		r.Warnings = append(r.Warnings, "no loop of this kernel is on the array, so only the host program was verified")
 	}
 	for i, loop := range r.Loops {
-		if loop.Iterations == 0 && !p.compiled.Loops[i].IsVerified {
+		if loop.Iterations == 0 && !p.compiled.Blocks[loop.Block].IsVerified {
 			r.Loops[i].Unverified = true
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the loop %s never ran, so this data does not verify its mapping", loop.Name))
 		}
@@ -95,12 +95,14 @@ func (p *Program) Anatomy() ([]Anatomy, error) {
 	if err != nil {
 		return nil, err
 	}
-	loops := make([]Anatomy, len(p.loops))
-	for i := range loops {
-		loop := &p.compiled.Loops[i]
-		loops[i] = Anatomy{Name: loop.Name, Source: p.origin.textOf(loop), Mapping: loop.Mapping}
-		for _, stage := range stages {
-			loops[i].Stages = append(loops[i].Stages, GraphStage{stage.Pass, stage.Graphs[i]})
+	var loops []Anatomy
+	for i := range p.compiled.Blocks {
+		if b := &p.compiled.Blocks[i]; b.IsLoop {
+			loop := Anatomy{Name: b.Name, Source: p.origin.textOf(b), Mapping: b.Mapping}
+			for _, stage := range stages {
+				loop.Stages = append(loop.Stages, GraphStage{stage.Pass, b.GraphIn(stage)})
+			}
+			loops = append(loops, loop)
 		}
 	}
 	return loops, nil

@@ -1,11 +1,7 @@
 package cgramap
 
 import (
-	"slices"
-
-	"cgramap/arch"
 	"cgramap/frontend"
-	"cgramap/frontend/lower"
 	"cgramap/internal/driver"
 	"cgramap/mapper"
 )
@@ -16,19 +12,25 @@ type Report struct {
 	Arch     string `json:"arch"`
 	Verified bool   `json:"verified"`
 	// Mismatch names the first value that differs from the CPU run.
-	Mismatch   string       `json:"mismatch,omitempty"`
-	Loops      []LoopReport `json:"loops"`
-	HostLoops  []HostLoop   `json:"host_loops"`
-	ArrayShare float64      `json:"array_share"` // of the operations executed
-	Coverage   Coverage     `json:"coverage"`
-	Calls      Calls        `json:"calls"`
-	Cycles     Cycles       `json:"cycles"`
-	Activity   Activity     `json:"activity"`
-	Energy     Energy       `json:"energy"`
-	Area       Area         `json:"area"` // of the machine
-	Auto       *Auto        `json:"auto,omitempty"`
-	Seconds    Seconds      `json:"seconds"`
-	Warnings   []string     `json:"warnings,omitempty"`
+	Mismatch  string       `json:"mismatch,omitempty"`
+	Loops     []LoopReport `json:"loops"`
+	HostLoops []HostLoop   `json:"host_loops"`
+	// Unpipelined are innermost loops that are too long for the contexts, and run on the array as straight blocks.
+	Unpipelined []HostLoop `json:"unpipelined"`
+	// HostCode are loops around other loops that stay on the host, although the array has a program counter.
+	HostCode   []HostLoop     `json:"host_code"`
+	Blocks     []BlockReport  `json:"blocks"` // all that is on the array, the loops too, in the order of their contexts
+	Regions    []RegionReport `json:"regions"`
+	ArrayShare float64        `json:"array_share"` // of the operations executed
+	Coverage   Coverage       `json:"coverage"`
+	Calls      Calls          `json:"calls"`
+	Cycles     Cycles         `json:"cycles"`
+	Activity   Activity       `json:"activity"`
+	Energy     Energy         `json:"energy"`
+	Area       Area           `json:"area"` // of the machine
+	Auto       *Auto          `json:"auto,omitempty"`
+	Seconds    Seconds        `json:"seconds"`
+	Warnings   []string       `json:"warnings,omitempty"`
 
 	final driver.Values
 }
@@ -44,12 +46,46 @@ func (r *Report) Data() []byte {
 
 // LoopReport is a loop's mapping, and what it did in a simulation.
 type LoopReport struct {
-	Launches   int64 `json:"launches"`
+	Launches   int64 `json:"launches"` // the times that it was entered, from the host or from another block
 	Iterations int64 `json:"iterations"`
 	Cycles     int64 `json:"cycles"` // on the array, stalls included
 	Stalls     int64 `json:"stalls"` // cycles spent waiting for memory banks
-	Unverified bool  `json:"-"`      // it never ran, so the data does not verify its mapping
+	Cost       Cost  `json:"cost"`
+	Block      int   `json:"block"` // an index into Report.Blocks
+	Unverified bool  `json:"-"`     // it never ran, so the data does not verify its mapping
 	Loop
+}
+
+// Cost is the cycles of a run that fall to one block. The parts add up to Total.
+type Cost struct {
+	Total     int64 `json:"total"`
+	Steady    int64 `json:"steady"`     // II for each iteration; all of a straight block's own cycles
+	FillDrain int64 `json:"fill_drain"` // what filling and draining the pipeline adds
+	Stalls    int64 `json:"stalls"`
+	Launch    int64 `json:"launch"` // the starts at this block, and the live words in its contexts
+	Config    int64 `json:"config"` // loading its contexts
+}
+
+// BlockReport is a loop or a straight block, and what it did in a simulation.
+type BlockReport struct {
+	Name     string `json:"name"`
+	IsLoop   bool   `json:"is_loop"`
+	Region   int    `json:"region"` // an index into Report.Regions
+	Contexts int    `json:"contexts"`
+	Ops      int    `json:"ops"`
+	Runs     int64  `json:"runs"`
+	Cost     Cost   `json:"cost"`
+	// Those of a loop stand in Report.Loops.
+	Placement []Placement `json:"placement,omitempty"`
+	Routes    []Route     `json:"routes,omitempty"`
+}
+
+// RegionReport is blocks that the host loads together.
+type RegionReport struct {
+	Contexts    int   `json:"contexts"`
+	Loads       int64 `json:"loads"`
+	ConfigWords int64 `json:"config_words"` // that the host wrote in all of them
+	Starts      int64 `json:"starts"`       // of the array, by the host
 }
 
 // Loop is how a loop lies on the array.
@@ -149,66 +185,4 @@ type MissedCondition struct {
 	Line     int    `json:"line,omitempty"`
 	WasTrue  bool   `json:"was_true"`
 	WasFalse bool   `json:"was_false"`
-}
-
-// newReport returns the report of a simulation, without its seconds.
-func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
-	r := &Report{
-		Kernel: p.kernel.Name, Arch: p.machine.Name, Verified: o.Mismatch == "", Mismatch: o.Mismatch, final: o.Results,
-		Loops: []LoopReport{}, HostLoops: append([]HostLoop{}, p.hostLoops...), Warnings: slices.Concat(run.Warnings, o.Warnings),
-		Calls: Calls{Before: o.CPUCalls, After: o.Work.Host.Calls}, Cycles: Cycles(o.Cycles), Area: EstimateArea(p.machine.Machine),
-		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
-		Activity: activityOf(o, p.machine.Machine),
-	}
-	r.Energy = r.Activity.weigh(p.machine.Energy)
-	var onArray int64
-	for i, work := range o.Work.Loops {
-		r.Loops = append(r.Loops, LoopReport{Launches: work.Launches, Iterations: work.Iterations, Cycles: work.Cycles, Stalls: work.Stalls, Loop: p.loops[i]})
-		onArray += work.Iterations * int64(p.loops[i].Ops)
-	}
-	if onArray > 0 {
-		r.ArrayShare = float64(onArray) / float64(onArray+r.Activity.HostOperations+r.Activity.HostAccesses)
-	}
-	for _, c := range o.Conditions {
-		if c.WasTrue && c.WasFalse {
-			r.Coverage.BothWays++
-		} else {
-			r.Coverage.Missed = append(r.Coverage.Missed, MissedCondition(c))
-		}
-	}
-	if auto := p.compiled.Auto; auto != nil {
-		r.Auto = &Auto{Pragmas: append([]frontend.Pragmas{}, auto.Pragmas...), Before: Cycles(auto.Before), Stopped: auto.Stopped}
-	}
-	return r
-}
-
-func hostLoopsOf(kept []lower.Loop) (loops []HostLoop) {
-	for _, loop := range kept {
-		loops = append(loops, HostLoop{Name: loop.ID.String(), Reason: loop.Reason})
-	}
-	return loops
-}
-
-func describe(name string, mapping *mapper.Mapping) Loop {
-	m, nodes, bound := mapping.Machine, mapping.Graph.Nodes, mapping.Bound()
-	loop := Loop{
-		Name: name, Ops: len(mapping.Placement), MII: bound.II, Bound: bound.Cause, BoundDetail: bound.Detail,
-		II: mapping.II, Optimal: mapping.II == bound.II, Stopped: mapping.Stopped, Exact: mapping.Proof, Placement: []Placement{}, Routes: []Route{},
-	}
-	for _, p := range mapping.Placement {
-		unit, n := &m.Units[p.Unit], &nodes[p.Node]
-		loop.Placement = append(loop.Placement, Placement{
-			Name: n.Name, Opcode: m.FunctionName(p.Function), Unit: unit.Name, Row: unit.Row, Col: unit.Col, Cycle: p.Cycle, Line: n.Line,
-		})
-	}
-	for _, r := range mapping.Routes {
-		route := Route{From: nodes[r.From].Name, To: nodes[r.To].Name, Operand: r.Operand, Path: []Hop{}}
-		for _, step := range r.Path {
-			if resource := &m.Resources[step.Resource]; resource.Kind == arch.Register {
-				route.Path = append(route.Path, Hop{Resource: resource.Name, Row: resource.Row, Col: resource.Col, Cycle: step.Cycle})
-			}
-		}
-		loop.Routes = append(loop.Routes, route)
-	}
-	return loop
 }

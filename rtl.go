@@ -61,7 +61,7 @@ func (p *Program) RTL(ctx context.Context, run *Run) (*RTL, error) {
 
 // record verifies the program on a device that keeps its launches for a testbench.
 func (p *Program) record(ctx context.Context, run *Run) (*ring.Recorder, *Report, error) {
-	recorder, err := ring.NewRecorder(p.machine.Machine, p.compiled.Configs())
+	recorder, err := ring.NewRecorder(p.machine.Machine, p.compiled.Routines)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,7 +138,7 @@ func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, 
 		if err != nil {
 			return nil, err
 		} else if d != nil {
-			r.First = &RTLDifference{Loop: p.loops[loop].Name, Launch: v.Launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
+			r.First = &RTLDifference{Loop: p.blocks[loop].Name, Launch: v.Launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
 		}
 	}
 	if r.First == nil {

@@ -3,7 +3,6 @@
 package cgramap
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/frontend"
+	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/internal/driver"
 	"cgramap/internal/files/jsonfile"
@@ -31,15 +31,18 @@ type savedHeader struct {
 
 type savedProgram struct {
 	savedHeader
-	Machine   machineFile `json:"machine"`
-	Kernel    savedKernel `json:"kernel"`
-	Seed      uint64      `json:"seed"`
-	Trips     int         `json:"trips,omitempty"`
-	Regrouped string      `json:"regrouped,omitempty"`
-	Host      string      `json:"host,omitempty"`
-	Unguarded bool        `json:"unguarded,omitempty"`
-	Loops     []savedLoop `json:"loops"`
-	HostLoops []HostLoop  `json:"host_loops"`
+	Machine     machineFile       `json:"machine"`
+	Kernel      savedKernel       `json:"kernel"`
+	Seed        uint64            `json:"seed"`
+	Trips       int               `json:"trips,omitempty"`
+	Regrouped   string            `json:"regrouped,omitempty"`
+	Host        string            `json:"host,omitempty"`
+	Unguarded   bool              `json:"unguarded,omitempty"`
+	Routines    []backend.Routine `json:"routines"`
+	Blocks      []savedBlock      `json:"blocks"` // in the order of their contexts
+	Unpipelined []HostLoop        `json:"unpipelined,omitempty"`
+	HostCode    []HostLoop        `json:"host_code,omitempty"`
+	HostLoops   []HostLoop        `json:"host_loops"`
 }
 
 // savedKernel holds either IR or DOT.
@@ -49,10 +52,9 @@ type savedKernel struct {
 	DOT  string `json:"dot,omitempty"`
 }
 
-type savedLoop struct {
+type savedBlock struct {
 	Loop
-	Graph   dotGraph     `json:"graph"` // as legalised
-	Program arch.Program `json:"program"`
+	Graph dotGraph `json:"graph"` // as legalised
 }
 
 // dotGraph is a graph that is stored as its DOT.
@@ -71,6 +73,7 @@ func (p *Program) Encode() ([]byte, error) {
 	file := savedProgram{
 		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: savedKernel{Name: p.kernel.Name},
 		Seed: p.inputs.Seed, Trips: p.inputs.Trips, HostLoops: p.hostLoops, Unguarded: compiled.IsUnguarded,
+		Routines: compiled.Routines, Unpipelined: p.unpipelined, HostCode: p.hostCode,
 	}
 	switch k := compiled.Kernel.(type) {
 	case *driver.C:
@@ -81,8 +84,8 @@ func (p *Program) Encode() ([]byte, error) {
 	if compiled.Regrouped != nil {
 		file.Regrouped = compiled.Regrouped.IR()
 	}
-	for i, loop := range compiled.Loops {
-		file.Loops = append(file.Loops, savedLoop{p.loops[i], dotGraph{loop.Graph}, loop.Config})
+	for i, b := range compiled.Blocks {
+		file.Blocks = append(file.Blocks, savedBlock{p.blocks[i], dotGraph{b.Graph}})
 	}
 	text, err := json.Marshal(file)
 	return append(text, '\n'), err
@@ -134,31 +137,40 @@ func decodeProgram(text []byte) (p *Program, err error) {
 		return nil, errors.New(jsonfile.Fault("", string(text), err).Cause)
 	}
 	compiled := &driver.Program{}
-	p = &Program{compiled: compiled, inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, hostLoops: file.HostLoops}
+	p = &Program{compiled: compiled, inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, hostLoops: file.HostLoops, unpipelined: file.Unpipelined, hostCode: file.HostCode}
 	if p.machine, err = file.Machine.parse(); err != nil {
 		return nil, err
+	}
+	if file.Version == 1 {
+		if err := file.migrate(text, p.machine.Machine); err != nil {
+			return nil, err
+		}
 	}
 	if compiled.Kernel, compiled.Host, err = file.decodeKernel(); err != nil {
 		return nil, err
 	}
 	p.kernel = &Kernel{Name: file.Kernel.Name, source: compiled.Kernel}
-	compiled.Target, compiled.IsUnguarded = driver.TargetOf(p.machine.Machine), file.Unguarded || file.Version == 1 && compiled.Host != nil
+	compiled.Target, compiled.IsUnguarded = driver.TargetOf(p.machine.Machine), file.Unguarded
 	if file.Regrouped != "" {
 		if compiled.Regrouped, err = frontend.ParseIR("its regrouped kernel", file.Regrouped); err != nil {
 			return nil, err
 		}
 	}
-	for _, loop := range file.Loops {
-		p.loops, compiled.Loops = append(p.loops, loop.Loop), append(compiled.Loops, driver.Loop{Name: loop.Name, Graph: loop.Graph.Graph, Config: loop.Program})
-	}
-	device, err := compiled.Target.Load(compiled.Configs())
+	compiled.Routines = file.Routines
+	device, err := compiled.Target.Load(compiled.Routines)
 	if err != nil {
 		return nil, err
 	}
-	for i, loop := range file.Loops {
-		if compiled.Loops[i].Nodes, err = loop.nodes(p.machine.Machine, device.Size(i).Contexts); err != nil {
-			return nil, fmt.Errorf("loop %s: %w", loop.Name, err)
+	loaded := device.Work()
+	if len(loaded) != len(file.Blocks) {
+		return nil, fmt.Errorf("it describes %d blocks, and its configurations have %d", len(file.Blocks), len(loaded))
+	}
+	for i, b := range file.Blocks {
+		nodes, err := b.nodes(p.machine.Machine, loaded[i].Contexts)
+		if err != nil {
+			return nil, fmt.Errorf("loop %s: %w", b.Name, err)
 		}
+		p.blocks, compiled.Blocks = append(p.blocks, b.Loop), append(compiled.Blocks, driver.Block{Name: b.Name, IsLoop: loaded[i].IsLoop, Graph: b.Graph.Graph, Nodes: nodes})
 	}
 	return p, nil
 }
@@ -177,18 +189,11 @@ func (f *savedProgram) decodeKernel() (driver.Kernel, *frontend.Host, error) {
 		return nil, nil, err
 	}
 	host, err := frontend.ParseHost("its host program", f.Host)
-	if f.Version == 1 {
-		var graphs []*opgraph.Graph
-		for _, loop := range f.Loops {
-			graphs = append(graphs, cmp.Or(loop.Graph.Graph, &opgraph.Graph{}))
-		}
-		host, err = kernel.MigrateHost("its host program", f.Host, graphs)
-	}
 	return &driver.C{Written: kernel}, host, err
 }
 
 // nodes returns the slots of a loop's operations. It refuses a description that contradicts the machine, or the contexts of the loop's own bits.
-func (l *savedLoop) nodes(m *arch.Machine, contexts int) (nodes []driver.Node, _ error) {
+func (l *savedBlock) nodes(m *arch.Machine, contexts int) (nodes []driver.Node, _ error) {
 	if l.Graph.Graph == nil {
 		return nil, errors.New("it has no graph")
 	}

@@ -16,8 +16,9 @@ type Watcher func(*Cycle) error
 // Cycle is the array in one cycle of a run. It is valid only during the call of the Watcher.
 type Cycle struct {
 	*sim.Frame
-	Loop   int   // an index into Report.Loops
-	Launch int64 // the launches before this one, of any loop
+	Loop   int   // an index into Report.Loops, or -1 in the code around the loops
+	Block  int   // an index into Report.Blocks
+	Launch int64 // the times that the host has started the array before
 	// Time is the array's cycles before this one, over all launches and with stalls. What the host does takes none.
 	Time int64
 }

@@ -40,6 +40,7 @@ type machineFile struct {
 	Topology    string              `toml:"topology"`
 	Word        int                 `toml:"word"`
 	Contexts    int                 `toml:"contexts"`
+	Control     string              `toml:"control"`
 	Banks       int                 `toml:"banks"`
 	Prices      Prices              `toml:"prices"`
 	Energy      EnergyWeights       `toml:"energy"`
@@ -50,7 +51,7 @@ type machineFile struct {
 
 func defaultFile() machineFile {
 	return machineFile{
-		Version: fileVersion, Topology: "mesh", Word: 64, Contexts: 64,
+		Version: fileVersion, Topology: "mesh", Word: 64, Contexts: 64, Control: HostControl.String(),
 		Prices: Prices{Launch: 4, LiveWord: 1, Config: 1, HostOp: 1, HostMemory: 2, Transfer: 1}, Energy: defaultEnergy,
 	}
 }

@@ -1,11 +1,12 @@
-// This file is the bit layout of a configuration, which follows from the machine alone.
-// One walk over the fields serves both directions and the field map, so they cannot disagree.
-// Fields fill 32-bit words from the lowest bit up; the header and each context start a new word.
+// This file is the bit layout of a context, which follows from the machine alone. Fields fill 32-bit words from the lowest bit up.
+//
+// The host writes only the words that are not 0, so the layout keeps together what is set together. The controller's fields come
+// first, and each tile starts a new word. In a tile, what every operation sets comes first, then the selects of links and registers,
+// then what few operations set. A constant, an initial word and an address have whole words, so the host can write each alone.
 
 package arch
 
 import (
-	"fmt"
 	"math/bits"
 
 	"cgramap/internal/diag"
@@ -15,68 +16,25 @@ import (
 // The widths that do not depend on the machine.
 const (
 	wordBits      = 32
-	contextBits   = 11
-	lengthBits    = 21
 	typeBits      = 4
 	stageBits     = 12
 	initCountBits = 11
 	addressBits   = 32
 )
 
-// Bitstream is an encoded configuration.
-type Bitstream []uint32
-
-// Encode returns c's bits. A word keeps as many low bits as the machine has;
-// any other value that overflows its field is an error.
-func (m *Machine) Encode(c *Config) (Bitstream, error) {
-	if ii := len(c.Contexts); ii < 1 || ii > m.MaxII() {
-		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.MaxII())
-	}
-	s := &bitWalk{writes: true}
-	ii := len(c.Contexts)
-	walkHeader(s, &ii, &c.Length)
-	for i := range c.Contexts {
-		m.walkContext(s, &c.Contexts[i])
-	}
-	return s.words, s.err
-}
-
-// Decode reads a bitstream, and refuses one that sets m to something it cannot do.
-func (m *Machine) Decode(words Bitstream) (*Config, error) {
-	s := &bitWalk{words: words}
-	var ii, length int
-	walkHeader(s, &ii, &length)
-	if ii < 1 || ii > m.MaxII() {
-		return nil, fmt.Errorf("the configuration has %d contexts, and the machine takes 1 to %d", ii, m.MaxII())
-	}
-	if need := s.position/wordBits + ii*m.ContextWords(); need != len(words) {
-		return nil, fmt.Errorf("the configuration has %d words, and %d contexts of this machine take %d", len(words), ii, need)
-	}
-	c := m.NewConfig(ii)
-	c.Length = length
-	for i := range c.Contexts {
-		m.walkContext(s, &c.Contexts[i])
-	}
-	if err := m.check(c); err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
-// ContextWords returns the number of a bitstream's words that each context takes.
-func (m *Machine) ContextWords() int {
-	s := &bitWalk{}
-	m.walkContext(s, &m.NewConfig(1).Contexts[0])
-	return s.position / wordBits
-}
-
-// Role says what a field of the configuration sets.
+// Role says what a field of a context sets.
 type Role uint8
 
-// The roles: the header's, a resource's, then a unit's.
+// The roles: the controller's, a resource's, then a unit's.
 const (
-	RoleII Role = iota
-	RoleCycles
+	RoleLoops Role = iota
+	RoleWraps
+	RoleEnds
+	RoleNext
+	RoleTaken
+	RoleCondition
+	RoleTrips
+	RoleStages
 	RoleWord
 	RoleSelect
 	RoleFunction
@@ -85,6 +43,7 @@ const (
 	RoleStage
 	RoleInit
 	RoleCount
+	RoleInitSelect
 	RoleValue
 	RoleBase
 	RoleLength
@@ -94,129 +53,200 @@ const (
 )
 
 var roleNames = diag.Names[Role]{
-	"ii", "cycles", "word", "select", "function", "type", "from", "stage",
-	"init", "count", "value", "base", "length", "generated", "start", "stride",
+	"loops", "wraps", "ends", "next", "taken", "condition", "trips", "stages", "word", "select", "function", "type", "from", "stage",
+	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride",
 }
 
 func (r Role) String() string { return roleNames.Of(r) }
 
-// Place is where a field lies, in bits from the start of the header or of its context.
+// Place is where a field lies, in bits from the start of its context.
 type Place struct {
 	Role         Role
-	Owner        ResourceID // for a unit's field, its Result; NoResource in the header
-	Operand      int        // of RoleInit and RoleCount
+	Owner        ResourceID // for a unit's field, its Result; NoResource for the controller's
+	Operand      int        // of RoleInit, RoleCount and RoleInitSelect
 	First, Width int
+
+	unit UnitID // of a unit's field
 }
 
-// Layout returns the fields of the header and of a context, from the lowest bit up.
-func (m *Machine) Layout() (header, context []Place) {
-	walkHeader(&bitWalk{places: &header, owner: NoResource}, new(int), new(int))
-	m.walkContext(&bitWalk{places: &context}, &m.NewConfig(1).Contexts[0])
-	return header, context
+type layout struct {
+	places []Place
+	bits   int
+	wide   map[Place]Place // the fields that have whole words, by their role, owner and operand
 }
 
-func walkHeader(s *bitWalk, ii, length *int) {
-	walkField(s, RoleII, ii, contextBits)
-	walkField(s, RoleCycles, length, lengthBits)
+// Layout returns the fields of a context, from the lowest bit up. Those of one tile follow one another.
+func (m *Machine) Layout() []Place { return m.layout().places }
+
+// ContextWords returns the number of words in a context.
+func (m *Machine) ContextWords() int { return m.layout().bits / wordBits }
+
+func (l *layout) add(p Place, width int) {
+	if width > 0 {
+		p.First, p.Width = l.bits, width
+		l.places, l.bits = append(l.places, p), l.bits+width
+	}
 }
 
-func (m *Machine) walkContext(s *bitWalk, c *Context) {
-	for id := range m.Resources {
-		s.owner = ResourceID(id)
-		if r := &m.Resources[id]; r.Kind == Constant {
-			s.field(RoleWord, &c.Constants[id], m.Bits)
-		} else {
-			walkField(s, RoleSelect, &c.Selects[id], bits.Len(uint(len(r.Inputs))))
+func (l *layout) addWide(p Place, width int) {
+	l.align()
+	key := Place{Role: p.Role, Owner: p.Owner, Operand: p.Operand}
+	l.add(p, width)
+	l.wide[key] = l.places[len(l.places)-1]
+}
+
+func (l *layout) align() { l.bits += -l.bits & (wordBits - 1) }
+
+func (m *Machine) newLayout() *layout {
+	l := &layout{wide: map[Place]Place{}}
+	branches := 0 // so that a machine under HostControl has none of the fields that only branches need
+	if m.Control == ArrayControl {
+		branches = 1
+	}
+	target, tap := branches*bits.Len(uint(m.Contexts)), branches*bits.Len(uint(len(m.Units)))
+	for role, width := range [...]int{RoleLoops: branches, RoleWraps: 1, RoleEnds: 1, RoleNext: target, RoleTaken: target, RoleCondition: tap, RoleTrips: tap, RoleStages: stageBits + 1} {
+		l.add(Place{Role: Role(role), Owner: NoResource}, width)
+	}
+	for resource, unit := 0, 0; resource < len(m.Resources); { // both go tile by tile
+		tile, firstResource, firstUnit := m.Resources[resource].Tile, resource, unit
+		for resource < len(m.Resources) && m.Resources[resource].Tile == tile {
+			resource++
+		}
+		for unit < len(m.Units) && m.Units[unit].Tile == tile {
+			unit++
+		}
+		l.align()
+		m.layOutTile(l, ResourceID(firstResource), ResourceID(resource), UnitID(firstUnit), UnitID(unit))
+	}
+	l.align()
+	return l
+}
+
+func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, firstUnit, endUnit UnitID) {
+	selectBits := func(id ResourceID) int { return bits.Len(uint(len(m.Resources[id].Inputs))) }
+	of := func(unit UnitID, role Role, operand int) Place {
+		return Place{Role: role, Owner: m.Units[unit].Result, Operand: operand, unit: unit}
+	}
+	isPort := map[ResourceID]bool{NoResource: true}
+	for id := firstUnit; id < endUnit; id++ {
+		l.add(of(id, RoleFunction, 0), functionBits)
+		l.add(of(id, RoleType, 0), typeBits)
+		for _, mux := range append([]ResourceID{m.Units[id].Offset}, m.Units[id].Operands...) {
+			if !isPort[mux] {
+				isPort[mux] = true
+				l.add(Place{Role: RoleSelect, Owner: mux}, selectBits(mux))
+			}
+		}
+		l.add(of(id, RoleStage, 0), stageBits)
+	}
+	for id := firstResource; id < endResource; id++ {
+		if !isPort[id] {
+			l.add(Place{Role: RoleSelect, Owner: id}, selectBits(id))
 		}
 	}
-	for id := range m.Units {
-		m.walkOperation(s, &m.Units[id], &c.Operations[id])
-	}
-	var padding opgraph.Word
-	s.word(&padding, -s.position&(wordBits-1))
-}
-
-func (m *Machine) walkOperation(s *bitWalk, u *Unit, op *Operation) {
-	s.owner = u.Result
-	walkField(s, RoleFunction, &op.Function, functionBits)
-	walkField(s, RoleType, &op.Type, typeBits)
-	walkField(s, RoleFrom, &op.From, typeBits)
-	walkField(s, RoleStage, &op.Stage, stageBits)
-	for i := range u.Operands {
-		s.operand = i
-		s.field(RoleInit, &op.Init[i].Word, m.Bits)
-		walkField(s, RoleCount, &op.Init[i].Count, initCountBits)
-	}
-	s.operand = 0
-	if u.Has(FunctionOf(opgraph.Input)) {
-		s.field(RoleValue, &op.Value, m.Bits)
-	}
-	if u.AccessesMemory() {
-		walkField(s, RoleBase, &op.Base, addressBits)
-		walkField(s, RoleLength, &op.Len, addressBits)
-	}
-	if u.Generator {
-		s.flag(RoleGenerated, &op.Generated)
-		walkField(s, RoleStart, &op.Start, addressBits)
-		walkField(s, RoleStride, &op.Stride, addressBits)
-	}
-}
-
-// bitWalk writes fields to words, or reads them back. Past the end it reads zeros.
-type bitWalk struct {
-	words    Bitstream
-	position int
-	writes   bool
-	err      error
-
-	places  *[]Place // if not nil, it takes each field that has bits
-	owner   ResourceID
-	operand int
-}
-
-func (s *bitWalk) field(role Role, w *opgraph.Word, width int) {
-	if s.places != nil && width > 0 {
-		*s.places = append(*s.places, Place{Role: role, Owner: s.owner, Operand: s.operand, First: s.position, Width: width})
-	}
-	s.word(w, width)
-}
-
-func (s *bitWalk) word(w *opgraph.Word, width int) {
-	var read opgraph.Word
-	for done := 0; done < width; {
-		index, shift := s.position/wordBits, s.position%wordBits
-		take := min(width-done, wordBits-shift)
-		mask := opgraph.Word(1)<<take - 1
-		if s.writes && index == len(s.words) {
-			s.words = append(s.words, 0)
+	for id := firstUnit; id < endUnit; id++ {
+		u := &m.Units[id]
+		for i, mux := range u.Operands {
+			if m.Control == ArrayControl {
+				l.add(of(id, RoleInitSelect, i), selectBits(mux))
+			}
+			l.add(of(id, RoleCount, i), initCountBits)
 		}
-		if s.writes {
-			s.words[index] |= uint32(*w >> done & mask << shift)
-		} else if index < len(s.words) {
-			read |= opgraph.Word(s.words[index]) >> shift & mask << done
+		l.add(of(id, RoleFrom, 0), typeBits)
+		if u.Generator {
+			l.add(of(id, RoleGenerated, 0), 1)
 		}
-		done += take
-		s.position += take
 	}
-	if !s.writes {
-		*w = read
+	for id := firstResource; id < endResource; id++ {
+		if m.Resources[id].Kind == Constant {
+			l.addWide(Place{Role: RoleWord, Owner: id}, m.Bits)
+		}
+	}
+	for id := firstUnit; id < endUnit; id++ {
+		u := &m.Units[id]
+		for i := range u.Operands {
+			l.addWide(of(id, RoleInit, i), m.Bits)
+		}
+		if u.Has(FunctionOf(opgraph.Input)) {
+			l.addWide(of(id, RoleValue, 0), m.Bits)
+		}
+		if u.AccessesMemory() {
+			l.addWide(of(id, RoleBase, 0), addressBits)
+			l.addWide(of(id, RoleLength, 0), addressBits)
+		}
+		if u.Generator {
+			l.addWide(of(id, RoleStart, 0), addressBits)
+			l.addWide(of(id, RoleStride, 0), addressBits)
+		}
 	}
 }
 
-func (s *bitWalk) flag(role Role, b *bool) {
+// exchange gives a field of c the value that change returns for its present one. It is the one
+// link between places and fields, so encoding and decoding cannot disagree.
+func (p *Place) exchange(c *Context, change func(opgraph.Word) opgraph.Word) {
+	if p.Role <= RoleSelect {
+		switch p.Role {
+		case RoleLoops:
+			exchangeFlag(&c.Loops, change)
+		case RoleWraps:
+			exchangeFlag(&c.Wraps, change)
+		case RoleEnds:
+			exchangeFlag(&c.Ends, change)
+		case RoleNext:
+			exchange(&c.Next, change)
+		case RoleTaken:
+			exchange(&c.Taken, change)
+		case RoleCondition:
+			exchange(&c.Condition, change)
+		case RoleTrips:
+			exchange(&c.Count, change)
+		case RoleStages:
+			exchange(&c.Stages, change)
+		case RoleWord:
+			exchange(&c.Constants[p.Owner], change)
+		default:
+			exchange(&c.Selects[p.Owner], change)
+		}
+		return
+	}
+	switch op := &c.Operations[p.unit]; p.Role {
+	case RoleFunction:
+		exchange(&op.Function, change)
+	case RoleType:
+		exchange(&op.Type, change)
+	case RoleFrom:
+		exchange(&op.From, change)
+	case RoleStage:
+		exchange(&op.Stage, change)
+	case RoleInit:
+		exchange(&op.Init[p.Operand].Word, change)
+	case RoleCount:
+		exchange(&op.Init[p.Operand].Count, change)
+	case RoleInitSelect:
+		exchange(&op.Init[p.Operand].Select, change)
+	case RoleValue:
+		exchange(&op.Value, change)
+	case RoleBase:
+		exchange(&op.Base, change)
+	case RoleLength:
+		exchange(&op.Len, change)
+	case RoleGenerated:
+		exchangeFlag(&op.Generated, change)
+	case RoleStart:
+		exchange(&op.Start, change)
+	case RoleStride:
+		exchange(&op.Stride, change)
+	}
+}
+
+func exchange[T ~uint8 | ~uint16 | ~uint32 | ~uint64](field *T, change func(opgraph.Word) opgraph.Word) {
+	*field = T(change(opgraph.Word(*field)))
+}
+
+func exchangeFlag(flag *bool, change func(opgraph.Word) opgraph.Word) {
 	var w opgraph.Word
-	if *b {
+	if *flag {
 		w = 1
 	}
-	s.field(role, &w, 1)
-	*b = w != 0
-}
-
-func walkField[T ~uint8 | ~uint16 | ~uint32 | ~int](s *bitWalk, role Role, field *T, width int) {
-	w := opgraph.Word(*field)
-	if w>>width != 0 && s.err == nil {
-		s.err = fmt.Errorf("the value %d does not fit its field of %d bits in the configuration", *field, width)
-	}
-	s.field(role, &w, width)
-	*field = T(w)
+	*flag = change(w) != 0
 }

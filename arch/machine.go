@@ -7,12 +7,16 @@
 //   - A constant holds the context's word.
 //   - A mux holds what its selected input holds in the same cycle, or 0 if it selects none.
 //   - A register holds what its selected input held in the cycle before. If it selected none, it keeps
-//     its word if it Holds, and is 0 otherwise.
+//     its word if it Holds, and is 0 otherwise. Under [ArrayControl], one that Holds also keeps its word
+//     if it selected a unit's result, and that was not the value of a live operation.
 //   - A unit's result holds the value of the operation that started Timing.Delay cycles before,
 //     or 0 if there was none. An operation reads the unit's operand muxes in the cycle it starts.
 package arch
 
-import "cgramap/opgraph"
+import (
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
 
 // ResourceID is an index into Machine.Resources.
 type ResourceID int32
@@ -87,11 +91,24 @@ func (u *Unit) AccessesMemory() bool {
 	return u.Has(FunctionOf(opgraph.Load)) || u.Has(FunctionOf(opgraph.Store))
 }
 
+// Control says who runs what lies outside the innermost loops.
+type Control uint8
+
+// The kinds of control.
+const (
+	HostControl  Control = iota // the host launches one loop at a time
+	ArrayControl                // the array has a program counter, and branches from block to block
+)
+
+var controlNames = diag.Names[Control]{"host", "array"}
+
+func (c Control) String() string { return controlNames.Of(c) }
+
 // Prices are the cycles that work outside the array takes.
 type Prices struct {
-	Launch     int `toml:"launch" json:"launch"`           // starting a loop
+	Launch     int `toml:"launch" json:"launch"`           // starting the array
 	LiveWord   int `toml:"live_word" json:"live_word"`     // each live-in or live-out word of a launch
-	Config     int `toml:"config" json:"config"`           // each tile and context of a configuration that is not loaded yet
+	Config     int `toml:"config" json:"config"`           // each word that the host writes to load a configuration
 	HostOp     int `toml:"host_op" json:"host_op"`         // an operation on the host
 	HostMemory int `toml:"host_memory" json:"host_memory"` // a load or store on the host
 	Transfer   int `toml:"transfer" json:"transfer"`       // a word copied in or out
@@ -103,6 +120,7 @@ type Machine struct {
 	Rows, Cols        int
 	Bits              int // of a word
 	Contexts          int // see MaxII
+	Control           Control
 	// Banks is the number of memory banks, or 0 if accesses never conflict. A word's bank is its index in
 	// memory modulo Banks. A bank serves one access a cycle, and the whole array waits for the others.
 	Banks     int
@@ -113,6 +131,8 @@ type Machine struct {
 	Fused     []Fused
 	// Warnings name what is cut off or has no effect, each with its place in the file and a way forward.
 	Warnings []string
+
+	layout func() *layout
 }
 
 // MaxII returns the largest II: Contexts, or less where a configuration of so many would not fit in memory.

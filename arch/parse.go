@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"cgramap/internal/diag"
 	"cgramap/internal/files/tomlfile"
@@ -17,7 +18,8 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 	}
 	m := &Machine{
 		Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Description: spec.Description,
-		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
+		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Control: Control(slices.Index(controlNames, spec.Control)),
+		Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
 	}
 	if err := src.checkHeader(spec); err != nil {
 		return nil, err
@@ -31,7 +33,7 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 	if src.fatal != nil {
 		return nil, src.fatal
 	}
-	m.Warnings = src.warnings
+	m.Warnings, m.layout = src.warnings, sync.OnceValue(m.newLayout)
 	return m, nil
 }
 
@@ -64,6 +66,9 @@ func (s *source) checkHeader(spec *machineFile) error {
 	}
 	if spec.Word != 32 && spec.Word != 64 {
 		return s.errorf(key{"word"}, "a word has 32 or 64 bits, not %d", spec.Word)
+	}
+	if err := s.checkChoice(key{"control"}, &spec.Control, controlNames...); err != nil {
+		return err
 	}
 	return s.checkChoice(key{"topology"}, &spec.Topology, "mesh", "torus")
 }

@@ -2,13 +2,28 @@ package arch
 
 import "cgramap/opgraph"
 
-// Program is a loop as the host holds it: the configuration's bits, the fields
-// that it writes before each launch, and the places from which it reads results.
+// Program is a region as the host holds it: the configuration's bits, the fields that it
+// writes before a launch, the places from which it reads results, and what follows each halt.
 type Program struct {
 	Bits    Bitstream     `json:"bits"`
 	LiveIns []LiveInPatch `json:"live_ins"`
 	Arrays  []ArrayPatch  `json:"arrays"`
 	Outputs []OutputPort  `json:"outputs"`
+	// Handovers lists the halts after which another region goes on. Any other halt ends the launch.
+	Handovers []Handover `json:"handovers,omitempty"`
+}
+
+// Stop is where the array has halted: after which of a region's contexts, and with which flag in the controller.
+type Stop struct {
+	Context int  `json:"context"`
+	Flag    bool `json:"flag"`
+}
+
+// Handover has the host start another region of the same routine, at the context Entry, with the registers as they are.
+type Handover struct {
+	Stop
+	Region int `json:"region"`
+	Entry  int `json:"entry"`
 }
 
 // Slot is a unit in a context.
@@ -27,7 +42,11 @@ const (
 	FieldValue                     // the unit's Value
 	FieldStart                     // the unit's Start
 	FieldStride                    // the unit's Stride
+	FieldBase                      // the unit's Base, which only an ArrayPatch sets
+	FieldLength                    // and its Len
 )
+
+var fieldRoles = [...]Role{RoleWord, RoleInit, RoleValue, RoleStart, RoleStride, RoleBase, RoleLength}
 
 // Field is a word of a configuration that the host can write.
 type Field struct {
@@ -52,6 +71,14 @@ type ArrayPatch struct {
 	Scratch bool `json:"scratch"`
 }
 
+// Place returns the values of Base and Len for an array.
+func (p ArrayPatch) Place(a opgraph.Array) (base, length opgraph.Word) {
+	if p.Scratch {
+		a.Len++
+	}
+	return opgraph.Word(a.Base), opgraph.Word(a.Len)
+}
+
 // OutputPort is an output operation. The host reads the last word that it delivered, wrapped to Type.
 type OutputPort struct {
 	Name string       `json:"name"`
@@ -73,5 +100,9 @@ func (c *Config) Set(f Field, w opgraph.Word) {
 		op.Start = uint32(w)
 	case FieldStride:
 		op.Stride = uint32(w)
+	case FieldBase:
+		op.Base = uint32(w)
+	case FieldLength:
+		op.Len = uint32(w)
 	}
 }

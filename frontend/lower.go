@@ -3,6 +3,7 @@ package frontend
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"cgramap/frontend/analysis/footprint"
 	"cgramap/frontend/data"
@@ -10,6 +11,8 @@ import (
 	"cgramap/frontend/ir"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/passes"
+	"cgramap/frontend/region"
+	"cgramap/internal/diag"
 )
 
 // Host is what lies outside the launched loops.
@@ -21,20 +24,35 @@ type Host struct {
 // Lowered is a kernel split between the array and the host.
 type Lowered struct {
 	Host *Host
-	// Launched holds the innermost loops that the host launches, by their numbers. Their graphs are plain, for the graph passes to clean.
-	Launched []lower.Loop
-	Kept     []lower.Loop // the innermost loops that the host runs itself
+	Parts
 }
 
-// Lower splits the kernel into a graph for each innermost loop and a host program. The passes must have run.
-// A loop that cannot become a graph stays on the host, and so does one for which onHost gives a reason.
-func (k *Kernel) Lower(onHost map[lower.LoopID]string) (*Lowered, error) {
+// Parts is what a host program launches, and what it runs itself.
+type Parts struct {
+	// Routines are what the host launches, by their numbers. Their loops' graphs are plain, for the graph passes to clean.
+	Routines    []region.Routine
+	Kept        []lower.Loop  // the innermost loops that the host runs itself
+	Unpipelined []lower.Loop  // those that the array runs as straight blocks
+	Left        []region.Left // the other loops that the host runs, although the array has a program counter
+}
+
+// Plan says how to split a kernel. With the zero value the host launches each innermost loop that can become a graph.
+type Plan struct {
+	NoGraph map[lower.LoopID]string // the loops that must not become graphs, each with the reason
+	// HasRoutines lets the array run the code around loops too: all but the runs that Refused gives a reason for.
+	HasRoutines bool
+	Refused     map[region.ID]string
+	Unpipelined map[lower.LoopID]bool // those of NoGraph that a routine should run as straight blocks
+}
+
+// Lower splits the kernel into routines for the array and a host program. The passes must have run.
+func (k *Kernel) Lower(plan Plan) (*Lowered, error) {
 	if err := k.checkComplete(); err != nil {
 		return nil, err
 	}
 	host, from, footprints := &Host{program: k.program.Clone(), source: k}, k.lineage(), k.Footprints()
 	passes.AssumeApart(host.program)
-	launched, kept, err := Split(host.program, onHost, footprints,
+	parts, err := Split(host.program, plan, footprints,
 		&passes.Assumption{Function: host.program.Entry, Written: from.written, Footprints: footprints, Aliases: from.aliases})
 	if err != nil {
 		return nil, err
@@ -42,22 +60,54 @@ func (k *Kernel) Lower(onHost map[lower.LoopID]string) (*Lowered, error) {
 	if err := host.program.Verify(); err != nil {
 		return nil, fmt.Errorf("internal error: the host program is malformed: %w", err)
 	}
-	return &Lowered{host, launched, kept}, nil
+	return &Lowered{host, parts}, nil
 }
 
 // Split changes p into a host program with its transfers, and with a guard at its entry unless guard is nil.
-func Split(p *ir.Program, onHost map[lower.LoopID]string, footprints footprint.Footprints, guard *passes.Assumption) (launched, kept []lower.Loop, err error) {
-	if launched, kept, err = lower.Lower(p, func(id lower.LoopID) string { return onHost[id] }); err != nil {
-		return nil, nil, err
+func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *passes.Assumption) (parts Parts, _ error) {
+	if plan.HasRoutines {
+		region.TestBeforeLoops(p)
+	}
+	launched, kept, err := lower.Lower(p, func(id lower.LoopID) string { return plan.NoGraph[id] })
+	if err != nil {
+		return parts, err
 	}
 	passes.Simplify(p)
 	passes.IsolateEntry(p)
-	lower.AddTransfers(p, launched, footprints)
+	parts.Routines, parts.Left = region.Form(p, launched, plan.forRegions(kept))
+	var arrays []*ir.Array
+	var unpipelined []diag.Pos
+	for _, r := range parts.Routines {
+		arrays, unpipelined = append(arrays, r.Arrays...), append(unpipelined, r.Unpipelined...)
+	}
+	for _, loop := range kept {
+		if i := slices.Index(unpipelined, loop.Pos); i >= 0 {
+			parts.Unpipelined, unpipelined = append(parts.Unpipelined, loop), slices.Delete(unpipelined, i, i+1)
+		} else {
+			parts.Kept = append(parts.Kept, loop)
+		}
+	}
+	lower.AddTransfers(p, arrays, footprints)
 	if guard != nil {
 		passes.AddGuard(p, *guard)
 	}
 	lower.HoistRanges(p.Kernel())
-	return launched, kept, nil
+	return parts, nil
+}
+
+func (plan Plan) forRegions(kept []lower.Loop) *region.Options {
+	if !plan.HasRoutines {
+		return nil
+	}
+	o := &region.Options{Refused: plan.Refused, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
+	for _, loop := range kept {
+		if plan.Unpipelined[loop.ID] {
+			o.Unpipelined[loop.Pos] = true
+		} else {
+			o.OnHost[loop.Pos] = true
+		}
+	}
+	return o
 }
 
 // IR returns the host program as versioned text.

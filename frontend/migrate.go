@@ -33,11 +33,11 @@ func (k *Kernel) MigrateHost(name, text string, loops []*opgraph.Graph) (*Host, 
 			arrays[a.Name] = a
 		}
 	}
-	launched := make([]lower.Loop, len(loops))
-	for i, g := range loops {
+	var onDevice []*ir.Array
+	for _, g := range loops {
 		for _, n := range g.Nodes {
 			if a := arrays[n.Array]; a != nil {
-				launched[i].Arrays = append(launched[i].Arrays, a)
+				onDevice = append(onDevice, a)
 			}
 		}
 	}
@@ -72,7 +72,7 @@ func (k *Kernel) MigrateHost(name, text string, loops []*opgraph.Graph) (*Host, 
 		}
 		footprints[arrays[a.Name]] = touched
 	}
-	lower.AddTransfers(p, launched, footprints)
+	lower.AddTransfers(p, onDevice, footprints)
 	lower.HoistRanges(p.Kernel())
 	if err := p.Verify(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

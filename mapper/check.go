@@ -44,8 +44,12 @@ type checker struct {
 
 // check returns the first way in which m is illegal, or nil.
 func (m *Mapping) check() error {
+	if m.IsStraight { // which is a loop whose iterations do not overlap, with one more cycle for the registers at its end
+		m = new(*m)
+		m.II++
+	}
 	c := newChecker(m)
-	for _, step := range []func() error{c.checkSchedule, c.checkCopies, c.checkRoutes} {
+	for _, step := range []func() error{c.checkSchedule, c.checkCopies, c.checkRoutes, c.checkVariables, c.checkNothingLacks} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -72,7 +76,7 @@ func newChecker(m *Mapping) *checker {
 
 // checkSchedule checks all that does not depend on routes.
 func (c *checker) checkSchedule() error {
-	if c.II < 1 || c.II > c.Machine.MaxII() {
+	if c.II < 1 || c.II > c.Machine.MaxII() && !c.IsStraight {
 		return fmt.Errorf("II is %d, and the machine has 1 to %d contexts", c.II, c.Machine.MaxII())
 	}
 	if err := c.checkPlacement(); err != nil {
@@ -84,6 +88,8 @@ func (c *checker) checkSchedule() error {
 func (m *Mapping) nodeName(id opgraph.NodeID) string {
 	if id == constantValue {
 		return "a constant"
+	} else if id == variableValue {
+		return "a variable"
 	}
 	return fmt.Sprintf("%q", m.Graph.Nodes[id].Name)
 }
@@ -99,6 +105,9 @@ func (c *checker) checkPlacement() error {
 			return fmt.Errorf("%s starts in cycle %d, outside the %d stages that a configuration has", c.nodeName(placed.Node), placed.Cycle, stages)
 		}
 		timing := unit.Timing(placed.Function)
+		if c.IsStraight && placed.Cycle+int(max(timing.Delay+1, timing.Busy)) >= c.II {
+			return fmt.Errorf("%s outlasts its block", c.nodeName(placed.Node))
+		}
 		for cycle := placed.Cycle; cycle < placed.Cycle+int(timing.Busy); cycle++ {
 			if err := c.run(placed.Unit, holding{producer: placed.Node, cycle: cycle, via: arch.NoResource}); err != nil {
 				return err
@@ -158,6 +167,10 @@ func (c *checker) checkRoutes() error {
 			return fmt.Errorf("the route from %s to operand %d of %s: %w", c.nodeName(route.From), route.Operand, c.nodeName(route.To), err)
 		}
 	}
+	return nil
+}
+
+func (c *checker) checkNothingLacks() error {
 	if len(c.idleCopies) > 0 {
 		return fmt.Errorf("no route passes %d of the copies", len(c.idleCopies))
 	}
@@ -172,28 +185,38 @@ func (c *checker) checkRoutes() error {
 }
 
 func (c *checker) checkRoute(route Route) error {
-	id := c.opOf[route.To]
-	op, reader := &c.Problem.Ops[id], c.Placement[id]
-	operand, path := op.Operands[route.Operand], route.Path
-	if len(path) < 2 || path[0].Cycle < 0 || c.routed[id][route.Operand] {
-		return fmt.Errorf("it is empty, starts before cycle 0, or is given twice")
+	operand, path := c.Problem.Ops[c.opOf[route.To]].Operands[route.Operand], route.Path
+	if len(path) < 2 || path[0].Cycle < 0 {
+		return fmt.Errorf("it is empty, or starts before cycle 0")
 	}
 	if _, known := c.constantIDs[operand.Constant]; !known {
 		c.constantIDs[operand.Constant] = int32(len(c.constantIDs))
 	}
-	value := holding{producer: route.From, constant: c.constantIDs[operand.Constant], cycle: path[0].Cycle, via: arch.NoResource}
-	use := reader.Cycle
 	if operand.Source == schedule.FromOp {
-		edge := c.Problem.Edges[operand.Edge]
-		producer := c.Placement[edge.From]
-		unit := &c.Machine.Units[producer.Unit]
-		if start := (Step{unit.Result, producer.Cycle + int(unit.Timing(producer.Function).Delay)}); producer.Node != route.From || path[0] != start {
-			return fmt.Errorf("it must start at the result of %s, on %s in cycle %d", c.nodeName(producer.Node), unit.Name, start.Cycle)
+		from := c.Problem.Edges[operand.Edge].From
+		if producer, start := c.Placement[from], c.resultOf(from); producer.Node != route.From || path[0] != start {
+			return fmt.Errorf("it must start at the result of %s, on %s in cycle %d", c.nodeName(producer.Node), c.Machine.Units[producer.Unit].Name, start.Cycle)
 		}
-		use += int(edge.Distance) * c.II
-	} else if route.From != constantValue || c.Machine.Resources[path[0].Resource].Kind != arch.Constant {
+	} else if route.From != constantValue || operand.Source != schedule.FromConstant || c.Machine.Resources[path[0].Resource].Kind != arch.Constant {
 		return fmt.Errorf("it must start at a constant")
 	}
+	return c.checkPath(route, holding{producer: route.From, constant: c.constantIDs[operand.Constant], cycle: path[0].Cycle, via: arch.NoResource})
+}
+
+// checkPath follows a value from the start of a route to its operand.
+func (c *checker) checkPath(route Route, value holding) error {
+	id := c.opOf[route.To]
+	use := c.Placement[id].Cycle
+	if operand := c.Problem.Ops[id].Operands[route.Operand]; operand.Source == schedule.FromOp {
+		use += int(c.Problem.Edges[operand.Edge].Distance) * c.II
+	}
+	if err := c.checkSteps(route.Path, value); err != nil {
+		return err
+	}
+	return c.takePort(route, use, value)
+}
+
+func (c *checker) checkSteps(path []Step, value holding) error {
 	if err := c.hold(path[0].Resource, value); err != nil {
 		return err
 	}
@@ -203,20 +226,31 @@ func (c *checker) checkRoute(route Route) error {
 			return err
 		}
 	}
-	unit, end := &c.Machine.Units[reader.Unit], path[len(path)-1]
+	return nil
+}
+
+func (c *checker) checkEnd(route Route, use int) error {
+	id := c.opOf[route.To]
+	unit, end := &c.Machine.Units[c.Placement[id].Unit], route.Path[len(route.Path)-1]
 	port := slices.Index(unit.Operands, end.Resource)
 	if end.Resource == unit.Offset {
 		port = arch.MaxOperands
 	}
-	if port != route.Operand && (!op.Commutes || port != 1-route.Operand || port < 0) || end.Cycle != use {
+	if port != route.Operand && (!c.Problem.Ops[id].Commutes || port != 1-route.Operand || port < 0) || end.Cycle != use {
 		return fmt.Errorf("it ends at %s in cycle %d, but %s reads that operand in cycle %d", c.Machine.Resources[end.Resource].Name, end.Cycle, unit.Name, use)
 	}
-	c.routed[id][route.Operand] = true
-	// The port belongs to this operand alone, even if the other one reads the same value.
-	key := inContext[arch.ResourceID]{end.Resource, use % c.II}
-	value.cycle = -1 - route.Operand
-	c.held[key] = value
 	return nil
+}
+
+// takePort gives the mux at a route's end to its operand alone, even if the other one reads the same value.
+func (c *checker) takePort(route Route, use int, value holding) error {
+	key := inContext[arch.ResourceID]{route.Path[len(route.Path)-1].Resource, use % c.II}
+	if c.routed[c.opOf[route.To]][route.Operand] || c.held[key].cycle < 0 {
+		return fmt.Errorf("it is given twice, or shares its port")
+	}
+	value.cycle = -1 - route.Operand
+	c.routed[c.opOf[route.To]][route.Operand], c.held[key] = true, value
+	return c.checkEnd(route, use)
 }
 
 func (c *checker) checkStep(from, to Step, value holding) error {
@@ -232,7 +266,7 @@ func (c *checker) checkStep(from, to Step, value holding) error {
 		if connected {
 			cycles = int(unit.Timing(copied.Function).Delay)
 			delete(c.idleCopies, copied)
-			if err := c.run(copied.Unit, holding{producer: value.producer, cycle: from.Cycle, via: from.Resource}); err != nil {
+			if err := c.run(copied.Unit, holding{producer: value.producer, constant: value.constant, cycle: from.Cycle, via: from.Resource}); err != nil {
 				return err
 			}
 		}

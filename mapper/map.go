@@ -22,6 +22,13 @@ var ErrNoMapping = errors.New("no mapping")
 // Refusal is an [ErrNoMapping] with its reason.
 type Refusal struct{ Reason error }
 
+// ErrTooLong is the reason of a Refusal whose loop needs more contexts than the machine has.
+var ErrTooLong = errors.New("too few contexts")
+
+type tooLong struct{ error }
+
+func (tooLong) Is(target error) bool { return target == ErrTooLong }
+
 func (r *Refusal) Error() string { return ErrNoMapping.Error() + ": " + r.Reason.Error() }
 
 // Unwrap gives ErrNoMapping and the reason.
@@ -47,7 +54,13 @@ type Options struct {
 	Skip      []Pass // the passes of legalisation that do not suit the chip
 	// OneCounter computes all counters from one, which takes fewer registers. Otherwise Map does so only if it finds no mapping.
 	OneCounter bool
+	// Corner, unless it is 0, keeps the search to the first so many rows and columns. The bounds remain those of the whole machine.
+	Corner int
 
+	bindings   opgraph.Bindings
+	variables  []opgraph.Variable
+	isStraight bool
+	spare      int  // registers of each tile that the search leaves to variables
 	needsStart bool // no solver runs unless the annealer has a mapping to start it from
 	toBeat     int  // if positive, a search that climbs stops short of this II
 }
@@ -61,6 +74,10 @@ type Progress struct {
 
 // Map returns a checked mapping of g, at the lowest II that it finds. If ctx ends, that is the best so far.
 func Map(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
+	return mapWithHomes(ctx, g, m, o)
+}
+
+func mapBestForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
 	if o.AsIs || o.OneCounter || o.Algorithm != nil || !legalize.HasSeveralCounters(g) {
 		return mapForm(ctx, g, m, o)
 	}
@@ -86,7 +103,7 @@ func Map(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Ma
 // mapEitherForm falls back on one counter for all, which takes fewer registers. A pin may name an operation that only this form has.
 func mapEitherForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
 	mapping, err := mapForm(ctx, g, m, o)
-	if errors.Is(err, ErrNoMapping) || isPinError(err) {
+	if errors.Is(err, ErrNoMapping) && (o.spare > 0 || !errors.Is(err, errNoHome)) || isPinError(err) {
 		o.OneCounter = true
 		switch merged, failed := mapForm(ctx, g, m, o); {
 		case failed == nil:
@@ -120,12 +137,41 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 	if err != nil {
 		return nil, err
 	}
+	if err := mapping.bindVariables(); err != nil {
+		return nil, err
+	}
+	if o.Corner > 0 || o.spare > 0 {
+		o.Corner, o.spare = 0, 0
+		if unconfined, _, all, err := prepare(g, m, o); err == nil && len(unconfined.Ops) == len(problem.Ops) {
+			bounds = all
+		}
+	}
 	mapping.bounds, mapping.OneCounter = mapping.Proof.raise(bounds), o.OneCounter
 	notePins(mapping.bounds[len(bounds):], o.Pins)
 	if err := mapping.check(); err != nil {
-		return nil, fmt.Errorf("the mapper made an illegal mapping, which is a fault in cgramap: %w", err)
+		return nil, illegal(err)
 	}
 	return mapping, nil
+}
+
+func illegal(err error) error {
+	return fmt.Errorf("the mapper made an illegal mapping, which is a fault in cgramap: %w", err)
+}
+
+func (o *Options) fabricOf(m *arch.Machine) *fabric.Fabric {
+	part := fabric.Part{Spare: o.spare}
+	if o.Corner > 0 {
+		part.Tiles = fabric.Corner(m, o.Corner, o.Corner)
+	}
+	return fabric.Of(m, part)
+}
+
+func (o *Options) form() legalize.Options {
+	form := legalize.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.OneCounter, Bindings: o.bindings, Variables: o.variables, IsStraight: o.isStraight}
+	for _, pass := range o.Skip {
+		form.Skip = append(form.Skip, legalize.PassID(pass))
+	}
+	return form
 }
 
 // Pose returns the problem that Map searches first, with its bounds on II.
@@ -142,7 +188,7 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 	if err := errors.Join(o.checkExact(), g.Verify()); err != nil {
 		return nil, nil, nil, err
 	}
-	whole := fabric.New(m, nil)
+	whole := o.fabricOf(m)
 	posed, err := poseBestForm(g, whole, o)
 	if err != nil {
 		return nil, nil, nil, err
@@ -152,7 +198,7 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 	case o.II > m.Contexts:
 		err = fmt.Errorf("II %d needs more than the %s of %s", o.II, diag.Count(m.Contexts, "context"), m.Name)
 	case bound.II > m.Contexts:
-		err = fmt.Errorf("II is at least %d (%s: %s), and %s has %s", bound.II, bound.Cause, bound.Detail, m.Name, diag.Count(m.Contexts, "context"))
+		err = tooLong{fmt.Errorf("II is at least %d (%s: %s), and %s has %s", bound.II, bound.Cause, bound.Detail, m.Name, diag.Count(m.Contexts, "context"))}
 	case max(o.II, bound.II) > m.MaxII():
 		return nil, nil, nil, fmt.Errorf("%w: II is at least %d, and a machine of %d resources takes up to %d\n  hint: use a smaller array", errLimit, max(o.II, bound.II), len(m.Resources), m.MaxII())
 	}
@@ -175,10 +221,7 @@ type posed struct {
 
 // poseBestForm scales by powers of two with shifts if that lowers the bound on II. The form is set even if there is an error.
 func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, error) {
-	form := legalize.Options{AsIs: o.AsIs, Wraps: o.Wraps, OneCounter: o.OneCounter}
-	for _, pass := range o.Skip {
-		form.Skip = append(form.Skip, legalize.PassID(pass))
-	}
+	form := o.form()
 	plain, err := pose(g, whole, o.Pins, form)
 	switch {
 	case isPinError(err) || errors.Is(err, errLimit):

@@ -25,9 +25,14 @@ type Mapping struct {
 	Routes    []Route // one for each data edge between placed nodes
 	Constants []Route // one for each immediate operand, from one of the machine's constants; From is unused
 	Copies    []Copy  // one for each cycle in which a route passes through a unit
-	Tried     []Trial // the IIs below this one at which the search failed
-	Stopped   bool    // the context ended the search, which might have gone on to a lower II
-	Proof     *Proof  // nil, unless a solver took part
+	// In a block of a routine, values also come from the homes of variables, and go there.
+	Reads  []Read
+	Writes []Write
+	// IsStraight marks a block that runs once. Its II is its length, and it has no bounds.
+	IsStraight bool
+	Tried      []Trial // the IIs below this one at which the search failed
+	Stopped    bool    // the context ended the search, which might have gone on to a lower II
+	Proof      *Proof  // nil, unless a solver took part
 	// OneCounter says that Graph is the form that [Options.OneCounter] gives.
 	OneCounter bool
 
@@ -48,6 +53,32 @@ type Route struct {
 	From, To opgraph.NodeID
 	Operand  int
 	Path     []Step
+}
+
+// Read is the way of a variable from its home to an operand. In a straight block the path starts in cycle 0.
+// A loop does not change the home, which the operand's mux reads directly.
+type Read struct {
+	Variable opgraph.VariableID
+	Kind     ReadKind
+	Route    // From is unused
+}
+
+// ReadKind says what an operand takes from a variable.
+type ReadKind uint8
+
+// The kinds.
+const (
+	ReadsValue   ReadKind = iota
+	ReadsInitial          // the value for the first iterations
+	// Preloaded is an initial value that waits in the register from which the operand comes anyway.
+	// The loop overwrites it when the producer runs for the first time.
+	Preloaded
+)
+
+// Write is the way of a value to a home of a variable. One to a register of the controller is only its first step.
+type Write struct {
+	schedule.Write
+	Path []Step
 }
 
 // Step is a resource in a cycle, on the producer's clock.
@@ -74,23 +105,34 @@ func newMapping(j *job.Job, s *route.Solution) *Mapping {
 		site, cycle := &f.Sites[s.Site[id]], int(s.Time[id])
 		m.Placement = append(m.Placement, Placed{Node: op.Node, Function: op.Function, Unit: site.Unit, Cycle: cycle})
 		for i, operand := range op.Operands {
-			if operand.Source == schedule.Unused {
+			port, path := schedule.Port(i, s.Swapped[id]), s.Paths[id][i]
+			if operand.Source == schedule.Unused || operand.Source == schedule.FromVariable && path == nil { // a loop's variables get homes later
 				continue
 			}
-			port, path := schedule.Port(i, s.Swapped[id]), s.Paths[id][i]
 			if path == nil {
 				path = []route.State{{Node: site.Ports[port].Constants[0].Node, Time: s.Time[id]}}
 			}
 			steps := m.stepsOf(f, path)
 			steps = append(steps, Step{fabric.PortMux(&m.Machine.Units[site.Unit], port), steps[len(steps)-1].Cycle})
-			if operand.Source == schedule.FromConstant {
+			switch operand.Source {
+			case schedule.FromConstant:
 				m.Constants = append(m.Constants, Route{To: op.Node, Operand: i, Path: steps})
-			} else {
+			case schedule.FromVariable:
+				v, _ := j.VariableOf(operand.Constant.Immediate)
+				m.Reads = append(m.Reads, Read{v, ReadsValue, Route{To: op.Node, Operand: i, Path: steps}})
+			default:
 				m.Routes = append(m.Routes, Route{From: j.Ops[j.Edges[operand.Edge].From].Node, To: op.Node, Operand: i, Path: steps})
 			}
 		}
 	}
 	return m
+}
+
+// resultOf returns where and when an operation's value appears.
+func (m *Mapping) resultOf(op schedule.OpID) Step {
+	placed := m.Placement[op]
+	unit := &m.Machine.Units[placed.Unit]
+	return Step{unit.Result, placed.Cycle + int(unit.Timing(placed.Function).Delay)}
 }
 
 // stepsOf translates a path in the fabric, which leaves out the muxes of units. Where the path passes

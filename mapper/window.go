@@ -44,7 +44,7 @@ func searchWindows(ctx context.Context, p *schedule.Problem, whole *fabric.Fabri
 func window(p *schedule.Problem, whole *fabric.Fabric, ii int, mostBytes float64) *fabric.Fabric {
 	const fewestTiles, ample = 64, 3
 	m := p.Machine
-	if m.Rows*m.Cols <= fewestTiles {
+	if whole.Tiles() <= fewestTiles {
 		return whole
 	}
 	scarcest := slices.MinFunc(p.Classes, func(a, b schedule.Class) int { return len(a.Units) - len(b.Units) })
@@ -75,7 +75,7 @@ func window(p *schedule.Problem, whole *fabric.Fabric, ii int, mostBytes float64
 	}
 	part := whole
 	if tiles < len(near.order) {
-		part = fabric.New(m, rectangleAround(m, near.order[:tiles]))
+		part = whole.Within(rectangleAround(m, near.order[:tiles]))
 	}
 	if part.TableBytes() <= modestBytes {
 		return part
@@ -91,7 +91,7 @@ func window(p *schedule.Problem, whole *fabric.Fabric, ii int, mostBytes float64
 	for _, tile := range wide[:min(len(wide), max(len(ways), within(modestBytes), min(wanted, within(margin*mostBytes))))] {
 		keep[tile] = true
 	}
-	return fabric.New(m, keep)
+	return whole.Within(keep)
 }
 
 // rectangleAround fills the corners, so that they do not lack links.

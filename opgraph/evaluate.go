@@ -19,12 +19,15 @@ type Launch struct {
 	Memory  *Memory // the run changes it
 	LiveIns map[string]Word
 	Trips   int
+	// Limit, unless it is 0, ends a routine's run when its [Outcome.Work] gets there. That stops one which has gone astray.
+	Limit int64
 }
 
 // Outcome is what the host reads after a run.
 type Outcome struct {
 	Outputs map[string]Word // the last value that each output node delivered, if any, by the node's name
-	Trips   int             // fewer than the launch asked for if an exit ended the run
+	Trips   int             // fewer than the launch asked for if an exit ended the run; of a routine, the most in one run of a loop
+	Work    int64           // of a routine, the iterations of its loops and the runs of its straight blocks
 }
 
 // Evaluate runs g, one iteration after another. After each it calls observe, unless that is nil,
@@ -121,6 +124,17 @@ func newEvaluator(g *Graph, l Launch) (*evaluator, error) {
 		}
 	}
 	return e, nil
+}
+
+// LiveIns returns the names of the live-ins that g reads.
+func (g *Graph) LiveIns() map[string]bool {
+	names := map[string]bool{}
+	for i := range g.Nodes {
+		for name := range g.Nodes[i].liveIns() {
+			names[name] = true
+		}
+	}
+	return names
 }
 
 // liveIns yields the name of each live-in that the node holds, perhaps more than once.

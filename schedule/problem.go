@@ -27,6 +27,26 @@ type Problem struct {
 	Ops     []Op // in an order that respects the edges of distance 0
 	Edges   []Edge
 	Classes []Class
+
+	// In a block of a routine, Reads has the live-ins that are variables, and Writes the values that go to variables.
+	Reads  map[string]opgraph.VariableID
+	Writes []Write
+}
+
+// Write gives a variable the result of Op or, if that is NoOp, the value that the variable From had before the block.
+type Write struct {
+	Variable opgraph.VariableID
+	Op       OpID
+	From     opgraph.VariableID
+}
+
+// NoOp stands where there is no operation.
+const NoOp OpID = -1
+
+// VariableOf returns the variable that an immediate stands for, if it does.
+func (p *Problem) VariableOf(m opgraph.Immediate) (opgraph.VariableID, bool) {
+	v, is := p.Reads[m.LiveIn]
+	return v, is
 }
 
 // Op is what takes one slot of a unit. It computes the value of Node.
@@ -55,6 +75,7 @@ const (
 	Unused Source = iota
 	FromOp
 	FromConstant
+	FromVariable // the one that Constant names. In a loop it needs no route, but a register at the port.
 )
 
 // Operand is what arrives at a port. It is Init in the first InitCount iterations.

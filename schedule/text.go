@@ -82,7 +82,7 @@ func (p *Problem) operandText(operand Operand) string {
 	if operand.InitCount > 0 {
 		initial = fmt.Sprintf("@%d:%s", operand.InitCount, immediateText(operand.Init))
 	}
-	if operand.Source == FromConstant {
+	if operand.Source != FromOp {
 		return immediateText(operand.Constant.Immediate) + initial
 	}
 	e := &p.Edges[operand.Edge]

@@ -31,8 +31,8 @@ type Activity struct {
 // AddActivity adds to total what the array has done in all launches since Load.
 func (s *Simulator) AddActivity(total *Activity) {
 	m := s.machine
-	for number := range s.contexts {
-		context := &s.contexts[number]
+	for number, b := range s.blockAt {
+		context := &b.contexts[number-b.First]
 		for _, step := range context.steps {
 			total.Skipped += step.skipped
 			if fused := m.FusedOf(step.config.Function); fused != nil {

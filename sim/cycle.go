@@ -19,14 +19,14 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 	for _, step := range context.steps {
 		iteration := round - step.stage
 		if iteration < 0 || iteration >= s.trips {
-			*step.value = 0
+			*step.value, step.isLive = 0, 0
 			continue
 		}
+		step.isLive = 1
 		step.live++
 		a, b, c := *step.operands[0], *step.operands[1], *step.operands[2]
 		if iteration < step.warmUp {
-			init := &step.config.Init
-			a, b, c = initially(init[0], iteration, a), initially(init[1], iteration, b), initially(init[2], iteration, c)
+			a, b, c = step.operand(0, iteration), step.operand(1, iteration), step.operand(2, iteration)
 		}
 		if step.isWatched {
 			step.watch(iteration, a, b, c)
@@ -50,19 +50,34 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 	return s.finishAccesses()
 }
 
+// clock fills the registers before it moves the pipelines on, since they read the pipelines' ends.
 func (s *Simulator) clock(context *wiring) {
+	if context.condition != nil {
+		s.flag = *context.condition != 0
+	}
+	if context.count != nil {
+		s.count = int64(uint32(*context.count))
+	}
 	for _, m := range context.moves {
+		*m.to = *m.from
+	}
+	for _, m := range context.gated {
+		if *m.isLive != 0 {
+			*m.to = *m.from
+		}
+	}
+	for _, m := range context.shifts {
 		*m.to = *m.from
 	}
 	context.cycles++
 	s.trips = s.nextTrips
 }
 
-func initially(init arch.Initial, iteration int, routed opgraph.Word) opgraph.Word {
-	if iteration < int(init.Count) {
-		return init.Word
+func (step *step) operand(i, iteration int) opgraph.Word {
+	if iteration < int(step.config.Init[i].Count) {
+		return *step.initial[i]
 	}
-	return routed
+	return *step.operands[i]
 }
 
 // reachOut runs an operation that deals with memory, the host or the controller.

@@ -21,16 +21,16 @@ type Decision struct {
 type decision struct {
 	Decision
 	test opgraph.EvalFunc
-	// The first iteration of this launch in which it was false, and true. Whether that counts is known only at the end.
+	// The first iteration of this run of its block in which it was false, and true. Whether that counts is known only at the end.
 	first [2]int
 }
 
 const notYet = math.MaxInt
 
-// Decisions returns those of all launches since Load.
-func (s *Simulator) Decisions() []Decision {
+// Decisions returns those of one of the region's blocks since Load. Their contexts count from its first.
+func (s *Simulator) Decisions(block int) []Decision {
 	var all []Decision
-	for _, step := range s.deciding {
+	for _, step := range s.blocks[block].deciding {
 		for _, d := range step.decisions {
 			all = append(all, d.Decision)
 		}
@@ -114,13 +114,13 @@ func (s *step) watch(iteration int, a, b, c opgraph.Word) {
 	}
 }
 
-// settleDecisions ends a launch: it keeps the ways that were seen in the iterations that count.
-func (s *Simulator) settleDecisions() {
-	for _, step := range s.deciding {
+// settleDecisions ends a block's run: it keeps the ways that were seen in the iterations that count.
+func (b *block) settleDecisions(trips int) {
+	for _, step := range b.deciding {
 		step.isWatched = false
 		for i := range step.decisions {
 			d := &step.decisions[i]
-			d.WasFalse, d.WasTrue = d.WasFalse || d.first[0] < s.trips, d.WasTrue || d.first[1] < s.trips
+			d.WasFalse, d.WasTrue = d.WasFalse || d.first[0] < trips, d.WasTrue || d.first[1] < trips
 			d.first = [2]int{notYet, notYet}
 			step.isWatched = step.isWatched || !d.WasFalse || !d.WasTrue
 		}

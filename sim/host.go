@@ -60,7 +60,7 @@ func (s *Simulator) hasField(f arch.Field) bool {
 	return false
 }
 
-// start patches the configuration for l, and resets the array.
+// start patches the configuration for l, and forgets the last results.
 func (s *Simulator) start(l opgraph.Launch) error {
 	for _, patch := range s.program.LiveIns {
 		value, given := l.LiveIns[patch.Name]
@@ -75,15 +75,10 @@ func (s *Simulator) start(l opgraph.Launch) error {
 	if err := s.placeArrays(l.Memory); err != nil {
 		return err
 	}
-	for _, c := range s.cells {
-		*c = 0
-	}
 	for _, output := range s.outputs {
 		output.delivered = false
 	}
-	s.memory, s.stalls = l.Memory.Words, 0
-	s.trips = max(l.Trips, 0)
-	s.nextTrips = s.trips
+	s.memory, s.steps, s.stalls = l.Memory.Words, 0, 0
 	return nil
 }
 
@@ -94,10 +89,8 @@ func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
 			return fmt.Errorf("the launch has no array %q", patch.Name)
 		}
 		op := s.operation(patch.Slot)
-		op.Base, op.Len = uint32(array.Base), uint32(array.Len)
-		if patch.Scratch {
-			op.Len++
-		}
+		base, length := patch.Place(array)
+		op.Base, op.Len = uint32(base), uint32(length)
 	}
 	for _, at := range s.ports {
 		if op := s.operation(at); uint64(op.Base)+uint64(op.Len) > uint64(len(memory.Words)) {

@@ -19,22 +19,26 @@ type Probe func(*Frame) error
 // Cycle+Stalls. Registers and the controller stand still meanwhile, and the frame's words are those of the
 // last of these clocks, when every load has its word. The next frame is that of clock Cycle+Stalls+1.
 type Frame struct {
-	Cycle   int64 // the clocks of this launch before this frame, stalls included
+	Cycle   int64 // the clocks since the host started the array, before this frame, stalls included
 	Stalls  int
-	Round   int
-	Context int
+	Round   int // 0 in a straight block
+	Context int // from its block's first
 	Trips   int // what the controller counts to in this cycle
 
 	simulator *Simulator
+	block     *block
 }
+
+// BlockInRegion returns the number of the block that runs, among those of its region.
+func (f *Frame) BlockInRegion() int { return f.block.number }
 
 // Watch has probe see the launches that follow. With nil, nothing does.
 func (s *Simulator) Watch(probe Probe) {
 	s.probe = probe
 }
 
-func (s *Simulator) show(cycle int64, stalls, round, number int) error {
-	s.frame = Frame{Cycle: cycle + s.stalls - int64(stalls), Stalls: stalls, Round: round, Context: number, Trips: s.trips, simulator: s}
+func (s *Simulator) show(b *block, stalls, round, number int) error {
+	s.frame = Frame{Cycle: s.steps + s.stalls - int64(stalls), Stalls: stalls, Round: round, Context: number, Trips: s.trips, simulator: s, block: b}
 	return s.probe(&s.frame)
 }
 
@@ -42,11 +46,11 @@ func (s *Simulator) show(cycle int64, stalls, round, number int) error {
 // An operand's mux shows its selected input, even while the operation reads an initial word.
 func (f *Frame) Word(id arch.ResourceID) opgraph.Word {
 	s := f.simulator
-	context := &s.contexts[f.Context]
+	context := &f.block.contexts[f.Context]
 	if context.drivers == nil {
 		context.drivers = make([]cell, len(s.machine.Resources))
 		for i := range context.drivers {
-			context.drivers[i] = s.cellOf(arch.ResourceID(i), f.Context)
+			context.drivers[i] = s.cellOf(arch.ResourceID(i), context)
 		}
 	}
 	if driver := context.drivers[id]; driver != nil {
@@ -57,19 +61,18 @@ func (f *Frame) Word(id arch.ResourceID) opgraph.Word {
 
 // cellOf returns the cell whose word a resource holds in a context, or nil if that is always 0.
 // Load has refused any loop of muxes.
-func (s *Simulator) cellOf(id arch.ResourceID, number int) cell {
-	context := &s.config.Contexts[number]
+func (s *Simulator) cellOf(id arch.ResourceID, context *wiring) cell {
 	switch r := &s.machine.Resources[id]; r.Kind {
 	case arch.Mux:
-		if choice := context.Selects[id]; choice != 0 {
-			return s.cellOf(r.Inputs[choice-1], number)
+		if choice := context.config.Selects[id]; choice != 0 {
+			return s.cellOf(r.Inputs[choice-1], context)
 		}
 	case arch.Register:
-		return s.registers[id]
+		return &s.registers[id]
 	case arch.Constant:
-		return &context.Constants[id]
+		return &context.config.Constants[id]
 	case arch.Result:
-		if op := s.finishes[number][id]; op != nil {
+		if op := context.finishes[id]; op != nil {
 			return op.result
 		}
 	}
@@ -94,7 +97,7 @@ type Operation struct {
 // Operations yields the live operations that start in this cycle, each after those whose value it reads in it.
 func (f *Frame) Operations() iter.Seq[Operation] {
 	return func(yield func(Operation) bool) {
-		for _, step := range f.simulator.contexts[f.Context].steps {
+		for _, step := range f.block.contexts[f.Context].steps {
 			if iteration := f.Round - step.stage; within(iteration, f.Trips) && !yield(step.describe(iteration)) {
 				return
 			}
@@ -108,8 +111,8 @@ func (step *step) describe(iteration int) Operation {
 		Unit: step.at.Unit, Function: config.Function, Form: step.form, Iteration: iteration,
 		Predicated: step.predicate != noPredicate, Element: -1, Value: *step.value,
 	}
-	for i, operand := range step.operands {
-		op.Operands[i] = initially(config.Init[i], iteration, *operand)
+	for i := range step.operands {
+		op.Operands[i] = step.operand(i, iteration)
 	}
 	op.Skipped = op.Predicated && op.Operands[step.predicate] == 0
 	if opcode := config.Function.Opcode(); opcode == opgraph.Load || opcode == opgraph.Store {

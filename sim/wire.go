@@ -18,23 +18,42 @@ type cell = *opgraph.Word
 
 // circuit is what a configuration makes of a machine.
 type circuit struct {
-	contexts []wiring
-	cells    []cell      // those that a launch clears
-	ports    []arch.Slot // the loads and stores
-	outputs  map[arch.Slot]*output
-	deciding []*step // those with decisions
+	blocks  []*block
+	blockAt []*block    // by context
+	ports   []arch.Slot // the loads and stores
+	outputs map[arch.Slot]*output
+}
 
-	registers []cell                         // by ResourceID; nil until one is used
-	finishes  []map[arch.ResourceID]*started // by context and result
+// block is wired as a ring of its contexts. Those of a straight block never come round again.
+type block struct {
+	Tally
+	number       int
+	last, stages int // the context that ends it, and its Stages
+	contexts     []wiring
+	pipelines    []cell  // empty when the block starts
+	deciding     []*step // those with decisions
 }
 
 // wiring is one context's work in a cycle.
 type wiring struct {
-	steps []*step // each after those whose value it reads in the same cycle
-	moves []move  // the clock edge
+	config *arch.Context
+	steps  []*step // each after those whose value it reads in the same cycle
 
-	cycles  int64  // since Load, without stalls
-	drivers []cell // by ResourceID; nil until a probe asks for a word
+	// The clock edge: what the controller takes, the registers' moves, those that need a live result, and the units' pipelines.
+	condition, count cell
+	moves            []move
+	gated            []gatedMove
+	shifts           []move
+
+	links    []arch.ResourceID            // the registers that it fills and that cannot hold
+	finishes map[arch.ResourceID]*started // by result
+	cycles   int64                        // since Load, without stalls
+	drivers  []cell                       // by ResourceID; nil until a probe asks for a word
+}
+
+type gatedMove struct {
+	move
+	isLive cell
 }
 
 // output is the latch from which the host reads an output operation's last word.
@@ -50,12 +69,14 @@ type step struct {
 	live, skipped int64 // the times since Load that it was live, and that its predicate was false then
 	warmUp        int   // the iterations in which some operand reads its initial word
 	operands      [arch.MaxOperands]cell
+	initial       [arch.MaxOperands]cell
+	isLive        opgraph.Word // 1 or 0, in this cycle
 	offset        cell
 	value         cell
 	form          opgraph.Form
-	predicate     int8 // the operand that is one, or noPredicate
-	isWatched     bool // some decision has not yet gone both ways
-	at            arch.Slot
+	predicate     int8      // the operand that is one, or noPredicate
+	isWatched     bool      // some decision has not yet gone both ways
+	at            arch.Slot // whose context counts from its block's first
 	config        *arch.Operation
 	output        *output
 	decisions     []decision
@@ -65,18 +86,18 @@ const noPredicate = -1
 
 // started is an operation on its way through its unit.
 type started struct {
-	at            arch.Slot
-	value, result cell // the first and last cells of its pipeline: the same one if it is combinational
+	*step
+	result, isLive cell // the ends of its pipeline: the step's own cells if it is combinational
 }
 
 type wirer struct {
 	circuit
-	machine *arch.Machine
-	config  *arch.Config
-	zero    cell // never written
-	starts  map[arch.Slot]*started
+	*Array
+	zero cell // never written
 
-	// The state of the walk through one context.
+	// The state of the walk through one context of one block.
+	block   *block
+	starts  map[arch.Slot]*started
 	number  int
 	visits  []visit // by ResourceID
 	drivers []cell
@@ -90,83 +111,93 @@ const (
 	visited
 )
 
-func wire(m *arch.Machine, config *arch.Config) (circuit, error) {
-	ii, resources := len(config.Contexts), len(m.Resources)
+func wire(a *Array, config *arch.Config) (circuit, error) {
+	resources := len(a.machine.Resources)
 	w := &wirer{
-		circuit: circuit{
-			contexts: make([]wiring, ii), outputs: map[arch.Slot]*output{},
-			registers: make([]cell, resources), finishes: make([]map[arch.ResourceID]*started, ii),
-		},
-		machine: m, config: config, zero: new(opgraph.Word), starts: map[arch.Slot]*started{},
+		circuit: circuit{outputs: map[arch.Slot]*output{}}, Array: a, zero: new(opgraph.Word),
 		visits: make([]visit, resources), drivers: make([]cell, resources),
 	}
-	for number := range w.finishes {
-		w.finishes[number] = map[arch.ResourceID]*started{}
+	blocks, err := config.Blocks()
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		b := blocks[i]
+		w.block = &block{Tally: Tally{Block: b}, number: i, last: b.Last(), stages: int(config.Contexts[b.Last()].Stages)}
+		for number := range b.Contexts {
+			w.block.contexts = append(w.block.contexts, wiring{config: &config.Contexts[b.First+number], finishes: map[arch.ResourceID]*started{}})
+			w.blockAt = append(w.blockAt, w.block)
+		}
+		w.blocks = append(w.blocks, w.block)
+		err = w.wireBlock()
 	}
-	for number, context := range config.Contexts {
-		for unit, op := range context.Operations {
+	return w.circuit, err
+}
+
+func (w *wirer) wireBlock() error {
+	b := w.block
+	w.starts = map[arch.Slot]*started{}
+	for number, context := range b.contexts {
+		for unit, op := range context.config.Operations {
 			if op.Function == arch.Idle {
 				continue
 			}
 			if err := w.addPipeline(arch.Slot{Unit: arch.UnitID(unit), Context: number}, op.Function); err != nil {
-				return circuit{}, err
+				return err
 			}
 		}
 	}
-	for w.number = range ii {
+	for w.number = range b.contexts {
 		if err := w.wireContext(); err != nil {
-			return circuit{}, fmt.Errorf("context %d: %w", w.number, err)
+			return fmt.Errorf("context %d: %w", b.First+w.number, err)
 		}
 	}
-	return w.circuit, nil
-}
-
-func (w *wirer) newCell() cell {
-	w.cells = append(w.cells, new(opgraph.Word))
-	return w.cells[len(w.cells)-1]
+	return nil
 }
 
 // addPipeline carries an operation's value, one cell a cycle, to the context in which it is the unit's result.
 func (w *wirer) addPipeline(at arch.Slot, f arch.Function) error {
-	unit, ii := &w.machine.Units[at.Unit], len(w.contexts)
-	timing := unit.Timing(f)
+	b, unit := w.block, &w.machine.Units[at.Unit]
+	timing, ii := unit.Timing(f), len(b.contexts)
+	if !b.IsLoop && at.Context+max(int(timing.Delay), int(timing.Busy)-1) >= ii {
+		return fmt.Errorf("context %d: the %s on %s outlasts its block", b.First+at.Context, w.machine.FunctionName(f), unit.Name)
+	}
 	for later := 1; later < int(timing.Busy); later++ {
-		if number := (at.Context + later) % ii; w.config.Contexts[number].Operations[at.Unit].Function != arch.Idle {
-			return fmt.Errorf("context %d: %s starts an operation while it is busy with the %s of context %d", number, unit.Name, w.machine.FunctionName(f), at.Context)
+		if number := (at.Context + later) % ii; b.contexts[number].config.Operations[at.Unit].Function != arch.Idle {
+			return fmt.Errorf("context %d: %s starts an operation while it is busy with the %s of context %d", b.First+number, unit.Name, w.machine.FunctionName(f), b.First+at.Context)
 		}
 	}
-	op := &started{at: at, value: w.newCell()}
-	op.result = op.value
+	s := &step{at: at, value: new(opgraph.Word)}
+	op := &started{s, s.value, &s.isLive}
 	for elapsed := range int(timing.Delay) {
-		context, next := &w.contexts[(at.Context+elapsed)%ii], w.newCell()
-		context.moves, op.result = append(context.moves, move{to: next, from: op.result}), next
+		context, result, isLive := &b.contexts[(at.Context+elapsed)%ii], new(opgraph.Word), new(opgraph.Word)
+		context.shifts, b.pipelines = append(context.shifts, move{result, op.result}, move{isLive, op.isLive}), append(b.pipelines, result, isLive)
+		op.result, op.isLive = result, isLive
 	}
 	end := (at.Context + int(timing.Delay)) % ii
-	if rival := w.finishes[end][unit.Result]; rival != nil {
-		return fmt.Errorf("context %d: %s finishes the operations of contexts %d and %d at once", end, unit.Name, rival.at.Context, at.Context)
+	if rival := b.contexts[end].finishes[unit.Result]; rival != nil {
+		return fmt.Errorf("context %d: %s finishes the operations of contexts %d and %d at once", b.First+end, unit.Name, b.First+rival.at.Context, b.First+at.Context)
 	}
-	w.starts[at], w.finishes[end][unit.Result] = op, op
+	w.starts[at], b.contexts[end].finishes[unit.Result] = op, op
 	return nil
 }
 
-func (w *wirer) wireContext() error {
+func (w *wirer) context() *wiring { return &w.block.contexts[w.number] }
+
+func (w *wirer) wireContext() (err error) {
 	clear(w.visits)
 	for id := range w.machine.Units {
-		var err error
 		switch op := w.starts[arch.Slot{Unit: arch.UnitID(id), Context: w.number}]; {
 		case op == nil:
 		case op.value == op.result:
 			_, err = w.driver(w.machine.Units[id].Result) // adds the step, unless a reader has already
 		default:
-			err = w.addStep(op)
+			err = w.addStep(op.step)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	context, ii := &w.contexts[w.number], len(w.contexts)
-	before := w.config.Contexts[(w.number+ii-1)%ii].Selects
-	for i, selected := range w.config.Contexts[w.number].Selects {
+	context, ii := w.context(), len(w.block.contexts)
+	before := w.block.contexts[(w.number+ii-1)%ii].config.Selects
+	for i, selected := range context.config.Selects {
 		id, r := arch.ResourceID(i), &w.machine.Resources[i]
 		// A register that cannot hold, and that took nothing in the cycle before, is 0 already.
 		if selected == 0 && (r.Holds || before[id] == 0) {
@@ -177,23 +208,41 @@ func (w *wirer) wireContext() error {
 			return err
 		}
 		if r.Kind == arch.Register {
-			context.moves = append(context.moves, move{to: w.register(id), from: from})
+			w.addMove(id, from)
 		}
 	}
-	context.moves = inSequence(context.moves)
+	context.moves, context.shifts = inSequence(context.moves), inSequence(context.shifts)
+	context.condition, context.count = w.tap(context.config.Condition), w.tap(context.config.Count)
 	return nil
 }
 
-func (w *wirer) register(id arch.ResourceID) cell {
-	if w.registers[id] == nil {
-		w.registers[id] = w.newCell()
+func (w *wirer) addMove(id arch.ResourceID, from cell) {
+	context, r, m := w.context(), &w.machine.Resources[id], move{&w.registers[id], from}
+	selected := context.config.Selects[id]
+	if !r.Holds && selected != 0 {
+		context.links = append(context.links, id)
 	}
-	return w.registers[id]
+	if !r.Holds || w.machine.Control != arch.ArrayControl || w.machine.Resources[r.Inputs[selected-1]].Kind != arch.Result {
+		context.moves = append(context.moves, m)
+	} else if op := context.finishes[r.Inputs[selected-1]]; op != nil {
+		context.gated = append(context.gated, gatedMove{m, op.isLive})
+	}
+}
+
+// tap returns the cell of a result that the controller takes, or nil.
+func (w *wirer) tap(t arch.Tap) cell {
+	if t == 0 {
+		return nil
+	}
+	if op := w.context().finishes[w.machine.Units[t-1].Result]; op != nil {
+		return op.result
+	}
+	return w.zero
 }
 
 // selected returns the cell that drives the input that a mux or register selects.
 func (w *wirer) selected(id arch.ResourceID) (cell, error) {
-	choice := w.config.Contexts[w.number].Selects[id]
+	choice := w.context().config.Selects[id]
 	if choice == 0 {
 		return w.zero, nil
 	}
@@ -214,14 +263,15 @@ func (w *wirer) driver(id arch.ResourceID) (driver cell, err error) {
 	case arch.Mux:
 		driver, err = w.selected(id)
 	case arch.Register:
-		driver = w.register(id)
+		driver = &w.registers[id]
 	case arch.Constant:
-		driver = &w.config.Contexts[w.number].Constants[id] // where the host may change it
+		driver = &w.context().config.Constants[id] // where the host may change it
 	case arch.Result:
 		driver = w.zero
-		if op := w.finishes[w.number][id]; op != nil {
-			if driver = op.result; op.value == op.result {
-				err = w.addStep(op)
+		if op := w.context().finishes[id]; op != nil {
+			driver = op.result
+			if op.value == op.result {
+				err = w.addStep(op.step)
 			}
 		}
 	}
@@ -229,14 +279,18 @@ func (w *wirer) driver(id arch.ResourceID) (driver cell, err error) {
 	return driver, err
 }
 
-func (w *wirer) addStep(op *started) (err error) {
-	context, unit := &w.config.Contexts[w.number], &w.machine.Units[op.at.Unit]
-	config := &context.Operations[op.at.Unit]
-	s := &step{stage: int(config.Stage), value: op.value, form: config.Form, predicate: noPredicate, at: op.at, config: config}
+func (w *wirer) addStep(s *step) (err error) {
+	context, unit := w.context().config, &w.machine.Units[s.at.Unit]
+	config, inRegion := &context.Operations[s.at.Unit], arch.Slot{Unit: s.at.Unit, Context: w.block.First + s.at.Context}
+	s.stage, s.form, s.predicate, s.config = int(config.Stage), config.Form, noPredicate, config
 	s.operands, s.offset = [...]cell{w.zero, w.zero, w.zero}, w.zero
 	for i, mux := range unit.Operands {
 		if s.operands[i], err = w.driver(mux); err != nil {
 			return err
+		}
+		s.initial[i] = &config.Init[i].Word // where the host may change it
+		if selected := config.Init[i].Select; selected != 0 {
+			s.initial[i] = &w.registers[w.machine.Resources[mux].Inputs[selected-1]]
 		}
 		s.warmUp = max(s.warmUp, int(config.Init[i].Count))
 	}
@@ -252,9 +306,9 @@ func (w *wirer) addStep(op *started) (err error) {
 		}
 		if opcode == opgraph.Output {
 			s.output = &output{}
-			w.outputs[op.at] = s.output
+			w.outputs[inRegion] = s.output
 		} else {
-			w.ports = append(w.ports, op.at)
+			w.ports = append(w.ports, inRegion)
 		}
 	case opgraph.Input, opgraph.Exit:
 	default:
@@ -262,8 +316,8 @@ func (w *wirer) addStep(op *started) (err error) {
 	}
 	s.findDecisions(w.machine)
 	if s.isWatched {
-		w.deciding = append(w.deciding, s)
+		w.block.deciding = append(w.block.deciding, s)
 	}
-	w.contexts[w.number].steps = append(w.contexts[w.number].steps, s)
+	w.context().steps = append(w.context().steps, s)
 	return nil
 }

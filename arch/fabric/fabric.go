@@ -77,13 +77,44 @@ type Fabric struct {
 	SiteOf  []SiteID // by UnitID
 	Tables
 
+	part            Part
 	spreader        *spreader
 	constantsTravel bool // some constant feeds more than units' ports
 }
 
+// Part is some of a machine. The zero value is all of it.
+type Part struct {
+	Tiles []bool // by TileIndex; nil stands for all
+	Spare int    // of each tile's registers that hold, so many are left out
+}
+
+// Corner returns the tiles in the first rows and columns. On a mesh its fabric is that of a machine of this size.
+func Corner(m *arch.Machine, rows, cols int) []bool {
+	keep := make([]bool, m.Rows*m.Cols)
+	for tile := range keep {
+		keep[tile] = tile/m.Cols < rows && tile%m.Cols < cols
+	}
+	return keep
+}
+
+// Within returns the fabric of some tiles, with as many registers left out as in f.
+func (f *Fabric) Within(keep []bool) *Fabric { return Of(f.Machine, Part{keep, f.part.Spare}) }
+
+// Tiles returns how many tiles f has.
+func (f *Fabric) Tiles() int {
+	if f.part.Tiles == nil {
+		return f.Machine.Rows * f.Machine.Cols
+	}
+	return len(slices.DeleteFunc(slices.Clone(f.part.Tiles), func(kept bool) bool { return !kept }))
+}
+
 // New returns the fabric of the tiles for which keep is true, or of all if keep is nil. It has no tables yet.
-func New(m *arch.Machine, keep []bool) *Fabric {
-	f := &Fabric{Machine: m, NodeOf: make([]Node, len(m.Resources)), SiteOf: make([]SiteID, len(m.Units))}
+func New(m *arch.Machine, keep []bool) *Fabric { return Of(m, Part{Tiles: keep}) }
+
+// Of returns the fabric of a part. It leaves out the links that come from other tiles alone.
+func Of(m *arch.Machine, part Part) *Fabric {
+	keep, spared := part.Tiles, map[arch.Tile]int{}
+	f := &Fabric{Machine: m, part: part, NodeOf: make([]Node, len(m.Resources)), SiteOf: make([]SiteID, len(m.Units))}
 	kept := func(t arch.Tile) bool { return keep == nil || keep[TileIndex(m, t)] }
 	isPort := make([]bool, len(m.Resources))
 	for id := range m.Units {
@@ -100,7 +131,12 @@ func New(m *arch.Machine, keep []bool) *Fabric {
 		if r.Kind == arch.Constant && slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return !isPort[reader] }) {
 			f.constantsTravel = true
 		}
-		if kept(r.Tile) && !isPort[id] {
+		if r.Holds && spared[r.Tile] < part.Spare {
+			spared[r.Tile]++
+			continue
+		}
+		isCutOff := keep != nil && IsRegisteredLink(m, r) && !slices.ContainsFunc(r.Inputs, func(input arch.ResourceID) bool { return kept(m.Resources[input].Tile) })
+		if kept(r.Tile) && !isPort[id] && !isCutOff {
 			f.NodeOf[id] = f.addNode(NodeInfo{
 				Resource: arch.ResourceID(id), Site: Absent, Tile: TileIndex(m, r.Tile),
 				Cost: baseCost(r), OneReader: r.OneReader, IsRegister: r.Kind == arch.Register, Holds: r.Holds,

@@ -47,7 +47,7 @@ func NewDesign(m *arch.Machine) (*Design, error) {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "a context has %d words, and the host port reaches %d", d.contextWords, 1<<indexWidth).
 			WithHint("make the grid or its tiles smaller")
 	}
-	d.header, d.context = m.Layout()
+	d.context = m.Layout()
 	for _, place := range d.context {
 		d.places[place.Owner] = append(d.places[place.Owner], place)
 	}

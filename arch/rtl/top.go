@@ -183,7 +183,7 @@ func (w *topWriter) writeController() {
 	parameters := fmt.Sprintf(".CONTEXT_BITS(%d), .STAGE_BITS(%d)", w.contextBits, w.exitWidth()-1)
 	for _, p := range w.header {
 		name, parameter := "ii", "II_BITS"
-		if p.Role == arch.RoleCycles {
+		if p.Role == arch.RoleStages {
 			name, parameter = "length", "LENGTH_BITS"
 		}
 		connections = append(connections, connect(name, slice("cg_header", hostWidth, p.First, p.Width)))

@@ -86,6 +86,8 @@ func Inflow(b ir.Block) (exposed, defined Vars) {
 			switch s := s.(type) {
 			case *ir.Assign:
 				defined[s.Var] = true
+			case *ir.Unchecked:
+				walk(s.Body, defined)
 			case *ir.If:
 				then, otherwise := maps.Clone(defined), maps.Clone(defined)
 				walk(s.Then, then)

@@ -142,6 +142,9 @@ type (
 		At
 		Access
 		Value Expr
+		// MayBeOutside marks a store after a launch of an element that the loop may never have touched,
+		// and that may then lie outside its array. It is not stored.
+		MayBeOutside bool
 	}
 	// If runs Then if Cond is not zero, and otherwise Else.
 	If struct {

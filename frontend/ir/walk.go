@@ -330,7 +330,7 @@ func shallowCopy(s Stmt) Stmt {
 	case *Assign:
 		return copyOf(s)
 	case *Store:
-		return &Store{s.At, Access{s.Array, slices.Clone(s.Index)}, s.Value}
+		return &Store{s.At, Access{s.Array, slices.Clone(s.Index)}, s.Value, s.MayBeOutside}
 	case *If:
 		return copyOf(s)
 	case *Loop:

@@ -31,7 +31,8 @@ type frame struct {
 // It is a variable during the loop: the host loads it before and, if it is written, stores it after.
 type promotedElement struct {
 	location
-	variable *ir.Var
+	variable  *ir.Var
+	isCertain bool // every iteration stores to it, so it lies within its array
 }
 
 func newFrame(loop *ir.Loop, known *analysis.Knowledge) *frame {
@@ -122,7 +123,8 @@ func promote(b *body) (found bool) {
 			continue
 		}
 		v := ir.NewVar(a.array.Name, a.array.Scalar)
-		b.promoted, b.initials[v], found = append(b.promoted, &promotedElement{a.location, v}), b.loadOnHost(a.location), true
+		isCertain := slices.ContainsFunc(b.memory.touched, func(t *access) bool { return t.isStore && len(t.path) == 0 && t.same(a.location) })
+		b.promoted, b.initials[v], found = append(b.promoted, &promotedElement{a.location, v, isCertain}), b.loadOnHost(a.location), true
 		if a.isStore {
 			b.changing = append(b.changing, v)
 		}

@@ -83,6 +83,7 @@ func (e *emitter) launch(number int, needed analysis.Vars, once *prologue) ir.Bl
 		run = append(run, &ir.If{At: loop.At, Cond: ir.Apply(opgraph.Eq, b.outcome, ir.Int(i+1)), Then: ir.Block{escape}})
 	}
 	if !ir.IsInt(safe, 1) {
+		loop.Fallback = true
 		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
 	}
 	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)})
@@ -115,7 +116,7 @@ func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) 
 	for _, c := range e.promoted {
 		if slices.Contains(e.changing, c.variable) {
 			deliver(c.variable)
-			after = append(after, &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(e.initial(c.variable).args)}, Value: c.variable})
+			after = append(after, &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(e.initial(c.variable).args)}, Value: c.variable, MayBeOutside: !c.isCertain})
 		}
 	}
 	return after

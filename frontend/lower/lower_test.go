@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend/analysis/footprint"
+	"cgramap/frontend/ir"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/passes"
 	"cgramap/internal/testkit/filetest"
@@ -37,7 +38,11 @@ func TestHostProgramsAndGraphs(t *testing.T) {
 		launched, kept, err := lower.Lower(p, keepNone)
 		require.NoError(t, err)
 		passes.Simplify(p)
-		lower.AddTransfers(p, launched, footprints)
+		var arrays []*ir.Array
+		for _, loop := range launched {
+			arrays = append(arrays, loop.Arrays...)
+		}
+		lower.AddTransfers(p, arrays, footprints)
 		lower.HoistRanges(p.Kernel())
 		require.NoError(t, p.Verify())
 		lines := []string{irtest.Brief(p.String())}

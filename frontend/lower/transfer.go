@@ -12,12 +12,10 @@ import (
 // AddTransfers moves the arrays that the graphs touch to the device, for the host's own accesses too. At the kernel's entry it copies
 // in what may be read, and what may be copied out without having been written. At its end it copies out what may have been written.
 // The kernel must not call itself. An array without a footprint is one that a pass made, and writes before it reads.
-func AddTransfers(p *ir.Program, launched []Loop, footprints footprint.Footprints) {
+func AddTransfers(p *ir.Program, arrays []*ir.Array, footprints footprint.Footprints) {
 	onDevice := map[*ir.Array]bool{}
-	for _, loop := range launched {
-		for _, a := range loop.Arrays {
-			onDevice[a] = true
-		}
+	for _, a := range arrays {
+		onDevice[a] = true
 	}
 	kernel, copies := p.Kernel(), map[*ir.Array]*ir.Array{}
 	at := ir.At{Pos: kernel.Pos}

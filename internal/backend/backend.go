@@ -11,6 +11,7 @@ import (
 	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/sim"
+	"cgramap/sim/trace"
 )
 
 // Target is one machine of some kind. Goroutines may share it.
@@ -18,32 +19,40 @@ type Target interface {
 	Machine() *arch.Machine
 	// Unsuited returns the passes of legalisation that this kind of chip must do without.
 	Unsuited() []mapper.Pass
-	// Encode returns a mapping as configuration bits, with the fields that the host writes and reads.
-	Encode(*mapper.Mapping) (*arch.Program, error)
-	// Load returns a simulated chip that can launch the loops. It refuses bits that the hardware has no meaning for.
-	Load([]Loop) (Device, error)
+	// Encode returns a routine as regions of configuration bits, given the mapping of each of its blocks.
+	// parts says what each block of those regions is, in order. A routine that it cannot cut into regions is a [mapper.Refusal].
+	Encode(*opgraph.Routine, []*mapper.Mapping) (regions []arch.Program, parts []Part, err error)
+	// Load returns a simulated chip that can launch the routines. It refuses bits that the hardware has no meaning for.
+	Load([]Routine) (Device, error)
 	// Price returns the cycles of a run, whether a Device has made it or a search only foresees it.
 	Price(*Work) Cycles
 }
 
-// Loop is a loop as a chip gets it.
-type Loop struct {
-	Name   string // for messages
-	Config *arch.Program
+// Part is a routine's block or, if that is longer than a region, some cycles of it.
+type Part struct {
+	Block         opgraph.BlockID
+	First, Cycles int
 }
 
-// Device is a simulated chip for one run of a kernel. Loops are numbered as they were given to [Target.Load].
+// Routine is what one launch runs, as a chip gets it. It starts at the first context of its first region.
+type Routine struct {
+	Name    string         `json:"name"` // for messages
+	Regions []arch.Program `json:"regions"`
+}
+
+// Device is a simulated chip for one run of a kernel, in which memory keeps its layout. Routines are numbered as they were given
+// to [Target.Load]. Regions are numbered through all routines, and blocks through all regions, in the order of their contexts.
 type Device interface {
-	// Launch runs a loop to its end, and changes l.Memory.
-	Launch(ctx context.Context, loop int, l opgraph.Launch, p Probes) (sim.Result, error)
-	Size(loop int) Size
-	// Activity and Decisions cover all launches so far.
+	// Launch runs a routine to its end, and changes l.Memory.
+	Launch(ctx context.Context, routine int, l opgraph.Launch, p Probes) (opgraph.Outcome, error)
+	// The rest covers all launches so far.
+	Work() []BlockWork
 	Activity() sim.Activity
-	Decisions(loop int) []sim.Decision
+	Decisions(block int) []sim.Decision
 }
 
 // Probes look into a launch. Either may be nil.
 type Probes struct {
 	Values sim.Observer
-	Frames sim.Probe
+	Cycles trace.Watcher // which gets no Loop: a chip knows only blocks
 }

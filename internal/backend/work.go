@@ -4,56 +4,35 @@ package backend
 
 import (
 	"cgramap/frontend/interp"
-	"cgramap/mapper"
 )
 
 // Work is what one run of a kernel does.
 type Work struct {
 	Host   interp.Counts
-	Loops  []LoopWork
-	loaded *LoopWork // the loop of the last launch
+	Blocks []BlockWork
 }
 
-// LoopWork is a loop's part of a run.
-type LoopWork struct {
-	Size
-	Launches, Iterations int64
-	Loads                int64 // the launches that do not follow one of the same loop, and so load its configuration
-	Cycles, Stalls       int64 // on the array; the cycles include the stalls
-}
-
-// Size is what a loop takes of a chip and its host.
-type Size struct {
-	Contexts    int
-	LiveWords   int // that the host writes before each launch and reads after it
-	ConfigWords int // of 32 bits
+// BlockWork is the part of a run that falls to a loop or a straight block.
+type BlockWork struct {
+	IsLoop           bool
+	Region, Contexts int
+	Runs, Iterations int64
+	Cycles, Stalls   int64 // on the array; the cycles include the stalls
+	Starts           int64 // the times that the host started the array at this block
+	LiveWords        int64 // the live-ins that the host wrote into its contexts, and the results that it read from them
+	Loads            int64 // the times that the host loaded its region
+	ConfigWords      int64 // the words of its contexts that the host wrote in those
 }
 
 // Cycles is the time of a run. The parts add up to Total.
 type Cycles struct{ Total, Array, Launch, Config, Transfer, Host int64 }
 
-// AddLaunch counts a launch, and returns its loop's account.
-func (w *Work) AddLaunch(loop, trips int) *LoopWork {
-	l := &w.Loops[loop]
-	l.Launches++
-	l.Iterations += int64(trips)
-	if w.loaded != l {
-		l.Loads++
-		w.loaded = l
-	}
-	return l
-}
-
 // Iterations returns those of all loops.
 func (w *Work) Iterations() (total int64) {
-	for i := range w.Loops {
-		total += w.Loops[i].Iterations
+	for _, b := range w.Blocks {
+		if b.IsLoop {
+			total += b.Iterations
+		}
 	}
 	return total
-}
-
-// Foresee fills in what a simulation would find for the launches counted so far, if none of them stalls.
-func (l *LoopWork) Foresee(t mapper.Timing) {
-	l.Size = Size{Contexts: t.II, LiveWords: t.Words}
-	l.Cycles = (l.Iterations-l.Launches)*int64(t.II) + l.Launches*int64(t.Length)
 }

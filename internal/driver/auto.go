@@ -5,8 +5,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
@@ -38,9 +36,8 @@ func (o *Options) checkAuto(run *Run) error {
 
 // improve returns the program with the chosen pragmas if that is faster, and else the plain one.
 func (s *search) improve(run *Run, plain *Program) (*Program, error) {
-	start, mapTime := time.Now(), s.elapsed
 	before, err := plain.simulateAndCache(s.ctx, run)
-	plain.Auto = &Auto{Stopped: s.ctx.Err() != nil}
+	plain.Auto = &Auto{}
 	if err != nil || before.Mismatch != "" {
 		return plain, nil // the caller's own simulation reports any fault
 	}
@@ -51,7 +48,7 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	best := plain
 	if len(pragmas) > 0 {
-		if tuned, err := s.compile(run.Kernel, &C{Written: kernel}); err == nil && len(tuned.Kept) <= len(plain.Kept) {
+		if tuned, err := s.compile(run.Kernel, &C{Written: kernel}, hasRoutines(s.target)); err == nil && len(tuned.Kept) <= len(plain.Kept) {
 			// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
 			after, err := tuned.simulateAndCache(s.ctx, run)
 			if err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx)) {
@@ -60,7 +57,6 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 			}
 		}
 	}
-	best.MapTime, best.Auto.Stopped = mapTime+time.Since(start), s.ctx.Err() != nil
 	return best, nil
 }
 
@@ -70,6 +66,7 @@ func (s *search) tuning(run *Run, plain *Program) tune.Task {
 		onHost[loop.ID] = loop.Reason
 	}
 	options := s.forLoop(&Lowered{host: plain.Host}, s.target, false)
+	options.Corner = s.corner
 	return tune.Task{
 		Kernel: run.Kernel.(*C).toCompile(), Data: onCPU.inputs, Operations: onCPU.counts.Operations, OnHost: onHost,
 		IRPasses: s.Passes.ir, GraphPasses: s.Passes.graph, Transform: s.Passes.TransformOptions, Target: s.target, Options: options,
@@ -87,12 +84,12 @@ func (p *Program) simulateAndCache(ctx context.Context, run *Run) (*Outcome, err
 	return outcome, err
 }
 
-// markVerified marks the loops whose very bits ran in another program's simulation, which had the right result.
+// markVerified marks the loops whose very mapping ran in another program's simulation, which had the right result.
 func (p *Program) markVerified(other *Program, verified *Outcome) {
-	for i := range p.Loops {
-		for k, loop := range other.Loops {
-			if verified.Work.Loops[k].Iterations > 0 && slices.Equal(loop.Config.Bits, p.Loops[i].Config.Bits) {
-				p.Loops[i].IsVerified = true
+	for i := range p.Blocks {
+		for k, b := range other.Blocks {
+			if verified.Work.Blocks[k].Iterations > 0 && b.Mapping == p.Blocks[i].Mapping {
+				p.Blocks[i].IsVerified = true
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
-	"cgramap/frontend/lower"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -30,21 +29,24 @@ func (k *C) prepare(p *Pipeline) (lowerer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(p *Pipeline, onHost map[lower.LoopID]string) (*Lowered, error) {
-		split, err := prepared.Lower(onHost)
+	return func(p *Pipeline, plan frontend.Plan) (*Lowered, error) {
+		split, err := prepared.Lower(plan)
 		if err != nil {
 			return nil, err
 		}
-		lowered, plain := &Lowered{Kept: split.Kept, host: split.Host}, Stage{Pass: Lowering, Host: split.Host}
+		lowered := &Lowered{Parts: split.Parts, host: split.Host}
 		if p.FastMath {
 			lowered.regrouped = prepared
 		}
-		for _, loop := range split.Launched {
-			loop.Graph.Name = loop.ID.String()
-			plain.Graphs, lowered.Graphs, lowered.ids = append(plain.Graphs, loop.Graph), append(lowered.Graphs, loop.Graph.Clone()), append(lowered.ids, loop.ID)
+		for _, r := range lowered.Routines {
+			for block, id := range r.Loops {
+				r.Blocks[block].Graph.Name = id.String()
+			}
 		}
-		if err := p.reach(plain); err != nil {
-			return nil, err
+		if p.visit != nil {
+			if err := p.reach(lowered.stage(Lowering)); err != nil {
+				return nil, err
+			}
 		}
 		return lowered, p.rewriteGraphs(lowered)
 	}, nil
@@ -79,15 +81,15 @@ type cRun struct {
 
 func (r *cRun) Results() Values { return r.results }
 
-// bounded ends a run whose loops have missed an exit. Each iteration on the CPU counts as an operation, so none needs many more.
-func (r *cRun) bounded(nameOf func(loop int) string, launch interp.Launcher) interp.Launcher {
-	budget := 2*r.counts.Operations + 1<<10
-	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
-		l.Trips = int(min(int64(l.Trips), budget))
-		outcome, err := launch(loop, l)
-		budget -= int64(outcome.Trips)
-		if err == nil && budget == 0 {
-			err = fmt.Errorf("the loop %s goes on long after the CPU run has ended", nameOf(loop))
+// bounded ends a run that has missed an exit or a branch. Each iteration and each branch on the CPU counts as an operation, so none needs many more.
+func (r *cRun) bounded(nameOf func(routine int) string, launch interp.Launcher) interp.Launcher {
+	budget := 4*r.counts.Operations + 1<<10
+	return func(routine int, l opgraph.Launch) (opgraph.Outcome, error) {
+		l.Limit = budget
+		outcome, err := launch(routine, l)
+		budget -= outcome.Work
+		if err == nil && budget <= 0 {
+			err = fmt.Errorf("the loop %s goes on long after the CPU run has ended", nameOf(routine))
 		}
 		return outcome, err
 	}
@@ -120,9 +122,9 @@ func (r *cRun) compare(ctx context.Context, s *simulation) error {
 	}
 	var launchErr error
 	got := r.inputs.Clone()
-	counts, err := p.Host.Run(ctx, got, r.bounded(func(loop int) string { return p.Loops[loop].Name },
-		func(loop int, l opgraph.Launch) (outcome opgraph.Outcome, _ error) {
-			outcome, launchErr = s.launch(ctx, loop, l, nil)
+	counts, err := p.Host.Run(ctx, got, r.bounded(func(routine int) string { return p.Routines[routine].Name },
+		func(routine int, l opgraph.Launch) (outcome opgraph.Outcome, _ error) {
+			outcome, launchErr = s.launch(ctx, routine, l, nil)
 			return outcome, launchErr
 		}))
 	if counts.Fallbacks > 0 {

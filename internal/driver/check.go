@@ -71,8 +71,10 @@ func (r *cRun) runStage(ctx context.Context, stage Stage, want *data.Set) (got *
 	if stage.IR != nil {
 		_, err = stage.IR.Run(ctx, got)
 	} else {
-		_, err = stage.Host.Run(ctx, got, r.bounded(func(loop int) string { return stage.Graphs[loop].Name },
-			func(loop int, l opgraph.Launch) (opgraph.Outcome, error) { return stage.Graphs[loop].Evaluate(l, nil) }))
+		_, err = stage.Host.Run(ctx, got, r.bounded(func(routine int) string { return stage.Routines[routine].Blocks[0].Graph.Name },
+			func(routine int, l opgraph.Launch) (opgraph.Outcome, error) {
+				return stage.Routines[routine].Evaluate(l, nil)
+			}))
 	}
 	switch {
 	case err != nil && (ctx.Err() != nil || interp.IsStackOverflow(err)):

@@ -22,7 +22,7 @@ type Condition struct {
 
 // conditions returns a loop's decisions as a reader of its source knows them, in the order of their lines.
 // Only one that missed a way gets a place in the source.
-func (p *Program) conditions(loop *Loop, decisions []sim.Decision) (all []Condition) {
+func (p *Program) conditions(loop *Block, decisions []sim.Decision) (all []Condition) {
 	if len(decisions) == 0 {
 		return nil
 	}
@@ -53,7 +53,7 @@ type loopIndex struct {
 	isData  []bool         // by node: some node reads it as anything else
 }
 
-func indexLoop(loop *Loop) *loopIndex {
+func indexLoop(loop *Block) *loopIndex {
 	g := loop.Graph
 	index := &loopIndex{g, map[arch.Slot]Node{}, map[string]opgraph.NodeID{}, map[string]int{}, make([]bool, len(g.Nodes)), make([]bool, len(g.Nodes))}
 	for _, n := range loop.Nodes {

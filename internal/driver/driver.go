@@ -10,7 +10,6 @@ import (
 
 	"cgramap/arch"
 	"cgramap/frontend"
-	"cgramap/frontend/lower"
 	"cgramap/internal/backend"
 	"cgramap/internal/backend/ring"
 	"cgramap/opgraph"
@@ -27,17 +26,26 @@ type Kernel interface {
 	prepare(*Pipeline) (lowerer, error)
 }
 
-// lowerer runs lowering and the passes after it. Each loop for which onHost gives a reason stays on the host.
-type lowerer func(p *Pipeline, onHost map[lower.LoopID]string) (*Lowered, error)
+// lowerer runs lowering and the passes after it.
+type lowerer func(*Pipeline, frontend.Plan) (*Lowered, error)
 
 // Lowered is a kernel split between the array and the host, after the graph passes.
 type Lowered struct {
-	Graphs []*opgraph.Graph // of the loops that are launched, by their numbers
-	Kept   []lower.Loop     // the innermost loops that stay on the host
-
+	frontend.Parts
 	host      *frontend.Host   // nil for a graph
-	ids       []lower.LoopID   // of the graphs, unless host is nil
 	regrouped *frontend.Kernel // with FastMath, the kernel after the IR passes
+}
+
+// Loops returns the graphs of the pipelined loops.
+func (l *Lowered) Loops() (graphs []*opgraph.Graph) {
+	for _, r := range l.Routines {
+		for _, b := range r.Blocks {
+			if b.IsLoop {
+				graphs = append(graphs, b.Graph)
+			}
+		}
+	}
+	return graphs
 }
 
 // Lower runs all of a pipeline's passes.
@@ -46,8 +54,10 @@ func Lower(k Kernel, p *Pipeline) (*Lowered, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lowerWith(p, nil)
+	return lowerWith(p, frontend.Plan{HasRoutines: p.Target != nil && hasRoutines(p.Target)})
 }
+
+func hasRoutines(t backend.Target) bool { return t.Machine().Control == arch.ArrayControl }
 
 // Run is a kernel's inputs, with the results that the CPU gives. Nothing changes it.
 type Run struct {

@@ -10,8 +10,9 @@ import (
 	"slices"
 
 	"cgramap/arch"
+	"cgramap/frontend"
 	"cgramap/frontend/data"
-	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
@@ -35,8 +36,8 @@ func (k *Graph) prepare(p *Pipeline) (lowerer, error) {
 			return nil, diag.Errorf(diag.Pos{File: k.File}, "the pass %s applies to C, and this is a graph", pass.Name)
 		}
 	}
-	return func(p *Pipeline, _ map[lower.LoopID]string) (*Lowered, error) {
-		lowered := &Lowered{Graphs: []*opgraph.Graph{k.Graph.Clone()}}
+	return func(p *Pipeline, _ frontend.Plan) (*Lowered, error) {
+		lowered := &Lowered{Parts: frontend.Parts{Routines: []region.Routine{{Routine: opgraph.OneLoop(k.Graph.Clone())}}}}
 		return lowered, p.rewriteGraphs(lowered)
 	}, nil
 }
@@ -143,10 +144,10 @@ type expectation struct {
 }
 
 func (r *graphRun) compare(ctx context.Context, s *simulation) error {
-	if len(s.program.Loops) != 1 {
-		return fmt.Errorf("the program has %d loops, and its graph is one", len(s.program.Loops))
+	if len(s.program.Blocks) != 1 {
+		return fmt.Errorf("the program has %d loops, and its graph is one", len(s.program.Blocks))
 	}
-	expectations, err := r.expectations(&s.program.Loops[0])
+	expectations, err := r.expectations(&s.program.Blocks[0])
 	if err != nil {
 		return err
 	}
@@ -184,7 +185,7 @@ func (r *graphRun) compare(ctx context.Context, s *simulation) error {
 
 // expectations takes a node's values from the graph as it was given, so that the passes are checked too.
 // Only those of the nodes that passes or the mapper added come from the mapped graph.
-func (r *graphRun) expectations(loop *Loop) (all []*expectation, _ error) {
+func (r *graphRun) expectations(loop *Block) (all []*expectation, _ error) {
 	mapped, err := evaluate(loop.Graph, r.launch)
 	if err != nil {
 		return nil, err

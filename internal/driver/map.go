@@ -1,5 +1,4 @@
-// This file turns a kernel into a Program. A loop that has no mapping may stay on the host: the kernel is then lowered
-// again from the result of the IR passes, and the loops that come out unchanged keep their mappings.
+// This file is the search for a Program: on which part of the machine, and with which options for each loop.
 
 package driver
 
@@ -14,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"cgramap/frontend/lower"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
@@ -39,25 +37,92 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 	}
 	late, release := withGrace(ctx)
 	defer release()
-	s := &search{Options: o, target: t, ctx: ctx, late: late, done: map[searched]mapped{}}
-	program, err := s.compile(run.Kernel, run.Kernel)
-	if err != nil || !o.Auto {
-		return program, err
+	o.Passes = o.Passes.visiting(nil)
+	o.Passes.Target = nil
+	s := &search{Options: o, target: t, ctx: ctx, late: late, prepared: map[Kernel]lowerer{}, done: map[searched]mapped{}}
+	start := time.Now()
+	var best *Program
+	for _, corner := range s.corners(run) {
+		s.corner = corner
+		program, err := s.compileBest(run)
+		if err == nil && o.Auto {
+			program, err = s.improve(run, program)
+		}
+		if err != nil && corner == 0 && (best == nil || !errors.Is(err, mapper.ErrNoMapping)) {
+			return nil, err
+		} else if err == nil {
+			best = s.better(run, best, program)
+		}
+		if best != nil && (!o.Auto && best.isAtItsBounds() || ctx.Err() != nil) {
+			break
+		}
 	}
-	return s.improve(run, program)
+	best.MapTime = s.elapsed
+	if o.Auto {
+		best.MapTime, best.Auto.Stopped = time.Since(start), ctx.Err() != nil
+	}
+	return best, nil
+}
+
+// corners returns the sizes of the corners to try before the whole machine, which is 0. A mapping for a corner of a mesh is
+// the mapping for a mesh of that size, so a larger mesh is never slower. Its routes are short, too, and found sooner.
+func (s *search) corners(run *Run) (sizes []int) {
+	m := s.target.Machine()
+	if _, isC := run.Kernel.(*C); isC && !s.isSteered() && hasRoutines(s.target) {
+		for size := 4; size < max(m.Rows, m.Cols) && (size == 4 || size == 8 && !s.Auto); size *= 2 {
+			sizes = append(sizes, size)
+		}
+	}
+	return append(sizes, 0)
+}
+
+// isSteered reports whether the user has said how to map some loop.
+func (o *Options) isSteered() bool {
+	return o.Search.II > 0 || o.Search.Algorithm != nil || o.Search.Exact != mapper.Exact{} || len(o.Search.Pins) > 0
+}
+
+// isAtItsBounds reports whether every innermost loop is pipelined at the least II that the whole machine allows.
+func (p *Program) isAtItsBounds() bool {
+	return len(p.Kept)+len(p.Unpipelined)+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Mapping.II > b.Mapping.Bound().II })
+}
+
+// better returns the program that leaves fewer loops on the host, or else takes fewer cycles on the run's data. The first may be nil.
+func (s *search) better(run *Run, first, second *Program) *Program {
+	switch {
+	case first == nil || len(second.Kept) < len(first.Kept):
+		return second
+	case len(second.Kept) > len(first.Kept):
+		return first
+	}
+	before, err := first.simulateAndCache(s.ctx, run)
+	if err != nil || before.Mismatch != "" { // the caller's own simulation reports any fault
+		return first
+	}
+	if after, err := second.simulateAndCache(s.ctx, run); err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) {
+		return second
+	}
+	return first
 }
 
 // WriteModel writes the exact model of one loop, in the format that the file's name calls for.
 func WriteModel(w io.Writer, name string, run *Run, t backend.Target, o Options) (mapper.ModelSize, error) {
+	o.Passes = o.Passes.visiting(nil)
+	o.Passes.Target = t
 	lowered, err := Lower(run.Kernel, o.Passes)
 	if err != nil {
 		return mapper.ModelSize{}, err
 	}
-	g, err := o.chooseLoop(lowered.Graphs)
+	g, err := o.chooseLoop(lowered.Loops())
 	if err != nil {
 		return mapper.ModelSize{}, err
 	}
-	size, err := mapper.WriteModel(w, name, g, t.Machine(), o.forLoop(lowered, t, true))
+	options := o.forLoop(lowered, t, true)
+	for _, r := range lowered.Routines {
+		if id := slices.IndexFunc(r.Blocks, func(b opgraph.Block) bool { return b.Graph == g }); id >= 0 {
+			options = options.ForBlock(r.Routine, opgraph.BlockID(id))
+		}
+	}
+	size, err := mapper.WriteModel(w, name, g, t.Machine(), options)
 	if errors.Is(err, mapper.ErrNoMapping) {
 		err = fmt.Errorf("%s: %w", g.Name, err)
 	}
@@ -77,14 +142,18 @@ type search struct {
 	Options
 	target    backend.Target
 	ctx, late context.Context // late is ctx withGrace
+	prepared  map[Kernel]lowerer
 	done      map[searched]mapped
 	steered   string // the name of the only loop that gets all of Options.Search, or "" if all do
+	corner    int    // to which the mapper is kept
 	elapsed   time.Duration
 }
 
 type searched struct {
-	graph   opgraph.Key
-	steered bool
+	graph    opgraph.Key
+	bindings string
+	corner   int
+	steered  bool
 }
 
 type mapped struct {
@@ -92,79 +161,9 @@ type mapped struct {
 	err     error
 }
 
-const allowHostHint = "\n  hint: " + diag.AllowHost + " runs this loop on the host"
-
-// compile maps from, which computes what the kernel written does.
-func (s *search) compile(written, from Kernel) (*Program, error) {
-	lowerWith, err := from.prepare(s.Passes)
-	if err != nil {
-		return nil, err
-	}
-	refused := map[lower.LoopID]string{}
-	for {
-		lowered, err := lowerWith(s.Passes, refused)
-		if err != nil {
-			return nil, err
-		}
-		if len(lowered.Kept) > 0 && !s.AllowHost {
-			return nil, fmt.Errorf("%s: %w: %s%s", lowered.Kept[0].ID, mapper.ErrNoMapping, lowered.Kept[0].Reason, allowHostHint)
-		}
-		if len(refused) == 0 && (s.Loop != "" || s.Search.Exact.Solution != "" || len(s.Search.Pins) > 0) { // later, that loop may be on the host
-			g, err := s.chooseLoop(lowered.Graphs)
-			if err != nil {
-				return nil, err
-			}
-			s.steered = g.Name
-		}
-		loops, err := s.mapLoops(lowered, refused)
-		if err != nil {
-			return nil, err
-		}
-		if len(loops) == len(lowered.Graphs) {
-			p := &Program{Kernel: written, Target: s.target, Host: lowered.host, Regrouped: lowered.regrouped, Loops: loops, Kept: lowered.Kept, MapTime: s.elapsed}
-			p.lowerAgain = func(visit func(Stage) error) error {
-				passes := s.Passes.visiting(visit)
-				passes.Target = nil
-				_, err := lowerWith(passes, refused)
-				return err
-			}
-			return p, nil
-		}
-	}
-}
-
-// mapLoops returns the loops that have mappings. It adds each of the others to refused, with the reason, if it may stay on the host.
-func (s *search) mapLoops(lowered *Lowered, refused map[lower.LoopID]string) (loops []Loop, _ error) {
-	for i, g := range lowered.Graphs {
-		mapping, err := s.mapGraph(g, s.forLoop(lowered, s.target, s.steered == "" || s.steered == g.Name))
-		switch {
-		case err == nil:
-			loop, err := newLoop(g.Name, mapping, s.target)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", g.Name, err)
-			}
-			loops = append(loops, loop)
-		case errors.Is(err, mapper.ErrSolution): // a fault of the solver's file, which the caller names
-			return nil, err
-		case !errors.Is(err, mapper.ErrNoMapping) || lowered.host == nil:
-			return nil, fmt.Errorf("%s: %w", g.Name, err)
-		case s.AllowHost:
-			if refusal, ok := errors.AsType[*mapper.Refusal](err); ok {
-				err = refusal.Reason
-			}
-			refused[lowered.ids[i]] = err.Error()
-		case s.ctx.Err() != nil || len(s.Search.Pins) > 0: // the array may well be able to run it
-			return nil, fmt.Errorf("%s: %w", g.Name, err)
-		default:
-			return nil, fmt.Errorf("%s: %w%s", g.Name, err, allowHostHint)
-		}
-	}
-	return loops, nil
-}
-
 // mapGraph maps each graph once. After ctx is done it settles for the first mapping that it finds.
 func (s *search) mapGraph(g *opgraph.Graph, o mapper.Options) (*mapper.Mapping, error) {
-	key := searched{g.Key(), o.II > 0 || o.Exact != mapper.Exact{} || o.Pins != nil}
+	key := searched{g.Key(), o.Bindings(), o.Corner, o.II > 0 || o.Exact != mapper.Exact{} || o.Pins != nil}
 	if o.Algorithm != nil { // which may treat equal loops differently
 		key.graph += opgraph.Key(g.Name)
 	}

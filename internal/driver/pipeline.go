@@ -33,7 +33,21 @@ type Stage struct {
 	Number int              // of the step, from 1, since a pass may run several times
 	IR     *frontend.Kernel // nil from lowering on
 	Host   *frontend.Host   // from lowering on, for a C kernel
-	Graphs []*opgraph.Graph // from lowering on
+	// From lowering on, Routines are what the host launches, and Graphs are those of all their blocks.
+	Routines []*opgraph.Routine
+	Graphs   []*opgraph.Graph
+}
+
+// stage returns a copy of l's graphs as they stand.
+func (l *Lowered) stage(pass string) Stage {
+	s := Stage{Pass: pass, Host: l.host}
+	for _, r := range l.Routines {
+		s.Routines = append(s.Routines, r.Clone())
+		for _, b := range s.Routines[len(s.Routines)-1].Blocks {
+			s.Graphs = append(s.Graphs, b.Graph)
+		}
+	}
+	return s
 }
 
 // visiting returns a pipeline of the same passes that shows each stage to visit. An error from that ends the run.
@@ -63,41 +77,56 @@ func (p *Pipeline) Transform(k *frontend.Kernel) (*frontend.Kernel, error) {
 	return k.Transform(p.ir, options)
 }
 
-// rewriteGraphs runs the graph passes in place. Legalisation runs here only for a visitor, and on copies:
+// rewriteGraphs runs the graph passes on the loops, in place. Legalisation runs here only for a visitor, and on copies:
 // the mapper runs it again itself, as it may try more than one form of a loop.
 func (p *Pipeline) rewriteGraphs(l *Lowered) error {
-	err := onEachLoop(p, l, p.graph, func(g *opgraph.Graph, after func(passes.Pass, *opgraph.Graph) error) error {
-		return passes.Run(g, p.graph, after)
+	err := onEachBlock(p, l, p.graph, func(r *opgraph.Routine, id opgraph.BlockID, after func(passes.Pass, *opgraph.Graph) error) error {
+		if !r.Blocks[id].IsLoop { // which was made clean
+			return nil
+		}
+		return passes.Run(r.Blocks[id].Graph, p.graph, after)
 	})
-	if err != nil || p.visit == nil || p.Target == nil {
+	if err != nil {
 		return err
 	}
-	return onEachLoop(p, l, mapper.Passes(), func(g *opgraph.Graph, after func(mapper.Pass, *opgraph.Graph) error) error {
-		if err := mapper.Legalize(g, p.Target.Machine(), p.legalising(l, p.Target, mapper.Options{}), after); !errors.Is(err, mapper.ErrNoMapping) {
+	for _, r := range l.Routines {
+		passes.PruneRoutine(r.Routine)
+	}
+	if p.visit == nil || p.Target == nil {
+		return nil
+	}
+	return onEachBlock(p, l, mapper.Passes(), func(r *opgraph.Routine, id opgraph.BlockID, after func(mapper.Pass, *opgraph.Graph) error) error {
+		options := p.legalising(l, p.Target, mapper.Options{}).ForBlock(r, id)
+		if err := mapper.Legalize(r.Blocks[id].Graph, p.Target.Machine(), options, after); !errors.Is(err, mapper.ErrNoMapping) {
 			return err
 		}
-		return nil // it is for Map to refuse the loop, or to leave it on the host
+		return nil // it is for Map to refuse the block, or to leave it on the host
 	})
 }
 
-// onEachLoop has run apply a list of passes to one loop after another. A stage holds all loops after one pass, so that the whole kernel can run.
-func onEachLoop[P fmt.Stringer](p *Pipeline, l *Lowered, list []P, run func(*opgraph.Graph, func(P, *opgraph.Graph) error) error) error {
-	stages := make([][]*opgraph.Graph, len(list))
-	for _, g := range l.Graphs {
-		done := 0
-		err := run(g, func(_ P, result *opgraph.Graph) error {
-			if p.visit != nil {
-				stages[done] = append(stages[done], result.Clone())
+// onEachBlock has run apply a list of passes to one block after another. A stage holds all blocks after one pass, so that the whole kernel can run.
+func onEachBlock[P fmt.Stringer](p *Pipeline, l *Lowered, list []P, run func(*opgraph.Routine, opgraph.BlockID, func(P, *opgraph.Graph) error) error) error {
+	var stages []Stage
+	for i := 0; i < len(list) && p.visit != nil; i++ {
+		stages = append(stages, l.stage(list[i].String()))
+	}
+	for number, r := range l.Routines {
+		for id := range opgraph.BlockID(len(r.Blocks)) {
+			done := 0
+			err := run(r.Routine, id, func(_ P, result *opgraph.Graph) error {
+				if stages != nil {
+					*stages[done].Routines[number].Blocks[id].Graph = *result.Clone()
+				}
+				done++
+				return nil
+			})
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.Blocks[id].Graph.Name, err)
 			}
-			done++
-			return nil
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", g.Name, err)
 		}
 	}
-	for i, pass := range list {
-		if err := p.reach(Stage{Pass: pass.String(), Host: l.host, Graphs: stages[i]}); err != nil {
+	for _, stage := range stages {
+		if err := p.reach(stage); err != nil {
 			return err
 		}
 	}

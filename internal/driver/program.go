@@ -2,6 +2,7 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,12 +11,13 @@ import (
 	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 )
 
-// Program is a kernel mapped onto a machine: a configuration for each loop, and a host program that launches them.
+// Program is a kernel mapped onto a machine: the configuration of each routine, and a host program that launches them.
 type Program struct {
 	Kernel    Kernel // before any pass
 	Target    backend.Target
@@ -23,25 +25,33 @@ type Program struct {
 	Regrouped *frontend.Kernel // with FastMath, what the array is compared with
 	// IsUnguarded marks a host program of version 1, which is only right for arrays that are apart.
 	IsUnguarded bool
-	Loops       []Loop
+	Routines    []backend.Routine
+	Blocks      []Block // as a device numbers them
 
 	// Only Map sets the rest: a saved program has none of it.
-	Kept       []lower.Loop
-	Auto       *Auto
-	MapTime    time.Duration
-	cached     cachedSimulation
-	lowerAgain func(visit func(Stage) error) error
+	Kept, Unpipelined []lower.Loop
+	Left              []region.Left
+	Auto              *Auto
+	MapTime           time.Duration
+	routines          []region.ID // of those that are more than one loop
+	cached            cachedSimulation
+	lowerAgain        func(visit func(Stage) error) error
 }
 
-// Loop is a loop on the array.
-type Loop struct {
-	Name    string
-	Graph   *opgraph.Graph // as legalised
-	Config  arch.Program
-	Nodes   []Node
-	Mapping *mapper.Mapping // nil for a saved program
-	// IsVerified says that tuning has run these very bits, in the program without pragmas, with the right result.
+// Block is a loop or a straight block on the array.
+type Block struct {
+	Name   string
+	IsLoop bool
+	Graph  *opgraph.Graph // as legalised
+	Nodes  []Node
+
+	// A saved program has none of the rest.
+	Mapping *mapper.Mapping
+	Part    backend.Part // the cycles of Mapping that it holds
+	// IsVerified says that tuning has run this very mapping, in the program without pragmas, with the right result.
 	IsVerified bool
+	plain      *opgraph.Graph // before legalisation
+	inStage    int            // an index into Stage.Graphs
 }
 
 // Node is the place of one of a graph's operations.
@@ -51,30 +61,34 @@ type Node struct {
 	Line         int // in the source, which a saved graph does not keep
 }
 
-func newLoop(name string, m *mapper.Mapping, t backend.Target) (Loop, error) {
-	config, err := t.Encode(m)
+// add encodes a routine, whose graphs stand in a Stage from firstGraph on.
+func (p *Program) add(r *opgraph.Routine, blocks []*mapper.Mapping, firstGraph int) error {
+	regions, parts, err := p.Target.Encode(r, blocks)
 	if err != nil {
-		return Loop{}, err
+		return err
 	}
-	loop := Loop{Name: name, Graph: new(*m.Graph), Config: *config, Mapping: m}
-	loop.Graph.Name = name // equal loops share a mapping
-	for _, p := range m.Placement {
-		n := &m.Graph.Nodes[p.Node]
-		loop.Nodes = append(loop.Nodes, Node{arch.Slot{Unit: p.Unit, Context: p.Cycle % m.II}, n.Name, m.Machine.FunctionName(p.Function), n.Line})
+	p.Routines = append(p.Routines, backend.Routine{Name: r.Blocks[0].Graph.Name, Regions: regions})
+	for _, part := range parts {
+		m, plain := blocks[part.Block], r.Blocks[part.Block].Graph
+		b := Block{Name: plain.Name, IsLoop: !m.IsStraight, Graph: new(*m.Graph), Mapping: m, Part: part, plain: plain, inStage: firstGraph + int(part.Block)}
+		if part.First > 0 {
+			b.Name += fmt.Sprint("+", part.First)
+		}
+		b.Graph.Name = b.Name // equal loops share a mapping
+		for _, placed := range m.Placement {
+			if n, context := &m.Graph.Nodes[placed.Node], placed.Cycle%m.II-part.First; context >= 0 && context < part.Cycles {
+				b.Nodes = append(b.Nodes, Node{arch.Slot{Unit: placed.Unit, Context: context}, n.Name, m.Machine.FunctionName(placed.Function), n.Line})
+			}
+		}
+		p.Blocks = append(p.Blocks, b)
 	}
-	return loop, nil
+	return nil
 }
 
-// Configs returns the loops as a chip gets them.
-func (p *Program) Configs() []backend.Loop {
-	loops := make([]backend.Loop, len(p.Loops))
-	for i := range p.Loops {
-		loops[i] = backend.Loop{Name: p.Loops[i].Name, Config: &p.Loops[i].Config}
-	}
-	return loops
-}
+// GraphIn returns a block's graph in one of [Program.GraphStages].
+func (b *Block) GraphIn(s Stage) *opgraph.Graph { return s.Graphs[b.inStage] }
 
-// GraphStages returns the loops after lowering and after each graph pass. It runs those again, which is cheap beside mapping.
+// GraphStages returns the blocks after lowering and after each graph pass. It runs those again, which is cheap beside mapping.
 func (p *Program) GraphStages() (stages []Stage, err error) {
 	if p.lowerAgain == nil {
 		return nil, errors.New("a saved program keeps neither its source nor its whole routes; map the kernel again")
@@ -89,20 +103,20 @@ func (p *Program) GraphStages() (stages []Stage, err error) {
 	return stages, err
 }
 
-// File returns the base name of the file that a C kernel's loop is in. A saved program keeps a loop's id only as its name.
-func (l *Loop) File() string { return l.Name[:max(strings.LastIndex(l.Name, ":"), 0)] }
+// File returns the base name of the file that a C kernel's block is in. A saved program keeps a loop's id only as its name.
+func (b *Block) File() string { return b.Name[:max(strings.LastIndex(b.Name, ":"), 0)] }
 
-// Traced returns the loops as a trace names their operations.
-func (p *Program) Traced() (loops []trace.Loop) {
-	for _, loop := range p.Loops {
-		arrays, traced := map[arch.Slot]string{}, trace.Loop{Name: loop.Name}
-		for _, patch := range loop.Config.Arrays {
-			arrays[patch.Slot] = patch.Name
+// Traced returns the blocks as a trace names their operations.
+func (p *Program) Traced() (blocks []trace.Loop) {
+	for _, b := range p.Blocks {
+		arrays, traced := map[string]string{}, trace.Loop{Name: b.Name}
+		for _, n := range b.Graph.Nodes {
+			arrays[n.Name] = n.Array
 		}
-		for _, n := range loop.Nodes {
-			traced.Nodes = append(traced.Nodes, trace.Node{Slot: n.Slot, Name: n.Name, Line: n.Line, Array: arrays[n.Slot]})
+		for _, n := range b.Nodes {
+			traced.Nodes = append(traced.Nodes, trace.Node{Slot: n.Slot, Name: n.Name, Line: n.Line, Array: arrays[n.Name]})
 		}
-		loops = append(loops, traced)
+		blocks = append(blocks, traced)
 	}
-	return loops
+	return blocks
 }

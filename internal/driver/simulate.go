@@ -5,6 +5,7 @@ package driver
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"cgramap/internal/backend"
 	"cgramap/opgraph"
@@ -37,57 +38,55 @@ func (p *Program) Simulate(ctx context.Context, run *Run, watch trace.Watcher) (
 	if p.cached.run == run && watch == nil {
 		return p.cached.outcome, nil
 	}
-	device, err := p.Target.Load(p.Configs())
+	device, err := p.Target.Load(p.Routines)
 	if err != nil {
 		return nil, err
 	}
 	return p.SimulateOn(ctx, device, run, watch)
 }
 
-// SimulateOn is Simulate on a device that has been given [Program.Configs], and has launched nothing yet.
+// SimulateOn is Simulate on a device that has been given p.Routines, and has launched nothing yet.
 func (p *Program) SimulateOn(ctx context.Context, device backend.Device, run *Run, watch trace.Watcher) (*Outcome, error) {
-	s := &simulation{Outcome: &Outcome{}, program: p, device: device, watch: watch}
-	for i := range p.Loops {
-		s.Work.Loops = append(s.Work.Loops, backend.LoopWork{Size: device.Size(i)})
-	}
+	s := &simulation{Outcome: &Outcome{}, program: p, device: device, watch: p.withLoops(watch)}
 	if err := run.compare(ctx, s); err != nil {
 		return nil, err
 	}
+	s.Work.Blocks = device.Work()
 	s.Cycles, s.Activity = p.Target.Price(&s.Work), device.Activity()
-	for i := range p.Loops {
-		s.Conditions = append(s.Conditions, p.conditions(&p.Loops[i], device.Decisions(i))...)
+	for i := range p.Blocks {
+		s.Conditions = append(s.Conditions, p.conditions(&p.Blocks[i], device.Decisions(i))...)
 	}
 	return s.Outcome, nil
+}
+
+// withLoops returns a watcher that gives each cycle the number of its block among the loops.
+func (p *Program) withLoops(watch trace.Watcher) trace.Watcher {
+	if watch == nil {
+		return nil
+	}
+	loopOf, loops := slices.Repeat([]int{-1}, len(p.Blocks)), 0
+	for i, b := range p.Blocks {
+		if b.IsLoop {
+			loopOf[i], loops = loops, loops+1
+		}
+	}
+	return func(c *trace.Cycle) error {
+		c.Loop = loopOf[c.Block]
+		return watch(c)
+	}
 }
 
 // simulation is a run in progress.
 type simulation struct {
 	*Outcome
-	program          *Program
-	device           backend.Device
-	watch            trace.Watcher
-	launches, cycles int64 // of all loops so far
+	program *Program
+	device  backend.Device
+	watch   trace.Watcher
 }
 
-func (s *simulation) launch(ctx context.Context, loop int, l opgraph.Launch, observe sim.Observer) (opgraph.Outcome, error) {
-	if loop < 0 || loop >= len(s.program.Loops) {
-		return opgraph.Outcome{}, fmt.Errorf("the host launches loop number %d, and the program has %d", loop, len(s.program.Loops))
+func (s *simulation) launch(ctx context.Context, routine int, l opgraph.Launch, observe sim.Observer) (opgraph.Outcome, error) {
+	if routine < 0 || routine >= len(s.program.Routines) {
+		return opgraph.Outcome{}, fmt.Errorf("the host launches routine number %d, and the program has %d", routine, len(s.program.Routines))
 	}
-	probes := backend.Probes{Values: observe}
-	if s.watch != nil {
-		cycle := &trace.Cycle{Loop: loop, Launch: s.launches}
-		probes.Frames = func(frame *sim.Frame) error {
-			cycle.Frame, cycle.Time = frame, s.cycles+frame.Cycle
-			return s.watch(cycle)
-		}
-	}
-	result, err := s.device.Launch(ctx, loop, l, probes)
-	if err != nil {
-		return opgraph.Outcome{}, fmt.Errorf("loop %s: %w", s.program.Loops[loop].Name, err)
-	}
-	work := s.Work.AddLaunch(loop, result.Trips)
-	work.Cycles += result.Cycles
-	work.Stalls += result.Stalls
-	s.launches, s.cycles = s.launches+1, s.cycles+result.Cycles
-	return result.Outcome, nil
+	return s.device.Launch(ctx, routine, l, backend.Probes{Values: observe, Cycles: s.watch})
 }

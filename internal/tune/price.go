@@ -31,14 +31,15 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*pr
 			return nil, err
 		}
 	}
-	launched, _, err := frontend.Split(p, t.OnHost, t.footprints, nil)
+	parts, err := frontend.Split(p, frontend.Plan{NoGraph: t.OnHost}, t.footprints, nil)
+	launched := parts.Routines
 	if err != nil {
 		return nil, err
 	}
-	run, exits := &profile{Work: backend.Work{Loops: make([]backend.LoopWork, len(launched))}}, make([]bool, len(launched))
+	run, exits := &profile{Work: backend.Work{Blocks: make([]backend.BlockWork, len(launched))}}, make([]bool, len(launched))
 	for i, loop := range launched {
-		run.graphs = append(run.graphs, loop.Graph)
-		exits[i] = slices.ContainsFunc(loop.Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit })
+		run.graphs = append(run.graphs, loop.Blocks[0].Graph)
+		exits[i] = slices.ContainsFunc(loop.Blocks[0].Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit })
 	}
 	left := t.mostIterations
 	run.Host, err = interp.Run(ctx, p, t.Data.Clone().State, interp.Options{Launcher: func(i int, l opgraph.Launch) (outcome opgraph.Outcome, err error) {
@@ -51,7 +52,8 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*pr
 		if left <= 0 {
 			return outcome, errors.New("the loops go on for too long")
 		}
-		run.AddLaunch(i, outcome.Trips)
+		b := &run.Blocks[i]
+		b.IsLoop, b.Runs, b.Iterations = true, b.Runs+1, b.Iterations+int64(outcome.Trips)
 		return outcome, err
 	}})
 	return run, err
@@ -60,9 +62,9 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*pr
 // effort estimates what it took to make and price a profile, in microseconds of a typical computer.
 func (p *profile) effort(evaluated bool) int64 {
 	effort := 300 + (p.Host.Operations+p.Host.Loads+p.Host.Stores)/60
-	for i, loop := range p.Loops {
+	for i, loop := range p.Blocks {
 		nodes := int64(len(p.graphs[i].Nodes))
-		effort += 20*nodes + nodes*nodes/20 + loop.Launches/2
+		effort += 20*nodes + nodes*nodes/20 + loop.Runs/2
 		if evaluated {
 			effort += nodes * loop.Iterations / 60
 		}
@@ -80,13 +82,14 @@ const (
 
 // cyclesOf returns a run's cycles, or false if the machine cannot make it.
 func (t *tuner) cyclesOf(run *profile, how precision) (cycles int64, possible bool) {
-	work := backend.Work{Host: run.Host, Loops: slices.Clone(run.Loops)}
+	work := backend.Work{Host: run.Host, Blocks: slices.Clone(run.Blocks)}
 	for i, g := range run.graphs {
 		timing := t.timing(g, how)
 		if timing.II == 0 {
 			return 0, false
 		}
-		work.Loops[i].Foresee(timing)
+		b := &work.Blocks[i]
+		b.Starts, b.LiveWords, b.Cycles = b.Runs, b.Runs*int64(timing.Words), (b.Iterations-b.Runs)*int64(timing.II)+b.Runs*int64(timing.Length)
 	}
 	return t.Target.Price(&work).Total, true
 }

@@ -208,10 +208,10 @@ func (c *candidate) innermost() int {
 // shareOf returns a loop's part of the work of itself and the loops after it, and whether it is more than a trifle of all.
 func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 	const launchCycles, trifle = 40, 0.02
-	loops := c.profile.Loops
-	weight := func(loops []backend.LoopWork) (sum float64) {
+	loops := c.profile.Blocks
+	weight := func(loops []backend.BlockWork) (sum float64) {
 		for _, loop := range loops {
-			sum += float64(loop.Iterations + launchCycles*(loop.Launches+loop.Loads))
+			sum += float64(loop.Iterations + launchCycles*loop.Runs)
 		}
 		return sum
 	}

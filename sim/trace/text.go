@@ -64,7 +64,7 @@ func printable(name string) string {
 }
 
 func (t *printer) watch(c *Cycle) error {
-	m, loop := t.machine, &t.loops[c.Loop]
+	m, loop := t.machine, &t.loops[c.Block]
 	t.text, t.operations = t.text[:0], t.operations[:0]
 	for op := range c.Operations() {
 		if t.keep(c.Time, m.Units[op.Unit].Tile) {

@@ -14,8 +14,9 @@ type Watcher func(*Cycle) error
 // Cycle is a frame with its place in the whole run. It is valid only during the call of the Watcher.
 type Cycle struct {
 	*sim.Frame
-	Loop   int
-	Launch int64 // the launches before this one, of any loop
+	Loop   int // -1 in a straight block
+	Block  int
+	Launch int64 // the times that the host has started the array before
 	Time   int64 // the array's cycles before this one, over all launches and with stalls
 }
 

@@ -1,4 +1,4 @@
-// This file turns a checked mapping into configuration bits.
+// This file turns checked mappings into configuration bits.
 
 package ring
 
@@ -6,37 +6,116 @@ import (
 	"slices"
 
 	"cgramap/arch"
+	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
 
+// Encode returns one loop as configuration bits, with the fields that the host writes and reads.
+func Encode(m *mapper.Mapping) (*arch.Program, error) {
+	regions, _, err := target{m.Machine}.Encode(opgraph.OneLoop(m.Graph), []*mapper.Mapping{m})
+	if err != nil {
+		return nil, err
+	}
+	return &regions[0], nil
+}
+
+// address is where a part of a block starts.
+type address struct{ region, context int }
+
+func (t target) Encode(r *opgraph.Routine, blocks []*mapper.Mapping) (programs []arch.Program, all []backend.Part, _ error) {
+	regions, err := cut(t.machine, r, blocks)
+	if err != nil {
+		return nil, nil, err
+	}
+	starts := map[backend.Part]address{} // by the block and the first cycle alone
+	for region, parts := range regions {
+		context := 0
+		for _, part := range parts {
+			starts[backend.Part{Block: part.Block, First: part.First}] = address{region, context}
+			context += part.Cycles
+		}
+	}
+	programs = make([]arch.Program, len(regions))
+	for region, parts := range regions {
+		config, program := &arch.Config{}, &programs[region]
+		for _, part := range parts {
+			e := &encoder{Mapping: blocks[part.Block], part: part, config: config, program: program}
+			last := e.encode()
+			next, taken := backend.Part{Block: r.Blocks[part.Block].Next}, backend.Part{Block: r.Blocks[part.Block].Taken}
+			if end := part.First + part.Cycles; end < e.II {
+				next = backend.Part{Block: part.Block, First: end}
+				taken = next
+			}
+			branch := func(to backend.Part, flag bool) arch.Target {
+				at, goesOn := starts[to]
+				if goesOn && at.region == region {
+					return arch.Target(1 + at.context)
+				} else if goesOn {
+					program.Handovers = append(program.Handovers, arch.Handover{Stop: arch.Stop{Context: last, Flag: flag}, Region: at.region, Entry: at.context})
+				}
+				return arch.Halt
+			}
+			config.Contexts[last].Next, config.Contexts[last].Taken = branch(next, false), branch(taken, true)
+		}
+		if program.Bits, err = t.machine.Encode(config); err != nil {
+			return nil, nil, err
+		}
+	}
+	return programs, slices.Concat(regions...), nil
+}
+
+// encoder adds one part of a block to a region.
 type encoder struct {
 	*mapper.Mapping
+	part    backend.Part
 	config  *arch.Config
-	program arch.Program
+	program *arch.Program
+	first   int // the part's first context
 	opOf    map[opgraph.NodeID]int
 }
 
-// Encode returns a mapping as configuration bits, with the fields that the host writes and reads.
-func Encode(m *mapper.Mapping) (*arch.Program, error) {
-	e := &encoder{Mapping: m, config: m.Machine.NewConfig(m.II), opOf: map[opgraph.NodeID]int{}}
-	for id, placed := range m.Placement {
+// encode returns the context after which the part ends.
+func (e *encoder) encode() int {
+	length := e.part.Cycles
+	if !e.IsStraight {
+		length = e.Timing().Length
+	}
+	block := e.Machine.AddBlock(e.config, e.part.Cycles, !e.IsStraight, length)
+	e.first, e.opOf = block.First, map[opgraph.NodeID]int{}
+	for id, placed := range e.Placement {
 		e.opOf[placed.Node] = id
-		e.setOperation(placed, &m.Problem.Ops[id])
+		if e.has(placed.Cycle) {
+			e.setOperation(placed, &e.Problem.Ops[id])
+		}
 	}
-	for _, c := range m.Copies {
-		e.setCopy(c)
+	for _, c := range e.Copies {
+		if e.has(c.Cycle) {
+			e.setCopy(c)
+		}
 	}
-	for _, route := range slices.Concat(m.Routes, m.Constants) {
+	for _, route := range slices.Concat(e.Routes, e.Constants) {
 		e.setRoute(route)
 	}
-	var err error
-	e.program.Bits, err = m.Machine.Encode(e.config)
-	return &e.program, err
+	for _, read := range e.Reads {
+		e.setRead(read)
+	}
+	for _, write := range e.Writes {
+		e.setWrite(write)
+	}
+	return block.Last()
 }
 
-func (e *encoder) context(cycle int) *arch.Context { return &e.config.Contexts[cycle%e.II] }
+// has reports whether a cycle of the block lies in the part.
+func (e *encoder) has(cycle int) bool {
+	return cycle%e.II >= e.part.First && cycle%e.II < e.part.First+e.part.Cycles
+}
+
+// number returns a cycle's context in the region.
+func (e *encoder) number(cycle int) int { return e.first + cycle%e.II - e.part.First }
+
+func (e *encoder) context(cycle int) *arch.Context { return &e.config.Contexts[e.number(cycle)] }
 
 // set writes a literal now, and leaves a live-in to the host.
 func (e *encoder) set(field arch.Field, value opgraph.Immediate, t opgraph.Type) {
@@ -49,16 +128,17 @@ func (e *encoder) set(field arch.Field, value opgraph.Immediate, t opgraph.Type)
 }
 
 func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
-	n, slot := &e.Graph.Nodes[placed.Node], arch.Slot{Unit: placed.Unit, Context: placed.Cycle % e.II}
+	n, slot := &e.Graph.Nodes[placed.Node], arch.Slot{Unit: placed.Unit, Context: e.number(placed.Cycle)}
 	e.context(placed.Cycle).Operations[placed.Unit] = arch.Operation{
 		Function: placed.Function, Form: n.Form, Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
 	}
-	e.config.Length = max(e.config.Length, placed.Cycle+int(e.Machine.Units[placed.Unit].Timing(placed.Function).Delay)+1)
 	switch n.Op {
 	case opgraph.Input:
 		e.set(arch.Field{Kind: arch.FieldValue, Slot: slot}, n.Value, n.Type)
 	case opgraph.Output:
-		e.program.Outputs = append(e.program.Outputs, arch.OutputPort{Name: n.Name, Type: n.Type, Slot: slot})
+		if !slices.ContainsFunc(e.Writes, func(w mapper.Write) bool { return w.Op == schedule.OpID(e.opOf[placed.Node]) }) {
+			e.program.Outputs = append(e.program.Outputs, arch.OutputPort{Name: n.Name, Type: n.Type, Slot: slot})
+		}
 	case opgraph.Load, opgraph.Store:
 		e.program.Arrays = append(e.program.Arrays, arch.ArrayPatch{Name: n.Array, Slot: slot, Scratch: op.Steered})
 	}
@@ -68,22 +148,60 @@ func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 	}
 }
 
-func (e *encoder) setRoute(route mapper.Route) {
-	for i, step := range route.Path[1:] {
-		if from := route.Path[i]; e.Machine.Resources[step.Resource].Kind != arch.Result {
+func (e *encoder) setPath(path []mapper.Step) {
+	for i, step := range path[1:] {
+		if from := path[i]; e.Machine.Resources[step.Resource].Kind != arch.Result && e.has(from.Cycle) {
 			e.choose(from.Cycle, step.Resource, from.Resource)
 		}
 	}
-	reader, source := e.Placement[e.opOf[route.To]], route.Path[0]
-	operand := e.Problem.Ops[e.opOf[route.To]].Operands[route.Operand]
-	if operand.Source == schedule.FromConstant {
-		field := arch.Field{Kind: arch.FieldConstant, Slot: arch.Slot{Context: source.Cycle % e.II}, Resource: source.Resource}
+}
+
+func (e *encoder) operandOf(route mapper.Route) *schedule.Operand {
+	return &e.Problem.Ops[e.opOf[route.To]].Operands[route.Operand]
+}
+
+// initialOf returns the setting for the first iterations of the operand at which a route ends, and the field of its word.
+func (e *encoder) initialOf(route mapper.Route) (*arch.Initial, arch.Field) {
+	reader := e.Placement[e.opOf[route.To]]
+	port := slices.Index(e.Machine.Units[reader.Unit].Operands, route.Path[len(route.Path)-1].Resource)
+	slot := arch.Slot{Unit: reader.Unit, Context: e.number(reader.Cycle)}
+	return &e.context(reader.Cycle).Operations[reader.Unit].Init[port], arch.Field{Kind: arch.FieldInit, Slot: slot, Operand: port}
+}
+
+func (e *encoder) setRoute(route mapper.Route) {
+	e.setPath(route.Path)
+	source, operand := route.Path[0], e.operandOf(route)
+	if operand.Source == schedule.FromConstant && e.has(source.Cycle) {
+		field := arch.Field{Kind: arch.FieldConstant, Slot: arch.Slot{Context: e.number(source.Cycle)}, Resource: source.Resource}
 		e.set(field, operand.Constant.Immediate, operand.Constant.Type)
 	}
-	if operand.InitCount > 0 {
-		port := slices.Index(e.Machine.Units[reader.Unit].Operands, route.Path[len(route.Path)-1].Resource)
-		e.context(reader.Cycle).Operations[reader.Unit].Init[port].Count = uint16(operand.InitCount)
-		e.set(arch.Field{Kind: arch.FieldInit, Slot: arch.Slot{Unit: reader.Unit, Context: reader.Cycle % e.II}, Operand: port}, operand.Init, opgraph.U64)
+	if _, isVariable := e.Problem.VariableOf(operand.Init); operand.InitCount > 0 && !isVariable {
+		initial, field := e.initialOf(route)
+		initial.Count = uint16(operand.InitCount)
+		e.set(field, operand.Init, opgraph.U64)
+	}
+}
+
+// setRead has nothing to set for a preloaded value, since the operand reads its register anyway.
+func (e *encoder) setRead(read mapper.Read) {
+	switch read.Kind {
+	case mapper.ReadsValue:
+		e.setRoute(read.Route)
+	case mapper.ReadsInitial:
+		initial, _ := e.initialOf(read.Route)
+		initial.Count, initial.Select = uint16(e.operandOf(read.Route).InitCount), e.selectOf(read.Path[1].Resource, read.Path[0].Resource)
+	}
+}
+
+func (e *encoder) setWrite(write mapper.Write) {
+	switch cycle := write.Path[0].Cycle; {
+	case write.Variable >= 0:
+		e.setPath(write.Path)
+	case !e.has(cycle):
+	case write.Variable == opgraph.Condition:
+		e.context(cycle).Condition = arch.Tap(1 + e.Placement[write.Op].Unit)
+	default:
+		e.context(cycle).Count = arch.Tap(1 + e.Placement[write.Op].Unit)
 	}
 }
 
@@ -96,5 +214,9 @@ func (e *encoder) setCopy(c mapper.Copy) {
 
 // choose has a mux or a register read an input in a cycle. A register that holds its own value selects nothing.
 func (e *encoder) choose(cycle int, reader, input arch.ResourceID) {
-	e.context(cycle).Selects[reader] = arch.Select(1 + slices.Index(e.Machine.Resources[reader].Inputs, input))
+	e.context(cycle).Selects[reader] = e.selectOf(reader, input)
+}
+
+func (e *encoder) selectOf(reader, input arch.ResourceID) arch.Select {
+	return arch.Select(1 + slices.Index(e.Machine.Resources[reader].Inputs, input))
 }

@@ -5,12 +5,11 @@ package ring
 
 import (
 	"context"
+	"errors"
 
 	"cgramap/arch"
 	"cgramap/arch/rtl"
 	"cgramap/internal/backend"
-	"cgramap/opgraph"
-	"cgramap/sim"
 	"cgramap/sim/trace"
 )
 
@@ -21,40 +20,9 @@ type Recorder struct {
 	machine *arch.Machine
 }
 
-// NewRecorder returns a recording Device with the loops loaded.
-func NewRecorder(m *arch.Machine, loops []backend.Loop) (*Recorder, error) {
-	design, err := rtl.NewDesign(m)
-	if err != nil {
-		return nil, err
-	}
-	replayed := make([]rtl.Loop, len(loops))
-	for i, loop := range loops {
-		replayed[i] = rtl.Loop{Name: loop.Name, Program: loop.Config}
-	}
-	device, err := New(m).Load(loops)
-	return &Recorder{device, design.NewReplay(replayed), m}, err
-}
-
-// Launch runs a loop and records it.
-func (r *Recorder) Launch(ctx context.Context, loop int, l opgraph.Launch, p backend.Probes) (sim.Result, error) {
-	var signature rtl.Signature
-	r.Replay.Begin(loop, l)
-	result, err := r.Device.Launch(ctx, loop, l, backend.Probes{Values: p.Values, Frames: func(f *sim.Frame) error {
-		signature.Add(len(r.machine.Resources), f.Word)
-		for op := range f.Operations() {
-			if err := r.Replay.Operation(op.Function, op.Form, op.Operands); err != nil {
-				return err
-			}
-		}
-		if p.Frames == nil {
-			return nil
-		}
-		return p.Frames(f)
-	}})
-	if err != nil {
-		return result, err
-	}
-	return result, r.Replay.End(rtl.Result{Outcome: result.Outcome, Cycles: result.Cycles, Stalls: result.Stalls, Signature: signature}, l.Memory)
+// NewRecorder returns a recording Device with the routines loaded.
+func NewRecorder(m *arch.Machine, routines []backend.Routine) (*Recorder, error) {
+	return nil, errors.New("TODO")
 }
 
 // FirstDifference runs the Verilog again, has simulate repeat the recorded run, and compares one launch cycle by cycle.
@@ -71,7 +39,7 @@ func (r *Recorder) FirstDifference(ctx context.Context, runner *rtl.Runner, laun
 	defer func() { _ = verilog.Close() }() // it was only read
 	err = simulate(func(c *trace.Cycle) error {
 		if c.Launch == launch && first == nil {
-			loop, first = c.Loop, verilog.Compare(c.Cycle+int64(c.Stalls), c.Word)
+			loop, first = c.Block, verilog.Compare(c.Cycle+int64(c.Stalls), c.Word)
 		}
 		return nil
 	})

@@ -22,7 +22,7 @@ type Operation struct {
 }
 
 // Corrupt returns the bits after damage has changed each operation of an opcode.
-func Corrupt(t testing.TB, m *arch.Machine, bits []uint32, opcode opgraph.Opcode, damage func(Operation)) []uint32 {
+func Corrupt(t testing.TB, m *arch.Machine, bits arch.Bitstream, opcode opgraph.Opcode, damage func(Operation)) arch.Bitstream {
 	t.Helper()
 	config, err := m.Decode(bits)
 	require.NoError(t, err)

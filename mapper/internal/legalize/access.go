@@ -114,8 +114,7 @@ func (r *rewriter) placeOffset(id opgraph.NodeID) {
 	if n.Op.Class() != opgraph.ClassMemory {
 		return
 	}
-	hasImmediate := slices.ContainsFunc(n.Args, func(arg opgraph.Operand) bool { return r.node(arg.Node).IsImmediate() })
-	if hasImmediate || r.anyUnit(n.Op, func(u *arch.Unit) bool { return u.Offset == arch.NoResource }) {
+	if slices.ContainsFunc(n.Args, r.readsConstant) || r.isVariable(n.Offset) || r.anyUnit(n.Op, func(u *arch.Unit) bool { return u.Offset == arch.NoResource }) {
 		r.unfoldOffset(id)
 		return
 	}
@@ -124,10 +123,10 @@ func (r *rewriter) placeOffset(id opgraph.NodeID) {
 		return
 	}
 	for side, arg := range sum.Args {
-		offset, isConstant := r.constant(arg)
+		offset, _ := r.constant(arg)
 		base := sum.Args[1-side]
 		fits := offset.LiveIn == "" || offset.Type.Bits() >= opgraph.I32.Bits()
-		if isConstant && fits && arg.Distance == 0 && !r.node(base.Node).IsImmediate() && base.Node != n.Args[0].Node {
+		if r.readsConstant(arg) && fits && arg.Distance == 0 && !r.readsConstant(base) && base.Node != n.Args[0].Node {
 			r.absorbed[n.Args[0].Node] = true
 			n.Args[0], n.Offset = base, offset.Immediate
 			return
@@ -146,7 +145,7 @@ func (r *rewriter) generator(id opgraph.NodeID) *schedule.Generator {
 		return nil
 	}
 	address := n.Args[0]
-	if fixed, isConstant := r.constant(address); isConstant && address.Distance == 0 && fixed.Type.Bits() >= opgraph.I32.Bits() {
+	if fixed, _ := r.constant(address); r.readsConstant(address) && address.Distance == 0 && fixed.Type.Bits() >= opgraph.I32.Bits() {
 		return &schedule.Generator{Start: fixed.Immediate}
 	}
 	counter, isCounter := analysis.CounterOf(r.graph, address.Node)
@@ -156,7 +155,7 @@ func (r *rewriter) generator(id opgraph.NodeID) *schedule.Generator {
 	start := counter.Start
 	stride, _ := r.constant(counter.Step)
 	switch {
-	case stride.Type.Bits() < opgraph.I32.Bits():
+	case stride.Type.Bits() < opgraph.I32.Bits() || r.isVariable(start) || r.isVariable(stride.Immediate):
 		return nil
 	case address.Distance == 1 && address.Init[0] == start:
 	case address.Distance == 0 && start.LiveIn == "" && stride.LiveIn == "":

@@ -14,7 +14,7 @@ import (
 func (r *rewriter) copySpareConstants(id opgraph.NodeID) {
 	for i := len(r.node(id).Args) - 1; i >= 0; i-- {
 		arg := r.node(id).Args[i]
-		if !r.node(arg.Node).IsImmediate() {
+		if !r.readsConstant(arg) {
 			continue
 		}
 		op := r.plainDraft(id).Op

@@ -23,6 +23,10 @@ type Options struct {
 	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
 	OneCounter bool // compute what counters give from a single one
 	Skip       []PassID
+	// Bindings says which live-ins and outputs are among Variables, if the graph is a block of a routine.
+	opgraph.Bindings
+	Variables  []opgraph.Variable
+	IsStraight bool
 	// After, unless nil, gets a copy of the graph after each pass, skipped or not. Its error ends the run.
 	After func(PassID, *opgraph.Graph) error
 }

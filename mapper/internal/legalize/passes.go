@@ -18,8 +18,10 @@ const (
 	SplitInitialValues
 	OrderAfterExits
 	RemovePredicates
+	CountFromVariables
 	PlaceOffsets
 	Expand
+	WrapVariables
 	CopyConstants
 )
 
@@ -54,8 +56,10 @@ var passes = []Pass{
 		return nil
 	}},
 	{RemovePredicates, "remove-predicates", "where ports take no predicate, load anyway, and steer stores to a scratch word", onEachNode((*rewriter).removePredicate)},
+	{CountFromVariables, "count-from-variables", "start a counter at a variable, in place of adding the variable to a counter", onEachNode((*rewriter).countFromVariable)},
 	{PlaceOffsets, "place-offsets", "add an address's offset in the memory port if it can, and in a unit otherwise", onEachNode((*rewriter).placeOffset)},
 	{Expand, "expand-operations", "build the operations that the machine lacks from those that it has", onEachNode((*rewriter).expand)},
+	{WrapVariables, "wrap-variables", "convert a variable that is read as another type than its register holds", onEachNode((*rewriter).wrapVariables)},
 	{CopyConstants, "copy-constants", "let other units deliver the immediates for which a unit has too few constants", onEachNode((*rewriter).copySpareConstants)},
 }
 

@@ -30,6 +30,9 @@ func (r *rewriter) draftOf(id opgraph.NodeID, function arch.Function, args []opg
 		}
 		if value, isConstant := r.constant(arg); isConstant {
 			operand.Source, operand.Constant = schedule.FromConstant, value
+			if r.isVariable(value.Immediate) {
+				operand.Source = schedule.FromVariable
+			}
 		}
 	}
 	if n.Offset != (opgraph.Immediate{}) {
@@ -60,7 +63,7 @@ func (r *rewriter) canRun(site *fabric.Site, op *schedule.Op) bool {
 	}
 	for port, operand := range op.Operands {
 		if target := site.Ports[port]; operand.Source != schedule.Unused && target == nil ||
-			operand.Source == schedule.FromOp && !target.TakesValues {
+			(operand.Source == schedule.FromOp || operand.Source == schedule.FromVariable) && !target.TakesValues {
 			return false
 		}
 	}
@@ -95,7 +98,9 @@ func (r *rewriter) drafts(order []opgraph.NodeID) []*draft {
 	placed := make([]*draft, len(all))
 	var pending []opgraph.NodeID
 	for _, id := range order {
-		if !r.node(id).IsImmediate() && !r.absorbed[id] {
+		if r.needsNoSlot(id) {
+			pending = append(pending, r.node(id).Args[0].Node)
+		} else if !r.node(id).IsImmediate() && !r.absorbed[id] {
 			pending = append(pending, id)
 		}
 	}
@@ -125,7 +130,7 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 	}
 	drafts := r.drafts(order)
 	p := &schedule.Problem{Machine: r.machine, Graph: r.graph, Ops: make([]schedule.Op, 0, len(order)), Edges: make([]schedule.Edge, 0, 2*len(order))}
-	opOf := make([]schedule.OpID, len(drafts))
+	opOf := slices.Repeat([]schedule.OpID{schedule.NoOp}, len(drafts))
 	for _, id := range order {
 		if drafts[id] != nil {
 			opOf[id] = schedule.OpID(len(p.Ops))
@@ -155,6 +160,7 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 			addEdge(o.From, o.To, min(o.Distance, r.machine.Limits().Stages), schedule.Ordering)
 		}
 	}
+	p.Reads, p.Writes = r.Reads, r.writes(opOf)
 	return p, r.classify(p)
 }
 

@@ -1,0 +1,226 @@
+// Package region moves the code around loops from a host program to an array that has a program counter.
+//
+// A run of statements with a nest, or with several loops, becomes one routine and one launch. Its statements become a control-flow
+// graph (flow.go), whose blocks are merged so that few lie on a hot path (merge.go). Each block is then evaluated symbolically (terms.go)
+// and written as a graph (emit.go). What is the same throughout a launch stays with the host, which passes it in as live-ins.
+//
+// This package may change in any release.
+package region
+
+import (
+	"fmt"
+	"slices"
+
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/lower"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// ID tells a run of statements from the others, by the places of its first and last, and how deeply it is nested.
+type ID struct {
+	First, Last diag.Pos
+	Depth       int
+}
+
+// Routine is what one Launch statement runs.
+type Routine struct {
+	*opgraph.Routine
+	ID     ID
+	Loops  map[opgraph.BlockID]lower.LoopID
+	Arrays []*ir.Array
+	// Unpipelined holds the places of the innermost loops that run as straight blocks.
+	Unpipelined []diag.Pos
+}
+
+// IsOneLoop reports whether the host launches a loop with nothing around it.
+func (r *Routine) IsOneLoop() bool { return r.ID == ID{} }
+
+// Left is a loop around launches that stays on the host.
+type Left struct {
+	Pos    diag.Pos
+	Reason string
+}
+
+// Options says what may not go to the array.
+type Options struct {
+	Refused map[ID]string     // the runs that the machine could not take, each with the reason
+	OnHost  map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
+	// Unpipelined holds the innermost loops that have no graph, and should run as straight blocks.
+	Unpipelined map[diag.Pos]bool
+}
+
+type former struct {
+	*Options
+	launched []lower.Loop
+	routines []Routine
+	left     []Left
+	uses     map[*ir.Var]int // in the whole function
+}
+
+// Form returns the routines of a program that [lower.Lower] has left, and gives its Launch statements their numbers.
+// Without options, as under the host's control, each is one of the launched loops.
+func Form(p *ir.Program, launched []lower.Loop, o *Options) ([]Routine, []Left) {
+	x := &former{Options: o, launched: launched}
+	for _, f := range p.Funcs {
+		if o == nil || f.Name != p.Entry { // whose arrays alone are known
+			x.keepLaunches(f.Body)
+			continue
+		}
+		x.uses = usesIn(f.Body)
+		for _, result := range f.Results {
+			x.uses[result]++
+		}
+		f.Body = x.block(f.Body, 0, false)
+	}
+	return x.routines, x.left
+}
+
+func usesIn(b ir.Block) map[*ir.Var]int {
+	uses := map[*ir.Var]int{}
+	b.Inspect(func(e ir.Expr) {
+		if v, isVar := e.(*ir.Var); isVar {
+			uses[v]++
+		}
+	})
+	return uses
+}
+
+func (x *former) keepLaunches(b ir.Block) {
+	for launch := range ir.Find[*ir.Launch](b) {
+		loop := x.launched[launch.Loop]
+		launch.Loop = len(x.routines)
+		x.routines = append(x.routines, Routine{Routine: opgraph.OneLoop(loop.Graph), Loops: map[opgraph.BlockID]lower.LoopID{0: loop.ID}, Arrays: loop.Arrays})
+	}
+}
+
+// isWork reports whether a statement holds a loop that the array should run.
+func (x *former) isWork(s ir.Stmt) bool {
+	for inner := range (ir.Block{s}).All() {
+		if _, isLaunch := inner.(*ir.Launch); isLaunch || x.isUnpipelined(inner) {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *former) isUnpipelined(s ir.Stmt) bool {
+	loop, isLoop := s.(*ir.Loop)
+	return isLoop && !loop.Fallback && x.Unpipelined[loop.Pos]
+}
+
+// obstacle returns why a statement cannot run on the array, or "".
+func (x *former) obstacle(s ir.Stmt) string {
+	if branch, isIf := s.(*ir.If); isIf && slices.ContainsFunc(branch.Else, ir.IsFallback) {
+		return "ordinary data never reaches one of its branches" // which would only take contexts and time to map
+	}
+	for inner := range (ir.Block{s}).All() {
+		switch inner := inner.(type) {
+		case *ir.Call:
+			return fmt.Sprintf("it calls %s at line %d, and that call was not inlined", inner.Callee, inner.Pos.Line)
+		case *ir.Guard, *ir.Transfer:
+			return "it is part of a host program already"
+		case *ir.Loop:
+			if x.OnHost[inner.Pos] {
+				return fmt.Sprintf("the loop at line %d is on the host", inner.Pos.Line)
+			}
+		}
+	}
+	return ""
+}
+
+// block replaces the longest runs that the array can take. isRepeated says that a loop of the host lies around b.
+func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block) {
+	for len(b) > 0 {
+		if !x.isWork(b[0]) {
+			result, b = append(result, b[0]), b[1:]
+			continue
+		}
+		end, reason := 1, x.obstacle(b[0])
+		for i := 1; reason == "" && i < len(b) && x.obstacle(b[i]) == ""; i++ {
+			if x.isWork(b[i]) {
+				end = i + 1
+			}
+		}
+		id := ID{b[0].Position(), b[end-1].Position(), depth + 1}
+		if x.Refused[id] != "" && end > 1 {
+			end, id.Last = 1, id.First
+		}
+		if reason == "" {
+			reason = x.Refused[id]
+		}
+		switch run := b[:end]; {
+		case reason != "":
+			result = append(result, x.descend(b[0], depth, isRepeated, reason))
+		case isOneLaunch(run):
+			x.keepLaunches(run)
+			result = append(result, run...)
+		default:
+			result = append(result, x.form(run, id, isRepeated)...)
+		}
+		b = b[end:]
+	}
+	return result
+}
+
+// isOneLaunch reports whether a run has one loop with none around it. Code that runs once is cheaper on the host than its configuration is.
+func isOneLaunch(run ir.Block) bool {
+	launches := slices.Collect(ir.Find[*ir.Launch](run))
+	return len(launches) == 1 && !slices.ContainsFunc(slices.Collect(ir.Find[*ir.Loop](run)), func(l *ir.Loop) bool { return !l.Fallback })
+}
+
+func (x *former) descend(s ir.Stmt, depth int, isRepeated bool, reason string) ir.Stmt {
+	_, isLoop := s.(*ir.Loop)
+	if isLoop && !x.isUnpipelined(s) {
+		x.left = append(x.left, Left{s.Position(), reason})
+	}
+	for _, inner := range ir.Blocks(s) {
+		*inner = x.block(*inner, depth+1, isRepeated || isLoop)
+	}
+	return s
+}
+
+// form makes a routine of a run, and returns the host's code in its place.
+func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
+	exposed, _ := analysis.Inflow(run)
+	inside := usesIn(run)
+	var results []*ir.Var
+	for _, v := range run.Assigned() {
+		if (x.uses[v] > inside[v] || isRepeated && exposed[v]) && !slices.Contains(results, v) {
+			results = append(results, v)
+		}
+	}
+	f := newFlow(run, exposed, results, x.launched)
+	f.merge()
+	routine, host := f.emit(len(x.routines))
+	routine.ID = id
+	for s := range run.All() {
+		if x.isUnpipelined(s) {
+			routine.Unpipelined = append(routine.Unpipelined, s.Position())
+		}
+	}
+	x.routines = append(x.routines, routine)
+	return host
+}
+
+// TestBeforeLoops puts a copy of its condition before each innermost loop that lies in another and is not counted.
+// The array then branches around a loop that does not iterate, where it would have filled and drained it.
+func TestBeforeLoops(p *ir.Program) {
+	var visit func(b ir.Block, isInner bool)
+	visit = func(b ir.Block, isInner bool) {
+		for i, s := range b {
+			loop, isLoop := s.(*ir.Loop)
+			if isLoop && isInner && !loop.Fallback && !ir.Has[*ir.Loop](slices.Concat(loop.Body, loop.Next)) && analysis.AsFor(loop) == nil {
+				if _, isConstant := loop.Cond.(*ir.Const); !isConstant {
+					b[i] = &ir.If{At: loop.At, Cond: loop.Cond, Then: ir.Block{loop}}
+				}
+				continue
+			}
+			for _, inner := range ir.Blocks(s) {
+				visit(*inner, isInner || isLoop)
+			}
+		}
+	}
+	visit(p.Kernel().Body, false)
+}

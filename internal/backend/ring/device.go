@@ -1,0 +1,201 @@
+// This file is the host's side of a launch. It loads a region unless that is resident, writes the live-ins, starts the array,
+// and after each halt starts the region that takes over. What it counts is what it would write to the hardware's port.
+
+package ring
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/internal/backend"
+	"cgramap/opgraph"
+	"cgramap/sim"
+	"cgramap/sim/trace"
+)
+
+// device keeps a simulator for each region, so that bits are decoded once however often they are loaded.
+type device struct {
+	machine        *arch.Machine
+	routines       [][]*region
+	regions        []*region
+	memory         ContextMemory
+	work           []backend.BlockWork
+	launches       int64
+	starts, cycles int64
+	// around, unless nil, runs each start of the array.
+	around func(s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error)
+}
+
+type region struct {
+	*arch.Program
+	simulator          *sim.Simulator
+	name               string
+	number, firstBlock int
+	blockAt            []int // by context
+	patchedIn          int64 // the launch whose live-ins it holds
+}
+
+// start is one start of the array by the host.
+type start struct {
+	*region
+	opgraph.Launch
+	base, entry int
+	loads       bool // the region is loaded first
+	patches     bool // its live-ins are written first
+	resumes     bool // the registers stay as they are
+}
+
+func (t target) Load(routines []backend.Routine) (backend.Device, error) {
+	return load(t.machine, routines)
+}
+
+func load(m *arch.Machine, routines []backend.Routine) (*device, error) {
+	d, array := &device{machine: m, memory: ContextMemory{Contexts: m.Contexts}}, sim.NewArray(m)
+	for _, routine := range routines {
+		first := len(d.regions)
+		for i := range routine.Regions {
+			if err := d.add(array, routine, &routine.Regions[i]); err != nil {
+				return nil, fmt.Errorf("loop %s: %w", routine.Name, err)
+			}
+		}
+		if len(d.regions) == first {
+			return nil, fmt.Errorf("loop %s has no configuration", routine.Name)
+		}
+		d.routines = append(d.routines, d.regions[first:])
+	}
+	return d, nil
+}
+
+func (d *device) add(array *sim.Array, routine backend.Routine, p *arch.Program) (err error) {
+	r := &region{Program: p, name: routine.Name, number: len(d.regions), firstBlock: len(d.work)}
+	if r.simulator, err = array.Load(p); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.Handovers, func(h arch.Handover) bool { return h.Region < 0 || h.Region >= len(routine.Regions) }) {
+		return fmt.Errorf("a region hands over to one that the routine lacks")
+	}
+	for _, b := range r.simulator.Tallies() {
+		r.blockAt = append(r.blockAt, slices.Repeat([]int{len(d.work)}, b.Contexts)...)
+		d.work = append(d.work, backend.BlockWork{IsLoop: b.IsLoop, Region: r.number, Contexts: b.Contexts})
+	}
+	d.regions = append(d.regions, r)
+	return nil
+}
+
+func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p backend.Probes) (whole opgraph.Outcome, _ error) {
+	d.launches++
+	regions := d.routines[routine]
+	for s := (start{region: regions[0], Launch: l}); ; {
+		s.base, s.loads = d.memory.Place(s.number, len(s.blockAt))
+		s.patches, s.patchedIn = s.loads || s.patchedIn != d.launches, d.launches
+		result, err := d.start(ctx, s, p)
+		if err != nil {
+			return whole, fmt.Errorf("loop %s: %w", s.name, err)
+		}
+		if whole.Outputs == nil {
+			whole.Outputs = result.Outputs
+		} else {
+			maps.Copy(whole.Outputs, result.Outputs)
+		}
+		whole.Trips, whole.Work = max(whole.Trips, result.Trips), whole.Work+result.Work
+		i := slices.IndexFunc(s.Handovers, func(h arch.Handover) bool { return h.Stop == result.Stop })
+		if i < 0 || result.Cycles == 0 || l.Limit > 0 && whole.Work >= l.Limit {
+			for _, port := range s.Outputs {
+				d.work[s.blockAt[port.Context]].LiveWords++
+			}
+			return whole, nil
+		}
+		s.region, s.entry, s.resumes = regions[s.Handovers[i].Region], s.Handovers[i].Entry, true
+		if l.Limit > 0 {
+			s.Limit = l.Limit - whole.Work
+		}
+	}
+}
+
+func (d *device) start(ctx context.Context, s start, p backend.Probes) (result sim.Result, err error) {
+	run := func(probe sim.Probe) (sim.Result, error) {
+		s.simulator.Watch(d.probe(s.region, probe, p.Cycles))
+		if s.resumes {
+			return s.simulator.Resume(ctx, s.Launch, s.entry, p.Values)
+		}
+		return s.simulator.Run(ctx, s.Launch, p.Values)
+	}
+	if d.around == nil {
+		result, err = run(nil)
+	} else {
+		result, err = d.around(s, run)
+	}
+	if err != nil {
+		return result, err
+	}
+	d.starts, d.cycles = d.starts+1, d.cycles+result.Cycles
+	d.work[s.blockAt[s.entry]].Starts++
+	if s.loads {
+		for _, w := range d.loadingWrites(s) {
+			d.work[s.blockAt[w.Context]].ConfigWords++
+		}
+		for block := s.firstBlock; block <= s.blockAt[len(s.blockAt)-1]; block++ {
+			d.work[block].Loads++
+		}
+	}
+	for i := 0; s.patches && i < len(s.Program.LiveIns); i++ {
+		d.work[s.blockAt[s.Program.LiveIns[i].Field.Context]].LiveWords++
+	}
+	return result, nil
+}
+
+// probe returns what shows a start's frames to both of its arguments, or nil if they are.
+func (d *device) probe(r *region, first sim.Probe, watch trace.Watcher) sim.Probe {
+	if watch == nil {
+		return first
+	}
+	cycle := &trace.Cycle{Launch: d.starts}
+	return func(f *sim.Frame) error {
+		if first != nil {
+			if err := first(f); err != nil {
+				return err
+			}
+		}
+		cycle.Frame, cycle.Block, cycle.Time = f, r.firstBlock+f.BlockInRegion(), d.cycles+f.Cycle
+		return watch(cycle)
+	}
+}
+
+// loadingWrites returns the words that load a region: its bits, and the places of its arrays.
+func (d *device) loadingWrites(s start) []arch.Write {
+	var places []arch.Write
+	for _, patch := range s.Arrays {
+		if array, isThere := s.Memory.Find(patch.Name); isThere {
+			base, length := patch.Place(array)
+			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldBase, Slot: patch.Slot}, base)
+			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldLength, Slot: patch.Slot}, length)
+		}
+	}
+	return slices.Concat(s.Bits, slices.DeleteFunc(places, func(w arch.Write) bool { return w.Word == 0 }))
+}
+
+func (d *device) Work() []backend.BlockWork {
+	work := slices.Clone(d.work)
+	for _, r := range d.regions {
+		for i, tally := range r.simulator.Tallies() {
+			b := &work[r.firstBlock+i]
+			b.Runs, b.Iterations, b.Cycles, b.Stalls = tally.Runs, tally.Iterations, tally.Cycles, tally.Stalls
+		}
+	}
+	return work
+}
+
+func (d *device) Activity() (total sim.Activity) {
+	for _, r := range d.regions {
+		r.simulator.AddActivity(&total)
+	}
+	return total
+}
+
+func (d *device) Decisions(block int) []sim.Decision {
+	r := d.regions[d.work[block].Region]
+	return r.simulator.Decisions(block - r.firstBlock)
+}

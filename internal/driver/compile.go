@@ -1,0 +1,185 @@
+// This file turns a kernel into a Program. Where the machine cannot take something, the plan for lowering gets less ambitious: a routine
+// gives way to its parts, a loop that is too long runs as straight blocks, and a loop that cannot run may stay on the host.
+// The kernel is then lowered again from the result of the IR passes, and the loops that come out unchanged keep their mappings.
+
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"cgramap/frontend"
+	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
+	"cgramap/internal/diag"
+	"cgramap/mapper"
+	"cgramap/opgraph"
+)
+
+const allowHostHint = "\n  hint: " + diag.AllowHost + " runs this loop on the host"
+
+// errReplanned says that the plan has changed, so lowering must run again.
+var errReplanned = errors.New("the plan has changed")
+
+// compileBest maps a run's kernel. Variables in registers can cost a loop its II, and names that the user gives may be
+// those of a loop that the host launches. In both cases it also tries the kernel without routines.
+func (s *search) compileBest(run *Run) (*Program, error) {
+	program, err := s.compile(run.Kernel, run.Kernel, hasRoutines(s.target))
+	if _, isC := run.Kernel.(*C); !isC || !hasRoutines(s.target) {
+		return program, err
+	}
+	if err != nil && (s.Search.Algorithm != nil || len(s.Search.Pins) > 0) {
+		if launched, failed := s.compile(run.Kernel, run.Kernel, false); failed == nil {
+			return launched, nil
+		}
+	}
+	if err != nil || s.isSteered() || !s.mayHaveLostII(program) {
+		return program, err
+	}
+	if launched, err := s.compile(run.Kernel, run.Kernel, false); err == nil && slices.ContainsFunc(launched.Blocks, func(own Block) bool {
+		return slices.ContainsFunc(program.Blocks, func(b Block) bool { return b.Name == own.Name && b.Mapping.II > own.Mapping.II })
+	}) {
+		for _, r := range program.routines {
+			launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: "with variables in registers a loop needs a higher II, and on this data the kernel takes longer"})
+		}
+		program = s.better(run, program, launched)
+	}
+	return program, nil
+}
+
+// mayHaveLostII reports whether some loop's II is above the bound that it would have if its variables were constants.
+func (s *search) mayHaveLostII(p *Program) bool {
+	return slices.ContainsFunc(p.Blocks, func(b Block) bool {
+		if !b.IsLoop || b.Mapping.II == 1 || len(b.Mapping.Reads)+len(b.Mapping.Writes) == 0 {
+			return false
+		}
+		options := s.forLoop(&Lowered{host: p.Host}, s.target, false)
+		options.Corner = s.corner
+		plain, err := mapper.Forecast(b.plain, s.target.Machine(), options)
+		return err == nil && plain.II < b.Mapping.II
+	})
+}
+
+// compile maps from, which computes what the kernel written does.
+func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, error) {
+	if s.prepared[from] == nil {
+		lowerWith, err := from.prepare(s.Passes)
+		if err != nil {
+			return nil, err
+		}
+		s.prepared[from] = lowerWith
+	}
+	lowerWith := s.prepared[from]
+	plan := frontend.Plan{HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Refused: map[region.ID]string{}, Unpipelined: map[lower.LoopID]bool{}}
+	for {
+		lowered, err := lowerWith(s.Passes, plan)
+		if err == nil {
+			err = s.checkLowered(lowered, plan)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p := &Program{
+			Kernel: written, Target: s.target, Host: lowered.host, Regrouped: lowered.regrouped,
+			Kept: lowered.Kept, Unpipelined: lowered.Unpipelined, Left: lowered.Left,
+		}
+		if err := s.mapRoutines(p, lowered, plan); errors.Is(err, errReplanned) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		p.lowerAgain = func(visit func(Stage) error) error {
+			_, err := lowerWith(s.Passes.visiting(visit), plan)
+			return err
+		}
+		return p, nil
+	}
+}
+
+// checkLowered refuses loops on the host unless they are allowed, and finds the loop that the options steer.
+func (s *search) checkLowered(lowered *Lowered, plan frontend.Plan) error {
+	if len(lowered.Kept) > 0 && !s.AllowHost {
+		return fmt.Errorf("%s: %w: %s%s", lowered.Kept[0].ID, mapper.ErrNoMapping, lowered.Kept[0].Reason, allowHostHint)
+	}
+	if len(plan.NoGraph) > 0 || s.Loop == "" && s.Search.Exact.Solution == "" && len(s.Search.Pins) == 0 { // by then that loop may be on the host
+		return nil
+	}
+	g, err := s.chooseLoop(lowered.Loops())
+	if err == nil {
+		s.steered = g.Name
+	}
+	return err
+}
+
+// mapRoutines fills in p, or else changes the plan for all that has no mapping.
+func (s *search) mapRoutines(p *Program, lowered *Lowered, plan frontend.Plan) error {
+	noGraph, replanned, firstGraph := len(plan.NoGraph), error(nil), 0
+	for _, r := range lowered.Routines {
+		blocks, failed, err := s.mapRoutine(lowered, r)
+		if err == nil {
+			err = p.add(r.Routine, blocks, firstGraph)
+		}
+		firstGraph += len(r.Blocks)
+		if !r.IsOneLoop() {
+			p.routines = append(p.routines, r.ID)
+		}
+		if err != nil {
+			if err := s.replan(plan, r, failed, err); err != nil {
+				return err
+			}
+			replanned = errReplanned
+		}
+	}
+	if len(plan.NoGraph) > noGraph { // the routines may have been refused only for those loops
+		clear(plan.Refused)
+	}
+	return replanned
+}
+
+// mapRoutine returns the mapping of each block. With an error, failed is the loop at fault, or Leave.
+func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (blocks []*mapper.Mapping, failed opgraph.BlockID, err error) {
+	optionsFor := func(isSteered bool) mapper.Options {
+		options := s.forLoop(lowered, s.target, isSteered)
+		options.Corner = s.corner
+		return options
+	}
+	blocks = make([]*mapper.Mapping, len(r.Blocks))
+	for id := range opgraph.BlockID(len(r.Blocks)) {
+		if b := r.Blocks[id]; b.IsLoop {
+			if blocks[id], err = s.mapGraph(b.Graph, optionsFor(s.steered == "" || s.steered == b.Graph.Name).ForBlock(r.Routine, id)); err != nil {
+				return nil, id, err
+			}
+		}
+	}
+	start := time.Now()
+	defer func() { s.elapsed += time.Since(start) }()
+	return blocks, opgraph.Leave, mapper.Connect(s.ctx, r.Routine, blocks, s.target.Machine(), optionsFor(false))
+}
+
+// replan changes the plan for a routine that has no mapping. If that cannot help, it returns the error for the user.
+func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.BlockID, err error) error {
+	name, reason := r.Blocks[max(failed, 0)].Graph.Name, err.Error()
+	if refusal, ok := errors.AsType[*mapper.Refusal](err); ok {
+		reason = refusal.Reason.Error()
+	}
+	loop, isOfC := r.Loops[failed]
+	switch {
+	case errors.Is(err, mapper.ErrSolution): // a fault of the solver's file, which the caller names
+		return err
+	case !errors.Is(err, mapper.ErrNoMapping) || r.IsOneLoop() && !isOfC:
+		return fmt.Errorf("%s: %w", name, err)
+	case !r.IsOneLoop():
+		plan.Refused[r.ID] = reason
+	case plan.HasRoutines && errors.Is(err, mapper.ErrTooLong) && !s.isSteered():
+		plan.NoGraph[loop], plan.Unpipelined[loop] = reason, true
+	case s.AllowHost:
+		plan.NoGraph[loop] = reason
+	case s.ctx.Err() != nil || len(s.Search.Pins) > 0: // the array may well be able to run it
+		return fmt.Errorf("%s: %w", name, err)
+	default:
+		return fmt.Errorf("%s: %w%s", name, err, allowHostHint)
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+// This file maps the straight blocks of a routine around its loops, and so allocates registers to its variables. The loops
+// have fixed the homes of what they read and write. The other blocks follow, hottest first. Each chooses homes for the variables
+// that it is the first to touch, among the registers that no block has used while the variable is live, and the colder ones adapt.
+
+package mapper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/arch/fabric"
+	"cgramap/mapper/internal/job"
+	"cgramap/mapper/internal/legalize"
+	"cgramap/mapper/internal/straight"
+	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
+)
+
+// ForBlock returns the options for one block of a routine.
+func (o Options) ForBlock(r *opgraph.Routine, id opgraph.BlockID) Options {
+	o.bindings, o.variables, o.isStraight = r.Blocks[id].Bindings, r.Variables, !r.Blocks[id].IsLoop
+	o.AsIs = o.AsIs && !o.isStraight
+	return o
+}
+
+// Bindings returns a text that is equal for options whose blocks have the same variables.
+func (o Options) Bindings() string {
+	var types []opgraph.Type
+	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
+		types = append(types, o.variables[o.bindings.Reads[name]].Type)
+	}
+	return fmt.Sprint(o.bindings, types)
+}
+
+// Connect fills in the mappings of a routine's straight blocks, and checks the whole. blocks has, by BlockID,
+// those of its loops, which [Map] has made with [Options.ForBlock]. Only o's seed, effort, corner and skipped passes count.
+func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch.Machine, o Options) error {
+	if len(r.Blocks) == 1 && r.Blocks[0].IsLoop {
+		return nil
+	}
+	c := &connector{
+		Routine: r, Liveness: analysis.FindLiveness(r), fabric: o.fabricOf(m), blocks: blocks,
+		homes: map[opgraph.VariableID][]fabric.Node{}, liveAt: map[opgraph.VariableID][]opgraph.BlockID{},
+	}
+	if err := checkTables(c.fabric, c.fabric.TableBytes()); err != nil {
+		return &Refusal{err}
+	}
+	c.fabric.BuildTables()
+	var rest []opgraph.BlockID
+	for id := range opgraph.BlockID(len(r.Blocks)) {
+		for _, live := range []analysis.Variables{c.In[id], c.Out[id]} {
+			for v := range live {
+				c.liveAt[v] = append(c.liveAt[v], id)
+			}
+		}
+		if r.Blocks[id].IsLoop {
+			c.noteHomes(blocks[id])
+		} else {
+			rest = append(rest, id)
+		}
+	}
+	slices.SortStableFunc(rest, func(a, b opgraph.BlockID) int { return cmp.Compare(r.Blocks[b].Weight, r.Blocks[a].Weight) })
+	for _, id := range rest {
+		if err := c.mapStraight(id, c.attempts(ctx, id, r.Blocks[rest[0]].Weight)*max(o.Effort, 1), o.ForBlock(r, id)); err != nil {
+			return err
+		}
+	}
+	if err := checkFlow(r, blocks); err != nil {
+		return illegal(err)
+	}
+	return nil
+}
+
+type connector struct {
+	*opgraph.Routine
+	analysis.Liveness
+	fabric *fabric.Fabric
+	blocks []*Mapping
+	homes  map[opgraph.VariableID][]fabric.Node
+	liveAt map[opgraph.VariableID][]opgraph.BlockID
+}
+
+// attempts spends the most on the small blocks that run most often.
+func (c *connector) attempts(ctx context.Context, id opgraph.BlockID, heaviest float64) int {
+	const most, few, large = 24, 4, 64
+	switch b := &c.Blocks[id]; {
+	case b.IsCold || ctx.Err() != nil:
+		return 1
+	case b.Weight < heaviest/4 || len(b.Graph.Nodes) > large:
+		return few
+	}
+	return most
+}
+
+func (c *connector) noteHomes(loop *Mapping) {
+	note := func(v opgraph.VariableID, home arch.ResourceID) {
+		if n := c.fabric.NodeOf[home]; !slices.Contains(c.homes[v], n) {
+			c.homes[v] = append(c.homes[v], n)
+		}
+	}
+	for _, read := range loop.Reads {
+		note(read.Variable, read.Path[0].Resource)
+	}
+	for _, write := range loop.Writes {
+		note(write.Variable, write.Path[1].Resource)
+	}
+}
+
+// open returns, by Node, the registers in which a variable could live.
+func (c *connector) open(v opgraph.VariableID) []bool {
+	open := make([]bool, len(c.fabric.Nodes))
+	for n := range open {
+		open[n] = c.fabric.Nodes[n].Holds
+	}
+	for _, id := range slices.Compact(c.liveAt[v]) {
+		if m := c.blocks[id]; m != nil {
+			for _, register := range m.overwritten() {
+				open[c.fabric.NodeOf[register]] = false
+			}
+		}
+		for _, live := range []analysis.Variables{c.In[id], c.Out[id]} {
+			for other := range live {
+				for _, home := range c.homes[other] {
+					open[home] = open[home] && !live[v]
+				}
+			}
+		}
+	}
+	return open
+}
+
+func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) error {
+	g := c.Blocks[id].Graph
+	problem, err := legalize.Problem(g, c.fabric, o.form())
+	if err != nil {
+		return &Refusal{err}
+	}
+	if len(problem.Ops) > maxOperations {
+		return refusef("%s has %d operations, and a block may have %d", g.Name, len(problem.Ops), maxOperations)
+	}
+	registers := straight.Registers{LiveIn: c.In[id], LiveOut: c.Out[id], Homes: c.homes, Open: map[opgraph.VariableID][]bool{}}
+	for _, v := range slices.Concat(slices.Collect(maps.Values(o.bindings.Reads)), slices.Collect(maps.Values(o.bindings.Writes))) {
+		if v >= 0 && c.homes[v] == nil {
+			registers.Open[v] = c.open(v)
+		}
+	}
+	j := job.New(problem, c.fabric)
+	s := straight.Run(j, registers, attempts, job.NewRandom(o.Seed, uint64(id)))
+	if s == nil {
+		return refusef("%s has too few registers or links for the values in %s", c.fabric.Machine.Name, g.Name)
+	}
+	for v, home := range s.Settled {
+		c.homes[v] = []fabric.Node{home}
+	}
+	m := newMapping(j, &s.Solution)
+	m.IsStraight, c.blocks[id] = true, m
+	for i, w := range problem.Writes {
+		if w.Variable < 0 {
+			m.Writes = append(m.Writes, Write{w, []Step{m.resultOf(w.Op)}})
+		}
+		for _, path := range s.Writes[i] {
+			m.Writes = append(m.Writes, Write{w, m.stepsOf(c.fabric, path)})
+		}
+	}
+	if err := m.check(); err != nil {
+		return illegal(fmt.Errorf("%s: %w", g.Name, err))
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+// This file makes a Report from what the driver found.
+
+package cgramap
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"cgramap/arch"
+	"cgramap/frontend"
+	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
+	"cgramap/internal/backend"
+	"cgramap/internal/driver"
+)
+
+// newReport returns the report of a simulation, without its seconds.
+func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
+	r := &Report{
+		Kernel: p.kernel.Name, Arch: p.machine.Name, Verified: o.Mismatch == "", Mismatch: o.Mismatch, final: o.Results,
+		Loops: []LoopReport{}, HostLoops: append([]HostLoop{}, p.hostLoops...), Warnings: slices.Concat(run.Warnings, o.Warnings),
+		Unpipelined: append([]HostLoop{}, p.unpipelined...), HostCode: append([]HostLoop{}, p.hostCode...), Blocks: []BlockReport{}, Regions: []RegionReport{},
+		Calls: Calls{Before: o.CPUCalls, After: o.Work.Host.Calls}, Cycles: Cycles(o.Cycles), Area: EstimateArea(p.machine.Machine),
+		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
+		Activity: activityOf(o, p.machine.Machine),
+	}
+	r.Energy = r.Activity.weigh(p.machine.Energy)
+	var onArray int64
+	for i, work := range o.Work.Blocks {
+		r.addBlock(p.blocks[i], work, p.compiled.Target)
+		onArray += work.Iterations * int64(p.blocks[i].Ops)
+	}
+	if onArray > 0 {
+		r.ArrayShare = float64(onArray) / float64(onArray+r.Activity.HostOperations+r.Activity.HostAccesses)
+	}
+	for _, c := range o.Conditions {
+		if c.WasTrue && c.WasFalse {
+			r.Coverage.BothWays++
+		} else {
+			r.Coverage.Missed = append(r.Coverage.Missed, MissedCondition(c))
+		}
+	}
+	if auto := p.compiled.Auto; auto != nil {
+		r.Auto = &Auto{Pragmas: append([]frontend.Pragmas{}, auto.Pragmas...), Before: Cycles(auto.Before), Stopped: auto.Stopped}
+	}
+	return r
+}
+
+func (r *Report) addBlock(mapped Loop, work backend.BlockWork, t backend.Target) {
+	price, running := t.Price(&backend.Work{Blocks: []backend.BlockWork{work}}), work.Cycles-work.Stalls
+	cost := Cost{Total: price.Total, Steady: min(work.Iterations*int64(work.Contexts), running), Stalls: work.Stalls, Launch: price.Launch, Config: price.Config}
+	cost.FillDrain = running - cost.Steady
+	block := BlockReport{Name: mapped.Name, IsLoop: work.IsLoop, Region: work.Region, Contexts: work.Contexts, Ops: mapped.Ops, Runs: work.Runs, Cost: cost}
+	if work.IsLoop {
+		r.Loops = append(r.Loops, LoopReport{Launches: work.Runs, Iterations: work.Iterations, Cycles: work.Cycles, Stalls: work.Stalls, Cost: cost, Block: len(r.Blocks), Loop: mapped})
+	} else {
+		block.Placement, block.Routes = mapped.Placement, mapped.Routes
+	}
+	r.Blocks = append(r.Blocks, block)
+	if work.Region == len(r.Regions) {
+		r.Regions = append(r.Regions, RegionReport{Loads: work.Loads})
+	}
+	region := &r.Regions[work.Region]
+	region.Contexts += work.Contexts
+	region.ConfigWords += work.ConfigWords
+	region.Starts += work.Starts
+}
+
+func hostCodeOf(left []region.Left) (loops []HostLoop) {
+	for _, loop := range left {
+		loops = append(loops, HostLoop{Name: fmt.Sprintf("%s:%d", filepath.Base(loop.Pos.File), loop.Pos.Line), Reason: loop.Reason})
+	}
+	return loops
+}
+
+func hostLoopsOf(kept []lower.Loop) (loops []HostLoop) {
+	for _, loop := range kept {
+		loops = append(loops, HostLoop{Name: loop.ID.String(), Reason: loop.Reason})
+	}
+	return loops
+}
+
+// describe leaves a straight block without a bound. Of one that is cut into parts, it gives the operations of the part.
+func describe(b *driver.Block) Loop {
+	mapping := b.Mapping
+	m, nodes := mapping.Machine, mapping.Graph.Nodes
+	loop := Loop{Name: b.Name, Ops: len(b.Nodes), II: b.Part.Cycles, Stopped: mapping.Stopped, Exact: mapping.Proof, Placement: []Placement{}, Routes: []Route{}}
+	if b.IsLoop {
+		bound := mapping.Bound()
+		loop.MII, loop.Bound, loop.BoundDetail, loop.Optimal = bound.II, bound.Cause, bound.Detail, mapping.II == bound.II
+	}
+	isInPart := func(cycle int) bool { return b.IsLoop || cycle >= b.Part.First && cycle < b.Part.First+b.Part.Cycles }
+	for _, p := range mapping.Placement {
+		if !isInPart(p.Cycle) {
+			continue
+		}
+		unit, n := &m.Units[p.Unit], &nodes[p.Node]
+		loop.Placement = append(loop.Placement, Placement{
+			Name: n.Name, Opcode: m.FunctionName(p.Function), Unit: unit.Name, Row: unit.Row, Col: unit.Col, Cycle: p.Cycle - b.Part.First, Line: n.Line,
+		})
+	}
+	for _, r := range mapping.Routes {
+		if !isInPart(r.Path[len(r.Path)-1].Cycle) {
+			continue
+		}
+		route := Route{From: nodes[r.From].Name, To: nodes[r.To].Name, Operand: r.Operand, Path: []Hop{}}
+		for _, step := range r.Path {
+			if resource := &m.Resources[step.Resource]; resource.Kind == arch.Register {
+				route.Path = append(route.Path, Hop{Resource: resource.Name, Row: resource.Row, Col: resource.Col, Cycle: step.Cycle - b.Part.First})
+			}
+		}
+		loop.Routes = append(loop.Routes, route)
+	}
+	return loop
+}
