@@ -48,21 +48,23 @@ func sameOnRTL(t *testing.T, runner *rtl.Runner, run *Run, m *Machine, o Options
 }
 
 // corrupted returns the bits of p's first loop after damage has changed each operation of an opcode.
-func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(configtest.Operation)) []uint32 {
-	return configtest.Corrupt(t, p.machine.Machine, p.compiled.Loops[0].Config.Bits, opcode, damage)
+func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(configtest.Operation)) arch.Bitstream {
+	return configtest.Corrupt(t, p.machine.Machine, p.compiled.Routines[0].Regions[0].Bits, opcode, damage)
 }
 
-func bitsOf(p *Program) (bits []uint32) {
-	for _, loop := range p.compiled.Loops {
-		bits = append(bits, loop.Config.Bits...)
+func bitsOf(p *Program) (bits arch.Bitstream) {
+	for _, routine := range p.compiled.Routines {
+		for _, region := range routine.Regions {
+			bits = append(bits, region.Bits...)
+		}
 	}
 	return bits
 }
 
-func bitstreamOf(bits []uint32) string {
+func bitstreamOf(bits arch.Bitstream) string {
 	var text strings.Builder
 	for _, word := range bits {
-		fmt.Fprintf(&text, "%08x\n", word)
+		fmt.Fprintf(&text, "%08x\n", word.Word)
 	}
 	return text.String()
 }
@@ -200,7 +202,7 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 			{strings.Repeat("ffffffff\n", len(whole)/9), "FAIL: launch 0: .* is still busy"},
 			{damaged(func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }), "FAIL: launch 0"},
 			{damaged(func(c configtest.Operation) { c.Stage++ }), "FAIL: launch 0"},
-			{damaged(func(c configtest.Operation) { c.Config.Length++ }), "FAIL: launch 0: .* is still busy"},
+			{damaged(func(c configtest.Operation) { c.Context.Stages++ }), "FAIL: launch 0: .* is still busy"},
 			{"// a comment\r\n" + strings.ToUpper(strings.ReplaceAll(whole, "\n", "\r\n\r\n")), "PASS"},
 		} {
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(c.bitstream), 0o644))
@@ -245,25 +247,25 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 	program, simulated := mustVerify(t, run, m)
 	placement := simulated.Loops[0].Placement
 	product := placement[slices.IndexFunc(placement, func(p Placement) bool { return p.Opcode == "mul" })]
-	config := &program.compiled.Loops[0].Config
+	config := &program.compiled.Routines[0].Regions[0]
 	for _, c := range []struct {
 		damage func(configtest.Operation)
 		signal string
 		cycle  int64
 	}{
 		{func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
-		{func(c configtest.Operation) { c.Config.Length-- }, "busy", simulated.Cycles.Array - 1},
-		{func(c configtest.Operation) { c.Config.Length++ }, "busy", simulated.Cycles.Array},
+		{func(c configtest.Operation) { c.Context.Stages-- }, "busy", simulated.Cycles.Array - 1},
+		{func(c configtest.Operation) { c.Context.Stages++ }, "busy", simulated.Cycles.Array},
 	} {
 		recorder, _, err := program.record(t.Context(), run)
 		require.NoError(t, err)
 		// The replay keeps a pointer to the configuration, and the simulations from here on get a copy.
 		damaged, simulated := corrupted(t, program, opgraph.Mul, c.damage), *program
 		simulated.compiled = new(*program.compiled)
-		simulated.compiled.Loops = slices.Clone(program.compiled.Loops)
+		simulated.compiled.Routines = slices.Clone(program.compiled.Routines)
 		config.Bits = damaged
 		report, err := simulated.compareRTL(t.Context(), run, runner, recorder)
-		config.Bits = simulated.compiled.Loops[0].Config.Bits
+		config.Bits = simulated.compiled.Routines[0].Regions[0].Bits
 		require.ErrorIs(t, err, ErrRTLMismatch)
 		assert.False(t, report.Verified)
 		assert.Equal(t, c.signal, report.First.Signal)

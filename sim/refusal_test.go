@@ -48,7 +48,7 @@ func TestLoadRefusesALoopThroughAUnit(t *testing.T) {
 		cols = 1
 		tiles.pe.units.alu = { ops = ["mov"], operands = [["alu"]] }`, nil)
 	require.NoError(t, err)
-	b := &testbench{t: t, machine: m, config: m.NewConfig(1)}
+	b := &testbench{t: t, machine: m, config: m.NewConfig(1, 1)}
 	b.place(0, "r0c0.alu", opgraph.Mov, "r0c0.alu")
 	_, err = b.load()
 	assert.ErrorContains(t, err, "context 0: r0c0.alu lies on a loop")
@@ -87,15 +87,29 @@ func TestRunRefusesAnIncompleteLaunch(t *testing.T) {
 	assert.EqualError(t, err, "context 0: r3c0.alu accesses 13 words from 0 on, and memory has 12")
 }
 
+// loadEveryWord gives the program a bitstream that leaves out no word, so that a test can change each.
+func (b *testbench) loadEveryWord() {
+	b.mustLoad()
+	size := b.machine.ContextWords()
+	dense := make(arch.Bitstream, size*len(b.config.Contexts))
+	for i := range dense {
+		dense[i] = arch.Write{Context: i / size, Index: i % size}
+	}
+	for _, w := range b.program.Bits {
+		dense[w.Context*size+w.Index] = w
+	}
+	b.program.Bits = dense
+}
+
 func TestEveryFlippedBitIsRefusedOrRuns(t *testing.T) {
 	b := newTestbench(t, "multicycle", 1, 3, "rows=1", "cols=2", "memory.generator=true")
 	b.counter(0, "r0c1")
 	b.connect(0, "r0c1.alu", "r0c0.in_e")
 	b.access(1, "r0c0.alu", opgraph.Store, "y", "r0c0.in_e", "r0c0.in_e")
-	b.mustLoad()
+	b.loadEveryWord()
 	refused, changed := 0, 0
 	for bit := range 32 * len(b.program.Bits) {
-		b.program.Bits[bit/32] ^= 1 << (bit % 32)
+		b.program.Bits[bit/32].Word ^= 1 << (bit % 32)
 		launch := scalingLaunch(1, 3)
 		s, err := sim.Load(b.machine, &b.program)
 		if err == nil {
@@ -106,7 +120,7 @@ func TestEveryFlippedBitIsRefusedOrRuns(t *testing.T) {
 		} else if !assert.ObjectsAreEqual([]int64{0, 1, 2, 9, 9}, contents(launch.Memory, "y")) {
 			changed++
 		}
-		b.program.Bits[bit/32] ^= 1 << (bit % 32)
+		b.program.Bits[bit/32].Word ^= 1 << (bit % 32)
 	}
 	assert.Positive(t, refused)
 	assert.Positive(t, changed)
@@ -124,7 +138,7 @@ func FuzzLoad(f *testing.F) {
 	b.connect(0, "r0c1.alu", "r0c0.in_e")
 	b.access(1, "r0c0.alu", opgraph.Store, "y", "r0c0.in_e", "r0c0.in_e")
 	for i, b := range benches {
-		b.mustLoad()
+		b.loadEveryWord()
 		f.Add(uint8(i), make([]byte, 4*len(b.program.Bits)))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, flips []byte) {
@@ -133,9 +147,9 @@ func FuzzLoad(f *testing.F) {
 		program.Bits = slices.Clone(program.Bits)
 		for i, flip := range flips {
 			if i/4 == len(program.Bits) {
-				program.Bits = append(program.Bits, 0)
+				program.Bits = append(program.Bits, arch.Write{Context: i / 4 / b.machine.ContextWords(), Index: i / 4 % b.machine.ContextWords()})
 			}
-			program.Bits[i/4] ^= uint32(flip) << (i % 4 * 8)
+			program.Bits[i/4].Word ^= uint32(flip) << (i % 4 * 8)
 		}
 		if s, err := sim.Load(b.machine, &program); err == nil {
 			if result, err := s.Run(t.Context(), scalingLaunch(1, 3), nil); err == nil {

@@ -26,9 +26,7 @@ func newTestbench(t testing.TB, machine string, ii, length int, overrides ...str
 	text, _ := archs.Text(machine)
 	m, err := arch.Parse(machine, text, overrides)
 	require.NoError(t, err)
-	b := &testbench{t: t, machine: m, config: m.NewConfig(ii)}
-	b.config.Length = length
-	return b
+	return &testbench{t: t, machine: m, config: m.NewConfig(ii, length)}
 }
 
 func (b *testbench) resource(name string) arch.ResourceID {
