@@ -27,9 +27,35 @@ func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opti
 		if !errors.Is(err, errNoHome) || o.Algorithm != nil || o.Exact.Solution != "" || ctx.Err() != nil {
 			break
 		}
-		o.Seed += 1 << 32
+		o.Seed += nextSeed
+	}
+	if err == nil && o.isNested && o.Algorithm == nil && o.Exact == (Exact{}) {
+		mapping = shorten(ctx, g, mapping, o)
 	}
 	return mapping, err
+}
+
+const nextSeed = 1 << 32
+
+// shorten tries other seeds for a small loop that came easily. A loop in a nest fills and drains often, and the search looks only at II.
+func shorten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *Mapping {
+	const mostSeeds, work = 8, 160
+	if len(best.Tried) > 0 || len(best.Placement) == 0 {
+		return best
+	}
+	o.OneCounter, o.Progress = best.OneCounter, nil
+	o.toBeat = best.II + 1
+	least := int(schedule.Shortest(best.Problem, int32(best.II)))
+	for range min(mostSeeds, work/len(best.Placement)) * max(o.Effort, 1) {
+		if best.Timing().Length <= least || ctx.Err() != nil {
+			break
+		}
+		o.Seed += nextSeed
+		if other, err := mapForm(ctx, g, best.Machine, o); err == nil && other.II == best.II && !other.Stopped && other.Timing().Length < best.Timing().Length {
+			best = other
+		}
+	}
+	return best
 }
 
 type binder struct {

@@ -60,6 +60,7 @@ type Options struct {
 	bindings   opgraph.Bindings
 	variables  []opgraph.Variable
 	isStraight bool
+	isNested   bool // the loop runs many times in a launch
 	spare      int  // registers of each tile that the search leaves to variables
 	needsStart bool // no solver runs unless the annealer has a mapping to start it from
 	toBeat     int  // if positive, a search that climbs stops short of this II

@@ -23,7 +23,7 @@ import (
 // ForBlock returns the options for one block of a routine.
 func (o Options) ForBlock(r *opgraph.Routine, id opgraph.BlockID) Options {
 	o.bindings, o.variables, o.isStraight = r.Blocks[id].Bindings, r.Variables, !r.Blocks[id].IsLoop
-	o.AsIs = o.AsIs && !o.isStraight
+	o.AsIs, o.isNested = o.AsIs && !o.isStraight, r.Blocks[id].Weight > 1
 	return o
 }
 
@@ -33,7 +33,7 @@ func (o Options) Bindings() string {
 	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
 		types = append(types, o.variables[o.bindings.Reads[name]].Type)
 	}
-	return fmt.Sprint(o.bindings, types)
+	return fmt.Sprint(o.bindings, types, o.isNested)
 }
 
 // Connect fills in the mappings of a routine's straight blocks, and checks the whole. blocks has, by BlockID,

@@ -151,6 +151,8 @@ type (
 		At
 		Cond       Expr
 		Then, Else Block
+		// IsEntry marks the test before a launch of whether its loop has any iteration. It is not stored.
+		IsEntry bool
 	}
 	// Loop runs Body and then Next while Cond is not zero.
 	Loop struct {

@@ -86,7 +86,7 @@ func (e *emitter) launch(number int, needed analysis.Vars, once *prologue) ir.Bl
 		loop.Fallback = true
 		run = ir.Block{&ir.If{At: loop.At, Cond: safe, Then: run, Else: ir.Block{loop}}}
 	}
-	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...)})
+	return append(guards, &ir.If{At: loop.At, Cond: entered, Then: append(prepared, run...), IsEntry: true})
 }
 
 // results gives the host the final values of the variables that it needs and of the

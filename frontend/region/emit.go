@@ -127,7 +127,7 @@ func (e *emitter) straight(b *block, out *opgraph.Block) {
 			}
 		case *ir.Var:
 			if t.load != nil {
-				addAccess(t.load, opgraph.Load, e.sum(t.load.address))
+				addAccess(t.load, opgraph.Load, t.load.at)
 				nodes[t] = accessed[t.load]
 				return
 			} else if !t.isInvariant {
@@ -141,7 +141,7 @@ func (e *emitter) straight(b *block, out *opgraph.Block) {
 	})
 	for i, a := range s.accesses {
 		if a.isStore {
-			addAccess(a, opgraph.Store, e.sum(a.address), a.value, a.guard)
+			addAccess(a, opgraph.Store, a.at, a.value, a.guard)
 		}
 		for _, earlier := range s.accesses[:i] {
 			from, hasFrom := accessed[earlier]

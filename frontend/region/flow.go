@@ -19,7 +19,10 @@ type step struct {
 	access   ir.Access
 	value    ir.Expr
 	guard    ir.Expr // of a store; nil if it always runs
-	line     int
+	// tests are the outcomes of the branches that the step has been moved above. It has an effect only if all are true.
+	tests     []*ir.Var
+	isAddress bool // its value is likely to serve as one, and is worth computing as a linear form
+	line      int
 }
 
 // edge leads to a block, or out of the routine if that is nil.
@@ -42,6 +45,7 @@ type block struct {
 	isHot   bool // its nearest loop holds no other that is not pipelined
 	isFinal bool // it delivers the results
 
+	carried []carried
 	summary *summary // nil after a change
 	liveIn  analysis.Vars
 	entries int             // the edges that lead here
@@ -229,39 +233,18 @@ func isCold(b ir.Block) bool {
 	return slices.ContainsFunc(b, func(s ir.Stmt) bool { _, isTrap := s.(*ir.Trap); return isTrap || ir.IsFallback(s) })
 }
 
-// startsWithLaunch reports whether nothing but a test of its safety can keep a block from a loop.
-func startsWithLaunch(b ir.Block) bool {
-	for _, s := range b {
-		switch s := s.(type) {
-		case *ir.Launch:
-			return true
-		case *ir.Assign:
-		case *ir.Unchecked:
-			if startsWithLaunch(s.Body) {
-				return true
-			}
-		case *ir.If:
-			return isCold(s.Else) && startsWithLaunch(s.Then)
-		default:
-			return false
-		}
-	}
-	return false
-}
-
 func hasLoop(b ir.Block) bool { return ir.Has[*ir.Launch](b) || ir.Has[*ir.Loop](b) }
 
 func (f *flow) addIf(s *ir.If) {
 	const coldShare = 0.001
 	cond, share := f.expr(s.Cond), 0.5
-	isEntry := len(s.Else) == 0 && startsWithLaunch(s.Then)
-	thenIsCold, elseIsCold := isCold(s.Then), isCold(s.Else) || isEntry && f.isInvariant(cond)
+	thenIsCold, elseIsCold := isCold(s.Then), isCold(s.Else) || s.IsEntry && f.isInvariant(cond)
 	switch {
 	case thenIsCold:
 		share = coldShare
 	case elseIsCold:
 		share = 1 - coldShare
-	case isEntry:
+	case s.IsEntry:
 		share = enterShare
 	case hasLoop(s.Then) && !hasLoop(s.Else):
 		share = sideShare
@@ -323,14 +306,14 @@ func (f *flow) addLaunch(s *ir.Launch) {
 		// Addresses that lie a fixed distance apart share one port, and in the end one counter.
 		if form := f.linearOf(value); n.Type == opgraph.I32 && isOnlyAdded(g, id) {
 			if i := slices.IndexFunc(bases, func(b base) bool { return !form.Minus(b.form).Wrapped().Has(varies) }); i >= 0 {
-				gap := g.Add(f.immediate(f.sum(form.Minus(bases[i].form)), opgraph.Node{Name: name("gap"), Form: n.Form, Line: n.Line}))
+				gap := g.Add(f.immediate(f.sum(form.Minus(bases[i].form), nil), opgraph.Node{Name: name("gap"), Form: n.Form, Line: n.Line}))
 				g.Nodes[id] = opgraph.Node{Name: n.Name, Op: opgraph.Add, Form: n.Form, Line: n.Line, Args: []opgraph.Operand{{Node: bases[i].node}, {Node: gap}}}
 				continue
 			}
 			bases = append(bases, base{form, id})
 		}
 		port := f.newPort(n.Name, value.expr.Type())
-		f.assign(port, values[n.Value.LiveIn], s.Pos)
+		f.current.steps = append(f.current.steps, step{variable: port, value: values[n.Value.LiveIn], line: s.Pos.Line, isAddress: port.Scalar == opgraph.I32 && isOnlyAdded(g, id)})
 		g.Nodes[id].Value.LiveIn, loop.reads[port.Name] = port.Name, port
 	}
 	trips := ir.Convert(f.expr(s.Trips), opgraph.IntType(s.Trips.Type().Bits(), false))

@@ -277,12 +277,8 @@ func (f *flow) canGuard(s *block, live analysis.Vars, most int) bool {
 // guard appends steps to b that have an effect only if test is true. Variables that are not live otherwise are assigned anyway.
 func guard(b *block, steps []step, test *ir.Var, live analysis.Vars) {
 	for _, s := range steps {
-		switch {
-		case s.variable == nil && s.guard == nil:
-			s.guard = test
-		case s.variable == nil:
-			s.guard = ir.Apply(opgraph.And, test, s.guard)
-		case live[s.variable]:
+		s.tests = append([]*ir.Var{test}, s.tests...)
+		if live[s.variable] {
 			s.value = ir.Select(test, s.value, s.variable)
 		}
 		b.steps = append(b.steps, s)

@@ -193,6 +193,7 @@ func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
 	}
 	f := newFlow(run, exposed, results, x.launched)
 	f.merge()
+	f.carryAddresses()
 	routine, host := f.emit(len(x.routines))
 	routine.ID = id
 	for s := range run.All() {

@@ -35,7 +35,9 @@ type access struct {
 	address linear
 	value   *term // loaded or stored
 	isStore bool
-	guard   *term // of a store; nil if it always runs
+	at      *term   // the address
+	guards  []*term // of a store, which runs only if all are true
+	guard   *term   // their conjunction, or nil
 	line    int
 }
 
@@ -54,6 +56,9 @@ type summary struct {
 	assigned []*ir.Var         // those, in order
 	accesses []*access
 	cond     *term
+
+	carried []carried
+	assumed []*term // what is true whenever the step that is being evaluated has an effect
 }
 
 type operation struct {
@@ -200,7 +205,7 @@ func (x *terms) linearOf(t *term) linear {
 }
 
 // sum returns a term for a form. Its invariant part comes last, so that a memory port can add it.
-func (x *terms) sum(form linear) *term {
+func (x *terms) sum(form linear, known []carried) *term {
 	form = form.Wrapped()
 	add := func(total *term, part linear) *term {
 		for _, t := range part.Terms {
@@ -212,16 +217,25 @@ func (x *terms) sum(form linear) *term {
 		}
 		return total
 	}
-	return x.apply(opgraph.Add, word, add(x.literal(0), form.Only(varies)), add(x.literal(form.Constant), form.Without(varies)))
+	varying, fixed := form.Only(varies), add(x.literal(form.Constant), form.Without(varies))
+	if i := slices.IndexFunc(known, func(c carried) bool { return c.form.Equal(varying) }); i >= 0 {
+		return x.apply(opgraph.Add, word, x.evaluate(known[i].variable, &summary{}), fixed)
+	}
+	return x.apply(opgraph.Add, word, add(x.literal(0), varying), fixed)
 }
 
 func (x *terms) locate(a ir.Access, s *summary) *access {
-	return &access{array: a.Array, address: x.linearOf(x.evaluate(a.Flat(), s)), line: x.line}
+	address := x.linearOf(x.evaluate(a.Flat(), s))
+	return &access{array: a.Array, address: address, at: x.sum(address, s.carried), line: x.line}
+}
+
+func allAmong(some, all []*term) bool {
+	return !slices.ContainsFunc(some, func(t *term) bool { return !slices.Contains(all, t) })
 }
 
 func (x *terms) load(a *access, s *summary) *term {
 	for _, earlier := range slices.Backward(s.accesses) {
-		if earlier.isAt(a) && earlier.guard == nil {
+		if earlier.isAt(a) && allAmong(earlier.guards, s.assumed) {
 			return earlier.value
 		} else if earlier.isStore && earlier.mayMeet(a) {
 			break
@@ -234,7 +248,7 @@ func (x *terms) load(a *access, s *summary) *term {
 
 func (x *terms) store(a *access, s *summary) {
 	for i, earlier := range slices.Backward(s.accesses) {
-		if earlier.isStore && earlier.isAt(a) && a.guard == nil {
+		if earlier.isStore && earlier.isAt(a) && allAmong(a.guards, earlier.guards) {
 			s.accesses = slices.Delete(s.accesses, i, i+1)
 		} else if !earlier.isStore && earlier.mayMeet(a) {
 			break
@@ -244,10 +258,16 @@ func (x *terms) store(a *access, s *summary) {
 }
 
 func (x *terms) summarize(b *block) *summary {
-	s := &summary{values: map[*ir.Var]*term{}}
+	s := &summary{values: map[*ir.Var]*term{}, carried: b.carried}
 	for _, step := range b.steps {
-		x.line = step.line
+		x.line, s.assumed = step.line, nil
+		for _, test := range step.tests {
+			s.assumed = append(s.assumed, x.evaluate(test, s))
+		}
 		value := x.evaluate(step.value, s)
+		if step.isAddress {
+			value = x.sum(x.linearOf(value), s.carried)
+		}
 		if step.variable != nil {
 			if s.values[step.variable] == nil {
 				s.assigned = append(s.assigned, step.variable)
@@ -256,14 +276,20 @@ func (x *terms) summarize(b *block) *summary {
 			continue
 		}
 		a := x.locate(step.access, s)
-		a.isStore, a.value = true, value
+		a.isStore, a.value, a.guards = true, value, s.assumed
 		if step.guard != nil {
-			a.guard = x.evaluate(step.guard, s)
+			a.guards = append(a.guards, x.evaluate(step.guard, s))
+		}
+		for _, guard := range a.guards {
+			if a.guard != nil {
+				guard = x.apply(opgraph.And, word, a.guard, guard)
+			}
+			a.guard = guard
 		}
 		x.store(a, s)
 	}
 	if b.cond != nil {
-		x.line = b.pos.Line
+		x.line, s.assumed = b.pos.Line, nil
 		s.cond = x.evaluate(b.cond, s)
 	}
 	return s
@@ -275,7 +301,7 @@ func (x *terms) operands(t *term) []*term {
 	case t.isInvariant:
 		return nil
 	case t.load != nil:
-		return []*term{x.sum(t.load.address)}
+		return []*term{t.load.at}
 	}
 	return t.args
 }
@@ -295,7 +321,7 @@ func (x *terms) needed(s *summary, liveOut analysis.Vars, visit func(*term)) {
 	}
 	for _, a := range s.accesses {
 		if a.isStore {
-			walk(x.sum(a.address))
+			walk(a.at)
 			walk(a.value)
 			walk(a.guard)
 		}

@@ -27,19 +27,26 @@ type candidate struct {
 	score   int32
 }
 
+// place tries the best candidates. Each operand can reach them alone; where all cannot at once, it looks at later cycles.
 func (s *scheduler) place(op schedule.OpID) bool {
-	const mostTried = 8
-	candidates := s.candidates(op)
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
-	for _, c := range candidates[:min(len(candidates), mostTried)] {
-		cycles, settled := s.cycles(), maps.Clone(s.Settled)
-		s.undo = s.undo[:0]
-		if s.commit(op, c) {
-			s.finish(op, c)
-			return true
+	const mostTried, mostDelays = 8, 6
+	for earliest, delays := s.earliest(op), 0; delays <= mostDelays; delays++ {
+		candidates := s.candidates(op, earliest)
+		if len(candidates) == 0 {
+			return false
 		}
-		s.rollBack(cycles)
-		s.Settled = settled
+		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
+		for _, c := range candidates[:min(len(candidates), mostTried)] {
+			cycles, settled, cost := s.cycles(), maps.Clone(s.Settled), s.cost
+			s.undo = s.undo[:0]
+			if s.commit(op, c) {
+				s.finish(op, c)
+				return true
+			}
+			s.rollBack(cycles)
+			s.Settled, s.cost = settled, cost
+		}
+		earliest = candidates[0].time + 1
 	}
 	return false
 }
@@ -89,9 +96,9 @@ func (s *scheduler) beginVariable(search *search, v opgraph.VariableID, first in
 	search.begin(s.oldValue(v), first, open)
 }
 
-func (s *scheduler) candidates(id schedule.OpID) (found []candidate) {
+func (s *scheduler) candidates(id schedule.OpID, earliest int32) (found []candidate) {
 	const lengthCost, delayCost, memoryCost = 1000, 6, 6
-	op, earliest := &s.Ops[id], s.earliest(id)
+	op := &s.Ops[id]
 	var isRouted [fabric.NumPorts]bool
 	for i := range op.Operands {
 		isRouted[i] = s.beginOperand(&s.searches[i], &op.Operands[i], earliest)
