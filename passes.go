@@ -32,6 +32,8 @@ type Stage struct {
 	IR     *frontend.Kernel // nil from lowering on
 	Host   *frontend.Host   // from lowering on, for a C kernel
 	Graphs []*opgraph.Graph // from lowering on: of the loops and, for a machine with a program counter, of the blocks around them
+	// Routines, from lowering on, are what the host launches. They join the same graphs by branches and variables.
+	Routines []*opgraph.Routine
 }
 
 func (o PassOptions) pipeline(list string) (*driver.Pipeline, error) {
@@ -81,7 +83,7 @@ func (k *Kernel) StagesAfter(pass, passes string, o PassOptions) (stages []Stage
 	}
 	reached, err := p.StagesAfter(k.source, pass)
 	for _, stage := range reached {
-		stages = append(stages, Stage{stage.Pass, stage.Number, stage.IR, stage.Host, stage.Graphs})
+		stages = append(stages, Stage{stage.Pass, stage.Number, stage.IR, stage.Host, stage.Graphs, stage.Routines})
 	}
 	return stages, err
 }

@@ -62,7 +62,7 @@ func FuzzIR(f *testing.F) {
 		if err != nil {
 			return
 		}
-		split, err := prepared.Lower(nil)
+		split, err := prepared.Lower(frontend.Plan{})
 		require.NoError(f, err)
 		f.Add(kerneltest.WithoutPositions(k))
 		f.Add(split.Host.IR())

@@ -11,27 +11,32 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
-	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/internal/testkit/kerneltest"
 	"cgramap/opgraph"
 )
 
-func lowered(t *testing.T, k *frontend.Kernel) (*frontend.Host, []lower.Loop) {
+func lowered(t *testing.T, k *frontend.Kernel) (*frontend.Host, []region.Routine) {
+	t.Helper()
+	return loweredBy(t, k, frontend.Plan{})
+}
+
+func loweredBy(t *testing.T, k *frontend.Kernel, plan frontend.Plan) (*frontend.Host, []region.Routine) {
 	t.Helper()
 	k, err := k.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
 	require.NoError(t, err)
-	split, err := k.Lower(nil)
+	split, err := k.Lower(plan)
 	require.NoError(t, err)
 	require.Empty(t, split.Kept)
-	return split.Host, split.Launched
+	return split.Host, split.Routines
 }
 
 // evaluating returns a launcher that gives each graph its defined meaning.
-func evaluating(loops []lower.Loop) interp.Launcher {
-	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) { return loops[loop].Graph.Evaluate(l, nil) }
+func evaluating(routines []region.Routine) interp.Launcher {
+	return func(number int, l opgraph.Launch) (opgraph.Outcome, error) { return routines[number].Evaluate(l, nil) }
 }
 
-// checkLowering runs the stored forms of the kernel and of its host program, and returns the results once they agree.
+// checkLowering runs the stored forms of the kernel and of its host programs for both kinds of control, and returns the results once they agree.
 func checkLowering(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	t.Helper()
 	stored, err := frontend.ParseIR("k.ir", k.IR())
@@ -39,14 +44,16 @@ func checkLowering(t *testing.T, k *frontend.Kernel, in *data.Set) *data.Set {
 	require.Equal(t, k.IR(), stored.IR())
 	want := kerneltest.Run(t, stored, in)
 
-	host, loops := lowered(t, k)
-	host, err = frontend.ParseHost("host", host.IR())
-	require.NoError(t, err)
-	for _, launcher := range []interp.Launcher{evaluating(loops), reordering(loops)} {
-		got := in.Clone()
-		_, err = host.Run(t.Context(), got, launcher)
+	for _, hasRoutines := range []bool{false, true} {
+		host, loops := loweredBy(t, k, frontend.Plan{HasRoutines: hasRoutines})
+		host, err = frontend.ParseHost("host", host.IR())
 		require.NoError(t, err)
-		require.Nil(t, got.Difference(want), "%s", host.IR())
+		for _, launcher := range []interp.Launcher{evaluating(loops), reordering(loops)} {
+			got := in.Clone()
+			_, err = host.Run(t.Context(), got, launcher)
+			require.NoError(t, err)
+			require.Nil(t, got.Difference(want), "%s", host.IR())
+		}
 	}
 	return want
 }

@@ -75,7 +75,7 @@ func TestRecursiveSumIsTheLoopThatOneWouldWrite(t *testing.T) {
 		int kernel(int v[9], int n) { return sum(v, n); }`))
 	_, written := lowered(t, kerneltest.Compile(t, `int kernel(int v[9], int n) { int s = 0; for (; n != 0; n--) s += v[n - 1]; return s; }`))
 	require.Len(t, recursive, 1)
-	require.Len(t, recursive[0].Graph.Nodes, len(written[0].Graph.Nodes))
+	require.Len(t, recursive[0].Blocks[0].Graph.Nodes, len(written[0].Blocks[0].Graph.Nodes))
 }
 
 func TestStackOverflowIsAnErrorAtTheCall(t *testing.T) {

@@ -4,32 +4,39 @@ import (
 	"math/rand/v2"
 
 	"cgramap/frontend/interp"
-	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/opgraph"
 )
 
 // reordering returns a launcher that runs a graph as a pipeline may: each node runs its iterations
 // in order, but otherwise only the edges hold it back. So a missing order edge shows in the results.
-func reordering(loops []lower.Loop) interp.Launcher {
+func reordering(routines []region.Routine) interp.Launcher {
 	random := rand.New(rand.NewPCG(1, 2))
-	return func(loop int, l opgraph.Launch) (opgraph.Outcome, error) {
-		g, inOrder := loops[loop].Graph, l
-		inOrder.Memory = l.Memory.Clone()
-		outcome, err := g.Evaluate(inOrder, nil)
-		if err != nil {
-			return outcome, err
-		}
-		p := &pipeline{g, l, make([][]opgraph.Word, len(g.Nodes)), outcome.Outputs}
-		for moved := true; moved; {
-			moved = false
-			for _, id := range random.Perm(len(g.Nodes)) {
-				for len(p.values[id]) < outcome.Trips && p.step(opgraph.NodeID(id)) {
-					moved = true
-				}
+	return func(number int, l opgraph.Launch) (opgraph.Outcome, error) {
+		r := routines[number]
+		return r.Evaluate(l, func(id opgraph.BlockID, l opgraph.Launch) (opgraph.Outcome, error) {
+			return reorder(r.Blocks[id].Graph, l, random)
+		})
+	}
+}
+
+func reorder(g *opgraph.Graph, l opgraph.Launch, random *rand.Rand) (opgraph.Outcome, error) {
+	inOrder := l
+	inOrder.Memory = l.Memory.Clone()
+	outcome, err := g.Evaluate(inOrder, nil)
+	if err != nil {
+		return outcome, err
+	}
+	p := &pipeline{g, l, make([][]opgraph.Word, len(g.Nodes)), outcome.Outputs}
+	for moved := true; moved; {
+		moved = false
+		for _, id := range random.Perm(len(g.Nodes)) {
+			for len(p.values[id]) < outcome.Trips && p.step(opgraph.NodeID(id)) {
+				moved = true
 			}
 		}
-		return outcome, nil
 	}
+	return outcome, nil
 }
 
 type pipeline struct {
@@ -67,7 +74,7 @@ func (p *pipeline) run(n *opgraph.Node, operands [3]opgraph.Word) opgraph.Word {
 	case opgraph.Const:
 		return n.Value.Word
 	case opgraph.LiveIn:
-		return p.LiveIns[n.Value.LiveIn]
+		return p.Launch.LiveIns[n.Value.LiveIn]
 	case opgraph.Output:
 		p.outputs[n.Name] = operands[0]
 		return operands[0]
@@ -75,6 +82,9 @@ func (p *pipeline) run(n *opgraph.Node, operands [3]opgraph.Word) opgraph.Word {
 		return operands[0]
 	case opgraph.Load, opgraph.Store:
 		array, _ := p.Memory.Find(n.Array)
+		if array.Len == 0 { // a straight block may load ahead of the test that would have skipped it
+			return 0
+		}
 		element := &p.Memory.Elements(array)[opgraph.ElementIndex(operands[0], array.Len)]
 		if n.Op == opgraph.Store && operands[2] != 0 {
 			*element = operands[1]

@@ -61,7 +61,8 @@ func requireSameResults(t require.TestingT, g *opgraph.Graph, mapping *Mapping, 
 	want := graphtest.Run(t, g, launch)
 	got, err := simulator.Run(context.Background(), launch, nil)
 	require.NoError(t, err)
-	require.Equal(t, want.Outcome, got.Outcome)
+	require.Equal(t, want.Outputs, got.Outputs)
+	require.Equal(t, want.Trips, got.Trips)
 	for _, array := range launch.Memory.Arrays {
 		require.Equal(t, want.Memory[array.Base:][:array.Len], launch.Memory.Elements(array), array.Name)
 	}

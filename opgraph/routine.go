@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
+	"strings"
 )
 
 // Routine is a control-flow graph of blocks, which starts at the first. A routine of one loop takes its trip count from the launch.
@@ -34,6 +36,13 @@ type BlockID int32
 
 // Leave ends a routine.
 const Leave BlockID = -1
+
+func (id BlockID) String() string {
+	if id == Leave {
+		return "the host"
+	}
+	return fmt.Sprint(int32(id))
+}
 
 // Block is a pipelined loop, or a straight block, whose graph runs once and has no edge with a distance.
 type Block struct {
@@ -78,6 +87,41 @@ func (b *Block) Successors() (ids []BlockID) {
 		ids = append(ids, b.Taken)
 	}
 	return ids
+}
+
+// String gives a line for each block: its graph's name, the variables that it reads and writes, and where it goes on.
+func (r *Routine) String() string {
+	var text strings.Builder
+	variables := func(verb string, bound map[string]VariableID) {
+		var names []string
+		for _, v := range slices.Compact(slices.Sorted(maps.Values(bound))) {
+			if v >= 0 {
+				names = append(names, r.Variables[v].Name)
+			} else if v == TripCount {
+				names = append(names, "(trips)")
+			}
+		}
+		if names != nil {
+			fmt.Fprintf(&text, " %s %s;", verb, strings.Join(names, " "))
+		}
+	}
+	for id, b := range r.Blocks {
+		kind := "block"
+		if b.IsLoop {
+			kind = "loop"
+		}
+		if b.IsCold {
+			kind = "cold " + kind
+		}
+		fmt.Fprintf(&text, "%d: %s %s;", id, kind, b.Graph.Name)
+		variables("reads", b.Reads)
+		variables("writes", b.Writes)
+		if b.Taken != b.Next {
+			fmt.Fprintf(&text, " to %s, or else", b.Taken)
+		}
+		fmt.Fprintf(&text, " to %s\n", b.Next)
+	}
+	return text.String()
 }
 
 // BlockRunner runs one block of a routine. A straight block gets one trip.

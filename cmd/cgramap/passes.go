@@ -63,8 +63,15 @@ func (p *passFlags) dump(stage cgramap.Stage) (err error) {
 	} else if stage.Pass == cgramap.Lowering {
 		text = stage.Host.IR()
 	}
-	for _, g := range stage.Graphs {
-		text += g.DOT()
+	for _, r := range stage.Routines {
+		if len(r.Blocks) > 1 {
+			for line := range strings.Lines(r.String()) {
+				text += "// " + line
+			}
+		}
+		for _, b := range r.Blocks {
+			text += b.Graph.DOT()
+		}
 	}
 	fmt.Fprintf(os.Stderr, "// after %s (step %d)\n%s", stage.Pass, stage.Number, text)
 	return err

@@ -35,7 +35,7 @@ func TestTheVerifierNoticesADamagedBody(t *testing.T) {
 		"the trip count or a check varies":     func(b *body, load, _ *access) { b.count.trips = load.value },
 		"accesses that cannot conflict":        func(b *body, load, _ *access) { b.orders = []order{{load, load, 1}} },
 		"still in memory": func(b *body, load, _ *access) {
-			b.promoted = []*promotedElement{{load.location, b.outcome}}
+			b.promoted = []*promotedElement{{location: load.location, variable: b.outcome}}
 		},
 	} {
 		b, err := stepper{Loop: &Loop{}}.refine(newFrame(p.Kernel().Body[0].(*ir.Loop), &analysis.Knowledge{}))

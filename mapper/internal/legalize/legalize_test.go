@@ -34,11 +34,16 @@ func setUp(t *testing.T, words ...string) (*fabric.Fabric, Options) {
 	return fabric.New(m, nil), Options{AsIs: has("as-is"), Wraps: has("wraps"), Shifts: has("shifts"), OneCounter: has("one-counter")}
 }
 
-// readCase reads a graph below a line for setUp.
+// readCase reads a graph, or a routine of one block, below a line for setUp.
 func readCase(t *testing.T, name, input string) (*opgraph.Graph, *fabric.Fabric, Options) {
 	header, text, _ := strings.Cut(strings.TrimPrefix(input, "#"), "\n")
 	f, o := setUp(t, strings.Fields(header)...)
-	return graphtest.ReadCase(t, name, text), f, o
+	if !strings.HasPrefix(text, "var ") {
+		return graphtest.ReadCase(t, name, text), f, o
+	}
+	r := graphtest.BuildRoutine(t, text)
+	o.Bindings, o.Variables, o.IsStraight = r.Blocks[0].Bindings, r.Variables, !r.Blocks[0].IsLoop
+	return r.Blocks[0].Graph, f, o
 }
 
 // Each archive has the name of the pass that it tests, which runs alone.
