@@ -254,7 +254,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(size+"fused.mac = 'add(mul(a, b), c)'\n[memory]\ncols = '0../2'", "latency.mul=2")
 	f.Fuzz(func(t *testing.T, text, override string) {
 		if m, err := arch.Parse("m.toml", text, strings.Fields(override)); err == nil {
-			bits, err := m.Encode(m.NewConfig(1))
+			bits, err := m.Encode(m.NewConfig(1, 1))
 			require.NoError(t, err)
 			_, err = m.Decode(bits)
 			require.NoError(t, err)
