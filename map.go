@@ -24,7 +24,7 @@ type Options struct {
 	Effort    int    // from 1 up, trading time for II; 0 is the default
 	AllowHost bool   // a loop that the array cannot run stays on the host
 	Auto      bool   // loops are transformed for the fewest cycles on the run's data
-	Explain   bool   // each loop's report gets an Explanation
+	Explain   bool   // the report of each loop and block gets an Explanation
 	// Algorithm, unless nil, places the loops in place of the annealer. So does the JSON file that Mapping names.
 	Algorithm mapper.Algorithm
 	Mapping   string
@@ -83,8 +83,9 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	for i := range compiled.Blocks {
 		b := &compiled.Blocks[i]
 		p.blocks = append(p.blocks, describe(b))
-		if o.Explain && b.IsLoop {
-			p.blocks[i].Explanation = new(b.Mapping.Explain(run.kernel.textOf(b)))
+		if o.Explain {
+			anatomy := p.anatomyOf(b, nil)
+			p.blocks[i].Explanation = new(anatomy.Explain())
 		}
 	}
 	return p, nil

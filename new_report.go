@@ -29,6 +29,7 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 	var onArray int64
 	for i, work := range o.Work.Blocks {
 		r.addBlock(p.blocks[i], work, p.compiled.Target)
+		r.Blocks[i].Continues = p.compiled.Blocks[i].Part.First > 0
 		onArray += work.Iterations * int64(p.blocks[i].Ops)
 	}
 	if onArray > 0 {
@@ -55,7 +56,7 @@ func (r *Report) addBlock(mapped Loop, work backend.BlockWork, t backend.Target)
 	if work.IsLoop {
 		r.Loops = append(r.Loops, LoopReport{Launches: work.Runs, Iterations: work.Iterations, Cycles: work.Cycles, Stalls: work.Stalls, Cost: cost, Block: len(r.Blocks), Loop: mapped})
 	} else {
-		block.Placement, block.Routes = mapped.Placement, mapped.Routes
+		block.Placement, block.Routes, block.Explanation = mapped.Placement, mapped.Routes, mapped.Explanation
 	}
 	r.Blocks = append(r.Blocks, block)
 	if work.Region == len(r.Regions) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"cgramap/internal/driver"
@@ -14,7 +15,7 @@ import (
 // ErrMismatch marks the error of a simulation whose results are not the CPU run's.
 var ErrMismatch = errors.New("the simulated array differs from the CPU run")
 
-// Program is a kernel mapped onto a machine: a configuration for each loop, and a host program that launches them.
+// Program is a kernel mapped onto a machine: a configuration for each region, and a host program that launches them.
 type Program struct {
 	compiled                         *driver.Program
 	kernel                           *Kernel
@@ -75,15 +76,30 @@ func (p *Program) verify(run *Run, simulate func() (*driver.Outcome, error)) (*R
 	return r, nil
 }
 
-// Anatomy is how one loop came to lie on the array. Its parts are the program's own, so do not change them.
+// Anatomy is how a loop or a straight block came to lie on the array. What it points to is the program's own, so do not change that.
 type Anatomy struct {
-	Name    string
-	Source  string // the file whose lines the nodes name, or "" if it is not at hand
-	Stages  []GraphStage
-	Mapping *mapper.Mapping
+	Name      string
+	Source    string // the file whose lines the nodes name, or "" if it is not at hand
+	Stages    []GraphStage
+	Mapping   *mapper.Mapping
+	Variables []opgraph.Variable // those that the mapping's Reads and Writes number
+	Parts     []Part             // only a straight block that is longer than a region has several
 }
 
-// GraphStage is a loop's graph after a graph pass or, first of all, after [Lowering]. A DOT graph is then as it was read.
+// Part is the cycles of a mapping, from First on, that one of a Report's Blocks holds.
+type Part struct {
+	Block int `json:"block"`
+	First int `json:"first"`
+}
+
+// Explain returns what Options.Explain adds to a report.
+func (a *Anatomy) Explain() mapper.Explanation {
+	e := a.Mapping.Explain(a.Source)
+	e.Homes = a.Mapping.Homes(a.Variables)
+	return e
+}
+
+// GraphStage is a block's graph after a graph pass or, first of all, after [Lowering]. A DOT graph is then as it was read.
 type GraphStage struct {
 	Pass  string
 	Graph *opgraph.Graph
@@ -91,19 +107,32 @@ type GraphStage struct {
 
 // Anatomy returns that of each loop, in the order of a Report's. A program that was read from a file has none.
 func (p *Program) Anatomy() ([]Anatomy, error) {
+	blocks, err := p.BlockAnatomy()
+	return slices.DeleteFunc(blocks, func(a Anatomy) bool { return a.Mapping.IsStraight }), err
+}
+
+// BlockAnatomy is Anatomy with the straight blocks among the loops.
+func (p *Program) BlockAnatomy() (blocks []Anatomy, _ error) {
 	stages, err := p.compiled.GraphStages()
 	if err != nil {
 		return nil, err
 	}
-	var loops []Anatomy
+	wholeOf := map[*mapper.Mapping]int{}
 	for i := range p.compiled.Blocks {
-		if b := &p.compiled.Blocks[i]; b.IsLoop {
-			loop := Anatomy{Name: b.Name, Source: p.origin.textOf(b), Mapping: b.Mapping}
-			for _, stage := range stages {
-				loop.Stages = append(loop.Stages, GraphStage{stage.Pass, b.GraphIn(stage)})
-			}
-			loops = append(loops, loop)
+		b := &p.compiled.Blocks[i]
+		if b.Part.First == 0 {
+			wholeOf[b.Mapping], blocks = len(blocks), append(blocks, p.anatomyOf(b, stages))
 		}
+		whole := &blocks[wholeOf[b.Mapping]]
+		whole.Parts = append(whole.Parts, Part{i, b.Part.First})
 	}
-	return loops, nil
+	return blocks, nil
+}
+
+func (p *Program) anatomyOf(b *driver.Block, stages []driver.Stage) Anatomy {
+	a := Anatomy{Name: b.Name, Source: p.origin.textOf(b), Mapping: b.Mapping, Variables: b.Variables}
+	for _, stage := range stages {
+		a.Stages = append(a.Stages, GraphStage{stage.Pass, b.GraphIn(stage)})
+	}
+	return a
 }

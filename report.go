@@ -68,16 +68,19 @@ type Cost struct {
 
 // BlockReport is a loop or a straight block, and what it did in a simulation.
 type BlockReport struct {
-	Name     string `json:"name"`
-	IsLoop   bool   `json:"is_loop"`
-	Region   int    `json:"region"` // an index into Report.Regions
-	Contexts int    `json:"contexts"`
-	Ops      int    `json:"ops"`
-	Runs     int64  `json:"runs"`
-	Cost     Cost   `json:"cost"`
+	Name   string `json:"name"` // a straight block's is file:line/bN, where N is its index in Report.Blocks
+	IsLoop bool   `json:"is_loop"`
+	// Continues marks a later part of a straight block that is longer than a region. Each part's Explanation is that of the whole.
+	Continues bool  `json:"continues,omitempty"`
+	Region    int   `json:"region"` // an index into Report.Regions
+	Contexts  int   `json:"contexts"`
+	Ops       int   `json:"ops"`
+	Runs      int64 `json:"runs"`
+	Cost      Cost  `json:"cost"`
 	// Those of a loop stand in Report.Loops.
-	Placement []Placement `json:"placement,omitempty"`
-	Routes    []Route     `json:"routes,omitempty"`
+	Placement   []Placement         `json:"placement,omitempty"`
+	Routes      []Route             `json:"routes,omitempty"`
+	Explanation *mapper.Explanation `json:"explanation,omitempty"`
 }
 
 // RegionReport is blocks that the host loads together.
@@ -178,7 +181,7 @@ type Coverage struct {
 
 // MissedCondition is a branch, select or predicate that did not go both ways. If it was neither true nor false, it never ran.
 type MissedCondition struct {
-	Loop     string `json:"loop"`
+	Loop     string `json:"loop"` // or the first straight block that has a copy of it
 	Node     string `json:"node"`
 	Opcode   string `json:"opcode"`
 	File     string `json:"file,omitempty"` // of a C kernel

@@ -54,7 +54,9 @@ type savedKernel struct {
 
 type savedBlock struct {
 	Loop
-	Graph dotGraph `json:"graph"` // as legalised
+	Graph  dotGraph `json:"graph"` // as legalised
+	IsCold bool     `json:"cold,omitempty"`
+	First  int      `json:"first,omitempty"` // of a later part of a straight block, its first cycle in the whole
 }
 
 // dotGraph is a graph that is stored as its DOT.
@@ -85,7 +87,7 @@ func (p *Program) Encode() ([]byte, error) {
 		file.Regrouped = compiled.Regrouped.IR()
 	}
 	for i, b := range compiled.Blocks {
-		file.Blocks = append(file.Blocks, savedBlock{p.blocks[i], dotGraph{b.Graph}})
+		file.Blocks = append(file.Blocks, savedBlock{p.blocks[i], dotGraph{b.Graph}, b.IsCold, b.Part.First})
 	}
 	text, err := json.Marshal(file)
 	return append(text, '\n'), err
@@ -170,7 +172,10 @@ func decodeProgram(text []byte) (p *Program, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("loop %s: %w", b.Name, err)
 		}
-		p.blocks, compiled.Blocks = append(p.blocks, b.Loop), append(compiled.Blocks, driver.Block{Name: b.Name, IsLoop: loaded[i].IsLoop, Graph: b.Graph.Graph, Nodes: nodes})
+		p.blocks = append(p.blocks, b.Loop)
+		compiled.Blocks = append(compiled.Blocks, driver.Block{
+			Name: b.Name, IsLoop: loaded[i].IsLoop, IsCold: b.IsCold, Graph: b.Graph.Graph, Nodes: nodes, Part: backend.Part{First: b.First, Cycles: b.II},
+		})
 	}
 	return p, nil
 }

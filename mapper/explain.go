@@ -3,21 +3,32 @@
 package mapper
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"cgramap/arch"
 	"cgramap/arch/fabric"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
 
-// Explanation says why a mapping's II is what it is.
+// Explanation says why a loop's II, or a straight block's length, is what it is.
 type Explanation struct {
 	Bounds   []BoundReport `json:"bounds"`
 	Failures []Failure     `json:"failures"` // the IIs from the bound up at which the search found nothing
 	Use      []Use         `json:"use"`
 	Remedies []Remedy      `json:"remedies"`
+	Homes    []Home        `json:"homes,omitempty"` // which [Mapping.Explain] leaves to [Mapping.Homes]
+}
+
+// Home is a register in which a block finds a variable, or leaves it for other blocks.
+type Home struct {
+	Variable  string `json:"variable"`
+	Register  string `json:"register"`
+	IsRead    bool   `json:"read"`
+	IsWritten bool   `json:"written"`
 }
 
 // BoundReport is one lower bound on II.
@@ -84,10 +95,71 @@ func (m *Mapping) Explain(source string) Explanation {
 	for _, bound := range m.bounds {
 		e.Bounds = append(e.Bounds, m.describe(bound, lines))
 	}
+	if m.IsStraight {
+		e.Bounds = m.lengthBounds()
+	}
 	for _, t := range m.Tried {
 		e.Failures = append(e.Failures, Failure{t.II, t.Attempts, t.Faults, append([]string{}, resourceNames(m.Machine, t.Congested)...)})
 	}
 	return e
+}
+
+// lengthBounds returns the least cycles that a straight block's dependences and its operations' units allow.
+func (m *Mapping) lengthBounds() []BoundReport {
+	p := m.Problem
+	starts, chains := make([]int, len(p.Ops)), make([]int, len(p.Ops))
+	longest := BoundReport{Cause: "dependences", II: 1, Detail: "it only moves values or branches"}
+	for id, op := range p.Ops {
+		chains[id] = 1
+		for _, in := range op.In {
+			e, latency := &p.Edges[in], schedule.OrderLatency
+			if e.Carries() { // the value passes a register, unless the mapping shows that it need not
+				latency = min(m.resultOf(e.From).Cycle+1, m.Placement[id].Cycle) - m.Placement[e.From].Cycle
+			}
+			if starts[e.From]+latency > starts[id] {
+				starts[id], chains[id] = starts[e.From]+latency, chains[e.From]+1
+			}
+		}
+		if end := starts[id] + m.resultOf(schedule.OpID(id)).Cycle - m.Placement[id].Cycle + 1; end > longest.II || id == 0 {
+			n := p.Node(schedule.OpID(id))
+			longest.II, longest.Detail = end, fmt.Sprintf("a chain of %s ends in %s", diag.Count(chains[id], "operation"), n.Name)
+		}
+	}
+	bounds := []BoundReport{longest}
+	for _, b := range schedule.UnitBounds(p) {
+		bounds = append(bounds, BoundReport{Cause: b.Cause.String(), II: b.II, Detail: b.Detail})
+	}
+	highest := slices.MaxFunc(bounds, func(a, b BoundReport) int { return a.II - b.II }).II
+	for i := range bounds {
+		bounds[i].Binds = bounds[i].II == highest
+	}
+	return bounds
+}
+
+// Homes returns the registers from which a block reads the variables of its routine, and those to which it writes them.
+func (m *Mapping) Homes(variables []opgraph.Variable) (homes []Home) {
+	at := func(v opgraph.VariableID, step Step) *Home {
+		home := Home{Variable: variables[v].Name, Register: m.Machine.Resources[step.Resource].Name}
+		i := slices.IndexFunc(homes, func(h Home) bool { return h.Variable == home.Variable && h.Register == home.Register })
+		if i < 0 {
+			i, homes = len(homes), append(homes, home)
+		}
+		return &homes[i]
+	}
+	for _, read := range m.Reads {
+		at(read.Variable, read.Path[0]).IsRead = true
+	}
+	for _, write := range m.Writes {
+		if write.Variable < 0 {
+			continue
+		}
+		if write.Op == schedule.NoOp {
+			at(write.From, write.Path[0]).IsRead = true
+		}
+		at(write.Variable, write.Path[len(write.Path)-1]).IsWritten = true
+	}
+	slices.SortStableFunc(homes, func(a, b Home) int { return strings.Compare(a.Variable, b.Variable) })
+	return homes
 }
 
 // remedies joins the changes for bounds that tie, since none of them helps alone.
@@ -127,7 +199,16 @@ func (m *Mapping) use() []Use {
 			memory.Slots += m.II
 		}
 	}
-	for _, route := range slices.Concat(m.Routes, m.Constants) {
+	routes := slices.Concat(m.Routes, m.Constants)
+	if m.IsStraight {
+		for _, read := range m.Reads {
+			routes = append(routes, read.Route)
+		}
+		for _, write := range m.Writes {
+			routes = append(routes, Route{Path: write.Path})
+		}
+	}
+	for _, route := range routes {
 		for i, step := range route.Path[1:] {
 			busy[inContext[arch.ResourceID]{step.Resource, route.Path[i].Cycle % m.II}] = true
 		}

@@ -1,4 +1,4 @@
-// This file says in words why a loop has its II.
+// This file says in words why a loop has its II, and a straight block its length.
 
 package report
 
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
 )
@@ -34,6 +35,7 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 			fmt.Fprintf(b, "    %-12s %3d%%  %d of %d\n", use.Resource, (100*use.Used+use.Slots/2)/use.Slots, use.Used, use.Slots)
 		}
 	}
+	writeHomes(b, e.Homes)
 	if len(e.Failures)+len(e.Remedies) > 0 {
 		b.WriteString("  what would lower II:\n")
 	}
@@ -42,6 +44,60 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 	}
 	for _, remedy := range e.Remedies {
 		fmt.Fprintf(b, "    %s: the bound would be %d, from %s\n", remedy.Change, remedy.Bound, remedy.Cause)
+	}
+}
+
+// writeBlocks explains the straight blocks, if they have explanations. One that is cut into parts is explained once.
+func writeBlocks(b *strings.Builder, blocks []cgramap.BlockReport) {
+	for i, block := range blocks {
+		if block.Explanation == nil || block.Continues {
+			continue
+		}
+		length, ops, parts := block.Contexts, block.Ops, 1
+		for ; i+parts < len(blocks) && blocks[i+parts].Continues; parts++ {
+			length, ops = length+blocks[i+parts].Contexts, ops+blocks[i+parts].Ops
+		}
+		fmt.Fprintf(b, "\nblock %s: %s for %s; %s", block.Name, diag.Count(length, "cycle"), diag.Count(ops, "operation"), diag.Count(block.Runs, "run"))
+		if parts > 1 {
+			fmt.Fprintf(b, "; cut into %d parts, up to %s", parts, blocks[i+parts-1].Name)
+		}
+		bound := highestOf(block.Explanation.Bounds)
+		fmt.Fprintf(b, "\n  bound %d from %s: %s", bound.II, bound.Cause, bound.Detail)
+		if length > bound.II {
+			fmt.Fprintf(b, "; routes and waiting add %d", length-bound.II)
+		}
+		b.WriteString("\n")
+		writeHomes(b, block.Explanation.Homes)
+	}
+}
+
+func highestOf(bounds []mapper.BoundReport) (highest mapper.BoundReport) {
+	for _, bound := range bounds {
+		if bound.II > highest.II {
+			highest = bound
+		}
+	}
+	return highest
+}
+
+func writeHomes(b *strings.Builder, homes []mapper.Home) {
+	writeVariables(b, "reads", slices.DeleteFunc(slices.Clone(homes), func(h mapper.Home) bool { return !h.IsRead }))
+	writeVariables(b, "writes", slices.DeleteFunc(slices.Clone(homes), func(h mapper.Home) bool { return !h.IsWritten }))
+}
+
+// writeVariables takes homes in the order of their variables, and names each of those once.
+func writeVariables(b *strings.Builder, verb string, homes []mapper.Home) {
+	const most = 8
+	var variables []string
+	for i, home := range homes {
+		if i > 0 && homes[i-1].Variable == home.Variable {
+			variables[len(variables)-1] += " and " + home.Register
+		} else {
+			variables = append(variables, home.Variable+" at "+home.Register)
+		}
+	}
+	if len(variables) > 0 {
+		fmt.Fprintf(b, "  %s %s\n", verb, firstOf(variables, most))
 	}
 }
 

@@ -14,20 +14,24 @@ import (
 	"cgramap/internal/diag"
 )
 
-// MappingFigure returns an SVG picture of each loop of a program on its machine, one below the other.
+// MappingFigure returns an SVG picture of each loop of a program on its machine, one below the other, and then of each straight block.
 func MappingFigure(p *cgramap.Program) ([]byte, error) {
-	loops, err := p.Anatomy()
+	blocks, err := p.BlockAnatomy()
 	if err != nil {
 		return nil, err
 	}
 	f, m := &figure{}, p.Machine().Machine
 	pairs, stock := linkedTiles(m), stockOf(m)
-	for _, loop := range loops {
-		f.loop(loop.Name, newOccupancy(loop.Mapping), pairs, stock)
+	for _, isStraight := range []bool{false, true} {
+		for i := range blocks {
+			if blocks[i].Mapping.IsStraight == isStraight {
+				f.block(&blocks[i], pairs, stock)
+			}
+		}
 	}
 	key := "A tile lists its operations as number: opcode @ cycle; bold ones lie on a recurrence that binds II. Shaded tiles load and store. " +
-		"A black link carries the values of the operations that it names, and a grey one is idle."
-	if len(loops) == 0 {
+		"A black link carries the values of the operations or variables that it names, and a grey one is idle."
+	if len(blocks) == 0 {
 		key = fmt.Sprintf("No loop of %s is on the array.", p.Kernel().Name)
 	}
 	f.paragraph(plainLetters, max(f.width, figureWidth), key)
@@ -67,8 +71,10 @@ func tileLines(o *occupancy) (lines map[arch.Tile][]tileLine, numbers []int) {
 	return lines, numbers
 }
 
-func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arch.Tile]*tileStock) {
-	const padding, mostTiles = 4, 36
+// block shows of a large array, and for a straight block, only the tiles in use.
+func (f *figure) block(a *cgramap.Anatomy, pairs []tilePair, stock map[arch.Tile]*tileStock) {
+	const padding, mostTiles, longestVariable = 4, 36, 6
+	o := newOccupancy(a)
 	lines, numbers := tileLines(o)
 	width, height := 40.0, 30.0
 	for _, own := range lines {
@@ -77,9 +83,12 @@ func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arc
 			width = max(width, line.width(line.text)+2*padding)
 		}
 	}
-	m, bound := o.Machine, o.Bound()
+	m, bound, title := o.Machine, o.Bound(), fmt.Sprintf("%s on %s: II %d", a.Name, o.Machine.Name, o.II)
+	if o.IsStraight {
+		bound, title = highestOf(a.Explain().Bounds), fmt.Sprintf("%s: a straight block of %s", a.Name, diag.Count(o.II, "cycle"))
+	}
 	box, caption := wholeArray(m), fmt.Sprintf("%s; the bound is %d, from %s.", diag.Count(len(o.Placement), "operation"), bound.II, bound.Cause)
-	if used := o.usedBox(); m.Rows*m.Cols > mostTiles && used != box {
+	if used := o.usedBox(); (o.IsStraight || m.Rows*m.Cols > mostTiles) && used != box {
 		box, caption = used, caption+fmt.Sprintf(" Of the %d×%d tiles, those not shown are idle.", m.Rows, m.Cols)
 	}
 	gap := 34.0
@@ -88,7 +97,7 @@ func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arc
 	}
 	plan := newFloorplan(pairs, box, width, height, gap)
 	textWidth := max(plan.size()[0], figureWidth)
-	f.paragraph(titleLetters, textWidth, fmt.Sprintf("%s on %s: II %d", name, m.Name, o.II))
+	f.paragraph(titleLetters, textWidth, title)
 	f.paragraph(plainLetters, textWidth, caption)
 	f.tiles(plan, stock, func(tile arch.Tile) bool { return len(lines[tile]) > 0 })
 	for _, tile := range box.tiles() {
@@ -96,10 +105,12 @@ func (f *figure) loop(name string, o *occupancy, pairs []tilePair, stock map[arc
 			f.text(line.lettering, plan.at(tile, -1, 0, padding, figureLine*(float64(i)-float64(len(lines[tile])-1)/2)), 0, line.text)
 		}
 	}
-	carried := map[tilePair][]int{}
+	carried := map[tilePair][]string{}
 	for _, h := range o.holdings {
-		if h.kind == onLink {
-			carried[h.tilePair] = append(carried[h.tilePair], numbers[h.producer])
+		if h.kind == onLink && h.producer == noProducer {
+			carried[h.tilePair] = append(carried[h.tilePair], legible(o.valueOf(h.origin).Name, longestVariable))
+		} else if h.kind == onLink {
+			carried[h.tilePair] = append(carried[h.tilePair], strconv.Itoa(numbers[h.producer]))
 		}
 	}
 	f.links(plan, carried)
@@ -112,7 +123,7 @@ func (p tilePair) crowdsGaps() bool {
 }
 
 // links draws idle links under busy ones, and those under all labels.
-func (f *figure) links(plan *floorplan, carried map[tilePair][]int) {
+func (f *figure) links(plan *floorplan, carried map[tilePair][]string) {
 	const widestLabel = 30
 	var busy []plannedLink
 	for _, link := range plan.links {
@@ -126,12 +137,9 @@ func (f *figure) links(plan *floorplan, carried map[tilePair][]int) {
 		f.arrow(link.points, figureInk, 1.1)
 	}
 	for _, link := range busy {
-		var names []string
-		for _, number := range slices.Compact(slices.Sorted(slices.Values(carried[link.tilePair]))) {
-			names = append(names, strconv.Itoa(number))
-		}
+		names := slices.Compact(slices.SortedFunc(slices.Values(carried[link.tilePair]), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }))
 		label := strings.Join(names, ",")
-		if smallLetters.width(label) > widestLabel {
+		if len(names) > 1 && smallLetters.width(label) > widestLabel {
 			label = fmt.Sprint(len(names), " values")
 		}
 		width := smallLetters.width(label)

@@ -5,10 +5,12 @@ package report
 import (
 	"slices"
 
+	"cgramap"
 	"cgramap/arch"
 	"cgramap/arch/fabric"
 	"cgramap/mapper"
 	"cgramap/opgraph"
+	"cgramap/schedule"
 )
 
 type holderKind uint8
@@ -24,36 +26,76 @@ const (
 type holding struct {
 	kind holderKind
 	mapper.Step
-	tilePair     // to is the tile of a register or unit
-	producer int // an index into the mapping's Placement
+	tilePair // to is the tile of a register or unit
+	origin
 }
+
+// origin is where a value comes from: an operation of the block, or else a variable as the block found it.
+type origin struct {
+	producer int // an index into the mapping's Placement, or noProducer
+	variable opgraph.VariableID
+}
+
+const noProducer = int(schedule.NoOp)
 
 // occupancy is a mapping as pictures need it.
 type occupancy struct {
 	*mapper.Mapping
-	placedAs map[opgraph.NodeID]int // indices into Placement
-	holdings []holding
-	byRoute  [][]int // indices into holdings; the routes of one value share some
+	variables []opgraph.Variable
+	placedAs  map[opgraph.NodeID]int // indices into Placement
+	holdings  []holding
+	byRoute   [][]int // indices into holdings; the routes of one value share some
 }
 
-func newOccupancy(mapping *mapper.Mapping) *occupancy {
-	o := &occupancy{Mapping: mapping, placedAs: map[opgraph.NodeID]int{}}
-	for i, p := range mapping.Placement {
+func newOccupancy(a *cgramap.Anatomy) *occupancy {
+	o := &occupancy{Mapping: a.Mapping, variables: a.Variables, placedAs: map[opgraph.NodeID]int{}}
+	for i, p := range o.Placement {
 		o.placedAs[p.Node] = i
 	}
 	known := map[holding]int{}
-	for _, route := range mapping.Routes {
-		own := []int{}
-		for _, h := range holdingsOf(mapping.Machine, route.Path) {
-			h.producer = o.placedAs[route.From]
+	add := func(from origin, path []mapper.Step) []int {
+		own, held := []int{}, holdingsOf(o.Machine, path)
+		if home := &o.Machine.Resources[path[0].Resource]; from.producer == noProducer {
+			held = append(held, holding{kind: inRegister, Step: path[0], tilePair: tilePair{home.Tile, home.Tile}})
+		}
+		for _, h := range held {
+			if o.IsStraight && h.Cycle >= o.II { // the value reaches its home with the block's last clock edge
+				continue
+			}
+			h.origin = from
 			if _, found := known[h]; !found {
 				known[h], o.holdings = len(o.holdings), append(o.holdings, h)
 			}
 			own = append(own, known[h])
 		}
-		o.byRoute = append(o.byRoute, own)
+		return own
+	}
+	for _, route := range o.Routes {
+		o.byRoute = append(o.byRoute, add(origin{producer: o.placedAs[route.From]}, route.Path))
+	}
+	if !o.IsStraight { // a loop's variables take no routes
+		return o
+	}
+	for _, read := range o.Reads {
+		add(origin{noProducer, read.Variable}, read.Path)
+	}
+	for _, write := range o.Writes {
+		from := origin{producer: int(write.Op)}
+		if from.producer == noProducer {
+			from.variable = write.From
+		}
+		add(from, write.Path)
 	}
 	return o
+}
+
+// valueOf returns the name and the type of a value.
+func (o *occupancy) valueOf(from origin) opgraph.Variable {
+	if from.producer == noProducer {
+		return o.variables[from.variable]
+	}
+	n := &o.Graph.Nodes[o.Placement[from.producer].Node]
+	return opgraph.Variable{Name: n.Name, Type: n.ResultType()}
 }
 
 func holdingsOf(m *arch.Machine, path []mapper.Step) (all []holding) {
@@ -104,16 +146,19 @@ func stockOf(m *arch.Machine) map[arch.Tile]*tileStock {
 
 // usedBox returns the least box around all operations and routes.
 func (o *occupancy) usedBox() tileBox {
-	if len(o.Placement) == 0 {
-		return wholeArray(o.Machine)
-	}
-	first := o.Machine.Units[o.Placement[0].Unit].Tile
-	box := tileBox{first, first}
+	var tiles []arch.Tile
 	for _, p := range o.Placement {
-		box = box.with(o.Machine.Units[p.Unit].Tile)
+		tiles = append(tiles, o.Machine.Units[p.Unit].Tile)
 	}
 	for _, h := range o.holdings {
-		box = box.with(h.to)
+		tiles = append(tiles, h.to)
+	}
+	if len(tiles) == 0 {
+		return wholeArray(o.Machine)
+	}
+	box := tileBox{tiles[0], tiles[0]}
+	for _, tile := range tiles {
+		box = box.with(tile)
 	}
 	return box
 }

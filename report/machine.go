@@ -20,6 +20,7 @@ type Machine struct {
 	Cols        int          `json:"cols"`
 	Word        int          `json:"word"`
 	Contexts    int          `json:"contexts"`
+	Control     string       `json:"control"` // "host" or "array"
 	Banks       int          `json:"banks"`
 	Units       []UnitKind   `json:"units"`
 	Registers   int          `json:"registers"` // registered links included
@@ -56,7 +57,7 @@ func DescribeMachine(m *arch.Machine) Machine {
 		kinds[m.Resources[i].Kind]++
 	}
 	return Machine{
-		Name: m.Name, Description: m.Description, Rows: m.Rows, Cols: m.Cols, Word: m.Bits, Contexts: m.Contexts, Banks: m.Banks,
+		Name: m.Name, Description: m.Description, Rows: m.Rows, Cols: m.Cols, Word: m.Bits, Contexts: m.Contexts, Control: m.Control.String(), Banks: m.Banks,
 		Units: unitKinds(m), Registers: kinds[arch.Register], Muxes: kinds[arch.Mux], Constants: kinds[arch.Constant],
 		ContextBits: bitstreamWord * m.ContextWords(), Prices: m.Prices, Area: cgramap.EstimateArea(m), Warnings: m.Warnings,
 	}
@@ -127,7 +128,12 @@ func (m Machine) String() string {
 	if m.Banks > 0 {
 		b.WriteString(", " + diag.Count(m.Banks, "memory bank"))
 	}
-	fmt.Fprintf(&b, "\n%d registers and registered links, %d muxes, %d constants\n\n", m.Registers, m.Muxes, m.Constants)
+	fmt.Fprintf(&b, "\n%d registers and registered links, %d muxes, %d constants\n", m.Registers, m.Muxes, m.Constants)
+	control := "the host runs the code around the innermost loops, and launches each"
+	if m.Control == arch.ArrayControl.String() {
+		control = "a program counter runs the code around the innermost loops too"
+	}
+	fmt.Fprintf(&b, "control = %q: %s\n%s\n\n", m.Control, control, unboundedMemory)
 	places := newGrid(m.Rows, m.Cols)
 	var legend strings.Builder
 	for i, kind := range m.Units {
@@ -140,7 +146,7 @@ func (m Machine) String() string {
 	}
 	legend.WriteString("A delay counts the cycles until the unit's result; a register or registered link then takes one more.\n")
 	p := m.Prices
-	fmt.Fprintf(&b, "%s\n\n%s\nprices in cycles: launch %d, live_word %d, config %d, host_op %d, host_memory %d, transfer %d\n",
+	fmt.Fprintf(&b, "%s\n\n%s\nprices in cycles: launch %d, live_word %d, config %d a word, host_op %d, host_memory %d, transfer %d\n",
 		strings.Join(places.Lines(), "\n"), &legend, p.Launch, p.LiveWord, p.Config, p.HostOp, p.HostMemory, p.Transfer)
 	writeArea(&b, m.Area)
 	return b.String()

@@ -22,29 +22,52 @@ var pageScripts = []string{"page_base.js", "page_layout.js", "page_graph.js", "p
 
 // Page is the HTML page of a program. Give its Watch to [cgramap.Program.Verify], and then that call's report to HTML.
 type Page struct {
-	data      pageData
-	recorders []*loopRecorder
+	data  pageData
+	parts map[int]recordedPart // by the index into a report's Blocks
+}
+
+// recordedPart is some cycles of a mapping, from first on.
+type recordedPart struct {
+	*blockRecorder
+	first int
 }
 
 // NewPage returns a page whose values start at an array cycle, as [cgramap.Cycle] counts them.
 func NewPage(p *cgramap.Program, from int64) (*Page, error) {
-	loops, err := p.Anatomy()
+	blocks, err := p.BlockAnatomy()
 	if err != nil {
 		return nil, err
 	}
-	page := &Page{}
-	b := newPageBuilder(p.Machine().Machine, loops)
-	for i, loop := range loops {
-		page.recorders = append(page.recorders, newLoopRecorder(p.Machine(), b.occupancies[i], from, pageValues/len(loops)))
-		b.addLoop(loop, b.occupancies[i], &page.recorders[i].recording)
+	page, weights := &Page{parts: map[int]recordedPart{}}, 0
+	for i := range blocks {
+		weights += weightOf(&blocks[i])
+	}
+	b := newPageBuilder(p.Machine().Machine, blocks)
+	for i := range blocks {
+		block := &blocks[i]
+		recorder := newBlockRecorder(p.Machine(), b.occupancies[i], from, pageValues*weightOf(block)/weights)
+		for _, part := range block.Parts {
+			page.parts[part.Block] = recordedPart{recorder, part.First}
+		}
+		b.addBlock(block, b.occupancies[i], &recorder.recording, pageNodes*weightOf(block)/weights)
 	}
 	page.data, page.data.From = b.pageData, from
 	return page, nil
 }
 
-// Watch is a [cgramap.Watcher]. It keeps each loop's first cycles, up to a bound on the page's size.
+// weightOf gives a block's share of the page's size.
+func weightOf(a *cgramap.Anatomy) int {
+	const loopWeight = 4
+	if a.Mapping.IsStraight {
+		return 1
+	}
+	return loopWeight
+}
+
+// Watch is a [cgramap.Watcher]. It keeps each block's first cycles, up to a bound on the page's size.
 func (p *Page) Watch(c *cgramap.Cycle) error {
-	p.recorders[c.Loop].record(c)
+	part := p.parts[c.Block]
+	part.record(c, part.first+c.Context)
 	return nil
 }
 
@@ -55,6 +78,11 @@ func (p *Page) HTML(r *cgramap.Report) ([]byte, error) {
 	for _, loop := range r.Loops {
 		loop.Placement, loop.Routes, loop.Explanation = nil, nil, nil
 		brief.Loops = append(brief.Loops, loop)
+	}
+	brief.Blocks = []cgramap.BlockReport{}
+	for _, block := range r.Blocks {
+		block.Placement, block.Routes, block.Explanation = nil, nil, nil
+		brief.Blocks = append(brief.Blocks, block)
 	}
 	p.data.Report = &brief
 

@@ -17,7 +17,7 @@ type pageData struct {
 	From    int64           `json:"from"`
 	Array   pageArray       `json:"array"`
 	Sources []pageSource    `json:"sources"`
-	Loops   []pageLoop      `json:"loops"`
+	Blocks  []pageBlock     `json:"blocks"`
 }
 
 type pageArray struct {
@@ -49,7 +49,9 @@ type pageSource struct {
 	Total int      `json:"total"` // of the file
 }
 
-type pageLoop struct {
+// pageBlock is a loop, or a straight block with all its parts.
+type pageBlock struct {
+	Parts       []cgramap.Part     `json:"parts"`
 	Source      int                `json:"source"`
 	Explanation mapper.Explanation `json:"explanation"`
 	Graphs      []pageGraph        `json:"graphs"` // the first is the mapped one: its nodes are Ops, and its first edges Routes
@@ -74,6 +76,7 @@ type pageHolding struct {
 	Resource string     `json:"resource"`
 	Cycle    int        `json:"cycle"`
 	Producer int        `json:"producer"`
+	Variable string     `json:"variable,omitempty"` // if it has no producer
 }
 
 type pageBuilder struct {
@@ -82,16 +85,15 @@ type pageBuilder struct {
 	occupancies []*occupancy
 	linkIndex   map[tilePair]int
 	sourceIndex map[string]int
-	nodeRoom    int // for each loop's graphs on the way to the mapped one
 }
 
-func newPageBuilder(m *arch.Machine, loops []cgramap.Anatomy) *pageBuilder {
+func newPageBuilder(m *arch.Machine, blocks []cgramap.Anatomy) *pageBuilder {
 	const width, gap, frame, unitHeight = 124, 66, 66, 32 // page_array.js fills a tile to match
-	b := &pageBuilder{machine: m, linkIndex: map[tilePair]int{}, sourceIndex: map[string]int{}, nodeRoom: pageNodes / max(len(loops), 1)}
-	b.Loops = []pageLoop{}
+	b := &pageBuilder{machine: m, linkIndex: map[tilePair]int{}, sourceIndex: map[string]int{}}
+	b.Blocks = []pageBlock{}
 	units := 1
-	for _, loop := range loops {
-		o := newOccupancy(loop.Mapping)
+	for i := range blocks {
+		o := newOccupancy(&blocks[i])
 		b.occupancies, units = append(b.occupancies, o), max(units, mostUnitsInATile(o))
 	}
 	plan, stock := newFloorplan(linkedTiles(m), wholeArray(m), width, float64(frame+units*unitHeight), gap), stockOf(m)
@@ -106,7 +108,7 @@ func newPageBuilder(m *arch.Machine, loops []cgramap.Anatomy) *pageBuilder {
 	return b
 }
 
-// mostUnitsInATile counts only those that the loop uses.
+// mostUnitsInATile counts only those that the block uses.
 func mostUnitsInATile(o *occupancy) (most int) {
 	used, byTile := map[arch.ResourceID]bool{}, map[arch.Tile]int{}
 	for _, p := range o.Placement {
@@ -127,24 +129,28 @@ func mostUnitsInATile(o *occupancy) (most int) {
 
 func (b *pageBuilder) tileIndex(t arch.Tile) int { return t.Row*b.machine.Cols + t.Col }
 
-func (b *pageBuilder) addLoop(a cgramap.Anatomy, o *occupancy, r *recording) {
-	loop := pageLoop{
-		Source: b.addSource(a.Source, o.Graph), Explanation: o.Explain(a.Source), Recording: r,
+func (b *pageBuilder) addBlock(a *cgramap.Anatomy, o *occupancy, r *recording, nodeRoom int) {
+	block := pageBlock{
+		Parts: a.Parts, Source: b.addSource(a.Source, o.Graph), Explanation: a.Explain(), Recording: r,
 		Ops: []pageOp{}, Routes: append([][]int{}, o.byRoute...), Holdings: []pageHolding{},
 	}
-	loop.Graphs, loop.Stages = stagesOf(a.Stages, o, b.nodeRoom)
+	block.Graphs, block.Stages = stagesOf(a.Stages, o, nodeRoom)
 	for _, p := range o.Placement {
 		unit := &b.machine.Units[p.Unit]
-		loop.Ops = append(loop.Ops, pageOp{unit.Name, b.tileIndex(unit.Tile), p.Cycle, unit.Timing(p.Function).Busy, o.Graph.Nodes[p.Node].Op.Class() == opgraph.ClassMemory})
+		block.Ops = append(block.Ops, pageOp{unit.Name, b.tileIndex(unit.Tile), p.Cycle, unit.Timing(p.Function).Busy, o.Graph.Nodes[p.Node].Op.Class() == opgraph.ClassMemory})
 	}
 	for _, h := range o.holdings {
 		place := b.tileIndex(h.to)
 		if h.kind == onLink {
 			place = b.linkIndex[h.tilePair]
 		}
-		loop.Holdings = append(loop.Holdings, pageHolding{h.kind, place, b.machine.Resources[h.Resource].Name, h.Cycle, h.producer})
+		held := pageHolding{Kind: h.kind, Place: place, Resource: b.machine.Resources[h.Resource].Name, Cycle: h.Cycle, Producer: h.producer}
+		if h.producer == noProducer {
+			held.Variable = o.valueOf(h.origin).Name
+		}
+		block.Holdings = append(block.Holdings, held)
 	}
-	b.Loops = append(b.Loops, loop)
+	b.Blocks = append(b.Blocks, block)
 }
 
 // addSource returns the index of a file's text. Of a very long file it keeps the lines from shortly before the graph's first.

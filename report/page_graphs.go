@@ -1,4 +1,4 @@
-// This file gives the page a loop's graph after each pass, and as it was mapped.
+// This file gives the page a block's graph after each pass, and as it was mapped.
 
 package report
 
@@ -11,7 +11,7 @@ import (
 	"cgramap/opgraph"
 )
 
-// pageNodes bounds the nodes of all graphs but the mapped ones. The loops get equal shares.
+// pageNodes bounds the nodes of all graphs but the mapped ones.
 const pageNodes = 30_000
 
 const (

@@ -12,25 +12,42 @@ import (
 	"cgramap/internal/diag"
 )
 
-// Text returns a short account of a simulation on m: each loop's II and placement, the cycles, and the verdict.
+const unboundedMemory = "memory is unbounded: all data is taken to fit beside the array"
+
+// Text returns a short account of a simulation on m: each loop's II and placement, where the cycles went, and the verdict.
 func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s on %s (%dx%d tiles)\n", r.Kernel, r.Arch, m.Rows, m.Cols)
+	isOneLoop := len(r.Blocks) == 1 && r.Blocks[0].IsLoop
 	for _, loop := range r.Loops {
-		writeLoop(&b, loop)
+		writeLoop(&b, loop, len(r.Blocks) == len(r.Loops))
+		if isOneLoop {
+			writeCost(&b, loop.Cost)
+		}
 		if loop.Exact != nil {
 			writeProof(&b, loop.Exact)
 		}
 		if loop.Explanation != nil {
 			writeExplanation(&b, loop.Explanation)
 			if loop.Stalls > 0 {
-				fmt.Fprintf(&b, "  II leaves out bank conflicts, which take %d%% of this loop's cycles; more banks would lower that\n", (100*loop.Stalls+loop.Cycles/2)/loop.Cycles)
+				fmt.Fprintf(&b, "  II leaves out bank conflicts, which take %d%% of this loop's cycles; more banks would lower that\n", percentOf(loop.Stalls, loop.Cycles))
 			}
 		}
 		b.WriteString("\n" + placementGrid(loop.Placement, m.Rows, m.Cols))
 	}
+	writeBlocks(&b, r.Blocks)
+	for _, loop := range r.Unpipelined {
+		fmt.Fprintf(&b, "\nloop %s is not pipelined, and runs as straight blocks: %s\n", loop.Name, loop.Reason)
+	}
 	for _, loop := range r.HostLoops {
 		fmt.Fprintf(&b, "\nloop %s stays on the host: %s\n", loop.Name, loop.Reason)
+	}
+	for _, loop := range r.HostCode {
+		fmt.Fprintf(&b, "\nouter loop %s stays on the host: %s\n", loop.Name, loop.Reason)
+	}
+	if len(r.Blocks) > 0 && !isOneLoop {
+		writeCosts(&b, r)
+		writeRegions(&b, r, m.Contexts)
 	}
 	if r.Calls.Before > 0 {
 		fmt.Fprintf(&b, "\ncalls: %d as written, %d after the passes\n", r.Calls.Before, r.Calls.After)
@@ -41,6 +58,7 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	}
 	writeCycles(&b, "cycles", r.Cycles)
 	writeEnergy(&b, r.Energy)
+	b.WriteString(unboundedMemory + "\n")
 	fmt.Fprintf(&b, "the array ran %.1f%% of the operations", 100*r.ArrayShare)
 	if r.Seconds.Map > 0 {
 		fmt.Fprintf(&b, "; mapping took %.3f s", r.Seconds.Map)
@@ -115,14 +133,17 @@ func writeAuto(b *strings.Builder, auto *cgramap.Auto) {
 	writeCycles(b, "before", auto.Before)
 }
 
-func writeLoop(b *strings.Builder, loop cgramap.LoopReport) {
+// writeLoop counts launches if the host starts every loop, and otherwise runs.
+func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool) {
 	fmt.Fprintf(b, "\nloop %s: II %d", loop.Name, loop.II)
 	if loop.Optimal {
 		b.WriteString(", optimal")
 	}
 	fmt.Fprintf(b, "\n  bound %d from %s: %s\n", loop.MII, loop.Bound, loop.BoundDetail)
 	launches := "1 launch"
-	if loop.Launches != 1 {
+	if !isLaunched {
+		launches = diag.Count(loop.Launches, "run")
+	} else if loop.Launches != 1 {
 		launches = fmt.Sprint(loop.Launches, " launches")
 	}
 	fmt.Fprintf(b, "  %s; %s in %s take %s", diag.Count(loop.Ops, "operation"), diag.Count(loop.Iterations, "iteration"),

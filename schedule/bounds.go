@@ -102,6 +102,14 @@ func Analyse(p *Problem, f *fabric.Fabric) (Bounds, error) {
 	return append(bounds, pinned...), err
 }
 
+// UnitBounds returns the cycles in which the units can start all of p's operations, which also bound the length of a block that runs once.
+func UnitBounds(p *Problem) (bounds Bounds) {
+	for _, g := range groups(p) {
+		bounds = bounds.raise(g.unitBound(p))
+	}
+	return bounds
+}
+
 // setLatencies gives each edge the least delay between any units that can run its ends.
 func setLatencies(p *Problem, f *fabric.Fabric) error {
 	latency := make([][]int32, len(p.Classes)) // to, from

@@ -223,7 +223,10 @@ func (j job) evaluate(ctx context.Context, in *input) (_ Result, report *cgramap
 		return err
 	})
 	if report != nil {
-		ofRun = report.Warnings
+		ofRun = slices.Clone(report.Warnings)
+		for _, loop := range report.Unpipelined { // which no II in the table stands for
+			ofRun = append(ofRun, fmt.Sprintf("the loop %s is not pipelined: %s", loop.Name, loop.Reason))
+		}
 	}
 	result := resultOf(report, err)
 	for _, warning := range slices.Concat(ofMachine, ofRun) {

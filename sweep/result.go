@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cgramap"
+	"cgramap/mapper"
 )
 
 // Status says how a point ended. Tables store these words.
@@ -28,7 +29,7 @@ const (
 type Result struct {
 	Status   Status   `json:"status"`
 	Reason   string   `json:"reason,omitempty"`   // unless it was verified
-	Warnings []string `json:"warnings,omitempty"` // those that map prints
+	Warnings []string `json:"warnings,omitempty"` // those that map prints, and the loops that are not pipelined
 	*Figures
 
 	crashed bool // the Error is a fault in cgramap, and no refusal of the input
@@ -39,7 +40,7 @@ type Figures struct {
 	II      int    `json:"ii"` // the largest, to which the next three belong
 	MII     int    `json:"mii"`
 	Bound   string `json:"bound"`
-	Optimal bool   `json:"optimal"` // of every loop
+	Optimal bool   `json:"optimal"` // every loop is pipelined at its bound
 	Stopped bool   `json:"stopped"` // the time limit ended a search that had a mapping
 
 	Cycles         int64 `json:"cycles"`
@@ -49,7 +50,7 @@ type Figures struct {
 	TransferCycles int64 `json:"transfer_cycles"`
 	HostCycles     int64 `json:"host_cycles"`
 
-	// The parts of the slots that the loops take, each loop weighted by its cycles.
+	// The parts of the slots that the loops and straight blocks take, each weighted by its cycles.
 	UnitUse     float64 `json:"unit_use"`
 	MemoryUse   float64 `json:"memory_use"`
 	LinkUse     float64 `json:"link_use"`
@@ -72,7 +73,7 @@ func resultOf(r *cgramap.Report, err error) Result {
 	}
 	c := r.Cycles
 	f := &Figures{
-		Optimal: true, Cycles: c.Total, ArrayCycles: c.Array, LaunchCycles: c.Launch, ConfigCycles: c.Config, TransferCycles: c.Transfer, HostCycles: c.Host,
+		Optimal: len(r.Unpipelined) == 0, Cycles: c.Total, ArrayCycles: c.Array, LaunchCycles: c.Launch, ConfigCycles: c.Config, TransferCycles: c.Transfer, HostCycles: c.Host,
 		Area: float64(r.Area.Total), Energy: r.Energy.Total, MapSeconds: r.Seconds.Map,
 	}
 	if len(r.Loops) > 0 {
@@ -80,10 +81,18 @@ func resultOf(r *cgramap.Report, err error) Result {
 		f.II, f.MII, f.Bound = slowest.II, slowest.MII, slowest.Bound
 	}
 	uses := map[string]*float64{"units": &f.UnitUse, "memory ports": &f.MemoryUse, "links": &f.LinkUse, "registers": &f.RegisterUse}
+	weigh := func(e *mapper.Explanation, cycles int64) {
+		for _, use := range e.Use {
+			*uses[use.Resource] += float64(int64(use.Used)*cycles) / float64(max(int64(use.Slots)*c.Array, 1))
+		}
+	}
 	for _, loop := range r.Loops {
 		f.Optimal, f.Stopped = f.Optimal && loop.Optimal, f.Stopped || loop.Stopped
-		for _, use := range loop.Explanation.Use {
-			*uses[use.Resource] += float64(int64(use.Used)*loop.Cycles) / float64(max(int64(use.Slots)*c.Array, 1))
+		weigh(loop.Explanation, loop.Cycles)
+	}
+	for _, b := range r.Blocks {
+		if !b.IsLoop {
+			weigh(b.Explanation, b.Cost.Steady+b.Cost.Stalls)
 		}
 	}
 	return Result{Status: Verified, Figures: f}

@@ -188,9 +188,10 @@ type Outcome struct {
 	// GCC is the comparison with gcc, if [Options] asked for one.
 	GCC *native.Verdict `json:"gcc,omitempty"`
 
-	index int
-	data  []byte // the final values, if the case expects some
-	unrun string // what the array never ran, if anything
+	index       int
+	data        []byte // the final values, if the case expects some
+	unrun       string // what the array never ran, if anything
+	unpipelined bool   // some loop runs as straight blocks
 }
 
 // Failure is an expectation that was not met.
@@ -234,7 +235,7 @@ func (s *Suite) runCase(ctx context.Context, o *Outcome, in *input, withGCC bool
 	var report *cgramap.Report
 	o.Result, report = c.job.evaluate(ctx, in)
 	if o.Status == Verified {
-		o.unrun = unrunOf(report)
+		o.unrun, o.unpipelined = unrunOf(report), len(report.Unpipelined) > 0
 		if c.Outputs != nil {
 			o.data = report.Data()
 		}
@@ -272,7 +273,7 @@ func (o *Outcome) failsGCC() bool {
 
 // unrunOf names the loops whose mappings a report does not verify, or returns "".
 func unrunOf(r *cgramap.Report) string {
-	if len(r.Loops) == 0 {
+	if len(r.Blocks) == 0 {
 		return "no loop on the array"
 	}
 	var names []string
@@ -307,7 +308,9 @@ func (s *Suite) judge(o *Outcome) {
 		} else if o.unrun == "" && c.NeverRan {
 			fail("loops", "one that never ran", "iterations of each")
 		}
-		if c.MaxII != nil && o.II > *c.MaxII {
+		if c.MaxII != nil && o.unpipelined {
+			fail("ii", fmt.Sprint("at most ", *c.MaxII), "a loop that is not pipelined")
+		} else if c.MaxII != nil && o.II > *c.MaxII {
 			fail("ii", fmt.Sprint("at most ", *c.MaxII), fmt.Sprint(o.II))
 		}
 		if c.MaxCycles != nil && o.Cycles > *c.MaxCycles {

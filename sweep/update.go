@@ -78,10 +78,10 @@ func asWritten(text string, original []byte) []byte {
 	return []byte(text)
 }
 
-// updateLimits gives both limits to a case that expects nothing but to be verified.
+// updateLimits gives both limits to a case that expects nothing but to be verified. A loop that is not pipelined has no II.
 func updateLimits(e *editor, c *testCase, o Outcome) {
 	expectsNothing := c.MaxII == nil && c.MaxCycles == nil && c.Outputs == nil
-	if expectsNothing || c.MaxII != nil && *c.MaxII != o.II {
+	if !o.unpipelined && (expectsNothing || c.MaxII != nil && *c.MaxII != o.II) {
 		e.set("max_ii", fmt.Sprint(o.II))
 	}
 	if expectsNothing || c.MaxCycles != nil && *c.MaxCycles != o.Cycles {

@@ -252,6 +252,7 @@ func (f *flow) addIf(s *ir.If) {
 		share = 1 - sideShare
 	}
 	then, otherwise, join := f.later(s.Pos, share), f.later(s.Pos, 1-share), f.later(s.Pos, 1)
+	f.current.pos = s.Pos
 	f.branch(cond, then, otherwise, share)
 	f.current.taken.isCold, f.current.next.isCold = thenIsCold, elseIsCold
 	f.enter(then)

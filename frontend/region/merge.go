@@ -355,5 +355,6 @@ func (f *flow) branchPast(b *block, test *ir.Var, side, other edge) {
 		rest.to = &block{pos: b.pos, cond: test, taken: second, next: other, number: b.number, weight: b.weight * rest.share, isHot: b.isHot}
 		rest.to.liveIn, f.blocks = f.liveBefore(rest.to), append(f.blocks, rest.to)
 	}
+	b.pos = s.pos
 	f.endWith(b, ir.Apply(opgraph.And, test, cond), first, rest)
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"cgramap/sim/trace"
-
 	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
@@ -15,6 +13,7 @@ import (
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
+	"cgramap/sim/trace"
 )
 
 // Program is a kernel mapped onto a machine: the configuration of each routine, and a host program that launches them.
@@ -40,14 +39,16 @@ type Program struct {
 
 // Block is a loop or a straight block on the array.
 type Block struct {
-	Name   string
+	Name   string // a straight block's is file:line/bN, where N is its index in Program.Blocks
 	IsLoop bool
+	IsCold bool           // ordinary data never reaches it
 	Graph  *opgraph.Graph // as legalised
 	Nodes  []Node
+	Part   backend.Part // the cycles of its mapping that it holds
 
 	// A saved program has none of the rest.
-	Mapping *mapper.Mapping
-	Part    backend.Part // the cycles of Mapping that it holds
+	Mapping   *mapper.Mapping
+	Variables []opgraph.Variable // of its routine
 	// IsVerified says that tuning has run this very mapping, in the program without pragmas, with the right result.
 	IsVerified bool
 	plain      *opgraph.Graph // before legalisation
@@ -70,9 +71,13 @@ func (p *Program) add(r *opgraph.Routine, blocks []*mapper.Mapping, firstGraph i
 	p.Routines = append(p.Routines, backend.Routine{Name: r.Blocks[0].Graph.Name, Regions: regions})
 	for _, part := range parts {
 		m, plain := blocks[part.Block], r.Blocks[part.Block].Graph
-		b := Block{Name: plain.Name, IsLoop: !m.IsStraight, Graph: new(*m.Graph), Mapping: m, Part: part, plain: plain, inStage: firstGraph + int(part.Block)}
-		if part.First > 0 {
-			b.Name += fmt.Sprint("+", part.First)
+		b := Block{
+			Name: plain.Name, IsLoop: !m.IsStraight, IsCold: r.Blocks[part.Block].IsCold, Graph: new(*m.Graph),
+			Mapping: m, Variables: r.Variables, Part: part, plain: plain, inStage: firstGraph + int(part.Block),
+		}
+		if m.IsStraight {
+			place, _, _ := strings.Cut(b.Name, "/")
+			b.Name = fmt.Sprint(place, "/b", len(p.Blocks))
 		}
 		b.Graph.Name = b.Name // equal loops share a mapping
 		for _, placed := range m.Placement {
@@ -104,12 +109,14 @@ func (p *Program) GraphStages() (stages []Stage, err error) {
 }
 
 // File returns the base name of the file that a C kernel's block is in. A saved program keeps a loop's id only as its name.
-func (b *Block) File() string { return b.Name[:max(strings.LastIndex(b.Name, ":"), 0)] }
+func (b *Block) File() string { return fileOf(b.Name) }
+
+func fileOf(block string) string { return block[:max(strings.LastIndex(block, ":"), 0)] }
 
 // Traced returns the blocks as a trace names their operations.
-func (p *Program) Traced() (blocks []trace.Loop) {
+func (p *Program) Traced() (blocks []trace.Block) {
 	for _, b := range p.Blocks {
-		arrays, traced := map[string]string{}, trace.Loop{Name: b.Name}
+		arrays, traced := map[string]string{}, trace.Block{Name: b.Name}
 		for _, n := range b.Graph.Nodes {
 			arrays[n.Name] = n.Array
 		}

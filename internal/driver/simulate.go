@@ -53,9 +53,7 @@ func (p *Program) SimulateOn(ctx context.Context, device backend.Device, run *Ru
 	}
 	s.Work.Blocks = device.Work()
 	s.Cycles, s.Activity = p.Target.Price(&s.Work), device.Activity()
-	for i := range p.Blocks {
-		s.Conditions = append(s.Conditions, p.conditions(&p.Blocks[i], device.Decisions(i))...)
-	}
+	s.Conditions = p.conditions(device)
 	return s.Outcome, nil
 }
 

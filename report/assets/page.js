@@ -1,31 +1,31 @@
 // The page's state, its controls and its keys.
 
 const panes = { source: new SourcePane(), graph: new GraphPane(), array: new ArrayPane() };
-const state = { loop: null, frame: 0, selection: null, timer: null };
+const state = { block: null, frame: 0, selection: null, timer: null };
 
-function showLoop(index) {
-  const loop = (state.loop = new Loop(index));
+function showBlock(index) {
+  const block = (state.block = new Block(index));
   pause();
-  state.selection = noSelection(loop);
-  byId("loop").value = index;
-  byId("frame").max = Math.max(0, loop.frames.length - 1);
-  for (const id of ["back", "play", "forward", "frame"]) byId(id).disabled = loop.frames.length === 0;
-  setText(byId("coverage"), coverageOf(loop));
-  replace("stage", loop.stages.map(({ pass, graph }, i) => {
-    const note = graph < 0 ? "too large to keep" : graph === loop.stages[i - 1]?.graph ? "no change" : count(loop.graphs[graph].nodes.length, "node");
+  state.selection = noSelection(block);
+  byId("block").value = index;
+  byId("frame").max = Math.max(0, block.frames.length - 1);
+  for (const id of ["back", "play", "forward", "frame"]) byId(id).disabled = block.frames.length === 0;
+  setText(byId("coverage"), coverageOf(block));
+  replace("stage", block.stages.map(({ pass, graph }, i) => {
+    const note = graph < 0 ? "too large to keep" : graph === block.stages[i - 1]?.graph ? "no change" : count(block.graphs[graph].nodes.length, "node");
     return html("option", { value: graph }, `${i ? `${i}. after ${pass}` : "before passes"} (${note})`);
-  }), html("option", { value: 0, selected: "" }, `as mapped (${count(loop.ops.length, "node")})`));
-  drawWhy(loop);
-  panes.source.draw(loop);
-  panes.graph.draw(loop, 0);
-  panes.array.draw(loop);
+  }), html("option", { value: 0, selected: "" }, `as mapped (${count(block.ops.length, "node")})`));
+  drawWhy(block);
+  panes.source.draw(block);
+  panes.graph.draw(block, 0);
+  panes.array.draw(block);
   state.frame = 0;
   showHeat(byId("heat").value);
   select(state.selection);
 }
 
 function showStage() {
-  panes.graph.draw(state.loop, Number(byId("stage").value));
+  panes.graph.draw(state.block, Number(byId("stage").value));
   panes.graph.showSelection(state.selection);
   showFrame(state.frame);
 }
@@ -37,10 +37,10 @@ function showHeat(heat) {
 }
 
 function showFrame(index) {
-  const { loop, selection } = state;
-  byId("frame").value = state.frame = Math.max(0, Math.min(index, loop.frames.length - 1));
-  const frame = loop.frames[state.frame], now = loop.at(state.frame);
-  setText(byId("now"), !frame ? "" : `Cycle ${grouped(frame.time)}: launch ${grouped(frame.launch)}, round ${grouped(frame.round)}, context ${frame.context}` +
+  const { block, selection } = state;
+  byId("frame").value = state.frame = Math.max(0, Math.min(index, block.frames.length - 1));
+  const frame = block.frames[state.frame], now = block.at(state.frame);
+  setText(byId("now"), !frame ? "" : `Cycle ${grouped(frame.time)}: launch ${grouped(frame.launch)}, ${block.isLoop ? `round ${grouped(frame.round)}, ` : ""}context ${frame.context}` +
     (frame.stalls ? `; waits ${count(frame.stalls, "cycle")} for a bank` : ""));
   for (const pane of Object.values(panes)) pane.showCycle(now, selection, byId("heat").value);
   const panel = byId("selection"), focused = [...panel.querySelectorAll("button")].indexOf(document.activeElement);
@@ -57,16 +57,16 @@ function select(selection) {
 const canShow = (bound) => Boolean(bound.cycle) || ["memory", "units", "links", "registers"].includes(bound.cause);
 
 function showBound(bound) {
-  const { loop } = state;
+  const { block } = state;
   showHeat(bound.cycle ? "" : bound.cause === "memory" ? "units" : bound.cause);
-  if (bound.cycle) select(recurrenceSelection(loop, bound.cycle));
-  else if (bound.cause === "memory") select(groupSelection(loop, "Loads and stores", indices(loop.ops, (op) => op.memory)));
-  else if (bound.cause === "units") select(groupSelection(loop, "On units with no slot left", panes.array.fullUnits()));
-  else select(noSelection(loop));
+  if (bound.cycle) select(recurrenceSelection(block, bound.cycle));
+  else if (bound.cause === "memory") select(groupSelection(block, "Loads and stores", indices(block.ops, (op) => op.memory)));
+  else if (bound.cause === "units") select(groupSelection(block, "On units with no slot left", panes.array.fullUnits()));
+  else select(noSelection(block));
 }
 
 function showBinding() {
-  const bound = state.loop.explanation.bounds.find((b) => b.binds && canShow(b));
+  const bound = state.block.explanation.bounds.find((b) => b.binds && canShow(b));
   if (bound) showBound(bound);
 }
 
@@ -78,7 +78,7 @@ function pause() {
 }
 
 function play() {
-  const atEnd = () => state.frame >= state.loop.frames.length - 1;
+  const atEnd = () => state.frame >= state.block.frames.length - 1;
   pause();
   if (atEnd()) showFrame(0);
   setText(byId("play"), "Pause");
@@ -103,22 +103,22 @@ function following(list, item, step) {
 }
 
 function goToStart() {
-  const starts = indices(state.loop.frames, (frame) => frame.started.some(([op]) => op === state.selection.op));
+  const starts = indices(state.block.frames, (frame) => frame.started.some(([op]) => op === state.selection.op));
   if (starts.length) goTo(starts.find((frame) => frame > state.frame) ?? starts[0]);
 }
 
-function stepOp(step, among = state.loop.inOrder) {
-  if (among.length) select(opSelection(state.loop, following(among, state.selection.op, step)));
+function stepOp(step, among = state.block.inOrder) {
+  if (among.length) select(opSelection(state.block, following(among, state.selection.op, step)));
 }
 
 function stepRoute(step) {
-  const { loop, selection } = state, among = selection.among ?? [...loop.routes.keys()];
-  if (among.length) select(routeSelection(loop, following(among, selection.route, step), among));
+  const { block, selection } = state, among = selection.among ?? [...block.routes.keys()];
+  if (among.length) select(routeSelection(block, following(among, selection.route, step), among));
 }
 
 function stepLine(step) {
   const { used } = panes.source;
-  if (used.length) select(lineSelection(state.loop, following(used, [...state.selection.lines][0], step)));
+  if (used.length) select(lineSelection(state.block, following(used, [...state.selection.lines][0], step)));
 }
 
 function stepMenu(id, step) {
@@ -129,10 +129,10 @@ function stepMenu(id, step) {
 
 // find goes through the operations of exactly that name or, without one, those whose name or label has the text.
 function find(text) {
-  const { ops, inOrder, opNamed } = state.loop;
+  const { ops, inOrder, opNamed } = state.block;
   const found = opNamed.has(text) ? [opNamed.get(text)] : inOrder.filter((i) => `${ops[i].name} ${ops[i].label}`.toLowerCase().includes(text.toLowerCase()));
   if (found.length) stepOp(1, found);
-  else select(groupSelection(state.loop, `Named "${text}"`, []));
+  else select(groupSelection(state.block, `Named "${text}"`, []));
 }
 
 function switchScheme() {
@@ -154,10 +154,10 @@ const keys = [
   ["g", "Go to the selected operation's next start", { g: goToStart }],
   ["/", "Find an operation; Enter goes to the next", { "/": () => { byId("find").focus(); byId("find").select(); } }],
   ["b", "Show what binds II", { b: showBinding }],
-  ["Esc", "Select nothing", { Escape: () => select(noSelection(state.loop)) }],
+  ["Esc", "Select nothing", { Escape: () => select(noSelection(state.block)) }],
   ["[ ]", "The graph after the previous or next pass", eitherWay("[", "]", (step) => stepMenu("stage", step))],
   ["h", "The next heat map", { h: () => stepMenu("heat", 1) }],
-  ["l L", "The next or previous loop", eitherWay("L", "l", (step) => stepMenu("loop", step))],
+  ["l L", "The next or previous loop or block, by cost", eitherWay("L", "l", (step) => stepMenu("block", step))],
   ["+ − 0", "Zoom or fit the array, or the graph if it has the focus", { ...eitherWay("-", "+", (step) => focusedView().zoom(1.4 ** step)), 0: () => focusedView().fit() }],
   ["w a s d", "Pan the same", { ...eitherWay("a", "d", (step) => focusedView().pan(80 * step, 0)), ...eitherWay("w", "s", (step) => focusedView().pan(0, 80 * step)) }],
   ["f", "Have the same fill the window, or stop doing so", { f: () => focusedView().widen() }],
@@ -186,14 +186,13 @@ function start() {
   on("scheme", "click", switchScheme);
   on("show-keys", "click", () => byId("keys").showModal());
   drawCycles();
-  const { loops } = data.report;
-  if (loops.length === 0) {
+  if (summaries.length === 0) {
     document.body.classList.add("unmapped");
     return;
   }
-  replace("loop", loops.map((loop, i) =>
-    html("option", { value: i }, `${loop.name}: II ${loop.ii}, ${count(loop.iterations, "iteration")} in ${count(loop.launches, "launch", "launches")}`)));
-  on("loop", "change", () => showLoop(Number(byId("loop").value)));
+  replace("block", byCost.map((b) => html("option", { value: b.index }, `${percent(b.total, data.report.cycles.total)} ${b.kind} ${b.name}: ` +
+    `${b.isLoop ? `II ${b.ii}, ${count(b.iterations, "iteration")} in` : `${count(b.ii, "cycle")},`} ${count(b.runs, "run")}`)));
+  on("block", "change", () => showBlock(Number(byId("block").value)));
   on("stage", "change", showStage);
   on("heat", "change", () => showHeat(byId("heat").value));
   on("speed", "change", () => state.timer && play());
@@ -206,7 +205,7 @@ function start() {
     else if (key === "Escape") byId("graph").focus();
   });
   document.addEventListener("keydown", onKey);
-  showLoop(loops.reduce((longest, loop, i) => (loop.cycles > loops[longest].cycles ? i : longest), 0));
+  showBlock((byCost.find((block) => block.isLoop) ?? byCost[0]).index);
 }
 
 start();

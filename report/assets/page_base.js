@@ -171,11 +171,24 @@ const ORDER = -1;
 const tileName = (tile) => `r${Math.floor(tile / data.array.cols)}c${tile % data.array.cols}`;
 const shortName = (resource) => resource.slice(resource.indexOf(".") + 1);
 
-// Loop joins what the report and the page's data say of one loop.
-class Loop {
+// summaries has what the report says of each of the page's blocks. A straight block's ii is its length, over all its parts.
+const summaries = data.blocks.map(({ parts }, index) => {
+  const own = parts.map((part) => data.report.blocks[part.block]), sum = (of) => own.reduce((total, part) => total + of(part), 0);
+  const loop = data.report.loops.find((loop) => loop.block === parts[0].block);
+  if (loop) return { ...loop, index, isLoop: true, kind: "loop", runs: loop.launches, total: loop.cost.total };
+  return {
+    index, isLoop: false, kind: "block", name: own[0].name, runs: own[0].runs, ii: sum((part) => part.contexts),
+    cycles: sum((part) => part.cost.steady + part.cost.stalls), total: sum((part) => part.cost.total),
+    cost: Object.fromEntries(Object.keys(own[0].cost).map((key) => [key, sum((part) => part.cost[key])])),
+  };
+});
+const byCost = summaries.toSorted((a, b) => b.total - a.total);
+
+// Block joins what the report and the page's data say of a loop or a straight block.
+class Block {
   constructor(index) {
-    const own = data.loops[index], mapped = own.graphs[0];
-    Object.assign(this, data.report.loops[index], own, own.recording, { index, source: data.sources[own.source] });
+    const own = data.blocks[index], mapped = own.graphs[0];
+    Object.assign(this, summaries[index], own, own.recording, { source: data.sources[own.source] });
     this.ops = own.ops.map((op, i) => ({ line: 0, ...mapped.nodes[i], ...op }));
     this.routes = own.routes.map((holdings, i) => {
       const [from, to, operand, distance] = mapped.edges[i];

@@ -5,13 +5,13 @@ class GraphPane {
     this.view = new Viewport("graph");
   }
 
-  // draw takes an index into the loop's graphs, where 0 is the mapped one.
-  draw(loop, index) {
-    const graph = loop.graphs[index] ?? { nodes: [], edges: [] };
-    const labels = graph.nodes.map((node) => (loop.binds(node.name) ? "↻ " : "") + clip(node.label, 20));
+  // draw takes an index into the block's graphs, where 0 is the mapped one.
+  draw(block, index) {
+    const graph = block.graphs[index] ?? { nodes: [], edges: [] };
+    const labels = graph.nodes.map((node) => (block.binds(node.name) ? "↻ " : "") + clip(node.label, 20));
     const widths = graph.nodes.map((node, i) => 12 + 7.3 * Math.max(labels[i].length, node.immediate ? 2 : 10));
     const layout = layOut(widths, graph.edges);
-    Object.assign(this, { loop, isMapped: index === 0 });
+    Object.assign(this, { block, isMapped: index === 0 });
     this.nodes = graph.nodes.map((node, i) => this.drawNode(node, labels[i], widths[i], layout.nodes[i], layout.boxOf));
     this.edges = graph.edges.map((edge, i) => this.drawEdge(edge, i, layout.chains[i], widths));
     this.view.show([...this.edges, ...this.nodes], layout.box);
@@ -19,12 +19,12 @@ class GraphPane {
 
   drawNode(node, label, width, { x, y, room }, boxOf) {
     const letters = Math.floor((width - 6) / 6.7), second = svg("text", { class: "second", y: 8 });
-    const element = svg("g", { class: "node", transform: `translate(${x},${y})`, onclick: () => select(nodeSelection(this.loop, node)) },
+    const element = svg("g", { class: "node", transform: `translate(${x},${y})`, onclick: () => select(nodeSelection(this.block, node)) },
       svg("title", {}, `${node.name}: ${node.label}`),
       svg("rect", { x: -width / 2, y: -NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: node.immediate ? 14 : 4 }),
       svg("text", { y: node.immediate ? 0 : -7 }, label), node.immediate ? [] : second);
     element.classList.toggle("immediate", Boolean(node.immediate));
-    element.classList.toggle("binds", this.loop.binds(node.name));
+    element.classList.toggle("binds", this.block.binds(node.name));
     return { ...node, element, second, letters, box: boxOf({ x, y, room }) };
   }
 
@@ -32,19 +32,19 @@ class GraphPane {
     const ends = [this.nodes[from], this.nodes[to]];
     const { path, before, tip, middle } = from === to ? ownCurve(chain[0], widths[from]) : curveThrough(chain, operand, distance);
     const isRoute = this.isMapped && operand !== ORDER;
-    const onclick = () => select(isRoute ? routeSelection(this.loop, index) : edgeSelection(this.loop, ends, operand, distance));
+    const onclick = () => select(isRoute ? routeSelection(this.block, index) : edgeSelection(this.block, ends, operand, distance));
     const element = wire(path, before, tip, { class: "wire", onclick },
       svg("title", {}, edgeText(ends, operand, distance)),
       distance > 1 ? svg("text", { class: "label", x: middle[0] + 3, y: middle[1] }, String(distance)) : []);
     element.classList.toggle("carried", distance > 0);
     element.classList.toggle("order", operand === ORDER);
-    element.classList.toggle("binds", this.loop.bindsEdge(ends[0].name, ends[1].name));
+    element.classList.toggle("binds", this.block.bindsEdge(ends[0].name, ends[1].name));
     return { element, ends, box: boxAround(chain.map(({ x, y, room }) => boxNear([x, y], room))), route: isRoute ? index : undefined };
   }
 
   showCycle(now) {
     for (const node of this.nodes) {
-      const live = now.started.get(this.loop.opNamed.get(node.name));
+      const live = now.started.get(this.block.opNamed.get(node.name));
       node.element.classList.toggle("live", Boolean(live));
       setText(node.second, live ? "= " + brief(live.value, node.letters - 2) : clip(node.name, node.letters));
     }

@@ -21,28 +21,32 @@ type printer struct {
 	machine *arch.Machine
 	out     io.Writer
 	keep    func(cycle int64, tile arch.Tile) bool
-	loops   []printedLoop
+	blocks  []printedBlock
+	format  string // of a line up to its operation
+
 	launch  int64 // of the last line, or -1
+	entered int64 // the cycle in which the running block began
+	isNamed bool  // its heading has been printed since
 
 	text       []byte
 	operations []sim.Operation
 }
 
-// printedLoop is a Loop as the text shows it.
-type printedLoop struct {
-	name   string
-	nodes  map[arch.Slot]printedNode
-	format string // of a line up to its operation, with columns as wide as this loop needs
+type printedBlock struct {
+	name  string
+	nodes map[arch.Slot]printedNode
 }
 
 type printedNode struct{ name, line, array string }
 
 // Text returns a Watcher that writes a line to out for each live operation that starts in a cycle and tile that keep accepts.
-func Text(m *arch.Machine, loops []Loop, out io.Writer, keep func(cycle int64, tile arch.Tile) bool) Watcher {
+// A heading stands before the lines of each run of a block.
+func Text(m *arch.Machine, blocks []Block, out io.Writer, keep func(cycle int64, tile arch.Tile) bool) Watcher {
 	t := &printer{machine: m, out: out, keep: keep, launch: -1}
-	for _, loop := range loops {
-		nodes, unitWidth, nameWidth := map[arch.Slot]printedNode{}, len("unit"), len("node")
-		for _, n := range loop.Nodes {
+	unitWidth, nameWidth := len("unit"), len("node")
+	for _, block := range blocks {
+		nodes := map[arch.Slot]printedNode{}
+		for _, n := range block.Nodes {
 			node := printedNode{name: printable(n.Name), array: printable(n.Array)}
 			if n.Line > 0 {
 				node.line = strconv.Itoa(n.Line)
@@ -50,8 +54,9 @@ func Text(m *arch.Machine, loops []Loop, out io.Writer, keep func(cycle int64, t
 			nodes[n.Slot] = node
 			unitWidth, nameWidth = max(unitWidth, len(m.Units[n.Slot.Unit].Name)), max(nameWidth, len(node.name))
 		}
-		t.loops = append(t.loops, printedLoop{printable(loop.Name), nodes, fmt.Sprintf("%%7v  %%-%ds  %%9v  %%4s  %%-%ds  ", unitWidth, nameWidth)})
+		t.blocks = append(t.blocks, printedBlock{printable(block.Name), nodes})
 	}
+	t.format = fmt.Sprintf("%%7v  %%-%ds  %%9v  %%4s  %%-%ds  ", unitWidth, nameWidth)
 	return t.watch
 }
 
@@ -64,7 +69,10 @@ func printable(name string) string {
 }
 
 func (t *printer) watch(c *Cycle) error {
-	m, loop := t.machine, &t.loops[c.Block]
+	m, block := t.machine, &t.blocks[c.Block]
+	if c.Round == 0 && c.Context == 0 {
+		t.entered, t.isNamed = c.Time, false
+	}
 	t.text, t.operations = t.text[:0], t.operations[:0]
 	for op := range c.Operations() {
 		if t.keep(c.Time, m.Units[op.Unit].Tile) {
@@ -74,15 +82,14 @@ func (t *printer) watch(c *Cycle) error {
 	if len(t.operations) == 0 {
 		return nil
 	}
-	if t.launch != c.Launch {
-		t.launch = c.Launch
-		t.text = fmt.Appendf(t.text, "launch %d: loop %s, from cycle %d\n", c.Launch, loop.name, c.Time-c.Cycle)
-		t.text = fmt.Appendf(t.text, loop.format+"operation\n", "cycle", "unit", "iteration", "line", "node")
-	}
+	t.head(c)
 	slices.SortFunc(t.operations, func(a, b sim.Operation) int { return cmp.Compare(a.Unit, b.Unit) })
 	for _, op := range t.operations {
-		node := loop.nodes[arch.Slot{Unit: op.Unit, Context: c.Context}]
-		t.text = fmt.Appendf(t.text, loop.format, c.Time, m.Units[op.Unit].Name, op.Iteration, cmp.Or(node.line, "-"), cmp.Or(node.name, "-"))
+		node, iteration := block.nodes[arch.Slot{Unit: op.Unit, Context: c.Context}], "-"
+		if c.Loop >= 0 {
+			iteration = strconv.Itoa(op.Iteration)
+		}
+		t.text = fmt.Appendf(t.text, t.format, c.Time, m.Units[op.Unit].Name, iteration, cmp.Or(node.line, "-"), cmp.Or(node.name, "-"))
 		t.text = append(AppendOperation(t.text, m, op, node.array), '\n')
 	}
 	if c.Stalls > 0 {
@@ -90,6 +97,21 @@ func (t *printer) watch(c *Cycle) error {
 	}
 	_, err := t.out.Write(t.text)
 	return err
+}
+
+// head names the block before its first line, and the columns before a launch's.
+func (t *printer) head(c *Cycle) {
+	if !t.isNamed {
+		kind := "loop"
+		if c.Loop < 0 {
+			kind = "block"
+		}
+		t.text = fmt.Appendf(t.text, "launch %d: %s %s, from cycle %d\n", c.Launch, kind, t.blocks[c.Block].name, t.entered)
+	}
+	if t.launch != c.Launch {
+		t.text = fmt.Appendf(t.text, t.format+"operation\n", "cycle", "unit", "iteration", "line", "node")
+	}
+	t.launch, t.isNamed = c.Launch, true
 }
 
 // AppendOperation writes as in load.i32(3) = 7 at x[3].

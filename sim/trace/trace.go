@@ -20,8 +20,8 @@ type Cycle struct {
 	Time   int64 // the array's cycles before this one, over all launches and with stalls
 }
 
-// Loop is what a loop's bits do not say.
-type Loop struct {
+// Block is what the bits of a loop or a straight block do not say.
+type Block struct {
 	Name  string
 	Nodes []Node
 }

@@ -19,7 +19,8 @@ const (
 	waveStall
 	waveCycle
 	waveLaunch
-	waveLoop
+	waveLoop // all ones in a straight block
+	waveBlock
 	waveRound
 	waveContext
 	waveResources
@@ -34,6 +35,7 @@ var controlSignals = [waveResources]struct {
 	waveCycle:   {signals.OwnPrefix + "cycle", 64},
 	waveLaunch:  {signals.OwnPrefix + "launch", 64},
 	waveLoop:    {signals.OwnPrefix + "loop", 32},
+	waveBlock:   {signals.OwnPrefix + "block", 32},
 	waveRound:   {signals.OwnPrefix + "round", 64},
 	waveContext: {signals.OwnPrefix + "context", 16},
 }
@@ -111,7 +113,7 @@ func (w *waveform) watch(c *Cycle) error {
 		}
 		for signal, word := range [waveResources]int64{
 			waveClock: 1, waveStall: int64(stall), waveCycle: cycle, waveLaunch: c.Launch,
-			waveLoop: int64(c.Loop), waveRound: int64(c.Round), waveContext: int64(c.Context),
+			waveLoop: int64(uint32(c.Loop)), waveBlock: int64(c.Block), waveRound: int64(c.Round), waveContext: int64(c.Context),
 		} {
 			w.set(signal, uint64(word))
 		}
