@@ -78,6 +78,8 @@ type RTLReport struct {
 	Verified bool   `json:"verified"`
 	Launches int64  `json:"launches"`
 	Cycles   int64  `json:"cycles"` // on the array, as the testbench counted them
+	// ConfigCycles are the clocks in which the host port took the words that load configurations, one each.
+	ConfigCycles int64 `json:"config_cycles"`
 	// Inexact counts the launches in which a function such as exp differed in its last bits, and the Verilog went on with the simulator's.
 	Inexact  int64          `json:"inexact"`
 	Modelled []string       `json:"modelled"`
@@ -124,21 +126,21 @@ func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, 
 		return nil, err
 	}
 	r := &RTLReport{
-		Tool: runner.Tool.String(), Verified: v.Failure == "", Launches: v.Launches, Cycles: v.Cycles, Inexact: v.Inexact,
+		Tool: runner.Tool.String(), Verified: v.Failure == "", Launches: v.Launches, Cycles: v.Cycles, ConfigCycles: v.ConfigCycles, Inexact: v.Inexact,
 		Modelled: append([]string{}, recorder.Replay.Modelled()...), Mismatch: v.Failure,
 	}
 	if r.Verified {
 		return r, nil
 	}
 	if v.Launch != rtl.NoTrace {
-		loop, d, err := recorder.FirstDifference(ctx, runner, v.Launch, func(watch trace.Watcher) error {
+		block, d, err := recorder.FirstDifference(ctx, runner, v.Launch, func(watch trace.Watcher) error {
 			_, err := p.compiled.Simulate(ctx, run.onCPU, watch)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		} else if d != nil {
-			r.First = &RTLDifference{Loop: p.blocks[loop].Name, Launch: v.Launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
+			r.First = &RTLDifference{Loop: p.blocks[block].Name, Launch: v.Launch, Cycle: d.Cycle, Signal: d.Signal, Verilog: d.Verilog, Simulator: d.Simulator}
 		}
 	}
 	if r.First == nil {

@@ -1,4 +1,5 @@
-// This file writes the context memories, which hold the bitstream's words as they are.
+// This file writes the context memories, which hold the bitstream's words as they are. Each word of each context
+// has a valid bit, and reads as 0 without it. So one write erases a context, and the words can lie in a RAM that has no reset.
 
 package rtl
 
@@ -49,6 +50,7 @@ func (d *Design) contextMemory(words int) *module {
 	m, contextBits := &module{}, indexBits(d.machine.Contexts)
 	m.port("input", 1, "clk")
 	m.port("input", 1, "write")
+	m.port("input", 1, "erase")
 	m.port("input", contextBits, "write_context")
 	m.port("input", memoryIndexWidth, "write_word")
 	m.port("input", hostWidth, "write_data")
@@ -58,17 +60,19 @@ func (d *Design) contextMemory(words int) *module {
 	m.port("output reg", words*hostWidth, "settings")
 	for i := range words {
 		m.line("reg %sword%d [0:%d];", span(hostWidth), i, d.machine.Contexts-1)
+		m.line("reg valid%d [0:%d];", i, d.machine.Contexts-1)
+		m.wire(1, fmt.Sprint("write", i), "write && write_word == "+number(memoryIndexWidth, i))
 	}
 	m.line("always @(posedge clk) begin")
-	m.line("  if (write) case (write_word)")
+	m.line("  if (write || erase) begin")
 	reads := make([]string, words)
 	for i := range words {
-		m.line("    %s: word%d[write_context] <= write_data;", number(memoryIndexWidth, i), i)
-		reads[i] = fmt.Sprintf("word%d[context_next]", i)
+		m.line("    if (write%d) word%[1]d[write_context] <= write_data;", i)
+		m.line("    if (write%d || erase) valid%[1]d[write_context] <= write%[1]d;", i)
+		reads[i] = fmt.Sprintf("busy_next && valid%d[context_next] ? word%[1]d[context_next] : %s", i, number(hostWidth, 0))
 	}
-	m.line("    default: ;")
-	m.line("  endcase")
-	m.line("  if (fetch) settings <= !busy_next ? %s : %s;", number(words*hostWidth, 0), strings.ReplaceAll(concatenate(reads), ", ", ",\n      "))
+	m.line("  end")
+	m.line("  if (fetch) settings <= %s;", strings.ReplaceAll(concatenate(reads), ", ", ",\n      "))
 	m.line("end")
 	return m
 }
@@ -81,12 +85,8 @@ func (w *topWriter) writeContextMemories() {
 		const upper = indexWidth - memoryIndexWidth
 		w.instance(contextMemoryName(w.wordsIn(i)), fmt.Sprintf("cg_contexts%d", i), connect("clk", "clk"),
 			connect("write", "cg_write_context && "+slice("cg_index", indexWidth, memoryIndexWidth, upper)+" == "+number(upper, i)),
-			connect("write_context", w.hostContext()), connect("write_word", slice("cg_index", indexWidth, 0, memoryIndexWidth)),
+			connect("erase", "cg_erase_context"), connect("write_context", w.hostContext()), connect("write_word", slice("cg_index", indexWidth, 0, memoryIndexWidth)),
 			connect("write_data", "host_write_data"), connect("fetch", "cg_fetch"), connect("busy_next", "cg_busy_next"),
 			connect("context_next", "cg_context_next"), connect("settings", settings))
-	}
-	if end := rangeOf(w.context).width; end < w.contextWords*hostWidth {
-		padding := bitRange{end, w.contextWords*hostWidth - end}
-		w.wire(padding.width, "cg_unused_padding", w.settings(padding))
 	}
 }

@@ -24,13 +24,16 @@ type fieldEntry struct {
 	Inputs []string `json:"inputs,omitempty"`
 }
 
-type loopEntry struct {
-	Name      string        `json:"name"`
-	FirstWord int           `json:"first_word"`
-	Words     int           `json:"words"`
-	LiveIns   []liveInEntry `json:"live_ins"`
-	Arrays    []arrayEntry  `json:"arrays"`
-	Outputs   []outputEntry `json:"outputs"`
+type regionEntry struct {
+	Name      string          `json:"name"`
+	Region    int             `json:"region"`
+	Contexts  int             `json:"contexts"`
+	FirstWord int             `json:"first_word"`
+	Words     int             `json:"words"`
+	LiveIns   []liveInEntry   `json:"live_ins"`
+	Arrays    []arrayEntry    `json:"arrays"`
+	Outputs   []outputEntry   `json:"outputs"`
+	Handovers []arch.Handover `json:"handovers"`
 }
 
 type liveInEntry struct {
@@ -54,12 +57,11 @@ type outputEntry struct {
 	Address uint32 `json:"address"`
 }
 
-func (d *Design) fieldMap(loops []*replayedLoop) []byte {
+func (d *Design) fieldMap(regions []replayedRegion) []byte {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "{\n\"context_words\": %d", d.contextWords)
-	writeList(&text, "header", d.header, d.fieldEntry)
-	writeList(&text, "context", d.context, d.fieldEntry)
-	writeList(&text, "loops", loops, d.loopEntry)
+	writeList(&text, "context", d.machine.Layout(), d.fieldEntry)
+	writeList(&text, "loops", regions, d.regionEntry)
 	text.WriteString("\n}\n")
 	return text.Bytes()
 }
@@ -78,28 +80,42 @@ func writeList[T, E any](text *bytes.Buffer, key string, items []T, entry func(T
 }
 
 func (d *Design) fieldEntry(p arch.Place) fieldEntry {
-	e := fieldEntry{Field: fieldName(p), bitsEntry: bitsOf(p)}
+	m, e := d.machine, fieldEntry{Field: fieldName(p), bitsEntry: bitsOf(p)}
 	if p.Owner != arch.NoResource {
-		r := &d.machine.Resources[p.Owner]
-		e.Name = r.Name
-		for _, input := range r.Inputs {
-			e.Inputs = append(e.Inputs, d.machine.Resources[input].Name)
+		e.Name = m.Resources[p.Owner].Name
+	}
+	var inputs []arch.ResourceID
+	switch p.Role {
+	case arch.RoleSelect:
+		inputs = m.Resources[p.Owner].Inputs
+	case arch.RoleInitSelect:
+		inputs = m.Resources[m.Units[d.unitOf(p.Owner)].Operands[p.Operand]].Inputs
+	case arch.RoleCondition, arch.RoleTrips:
+		for id := range m.Units {
+			inputs = append(inputs, m.Units[id].Result)
 		}
+	}
+	for _, input := range inputs {
+		e.Inputs = append(e.Inputs, m.Resources[input].Name)
 	}
 	return e
 }
 
-func (d *Design) loopEntry(l *replayedLoop) loopEntry {
-	e := loopEntry{Name: l.Name, FirstWord: l.first, Words: len(l.Program.Bits), LiveIns: []liveInEntry{}, Arrays: []arrayEntry{}, Outputs: []outputEntry{}}
-	for _, in := range l.Program.LiveIns {
-		e.LiveIns = append(e.LiveIns, liveInEntry{in.Name, in.Type.String(), in.Field.Context, bitsOf(d.placeOfField(in.Field))})
+func (d *Design) regionEntry(r replayedRegion) regionEntry {
+	e := regionEntry{
+		Name: r.name, Region: r.number, Contexts: r.Bits[len(r.Bits)-1].Context + 1, FirstWord: r.first, Words: len(r.Bits),
+		LiveIns: []liveInEntry{}, Arrays: []arrayEntry{}, Outputs: []outputEntry{}, Handovers: append([]arch.Handover{}, r.Handovers...),
 	}
-	for _, a := range l.Program.Arrays {
-		owner := d.machine.Units[a.Unit].Result
-		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bitsOf(d.place(owner, arch.RoleBase, 0)), bitsOf(d.place(owner, arch.RoleLength, 0)), a.Scratch})
+	bits := func(f arch.Field) bitsEntry { return bitsOf(d.machine.PlaceOf(f)) }
+	for _, in := range r.LiveIns {
+		e.LiveIns = append(e.LiveIns, liveInEntry{in.Name, in.Type.String(), in.Field.Context, bits(in.Field)})
 	}
-	for _, port := range l.Program.Outputs {
-		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), resultAddress(port.Slot)})
+	for _, a := range r.Arrays {
+		base, length := arch.Field{Kind: arch.FieldBase, Slot: a.Slot}, arch.Field{Kind: arch.FieldLength, Slot: a.Slot}
+		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch})
+	}
+	for _, port := range r.Outputs {
+		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), resultAddress(0, port.Slot)})
 	}
 	return e
 }

@@ -51,7 +51,7 @@ func (d *Design) hardware() []File {
 
 // Files returns the hardware with all that runs and checks the recorded launches.
 func (r *Replay) Files() []File {
-	return withMakefile(append(append(r.sources(), r.inputs()...), File{"fields.json", r.fieldMap(r.loops)}), r.rules())
+	return withMakefile(append(append(r.sources(), r.inputs()...), File{"fields.json", r.fieldMap(r.regions)}), r.rules())
 }
 
 func (r *Replay) sources() []File {

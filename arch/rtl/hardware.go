@@ -31,9 +31,8 @@ type Design struct {
 	machine *arch.Machine
 	names   signals.Names
 
-	header, context []arch.Place
-	contextWords    int
-	places          [][]arch.Place // by ResourceID; a unit's are its result's
+	contextWords int
+	places       map[arch.ResourceID][]arch.Place // by their owner
 
 	units []*unitKind // by UnitID
 	kinds []*unitKind
@@ -42,13 +41,12 @@ type Design struct {
 
 // NewDesign refuses only a machine that is too large for the host port's addresses.
 func NewDesign(m *arch.Machine) (*Design, error) {
-	d := &Design{machine: m, names: signals.Of(m), contextWords: m.ContextWords(), places: make([][]arch.Place, len(m.Resources))}
+	d := &Design{machine: m, names: signals.Of(m), contextWords: m.ContextWords(), places: map[arch.ResourceID][]arch.Place{}}
 	if d.contextWords > 1<<indexWidth {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "a context has %d words, and the host port reaches %d", d.contextWords, 1<<indexWidth).
 			WithHint("make the grid or its tiles smaller")
 	}
-	d.context = m.Layout()
-	for _, place := range d.context {
+	for _, place := range m.Layout() {
 		d.places[place.Owner] = append(d.places[place.Owner], place)
 	}
 	d.sortUnits()
@@ -65,13 +63,23 @@ func (d *Design) place(owner arch.ResourceID, role arch.Role, operand int) arch.
 // bitRange is a run of a context's bits.
 type bitRange struct{ first, width int }
 
-// rangeOf returns the bits of fields that follow one another.
-func rangeOf(places []arch.Place) bitRange {
-	if len(places) == 0 {
-		return bitRange{}
-	}
+// wordsOf returns the whole words that hold a tile's fields, or the controller's.
+func wordsOf(places []arch.Place) bitRange {
 	last := places[len(places)-1]
-	return bitRange{places[0].First, last.First + last.Width - places[0].First}
+	width := last.First + last.Width - places[0].First
+	return bitRange{places[0].First, width + -width&(hostWidth-1)}
+}
+
+// padding selects the bits that lie in none of the fields from the signal that carries r.
+func (r bitRange) padding(signal string, places []arch.Place) (gaps []string) {
+	next := r.first
+	for _, p := range append(slices.Clip(places), arch.Place{First: r.first + r.width}) {
+		if p.First > next {
+			gaps = append(gaps, r.slice(signal, arch.Place{First: next, Width: p.First - next}))
+		}
+		next = p.First + p.Width
+	}
+	return gaps
 }
 
 // slice selects a field from the signal that carries r.
@@ -119,6 +127,11 @@ const loopWaiver = `
 /* verilator lint_off UNOPTFLAT */
 `
 
+func (d *Design) unitOf(result arch.ResourceID) int {
+	unit, _ := slices.BinarySearchFunc(d.machine.Units, result, func(u arch.Unit, id arch.ResourceID) int { return cmp.Compare(u.Result, id) })
+	return unit
+}
+
 // sources returns the resources whose words can reach this one without passing a register.
 func (d *Design) sources(id arch.ResourceID) []arch.ResourceID {
 	m := d.machine
@@ -126,8 +139,7 @@ func (d *Design) sources(id arch.ResourceID) []arch.ResourceID {
 	case arch.Mux:
 		return m.Resources[id].Inputs
 	case arch.Result:
-		unit, _ := slices.BinarySearchFunc(m.Units, id, func(u arch.Unit, id arch.ResourceID) int { return cmp.Compare(u.Result, id) })
-		if d.units[unit].delays[0] != nil {
+		if unit := d.unitOf(id); d.units[unit].delays[0] != nil {
 			return inputsOf(&m.Units[unit])
 		}
 	}

@@ -15,7 +15,7 @@ type libraryCall struct {
 	a, b opgraph.Word
 }
 
-// Operation records an operation of the launch that Begin prepared.
+// Operation records an operation of the start that Begin prepared.
 func (r *Replay) Operation(f arch.Function, form opgraph.Form, operands [arch.MaxOperands]opgraph.Word) error {
 	if fused := r.machine.FusedOf(f); fused != nil {
 		r.evaluatePattern(fused.Pattern, form, operands)

@@ -39,6 +39,13 @@ func (m *module) wire(width int, name, expression string) {
 	m.line("wire %s%s%s;", span(width), name, expression)
 }
 
+// spare names, as lint asks, signals that may have no other reader.
+func (m *module) spare(name string, signals []string) {
+	if len(signals) > 0 {
+		m.wire(1, name, "&{"+strings.Join(signals, ", ")+"}")
+	}
+}
+
 func (m *module) instance(kind, name string, connections ...string) {
 	const namesInALine = 6
 	if len(connections) <= namesInALine {

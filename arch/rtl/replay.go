@@ -6,6 +6,7 @@ package rtl
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -19,57 +20,59 @@ const (
 	maxScriptBytes = 1 << 30
 )
 
-// Loop is a loop's configuration, which the simulator has accepted.
-type Loop struct {
-	Name    string
-	Program *arch.Program
+type replayedRegion struct {
+	*arch.Program
+	name   string // its routine's
+	number int    // in its routine
+	first  int    // its first word in the bitstream
 }
 
-type replayedLoop struct {
-	Loop
-	first   int              // its first word in the bitstream
-	patched map[patch]uint32 // what the testbench's copy of the bitstream holds
+// Start is what the host does to start the array once. The testbench calls each a launch.
+type Start struct {
+	opgraph.Launch
+	Region, Base int
+	// Loading is empty if the region is resident. Otherwise it is the region's bits, and then the places of its arrays.
+	Loading []arch.Write
+	Patches bool // the live-ins are written
+	// Resumes is true if the array starts at the context Entry, with its registers as they are.
+	Resumes bool
+	Entry   int
 }
 
-// patch is some bits of one word of a loop's configuration.
-type patch struct {
-	word int
-	mask uint32
-}
-
-// Result is what a launch must come to.
+// Result is what a start must come to.
 type Result struct {
 	opgraph.Outcome
 	Cycles, Stalls int64
+	Stop           arch.Stop
 	Signature      Signature
 }
 
-// Replay records a run: call Begin before each launch, Operation during it, and End after it.
+// Replay records a run: call Begin before each start, Operation during it, and End after it.
 type Replay struct {
 	*Design
-	loops  []*replayedLoop
-	loaded *replayedLoop
-	words  int // of the bitstream
-	script bytes.Buffer
-	clocks int64 // a bound on those that the testbench takes
+	regions []replayedRegion
+	start   Start // the one under way
+	words   int   // of the bitstream
+	script  bytes.Buffer
+	clocks  int64 // a bound on those that the testbench takes
 
 	arrays          []opgraph.Array
 	initial, memory []opgraph.Word // before the first launch, and as the hardware's is now
-	trips           int
 
 	calls     map[libraryCall]bool // of this launch
 	lastCall  libraryCall
 	mostCalls int // in any launch
 }
 
-// NewReplay starts the record of a run of the loops.
-func (d *Design) NewReplay(loops []Loop) *Replay {
-	r := &Replay{Design: d}
-	for _, loop := range loops {
-		r.loops = append(r.loops, &replayedLoop{Loop: loop, first: r.words, patched: map[patch]uint32{}})
-		r.words += len(loop.Program.Bits)
+// NewReplay starts the record of a run.
+func (d *Design) NewReplay() *Replay { return &Replay{Design: d} }
+
+// AddRoutine adds a routine's regions, which the simulator has accepted. Regions are numbered through all routines.
+func (r *Replay) AddRoutine(name string, regions []arch.Program) {
+	for i := range regions {
+		r.regions = append(r.regions, replayedRegion{&regions[i], name, i, r.words})
+		r.words += len(regions[i].Bits)
 	}
-	return r
 }
 
 func (r *Replay) command(letter byte, x, y, z uint64, label string) {
@@ -89,68 +92,42 @@ func quote(name string) string {
 
 func (r *Replay) mask(w opgraph.Word) uint64 { return uint64(r.machine.WordType().Wrap(w)) }
 
-// Begin records what the host does before a launch. It does not keep l.
-func (r *Replay) Begin(loop int, l opgraph.Launch) {
-	if next := r.loops[loop]; next != r.loaded {
-		r.loaded = next
-		r.command('L', uint64(next.first), uint64(len(next.Program.Bits)), 0, "loop "+quote(next.Name))
-		r.clocks += int64(len(next.Program.Bits))
-	}
+// Begin records what the host does before a start.
+func (r *Replay) Begin(s Start) {
+	r.start, r.calls = s, map[libraryCall]bool{}
+	region := r.regions[s.Region]
 	if r.initial == nil {
-		r.arrays, r.initial, r.memory = slices.Clone(l.Memory.Arrays), slices.Clone(l.Memory.Words), slices.Clone(l.Memory.Words)
+		r.arrays, r.initial, r.memory = slices.Clone(s.Memory.Arrays), slices.Clone(s.Memory.Words), slices.Clone(s.Memory.Words)
 	}
-	r.changes(l.Memory, func(address int, label string) {
-		r.command('W', uint64(address), r.mask(l.Memory.Words[address]), 0, label)
+	r.changes(func(address int, label string) {
+		r.command('W', uint64(address), r.mask(s.Memory.Words[address]), 0, label)
 	})
-	for _, in := range r.loaded.Program.LiveIns {
-		r.setField(in.Field.Context, r.placeOfField(in.Field), uint64(in.Type.Wrap(l.LiveIns[in.Name])), "live-in "+quote(in.Name))
+	if len(s.Loading) > 0 {
+		r.command('L', uint64(region.first), uint64(len(region.Bits)), uint64(s.Base), region.label())
+		r.clocks += int64(len(region.Bits))
+		r.write('A', s.Loading[len(region.Bits):], "an array's base or length")
 	}
-	for _, access := range r.loaded.Program.Arrays {
-		array, _ := l.Memory.Find(access.Name) // without it the launch fails
-		if access.Scratch {
-			array.Len++
+	if s.Patches {
+		for _, in := range region.LiveIns {
+			r.write('P', r.machine.AppendField(nil, in.Field, in.Type.Wrap(s.LiveIns[in.Name])), "live-in "+quote(in.Name))
 		}
-		owner := r.machine.Units[access.Unit].Result
-		r.setField(access.Context, r.place(owner, arch.RoleBase, 0), uint64(array.Base), "base of "+quote(access.Name))
-		r.setField(access.Context, r.place(owner, arch.RoleLength, 0), uint64(array.Len), "length of "+quote(access.Name))
 	}
-	r.trips, r.calls = max(l.Trips, 0), map[libraryCall]bool{}
 }
 
-func (d *Design) placeOfField(f arch.Field) arch.Place {
-	owner := d.machine.Units[f.Unit].Result
-	switch f.Kind {
-	case arch.FieldConstant:
-		return d.place(f.Resource, arch.RoleWord, 0)
-	case arch.FieldInit:
-		return d.place(owner, arch.RoleInit, f.Operand)
-	case arch.FieldValue:
-		return d.place(owner, arch.RoleValue, 0)
-	case arch.FieldStart:
-		return d.place(owner, arch.RoleStart, 0)
-	}
-	return d.place(owner, arch.RoleStride, 0)
+func (r replayedRegion) label() string {
+	return fmt.Sprintf("region %d of %s", r.number, quote(r.name))
 }
 
-// setField patches each word in which a field has bits that change.
-func (r *Replay) setField(context int, p arch.Place, value uint64, label string) {
-	for bit, end := p.First, p.First+p.Width; bit < end; {
-		shift := bit % hostWidth
-		width := min(end-bit, hostWidth-shift)
-		at := patch{word: 1 + context*r.contextWords + bit/hostWidth, mask: uint32((1<<width - 1) << shift)}
-		bits := uint32(value<<shift) & at.mask
-		if held, known := r.loaded.patched[at]; !known || held != bits {
-			r.loaded.patched[at] = bits
-			r.command('P', uint64(at.word), uint64(at.mask), uint64(bits), label)
-		}
-		bit, value = bit+width, value>>width
+func (r *Replay) write(letter byte, writes []arch.Write, label string) {
+	for _, w := range writes {
+		r.command(letter, uint64(hostAddress(contextSpace, r.start.Base+w.Context, w.Index)), uint64(w.Word), 0, label)
 	}
 }
 
 // changes visits the words of each array, its scratch word included, that differ from those of the last call.
-func (r *Replay) changes(now *opgraph.Memory, visit func(address int, label string)) {
+func (r *Replay) changes(visit func(address int, label string)) {
 	for _, array := range r.arrays {
-		for i, w := range now.Words[array.Base : array.Base+array.Len+1] {
+		for i, w := range r.start.Memory.Words[array.Base : array.Base+array.Len+1] {
 			if address := array.Base + i; w != r.memory[address] {
 				r.memory[address] = w
 				visit(address, fmt.Sprintf("%s[%d]", quote(array.Name), i))
@@ -159,22 +136,30 @@ func (r *Replay) changes(now *opgraph.Memory, visit func(address int, label stri
 	}
 }
 
-// End records the launch that Begin prepared, with the checks of its result and of the memory that it left.
-func (r *Replay) End(result Result, memory *opgraph.Memory) error {
-	loop := r.loaded
-	r.command('G', uint64(r.trips), uint64(result.Cycles), 0, "loop "+quote(loop.Name))
+// End records the start that Begin prepared, with the checks of its result and of the memory that it left.
+func (r *Replay) End(result Result) error {
+	s, region := r.start, r.regions[r.start.Region]
+	register, word := tripsRegister, min(uint64(max(s.Trips, 0)), math.MaxUint32)
+	if s.Resumes {
+		register, word = resumeRegister, uint64(s.Entry)
+	}
+	r.command('G', uint64(hostAddress(controlSpace, s.Base, register)), word, uint64(result.Cycles), region.label())
 	r.clocks += result.Cycles
-	r.command('R', tripsRegister, uint64(result.Trips), 0, "the count of iterations")
+	if r.branches() {
+		r.command('R', resumeRegister, bit(result.Stop.Flag)<<stopFlagBit|uint64(result.Stop.Context), 0, "the flag and context of the halt")
+	} else {
+		r.command('R', tripsRegister, uint64(result.Trips), 0, "the count of iterations")
+	}
 	r.command('D', cyclesRegister, uint64(result.Cycles), 0, "the count of cycles")
 	r.command('D', stallsRegister, uint64(result.Stalls), 0, "the count of stalls")
-	for _, port := range loop.Program.Outputs {
-		address, label := uint64(resultAddress(port.Slot)), "output "+quote(port.Name)
+	for _, port := range region.Outputs {
+		address, label := uint64(resultAddress(s.Base, port.Slot)), "output "+quote(port.Name)
 		w, delivered := result.Outputs[port.Name]
 		r.command('R', address+resultDelivered, bit(delivered), 0, "the flag of "+label)
 		r.command('D', address+resultLow, r.mask(w), 0, label)
 	}
-	r.changes(memory, func(address int, label string) {
-		r.command('M', uint64(address), r.mask(memory.Words[address]), 0, label)
+	r.changes(func(address int, label string) {
+		r.command('M', uint64(address), r.mask(s.Memory.Words[address]), 0, label)
 	})
 	r.command('S', uint64(result.Signature), 0, 0, "signature")
 	return r.checkSize()
@@ -187,8 +172,8 @@ func (r *Replay) checkSize() error {
 	return nil
 }
 
-func resultAddress(at arch.Slot) uint32 {
-	return hostAddress(resultSpace, at.Context, int(at.Unit)*resultWords)
+func resultAddress(base int, at arch.Slot) uint32 {
+	return hostAddress(resultSpace, base+at.Context, int(at.Unit)*resultWords)
 }
 
 func bit(b bool) uint64 {
@@ -217,10 +202,11 @@ func (r *Replay) image(words []opgraph.Word) (text []byte) {
 	return text
 }
 
+// bitstream gives each word after its host address, which is that for a base of 0.
 func (r *Replay) bitstream() (text []byte) {
-	for _, loop := range r.loops {
-		for _, w := range loop.Program.Bits {
-			text = fmt.Appendf(text, "%08x\n", w)
+	for _, region := range r.regions {
+		for _, w := range region.Bits {
+			text = fmt.Appendf(text, "%08x_%08x\n", hostAddress(contextSpace, w.Context, w.Index), w.Word)
 		}
 	}
 	return text

@@ -82,6 +82,7 @@ type Runner struct {
 type Verdict struct {
 	Failure                   string // empty if it passed
 	Launches, Cycles, Inexact int64
+	ConfigCycles              int64 // the clocks in which the host loaded configurations
 	// Launch is the one whose check failed, or -1 if none did, or only the final check of memory.
 	Launch  int64
 	overran bool
@@ -118,7 +119,7 @@ func (r *Runner) Run(ctx context.Context, replay *Replay, traced int64) (Verdict
 	case err != nil:
 		return v, err
 	}
-	_, err = fmt.Sscanf(string(line[2]), "launches %d, cycles %d, inexact launches %d", &v.Launches, &v.Cycles, &v.Inexact)
+	_, err = fmt.Sscanf(string(line[2]), "launches %d, cycles %d, inexact launches %d, configuration cycles %d", &v.Launches, &v.Cycles, &v.Inexact, &v.ConfigCycles)
 	return v, err
 }
 

@@ -44,9 +44,8 @@ func (d *Design) memoryConnections() (connections []string) {
 
 func (d *Design) testbench() string {
 	var constants, instances, probes module
-	constants.line("localparam W = %d, CONTEXT_WORDS = %d, LABEL_BYTES = %d;", d.machine.Bits, d.contextWords, labelBytes)
-	constants.line("localparam [31:0] HEADER = %d, TRIPS = %d, CONTEXTS = 32'h%x, CONTEXT_STRIDE = 32'h%x;",
-		headerRegister, tripsRegister, hostAddress(contextSpace, 0, 0), hostAddress(controlSpace, 1, 0))
+	constants.line("localparam W = %d, LABEL_BYTES = %d;", d.machine.Bits, labelBytes)
+	constants.line("localparam [31:0] CONTEXT_STRIDE = 32'h%x;", hostAddress(controlSpace, 1, 0))
 
 	for _, id := range d.memoryUnits() {
 		for _, r := range d.memoryPort() {

@@ -16,6 +16,7 @@ type tile struct {
 	arch.Tile
 	resources []arch.ResourceID
 	units     []arch.UnitID
+	fields    []arch.Place
 
 	kind        string   // its module's name
 	definition  string   // of that module, in the first tile of a type
@@ -52,9 +53,15 @@ func (d *Design) sortTiles() {
 		t := tiles[m.Units[id].Tile]
 		t.units = append(t.units, arch.UnitID(id))
 	}
+	for _, p := range m.Layout() {
+		if p.Owner != arch.NoResource {
+			t := tiles[m.Resources[p.Owner].Tile]
+			t.fields = append(t.fields, p)
+		}
+	}
 	kinds := map[string]string{} // names, by text
 	for _, t := range d.tiles {
-		w := &tileWriter{Design: d, tile: t, word: m.Bits, imports: map[arch.ResourceID]string{}}
+		w := &tileWriter{Design: d, tile: t, word: m.Bits, imports: map[string]bool{}}
 		text := w.write()
 		if kinds[text] == "" {
 			kinds[text], t.definition = fmt.Sprintf("cgra_tile%d", len(kinds)), text
@@ -81,7 +88,7 @@ type tileWriter struct {
 	*tile
 	module
 	word       int
-	imports    map[arch.ResourceID]string
+	imports    map[string]bool
 	neighbours []arch.Tile
 }
 
@@ -113,16 +120,38 @@ func (w *tileWriter) join(kind string, width int, name, signal string) {
 }
 
 func (w *tileWriter) writeControlPorts() {
-	if slices.ContainsFunc(w.resources, func(id arch.ResourceID) bool { return w.machine.Resources[id].Kind == arch.Register }) ||
-		slices.ContainsFunc(w.tile.units, func(id arch.UnitID) bool { return w.Design.units[id].depth() > 0 }) {
-		w.join("input", 1, "clk", "clk")
-		w.join("input", 1, "cg_clear", "cg_clear")
-		w.join("input", 1, "cg_step", "cg_step")
+	hasRegisters := slices.ContainsFunc(w.resources, func(id arch.ResourceID) bool { return w.machine.Resources[id].Kind == arch.Register })
+	hasPipelines := slices.ContainsFunc(w.tile.units, func(id arch.UnitID) bool { return w.Design.units[id].depth() > 0 })
+	take := func(isNeeded bool, width int, name string) {
+		if isNeeded {
+			w.join("input", width, name, name)
+		}
 	}
-	if len(w.tile.units) > 0 {
-		w.join("input", counterWidth, "cg_round", "cg_round")
-		w.join("input", counterWidth, "cg_trips", "cg_trips")
-	}
+	take(hasRegisters || hasPipelines, 1, "clk")
+	take(hasRegisters || hasPipelines, 1, "cg_step")
+	take(hasRegisters, 1, "cg_clear")
+	take(hasPipelines, 1, "cg_boundary")
+	take(len(w.tile.units) > 0, roundWidth, "cg_round")
+	take(len(w.tile.units) > 0, tripsWidth, "cg_trips")
+}
+
+// liveSuffix follows a result's name, for the signal that says whether it is the value of a live operation.
+const liveSuffix = signals.OwnMark + "live"
+
+// waitsForLive reports whether a reader keeps its word unless this input is the value of a live operation.
+func (d *Design) waitsForLive(reader, input arch.ResourceID) bool {
+	return d.branches() && d.machine.Resources[reader].Holds && d.machine.Resources[input].Kind == arch.Result
+}
+
+func (d *Design) hasLiveness(id arch.ResourceID) bool {
+	return slices.ContainsFunc(d.machine.Resources[id].Readers, func(reader arch.ResourceID) bool { return d.waitsForLive(reader, id) })
+}
+
+func (d *Design) isLivenessExported(id arch.ResourceID) bool {
+	resources := d.machine.Resources
+	return slices.ContainsFunc(resources[id].Readers, func(reader arch.ResourceID) bool {
+		return d.waitsForLive(reader, id) && resources[reader].Tile != resources[id].Tile
+	})
 }
 
 func (w *tileWriter) declareResources() {
@@ -134,7 +163,13 @@ func (w *tileWriter) declareResources() {
 		if r.Kind == arch.Mux || r.Kind == arch.Register {
 			kind, port = "reg", "output reg"
 		}
-		if slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return m.Resources[reader].Tile != w.Tile }) {
+		if w.isLivenessExported(id) {
+			w.join("output", 1, name+liveSuffix, w.link(id)+liveSuffix)
+		} else if w.hasLiveness(id) {
+			w.wire(1, name+liveSuffix, "")
+		}
+		isTapped := w.branches() && r.Kind == arch.Result
+		if isTapped || slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return m.Resources[reader].Tile != w.Tile }) {
 			w.join(port, w.word, name, w.link(id))
 			w.exports = append(w.exports, id)
 			continue
@@ -147,41 +182,43 @@ func (w *tileWriter) declareResources() {
 }
 
 func (w *tileWriter) writeSettings() {
-	var places []arch.Place
-	for _, id := range w.resources {
-		if w.machine.Resources[id].Kind != arch.Result {
-			places = append(places, w.places[id]...)
-		}
-	}
-	all := rangeOf(places)
-	if all.width == 0 {
+	if len(w.fields) == 0 {
 		return
 	}
-	w.join("input", all.width, "cg_settings", w.settings(all))
+	words := wordsOf(w.fields)
+	w.join("input", words.width, "cg_settings", w.settings(words))
 	w.section("This context's constants and selects")
-	for _, p := range places {
-		if name := w.names.Resources[p.Owner]; p.Role == arch.RoleWord {
-			w.line("assign %s = %s;", name, all.slice("cg_settings", p))
-		} else {
-			w.wire(p.Width, name+"__select", all.slice("cg_settings", p))
+	for _, p := range w.fields {
+		switch name := w.names.Resources[p.Owner]; p.Role {
+		case arch.RoleWord:
+			w.line("assign %s = %s;", name, w.field(p))
+		case arch.RoleSelect:
+			w.wire(p.Width, name+"__select", w.field(p))
 		}
 	}
+	w.spare("cg_unused_padding", words.padding("cg_settings", w.fields))
 }
 
-// signal returns the name of a resource's word in this tile. For another tile's it adds a port.
-func (w *tileWriter) signal(id arch.ResourceID) string {
-	from := w.machine.Resources[id].Tile
+func (w *tileWriter) field(p arch.Place) string { return wordsOf(w.fields).slice("cg_settings", p) }
+
+// signal returns the name of a resource's word in this tile.
+func (w *tileWriter) signal(id arch.ResourceID) string { return w.signalOf(id, "", w.word) }
+
+// signalOf returns the name of one of a resource's signals in this tile. For another tile's it adds a port.
+func (w *tileWriter) signalOf(id arch.ResourceID, suffix string, width int) string {
+	from, name := w.machine.Resources[id].Tile, w.names.Resources[id]+suffix
 	if from == w.Tile {
-		return w.names.Resources[id]
+		return name
 	}
-	if w.imports[id] == "" {
-		if !slices.Contains(w.neighbours, from) {
-			w.neighbours = append(w.neighbours, from)
-		}
-		w.imports[id] = fmt.Sprintf("%s__from%d", w.names.Resources[id], 1+slices.Index(w.neighbours, from))
-		w.join("input", w.word, w.imports[id], w.link(id))
+	if !slices.Contains(w.neighbours, from) {
+		w.neighbours = append(w.neighbours, from)
 	}
-	return w.imports[id]
+	name += fmt.Sprint("__from", 1+slices.Index(w.neighbours, from))
+	if !w.imports[name] {
+		w.imports[name] = true
+		w.join("input", width, name, w.link(id)+suffix)
+	}
+	return name
 }
 
 // writeChoice writes the case statement of a mux or register. Most select nothing in most cycles, so that case is first.
@@ -194,7 +231,11 @@ func (w *tileWriter) writeChoice(id arch.ResourceID, opening, indent, assign str
 	w.line("%s%scase (%s__select)", indent, opening, name)
 	w.line("%s  %s: %s", indent, number(width, 0), none)
 	for i, input := range r.Inputs {
-		w.line("%s  %s: %s %s %s;", indent, number(width, i+1), name, assign, w.signal(input))
+		guard := ""
+		if w.waitsForLive(id, input) {
+			guard = "if (" + w.signalOf(input, liveSuffix, 1) + ") "
+		}
+		w.line("%s  %s: %s%s %s %s;", indent, number(width, i+1), guard, name, assign, w.signal(input))
 	}
 	w.line("%s  default: %s", indent, none)
 	w.line("%sendcase", indent)
@@ -222,11 +263,19 @@ func (w *tileWriter) writeUnit(id arch.UnitID) {
 	name := w.names.Resources[u.Result]
 	var connections []string
 	if kind.depth() > 0 {
-		connections = []string{connect("clk", "clk"), connect("clear", "cg_clear"), connect("step", "cg_step")}
+		connections = []string{connect("clk", "clk"), connect("clear", "cg_boundary"), connect("step", "cg_step")}
 	}
-	settings := rangeOf(w.places[u.Result])
-	w.join("input", settings.width, name+"__settings", w.settings(settings))
-	connections = append(connections, connect("round", "cg_round"), connect("trips", "cg_trips"), connect("settings", name+"__settings"))
+	connections = append(connections, connect("round", "cg_round"), connect("trips", "cg_trips"))
+	for _, p := range w.unitFields(u) {
+		signal := w.field(p)
+		if p.Role == arch.RoleInit && w.branches() {
+			signal = w.writeInitial(u, p)
+		}
+		connections = append(connections, connect(unitPort(p), signal))
+	}
+	if kind.tellsLive {
+		connections = append(connections, connect("live", name+liveSuffix))
+	}
 	for i, mux := range u.Operands {
 		connections = append(connections, connect(operandNames[i]+"_routed", w.signal(mux)))
 	}
@@ -242,4 +291,23 @@ func (w *tileWriter) writeUnit(id arch.UnitID) {
 	}
 	w.body.WriteByte('\n')
 	w.instance(kind.name, w.names.Units[id], append(connections, connect("result", name))...)
+}
+
+// writeInitial returns the signal of an operand's initial word, which is its field's or a register's.
+func (w *tileWriter) writeInitial(u *arch.Unit, word arch.Place) string {
+	name, choice := w.names.Resources[u.Result]+signals.OwnMark+fieldName(word), w.place(u.Result, arch.RoleInitSelect, word.Operand)
+	w.body.WriteByte('\n')
+	w.line("reg %s%s;", span(w.word), name)
+	w.wire(choice.Width, name+"_select", w.field(choice))
+	w.wire(w.word, name+"_word", w.field(word))
+	w.line("always @* case (%s_select)", name)
+	w.line("  %s: %s = %[2]s_word;", number(choice.Width, 0), name)
+	for i, input := range w.machine.Resources[u.Operands[word.Operand]].Inputs {
+		if w.machine.Resources[input].Kind == arch.Register {
+			w.line("  %s: %s = %s;", number(choice.Width, i+1), name, w.signal(input))
+		}
+	}
+	w.line("  default: %s = %[1]s_word;", name)
+	w.line("endcase")
+	return name
 }

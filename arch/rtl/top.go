@@ -1,4 +1,4 @@
-// This file writes the top module: the host port, the controller, the context memories, the tiles, and the ports to memory.
+// This file writes the top module: the host port, the context memories, the tiles, and the ports to memory.
 
 package rtl
 
@@ -26,16 +26,19 @@ const (
 	resultSpace
 )
 
-// The indices of the control space.
+// The indices of the control space. A write starts the array, at the region whose base is the address's context.
 const (
-	headerRegister = iota
+	_ = iota
 	tripsRegister
 	busyRegister
-	_
+	resumeRegister // under array control; it reads as the last stop
 	cyclesRegister // and the next
 	_
 	stallsRegister // and the next
 )
+
+// stopFlagBit is the place of the controller's flag in a stop, above its context.
+const stopFlagBit = 16
 
 // The indices of a unit in the result space start at its number times resultWords.
 const (
@@ -74,6 +77,8 @@ func (d *Design) top() *module {
 	w.writeMemoryPorts()
 	w.writeController()
 	w.writeReads()
+	w.section("A machine without outputs, registers or pipelines has no other use for these.")
+	w.spare("cg_unused", []string{"cg_context", "cg_clear", "cg_boundary"})
 	return &w.module
 }
 
@@ -85,8 +90,9 @@ func (w *topWriter) writeHostPort() {
 	w.port("input", hostWidth, "host_write_data")
 	w.port("output reg", hostWidth, "host_read_data")
 	w.port("output", 1, "busy")
-	w.line("wire cg_clear, cg_step, cg_fetch, cg_busy_next;")
-	w.line("wire %scg_round, cg_trips;", span(counterWidth))
+	w.line("wire cg_step, cg_boundary, cg_fetch, cg_busy_next;")
+	w.wire(roundWidth, "cg_round", "")
+	w.line("wire %scg_count, cg_trips;", span(tripsWidth))
 	w.line("wire [%d:0] cg_context, cg_context_next;", w.contextBits-1)
 	w.line("wire [63:0] cg_cycles, cg_stalls;")
 
@@ -95,11 +101,19 @@ func (w *topWriter) writeHostPort() {
 	w.wire(contextWidth, "cg_host_context", slice("host_address", hostWidth, indexWidth, contextWidth))
 	w.wire(indexWidth, "cg_index", slice("host_address", hostWidth, 0, indexWidth))
 	w.wire(1, "cg_has_context", "{1'b0, cg_host_context} < "+number(contextWidth+1, w.machine.Contexts))
-	w.wire(1, "cg_write", "host_write && !busy")
-	w.wire(1, "cg_write_context", "cg_write && cg_has_context && cg_space == "+number(spaceWidth, int(contextSpace)))
-	w.wire(1, "cg_start", "cg_write && host_address == "+number(hostWidth, tripsRegister))
-	w.line("reg %scg_header;", span(hostWidth))
-	w.line("always @(posedge clk) if (cg_write && host_address == %s) cg_header <= host_write_data;", number(hostWidth, headerRegister))
+	w.wire(1, "cg_write", "host_write && !busy && cg_has_context")
+	writes := func(s space) string { return "cg_write && cg_space == " + number(spaceWidth, int(s)) }
+	at := func(index int) string { return " && cg_index == " + number(indexWidth, index) }
+	w.wire(1, "cg_write_context", writes(contextSpace))
+	w.wire(1, "cg_erase_context", "cg_write_context"+at(0))
+	w.wire(1, "cg_launch", writes(controlSpace)+at(tripsRegister))
+	start := "cg_launch"
+	if w.branches() {
+		w.wire(1, "cg_resume", writes(controlSpace)+at(resumeRegister))
+		start += " || cg_resume"
+	}
+	w.wire(1, "cg_start", start)
+	w.wire(1, "cg_clear", "rst || cg_launch")
 }
 
 func (w *topWriter) hostContext() string {
@@ -116,6 +130,9 @@ func (w *topWriter) writeTileInstances() {
 	for _, t := range w.tiles {
 		for _, id := range t.exports {
 			w.wire(w.machine.Bits, w.link(id), "")
+			if w.isLivenessExported(id) {
+				w.wire(1, w.link(id)+liveSuffix, "")
+			}
 		}
 		for _, id := range t.units {
 			for _, r := range w.units[id].reaches {
@@ -166,35 +183,6 @@ func (w *topWriter) writeMemoryPorts() {
 	}
 }
 
-func (w *topWriter) writeController() {
-	w.section("Of the exits in one cycle, that of the highest stage has the earliest iteration.")
-	var queue []string
-	for _, id := range w.unitsThat(exits) {
-		queue = append(queue, w.unitSignal(id, "exit"))
-	}
-	for i := 0; len(queue) > 1; i++ {
-		name := fmt.Sprintf("cg_exit%d", i)
-		w.wire(w.exitWidth(), name, fmt.Sprintf("%s > %s ? %[1]s : %[2]s", queue[0], queue[1]))
-		queue = append(queue[2:], name)
-	}
-	queue = append(queue, number(w.exitWidth(), 0))
-	connections := append(sameNames("clk", "rst", "busy"), connect("exit", queue[0]),
-		connect("start_trips", slice("host_write_data", hostWidth, 0, counterWidth-1)), connect("context_now", "cg_context"))
-	parameters := fmt.Sprintf(".CONTEXT_BITS(%d), .STAGE_BITS(%d)", w.contextBits, w.exitWidth()-1)
-	for _, p := range w.header {
-		name, parameter := "ii", "II_BITS"
-		if p.Role == arch.RoleStages {
-			name, parameter = "length", "LENGTH_BITS"
-		}
-		connections = append(connections, connect(name, slice("cg_header", hostWidth, p.First, p.Width)))
-		parameters += ", " + connect(parameter, fmt.Sprint(p.Width))
-	}
-	for _, name := range []string{"start", "stall", "clear", "step", "fetch", "busy_next", "context_next", "round", "trips", "cycles", "stalls"} {
-		connections = append(connections, connect(name, "cg_"+name))
-	}
-	w.instance("cgra_controller #("+parameters+")", "cg_controller", connections...)
-}
-
 func (w *topWriter) writeReads() {
 	w.section("What the host reads")
 	word, ports := w.machine.Bits, w.unitsThat(delivers)
@@ -202,12 +190,9 @@ func (w *topWriter) writeReads() {
 		w.wire(word+1, w.unitSignal(id, "last"), "")
 		w.instance(fmt.Sprintf("cgra_results #(.BITS(%d), .CONTEXTS(%d), .CONTEXT_BITS(%d))", word, w.machine.Contexts, w.contextBits), w.unitSignal(id, "results"),
 			slices.Concat(sameNames("clk"), []string{
-				connect("clear", "cg_clear"), connect("context_now", "cg_context"), connect("delivers", "cg_step && "+w.unitSignal(id, "delivers")),
+				connect("clear", "rst || cg_start"), connect("context_now", "cg_context"), connect("delivers", "cg_step && "+w.unitSignal(id, "delivers")),
 				connect("word", w.unitSignal(id, "delivered")), connect("read_context", w.hostContext()), connect("last", w.unitSignal(id, "last")),
 			})...)
-	}
-	if len(ports) == 0 {
-		w.wire(w.contextBits, "cg_unused_context", "cg_context")
 	}
 	const unitWidth = indexWidth - 2
 	w.line("reg [%d:0] cg_result;", word)
@@ -235,9 +220,11 @@ func (w *topWriter) writeReads() {
 	read(2, resultDelivered, fmt.Sprintf("{31'd0, cg_result[%d]}", word))
 	end()
 	w.line("  else case (host_address)")
-	read(hostWidth, headerRegister, "cg_header")
-	read(hostWidth, tripsRegister, "cg_trips")
+	read(hostWidth, tripsRegister, "cg_count")
 	read(hostWidth, busyRegister, "{31'd0, busy}")
+	if w.branches() {
+		read(hostWidth, resumeRegister, concatenate([]string{"cg_stop", number(stopFlagBit-w.contextBits, 0), "cg_flag", number(hostWidth-stopFlagBit-1, 0)}))
+	}
 	read(hostWidth, cyclesRegister, "cg_cycles[31:0]")
 	read(hostWidth, cyclesRegister+1, "cg_cycles[63:32]")
 	read(hostWidth, stallsRegister, "cg_stalls[31:0]")

@@ -4,6 +4,7 @@
 package rtl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ import (
 )
 
 const (
-	counterWidth = 32 // of rounds, trips and iterations
+	tripsWidth   = 32
+	roundWidth   = tripsWidth + 1 // and of iterations
 	addressWidth = 32
 )
 
@@ -97,9 +99,11 @@ func (w *unitWriter) writePorts() {
 			w.port("input", 1, name)
 		}
 	}
-	w.port("input", counterWidth, "round")
-	w.port("input", counterWidth, "trips")
-	w.port("input", rangeOf(w.places[w.unit.Result]).width, "settings")
+	w.port("input", roundWidth, "round")
+	w.port("input", tripsWidth, "trips")
+	for _, p := range w.unitFields(w.unit) {
+		w.port("input", p.Width, unitPort(p))
+	}
 	for i := range w.unit.Operands {
 		w.port("input", w.word, operandNames[i]+"_routed")
 	}
@@ -112,12 +116,15 @@ func (w *unitWriter) writePorts() {
 	for _, r := range w.reaches {
 		w.port(r.kind, r.width, r.name)
 	}
+	if w.tellsLive {
+		w.port("output", 1, "live")
+	}
 	w.port("output", w.word, "result")
 }
 
 // fieldName is a field's name in the field map.
 func fieldName(p arch.Place) string {
-	if p.Role == arch.RoleInit || p.Role == arch.RoleCount {
+	if p.Role == arch.RoleInit || p.Role == arch.RoleCount || p.Role == arch.RoleInitSelect {
 		return operandNames[p.Operand] + "_" + p.Role.String()
 	}
 	return p.Role.String()
@@ -126,21 +133,15 @@ func fieldName(p arch.Place) string {
 // unitSignals renames the fields whose names Verilog reserves, or that would be unclear.
 var unitSignals = map[arch.Role]string{arch.RoleFunction: "func", arch.RoleType: "type_to", arch.RoleFrom: "type_from", arch.RoleValue: "live_in"}
 
+func unitPort(p arch.Place) string { return cmp.Or(unitSignals[p.Role], fieldName(p)) }
+
 func (w *unitWriter) writeOperands() {
-	places := w.places[w.unit.Result]
-	for _, p := range places {
-		name, renamed := unitSignals[p.Role]
-		if !renamed {
-			name = fieldName(p)
-		}
-		w.wire(p.Width, name, rangeOf(places).slice("settings", p))
-	}
 	widen := func(role arch.Role, name string) string {
-		return fmt.Sprintf("{%s, %s}", number(counterWidth-w.place(w.unit.Result, role, 0).Width, 0), name)
+		return fmt.Sprintf("{%s, %s}", number(roundWidth-w.place(w.unit.Result, role, 0).Width, 0), name)
 	}
 	w.section("An iteration before the first wraps around, to a number above any trip count.")
-	w.wire(counterWidth, "iteration", "round - "+widen(arch.RoleStage, "stage"))
-	w.wire(1, "starts", fmt.Sprintf("func != %s && iteration < trips", w.code(arch.Idle)))
+	w.wire(roundWidth, "iteration", "round - "+widen(arch.RoleStage, "stage"))
+	w.wire(1, "starts", fmt.Sprintf("func != %s && iteration < {1'b0, trips}", w.code(arch.Idle)))
 	for i, name := range operandNames {
 		if i < len(w.unit.Operands) {
 			w.wire(w.word, name, fmt.Sprintf("iteration < %s ? %[2]s_init : %[2]s_routed", widen(arch.RoleCount, name+"_count"), name))
@@ -212,7 +213,7 @@ func (w *unitWriter) writeCarriers() string {
 func (w *unitWriter) writeAddress() {
 	index := slice("a", w.word, 0, addressWidth)
 	if w.unit.Generator {
-		index = "(generated ? start + iteration * stride : " + index + ")"
+		index = "(generated ? start + iteration[31:0] * stride : " + index + ")"
 	}
 	if w.unit.Offset != arch.NoResource {
 		index += " + " + slice("offset", w.word, 0, addressWidth)
@@ -226,15 +227,19 @@ func (w *unitWriter) writeAddress() {
 // writePipeline has a value enter at the register that lies its function's delay before the result.
 func (w *unitWriter) writePipeline(value string) {
 	w.section("The operation's value, and its way to the result")
-	w.wire(w.word, "value", value)
+	width, result := w.word, "result"
+	if w.tellsLive {
+		width, value, result = width+1, "{starts, "+value+"}", "{live, result}"
+	}
+	w.wire(width, "value", value)
 	depth := w.depth()
 	for delay := 1; delay <= depth; delay++ {
-		w.line("reg %sdue_in_%d;", span(w.word), delay)
+		w.line("reg %sdue_in_%d;", span(width), delay)
 	}
 	entry := func(delay int) string {
 		later := fmt.Sprintf("due_in_%d", delay+1)
 		if delay == depth {
-			later = number(w.word, 0)
+			later = number(width, 0)
 		}
 		switch {
 		case w.delays[delay] == nil:
@@ -249,14 +254,14 @@ func (w *unitWriter) writePipeline(value string) {
 			w.wire(1, fmt.Sprintf("takes_%d", delay), w.is(functions...))
 		}
 	}
-	w.line("assign result = %s;", entry(0))
+	w.line("assign %s = %s;", result, entry(0))
 	if depth == 0 {
 		return
 	}
 	w.line("always @(posedge clk)")
 	w.line("  if (clear) begin")
 	for delay := 1; delay <= depth; delay++ {
-		w.line("    due_in_%d <= %s;", delay, number(w.word, 0))
+		w.line("    due_in_%d <= %s;", delay, number(width, 0))
 	}
 	w.line("  end else if (step) begin")
 	for delay := 1; delay <= depth; delay++ {
@@ -276,6 +281,6 @@ func (w *unitWriter) writeUnused(hasOperator bool) {
 	}
 	if len(spare) > 0 {
 		w.section("Not every bit of these has a use in this unit.")
-		w.wire(1, "unused", "&{"+strings.Join(spare, ", ")+"}")
+		w.spare("unused", spare)
 	}
 }

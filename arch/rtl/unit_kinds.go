@@ -18,6 +18,8 @@ type unitKind struct {
 	functions []arch.Function
 	delays    map[int][]arch.Function
 	reaches   []reach
+	// tellsLive is true if it says whether its result is the value of a live operation.
+	tellsLive bool
 }
 
 // reach is a port by which a unit deals with memory, the host or the controller. It leads out of the tile.
@@ -65,6 +67,11 @@ func (d *Design) unitsThat(test func(*arch.Unit) bool) (ids []arch.UnitID) {
 	return ids
 }
 
+// unitFields returns the fields that go to a unit's ports. The choice of an initial word is its tile's.
+func (d *Design) unitFields(u *arch.Unit) []arch.Place {
+	return slices.DeleteFunc(slices.Clone(d.places[u.Result]), func(p arch.Place) bool { return p.Role == arch.RoleInitSelect })
+}
+
 func (d *Design) exitWidth() int {
 	return 1 + d.place(d.machine.Units[0].Result, arch.RoleStage, 0).Width
 }
@@ -75,12 +82,13 @@ func (d *Design) sortUnits() {
 		delays            [arch.NumFunctions]uint8 // 0 for a function that it lacks, else 1 + the delay
 		operands, bits    int
 		offset, generator bool
+		liveness          bool
 	}
 	m, kinds := d.machine, map[build]*unitKind{}
 	functions := m.Functions()
 	for id := range m.Units {
 		u := &m.Units[id]
-		b := build{operands: len(u.Operands), bits: u.Bits, offset: u.Offset != arch.NoResource, generator: u.Generator}
+		b := build{operands: len(u.Operands), bits: u.Bits, offset: u.Offset != arch.NoResource, generator: u.Generator, liveness: d.hasLiveness(u.Result)}
 		for _, f := range functions {
 			if u.Has(f) {
 				b.delays[f] = 1 + u.Timing(f).Delay
@@ -95,7 +103,7 @@ func (d *Design) sortUnits() {
 }
 
 func (d *Design) newUnitKind(name string, u *arch.Unit) *unitKind {
-	k, word := &unitKind{name: name, unit: u, delays: map[int][]arch.Function{}}, d.machine.Bits
+	k, word := &unitKind{name: name, unit: u, delays: map[int][]arch.Function{}, tellsLive: d.hasLiveness(u.Result)}, d.machine.Bits
 	for _, f := range d.machine.Functions() {
 		if delay := int(u.Timing(f).Delay); u.Has(f) {
 			k.functions, k.delays[delay] = append(k.functions, f), append(k.delays[delay], f)

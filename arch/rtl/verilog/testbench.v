@@ -1,4 +1,5 @@
 // Replays the host's part of a run from host.txt, and checks what the array does. Written by cgramap.
+// Each start of the array counts as a launch.
 // It ends with a line that starts with PASS or FAIL. With +trace=N it writes launch N to trace.txt:
 // a line for each step, which holds the clock and then every resource's word.
 `define CGRA_TESTBENCH
@@ -14,15 +15,18 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
   // INSTANCES
 
   // Each has a bit above its word, which is 1 while there is no word.
-  reg [32:0] bitstream [0:2**BITSTREAM_BITS-1];
-  reg [32:0] loaded [0:2**BITSTREAM_BITS-1]; // what the array holds, so that only changes are written
+  reg [64:0] bitstream [0:2**BITSTREAM_BITS-1]; // a host address above its word
   reg [W:0] image [0:2**MEMORY_BITS-1];
 
-  integer script, trace = 0, traced = -1, launches = 0, inexact = 0, first = 0, i;
+  integer script, trace = 0, traced = -1, launches = 0, inexact = 0, i;
   reg [7:0] command;
   reg [63:0] x, y, z, word, signature, cycles, all_cycles = 0;
   reg [8*LABEL_BYTES-1:0] label;
   reg failed = 0, ended = 0;
+
+  // The clocks in which the port takes a word of a configuration, and not a live-in or a start.
+  reg [63:0] loading = 0;
+  always @(posedge clk) if (dut.cg_write_context && command != "P") loading <= loading + 1;
 
   task tick;
     begin
@@ -62,14 +66,6 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
       {memory_write, memory_address, memory_write_data} = {1'b1, address, data};
       tick;
       memory_write = 0;
-    end
-  endtask
-
-  // Writes a word of the current loop's configuration, unless the array has it.
-  task configure(input [31:0] n);
-    if (loaded[n] !== bitstream[first + n]) begin
-      loaded[n] = bitstream[first + n];
-      write(n == 0 ? HEADER : CONTEXTS + (n - 1) / CONTEXT_WORDS * CONTEXT_STRIDE + (n - 1) % CONTEXT_WORDS, loaded[n][31:0]);
     end
   endtask
 
@@ -144,13 +140,13 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
     end
   endtask
 
-  task launch(input [31:0] trips, input [63:0] expected);
+  task launch(input [31:0] address, input [31:0] data, input [63:0] expected);
     begin
       if (launches == traced) trace = $fopen("trace.txt", "w");
       launches = launches + 1;
       signature = 0;
       adopted = 0;
-      write(TRIPS, trips);
+      write(address, data);
       for (cycles = 0; busy !== 1'b0 && cycles < expected; cycles = cycles + 1) begin
         if (dut.cg_step === 1'b1) begin
           sign;
@@ -174,16 +170,16 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
   task obey;
     case (command)
       "B": begin // x words of bitstream, and y of memory
-        for (i = 0; i <= x[31:0]; i = i + 1) {bitstream[i], loaded[i]} = {2{1'b1, 32'd0}};
+        for (i = 0; i <= x[31:0]; i = i + 1) bitstream[i] = {1'b1, 64'd0};
 `ifdef VERILATOR // it ignores words past a range, of which Icarus warns
         $readmemh("bitstream.hex", bitstream);
-        failed = !bitstream[x[31:0]][32];
+        failed = !bitstream[x[31:0]][64];
         if (failed) $display("FAIL: bitstream.hex has more than %0d words", x);
 `else
         if (x > 0) $readmemh("bitstream.hex", bitstream, 0, x[31:0] - 1);
 `endif
         for (i = 0; i < x[31:0] && !failed; i = i + 1)
-          if (bitstream[i][32] !== 1'b0 || (^bitstream[i]) === 1'bx) begin
+          if (bitstream[i][64] !== 1'b0 || (^bitstream[i]) === 1'bx) begin
             $display("FAIL: bitstream.hex has no word %0d of %0d", i, x);
             failed = 1;
           end
@@ -191,18 +187,13 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
         for (i = 0; i < y[31:0]; i = i + 1) memory.words[i] = image[i][W-1:0];
         if (!failed) read_image("expected.hex", y[31:0]);
       end
-      "L": begin // load the y words of the bitstream from x on
-        first = x[31:0];
-        for (i = 0; i < y[31:0]; i = i + 1) configure(i);
-      end
-      "P": begin // in word x of that loop, set the bits of the mask y to z
-        bitstream[first + x[31:0]] = {1'b0, bitstream[first + x[31:0]][31:0] & ~y[31:0] | z[31:0]};
-        configure(x[31:0]);
-      end
-      "W": write_memory(x[31:0], y[W-1:0]);
+      "L": // load the y words of the bitstream from x on, as a region whose base is z
+        for (i = x[31:0]; i < x[31:0] + y[31:0]; i = i + 1) write(bitstream[i][63:32] + z[31:0] * CONTEXT_STRIDE, bitstream[i][31:0]);
+      "A", "P": write(x[31:0], y[31:0]); // write y to the host address x: the place of an array, or a live-in
+      "W": write_memory(x[31:0], y[W-1:0]); // write y to memory's word x
       "O": called = {x[6:0], y[0]}; // the calls that follow are of the opcode x, on doubles if y is 1
       "X": expect_call({launches[31:0] + 32'd1, called, x, y}, z); // in the next launch, a call on x and y gives about z
-      "G": launch(x[31:0], y); // x trips, which take y cycles
+      "G": launch(x[31:0], y[31:0], z); // write y to the host address x, which starts the array for z cycles
       "R", "D": begin // the word, or two, at the host address x are y
         read(x[31:0], command == "D");
         check(y);
@@ -244,7 +235,7 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
       else obey;
     end
     if (failed) $fatal(1);
-    else $display("PASS: launches %0d, cycles %0d, inexact launches %0d", launches, all_cycles, inexact);
+    else $display("PASS: launches %0d, cycles %0d, inexact launches %0d, configuration cycles %0d", launches, all_cycles, inexact, loading);
     $finish;
   end
 endmodule

@@ -133,10 +133,10 @@ func (d *device) start(ctx context.Context, s start, p backend.Probes) (result s
 	}
 	d.starts, d.cycles = d.starts+1, d.cycles+result.Cycles
 	d.work[s.blockAt[s.entry]].Starts++
+	for _, w := range d.loadingWrites(s) {
+		d.work[s.blockAt[w.Context]].ConfigWords++
+	}
 	if s.loads {
-		for _, w := range d.loadingWrites(s) {
-			d.work[s.blockAt[w.Context]].ConfigWords++
-		}
 		for block := s.firstBlock; block <= s.blockAt[len(s.blockAt)-1]; block++ {
 			d.work[block].Loads++
 		}
@@ -164,8 +164,11 @@ func (d *device) probe(r *region, first sim.Probe, watch trace.Watcher) sim.Prob
 	}
 }
 
-// loadingWrites returns the words that load a region: its bits, and the places of its arrays.
+// loadingWrites returns the words that load a region unless it is resident: its bits, and then the places of its arrays.
 func (d *device) loadingWrites(s start) []arch.Write {
+	if !s.loads {
+		return nil
+	}
 	var places []arch.Write
 	for _, patch := range s.Arrays {
 		if array, isThere := s.Memory.Find(patch.Name); isThere {
