@@ -33,8 +33,16 @@ type Outcome struct {
 // Evaluate runs g, one iteration after another. After each it calls observe, unless that is nil,
 // with every node's value by NodeID; the slice is reused. An array or live-in that l lacks is an error.
 func (g *Graph) Evaluate(l Launch, observe func(iteration int, values []Word)) (Outcome, error) {
-	e, err := newEvaluator(g, l)
+	e, err := NewEvaluator(g)
 	if err != nil {
+		return Outcome{}, err
+	}
+	return e.Evaluate(l, observe)
+}
+
+// Evaluate is [Graph.Evaluate].
+func (e *Evaluator) Evaluate(l Launch, observe func(iteration int, values []Word)) (Outcome, error) {
+	if err := e.start(l); err != nil {
 		return Outcome{}, err
 	}
 	for e.running() {
@@ -46,7 +54,7 @@ func (g *Graph) Evaluate(l Launch, observe func(iteration int, values []Word)) (
 	outcome := Outcome{Outputs: map[string]Word{}, Trips: e.iteration}
 	for id := range e.states {
 		if state := &e.states[id]; state.delivered {
-			outcome.Outputs[g.Nodes[id].Name] = state.lastDelivered
+			outcome.Outputs[e.graph.Nodes[id].Name] = state.lastDelivered
 		}
 	}
 	return outcome, nil
@@ -54,7 +62,10 @@ func (g *Graph) Evaluate(l Launch, observe func(iteration int, values []Word)) (
 
 // TraceAccesses runs g as Evaluate does, and tells visit of each load and store, with the index in Memory.Words that it touches.
 func (g *Graph) TraceAccesses(l Launch, visit func(iteration int, id NodeID, word int)) error {
-	e, err := newEvaluator(g, l)
+	e, err := NewEvaluator(g)
+	if err == nil {
+		err = e.start(l)
+	}
 	if err != nil {
 		return err
 	}
@@ -65,7 +76,8 @@ func (g *Graph) TraceAccesses(l Launch, visit func(iteration int, id NodeID, wor
 	return nil
 }
 
-type evaluator struct {
+// Evaluator runs one graph many times, and prepares for that once. The graph must not change, and goroutines may not share an Evaluator.
+type Evaluator struct {
 	graph     *Graph
 	launch    Launch
 	order     []NodeID
@@ -85,35 +97,16 @@ type nodeState struct {
 	delivered     bool
 }
 
-func newEvaluator(g *Graph, l Launch) (*evaluator, error) {
+// NewEvaluator fails if g has a cycle within one iteration.
+func NewEvaluator(g *Graph) (*Evaluator, error) {
 	order, err := g.TopologicalOrder()
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{graph: g, launch: l, order: order, values: make([]Word, len(g.Nodes)), states: make([]nodeState, len(g.Nodes))}
-	arrays := map[string]Array{}
-	if l.Memory != nil {
-		for _, array := range l.Memory.Arrays {
-			arrays[array.Name] = array
-		}
-	}
+	e := &Evaluator{graph: g, order: order, values: make([]Word, len(g.Nodes)), states: make([]nodeState, len(g.Nodes))}
 	reach := make([]int, len(g.Nodes))
-	for id := range NodeID(len(g.Nodes)) {
-		n, state := &g.Nodes[id], &e.states[id]
-		for name := range n.liveIns() {
-			if _, given := l.LiveIns[name]; !given {
-				return nil, g.errorAt(id, "the launch has no live-in %q", name)
-			}
-		}
-		state.immediate = e.resolve(n.Value)
-		if n.Op.Class() == ClassMemory {
-			array, given := arrays[n.Array]
-			if !given {
-				return nil, g.errorAt(id, "the launch has no array %q", n.Array)
-			}
-			state.array, state.immediate = array, e.resolve(n.Offset)
-		}
-		for _, arg := range n.Args {
+	for id := range g.Nodes {
+		for _, arg := range g.Nodes[id].Args {
 			reach[arg.Node] = max(reach[arg.Node], arg.Distance)
 		}
 	}
@@ -124,6 +117,30 @@ func newEvaluator(g *Graph, l Launch) (*evaluator, error) {
 		}
 	}
 	return e, nil
+}
+
+func (e *Evaluator) start(l Launch) error {
+	e.launch, e.iteration, e.exited = l, 0, false
+	for id := range NodeID(len(e.states)) {
+		n, state := &e.graph.Nodes[id], &e.states[id]
+		for name := range n.liveIns() {
+			if _, given := l.LiveIns[name]; !given {
+				return e.graph.errorAt(id, "the launch has no live-in %q", name)
+			}
+		}
+		state.immediate, state.delivered = e.resolve(n.Value), false
+		if n.Op.Class() == ClassMemory {
+			given := l.Memory != nil
+			if given {
+				state.array, given = l.Memory.Find(n.Array)
+			}
+			if !given {
+				return e.graph.errorAt(id, "the launch has no array %q", n.Array)
+			}
+			state.immediate = e.resolve(n.Offset)
+		}
+	}
+	return nil
 }
 
 // LiveIns returns the names of the live-ins that g reads.
@@ -154,16 +171,16 @@ func (n *Node) liveIns() iter.Seq[string] {
 	}
 }
 
-func (e *evaluator) resolve(m Immediate) Word {
+func (e *Evaluator) resolve(m Immediate) Word {
 	if m.LiveIn != "" {
 		return e.launch.LiveIns[m.LiveIn]
 	}
 	return m.Word
 }
 
-func (e *evaluator) running() bool { return e.iteration < e.launch.Trips && !e.exited }
+func (e *Evaluator) running() bool { return e.iteration < e.launch.Trips && !e.exited }
 
-func (e *evaluator) runIteration() {
+func (e *Evaluator) runIteration() {
 	for _, id := range e.order {
 		e.values[id] = e.run(id)
 	}
@@ -174,7 +191,7 @@ func (e *evaluator) runIteration() {
 	e.iteration++
 }
 
-func (e *evaluator) read(arg *Operand) Word {
+func (e *Evaluator) read(arg *Operand) Word {
 	switch {
 	case arg.Distance == 0:
 		return e.values[arg.Node]
@@ -185,7 +202,7 @@ func (e *evaluator) read(arg *Operand) Word {
 	return history[(e.iteration-arg.Distance)&(len(history)-1)]
 }
 
-func (e *evaluator) run(id NodeID) Word {
+func (e *Evaluator) run(id NodeID) Word {
 	n, state := &e.graph.Nodes[id], &e.states[id]
 	switch n.Op {
 	case Const, LiveIn, Input:
@@ -216,7 +233,7 @@ func (e *evaluator) run(id NodeID) Word {
 }
 
 // access runs a load or store. In an empty array it acts as under a false predicate.
-func (e *evaluator) access(id NodeID, address, stored Word) Word {
+func (e *Evaluator) access(id NodeID, address, stored Word) Word {
 	n, state := &e.graph.Nodes[id], &e.states[id]
 	if state.array.Len == 0 {
 		return 0

@@ -24,6 +24,8 @@ type Target interface {
 	Encode(*opgraph.Routine, []*mapper.Mapping) (regions []arch.Program, parts []Part, err error)
 	// Load returns a simulated chip that can launch the routines. It refuses bits that the hardware has no meaning for.
 	Load([]Routine) (Device, error)
+	// Foresee returns an account of runs that no chip makes, for routines of which only the timing of each block is known.
+	Foresee([]Sketch) Ledger
 	// Price returns the cycles of a run, whether a Device has made it or a search only foresees it.
 	Price(*Work) Cycles
 }
@@ -49,6 +51,21 @@ type Device interface {
 	Work() []BlockWork
 	Activity() sim.Activity
 	Decisions(block int) []sim.Decision
+}
+
+// Sketch is a routine ahead of its encoding.
+type Sketch struct {
+	*opgraph.Routine
+	Timings []mapper.Timing // by BlockID
+}
+
+// Ledger counts what a Device would, when it is told of each run of a block in turn.
+type Ledger interface {
+	// Launch starts a routine, whose blocks the calls of Run mean from then on.
+	Launch(routine int)
+	Run(block opgraph.BlockID, trips int)
+	// Work has the blocks of one routine after another, by BlockID.
+	Work() []BlockWork
 }
 
 // Probes look into a launch. Either may be nil.

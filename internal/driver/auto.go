@@ -8,11 +8,11 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/internal/tune"
 	"cgramap/mapper"
-	"cgramap/opgraph"
 )
 
 // Auto is what tuning has chosen.
@@ -61,16 +61,23 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 }
 
 func (s *search) tuning(run *Run, plain *Program) tune.Task {
-	onCPU, onHost := run.reference.(*cRun), map[lower.LoopID]string{}
+	onCPU, lowered := run.reference.(*cRun), &Lowered{host: plain.Host}
+	plan := frontend.Plan{HasRoutines: hasRoutines(s.target), NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{}}
 	for _, loop := range plain.Kept {
-		onHost[loop.ID] = loop.Reason
+		plan.NoGraph[loop.ID] = loop.Reason
 	}
-	options := s.forLoop(&Lowered{host: plain.Host}, s.target, false)
+	for _, loop := range plain.Unpipelined {
+		plan.NoGraph[loop.ID], plan.Unpipelined[loop.ID] = loop.Reason, true
+	}
+	options := s.forLoop(lowered, s.target, false)
 	options.Corner = s.corner
 	return tune.Task{
-		Kernel: run.Kernel.(*C).toCompile(), Data: onCPU.inputs, Operations: onCPU.counts.Operations, OnHost: onHost,
+		Kernel: run.Kernel.(*C).toCompile(), Data: onCPU.inputs, Operations: onCPU.counts.Operations, Plan: plan,
 		IRPasses: s.Passes.ir, GraphPasses: s.Passes.graph, Transform: s.Passes.TransformOptions, Target: s.target, Options: options,
-		Map: func(g *opgraph.Graph) (*mapper.Mapping, error) { return s.mapGraph(g, options) },
+		Map: func(r region.Routine) ([]*mapper.Mapping, error) {
+			blocks, _, err := s.mapRoutine(lowered, r)
+			return blocks, err
+		},
 	}
 }
 

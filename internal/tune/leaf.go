@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"cgramap/frontend/nest"
 )
 
 // descent is the turning of knobs for one order of a chain.
@@ -30,7 +32,7 @@ func (s *search) leaf(ctx context.Context, start *candidate, leaf int, limit int
 			if descents, all = append(descents, &descent{base: c, chain: loops, best: c}), append(all, c); !loops.dissolves() {
 				return
 			}
-			c = s.try(ctx, c.draft, limit, []string{line(loops.loops[0], "unroll")})[0]
+			c = s.try(ctx, c.draft, limit, steps{on(loops.loops[0], nest.Unroll{Factor: nest.AllIterations})})[0]
 		}
 	}
 	add(start)
@@ -38,13 +40,13 @@ func (s *search) leaf(ctx context.Context, start *candidate, leaf int, limit int
 	for _, c := range s.try(ctx, start.draft, limit, own.orders()...) {
 		add(c)
 	}
-	if len(own.loops) > 1 && s.try(ctx, start.draft, limit, own.lines(recipe{jamParent: 2}))[0].cycles == impossible {
-		add(s.try(ctx, start.draft, limit, []string{line(own.loops[1], "skew")})[0])
+	if len(own.loops) > 1 && s.try(ctx, start.draft, limit, own.steps(recipe{jamParent: 2}))[0].cycles == impossible {
+		add(s.try(ctx, start.draft, limit, steps{on(own.loops[1], nest.Skew{Factor: 1})})[0])
 	}
 	// One knob at a time seldom leads from a long, thin body to a square one, so that is a start of its own.
 	for _, d := range descents {
 		if r := d.chain.square(); r != (recipe{}) && d.chain.isSensible(r) {
-			if c := s.try(ctx, d.base.draft, limit, d.chain.lines(r))[0]; byCycles(c, d.base) < 0 {
+			if c := s.try(ctx, d.base.draft, limit, d.chain.steps(r))[0]; byCycles(c, d.base) < 0 {
 				descents, all = append(descents, &descent{d.base, d.chain, r, c}), append(all, c)
 			}
 		}
@@ -75,9 +77,9 @@ func (s *search) turnKnobs(ctx context.Context, d *descent, limit int64) (tried 
 		}
 		current := d.recipe[k]
 		for pair := range slices.Chunk(recipes, 2) {
-			var additions [][]string
+			var additions []steps
 			for _, r := range pair {
-				additions = append(additions, d.chain.lines(r))
+				additions = append(additions, d.chain.steps(r))
 			}
 			found := s.try(ctx, d.base.draft, limit, additions...)
 			least := slices.MinFunc(found, byCycles)

@@ -1,9 +1,10 @@
-// This file prices a program: it lowers it, runs the host's part to count launches, and asks the mapper for each loop's timing.
-// The back end turns those into cycles, as it does for a simulation.
+// This file prices a program. It lowers it, and asks the mapper for each block's timing. Then it runs the host's part and the routines'
+// branches, and tells the back end of each run of a block. The back end turns that into cycles, as it does for a simulation.
 
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,104 +12,170 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
+	"cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 	graphpasses "cgramap/opgraph/passes"
 )
 
-// profile is what a run of a host program does.
+// profile is what a run of a program does.
 type profile struct {
 	backend.Work
-	graphs []*opgraph.Graph // of the loops, before the graph passes
+	cycles int64
+	effort int64 // an estimate of what it took to make the profile, in microseconds of a typical computer
 }
 
-// profile runs a program. Unless it evaluates, the loops that have no exit are only counted, and leave memory as it was.
-func (t *tuner) profile(ctx context.Context, p *ir.Program, evaluates bool) (*profile, error) {
-	p = p.Clone()
-	for _, pass := range t.rest {
-		if err := pass.Run(p, t.Transform); err != nil {
-			return nil, err
-		}
-	}
-	parts, err := frontend.Split(p, frontend.Plan{NoGraph: t.OnHost}, t.footprints, nil)
-	launched := parts.Routines
-	if err != nil {
-		return nil, err
-	}
-	run, exits := &profile{Work: backend.Work{Blocks: make([]backend.BlockWork, len(launched))}}, make([]bool, len(launched))
-	for i, loop := range launched {
-		run.graphs = append(run.graphs, loop.Blocks[0].Graph)
-		exits[i] = slices.ContainsFunc(loop.Blocks[0].Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit })
-	}
-	left := t.mostIterations
-	run.Host, err = interp.Run(ctx, p, t.Data.Clone().State, interp.Options{Launcher: func(i int, l opgraph.Launch) (outcome opgraph.Outcome, err error) {
-		outcome.Trips = l.Trips
-		if evaluates || exits[i] {
-			l.Trips = int(min(int64(l.Trips), left))
-			outcome, err = run.graphs[i].Evaluate(l, nil)
-		}
-		left -= int64(outcome.Trips)
-		if left <= 0 {
-			return outcome, errors.New("the loops go on for too long")
-		}
-		b := &run.Blocks[i]
-		b.IsLoop, b.Runs, b.Iterations = true, b.Runs+1, b.Iterations+int64(outcome.Trips)
-		return outcome, err
-	}})
-	return run, err
-}
-
-// effort estimates what it took to make and price a profile, in microseconds of a typical computer.
-func (p *profile) effort(evaluated bool) int64 {
-	effort := 300 + (p.Host.Operations+p.Host.Loads+p.Host.Stores)/60
-	for i, loop := range p.Blocks {
-		nodes := int64(len(p.graphs[i].Nodes))
-		effort += 20*nodes + nodes*nodes/20 + loop.Runs/2
-		if evaluated {
-			effort += nodes * loop.Iterations / 60
-		}
-	}
-	return effort
-}
-
-// precision is how a loop's timing is found.
+// precision is how a block's timing is found.
 type precision uint8
 
 const (
-	forecast precision = iota // from the bound on II, which a mapping is unlikely to beat; several goroutines may ask at once
+	forecast precision = iota // from bounds, which a mapping is unlikely to beat; several goroutines may ask at once
 	mapped
 )
 
-// cyclesOf returns a run's cycles, or false if the machine cannot make it.
-func (t *tuner) cyclesOf(run *profile, how precision) (cycles int64, possible bool) {
-	work := backend.Work{Host: run.Host, Blocks: slices.Clone(run.Blocks)}
-	for i, g := range run.graphs {
-		timing := t.timing(g, how)
-		if timing.II == 0 {
-			return 0, false
-		}
-		b := &work.Blocks[i]
-		b.Starts, b.LiveWords, b.Cycles = b.Runs, b.Runs*int64(timing.Words), (b.Iterations-b.Runs)*int64(timing.II)+b.Runs*int64(timing.Length)
+// errRefused says that a routine must give way to its parts.
+var errRefused = errors.New("the machine cannot take a routine")
+
+// mappedCycles may return impossible.
+func (t *tuner) mappedCycles(ctx context.Context, p *ir.Program) int64 {
+	run, err := t.profile(ctx, p, mapped, !t.isStatic)
+	if err != nil {
+		return impossible
 	}
-	return t.Target.Price(&work).Total, true
+	return run.cycles
 }
 
-// timing has an II of 0 for a loop that the machine cannot run.
-func (t *tuner) timing(plain *opgraph.Graph, how precision) (timing mapper.Timing) {
-	key := plain.Key()
-	if known, found := t.forecasts.Load(key); found && how == forecast {
-		return known.(mapper.Timing)
+// profile runs a program. Unless it evaluates, the loops that have no exit are only counted, and leave memory as it was.
+// With an error only the effort is set.
+func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evaluates bool) (*profile, error) {
+	p, run := p.Clone(), &profile{}
+	for _, pass := range t.rest {
+		if err := pass.Run(p, t.Transform); err != nil {
+			return run, err
+		}
 	}
-	g := plain.Clone()
-	if graphpasses.Run(g, t.GraphPasses, nil) != nil {
-		return timing
+	plan := t.Plan
+	for plan.Refused = map[region.ID]string{}; ; {
+		host := p.Clone()
+		parts, err := frontend.Split(host, plan, t.footprints, nil)
+		if err != nil {
+			return run, err
+		}
+		sketches, err := t.sketch(parts.Routines, how, plan, run)
+		if err == nil {
+			err = t.count(ctx, host, sketches, evaluates, run)
+		}
+		if !errors.Is(err, errRefused) {
+			return run, err
+		}
 	}
-	if how == forecast {
-		timing, _ = mapper.Forecast(g, t.Target.Machine(), t.Options)
-		t.forecasts.Store(key, timing)
-	} else if mapping, err := t.Map(g); err == nil {
-		timing = mapping.Timing()
+}
+
+// sketch finds the timing of every block. With errRefused it has changed the plan.
+func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.Plan, run *profile) (sketches []backend.Sketch, _ error) {
+	for _, r := range routines {
+		for id := range r.Blocks {
+			b := &r.Blocks[id]
+			nodes := int64(len(b.Graph.Nodes))
+			run.effort += 20*nodes + nodes*nodes/20
+			if err := t.clean(b); err != nil {
+				return nil, err
+			}
+		}
+		graphpasses.PruneRoutine(r.Routine)
+		timings, err := t.forecast(r.Routine)
+		if err == nil && how == mapped {
+			var blocks []*mapper.Mapping
+			blocks, err = t.Map(r)
+			if err != nil && !r.IsOneLoop() && plan.Refused[r.ID] == "" {
+				plan.Refused[r.ID], err = err.Error(), errRefused
+			}
+			for id := 0; err == nil && id < len(blocks); id++ {
+				timings[id] = blocks[id].Timing()
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		sketches = append(sketches, backend.Sketch{Routine: r.Routine, Timings: timings})
 	}
-	return timing
+	return sketches, nil
+}
+
+// clean gives a loop the result of the graph passes, which all equal loops share.
+func (t *tuner) clean(b *opgraph.Block) error {
+	if !b.IsLoop {
+		return nil
+	}
+	key := b.Graph.Key()
+	if known, found := t.cleaned.Load(key); found {
+		b.Graph = known.(*opgraph.Graph)
+		return nil
+	}
+	err := graphpasses.Run(b.Graph, t.GraphPasses, nil)
+	if err == nil {
+		t.cleaned.Store(key, b.Graph)
+	}
+	return err
+}
+
+type forecastKey struct {
+	graph    opgraph.Key
+	bindings string
+}
+
+func (t *tuner) forecast(r *opgraph.Routine) (timings []mapper.Timing, _ error) {
+	for id, b := range r.Blocks {
+		options := t.Options.ForBlock(r, opgraph.BlockID(id))
+		key := forecastKey{b.Graph.Key(), options.Bindings()}
+		known, found := t.forecasts.Load(key)
+		if !found {
+			timing, err := mapper.Forecast(b.Graph, t.Target.Machine(), options)
+			if err != nil {
+				return nil, err
+			}
+			known, _ = t.forecasts.LoadOrStore(key, timing)
+		}
+		timings = append(timings, known.(mapper.Timing))
+	}
+	return timings, nil
+}
+
+// count runs a host program, and fills in its profile.
+func (t *tuner) count(ctx context.Context, host *ir.Program, routines []backend.Sketch, evaluates bool, run *profile) (err error) {
+	evaluators := make([][]*opgraph.Evaluator, len(routines)) // nil for a loop that is only counted
+	for i, r := range routines {
+		evaluators[i] = make([]*opgraph.Evaluator, len(r.Blocks))
+		for id, b := range r.Blocks {
+			if evaluates || !b.IsLoop || slices.ContainsFunc(b.Graph.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Exit }) {
+				if evaluators[i][id], err = opgraph.NewEvaluator(b.Graph); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	ledger, left, operations := t.Target.Foresee(routines), t.mostIterations, int64(0)
+	run.Host, err = interp.Run(ctx, host, t.Data.Clone().State, interp.Options{Launcher: func(i int, l opgraph.Launch) (opgraph.Outcome, error) {
+		ledger.Launch(i)
+		l.Limit = left
+		whole, err := routines[i].Evaluate(l, func(id opgraph.BlockID, l opgraph.Launch) (outcome opgraph.Outcome, err error) {
+			const setUp = 4 // iterations that take as long as the start of a run
+			outcome.Trips = l.Trips
+			if e := evaluators[i][id]; e != nil {
+				outcome, err = e.Evaluate(l, nil)
+				operations += int64(len(routines[i].Blocks[id].Graph.Nodes)) * int64(outcome.Trips+setUp)
+			}
+			ledger.Run(id, outcome.Trips)
+			return outcome, cmp.Or(err, ctx.Err())
+		})
+		if left -= whole.Work; left <= 0 {
+			return whole, errors.New("the loops go on for too long")
+		}
+		return whole, err
+	}})
+	run.Blocks = ledger.Work()
+	run.cycles = t.Target.Price(&run.Work).Total
+	run.effort += (operations + run.Host.Operations + run.Host.Loads + run.Host.Stores) / 60
+	return err
 }

@@ -1,11 +1,9 @@
-// This file lists the choices for one innermost loop, and writes them as pragmas.
+// This file lists the choices for one innermost loop, and writes them as directives.
 
 package tune
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"cgramap/frontend/ir"
 	"cgramap/frontend/nest"
@@ -36,16 +34,13 @@ func chainOf(outline []nest.Loop, leaf int) (chain, bool) {
 
 func (c chain) at(level int) nest.Loop { return c.outline[c.loops[level]] }
 
-func line(loop int, format string, args ...any) string {
-	text := "cgra " + fmt.Sprintf(format, args...)
-	if loop > 0 {
-		text += fmt.Sprintf(" on(%d)", loop+1)
-	}
-	return text
+// on returns a directive for the loop at an index of the outline.
+func on(loop int, x nest.Transformation) nest.Directive {
+	return nest.Directive{Transformation: x, Skip: loop}
 }
 
 // orders returns the ways to make another loop of a perfect nest the innermost.
-func (c chain) orders() (choices [][]string) {
+func (c chain) orders() (choices []steps) {
 	const deepest = 4
 	var names []string
 	for level := range min(len(c.loops), deepest) {
@@ -53,7 +48,7 @@ func (c chain) orders() (choices [][]string) {
 			break
 		}
 		if level > 0 {
-			choices = append(choices, []string{line(c.loops[level], "interchange(%s, %s)", strings.Join(names, ", "), c.at(level).Counter)})
+			choices = append(choices, steps{on(c.loops[level], nest.Interchange{Counters: append(slices.Clone(names), c.at(level).Counter)})})
 		}
 		names = slices.Insert(names, 0, c.at(level).Counter)
 	}
@@ -155,27 +150,25 @@ func factors(trips int64) []int64 {
 	return chosen
 }
 
-// lines relies on each transformation to leave its main loop first, so that the numbers of the loops hold throughout.
-func (c chain) lines(r recipe) (lines []string) {
+// steps relies on each transformation to leave its main loop first, so that the numbers of the loops hold throughout.
+func (c chain) steps(r recipe) (all steps) {
 	for _, k := range []knob{jamGrandparent, jamParent} {
 		if r[k] > 0 {
-			lines = append(lines, line(c.loops[levelOf(k)], "unroll_and_jam(%d)", r[k]))
+			all = append(all, on(c.loops[levelOf(k)], nest.UnrollAndJam{Factor: r[k]}))
 		}
 	}
-	if r[unrolled] > 0 {
-		pragma := "unroll"
-		if r[splits] > 0 {
-			pragma = "split"
-		}
-		lines = append(lines, line(c.loops[0], "%s(%d)", pragma, r[unrolled]))
+	if r[unrolled] > 0 && r[splits] > 0 {
+		all = append(all, on(c.loops[0], nest.Split{Parts: r[unrolled]}))
+	} else if r[unrolled] > 0 {
+		all = append(all, on(c.loops[0], nest.Unroll{Factor: r[unrolled]}))
 	}
 	if r[reused] > 0 {
-		lines = append(lines, line(c.loops[0], "reuse"))
+		all = append(all, on(c.loops[0], nest.Reuse{}))
 	}
 	for level := range r[flattened] {
-		lines = append(lines, line(c.loops[level+1], "flatten"))
+		all = append(all, on(c.loops[level+1], nest.Flatten{}))
 	}
-	return lines
+	return all
 }
 
 // isSensible rules out what is too large to be worth pricing, and what would unroll the innermost loop away.

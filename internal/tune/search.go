@@ -6,9 +6,9 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -24,13 +24,14 @@ const (
 type candidate struct {
 	draft
 	profile *profile
-	cycles  int64
+	cycles  int64 // by the forecast
+	mapped  int64 // the cycles by its mappings, or 0 until it has them
 }
 
 type search struct {
 	*tuner
 	allowed, spent int64
-	priced         map[string]*candidate // by its lines
+	priced         map[string]*candidate // by its pragmas
 }
 
 func newSearch(t *tuner, allowed int64) *search {
@@ -39,15 +40,15 @@ func newSearch(t *tuner, allowed int64) *search {
 
 // byCycles prefers fewer pragmas where cycles are equal.
 func byCycles(a, b *candidate) int {
-	return cmp.Or(cmp.Compare(a.cycles, b.cycles), cmp.Compare(len(a.lines), len(b.lines)))
+	return cmp.Or(cmp.Compare(a.cycles, b.cycles), cmp.Compare(len(a.steps), len(b.steps)))
 }
 
 // try prices a draft with each of some additions. Past the limit of work, those that are new count as impossible.
-func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]string) []*candidate {
+func (s *search) try(ctx context.Context, d draft, limit int64, additions ...steps) []*candidate {
 	found, work := make([]*candidate, len(additions)), make([]int64, len(additions))
 	running := pool.New().WithMaxGoroutines(max(s.Options.Threads, 1))
-	for i, lines := range additions {
-		key := strings.Join(slices.Concat(d.lines, lines), "\n")
+	for i, more := range additions {
+		key := fmt.Sprint(slices.Concat(d.steps, more))
 		if found[i] = s.priced[key]; found[i] != nil {
 			continue
 		}
@@ -56,7 +57,7 @@ func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]s
 			continue
 		}
 		s.priced[key] = c
-		running.Go(func() { work[i] = s.price(ctx, c, d, lines) })
+		running.Go(func() { work[i] = s.price(ctx, c, d, more) })
 	}
 	running.Wait()
 	for _, w := range work {
@@ -65,42 +66,36 @@ func (s *search) try(ctx context.Context, d draft, limit int64, additions ...[]s
 	return found
 }
 
-func (s *search) price(ctx context.Context, c *candidate, d draft, lines []string) (work int64) {
+func (s *search) price(ctx context.Context, c *candidate, d draft, more steps) (work int64) {
 	const refusalWork = 500
 	var err error
-	if c.draft, err = d.then(s.options, lines...); err != nil || len(lines) > 0 && slices.ContainsFunc(c.outline(), isTooLarge) {
+	if c.draft, err = d.then(s.options, more); err != nil || len(more) > 0 && slices.ContainsFunc(c.outline(), isTooLarge) {
 		return refusalWork
 	}
-	if c.profile, err = s.profile(ctx, c.program, !s.isStatic); err != nil || c.profile.Iterations() == 0 {
-		return refusalWork
+	if c.profile, err = s.profile(ctx, c.program, forecast, !s.isStatic); err == nil && c.profile.Iterations() > 0 {
+		c.cycles = c.profile.cycles
 	}
-	if cycles, possible := s.cyclesOf(c.profile, forecast); possible {
-		c.cycles = cycles
-	}
-	return c.profile.effort(!s.isStatic)
+	return refusalWork + c.profile.effort
 }
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
 
-func (s *search) mapped(c *candidate) *candidate {
-	result := *c
-	if cycles, possible := s.cyclesOf(c.profile, mapped); possible {
-		result.cycles = cycles
-	} else {
-		result.cycles = impossible
+func (s *search) mapped(ctx context.Context, c *candidate) int64 {
+	if c.mapped == 0 {
+		c.mapped = s.mappedCycles(ctx, c.program)
 	}
-	return &result
+	return c.mapped
 }
 
-// nest returns the pragmas for a nest, or none.
-func (s *search) nest(ctx context.Context, d draft) []string {
+// nest returns the steps for a nest, or none.
+func (s *search) nest(ctx context.Context, d draft) steps {
 	plain := s.try(ctx, d, impossible, nil)[0]
 	if plain.cycles == impossible {
 		return nil
 	}
 	start := plain
-	if lines := s.specialisation(d); lines != nil {
-		if special, err := d.then(s.options, lines...); err == nil {
+	if first := s.specialisation(d); first != nil {
+		if special, err := d.then(s.options, first); err == nil {
 			start = s.try(ctx, withoutFallback(special), impossible, nil)[0]
 		}
 	}
@@ -114,22 +109,22 @@ func (s *search) nest(ctx context.Context, d draft) []string {
 	}
 	best := s.leaves(ctx, structures[slices.Index(results, slices.MinFunc(results, byCycles))], s.allowed, true)
 	// A second copy of the nest is not worth a trifle.
-	if before := s.mapped(plain).cycles; best.cycles >= before-before/50 {
+	if before := s.mapped(ctx, plain); s.mapped(ctx, best) >= before-before/50 {
 		return nil
 	}
-	return best.lines
+	return best.steps
 }
 
 // structures returns a nest as it is, with its loops distributed from the inside out, with neighbours joined, and dissolved.
 func (s *search) structures(ctx context.Context, start *candidate) []*candidate {
-	throughout := func(applies func(outline []nest.Loop, i int) bool, pragmas ...string) *candidate {
+	throughout := func(applies func(outline []nest.Loop, i int) bool, ways ...nest.Transformation) *candidate {
 		c := start
 		for i := len(c.outline()) - 1; i >= 0; i-- {
-			for _, pragma := range pragmas {
+			for _, way := range ways {
 				if !applies(c.outline(), i) {
 					break
 				}
-				if next := s.try(ctx, c.draft, impossible, []string{line(i, "%s", pragma)})[0]; next.cycles != impossible {
+				if next := s.try(ctx, c.draft, impossible, steps{on(i, way)})[0]; next.cycles != impossible {
 					c = next
 					break
 				}
@@ -137,8 +132,8 @@ func (s *search) structures(ctx context.Context, start *candidate) []*candidate 
 		}
 		return c
 	}
-	distributed := throughout(func(outline []nest.Loop, i int) bool { return outline[i].Children > 0 && !outline[i+1].Alone }, "distribute")
-	joined := throughout(func(outline []nest.Loop, i int) bool { return outline[i].Followed }, "fuse", "fuse(1)", "together")
+	distributed := throughout(func(outline []nest.Loop, i int) bool { return outline[i].Children > 0 && !outline[i+1].Alone }, nest.Distribute{})
+	joined := throughout(func(outline []nest.Loop, i int) bool { return outline[i].Followed }, nest.Fuse{}, nest.Fuse{Shift: 1}, nest.Together{})
 	structures := []*candidate{start}
 	for _, c := range []*candidate{distributed, joined, s.dissolved(ctx, start)} {
 		if c != start {
@@ -152,7 +147,7 @@ func (s *search) structures(ctx context.Context, start *candidate) []*candidate 
 func (s *search) dissolved(ctx context.Context, start *candidate) *candidate {
 	outline := start.outline()
 	parent := slices.IndexFunc(outline, func(l nest.Loop) bool { return l.Children > 1 })
-	var lines []string
+	var all steps
 	accesses := int64(0)
 	for i := parent + 1; parent >= 0 && i < len(outline) && outline[i].Parent >= parent; i++ {
 		copies := size(outline[i])
@@ -161,14 +156,14 @@ func (s *search) dissolved(ctx context.Context, start *candidate) *candidate {
 				return start
 			}
 		}
-		if lines = slices.Insert(lines, 0, line(i, "unroll")); outline[i].Children == 0 {
+		if all = slices.Insert(all, 0, on(i, nest.Unroll{Factor: nest.AllIterations})); outline[i].Children == 0 {
 			accesses += copies
 		}
 	}
-	if lines == nil || accesses > mostAccesses {
+	if all == nil || accesses > mostAccesses {
 		return start
 	}
-	if c := s.try(ctx, start.draft, impossible, lines)[0]; c.cycles != impossible {
+	if c := s.try(ctx, start.draft, impossible, all)[0]; c.cycles != impossible {
 		return c
 	}
 	return start
@@ -181,7 +176,7 @@ func (s *search) leaves(ctx context.Context, c *candidate, limit int64, maps boo
 		if loops, _ := chainOf(c.outline(), leaf); matters && len(loops.loops) > 0 {
 			ranked := s.leaf(ctx, c, leaf, s.spent+int64(share*float64(limit-s.spent)))
 			if c = ranked[0]; maps {
-				c = s.bestMapped(ranked)
+				c = s.bestMapped(ctx, ranked)
 			}
 		}
 		return matters
@@ -195,9 +190,6 @@ func (s *search) leaves(ctx context.Context, c *candidate, limit int64, maps boo
 	for _, leaf := range slices.Backward(trifles) { // they may matter now that the others are faster
 		tune(leaf)
 	}
-	if maps {
-		return s.mapped(c)
-	}
 	return c
 }
 
@@ -207,11 +199,11 @@ func (c *candidate) innermost() int {
 
 // shareOf returns a loop's part of the work of itself and the loops after it, and whether it is more than a trifle of all.
 func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
-	const launchCycles, trifle = 40, 0.02
-	loops := c.profile.Blocks
+	const aroundLoop, trifle = 10, 0.02
+	loops := slices.DeleteFunc(slices.Clone(c.profile.Blocks), func(b backend.BlockWork) bool { return !b.IsLoop })
 	weight := func(loops []backend.BlockWork) (sum float64) {
 		for _, loop := range loops {
-			sum += float64(loop.Iterations + launchCycles*loop.Runs)
+			sum += float64(loop.Cycles + aroundLoop*loop.Runs)
 		}
 		return sum
 	}
@@ -223,13 +215,13 @@ func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 }
 
 // bestMapped maps candidates in the order of their bounds, until none that is left could be better.
-func (s *search) bestMapped(ranked []*candidate) *candidate {
+func (s *search) bestMapped(ctx context.Context, ranked []*candidate) *candidate {
 	best, least := ranked[0], int64(impossible)
 	for i, c := range ranked {
 		if c.cycles >= least || i >= mostMapped && least != impossible || i >= 2*mostMapped {
 			break
 		}
-		if cycles := s.mapped(c).cycles; cycles < least {
+		if cycles := s.mapped(ctx, c); cycles < least {
 			best, least = c, cycles
 		}
 	}

@@ -1,4 +1,4 @@
-// This file makes the programs that the search tries: it marks one nest, switches the others off, and applies pragmas to it.
+// This file makes the programs that the search tries: it marks one nest, switches the others off, and transforms it.
 
 package tune
 
@@ -12,33 +12,38 @@ import (
 	"cgramap/opgraph"
 )
 
-// tuned names the scope around the nest that is being tuned.
-const tuned = "<tuned>"
+// steps is what is done to one nest, in order.
+type steps []nest.Directive
 
-// withPragmas returns a copy of p that has lines above each loop at a place.
-func withPragmas(p *ir.Program, pos diag.Pos, lines []string) *ir.Program {
+// pragmas returns the text of each, without its "#pragma".
+func (s steps) pragmas() (lines []string) {
+	for _, d := range s {
+		lines = append(lines, "cgra "+d.String())
+	}
+	return lines
+}
+
+// apply returns a copy of p with the choices written into it, as the user would write them.
+func apply(p *ir.Program, choices []choice) *ir.Program {
 	p = p.Clone()
 	for _, f := range p.Funcs {
-		f.Body = f.Body.Rewrite(func(s ir.Stmt) ir.Block {
-			if loop, ok := s.(*ir.Loop); ok && loop.Pos == pos {
-				return append(pragmas(pos, lines), s)
+		f.Body = f.Body.Rewrite(func(s ir.Stmt) (b ir.Block) {
+			for _, c := range choices {
+				if loop, ok := s.(*ir.Loop); ok && loop.Pos == c.pos {
+					for _, line := range c.pragmas() {
+						b = append(b, &ir.Pragma{At: loop.At, Text: line})
+					}
+				}
 			}
-			return ir.Block{s}
+			return append(b, s)
 		})
 	}
 	return p
 }
 
-func pragmas(pos diag.Pos, lines []string) (b ir.Block) {
-	for _, line := range lines {
-		b = append(b, &ir.Pragma{At: ir.At{Pos: pos}, Text: line})
-	}
-	return b
-}
-
-// isolate marks the nests at a place. With alone, the others become code that never runs, and only keeps their inputs needed.
-func isolate(p *ir.Program, pos diag.Pos, alone bool) *ir.Program {
-	p = p.Clone()
+// isolate returns the draft for the nests at a place. With alone, the others become code that never runs, and only keeps their inputs needed.
+func isolate(p *ir.Program, pos diag.Pos, alone bool) draft {
+	d := draft{program: p.Clone(), mark: &ir.Label{}}
 	never := ir.NewVar("never", opgraph.I32)
 	var visit func(b ir.Block) ir.Block
 	visit = func(b ir.Block) (result ir.Block) {
@@ -50,7 +55,7 @@ func isolate(p *ir.Program, pos diag.Pos, alone bool) *ir.Program {
 				for start > 0 && isPreamble(result[start-1]) {
 					start--
 				}
-				s, result = &ir.Scope{At: loop.At, Label: &ir.Label{Name: tuned}, Body: append(slices.Clone(result[start:]), s)}, result[:start]
+				s, result = &ir.Scope{At: loop.At, Label: d.mark, Body: append(slices.Clone(result[start:]), s)}, result[:start]
 			case isLoop && alone && !slices.ContainsFunc(slices.Collect(ir.Find[*ir.Loop](loop.Body)), func(l *ir.Loop) bool { return l.Pos == pos }):
 				for len(result) > 0 && nest.HasPragmas(result[len(result)-1:]) && isPreamble(result[len(result)-1]) {
 					result = result[:len(result)-1]
@@ -65,8 +70,8 @@ func isolate(p *ir.Program, pos diag.Pos, alone bool) *ir.Program {
 		}
 		return result
 	}
-	p.Kernel().Body = visit(p.Kernel().Body)
-	return p
+	d.program.Kernel().Body = visit(d.program.Kernel().Body)
+	return d
 }
 
 func isPreamble(s ir.Stmt) bool {
@@ -91,27 +96,28 @@ func withoutLoops(b ir.Block) ir.Block {
 	})
 }
 
-func marked(p *ir.Program) []*ir.Scope {
-	return slices.DeleteFunc(slices.Collect(ir.Find[*ir.Scope](p.Kernel().Body)), func(s *ir.Scope) bool { return s.Label.Name != tuned })
-}
-
-// draft is a program after some pragmas above its marked nests.
+// draft is a program after some steps on one nest, of which inlining may have made several copies.
 type draft struct {
 	program *ir.Program
-	lines   []string
+	mark    *ir.Label // of the scope around each copy
+	steps   steps
 }
 
-func (d draft) outline() []nest.Loop { return nest.Outline(marked(d.program)[0].Body) }
+func (d draft) copies() []*ir.Scope {
+	return slices.DeleteFunc(slices.Collect(ir.Find[*ir.Scope](d.program.Kernel().Body)), func(s *ir.Scope) bool { return s.Label != d.mark })
+}
 
-// then applies more pragmas.
-func (d draft) then(o nest.Options, lines ...string) (draft, error) {
-	next := draft{d.program.Clone(), slices.Concat(d.lines, lines)}
-	for _, scope := range marked(next.program) {
+func (d draft) outline() []nest.Loop { return nest.Outline(d.copies()[0].Body) }
+
+// then takes more steps.
+func (d draft) then(o nest.Options, more steps) (draft, error) {
+	next := draft{d.program.Clone(), d.mark, slices.Concat(d.steps, more)}
+	for _, scope := range next.copies() {
 		first := slices.IndexFunc(scope.Body, func(s ir.Stmt) bool { _, is := s.(*ir.Loop); return is })
 		if first < 0 {
 			return next, errors.New("no loop is left")
 		}
-		scope.Body = slices.Insert(scope.Body, first, pragmas(scope.Pos, lines)...)
+		nest.Request(scope.Body[first].(*ir.Loop), more...)
 	}
 	return next, nest.Transform(next.program, o)
 }

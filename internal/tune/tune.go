@@ -8,20 +8,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"cgramap/frontend"
 	"cgramap/frontend/analysis/footprint"
 	"cgramap/frontend/data"
 	"cgramap/frontend/ir"
-	"cgramap/frontend/lower"
 	"cgramap/frontend/nest"
 	"cgramap/frontend/passes"
+	"cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
-	"cgramap/opgraph"
 	graphpasses "cgramap/opgraph/passes"
 )
 
@@ -29,8 +27,8 @@ import (
 type Task struct {
 	Kernel     *frontend.Kernel // before any pass
 	Data       *data.Set
-	Operations int64                   // those of a CPU run on Data, which bound each trial
-	OnHost     map[lower.LoopID]string // the loops that stay on the host, each with the reason
+	Operations int64         // those of a CPU run on Data, which bound each trial
+	Plan       frontend.Plan // by which the kernel is lowered without pragmas; what it refuses is found anew for each trial
 
 	IRPasses    []frontend.Pass
 	Transform   frontend.TransformOptions
@@ -38,8 +36,8 @@ type Task struct {
 
 	Target  backend.Target
 	Options mapper.Options // its threads and effort are the search's too
-	// Map is the caller's way to map a graph, which remembers mappings, so that those of the winner are not made twice.
-	Map func(*opgraph.Graph) (*mapper.Mapping, error)
+	// Map is the caller's way to map a routine's blocks. It remembers its loops' mappings, so that those of the winner are not made twice.
+	Map func(region.Routine) ([]*mapper.Mapping, error)
 }
 
 type tuner struct {
@@ -50,13 +48,14 @@ type tuner struct {
 	options        nest.Options
 	mostIterations int64
 	isStatic       bool     // a nest's launches depend on no other nest, and on nothing that the array computes
-	forecasts      sync.Map // of mapper.Timing, by a plain graph's key
+	cleaned        sync.Map // of *opgraph.Graph, by a plain graph's key
+	forecasts      sync.Map // of mapper.Timing, by forecastKey
 }
 
-// choice is the pragmas for the loop at a place, each without its "#pragma".
+// choice is the steps for the nest at a place.
 type choice struct {
-	Pos   diag.Pos
-	Lines []string
+	pos diag.Pos
+	steps
 }
 
 // budget is the work of one kernel's search, at an effort of 1.
@@ -80,25 +79,17 @@ func Tune(ctx context.Context, task Task) (*frontend.Kernel, []frontend.Pragmas,
 	choices := t.choose(ctx)
 	pragmas := make([]frontend.Pragmas, len(choices))
 	for i, c := range choices {
-		pragmas[i] = frontend.Pragmas{File: c.Pos.File, Line: c.Pos.Line}
-		for _, line := range c.Lines {
+		pragmas[i] = frontend.Pragmas{File: c.pos.File, Line: c.pos.Line}
+		for _, line := range c.pragmas() {
 			pragmas[i].Lines = append(pragmas[i].Lines, "#pragma "+line)
 		}
 	}
 	return task.Kernel.With(apply(task.Kernel.Program(), choices)), pragmas, nil
 }
 
-// apply returns a copy of p with the choices written into it.
-func apply(p *ir.Program, choices []choice) *ir.Program {
-	for _, c := range choices {
-		p = withPragmas(p, c.Pos, c.Lines)
-	}
-	return p
-}
-
 // choose shares the budget among the nests: half of it equally, and half by their cycles.
 func (t *tuner) choose(ctx context.Context) (choices []choice) {
-	whole, err := t.profile(ctx, t.program, true)
+	whole, err := t.profile(ctx, t.program, forecast, true)
 	if err != nil {
 		return nil
 	}
@@ -109,8 +100,8 @@ func (t *tuner) choose(ctx context.Context) (choices []choice) {
 			continue
 		}
 		allowed := int64(float64(budget*max(t.Options.Effort, 1)) * (0.5/float64(len(nests)) + 0.5*float64(shares[i])/float64(total)))
-		if lines := newSearch(t, allowed).nest(ctx, draft{program: isolate(t.program, loop.Source.Pos, t.isStatic)}); len(lines) > 0 {
-			choices = append(choices, choice{loop.Source.Pos, lines})
+		if found := newSearch(t, allowed).nest(ctx, isolate(t.program, loop.Source.Pos, t.isStatic)); len(found) > 0 {
+			choices = append(choices, choice{loop.Source.Pos, found})
 		}
 	}
 	return t.joinNeighbours(ctx, nests, choices)
@@ -165,8 +156,8 @@ func (t *tuner) weigh(ctx context.Context, nests []nest.Loop, whole *profile) (s
 	var iterations int64
 	for _, loop := range nests {
 		var cycles int64
-		if alone, err := t.profile(ctx, isolate(t.program, loop.Source.Pos, true), false); err == nil && alone.Iterations() > 0 {
-			cycles, _ = t.cyclesOf(alone, forecast)
+		if alone, err := t.profile(ctx, isolate(t.program, loop.Source.Pos, true).program, forecast, false); err == nil && alone.Iterations() > 0 {
+			cycles = alone.cycles
 			iterations += alone.Iterations()
 		}
 		shares, total = append(shares, cycles), total+cycles
@@ -179,44 +170,35 @@ func (t *tuner) weigh(ctx context.Context, nests []nest.Loop, whole *profile) (s
 
 // joinNeighbours tries each two innermost loops that follow each other side by side, in place of what was chosen for each.
 func (t *tuner) joinNeighbours(ctx context.Context, nests []nest.Loop, choices []choice) []choice {
-	price := func(choices []choice) (int64, bool) {
-		profile, err := t.profile(ctx, apply(t.program, choices), !t.isStatic)
-		if err != nil {
-			return 0, false
-		}
-		return t.cyclesOf(profile, mapped)
-	}
+	price := func(choices []choice) int64 { return t.mappedCycles(ctx, apply(t.program, choices)) }
 	for i := 0; i+1 < len(nests); i++ {
 		first, second := nests[i], nests[i+1]
 		if !first.Followed || first.Children+second.Children > 0 {
 			continue
 		}
-		others := slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return c.Pos == first.Source.Pos || c.Pos == second.Source.Pos })
-		joined := append(others, choice{first.Source.Pos, []string{line(0, "together")}})
-		if after, possible := price(joined); possible {
-			if before, _ := price(choices); after < before {
-				choices, i = joined, i+1
-			}
+		others := slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return c.pos == first.Source.Pos || c.pos == second.Source.Pos })
+		joined := append(others, choice{first.Source.Pos, steps{on(0, nest.Together{})}})
+		if after := price(joined); after != impossible && after < price(choices) {
+			choices, i = joined, i+1
 		}
 	}
 	return choices
 }
 
 // specialisation fixes the parameters that bound the loops of a nest, so that its trips are known.
-func (t *tuner) specialisation(d draft) []string {
-	scope := marked(d.program)[0]
+func (t *tuner) specialisation(d draft) steps {
 	assigned := d.program.Kernel().Body.Assigned()
-	var settings []string
+	var settings []nest.Value
 	note := func(e ir.Expr) {
 		v, ok := e.(*ir.Var)
 		if !ok || v.Scalar.IsFloat() || slices.Contains(assigned, v) || !slices.ContainsFunc(d.program.Kernel().Params, func(p ir.Param) bool { return p.Var == v }) {
 			return
 		}
-		if setting := fmt.Sprintf("%s=%d", v.Name, int64(t.Data.Scalars[v.Name])); !slices.Contains(settings, setting) {
+		if setting := (nest.Value{Variable: v.Name, Constant: int64(t.Data.Scalars[v.Name])}); !slices.Contains(settings, setting) {
 			settings = append(settings, setting)
 		}
 	}
-	for _, loop := range nest.Outline(scope.Body) {
+	for _, loop := range d.outline() {
 		for _, bound := range loop.Bounds {
 			ir.Inspect(bound, note)
 		}
@@ -224,12 +206,12 @@ func (t *tuner) specialisation(d draft) []string {
 	if settings == nil {
 		return nil
 	}
-	return []string{line(0, "specialize(%s)", strings.Join(settings, ", "))}
+	return steps{on(0, nest.Specialize{Values: settings})}
 }
 
 // withoutFallback drops the loops that specialize keeps for other sizes, which this data never runs.
 func withoutFallback(d draft) draft {
-	for _, scope := range marked(d.program) {
+	for _, scope := range d.copies() {
 		last := len(scope.Body) - 1
 		scope.Body = append(scope.Body[:last], scope.Body[last].(*ir.If).Then...)
 	}

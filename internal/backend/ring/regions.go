@@ -15,22 +15,25 @@ import (
 )
 
 // cut returns the parts of each region.
-func cut(m *arch.Machine, r *opgraph.Routine, blocks []*mapper.Mapping) (regions [][]backend.Part, _ error) {
-	for _, cold := range []bool{false, true} {
-		var parts []backend.Part
-		for id, b := range r.Blocks {
-			if b.IsCold != cold {
-				continue
-			}
-			own, err := partsOf(opgraph.BlockID(id), blocks[id], m.MaxII())
-			if err != nil {
-				return nil, &mapper.Refusal{Reason: fmt.Errorf("%s: %w", b.Graph.Name, err)}
-			}
-			parts = append(parts, own...)
+func cut(m *arch.Machine, r *opgraph.Routine, blocks []*mapper.Mapping) ([][]backend.Part, error) {
+	var parts []backend.Part
+	for id, b := range r.Blocks {
+		own, err := partsOf(opgraph.BlockID(id), blocks[id], m.MaxII())
+		if err != nil {
+			return nil, &mapper.Refusal{Reason: fmt.Errorf("%s: %w", b.Graph.Name, err)}
 		}
-		regions = append(regions, pack(r, parts, m.MaxII())...)
+		parts = append(parts, own...)
 	}
-	return regions, nil
+	return regionsOf(r, parts, m.MaxII()), nil
+}
+
+// regionsOf packs the cold parts apart from the others.
+func regionsOf(r *opgraph.Routine, parts []backend.Part, most int) (regions [][]backend.Part) {
+	for _, cold := range []bool{false, true} {
+		own := slices.DeleteFunc(slices.Clone(parts), func(p backend.Part) bool { return r.Blocks[p.Block].IsCold != cold })
+		regions = append(regions, pack(r, own, most)...)
+	}
+	return regions
 }
 
 // partsOf cuts a long straight block between cycles in which no operation is under way. Links and registers keep their words while the array halts.
