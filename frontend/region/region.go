@@ -111,9 +111,11 @@ func (x *former) isUnpipelined(s ir.Stmt) bool {
 }
 
 // obstacle returns why a statement cannot run on the array, or "".
-func (x *former) obstacle(s ir.Stmt) string {
+func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 	if branch, isIf := s.(*ir.If); isIf && slices.ContainsFunc(branch.Else, ir.IsFallback) {
 		return "ordinary data never reaches one of its branches" // which would only take contexts and time to map
+	} else if isIf && !isRepeated && slices.ContainsFunc(branch.Then, x.isWork) && slices.ContainsFunc(branch.Else, x.isWork) {
+		return "only one of its branches runs" // so the other need not be loaded
 	}
 	for inner := range (ir.Block{s}).All() {
 		switch inner := inner.(type) {
@@ -137,8 +139,8 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 			result, b = append(result, b[0]), b[1:]
 			continue
 		}
-		end, reason := 1, x.obstacle(b[0])
-		for i := 1; reason == "" && i < len(b) && x.obstacle(b[i]) == ""; i++ {
+		end, reason := 1, x.obstacle(b[0], isRepeated)
+		for i := 1; reason == "" && i < len(b) && x.obstacle(b[i], isRepeated) == ""; i++ {
 			if x.isWork(b[i]) {
 				end = i + 1
 			}
