@@ -40,10 +40,11 @@ type block struct {
 	cond        ir.Expr
 	next, taken edge
 
-	number  int // in the order of the source
-	weight  float64
-	isHot   bool // its nearest loop holds no other that is not pipelined
-	isFinal bool // it delivers the results
+	number   int // in the order of the source
+	weight   float64
+	isHot    bool // its nearest loop holds no other that is not pipelined
+	isRetest bool // it tells apart the cases that a merged branch has left, so merging it again would never end
+	isFinal  bool // it delivers the results
 
 	carried []carried
 	summary *summary // nil after a change

@@ -314,7 +314,7 @@ func (f *flow) speculate(b *block, mayCopy bool) bool {
 		if !isTaken {
 			side, other = other, side
 		}
-		if side.isCold || !f.mayTake(b, side, mayCopy) {
+		if side.isCold || !f.mayTake(b, side, mayCopy) || side.to.isRetest {
 			continue
 		}
 		s, most := side.to, mostSpeculated
@@ -352,7 +352,7 @@ func (f *flow) branchPast(b *block, test *ir.Var, side, other edge) {
 	rest := edge{other.to, second.share + other.share, second.isCold && other.isCold}
 	if second.to != other.to {
 		second.share, other.share = second.share/rest.share, other.share/rest.share
-		rest.to = &block{pos: b.pos, cond: test, taken: second, next: other, number: b.number, weight: b.weight * rest.share, isHot: b.isHot}
+		rest.to = &block{pos: b.pos, cond: test, taken: second, next: other, number: b.number, weight: b.weight * rest.share, isHot: b.isHot, isRetest: true}
 		rest.to.liveIn, f.blocks = f.liveBefore(rest.to), append(f.blocks, rest.to)
 	}
 	b.pos = s.pos
