@@ -95,6 +95,36 @@ func TestCoverageNamesWhatWentOneWay(t *testing.T) {
 	}
 }
 
+func TestCoverageCountsAConditionAroundLoopsOnce(t *testing.T) {
+	t.Parallel()
+	// The compiler copies line 3 into the blocks before the first iteration, after the inner loop, and past it.
+	const text = `void kernel(int a[4], int b[4], int n) {
+		for (int i = 0; i < 4; i++) {
+			if (a[i] > 50)
+				for (int k = 0; k < n; k++) b[k & 3] += a[i];
+			b[i] ^= 1;
+		} }`
+	for _, machine := range []string{"4x4", "fused"} {
+		p := savedFor(t, runText(t, "k.c", text, Inputs{Args: []string{"n=3"}}), mustMachine(t, machine))
+		for data, missed := range map[string]int{"[60, 1, 1, 1]": 0, "[1, 1, 1, 60]": 0, "[1, 2, 3, 4]": 1, "[60, 60, 60, 60]": 1} {
+			report, err := simulateOn(t, p, Inputs{JSON: `{"n": 3, "a": ` + data + "}"})
+			require.NoError(t, err)
+			assert.Equal(t, 1, report.Coverage.Conditions, "%s on %s", data, machine)
+			if assert.Len(t, report.Coverage.Missed, missed, "%s on %s", data, machine) && missed > 0 {
+				assert.Regexp(t, "^k.c:3 (true false|false true)$", missedOf(report)[0])
+			}
+		}
+	}
+}
+
+func TestCoverageLeavesOutTheCompilersOwnTests(t *testing.T) {
+	t.Parallel()
+	for _, kernel := range []string{"matmul", "fft", "spmv"} {
+		_, report := mustVerify(t, mustRun(t, kernel), mustMachine(t, "4x4"))
+		assert.Zero(t, report.Coverage.Conditions, kernel)
+	}
+}
+
 func TestCoverageLeavesOutIterationsPastAnExit(t *testing.T) {
 	t.Parallel()
 	const text = `int kernel(int a[8], int b[8]) { int i; for (i = 0; i < 8; i++) {

@@ -34,7 +34,7 @@ func TestTextInMemoryServesAsFilesDo(t *testing.T) {
 		assertRunningSum(t, report)
 		loaded, err := ParseProgram("saved", string(encoded(t, program)))
 		require.NoError(t, err)
-		assert.Equal(t, program.compiled.Loops[0].Config.Bits, loaded.compiled.Loops[0].Config.Bits)
+		assert.Equal(t, program.compiled.Routines, loaded.compiled.Routines)
 	}
 	_, err = ParseKernel("mine.c", "\nvoid f(void) { g = 1; }", KernelOptions{})
 	assert.ErrorContains(t, err, "mine.c:2:")

@@ -46,9 +46,11 @@ func TestEachWeightPricesItsOwnCount(t *testing.T) {
 }
 
 func TestAConfigurationCostsEnergyOnlyWhenItIsLoaded(t *testing.T) {
-	m := mustMachine(t, "4x4")
+	m := mustMachine(t, "4x4", "control=host")
 	program, report := mustVerify(t, mustRun(t, everyClass), m)
 	require.EqualValues(t, 3, report.Loops[0].Launches)
-	require.EqualValues(t, len(program.compiled.Loops[0].Config.Bits), report.Activity.ConfigWords)
+	region := program.compiled.Routines[0].Regions[0]
+	require.GreaterOrEqual(t, report.Activity.ConfigWords, int64(len(region.Bits)))
+	require.LessOrEqual(t, report.Activity.ConfigWords, int64(len(region.Bits)+2*len(region.Arrays)), "an access adds a base and a length")
 	require.Equal(t, 16*report.Cycles.Total, report.Activity.TileCycles)
 }

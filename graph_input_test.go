@@ -89,7 +89,7 @@ func TestMappingsAsPeopleSaveThem(t *testing.T) {
 	asPeopleSaveIt(t, "m.json", strings.NewReplacer(`"add"`, `"ADD"`, `"row"`, `"Row"`).Replace(text), "", func(t *testing.T, path string) {
 		program, err := Map(t.Context(), run, m, Options{Mapping: path})
 		require.NoError(t, err)
-		assert.Equal(t, want.Loops[0].Placement, program.loops[0].Placement)
+		assert.Equal(t, want.Loops[0].Placement, program.blocks[0].Placement)
 	})
 }
 

@@ -3,10 +3,13 @@ package cgramap
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,15 +60,63 @@ func TestSavedProgramsRunAsBeforeAndOnOtherData(t *testing.T) {
 	}
 }
 
+func TestSavedRegionsHandOverAsBefore(t *testing.T) {
+	for kernel, contexts := range map[string]string{rowsKernel: "contexts=4", tooLongKernel: "contexts=64", "render": "contexts=16"} {
+		program, want := mustVerify(t, mustRun(t, kernel), mustMachine(t, "4x4", contexts))
+		require.Greater(t, want.Regions[1].Loads, int64(1), kernel)
+		got, err := verifySaved(t, written(t, encoded(t, program)), 1)
+		require.NoError(t, err)
+		want.Seconds, got.Seconds, got.final = Seconds{}, Seconds{}, want.final
+		wantJSON, _ := json.Marshal(want)
+		gotJSON, _ := json.Marshal(got)
+		assert.JSONEq(t, string(wantJSON), string(gotJSON), kernel)
+	}
+}
+
+// withRegions returns a small saved program whose regions hand over to each other.
+func withRegions(t testing.TB) string {
+	program, report := mustVerify(t, mustRun(t, rowsKernel), mustMachine(t, "4x4", "rows=2", "cols=2", "contexts=6"))
+	require.Greater(t, len(report.Regions), 1)
+	file, err := program.Encode()
+	require.NoError(t, err)
+	return string(file)
+}
+
+// Many of these branch elsewhere, some into an endless loop.
+func TestNoDamagedNumberOfARegionPanicsOrHangs(t *testing.T) {
+	file, refused := withRegions(t), 0
+	first, last := strings.Index(file, `"routines"`), strings.Index(file, `"blocks"`)
+	for _, at := range regexp.MustCompile(`\d+`).FindAllStringIndex(file[first:last], -1) {
+		number, err := strconv.ParseInt(file[first+at[0]:first+at[1]], 10, 64)
+		require.NoError(t, err)
+		for _, damage := range []int64{-1, number ^ 1, number ^ 1<<(at[0]%32)} {
+			if verifyWatched(t, fmt.Sprint(file[:first+at[0]], damage, file[first+at[1]:])) != nil {
+				refused++
+			}
+		}
+	}
+	assert.Greater(t, refused, 100)
+}
+
+func verifyWatched(t *testing.T, text string) error {
+	program, err := ParseProgram("damaged.cgra", text)
+	if err != nil {
+		return err
+	}
+	run, err := program.Kernel().Run(t.Context(), Inputs{Seed: 1})
+	if err == nil {
+		_, err = program.Verify(t.Context(), run, program.Trace(io.Discard, func(cycle int64, _ arch.Tile) bool { return cycle < 100 }))
+	}
+	return err
+}
+
 func TestNoDamagedValuePanics(t *testing.T) {
 	value := regexp.MustCompile(`":(\d+|"(?:[^"\\]|\\.)*"|\[\d[\d,]*\])`)
-	for _, path := range []string{version1 + "c.cgra", version1 + "graph.cgra"} {
-		file, err := os.ReadFile(path)
-		require.NoError(t, err)
+	for _, file := range []string{contentsOf(t, version1+"c.cgra"), contentsOf(t, version1+"graph.cgra"), withRegions(t)} {
 		refused := 0
-		for _, match := range value.FindAllSubmatchIndex(file, -1) {
+		for _, match := range value.FindAllStringSubmatchIndex(file, -1) {
 			for _, damage := range []string{"-1", "99", "null"} {
-				if _, err := verifySaved(t, written(t, []byte(string(file[:match[2]])+damage+string(file[match[3]:]))), 1); err != nil {
+				if verifyWatched(t, file[:match[2]]+damage+file[match[3]:]) != nil {
 					refused++
 				}
 			}
@@ -78,6 +129,7 @@ func TestNoDamagedValuePanics(t *testing.T) {
 func FuzzSavedProgram(f *testing.F) {
 	f.Add(contentsOf(f, version1+"c.cgra"))
 	f.Add(contentsOf(f, version1+"graph.cgra"))
+	f.Add(withRegions(f))
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

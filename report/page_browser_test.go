@@ -61,7 +61,7 @@ func TestPageInABrowser(t *testing.T) {
 		name string
 		run  func(*testing.T, pageVisit)
 	}{
-		{"cycles", visitCycles}, {"selection", visitSelection}, {"loops", visitLoops}, {"machines", visitMachines},
+		{"cycles", visitCycles}, {"selection", visitSelection}, {"loops", visitLoops}, {"blocks", visitBlocks}, {"machines", visitMachines},
 		{"markup", visitMarkup}, {"nothing ran", visitIdlePages}, {"large", visitLargePage},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -174,17 +174,45 @@ func visitLoops(t *testing.T, v pageVisit) {
 	assert.Regexp(t, `\d+%`, v.text("#array .label"))
 	v.press("hh")
 
-	for _, stage := range s.data.Loops[1].Stages {
+	shown := s.data.Blocks[loop.Block]
+	for _, stage := range shown.Stages {
 		v.press("]")
-		assert.Len(t, v.texts(".node"), len(s.data.Loops[1].Graphs[stage.Graph].Nodes), stage.Pass)
+		assert.Len(t, v.texts(".node"), len(shown.Graphs[stage.Graph].Nodes), stage.Pass)
 	}
-	v.press("l")
-	assert.Equal(t, s.report.Loops[0].Name, v.text("#file"))
-	assert.Len(t, v.texts(".node"), s.report.Loops[0].Ops)
 
 	s = v.open(pageCase{kernel: "dot", arch: "4x4", options: cgramap.Options{Auto: true}})
 	assert.Contains(t, v.text("#cycles"), s.report.Auto.Pragmas[0].Lines[0])
 }
+
+func visitBlocks(t *testing.T, v pageVisit) {
+	s := v.open(pageCase{kernel: rowsKernel, arch: "4x4"})
+	loops, straight := byCost(s.report.Blocks)
+	require.Greater(t, straight[0].Cost.Total, loops[0].Cost.Total)
+	assert.Equal(t, loops[0].Name, v.text("#file"), "it opens on a loop, although a block costs more")
+	assert.Contains(t, v.texts("#block option")[0], straight[0].Name)
+	assert.Equal(t, straight[0].Name, v.texts("#cycles button")[0])
+	seen := map[string]bool{}
+	for range s.report.Blocks {
+		v.press("l" + everyKey)
+		seen[v.text("#file")] = true
+		v.press("]")
+		index := slices.IndexFunc(s.report.Blocks, func(b cgramap.BlockReport) bool { return b.Name == v.text("#file") })
+		b := s.report.Blocks[index]
+		assert.Len(t, v.texts(".node"), b.Ops, b.Name)
+		assert.Equal(t, !b.IsLoop, strings.HasPrefix(v.text("#why-title"), "This straight block takes"), b.Name)
+	}
+	assert.Len(t, seen, len(s.report.Blocks))
+
+	v.open(pageCase{kernel: tooLongKernel, arch: "4x4"})
+	assert.Regexp(t, `takes \d+ cycles, in 2 regions`, v.text("#why-title"))
+	assert.Contains(t, v.text("#cycles"), "is not pipelined")
+	assert.Contains(t, v.text("#why"), "y at r")
+	v.find("fadd_40")
+	assert.Regexp(t, `fadd\.f32\(.*\) = `, v.text("#selection"), "the second part has values too")
+}
+
+// everyKey leaves the graph that comes before the mapped one.
+const everyKey = " " + kb.End + kb.ArrowDown + "grbh[+wf0f"
 
 // overlap tells whether any two of the graph's nodes do.
 const overlap = `{
@@ -234,7 +262,6 @@ func visitIdlePages(t *testing.T, v pageVisit) {
 	v.open(pageCase{kernel: pageTestFile(t, "flat.c", "int f(int a) { return a + 1; }"), arch: "4x4"})
 	assert.Contains(t, v.text("#cycles"), "No loop is on the array.")
 
-	const everyKey = " " + kb.End + kb.ArrowDown + "grbh[l+wf0f"
 	kernel := pageTestFile(t, "never.c", "void f(int n, int a[8]) { for (int i = 0; i < n; i++) a[i]++; }")
 	v.open(pageCase{kernel: kernel, arch: "4x4", inputs: cgramap.Inputs{Args: []string{"n=0"}}})
 	v.press(everyKey)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,11 @@ import (
 	"cgramap"
 	"cgramap/archs"
 	graphpasses "cgramap/opgraph/passes"
+)
+
+const (
+	rowsKernel    = "../testdata/control/rows.c"
+	tooLongKernel = "../testdata/control/too_long.c"
 )
 
 // pageCase is a kernel's name or file, and how to map it.
@@ -63,31 +69,42 @@ func pageTestFile(t *testing.T, name, text string) string {
 }
 
 // checkValues holds the words that the simulator had in each place against those that their producers gave.
-func checkValues(t *testing.T, loop pageLoop, ran cgramap.LoopReport) {
-	type result struct {
-		launch        int64
-		op, iteration int
+// A variable must be the same word all along its routes.
+func checkValues(t *testing.T, block pageBlock, parts []cgramap.BlockReport) (compared int) {
+	type result struct{ op, iteration int }
+	var ii int
+	var cycles, operations int64
+	for _, part := range parts {
+		ii, cycles, operations = ii+part.Contexts, cycles+part.Cost.Steady+part.Cost.FillDrain+part.Cost.Stalls, operations+part.Cost.Steady/int64(part.Contexts)*int64(part.Ops)
 	}
-	results, texts, cycles, compared := map[result]string{}, loop.Recording.Texts, int64(0), 0
-	for _, frame := range loop.Recording.Frames {
-		cycles += int64(1 + frame.Stalls)
+	results, variables, texts := map[result]string{}, map[string]string{}, block.Recording.Texts
+	for _, frame := range block.Recording.Frames {
+		if frame.Round == 0 && frame.Context == 0 {
+			clear(results)
+			clear(variables)
+		}
+		cycles, operations = cycles-int64(1+frame.Stalls), operations-int64(len(frame.Started))
 		for _, started := range frame.Started {
-			results[result{frame.Launch, started[0], frame.Round - loop.Ops[started[0]].Cycle/ran.II}] = texts[started[1]]
+			results[result{started[0], frame.Round - block.Ops[started[0]].Cycle/ii}] = texts[started[1]]
 		}
 		for _, held := range frame.Held {
-			h := loop.Holdings[held[0]]
-			want := results[result{frame.Launch, h.Producer, frame.Round - h.Cycle/ran.II}]
+			h := block.Holdings[held[0]]
+			want := results[result{h.Producer, frame.Round - h.Cycle/ii}]
+			if h.Producer == noProducer {
+				want = cmp.Or(variables[h.Variable], texts[held[1]])
+				variables[h.Variable] = want
+			}
 			require.Equal(t, strings.Replace(want, "skipped", "0", 1), texts[held[1]], "%s in cycle %d", h.Resource, frame.Time)
 			compared++
 		}
 	}
-	assert.Equal(t, ran.Cycles, cycles)
-	assert.GreaterOrEqual(t, int64(len(results)), ran.Iterations*int64(ran.Ops))
-	assert.Positive(t, compared)
+	assert.Zero(t, cycles, "cycles that the page lacks")
+	assert.LessOrEqual(t, operations, int64(0), "operations that the page lacks")
+	return compared
 }
 
 // checkRoutes follows each route's links from its producer's tile to its reader's.
-func checkRoutes(t *testing.T, loop pageLoop, array pageArray) {
+func checkRoutes(t *testing.T, loop pageBlock, array pageArray) {
 	for i, route := range loop.Routes {
 		edge := loop.Graphs[0].Edges[i]
 		at := loop.Ops[edge[0]].Tile
@@ -106,6 +123,7 @@ func checkRoutes(t *testing.T, loop pageLoop, array pageArray) {
 func TestPageHasTheSimulatorsValuesOnEveryMachine(t *testing.T) {
 	cases := []pageCase{
 		{kernel: "saxpy", arch: "multicycle"}, {kernel: "compact", arch: "4x4"}, {kernel: "insertsort", arch: "4x4"},
+		{kernel: tooLongKernel, arch: "4x4"},
 		{kernel: "dot", arch: "4x4", options: cgramap.Options{Auto: true}},
 	}
 	for _, name := range archs.Names() {
@@ -114,21 +132,24 @@ func TestPageHasTheSimulatorsValuesOnEveryMachine(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.kernel+" on "+c.arch, func(t *testing.T) {
 			s := c.show(t)
-			require.Len(t, s.data.Loops, len(s.report.Loops))
-			for i, loop := range s.data.Loops {
-				checkValues(t, loop, s.report.Loops[i])
-				checkRoutes(t, loop, s.data.Array)
+			shown, compared := 0, 0
+			for _, block := range s.data.Blocks {
+				shown += len(block.Parts)
+				compared += checkValues(t, block, s.report.Blocks[block.Parts[0].Block:][:len(block.Parts)])
+				checkRoutes(t, block, s.data.Array)
 			}
+			assert.Len(t, s.report.Blocks, shown)
+			assert.Positive(t, compared)
 		})
 	}
 }
 
 func TestPageHasTheGraphAfterEachPass(t *testing.T) {
-	s := pageCase{kernel: "editdist", arch: "4x4"}.show(t)
+	s := pageCase{kernel: "editdist", arch: "torus"}.show(t)
 	passes := graphpasses.Default()
 	final, _, err := s.program.Kernel().Graphs("", cgramap.PassOptions{})
 	require.NoError(t, err)
-	for i, loop := range s.data.Loops {
+	for i, loop := range s.data.Blocks {
 		require.Len(t, loop.Stages, 1+len(passes))
 		for k, pass := range passes {
 			assert.Equal(t, pass.Name, loop.Stages[k+1].Pass)
@@ -139,7 +160,7 @@ func TestPageHasTheGraphAfterEachPass(t *testing.T) {
 
 	loops, err := s.program.Anatomy()
 	require.NoError(t, err)
-	graphs, stages := stagesOf(loops[1].Stages, newOccupancy(loops[1].Mapping), len(loops[1].Stages[0].Graph.Nodes))
+	graphs, stages := stagesOf(loops[1].Stages, newOccupancy(&loops[1]), len(loops[1].Stages[0].Graph.Nodes))
 	assert.Len(t, graphs, 2)
 	assert.Equal(t, omittedGraph, stages[len(passes)].Graph)
 }
@@ -148,7 +169,7 @@ func TestPageShowsTheLoopsThatAutoChose(t *testing.T) {
 	plain := pageCase{kernel: "dot", arch: "4x4"}.show(t)
 	tuned := pageCase{kernel: "dot", arch: "4x4", options: cgramap.Options{Auto: true}}.show(t)
 	require.NotEmpty(t, tuned.report.Auto.Pragmas)
-	assert.Greater(t, len(tuned.data.Loops[0].Graphs[1].Nodes), len(plain.data.Loops[0].Graphs[1].Nodes))
+	assert.Greater(t, len(tuned.data.Blocks[0].Graphs[1].Nodes), len(plain.data.Blocks[0].Graphs[1].Nodes))
 }
 
 const counterGraph = `digraph {
@@ -163,7 +184,7 @@ const counterGraph = `digraph {
 
 func TestPageKeepsABoundedWindowOfCycles(t *testing.T) {
 	s := pageCase{kernel: pageTestFile(t, "count.dot", counterGraph), arch: "4x4", inputs: cgramap.Inputs{Trips: 5 * pageCycles}, from: 700}.show(t)
-	r := s.data.Loops[0].Recording
+	r := s.data.Blocks[0].Recording
 	require.Len(t, r.Frames, pageCycles)
 	assert.EqualValues(t, 700, r.Frames[0].Time)
 	assert.Contains(t, r.Texts, "mul.i32(800, 800) = 640000")
@@ -173,7 +194,7 @@ func TestPageKeepsABoundedWindowOfCycles(t *testing.T) {
 func TestPageKeepsThePartOfALongSourceThatHasTheLoop(t *testing.T) {
 	padding := strings.Repeat("// nothing\n", 12_000)
 	s := pageCase{kernel: pageTestFile(t, "long.dot", padding+counterGraph+"\n// "+strings.Repeat("x", 9000)+"\n"+padding), arch: "4x4"}.show(t)
-	source, nodes := s.data.Sources[0], s.data.Loops[0].Graphs[0].Nodes
+	source, nodes := s.data.Sources[0], s.data.Blocks[0].Graphs[0].Nodes
 	assert.Len(t, source.Lines, 10_000)
 	assert.Contains(t, source.Lines[nodes[0].Line-source.First], nodes[0].Name+" [opcode")
 	assert.False(t, slices.ContainsFunc(source.Lines, func(line string) bool { return len(line) > 500 }))

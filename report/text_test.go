@@ -31,3 +31,11 @@ func TestSweepsAsText(t *testing.T) {
 func TestSuitesAsText(t *testing.T) {
 	filetest.Run(t, "testdata/suites.txtar", func(t *testing.T, _, text string) string { return SuiteText(decoded[[]sweep.Outcome](t, text), nil) })
 }
+
+func TestReportsAsText(t *testing.T) {
+	filetest.Run(t, "testdata/reports.txtar", func(t *testing.T, _, text string) string {
+		m, err := cgramap.LoadMachine("4x4", "rows=1", "cols=1")
+		require.NoError(t, err)
+		return Text(decoded[*cgramap.Report](t, text), m)
+	})
+}

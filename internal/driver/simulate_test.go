@@ -8,15 +8,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
+	"cgramap/internal/backend"
 	"cgramap/internal/testkit/configtest"
 	"cgramap/opgraph"
 )
 
-// corrupted returns a copy of p in which damage has changed each operation of an opcode.
+// corrupted returns a copy of p, which has one loop, in which damage has changed each operation of an opcode.
 func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(configtest.Operation)) *Program {
 	damaged := *p
-	damaged.Loops = slices.Clone(p.Loops)
-	damaged.Loops[0].Config.Bits = configtest.Corrupt(t, p.Target.Machine(), p.Loops[0].Config.Bits, opcode, damage)
+	region := p.Routines[0].Regions[0]
+	region.Bits = configtest.Corrupt(t, p.Target.Machine(), region.Bits, opcode, damage)
+	damaged.Routines = []backend.Routine{{Name: p.Routines[0].Name, Regions: []arch.Program{region}}}
 	return &damaged
 }
 
@@ -45,7 +47,11 @@ func TestACorruptedConfigurationIsCaught(t *testing.T) {
 				}
 			}
 		}, "sum"},
-		"length": {opgraph.Store, func(c configtest.Operation) { c.Config.Length-- }, ""},
+		"length": {opgraph.Store, func(c configtest.Operation) {
+			for i := range c.Config.Contexts {
+				c.Config.Contexts[i].Stages = 0
+			}
+		}, ""},
 	}
 	for _, file := range []string{runningSumC, runningSumGraph} {
 		run := runFile(t, file)
@@ -78,7 +84,7 @@ func TestAGraphsMemoryAndOutputsAreCompared(t *testing.T) {
 		`output "total": the array has`: func(p *arch.Program) { p.Outputs[0].Type = opgraph.U8 },
 	} {
 		program := mustMap(t, run)
-		damage(&program.Loops[0].Config)
+		damage(&program.Routines[0].Regions[0])
 		assert.Contains(t, mustSimulate(t, program, run).Mismatch, want)
 	}
 }

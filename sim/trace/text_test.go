@@ -27,12 +27,11 @@ const (
 type rules struct {
 	t       *testing.T
 	machine *arch.Machine
-	loops   []struct{ Program arch.Program } // of the saved program
-	config  *arch.Config
+	blocks  [][]arch.Context         // of the saved program
 	patched map[arch.ResourceID]bool // constants that may hold a live-in
 	next    []opgraph.Word           // what each register must hold
 	due     map[dueResult]opgraph.Word
-	steps   int // the cycles of the launch so far, without stalls
+	steps   int // the cycles of the block's run so far, without stalls
 	time    int64
 }
 
@@ -41,25 +40,43 @@ type dueResult struct {
 	step   int
 }
 
-func (r *rules) start(loop *arch.Program) {
-	m := r.machine
-	var err error
-	r.config, err = m.Decode(loop.Bits)
-	require.NoError(r.t, err)
-	r.next, r.due, r.steps = make([]opgraph.Word, len(m.Resources)), map[dueResult]opgraph.Word{}, 0
-	r.patched = map[arch.ResourceID]bool{}
-	for _, patch := range loop.LiveIns {
-		r.patched[patch.Field.Resource] = r.patched[patch.Field.Resource] || patch.Field.Kind == arch.FieldConstant
+func newRules(t *testing.T, p *cgramap.Program, report *cgramap.Report) *rules {
+	saved, err := p.Encode()
+	require.NoError(t, err)
+	var file struct {
+		Routines []struct{ Regions []arch.Program }
 	}
+	require.NoError(t, json.Unmarshal(saved, &file))
+	r := &rules{t: t, machine: p.Machine().Machine, patched: map[arch.ResourceID]bool{}}
+	var contexts []arch.Context
+	for _, routine := range file.Routines {
+		for _, region := range routine.Regions {
+			config, err := r.machine.Decode(region.Bits)
+			require.NoError(t, err)
+			contexts = append(contexts, config.Contexts...)
+			for _, patch := range region.LiveIns {
+				r.patched[patch.Field.Resource] = r.patched[patch.Field.Resource] || patch.Field.Kind == arch.FieldConstant
+			}
+		}
+	}
+	for _, b := range report.Blocks {
+		r.blocks, contexts = append(r.blocks, contexts[:b.Contexts]), contexts[b.Contexts:]
+	}
+	return r
 }
 
+// watch takes each start of the array to clear the registers, as it does for a routine of one region.
 func (r *rules) watch(c *cgramap.Cycle) error {
+	m, contexts := r.machine, r.blocks[c.Block]
 	if c.Cycle == 0 {
-		r.start(&r.loops[c.Loop].Program)
+		r.next = make([]opgraph.Word, len(m.Resources))
 	}
-	m, context := r.machine, &r.config.Contexts[c.Context]
+	if c.Round == 0 && c.Context == 0 {
+		r.due, r.steps = map[dueResult]opgraph.Word{}, 0
+	}
+	context := &contexts[c.Context]
 	require.Equal(r.t, r.time, c.Time)
-	require.Equal(r.t, r.steps, c.Round*len(r.config.Contexts)+c.Context)
+	require.Equal(r.t, r.steps, c.Round*len(contexts)+c.Context)
 	for op := range c.Operations() {
 		unit := &m.Units[op.Unit]
 		r.due[dueResult{unit.Result, r.steps + int(unit.Timing(op.Function).Delay)}] = op.Value
@@ -99,12 +116,7 @@ func TestWatchedWordsFollowTheMachinesRules(t *testing.T) {
 			t.Run(name+"/"+kernel, func(t *testing.T) {
 				run := runtest.Run(t, kernel)
 				program, unwatched := runtest.Verify(t, run, runtest.Machine(t, name), cgramap.Options{Seed: 1})
-				saved, err := program.Encode()
-				require.NoError(t, err)
-				r := &rules{t: t, machine: program.Machine().Machine}
-				require.NoError(t, json.Unmarshal(saved, &struct {
-					Loops *[]struct{ Program arch.Program }
-				}{&r.loops}))
+				r := newRules(t, program, unwatched)
 				report, err := program.Verify(t.Context(), run, r.watch)
 				require.NoError(t, err)
 				require.Equal(t, unwatched.Cycles.Array, r.time)
@@ -133,13 +145,20 @@ func TestATraceHasEveryOperationOfEveryIterationOnce(t *testing.T) {
 	var text strings.Builder
 	_, err := program.Verify(t.Context(), run, program.Trace(&text, everywhere))
 	require.NoError(t, err)
-	var launches, operations int64
+	var operations int64
 	for _, loop := range report.Loops {
-		launches, operations = launches+loop.Launches, operations+loop.Iterations*int64(loop.Ops)
+		operations += loop.Iterations * int64(loop.Ops)
+		require.EqualValues(t, loop.Launches, strings.Count(text.String(), ": loop "+loop.Name+", from cycle"))
 	}
-	require.EqualValues(t, launches, strings.Count(text.String(), "launch "))
+	require.Greater(t, len(report.Blocks), len(report.Loops))
+	for _, b := range report.Blocks {
+		if !b.IsLoop && b.Ops > 0 {
+			operations += b.Runs * int64(b.Ops)
+			require.EqualValues(t, b.Runs, strings.Count(text.String(), ": block "+b.Name+", from cycle"))
+		}
+	}
 	require.EqualValues(t, operations, strings.Count(text.String(), ") = "))
-	require.NotContains(t, text.String(), "  -  ", "an operation has no name or no line")
+	require.NotRegexp(t, `(?m)^ *\d+ +\S+ +\S+ +(- |\S+ +- )`, text.String(), "an operation has no line or no name")
 }
 
 // largestWrite notes the most that its writer held at once.

@@ -141,8 +141,8 @@ func record(t *testing.T, kernel string, m *cgramap.Machine) (text string, want 
 		for id, name := range names {
 			want.note(name, 10*c.Time, uint64(c.Word(arch.ResourceID(id))))
 		}
-		for name, word := range map[string]int{"launch": int(c.Launch), "loop": c.Loop, "round": c.Round, "context": c.Context, "stall": 1} {
-			want.note("cgra.cg_"+name, 10*c.Time, uint64(word))
+		for name, word := range map[string]int{"launch": int(c.Launch), "loop": c.Loop, "block": c.Block, "round": c.Round, "context": c.Context, "stall": 1} {
+			want.note("cgra.cg_"+name, 10*c.Time, uint64(uint32(word)))
 		}
 		want.note("cgra.cg_stall", 10*(c.Time+int64(c.Stalls)), 0)
 		return nil
