@@ -42,6 +42,7 @@ type Plan struct {
 	// HasRoutines lets the array run the code around loops too: all but the runs that Refused gives a reason for.
 	HasRoutines bool
 	Refused     map[region.ID]string
+	Spills      map[region.ID]int     // the runs that keep only so many variables in registers
 	Unpipelined map[lower.LoopID]bool // those of NoGraph that a routine should run as straight blocks
 }
 
@@ -99,7 +100,7 @@ func (plan Plan) forRegions(kept []lower.Loop) *region.Options {
 	if !plan.HasRoutines {
 		return nil
 	}
-	o := &region.Options{Refused: plan.Refused, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
+	o := &region.Options{Refused: plan.Refused, Spills: plan.Spills, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
 	for _, loop := range kept {
 		if plan.Unpipelined[loop.ID] {
 			o.Unpipelined[loop.Pos] = true

@@ -44,7 +44,7 @@ func shorten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *M
 		return best
 	}
 	o.OneCounter, o.Progress = best.OneCounter, nil
-	o.toBeat = best.II + 1
+	o.toBeat, o.triesOnce = best.II+1, true
 	least := int(schedule.Shortest(best.Problem, int32(best.II)))
 	for range min(mostSeeds, work/len(best.Placement)) * max(o.Effort, 1) {
 		if best.Timing().Length <= least || ctx.Err() != nil {

@@ -63,6 +63,7 @@ type Options struct {
 	isNested   bool // the loop runs many times in a launch
 	spare      int  // registers of each tile that the search leaves to variables
 	needsStart bool // no solver runs unless the annealer has a mapping to start it from
+	triesOnce  bool // the search ends with its first failure
 	toBeat     int  // if positive, a search that climbs stops short of this II
 }
 

@@ -7,6 +7,7 @@ package mapper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,9 @@ import (
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
 )
+
+// ErrCrowded is the reason of a Refusal that fewer variables in registers may mend.
+var ErrCrowded = errors.New("there is no room in the registers and links")
 
 // ForBlock returns the options for one block of a routine.
 func (o Options) ForBlock(r *opgraph.Routine, id opgraph.BlockID) Options {
@@ -52,10 +56,10 @@ func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch
 	c.fabric.BuildTables()
 	var rest []opgraph.BlockID
 	for id := range opgraph.BlockID(len(r.Blocks)) {
-		for _, live := range []analysis.Variables{c.In[id], c.Out[id]} {
-			for v := range live {
-				c.liveAt[v] = append(c.liveAt[v], id)
-			}
+		live := maps.Clone(c.In[id])
+		maps.Copy(live, c.Out[id])
+		for v := range live {
+			c.liveAt[v] = append(c.liveAt[v], id)
 		}
 		if r.Blocks[id].IsLoop {
 			c.noteHomes(blocks[id])
@@ -116,7 +120,7 @@ func (c *connector) open(v opgraph.VariableID) []bool {
 	for n := range open {
 		open[n] = c.fabric.Nodes[n].Holds
 	}
-	for _, id := range slices.Compact(c.liveAt[v]) {
+	for _, id := range c.liveAt[v] {
 		if m := c.blocks[id]; m != nil {
 			for _, register := range m.overwritten() {
 				open[c.fabric.NodeOf[register]] = false
@@ -151,7 +155,7 @@ func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) err
 	j := job.New(problem, c.fabric)
 	s := straight.Run(j, registers, attempts, job.NewRandom(o.Seed, uint64(id)))
 	if s == nil {
-		return refusef("%s has too few registers or links for the values in %s", c.fabric.Machine.Name, g.Name)
+		return refusef("%w of %s for the values in %s", ErrCrowded, c.fabric.Machine.Name, g.Name)
 	}
 	for v, home := range s.Settled {
 		c.homes[v] = []fabric.Node{home}

@@ -128,6 +128,7 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 			}
 			tried = record(tried, result.trial)
 			p.failed(result.work, result.trial.Faults)
+			p.done = p.done || o.triesOnce
 			if p.done {
 				break
 			}

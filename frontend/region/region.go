@@ -45,8 +45,10 @@ type Left struct {
 
 // Options says what may not go to the array.
 type Options struct {
-	Refused map[ID]string     // the runs that the machine could not take, each with the reason
-	OnHost  map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
+	Refused map[ID]string // the runs that the machine could not take, each with the reason
+	// Spills has the runs whose variables do not all fit the registers, each with how many may stay there.
+	Spills map[ID]int
+	OnHost map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
 	// Unpipelined holds the innermost loops that have no graph, and should run as straight blocks.
 	Unpipelined map[diag.Pos]bool
 }
@@ -56,19 +58,22 @@ type former struct {
 	launched []lower.Loop
 	routines []Routine
 	left     []Left
+	computed analysis.Vars
+	program  *ir.Program
 	uses     map[*ir.Var]int // in the whole function
 }
 
 // Form returns the routines of a program that [lower.Lower] has left, and gives its Launch statements their numbers.
 // Without options, as under the host's control, each is one of the launched loops.
 func Form(p *ir.Program, launched []lower.Loop, o *Options) ([]Routine, []Left) {
-	x := &former{Options: o, launched: launched}
+	x := &former{Options: o, launched: launched, program: p}
 	for _, f := range p.Funcs {
 		if o == nil || f.Name != p.Entry { // whose arrays alone are known
 			x.keepLaunches(f.Body)
 			continue
 		}
 		x.uses = usesIn(f.Body)
+		x.findComputed(f.Body)
 		for _, result := range f.Results {
 			x.uses[result]++
 		}
@@ -110,11 +115,31 @@ func (x *former) isUnpipelined(s ir.Stmt) bool {
 	return isLoop && !loop.Fallback && x.Unpipelined[loop.Pos]
 }
 
+// dependsOnWork reports whether a value may follow from memory or from what a loop has computed.
+func (x *former) dependsOnWork(e ir.Expr) bool {
+	return ir.ReadsMemory(e) || ir.Contains(e, func(e ir.Expr) bool { v, isVar := e.(*ir.Var); return isVar && x.computed[v] })
+}
+
+// findComputed notes the variables that depend on work, for a function whose loops have not been replaced yet.
+func (x *former) findComputed(body ir.Block) {
+	x.computed = analysis.Vars{}
+	for s := range body.All() {
+		switch s := s.(type) {
+		case *ir.Assign:
+			x.computed[s.Var] = x.computed[s.Var] || x.dependsOnWork(s.Value)
+		case *ir.Loop, *ir.Launch:
+			for _, v := range (ir.Block{s}).Assigned() {
+				x.computed[v] = true
+			}
+		}
+	}
+}
+
 // obstacle returns why a statement cannot run on the array, or "".
 func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 	if branch, isIf := s.(*ir.If); isIf && slices.ContainsFunc(branch.Else, ir.IsFallback) {
 		return "ordinary data never reaches one of its branches" // which would only take contexts and time to map
-	} else if isIf && !isRepeated && slices.ContainsFunc(branch.Then, x.isWork) && slices.ContainsFunc(branch.Else, x.isWork) {
+	} else if isIf && !isRepeated && !x.dependsOnWork(branch.Cond) && slices.ContainsFunc(branch.Then, x.isWork) && slices.ContainsFunc(branch.Else, x.isWork) {
 		return "only one of its branches runs" // so the other need not be loaded
 	}
 	for inner := range (ir.Block{s}).All() {
@@ -195,7 +220,12 @@ func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
 	}
 	f := newFlow(run, exposed, results, x.launched)
 	f.merge()
-	f.carryAddresses()
+	if kept, spills := x.Spills[id]; spills {
+		kernel := x.program.Kernel()
+		kernel.Locals = append(kernel.Locals, f.spill(kept, ir.ArrayNames(x.program))...)
+	} else {
+		f.carryAddresses()
+	}
 	routine, host := f.emit(len(x.routines))
 	routine.ID = id
 	for s := range run.All() {

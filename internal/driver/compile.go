@@ -1,5 +1,5 @@
-// This file turns a kernel into a Program. Where the machine cannot take something, the plan for lowering gets less ambitious: a routine
-// gives way to its parts, a loop that is too long runs as straight blocks, and a loop that cannot run may stay on the host.
+// This file turns a kernel into a Program. Where the machine cannot take something, the plan for lowering gets less ambitious: a routine spills
+// variables and then gives way to its parts, a loop that is too long runs as straight blocks, and a loop that cannot run may stay on the host.
 // The kernel is then lowered again from the result of the IR passes, and the loops that come out unchanged keep their mappings.
 
 package driver
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
@@ -23,8 +24,8 @@ const allowHostHint = "\n  hint: " + diag.AllowHost + " runs this loop on the ho
 // errReplanned says that the plan has changed, so lowering must run again.
 var errReplanned = errors.New("the plan has changed")
 
-// compileBest maps a run's kernel. Variables in registers can cost a loop its II, and names that the user gives may be
-// those of a loop that the host launches. In both cases it also tries the kernel without routines.
+// compileBest maps a run's kernel. It also tries the kernel without routines where they may be slower, and where the names
+// that the user gives may be those of a loop that the host launches.
 func (s *search) compileBest(run *Run) (*Program, error) {
 	program, err := s.compile(run.Kernel, run.Kernel, hasRoutines(s.target))
 	if _, isC := run.Kernel.(*C); !isC || !hasRoutines(s.target) {
@@ -35,18 +36,45 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 			return launched, nil
 		}
 	}
-	if err != nil || s.isSteered() || !s.mayHaveLostII(program) {
+	if err != nil || s.isSteered() || len(program.routines) == 0 {
 		return program, err
 	}
-	if launched, err := s.compile(run.Kernel, run.Kernel, false); err == nil && slices.ContainsFunc(launched.Blocks, func(own Block) bool {
-		return slices.ContainsFunc(program.Blocks, func(b Block) bool { return b.Name == own.Name && b.Mapping.II > own.Mapping.II })
-	}) {
-		for _, r := range program.routines {
-			launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: "with variables in registers a loop needs a higher II, and on this data the kernel takes longer"})
-		}
-		program = s.better(run, program, launched)
+	reloads := s.mayReloadOften(run, program)
+	if !reloads && !s.mayHaveLostII(program) {
+		return program, nil
 	}
-	return program, nil
+	launched, err := s.compile(run.Kernel, run.Kernel, false)
+	if err != nil || !reloads && !hasLowerII(launched, program) {
+		return program, nil
+	}
+	reason := "with variables in registers a loop needs a higher II, and on this data the kernel takes longer"
+	if reloads {
+		reason = "its code does not fit the contexts, and on this data loading it again and again takes longer than the host does"
+	}
+	for _, r := range program.routines {
+		launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: reason})
+	}
+	return s.better(run, program, launched), nil
+}
+
+func hasLowerII(p, than *Program) bool {
+	return slices.ContainsFunc(p.Blocks, func(own Block) bool {
+		return slices.ContainsFunc(than.Blocks, func(b Block) bool { return b.IsLoop && b.Name == own.Name && b.Mapping.II > own.Mapping.II })
+	})
+}
+
+// mayReloadOften reports whether loading takes more than a small part of a run, in a program that does not fit the contexts.
+func (s *search) mayReloadOften(run *Run, p *Program) bool {
+	const smallPart = 10
+	contexts := 0
+	for _, b := range p.Blocks {
+		contexts += b.Part.Cycles
+	}
+	if contexts <= s.target.Machine().Contexts {
+		return false
+	}
+	outcome, err := p.simulateAndCache(s.ctx, run)
+	return err == nil && smallPart*outcome.Cycles.Config > outcome.Cycles.Total
 }
 
 // mayHaveLostII reports whether some loop's II is above the bound that it would have if its variables were constants.
@@ -72,7 +100,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		s.prepared[from] = lowerWith
 	}
 	lowerWith := s.prepared[from]
-	plan := frontend.Plan{HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Refused: map[region.ID]string{}, Unpipelined: map[lower.LoopID]bool{}}
+	plan := frontend.Plan{HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Refused: map[region.ID]string{}, Spills: map[region.ID]int{}, Unpipelined: map[lower.LoopID]bool{}}
 	for {
 		lowered, err := lowerWith(s.Passes, plan)
 		if err == nil {
@@ -165,11 +193,17 @@ func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.Blo
 		reason = refusal.Reason.Error()
 	}
 	loop, isOfC := r.Loops[failed]
+	kept, spills := plan.Spills[r.ID]
 	switch {
 	case errors.Is(err, mapper.ErrSolution): // a fault of the solver's file, which the caller names
 		return err
 	case !errors.Is(err, mapper.ErrNoMapping) || r.IsOneLoop() && !isOfC:
 		return fmt.Errorf("%s: %w", name, err)
+	case errors.Is(err, mapper.ErrCrowded) && (!spills || kept > 0):
+		if !spills {
+			kept = min(len(r.Variables), holdingRegisters(s.target.Machine()))
+		}
+		plan.Spills[r.ID] = kept / 3
 	case !r.IsOneLoop():
 		plan.Refused[r.ID] = reason
 	case plan.HasRoutines && errors.Is(err, mapper.ErrTooLong) && !s.isSteered():
@@ -182,4 +216,13 @@ func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.Blo
 		return fmt.Errorf("%s: %w%s", name, err, allowHostHint)
 	}
 	return nil
+}
+
+func holdingRegisters(m *arch.Machine) (count int) {
+	for i := range m.Resources {
+		if m.Resources[i].Holds {
+			count++
+		}
+	}
+	return count
 }

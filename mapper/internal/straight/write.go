@@ -78,6 +78,10 @@ func (s *scheduler) write(i int, w schedule.Write) bool {
 	if s.homesOf(w.Variable) == nil && s.LiveIn[w.Variable] && !s.settleAnywhere(w.Variable) {
 		return false
 	}
+	// Two variables without homes could end up in one register, although both are live elsewhere.
+	if w.Op == schedule.NoOp && s.homesOf(w.Variable) == nil && s.homesOf(w.From) == nil && !s.settleAnywhere(w.From) {
+		return false
+	}
 	choices := [][]fabric.Node{s.openHomes(w.Variable)}
 	if homes := s.homesOf(w.Variable); homes != nil {
 		choices = slices.Collect(slices.Chunk(homes, 1))
