@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cgramap/arch"
+	"cgramap/arch/fabric"
 	"cgramap/mapper/internal/legalize"
 	"cgramap/opgraph"
 	"cgramap/schedule"
@@ -28,24 +29,59 @@ func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	if err != nil {
 		return Timing{}, err
 	}
+	if !hasRoomForVariables(problem, o.fabricOf(m)) {
+		return Timing{}, &Refusal{errNoHome}
+	}
 	ii := max(bounds.Binding().II, 1)
 	// Values wait for free slots and travel over links, which the shortest schedule leaves out.
 	shortest := int(schedule.Shortest(problem, int32(ii)))
-	return timingOf(problem, ii, shortest+shortest/3+ii), nil
+	return timingOf(problem, ii, shortest+(shortest-1)/3+ii-1), nil
 }
 
-// forecastStraight adds to the critical path for hops, and for the operations that wait for a unit.
+// forecastStraight schedules without routes, and adds a part for hops.
 func forecastStraight(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	p, err := legalize.Problem(g, o.fabricOf(m), o.form())
 	if err != nil {
 		return Timing{}, &Refusal{err}
 	}
-	path, crowding := int(schedule.Shortest(p, 1<<16)), 0
-	for _, class := range p.Classes {
-		crowding = max(crowding, len(class.Ops)/len(class.Units))
+	type slot struct {
+		class schedule.ClassID
+		cycle int
 	}
-	length := max(path+path/3+crowding, 1)
+	length, ends, taken := 1, make([]int, len(p.Ops)), map[slot]int{}
+	for id, op := range p.Ops {
+		at, class := slot{class: op.Class}, p.Classes[op.Class]
+		for _, e := range op.In {
+			at.cycle = max(at.cycle, ends[p.Edges[e].From])
+		}
+		for taken[at] == len(class.Units) {
+			at.cycle++
+		}
+		taken[at]++
+		ends[id] = at.cycle + int(class.Timings[class.Units[0]].Delay) + 1
+		length = max(length, ends[id])
+	}
+	length += min(len(p.Ops)/3, 1) + len(p.Ops)/16
 	return timingOf(p, length, length), nil
+}
+
+// hasRoomForVariables guesses whether a loop's routes leave a register for each place where it reads or writes a variable.
+// A search takes many times as long to fail at that as to succeed.
+func hasRoomForVariables(p *schedule.Problem, f *fabric.Fabric) bool {
+	wanted, registers := len(p.Writes), 0
+	for _, op := range p.Ops {
+		for _, operand := range op.Operands {
+			if _, isVariable := p.VariableOf(operand.Init); isVariable && operand.InitCount > 0 || operand.Source == schedule.FromVariable {
+				wanted++
+			}
+		}
+	}
+	for _, n := range f.Nodes {
+		if n.Holds {
+			registers++
+		}
+	}
+	return 3*wanted <= 2*registers
 }
 
 // Timing returns the mapping's timing.

@@ -67,11 +67,15 @@ func (m *model) meeting(a, b *access) *analysis.Pairs[analysis.Atom] {
 }
 
 // broken returns a dependence from one statement to another that their new times reverse, or nil.
-func (m *model) broken(from, to *statement, fromTime, toTime []row) (fault error) {
+// narrow, unless it is nil, leaves out the pairs that keep their order whatever those times say.
+func (m *model) broken(from, to *statement, fromTime, toTime []row, narrow func(*analysis.Pairs[analysis.Atom])) (fault error) {
 	for i := range from.accesses {
 		for k := range to.accesses {
 			a, b := &from.accesses[i], &to.accesses[k]
 			pairs := m.meeting(a, b)
+			if pairs != nil && narrow != nil {
+				narrow(pairs)
+			}
 			report := func(reversed poly.Polyhedron) bool {
 				fault = diag.Errorf(diag.Pos{}, "it would break a dependence: %s comes before %s, %s", a, strings.TrimSuffix(b.String(), ","), distance(pairs, reversed, from, to)).
 					WithHint("%s", m.remedy(a, b))
@@ -104,7 +108,7 @@ func (m *model) remedy(a, b *access) string {
 func (m *model) check(times schedule) error {
 	for _, from := range m.statements {
 		for _, to := range m.statements {
-			if err := m.broken(from, to, times(from), times(to)); err != nil {
+			if err := m.broken(from, to, times(from), times(to), nil); err != nil {
 				return err
 			}
 		}

@@ -1,5 +1,6 @@
 // Unroll-and-jam runs a strip of a loop's iterations in step: the copies of each inner loop become one loop. Where their
 // bounds differ, as in a triangular nest, that loop covers them all and each copy has a test, which the array predicates.
+// Where that would break a dependence, the copies may still be staggered (stagger.go).
 
 package nest
 
@@ -45,12 +46,6 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 		strip.Form = strip.Form.Minus(start)
 	}
 	strip.Tile = factor
-	if err := m.check(func(p *statement) []row {
-		return slices.Concat([]row{strip}, p.written(1), []row{p.dimensions[0].row()})
-	}); err != nil {
-		return nil, err
-	}
-	t.premise.join(m.relied())
 	var strands []strand
 	for i, body := range c.copies(factor) {
 		own := analysis.Bindings{}
@@ -61,8 +56,18 @@ func (t *transformer) jam(s ir.Stmt, factor int64) (ir.Block, error) {
 		}
 		strands = append(strands, strand{body: own.Apply(body)})
 	}
+	inStep := func(p *statement) []row {
+		return slices.Concat([]row{strip}, p.written(1), []row{p.dimensions[0].row()})
+	}
+	var body ir.Block
+	if err := m.check(inStep); err == nil {
+		body = interleave(strands)
+	} else if body = m.stagger(strands, inStep); body == nil {
+		return nil, err
+	}
+	t.premise.join(m.relied())
 	whole, rest := t.strips(s, c, factor)
-	whole.Body = interleave(strands)
+	whole.Body = body
 	return m.withFinalCounters(append(ir.Block{whole.stmt()}, rest...), ir.Block{s}), nil
 }
 

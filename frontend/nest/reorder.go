@@ -239,7 +239,7 @@ func (t *transformer) distribute(s ir.Stmt) (ir.Block, error) {
 	joined := make([]bool, len(m.statements)) // to the one before
 	for later := range m.statements {
 		for earlier := 0; earlier < later && slices.Contains(joined[earlier+1:later+1], false); earlier++ {
-			if err := m.broken(m.statements[later], m.statements[earlier], []row{fixed(1)}, []row{fixed(0)}); err != nil {
+			if err := m.broken(m.statements[later], m.statements[earlier], []row{fixed(1)}, []row{fixed(0)}, nil); err != nil {
 				obstacle = err
 				copy(joined[earlier+1:], slices.Repeat([]bool{true}, later-earlier))
 			}

@@ -174,9 +174,9 @@ func (s *search) leaves(ctx context.Context, c *candidate, limit int64, maps boo
 	tune := func(leaf int) (matters bool) {
 		share, matters := c.shareOf(leaf)
 		if loops, _ := chainOf(c.outline(), leaf); matters && len(loops.loops) > 0 {
-			ranked := s.leaf(ctx, c, leaf, s.spent+int64(share*float64(limit-s.spent)))
+			start, ranked := c, s.leaf(ctx, c, leaf, s.spent+int64(share*float64(limit-s.spent)))
 			if c = ranked[0]; maps {
-				c = s.bestMapped(ctx, ranked)
+				c = s.bestMapped(ctx, ranked, start)
 			}
 		}
 		return matters
@@ -215,10 +215,10 @@ func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 }
 
 // bestMapped maps candidates in the order of their bounds, until none that is left could be better.
-func (s *search) bestMapped(ctx context.Context, ranked []*candidate) *candidate {
-	best, least := ranked[0], int64(impossible)
+func (s *search) bestMapped(ctx context.Context, ranked []*candidate, start *candidate) *candidate {
+	best, least := start, s.mapped(ctx, start)
 	for i, c := range ranked {
-		if c.cycles >= least || i >= mostMapped && least != impossible || i >= 2*mostMapped {
+		if c.cycles >= least || i >= mostMapped && best != start || i >= 2*mostMapped {
 			break
 		}
 		if cycles := s.mapped(ctx, c); cycles < least {
