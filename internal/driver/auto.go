@@ -42,22 +42,33 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 		return plain, nil // the caller's own simulation reports any fault
 	}
 	plain.Auto.Before = before.Cycles
-	kernel, pragmas, err := tune.Tune(s.ctx, s.tuning(run, plain))
-	if err != nil {
-		return nil, err
+	chosen, err := tune.Tune(s.ctx, s.tuning(run, plain))
+	if err != nil || len(chosen.Pragmas) == 0 {
+		return plain, err
 	}
-	best := plain
-	if len(pragmas) > 0 {
-		if tuned, err := s.compile(run.Kernel, &C{Written: kernel}, hasRoutines(s.target)); err == nil && len(tuned.Kept) <= len(plain.Kept) {
-			// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
-			after, err := tuned.simulateAndCache(s.ctx, run)
-			if err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx)) {
-				best, tuned.Auto = tuned, &Auto{Pragmas: pragmas, Before: before.Cycles}
-				tuned.markVerified(plain, before)
-			}
+	tuned, after, err := s.tryOut(run, chosen.Kernel)
+	// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
+	isBetter := err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx))
+	if tuned == nil || len(tuned.Kept) > len(plain.Kept) || !isBetter {
+		return plain, nil
+	}
+	tuned.Auto = &Auto{Pragmas: chosen.Pragmas, Before: before.Cycles}
+	if tuned.markVerified(plain, before); chosen.General != nil && hasRoutines(s.target) { // in whose routines a loop has other variables
+		if general, outcome, err := s.tryOut(run, chosen.General); err == nil && outcome.Mismatch == "" {
+			tuned.markVerified(general, outcome)
 		}
 	}
-	return best, nil
+	return tuned, nil
+}
+
+// tryOut maps and simulates a variant of the run's kernel. If only the simulation fails, it returns the program too.
+func (s *search) tryOut(run *Run, variant *frontend.Kernel) (*Program, *Outcome, error) {
+	p, err := s.compile(run.Kernel, &C{Written: variant}, hasRoutines(s.target))
+	if err != nil {
+		return nil, nil, err
+	}
+	outcome, err := p.simulateAndCache(s.ctx, run)
+	return p, outcome, err
 }
 
 func (s *search) tuning(run *Run, plain *Program) tune.Task {

@@ -88,12 +88,12 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 		if err == nil && how == mapped {
 			var blocks []*mapper.Mapping
 			blocks, err = t.Map(r)
-			if err != nil && !r.IsOneLoop() && plan.Refused[r.ID] == "" {
-				plan.Refused[r.ID], err = err.Error(), errRefused
-			}
 			for id := 0; err == nil && id < len(blocks); id++ {
 				timings[id] = blocks[id].Timing()
 			}
+		}
+		if err != nil && !r.IsOneLoop() && plan.Refused[r.ID] == "" && !slices.ContainsFunc(r.Blocks, isSlowToRefuse) {
+			plan.Refused[r.ID], err = err.Error(), errRefused
 		}
 		if err != nil {
 			return nil, err
@@ -101,6 +101,12 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 		sketches = append(sketches, backend.Sketch{Routine: r.Routine, Timings: timings})
 	}
 	return sketches, nil
+}
+
+// isSlowToRefuse reports whether a block is a large loop, which would be mapped anew, for seconds, for each level of its nest that goes to the host.
+func isSlowToRefuse(b opgraph.Block) bool {
+	const large = 64
+	return b.IsLoop && len(b.Graph.Nodes) > large
 }
 
 // clean gives a loop the result of the graph passes, which all equal loops share.

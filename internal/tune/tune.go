@@ -61,30 +61,55 @@ type choice struct {
 // budget is the work of one kernel's search, at an effort of 1.
 const budget = 4_000_000
 
-// Tune returns the kernel with the pragmas that make it take the fewest cycles on the task's data, and those pragmas.
+// Result is what Tune has chosen.
+type Result struct {
+	Pragmas []frontend.Pragmas
+	Kernel  *frontend.Kernel // with those
+	// General runs on the task's data the loops that Kernel keeps for other sizes. It is nil if there are none.
+	General *frontend.Kernel
+}
+
+// Tune finds the pragmas that make a kernel take the fewest cycles on the task's data.
 // It leaves alone the nests that have pragmas already. If ctx ends, they are the best so far.
-func Tune(ctx context.Context, task Task) (*frontend.Kernel, []frontend.Pragmas, error) {
+func Tune(ctx context.Context, task Task) (result Result, _ error) {
+	t, err := newTuner(task)
+	if err != nil {
+		return result, err
+	}
+	choices := t.choose(ctx)
+	var missed []choice
+	for _, c := range choices {
+		pragmas := frontend.Pragmas{File: c.pos.File, Line: c.pos.Line}
+		for _, line := range c.pragmas() {
+			pragmas.Lines = append(pragmas.Lines, "#pragma "+line)
+		}
+		result.Pragmas = append(result.Pragmas, pragmas)
+		if special, is := c.steps[0].Transformation.(nest.Specialize); is {
+			special.Values = slices.Clone(special.Values)
+			special.Values[0].Constant++
+			missed = append(missed, choice{c.pos, steps{on(0, special)}})
+		}
+	}
+	result.Kernel = task.Kernel.With(apply(task.Kernel.Program(), choices))
+	if missed != nil {
+		result.General = task.Kernel.With(apply(task.Kernel.Program(), missed))
+	}
+	return result, nil
+}
+
+func newTuner(task Task) (*tuner, error) {
 	split := slices.IndexFunc(task.IRPasses, func(p frontend.Pass) bool { return p.Name == passes.Loops })
 	if split < 0 {
-		return nil, nil, fmt.Errorf("choosing pragmas needs the pass %s among the passes", passes.Loops)
+		return nil, fmt.Errorf("choosing pragmas needs the pass %s among the passes", passes.Loops)
 	}
 	prepared, err := task.Kernel.Transform(task.IRPasses[:split], task.Transform)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	t := &tuner{
+	return &tuner{
 		Task: task, program: prepared.Program(), rest: task.IRPasses[split:], footprints: task.Kernel.Footprints(),
 		options: nest.Options{FastMath: task.Transform.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10,
-	}
-	choices := t.choose(ctx)
-	pragmas := make([]frontend.Pragmas, len(choices))
-	for i, c := range choices {
-		pragmas[i] = frontend.Pragmas{File: c.pos.File, Line: c.pos.Line}
-		for _, line := range c.pragmas() {
-			pragmas[i].Lines = append(pragmas[i].Lines, "#pragma "+line)
-		}
-	}
-	return task.Kernel.With(apply(task.Kernel.Program(), choices)), pragmas, nil
+	}, nil
 }
 
 // choose shares the budget among the nests: half of it equally, and half by their cycles.

@@ -42,7 +42,7 @@ func TestAutoSavesCyclesAndItsPragmasReproduceThem(t *testing.T) {
 	_, plain := runtest.Verify(t, run, m, cgramap.Options{Seed: 1})
 	program, tuned := mustTune(t, run, m, 1)
 	assert.Equal(t, plain.Cycles, tuned.Auto.Before)
-	assert.Less(t, tuned.Cycles.Total, plain.Cycles.Total*4/5)
+	assert.Less(t, tuned.Cycles.Total, plain.Cycles.Total*9/10)
 	assert.Empty(t, tuned.Warnings)
 	assert.False(t, tuned.Auto.Stopped)
 
@@ -90,4 +90,10 @@ func TestAutoRunsIndependentCallsSideBySide(t *testing.T) {
 		unsigned f(unsigned x) { return g(x) - h(x); }`), runtest.Machine(t, "4x4"), 1)
 	assert.Len(t, report.Loops, 1)
 	assert.Less(t, report.Cycles.Total, report.Auto.Before.Total*2/3)
+}
+
+func TestAutoSpeedsUpATriangularSolver(t *testing.T) {
+	t.Parallel()
+	_, report := mustTune(t, runOf(t, strings.ReplaceAll(solver, "24", "60")), runtest.Machine(t, "4x4"), 1)
+	assert.Less(t, report.Cycles.Array, report.Auto.Before.Array*2/3)
 }

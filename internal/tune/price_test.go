@@ -1,0 +1,62 @@
+package tune_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap"
+	"cgramap/frontend"
+	"cgramap/internal/backend/ring"
+	"cgramap/internal/testkit/kerneltest"
+	"cgramap/internal/testkit/runtest"
+	"cgramap/internal/tune"
+	"cgramap/opgraph/passes"
+)
+
+const solver = `void f(const int a[24][24], int x[24]) {
+  for (int i = 0; i < 24; i++) {
+    for (int j = 0; j < i; j++) x[i] -= a[i][j] * x[j];
+    x[i] ^= a[i][i];
+  }
+}`
+
+func TestTheForecastIsWithinAFifthOfTheSimulation(t *testing.T) {
+	t.Parallel()
+	const alternating = `void f(int a[12], int b[12]) {
+	  for (int t = 0; t < 20; t++) {
+	    for (int i = 0; i < 12; i++) b[t % 2] = (b[t % 2] * 3 + a[i] ^ t) * 5 + 1;
+	    for (int i = 0; i < 12; i++) a[t % 2] = (a[t % 2] * 7 + b[i] ^ t) * 9 + 2;
+	  }
+	}`
+	for name, c := range map[string]struct {
+		text, contexts string
+		reloads        bool
+	}{
+		"triangle": {solver, "64", false},
+		"jammed product": {`void f(const int a[8][8], const int b[8][8], int c[8][8]) {
+		  for (int i = 0; i < 8; i++)
+		    #pragma cgra unroll_and_jam(4)
+		    for (int j = 0; j < 8; j++) for (int k = 0; k < 8; k++) c[i][j] += a[i][k] * b[k][j];
+		}`, "64", false},
+		"resident loops": {alternating, "64", false},
+		"reloaded loops": {alternating, "6", true},
+	} {
+		for _, control := range []string{"array", "host"} {
+			t.Run(name+"/"+control, func(t *testing.T) {
+				m := runtest.Machine(t, "4x4", "control="+control, "contexts="+c.contexts)
+				_, report := runtest.Verify(t, runOf(t, c.text), m, cgramap.Options{Seed: 1})
+				assert.Equal(t, c.reloads, report.Regions[len(report.Regions)-1].Loads > 1)
+				k := kerneltest.Compile(t, c.text)
+				cycles, err := tune.Cycles(t.Context(), tune.Task{
+					Kernel: k, Data: kerneltest.Inputs(t, k), Operations: 1 << 20, Plan: frontend.Plan{HasRoutines: control == "array"},
+					IRPasses: frontend.DefaultPasses(), GraphPasses: passes.Default(), Target: ring.New(m.Machine),
+				})
+				require.NoError(t, err)
+				t.Log(report.Cycles, cycles)
+				assert.InEpsilon(t, report.Cycles.Total, cycles, 0.2)
+			})
+		}
+	}
+}
