@@ -13,7 +13,7 @@ const everyClass = "testdata/verify/every_class.c"
 
 func TestActivityCountsWhatTheKernelDoes(t *testing.T) {
 	for _, name := range []string{"4x4", "fused", "multicycle", "banked"} {
-		_, report := mustVerify(t, mustRun(t, everyClass), mustMachine(t, name))
+		_, report := mustVerify(t, mustRun(t, everyClass), mustMachine(t, name, "control=host"))
 		a := report.Activity
 		require.Equal(t,
 			map[string]int64{"multiply": 24, "divide": 24, "float": 24, "float_multiply": 24, "float_math": 48, "loads": 72, "stores": 24 + 6, "skipped": 18},
@@ -26,7 +26,7 @@ func TestActivityCountsWhatTheKernelDoes(t *testing.T) {
 
 func TestEachWeightPricesItsOwnCount(t *testing.T) {
 	run := mustRun(t, everyClass)
-	_, report := mustVerify(t, run, mustMachine(t, "4x4"))
+	_, report := mustVerify(t, run, mustMachine(t, "4x4", "control=host"))
 	a := report.Activity
 	counts := map[string]int64{
 		"integer": a.Integer, "multiply": a.Multiply, "divide": a.Divide, "float": a.Float, "float_multiply": a.FloatMultiply, "float_math": a.FloatMath,

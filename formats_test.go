@@ -105,7 +105,7 @@ func TestAGraphOfVersion1TakesItsStoredMapping(t *testing.T) {
 }
 
 func TestProgramsOfVersion1GiveTheirValuesAndCycles(t *testing.T) {
-	for file, cycles := range map[string]int64{"c.cgra": 98, "graph.cgra": 53} {
+	for file, cycles := range map[string]int64{"c.cgra": 90, "graph.cgra": 45} { // without configuration, whose words have another layout now
 		text := contentsOf(t, version1+file)
 		spread := strings.Replace(text, "{", "{\r\n", 1) + "\r\n"
 		for _, path := range []string{version1 + file, written(t, []byte("\uFEFF"+spread)), written(t, []byte(strings.TrimSpace(text)))} {
@@ -116,12 +116,15 @@ func TestProgramsOfVersion1GiveTheirValuesAndCycles(t *testing.T) {
 			report, err := program.Verify(t.Context(), run)
 			require.NoError(t, err)
 			assertRunningSum(t, report)
-			assert.Equal(t, cycles, report.Cycles.Total)
+			assert.Equal(t, cycles, report.Cycles.Total-report.Cycles.Config)
+			assert.Equal(t, report.Activity.ConfigWords, report.Cycles.Config)
 
-			var before, after struct{ Machine, Loops any }
-			require.NoError(t, json.Unmarshal([]byte(text), &before))
-			require.NoError(t, json.Unmarshal(encoded(t, program), &after))
-			assert.Equal(t, before, after, "saving it again loses nothing")
+			again, err := ParseProgram("saved again", string(encoded(t, program)))
+			require.NoError(t, err)
+			assert.Equal(t, program.blocks, again.blocks)
+			assert.Equal(t, program.machine.file, again.machine.file)
+			assert.Equal(t, program.compiled.Routines, again.compiled.Routines)
+			assert.Equal(t, program.compiled.IsUnguarded, again.compiled.IsUnguarded)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func TestCyclesFollowTheMachinesPrices(t *testing.T) {
 	run := mustRun(t, twoLoops)
 	cycles := func(price string) (Cycles, *Report) {
 		free := []string{"prices.launch=0", "prices.live_word=0", "prices.config=0", "prices.transfer=0", "prices.host_op=0", "prices.host_memory=0"}
-		_, report := mustVerify(t, run, mustMachine(t, "4x4", append(free, "prices."+price+"=1000")...))
+		_, report := mustVerify(t, run, mustMachine(t, "4x4", append(free, "control=host", "prices."+price+"=1000")...))
 		c := report.Cycles
 		assert.Equal(t, c.Total, c.Array+c.Launch+c.Config+c.Transfer+c.Host)
 		assert.Equal(t, c.Array, report.Loops[0].Cycles+report.Loops[1].Cycles)
@@ -104,17 +104,23 @@ func TestCyclesFollowTheMachinesPrices(t *testing.T) {
 	liveWords, _ := cycles("live_word")
 	assert.Equal(t, Cycles{Launch: 3000}, liveWords, "only the first loop has a live-in")
 	config, _ := cycles("config")
-	assert.Equal(t, Cycles{Config: int64(1000 * 3 * 16 * (report.Loops[0].II + report.Loops[1].II))}, config)
+	assert.Equal(t, Cycles{Config: 1000 * report.Activity.ConfigWords}, config)
 	transfer, _ := cycles("transfer")
 	assert.GreaterOrEqual(t, transfer.Transfer, int64(1000*24), "b goes in, and both come out")
 	host, _ := cycles("host_op")
 	assert.Positive(t, host.Host)
 }
 
-func TestALoadedConfigurationCostsNothing(t *testing.T) {
-	_, report := mustVerify(t, mustRun(t, "matmul"), mustMachine(t, "4x4"))
-	require.Greater(t, report.Loops[0].Launches, int64(1))
-	assert.EqualValues(t, 16*report.Loops[0].II, report.Cycles.Config)
+func TestConfigurationsAreLoadedAgainOnlyIfTheyDoNotFitTogether(t *testing.T) {
+	run := mustRun(t, twoLoops)
+	_, roomy := mustVerify(t, run, mustMachine(t, "4x4", "control=host", "contexts=2"))
+	_, tight := mustVerify(t, run, mustMachine(t, "4x4", "control=host", "contexts=1"))
+	for i := range 2 {
+		require.EqualValues(t, 3, roomy.Regions[i].Starts)
+		assert.EqualValues(t, 1, roomy.Regions[i].Loads)
+		assert.EqualValues(t, 3, tight.Regions[i].Loads)
+	}
+	assert.Greater(t, tight.Cycles.Config, 2*roomy.Cycles.Config)
 }
 
 func TestStallsCountAsArrayCycles(t *testing.T) {

@@ -35,6 +35,18 @@ func TestNoExpectationIsMetByDefault(t *testing.T) {
 	}
 }
 
+func TestALoopThatIsNotPipelinedMeetsNoLimitOnII(t *testing.T) {
+	const short = "[[case]]\nkernel = 'crc32'\narch = '4x4'\nset = 'contexts=4'\n"
+	_, outcomes := runSuite(t, short+"max_ii = 100")
+	assert.Equal(t, []Failure{{"ii", "at most 100", "a loop that is not pipelined"}}, outcomes[0].Failures)
+	suite, outcomes := runSuite(t, short)
+	assert.True(t, outcomes[0].Passed, outcomes[0].Failures)
+	files, err := suite.Update(outcomes)
+	require.NoError(t, err)
+	assert.Contains(t, string(files["s.toml"]), "max_cycles")
+	assert.NotContains(t, string(files["s.toml"]), "max_ii")
+}
+
 func TestABadSuiteGetsItsLineAndCause(t *testing.T) {
 	const fir = "[[case]]\nkernel = 'fir'\narch = '4x4'\n"
 	for text, want := range map[string]string{

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -219,4 +220,21 @@ func TestTheProjectsSuitePasses(t *testing.T) {
 	for _, o := range outcomes {
 		assert.True(t, o.Passed, "%s: %v", o.Name, Account(o))
 	}
+}
+
+func TestASweepVariesControl(t *testing.T) {
+	rows := runLocally(t, "kernels = ['matmul']\narch = '4x4'\n[vary]\ncontrol = ['host', 'array']").Rows
+	host, array := rows[0].Figures, rows[1].Figures
+	assert.Equal(t, []string{"array"}, rows[1].Values)
+	assert.Contains(t, rows[0].Command, "control=")
+	assert.Less(t, 50*array.LaunchCycles, host.LaunchCycles)
+	assert.Less(t, array.Cycles, host.Cycles)
+}
+
+func TestALoopThatIsNotPipelinedIsNotOptimalAndUsesUnits(t *testing.T) {
+	row := runLocally(t, "kernels = ['crc32']\narch = '4x4'\n[vary]\ncontexts = [4]").Rows[0]
+	require.Equal(t, Verified, row.Status, row.Reason)
+	assert.False(t, row.Optimal)
+	assert.Contains(t, strings.Join(row.Warnings, "\n"), "is not pipelined: II is at least")
+	assert.Greater(t, row.UnitUse, 1.0/32)
 }

@@ -65,6 +65,12 @@ func newRules(t *testing.T, p *cgramap.Program, report *cgramap.Report) *rules {
 	return r
 }
 
+// isDead reports whether a resource is a result that no live operation gives now, and that a register under array control ignores.
+func (r *rules) isDead(id arch.ResourceID) bool {
+	_, isDue := r.due[dueResult{id, r.steps}]
+	return r.machine.Control == arch.ArrayControl && r.machine.Resources[id].Kind == arch.Result && !isDue
+}
+
 // watch takes each start of the array to clear the registers, as it does for a routine of one region.
 func (r *rules) watch(c *cgramap.Cycle) error {
 	m, contexts := r.machine, r.blocks[c.Block]
@@ -93,7 +99,7 @@ func (r *rules) watch(c *cgramap.Cycle) error {
 		}
 		switch resource.Kind {
 		case arch.Register:
-			if choice == 0 && resource.Holds {
+			if resource.Holds && (choice == 0 || r.isDead(resource.Inputs[choice-1])) {
 				want = r.next[id]
 			}
 			want, r.next[id] = r.next[id], want

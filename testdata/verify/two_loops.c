@@ -1,4 +1,4 @@
-/* The host alternates between two loops, so each launch loads a configuration. */
+/* Two loops that alternate. */
 void two_loops(int k, int a[8], int b[8]) {
   for (int pass = 0; pass < 3; pass++) {
     for (int i = 0; i < 8; i++)
