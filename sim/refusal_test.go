@@ -30,6 +30,12 @@ func TestLoadRefusesWhatHardwareCannotDo(t *testing.T) {
 			b.place(0, "r0c0.alu", opgraph.Div)
 			return b
 		},
+		"context 1: the mul on r0c0.alu outlasts its block": func() *testbench {
+			b := emptyTestbench(t, "multicycle")
+			b.straight(2)
+			b.place(1, "r0c0.alu", opgraph.Mul)
+			return b
+		},
 		"r0c0.alu finishes the operations of contexts 0 and 1 at once": func() *testbench {
 			b := newTestbench(t, "multicycle", 2, 2)
 			b.place(0, "r0c0.alu", opgraph.Mul)
@@ -48,7 +54,8 @@ func TestLoadRefusesALoopThroughAUnit(t *testing.T) {
 		cols = 1
 		tiles.pe.units.alu = { ops = ["mov"], operands = [["alu"]] }`, nil)
 	require.NoError(t, err)
-	b := &testbench{t: t, machine: m, config: m.NewConfig(1, 1)}
+	b := &testbench{t: t, machine: m, config: &arch.Config{}}
+	b.loop(1, 1)
 	b.place(0, "r0c0.alu", opgraph.Mov, "r0c0.alu")
 	_, err = b.load()
 	assert.ErrorContains(t, err, "context 0: r0c0.alu lies on a loop")
@@ -101,6 +108,13 @@ func (b *testbench) loadEveryWord() {
 	b.program.Bits = dense
 }
 
+// limitedLaunch ends even if damaged bits branch in a circle.
+func limitedLaunch() opgraph.Launch {
+	launch := scalingLaunch(1, 3)
+	launch.Limit = 20
+	return launch
+}
+
 func TestEveryFlippedBitIsRefusedOrRuns(t *testing.T) {
 	b := newTestbench(t, "multicycle", 1, 3, "rows=1", "cols=2", "memory.generator=true")
 	b.counter(0, "r0c1")
@@ -110,7 +124,7 @@ func TestEveryFlippedBitIsRefusedOrRuns(t *testing.T) {
 	refused, changed := 0, 0
 	for bit := range 32 * len(b.program.Bits) {
 		b.program.Bits[bit/32].Word ^= 1 << (bit % 32)
-		launch := scalingLaunch(1, 3)
+		launch := limitedLaunch()
 		s, err := sim.Load(b.machine, &b.program)
 		if err == nil {
 			_, err = s.Run(t.Context(), launch, nil)
@@ -152,8 +166,8 @@ func FuzzLoad(f *testing.F) {
 			program.Bits[i/4].Word ^= uint32(flip) << (i % 4 * 8)
 		}
 		if s, err := sim.Load(b.machine, &program); err == nil {
-			if result, err := s.Run(t.Context(), scalingLaunch(1, 3), nil); err == nil {
-				assert.LessOrEqual(t, result.Trips, 3)
+			if result, err := s.Run(t.Context(), limitedLaunch(), nil); err == nil {
+				assert.LessOrEqual(t, result.Work, limitedLaunch().Limit)
 			}
 		}
 	})

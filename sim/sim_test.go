@@ -182,7 +182,7 @@ func TestExitCutsTheTripCountFromTheNextCycle(t *testing.T) {
 	b.connect(2, "r3c2.alu", "r3c3.in_w")
 	b.output(3, "r3c3.alu", "last", "r3c3.in_w")
 	result, values := b.run(opgraph.Launch{Trips: math.MaxInt})
-	assert.Equal(t, opgraph.Outcome{Trips: 3, Outputs: map[string]opgraph.Word{"last": 2}}, result.Outcome)
+	assert.Equal(t, opgraph.Outcome{Trips: 3, Work: 3, Outputs: map[string]opgraph.Word{"last": 2}}, result.Outcome)
 	assert.EqualValues(t, 6, result.Cycles)
 	assert.Equal(t, []int32{0, 1, 2, 3, 4}, values[b.slot(0, "r0c0.alu")], "two iterations began before the exit was known")
 }

@@ -18,15 +18,34 @@ type testbench struct {
 	t       testing.TB
 	machine *arch.Machine
 	config  *arch.Config
+	block   arch.Block // the last one added, whose cycles the methods name
 	program arch.Program
 }
 
+// newTestbench starts with one loop.
 func newTestbench(t testing.TB, machine string, ii, length int, overrides ...string) *testbench {
+	t.Helper()
+	b := emptyTestbench(t, machine, overrides...)
+	b.loop(ii, length)
+	return b
+}
+
+func emptyTestbench(t testing.TB, machine string, overrides ...string) *testbench {
 	t.Helper()
 	text, _ := archs.Text(machine)
 	m, err := arch.Parse(machine, text, overrides)
 	require.NoError(t, err)
-	return &testbench{t: t, machine: m, config: m.NewConfig(ii, length)}
+	return &testbench{t: t, machine: m, config: &arch.Config{}}
+}
+
+func (b *testbench) loop(ii, length int) arch.Block {
+	b.block = b.machine.AddBlock(b.config, ii, true, length)
+	return b.block
+}
+
+func (b *testbench) straight(cycles int) arch.Block {
+	b.block = b.machine.AddBlock(b.config, cycles, false, cycles)
+	return b.block
 }
 
 func (b *testbench) resource(name string) arch.ResourceID {
@@ -40,11 +59,11 @@ func (b *testbench) slot(cycle int, unit string) arch.Slot {
 	b.t.Helper()
 	id := slices.IndexFunc(b.machine.Units, func(u arch.Unit) bool { return u.Name == unit })
 	require.NotEqual(b.t, -1, id, "there is no unit %s", unit)
-	return arch.Slot{Unit: arch.UnitID(id), Context: cycle % len(b.config.Contexts)}
+	return arch.Slot{Unit: arch.UnitID(id), Context: b.block.First + cycle%b.block.Contexts}
 }
 
 func (b *testbench) context(cycle int) *arch.Context {
-	return &b.config.Contexts[cycle%len(b.config.Contexts)]
+	return &b.config.Contexts[b.block.First+cycle%b.block.Contexts]
 }
 
 // connect makes each resource of a path select the one before it, all in one cycle.
@@ -71,7 +90,7 @@ func (b *testbench) place(cycle int, unit string, op opgraph.Opcode, operands ..
 		}
 	}
 	operation := &b.context(cycle).Operations[b.slot(cycle, unit).Unit]
-	*operation = arch.Operation{Function: arch.FunctionOf(op), Stage: uint16(cycle / len(b.config.Contexts))}
+	*operation = arch.Operation{Function: arch.FunctionOf(op), Stage: uint16(cycle / b.block.Contexts)}
 	return operation
 }
 
