@@ -165,7 +165,7 @@ func (s *Simulator) runBlock(ctx context.Context, b *block, observe Observer) er
 			s.emptyLinks(wiring)
 		}
 		s.steps++
-		if number == last && round+1 >= s.trips+b.stages {
+		if number == last && round+1-b.stages >= s.trips {
 			s.links = wiring.links
 			break
 		}
