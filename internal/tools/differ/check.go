@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"cgramap"
+	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/frontend/data"
 	"cgramap/frontend/native"
@@ -48,6 +49,8 @@ func caseOf(p *gen.Pair) Case {
 type Checker struct {
 	Folder string        // for the files to link
 	Limit  time.Duration // on one search for a mapping; 0 is none
+	// Compares has a kernel that maps under the array's control run under the host's too, for its cycles.
+	Compares bool
 }
 
 // Seed checks the seed's pair.
@@ -110,6 +113,7 @@ var steps = []struct {
 	{"simulation", (*trial).simulate},
 	{"saved program", (*trial).simulateSaved},
 	{"Verilog", (*trial).runVerilog},
+	{"the host's control", (*trial).compareControls},
 }
 
 func (s Step) String() string { return steps[s].name }
@@ -232,13 +236,72 @@ func (t *trial) mapKernel(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	t.program, err = t.mapOn(ctx, t.machine)
+	if errors.Is(err, cgramap.ErrNoMapping) && !errors.Is(err, errTimedOut) && t.machine.Control == arch.ArrayControl {
+		if _, failed := t.mapForHostControl(ctx); failed == nil {
+			return fmt.Errorf("it maps only under the host's control\n%s", err.Error())
+		}
+	}
+	return err
+}
+
+// errTimedOut marks the error of a search that met the Checker's limit.
+var errTimedOut = errors.New("the time limit ended the search")
+
+func (t *trial) mapOn(ctx context.Context, m *cgramap.Machine) (*cgramap.Program, error) {
 	if t.Limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, t.Limit)
 		defer cancel()
 	}
-	t.program, err = cgramap.Map(ctx, t.run, t.machine, t.Options)
+	program, err := cgramap.Map(ctx, t.run, m, t.Options)
+	if errors.Is(err, cgramap.ErrNoMapping) && ctx.Err() != nil {
+		err = errors.Join(errTimedOut, err)
+	}
+	return program, err
+}
+
+func (t *trial) mapForHostControl(ctx context.Context) (*cgramap.Program, error) {
+	m, err := cgramap.ParseMachine(machineFile, t.Machine, "control=host")
+	if err != nil {
+		return nil, err
+	}
+	return t.mapOn(ctx, m)
+}
+
+func (t *trial) compareControls(ctx context.Context) error {
+	if !t.Compares || t.machine.Control != arch.ArrayControl {
+		return nil
+	}
+	program, err := t.mapForHostControl(ctx)
+	if errors.Is(err, cgramap.ErrNoMapping) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	report, err := program.Verify(ctx, t.run)
+	if err == nil {
+		t.verdict.HostCycles = report.Cycles.Total
+	}
 	return err
+}
+
+// noteRoutines records how much of the code around loops the array ran.
+func (v *Verdict) noteRoutines(report *cgramap.Report) {
+	if slices.ContainsFunc(report.Blocks, func(b cgramap.BlockReport) bool { return !b.IsLoop && b.Runs > 0 }) {
+		v.Extras = append(v.Extras, "straight blocks")
+	}
+	if slices.ContainsFunc(report.Regions, func(r cgramap.RegionReport) bool { return r.Loads > 1 }) {
+		v.Extras = append(v.Extras, "reloading")
+	}
+	if len(report.Unpipelined) > 0 {
+		v.Extras = append(v.Extras, "an unpipelined loop")
+	}
+	for _, loop := range report.HostCode {
+		if reason := gist(loop.Reason); !slices.Contains(v.HostCode, reason) {
+			v.HostCode = append(v.HostCode, reason)
+		}
+	}
 }
 
 func (t *trial) simulate(ctx context.Context) error {
@@ -252,6 +315,8 @@ func (t *trial) simulate(ctx context.Context) error {
 	if slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "the host ran the whole kernel") }) {
 		return errors.New("the data that was mapped fails the guard")
 	}
+	t.verdict.Cycles = report.Cycles.Total
+	t.verdict.noteRoutines(report)
 	for _, loop := range report.Loops {
 		t.verdict.Loops++
 		if loop.Iterations > 0 {

@@ -25,6 +25,12 @@ func (t *Tally) Add(v Verdict) (first bool) {
 	for _, extra := range v.Extras {
 		t.rows["went through "+extra]++
 	}
+	for _, reason := range v.HostCode {
+		t.rows["left an outer loop on the host: "+reason]++
+	}
+	if v.HostCycles > 0 {
+		t.rows["took, under the array's control, "+v.against()]++
+	}
 	if v.Pragma != "" {
 		t.rows["went on without a refused pragma: "+v.Pragma]++
 	}
@@ -39,4 +45,14 @@ func (t *Tally) String() string {
 		fmt.Fprintf(&text, "%6d %s\n", t.rows[row], row)
 	}
 	return text.String()
+}
+
+func (v Verdict) against() string {
+	switch ratio := float64(v.Cycles) / float64(v.HostCycles); {
+	case ratio > 1.5:
+		return "over 1.5 times the cycles of the host's"
+	case ratio > 1:
+		return "more cycles than under the host's"
+	}
+	return "no more cycles than under the host's"
 }

@@ -10,6 +10,7 @@ import (
 	"cgramap"
 	"cgramap/internal/diag"
 	"cgramap/internal/tools/differ/gen"
+	"cgramap/mapper"
 )
 
 // Outcome is how a case ended.
@@ -32,7 +33,10 @@ type Verdict struct {
 	Detail          string
 	Pragma          string   // why the case went on without its pragmas, if it did
 	Extras          []string // the rarer checks that it went through
+	HostCode        []string // why loops around others stayed on the host
 	Loops, LoopsRun int
+	// Cycles are those of the first data, and HostCycles those under the host's control, if the Checker compares.
+	Cycles, HostCycles int64
 }
 
 // Class is equal for cases that ended alike.
@@ -66,6 +70,10 @@ func mappingRefusal(err error, c Case) string {
 	case says("the exact model at"):
 		return "the exact model is past its limit"
 	case !errors.Is(err, cgramap.ErrNoMapping):
+	case errors.Is(err, errTimedOut):
+		return errTimedOut.Error()
+	case errors.Is(err, mapper.ErrTooLong):
+		return "the bound on II is above the machine's contexts"
 	case says(" cannot run ") && !c.Equipped:
 		return "the machine lacks an operation or a width"
 	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
@@ -74,9 +82,7 @@ func mappingRefusal(err error, c Case) string {
 		return "a pragma over unsigned loops needs 64 bits, which the machine lacks"
 	case says(" cannot run "):
 	case says("contexts"):
-		return "the bound on II is above the machine's contexts"
-	case says("the search was stopped"):
-		return "the time limit ended the search"
+		return "a loop is too long for the contexts, and has no mapping as straight blocks"
 	case says("mapper found none"):
 		return "the solver found nothing in time"
 	case says("the closest"):

@@ -28,6 +28,7 @@ var (
 	limit    = flag.Duration("limit", 5*time.Second, "the time limit of one search")
 	patience = flag.Duration("shrink", time.Minute, "how long to shrink a case")
 	refusals = flag.Bool("refusals", false, "shrink refusals too")
+	compares = flag.Bool("compare", false, "count the cycles under the host's control too")
 	once     = flag.Bool("once", false, "stop at the first fault")
 	verbose  = flag.Bool("v", false, "print each pair's verdict")
 	folder   = flag.String("o", filepath.Join("bin", "fuzz"), "the folder for shrunk cases")
@@ -67,7 +68,7 @@ func (c *campaign) work(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	checker := differ.Checker{Folder: scratch, Limit: *limit}
+	checker := differ.Checker{Folder: scratch, Limit: *limit, Compares: *compares}
 	for n := c.started.Add(1); n <= *count && time.Now().Before(c.end); n = c.started.Add(1) {
 		seed, start := *first+n-1, time.Now()
 		watchdog := time.AfterFunc(*limit+time.Minute, func() { log.Printf("seed %d is still running", seed) })
@@ -81,6 +82,9 @@ func (c *campaign) work(ctx context.Context) error {
 		c.mutex.Unlock()
 		if *verbose || v.Outcome == differ.Fault {
 			log.Printf("seed %d, %.2f s: %s", seed, time.Since(start).Seconds(), v.Class())
+		}
+		if *verbose && v.HostCycles > 0 {
+			log.Printf("seed %d takes %d cycles, and %d under the host's control", seed, v.Cycles, v.HostCycles)
 		}
 		if isNew && (v.Outcome == differ.Fault || *refusals && v.Outcome == differ.Refused) {
 			if err := keep(ctx, checker, seed, v); err != nil {

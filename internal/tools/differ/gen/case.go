@@ -19,6 +19,12 @@ func New(seed uint64) *Pair {
 	all := Features{true, true, true}
 	uses := pick(d, all, all, all, Features{Wide: true, Division: true}, Features{Division: true}, Features{}, Features{Float: true, Division: true})
 	has := uses
+	switch {
+	case uses == Features{} && d.chance(40): // these lack some of the operations on 32 bits
+		return &Pair{kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "adres", "hycube"))}
+	case d.chance(15):
+		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "4x4", "4x4", "4x4", "torus", "8x8", "banked", "multicycle", "generators"))}
+	}
 	if d.chance(25) {
 		has = all
 	} else if d.chance(4) {

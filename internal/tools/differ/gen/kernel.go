@@ -58,6 +58,8 @@ type generator struct {
 	record  *record // nil if the kernel has no structs
 	names   int
 	fuel    int // what is left for operators; without it expressions are leaves
+	// loopsLeft is what remains of a whole function's loops; without them it only finishes the nests that it has begun.
+	loopsLeft int
 }
 
 func (g *generator) name(prefix string) string {

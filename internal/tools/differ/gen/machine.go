@@ -1,11 +1,14 @@
-// This file is machines, in both forms. Each is connected and has memory and I/O; all else varies.
+// This file is machines, in both forms, and the built-in ones. Each is connected and has memory and I/O; all else varies.
 
 package gen
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"cgramap/archs"
 )
 
 type machineWriter struct {
@@ -28,14 +31,29 @@ func (w *machineWriter) may(percent int, format string, args ...any) {
 
 func quoted(names ...string) string { return `["` + strings.Join(names, `", "`) + `"]` }
 
+var controlLine = regexp.MustCompile(`(?m)^control = .*\n`)
+
+// builtInMachine returns one with a program counter, whether its file has one or not.
+func builtInMachine(name string) *tree {
+	file, _ := archs.Text(name)
+	return text("control = \"array\"\n" + controlLine.ReplaceAllString(file, ""))
+}
+
 func newMachine(d dice, has Features) *tree {
 	w := &machineWriter{dice: d, Features: has, rows: pick(d, 2, 3, 3, 4, 4, 4, 5, 6), cols: pick(d, 2, 3, 3, 4, 4, 4, 5)}
 	if w.chance(4) {
 		w.rows = 1
+	} else if w.chance(4) {
+		w.rows, w.cols = w.between(6, 9), w.between(5, 9)
 	}
 	w.must("rows = %d\ncols = %d", w.rows, w.cols)
 	w.may(35, `topology = "torus"`)
-	w.may(25, "contexts = %d", pick(d, 32, 100, 128))
+	if w.chance(70) {
+		w.may(100, `control = "array"`)
+		w.may(50, "contexts = %d", pick(d, 3, 4, 6, 8, 8, 12, 16, 16, 32, 128))
+	} else {
+		w.may(25, "contexts = %d", pick(d, 32, 100, 128))
+	}
 	w.may(20, "banks = %d", w.between(1, 5))
 	w.may(when(!has.Wide, 85), "word = 32")
 	operands := pick(d, 3, 3, 3, 3, 3, 2)

@@ -55,6 +55,7 @@ type scope struct {
 	returns  *scalar
 
 	loops, calls          int // the depth of each
+	levelsLeft            int // how many more loops should lie one in another here
 	canBreak, canContinue bool
 	pure                  bool // a function that changes only its own variables
 	expanded              bool // a function that takes a roaming pointer, and so may have no static variable

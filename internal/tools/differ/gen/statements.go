@@ -12,13 +12,19 @@ const RoughPrefix = "rough"
 // kernelBody declares some locals, runs loops, and leaves the locals where a caller sees them.
 func (g *generator) kernelBody() *tree {
 	var body []*tree
-	for range g.between(1, 3) {
+	locals, parts, isWhole := g.between(1, 3), pick(g.dice, 1, 1, 1, 2, 2, 3), g.chance(50)
+	if isWhole {
+		locals, parts = pick(g.dice, 2, 3, 3, 4, 6, 9, 14), pick(g.dice, 1, 1, 1, 2)
+	}
+	for range locals {
 		g.fuel = 2
 		body = append(body, g.local())
 	}
-	for i := range pick(g.dice, 1, 1, 1, 2, 2, 3) {
+	for i := range parts {
 		g.fuel = pick(g.dice, 4, 8, 8, 12, 20)
 		switch {
+		case i == 0 && isWhole:
+			body = append(body, g.wholeFunction())
 		case i > 0 && g.chance(40):
 			body = append(body, g.statement(3))
 		case g.chance(35):
@@ -51,6 +57,9 @@ func (g *generator) leave() *tree {
 }
 
 func (g *generator) block(depth int) *tree {
+	if g.levelsLeft > 0 {
+		return g.outerBlock()
+	}
 	return g.nested(func() *tree {
 		body := make([]*tree, pick(g.dice, 1, 1, 2, 2, 3))
 		for i := range body {
