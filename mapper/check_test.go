@@ -15,6 +15,13 @@ func (m *Mapping) clone() *Mapping {
 	c := *m
 	c.Graph, c.Placement, c.Routes, c.Constants = m.Graph.Clone(), slices.Clone(m.Placement), slices.Clone(m.Routes), slices.Clone(m.Constants)
 	c.Copies = slices.Clone(m.Copies)
+	c.Reads, c.Writes = slices.Clone(m.Reads), slices.Clone(m.Writes)
+	for i := range c.Reads {
+		c.Reads[i].Path = slices.Clone(c.Reads[i].Path)
+	}
+	for i := range c.Writes {
+		c.Writes[i].Path = slices.Clone(c.Writes[i].Path)
+	}
 	for _, routes := range [][]Route{c.Routes, c.Constants} {
 		for i := range routes {
 			routes[i].Path = slices.Clone(routes[i].Path)

@@ -36,8 +36,12 @@ func BuildRoutine(t require.TestingT, listing string) *opgraph.Routine {
 	}
 	for id, m := range headers {
 		weight, _ := strconv.Atoi(m[4])
+		g := &opgraph.Graph{}
+		if strings.TrimSpace(bodies[id]) != "" {
+			g = Build(t, bodies[id])
+		}
 		b := opgraph.Block{
-			Graph: Build(t, bodies[id]), IsLoop: m[2] == "loop", IsCold: m[1] != "", Weight: float64(max(weight, 1)), TakenShare: 0.5,
+			Graph: g, IsLoop: m[2] == "loop", IsCold: m[1] != "", Weight: float64(max(weight, 1)), TakenShare: 0.5,
 			Taken: named(m[5]), Next: named(cmp.Or(m[6], m[5])),
 		}
 		b.Graph.Name, b.Reads, b.Writes = m[3], map[string]opgraph.VariableID{}, map[string]opgraph.VariableID{}
@@ -53,6 +57,6 @@ func BuildRoutine(t require.TestingT, listing string) *opgraph.Routine {
 		}
 		r.Blocks = append(r.Blocks, b)
 	}
-	require.NotEmpty(t, r.Blocks, strings.TrimSpace(listing))
+	require.NotEmpty(t, r.Blocks, listing)
 	return r
 }
