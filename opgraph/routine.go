@@ -58,6 +58,7 @@ type Block struct {
 
 // Bindings say which of a graph's live-ins and outputs are variables. The host gives and takes the others.
 // All reads see the values from before the block. A loop's output writes its last value.
+// A loop chooses its registers alone, so a variable that it reads or writes must not be live across any loop, nor belong to another.
 type Bindings struct {
 	Reads  map[string]VariableID // by a live-in's name
 	Writes map[string]VariableID // by an output's name
