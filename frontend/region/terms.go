@@ -139,9 +139,10 @@ func (x *terms) apply(code opgraph.Opcode, form opgraph.Form, args ...*term) *te
 		op.Args = append(op.Args, arg.expr)
 	}
 	absorbing, absorbs := code.Absorbing(form.Type)
+	isAbsorbing := func(e ir.Expr) bool { c, isLiteral := e.(*ir.Const); return isLiteral && c.Word == absorbing }
 	switch folded := ir.Fold(op); {
-	case absorbs && !form.Type.IsFloat() && slices.ContainsFunc(op.Args, func(e ir.Expr) bool { c, isLiteral := e.(*ir.Const); return isLiteral && c.Word == absorbing }):
-		return x.evaluate(&ir.Const{Scalar: form.Type, Word: absorbing}, &summary{})
+	case absorbs && !form.Type.IsFloat() && (isAbsorbing(op.Args[1]) || code.IsCommutative() && isAbsorbing(op.Args[0])):
+		return x.evaluate(&ir.Const{Scalar: op.Type(), Word: absorbing}, &summary{})
 	case code == opgraph.Select && args[1] == args[2]:
 		return args[1]
 	case code == opgraph.Ne && args[0].isTruth() && ir.IsInt(args[1].expr, 0):
