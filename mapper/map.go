@@ -27,6 +27,8 @@ var ErrTooLong = errors.New("too few contexts")
 
 type tooLong struct{ error }
 
+func (e tooLong) Unwrap() error { return e.error }
+
 func (tooLong) Is(target error) bool { return target == ErrTooLong }
 
 func (r *Refusal) Error() string { return ErrNoMapping.Error() + ": " + r.Reason.Error() }
@@ -136,7 +138,9 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 	default:
 		mapping, err = searchWindows(ctx, problem, whole, bounds.Binding(), o)
 	}
-	if err != nil {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && o.II == 0 && 2*bounds.Binding().II > m.Contexts && ctx.Err() == nil {
+		return nil, &Refusal{tooLong{refusal.Reason}} // the search had few IIs left to try
+	} else if err != nil {
 		return nil, err
 	}
 	if err := mapping.bindVariables(); err != nil {

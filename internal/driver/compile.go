@@ -49,7 +49,7 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 	}
 	reason := "with variables in registers a loop needs a higher II, and on this data the kernel takes longer"
 	if reloads {
-		reason = "its code does not fit the contexts, and on this data loading it again and again takes longer than the host does"
+		reason = "its code does not fit the contexts, and on this data it takes longer to load than the host takes to run it"
 	}
 	for _, r := range program.routines {
 		launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: reason})

@@ -18,7 +18,7 @@ func (t target) Machine() *arch.Machine { return t.machine }
 
 func (target) Unsuited() []mapper.Pass { return nil }
 
-// Price takes the host and the array to work by turns.
+// Price adds up all cycles: the host waits while the array runs, and the array while the host works.
 func (t target) Price(w *backend.Work) (c backend.Cycles) {
 	prices := t.machine.Prices
 	for _, b := range w.Blocks {
