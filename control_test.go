@@ -16,7 +16,7 @@ const (
 )
 
 func TestCostsAddUpToTheCycles(t *testing.T) {
-	for _, machine := range [][]string{{"4x4"}, {"4x4", "control=host"}, {"4x4", "contexts=4"}, {"banked", "banks=1"}} {
+	for _, machine := range [][]string{{"4x4"}, {"4x4", "control=host"}, {"4x4", "contexts=3"}, {"banked", "banks=1"}} {
 		for _, kernel := range []string{rowsKernel, "editdist"} {
 			_, r := mustVerify(t, mustRun(t, kernel), mustMachine(t, machine[0], machine[1:]...))
 			sum, words := Cycles{Total: r.Cycles.Transfer + r.Cycles.Host, Transfer: r.Cycles.Transfer, Host: r.Cycles.Host}, int64(0)
@@ -39,7 +39,7 @@ func TestCostsAddUpToTheCycles(t *testing.T) {
 
 func TestAWatcherLearnsEachCyclesBlockAndLoop(t *testing.T) {
 	run := mustRun(t, rowsKernel)
-	program, r := mustVerify(t, run, mustMachine(t, "4x4", "contexts=4"))
+	program, r := mustVerify(t, run, mustMachine(t, "4x4", "contexts=3"))
 	cycles := make([]int64, len(r.Blocks))
 	_, err := program.Verify(t.Context(), run, func(c *Cycle) error {
 		cycles[c.Block]++

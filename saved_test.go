@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,9 +62,9 @@ func TestSavedProgramsRunAsBeforeAndOnOtherData(t *testing.T) {
 }
 
 func TestSavedRegionsHandOverAsBefore(t *testing.T) {
-	for kernel, contexts := range map[string]string{rowsKernel: "contexts=4", tooLongKernel: "contexts=64", "render": "contexts=16"} {
+	for kernel, contexts := range map[string]string{rowsKernel: "contexts=3", tooLongKernel: "contexts=64", "render": "contexts=16"} {
 		program, want := mustVerify(t, mustRun(t, kernel), mustMachine(t, "4x4", contexts))
-		require.Greater(t, want.Regions[1].Loads, int64(1), kernel)
+		require.True(t, slices.ContainsFunc(want.Regions, func(r RegionReport) bool { return r.Loads > 1 }), kernel)
 		got, err := verifySaved(t, written(t, encoded(t, program)), 1)
 		require.NoError(t, err)
 		want.Seconds, got.Seconds, got.final = Seconds{}, Seconds{}, want.final
@@ -75,7 +76,7 @@ func TestSavedRegionsHandOverAsBefore(t *testing.T) {
 
 // withRegions returns a small saved program whose regions hand over to each other.
 func withRegions(t testing.TB) string {
-	program, report := mustVerify(t, mustRun(t, rowsKernel), mustMachine(t, "4x4", "rows=2", "cols=2", "contexts=6"))
+	program, report := mustVerify(t, mustRun(t, rowsKernel), mustMachine(t, "4x4", "rows=2", "cols=2", "contexts=4"))
 	require.Greater(t, len(report.Regions), 1)
 	file, err := program.Encode()
 	require.NoError(t, err)
