@@ -42,6 +42,9 @@ func Run(j *job.Job, r Registers, attempts int, random *job.Random) (best *Sched
 		// Taking a large block by urgency starts more values at once than there are registers.
 		s.depthFirst = attempt%4 == 3 || len(j.Ops) > mostByUrgency && attempt%2 == 0
 		s.noise = int32(min(attempt, 3) * 8)
+		if best == nil {
+			s.firstWrite = int32(attempt / 4 * 4)
+		}
 		if found := s.attempt(); found != nil && (best == nil || cmp.Or(cmp.Compare(found.II, best.II), cmp.Compare(found.cost, best.cost)) < 0) {
 			best = found
 		}
@@ -56,6 +59,8 @@ type scheduler struct {
 	random     *job.Random
 	noise      int32
 	depthFirst bool
+	// firstWrite delays the writes. Where two variables change places through one unit, the old value needs that time to get away.
+	firstWrite int32
 
 	variables []opgraph.VariableID // those that are live, in order
 	tails     [][]int32            // by OpID and SiteID: the fewest cycles from a start there to the block's end

@@ -140,7 +140,7 @@ func (s *scheduler) deliver(w schedule.Write, homes []fabric.Node) []route.State
 	}
 	var best route.State
 	entry := way{cost: far}
-	for time, last := search.first+1, max(s.II, search.first)+patience; time <= last && (entry.cost == far || time <= s.II); time++ {
+	for time, last := max(search.first+1, s.firstWrite), max(s.II, search.first)+patience; time <= last && (entry.cost == far || time <= s.II); time++ {
 		ways := search.reach(&s.grid, time-1)
 		for _, home := range homes {
 			at := route.State{Node: home, Time: time}
