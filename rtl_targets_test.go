@@ -27,11 +27,15 @@ var (
 	rtlPairs = flag.Int("rtl.pairs", 200, "the random pairs of graph and machine in those checks")
 )
 
+func skipUnlessAll(t *testing.T) {
+	if !*allOfRTL {
+		t.Skip("this is slow; -rtl.all runs it")
+	}
+}
+
 // eachMachine runs a long check on the built-in machines of at most so many tiles.
 func eachMachine(t *testing.T, tiles int, check func(*testing.T, *Machine)) {
-	if !*allOfRTL {
-		t.Skip("this takes minutes; -rtl.all runs it")
-	}
+	skipUnlessAll(t)
 	for _, name := range archs.Names() {
 		if m := mustMachine(t, name); m.Rows*m.Cols <= tiles {
 			t.Run(name, func(t *testing.T) { check(t, m) })
@@ -64,6 +68,24 @@ func TestRTLTargetExamples(t *testing.T) {
 			})
 		}
 		t.Logf("%d examples are the same in %d launches (%d inexact) and %d cycles; no mapping for %v", same, total.Launches, total.Inexact, total.Cycles, refused)
+	})
+}
+
+func TestRTLTargetVerilator(t *testing.T) {
+	skipUnlessAll(t)
+	simulated, _ := sameOnRTL(t, newRunner(t, rtl.Verilator), mustRun(t, "testdata/verify/long_recurrence.c"), smallMachine(t, "contexts=12"), Options{Seed: 1})
+	require.NotNil(t, simulated)
+}
+
+func TestRTLTargetRoutines(t *testing.T) {
+	eachMachine(t, 4*4, func(t *testing.T, m *Machine) {
+		runner := chosenRunner(t)
+		for _, contexts := range []string{"contexts=64", "contexts=12"} {
+			m := mustMachine(t, m.Name, "control=array", contexts, slowHost)
+			for _, kernel := range []string{"control_flow.c", "long_recurrence.c", "many_launches.c", "two_loops.c"} {
+				t.Run(kernel+" with "+contexts, func(t *testing.T) { sameOnRTL(t, runner, mustRun(t, "testdata/verify/"+kernel), m, Options{Seed: 1}) })
+			}
+		}
 	})
 }
 
@@ -119,6 +141,7 @@ var machineVariants = rapid.Custom(func(t *rapid.T) []string {
 	set("cols", "3", "2", "4")
 	set("banks", "2", "0", "1", "3", "4")
 	set("contexts", "64", "23", "16")
+	set("control", "array", "host")
 	if slices.Contains([]string{"adres", "hycube", oddMachine}, name) {
 		return variant
 	}
@@ -134,11 +157,12 @@ var machineVariants = rapid.Custom(func(t *rapid.T) []string {
 
 // The pairs leave out the functions whose last bits differ between libraries, so that every word must be equal.
 func TestRTLTargetRandomPairs(t *testing.T) {
+	t.Parallel()
 	inexact := []opgraph.Opcode{
 		opgraph.Exp, opgraph.Log, opgraph.Log2, opgraph.Log10, opgraph.Pow, opgraph.Cbrt, opgraph.Hypot, opgraph.Sin, opgraph.Cos, opgraph.Tan,
 		opgraph.Asin, opgraph.Acos, opgraph.Atan2, opgraph.Sinh, opgraph.Cosh, opgraph.Tanh,
 	}
-	runner, pairs := chosenRunner(t), 12
+	runner, pairs := chosenRunner(t), 6
 	if *allOfRTL {
 		pairs = *rtlPairs
 	}

@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,16 @@ import (
 // mixed delays, a unit that only stores, loops through combinational units, and loads that feed an address within a cycle.
 const oddMachine = "testdata/verify/odd_machine.toml"
 
+const controlFlowC = "testdata/verify/control_flow.c"
+
+// slowHost makes it worth running whole routines on the array, however few its contexts and however little the data.
+const slowHost = "prices.host_op=1000"
+
+// smallMachine is a mesh whose Verilog is quick to build.
+func smallMachine(t *testing.T, overrides ...string) *Machine {
+	return mustMachine(t, "4x4", append([]string{"rows=2", "cols=2", "word=32", "ops=integer,io", slowHost}, overrides...)...)
+}
+
 func newRunner(t testing.TB, tool rtl.Tool) *rtl.Runner {
 	outside.Need(t, map[rtl.Tool]string{rtl.Icarus: "iverilog", rtl.Verilator: "verilator"}[tool])
 	return &rtl.Runner{Tool: tool, Folder: t.TempDir()}
@@ -44,12 +55,21 @@ func sameOnRTL(t *testing.T, runner *rtl.Runner, run *Run, m *Machine, o Options
 	require.NoError(t, err)
 	require.True(t, hardware.Verified)
 	require.Equal(t, simulated.Cycles.Array, hardware.Cycles)
+	require.Equal(t, simulated.Cycles.Config, hardware.ConfigCycles*int64(m.Prices.Config))
 	return simulated, hardware
 }
 
-// corrupted returns the bits of p's first loop after damage has changed each operation of an opcode.
+// corrupted returns the bits of p's first region after damage has changed each operation of an opcode.
 func corrupted(t *testing.T, p *Program, opcode opgraph.Opcode, damage func(configtest.Operation)) arch.Bitstream {
 	return configtest.Corrupt(t, p.machine.Machine, p.compiled.Routines[0].Regions[0].Bits, opcode, damage)
+}
+
+// lengthened returns the damage that adds stages to a configuration of one loop.
+func lengthened(stages int) func(configtest.Operation) {
+	return func(c configtest.Operation) {
+		last := &c.Config.Contexts[slices.IndexFunc(c.Config.Contexts, func(c arch.Context) bool { return c.Ends })]
+		last.Stages = uint16(int(last.Stages) + stages)
+	}
 }
 
 func bitsOf(p *Program) (bits arch.Bitstream) {
@@ -63,8 +83,8 @@ func bitsOf(p *Program) (bits arch.Bitstream) {
 
 func bitstreamOf(bits arch.Bitstream) string {
 	var text strings.Builder
-	for _, word := range bits {
-		fmt.Fprintf(&text, "%08x\n", word.Word)
+	for _, w := range bits {
+		fmt.Fprintf(&text, "%08x_%08x\n", 1<<30|w.Context<<20|w.Index, w.Word)
 	}
 	return text.String()
 }
@@ -75,6 +95,14 @@ func writeRTL(t *testing.T, files *RTL) string {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, file.Name), file.Data, 0o644))
 	}
 	return folder
+}
+
+// replaceBits has the testbench of a single region load other bits, of which there may be more.
+func replaceBits(t *testing.T, folder string, old, bits arch.Bitstream) {
+	script := strings.NewReplacer(fmt.Sprintf("B %x ", len(old)), fmt.Sprintf("B %x ", len(bits)), fmt.Sprintf("L 0 %x ", len(old)), fmt.Sprintf("L 0 %x ", len(bits))).
+		Replace(contentsOf(t, filepath.Join(folder, "host.txt")))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "host.txt"), []byte(script), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(bitstreamOf(bits)), 0o644))
 }
 
 func runMake(t *testing.T, folder string, args ...string) (string, error) {
@@ -100,61 +128,113 @@ func checkHardware(t *testing.T, files *RTL, target string, variables ...string)
 }
 
 func TestRTLRunsCycleForCycle(t *testing.T) {
-	runner := newRunner(t, rtl.Icarus)
+	t.Parallel()
+	launchesOnce := func(r *Report) bool { return len(r.Regions) == 1 && r.Regions[0].Starts == 1 && len(r.Loops) > 1 }
+	evicts := func(r *Report) bool {
+		return slices.ContainsFunc(r.Regions, func(r RegionReport) bool { return r.Loads > 1 })
+	}
 	for _, c := range []struct {
-		kernel, machine string
+		kernel, machine string             // the latter with its overrides
 		shows           func(*Report) bool // what the case is here for
 	}{
 		{"fir", "4x4", nil},
 		{"saxpy", "multicycle", nil},
 		{"histogram", "adres", nil},
 		{"compact", "hycube", nil},
-		{"dot", "fused", nil},
-		{"vecmul", "generators", nil},
-		{"clamp", "torus", nil},
+		{"dot", "fused rows=2 cols=2", nil},
+		{"vecmul", "generators rows=2 cols=2", nil},
+		{"clamp", "torus ops=integer,io", nil},
 		{runningSumGraph, oddMachine, nil},
 		{"stencil3", "banked", func(r *Report) bool { return r.Loops[0].Stalls > 0 }},
-		{"testdata/verify/digits.c", "4x4", func(r *Report) bool {
+		{"testdata/verify/digits.c", "4x4 rows=2 cols=2 control=host", func(r *Report) bool {
 			return slices.ContainsFunc(r.Loops[0].Placement, func(p Placement) bool { return p.Opcode == "exit" })
 		}},
-		{"testdata/verify/many_launches.c", "4x4", func(r *Report) bool { return len(r.Loops) == 2 && r.Loops[1].Launches > 1 }},
+		{"testdata/verify/many_launches.c", "4x4 ops=integer,io control=host", func(r *Report) bool {
+			return len(r.Regions) == 2 && r.Regions[1].Starts > 1 && !evicts(r)
+		}},
+		{"testdata/verify/many_launches.c", "4x4 ops=integer,io control=host contexts=1", evicts},
+		{controlFlowC, "4x4 ops=integer,io", launchesOnce},
+		{controlFlowC, "4x4 ops=integer,io contexts=12", evicts},
+		{controlFlowC, "multicycle ops=integer,io", launchesOnce},
+		{"testdata/verify/many_launches.c", "generators ops=integer,io", launchesOnce},
+		{"testdata/verify/many_launches.c", "banked ops=integer,io banks=1", func(r *Report) bool { return launchesOnce(r) && r.Loops[0].Stalls > 0 }},
+		{"testdata/verify/two_loops.c", "adres control=array", launchesOnce},
+		{"testdata/verify/two_loops.c", oddMachine + " control=array", launchesOnce},
+		{"testdata/verify/long_recurrence.c", "4x4 rows=2 cols=2 ops=integer,io contexts=12", func(r *Report) bool {
+			return evicts(r) && slices.ContainsFunc(r.Blocks, func(b BlockReport) bool { return b.Continues })
+		}},
 	} {
 		t.Run(filepath.Base(c.kernel)+" on "+filepath.Base(c.machine), func(t *testing.T) {
-			simulated, hardware := sameOnRTL(t, runner, mustRun(t, c.kernel), mustMachine(t, c.machine), Options{Seed: 1})
+			t.Parallel()
+			machine := append(strings.Fields(c.machine), slowHost)
+			simulated, hardware := sameOnRTL(t, newRunner(t, rtl.Icarus), mustRun(t, c.kernel), mustMachine(t, machine[0], machine[1:]...), Options{Seed: 1})
 			require.NotNil(t, simulated)
 			assert.Positive(t, hardware.Cycles)
+			assert.Positive(t, hardware.ConfigCycles)
 			assert.True(t, c.shows == nil || c.shows(simulated))
 		})
 	}
 }
 
-func TestRTLRunsUnderVerilator(t *testing.T) {
-	simulated, _ := sameOnRTL(t, newRunner(t, rtl.Verilator), mustRun(t, "testdata/verify/many_launches.c"), mustMachine(t, "adres", "rows=2", "cols=2"), Options{Seed: 1})
-	require.NotNil(t, simulated)
-}
-
 func TestMakeRunsVerilatorInAFolderWithASpace(t *testing.T) {
+	t.Parallel()
 	outside.Need(t, "verilator")
 	run := mustRun(t, "testdata/verify/library_calls.c")
-	program, _ := mustVerify(t, run, mustMachine(t, "4x4", "rows=1", "cols=2", "registers=8"))
+	program, _ := mustVerify(t, run, mustMachine(t, "4x4", "rows=1", "cols=2", "registers=8", slowHost, "ops=add,shl,mov,compare,io,fmul,fp2int,tan,pow"))
 	files, err := program.RTL(t.Context(), run)
 	require.NoError(t, err)
 	folder := filepath.Join(t.TempDir(), "a b")
 	require.NoError(t, os.Rename(writeRTL(t, files), folder))
 	output, err := runMake(t, folder, "SIM=verilator")
 	require.NoError(t, err, output)
-	assert.Contains(t, output, "PASS: launches 2,")
+	assert.Contains(t, output, "PASS: launches 1,")
 }
 
 func TestRTLIsCleanUnderLint(t *testing.T) {
-	for _, name := range []string{"banked", "adres", "hycube", oddMachine} {
-		checkHardware(t, mustRTL(t, mustMachine(t, name, "rows=2", "cols=2")), "lint")
+	t.Parallel()
+	for _, variant := range [][]string{{"banked", "cols=1"}, {"adres", "control=array"}, {"hycube"}, {oddMachine, "control=array"}} {
+		checkHardware(t, mustRTL(t, mustMachine(t, variant[0], append([]string{"rows=2", "cols=2"}, variant[1:]...)...)), "lint")
 	}
 }
 
 // Latches arise before Yosys maps to gates, which takes most of its time.
 func TestRTLHasNoLatch(t *testing.T) {
-	checkHardware(t, mustRTL(t, mustMachine(t, "hycube", "rows=2", "cols=1", "contexts=2", "banks=2")), "synth", "SYNTH_FLAGS=-run :fine")
+	t.Parallel()
+	checkHardware(t, mustRTL(t, smallMachine(t, "cols=1", "ops=add,io", "contexts=2", "banks=2")), "synth", "SYNTH_FLAGS=-run :fine")
+}
+
+func TestOnlyArrayControlHasTheHardwareOfBranches(t *testing.T) {
+	for _, control := range []string{"host", "array"} {
+		verilog := string(mustRTL(t, smallMachine(t, "control="+control)).Files[0].Data)
+		for _, signal := range []string{"cg_flag", "cg_base", "cg_resume", "cg_counted", "alu__live", "_init_select"} {
+			assert.Equal(t, control == "array", strings.Contains(verilog, signal), "%s under %s control", signal, control)
+		}
+	}
+}
+
+func TestTheFieldMapTellsAHostOfEachRegion(t *testing.T) {
+	t.Parallel()
+	run := mustRun(t, "testdata/verify/long_recurrence.c")
+	program, report := mustVerify(t, run, smallMachine(t, "contexts=12"))
+	files, err := program.RTL(t.Context(), run)
+	require.NoError(t, err)
+	folder := writeRTL(t, files)
+	var fields struct {
+		Loops []struct {
+			Region, Contexts, Words int
+			FirstWord               int `json:"first_word"`
+			Handovers               []arch.Handover
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(contentsOf(t, filepath.Join(folder, "fields.json"))), &fields))
+	require.Len(t, fields.Loops, len(report.Regions))
+	lines := strings.SplitAfter(contentsOf(t, filepath.Join(folder, "bitstream.hex")), "\n")
+	for i, region := range program.compiled.Routines[0].Regions {
+		entry := fields.Loops[i]
+		assert.Equal(t, []int{i, report.Regions[i].Contexts}, []int{entry.Region, entry.Contexts})
+		assert.Equal(t, bitstreamOf(region.Bits), strings.Join(lines[entry.FirstWord:][:entry.Words], ""))
+		assert.ElementsMatch(t, region.Handovers, entry.Handovers)
+	}
 }
 
 func TestOnlyAMachineWithLoopsOfMuxesHasTheirWaiver(t *testing.T) {
@@ -165,6 +245,7 @@ func TestOnlyAMachineWithLoopsOfMuxesHasTheirWaiver(t *testing.T) {
 }
 
 func TestTheHardwareDependsOnTheMachineAlone(t *testing.T) {
+	t.Parallel()
 	m := mustMachine(t, "4x4")
 	alone := mustRTL(t, m)
 	for _, kernel := range []string{"fir", "testdata/verify/many_launches.c"} {
@@ -180,29 +261,38 @@ func TestTheHardwareDependsOnTheMachineAlone(t *testing.T) {
 }
 
 func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
+	t.Parallel()
 	outside.Need(t, "iverilog")
 	// This graph stores nothing and has no output, so only the signature can tell.
 	for _, kernel := range []string{runningSumC, "testdata/verify/no_results.dot"} {
 		run := mustRun(t, kernel)
-		program, _ := mustVerify(t, run, mustMachine(t, "4x4", "rows=2", "cols=2"))
+		program, _ := mustVerify(t, run, smallMachine(t))
 		files, err := program.RTL(t.Context(), run)
 		require.NoError(t, err)
 		folder := writeRTL(t, files)
+		bits := bitsOf(program)
+		whole := bitstreamOf(bits)
 		damaged := func(damage func(configtest.Operation)) string {
 			return bitstreamOf(corrupted(t, program, opgraph.Mul, damage))
 		}
-		whole := bitstreamOf(bitsOf(program))
+		filled := func(word uint32) string {
+			writes := slices.Clone(bits)
+			for i := range writes {
+				writes[i].Word = word
+			}
+			return bitstreamOf(writes)
+		}
 		for _, c := range []struct{ bitstream, verdict string }{
 			{whole, "PASS"},
 			{"", "FAIL: bitstream.hex has no word 0"},
-			{whole[:len(whole)-9], "FAIL: bitstream.hex has no word"},
+			{bitstreamOf(bits[1:]), "FAIL: bitstream.hex has no word"},
 			{whole + "0\n", "FAIL: a .hex file has too many words"},
 			{"20" + whole, "FAIL: a .hex file has too many words or digits"},
-			{strings.Repeat("0\n", len(whole)/9), "FAIL: launch 0: .* took 1 cycles"},
-			{strings.Repeat("ffffffff\n", len(whole)/9), "FAIL: launch 0: .* is still busy"},
+			{filled(0), "FAIL: launch 0: .* is still busy"},
+			{filled(0b111), "FAIL: launch 0: .* cycles"},
 			{damaged(func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }), "FAIL: launch 0"},
 			{damaged(func(c configtest.Operation) { c.Stage++ }), "FAIL: launch 0"},
-			{damaged(func(c configtest.Operation) { c.Context.Stages++ }), "FAIL: launch 0: .* is still busy"},
+			{damaged(lengthened(1)), "FAIL: launch 0: .* is still busy"},
 			{"// a comment\r\n" + strings.ToUpper(strings.ReplaceAll(whole, "\n", "\r\n\r\n")), "PASS"},
 		} {
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(c.bitstream), 0o644))
@@ -214,13 +304,11 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 }
 
 func TestALoopWithoutARegisterEndsInATimeout(t *testing.T) {
+	t.Parallel()
 	outside.Need(t, "iverilog")
 	outside.Need(t, "timeout")
 	run := mustRun(t, runningSumGraph)
 	program, _ := mustVerify(t, run, mustMachine(t, oddMachine))
-	files, err := program.RTL(t.Context(), run)
-	require.NoError(t, err)
-	folder := writeRTL(t, files)
 	// The unit adds a constant to its own result, within the cycle.
 	spinning := corrupted(t, program, opgraph.Mul, func(c configtest.Operation) {
 		choose := func(mux arch.ResourceID, name string) arch.ResourceID {
@@ -235,15 +323,19 @@ func TestALoopWithoutARegisterEndsInATimeout(t *testing.T) {
 		choose(choose(c.Unit.Operands[0], "wire"), "module")
 		c.Context.Constants[choose(c.Unit.Operands[1], "clk")] = 1
 	})
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(bitstreamOf(spinning)), 0o644))
-	output, err := runMake(t, folder, "TIMEOUT=2")
+	files, err := program.RTL(t.Context(), run)
+	require.NoError(t, err)
+	folder := writeRTL(t, files)
+	replaceBits(t, folder, bitsOf(program), spinning)
+	output, err := runMake(t, folder, "TIMEOUT=1")
 	assert.Error(t, err)
-	assert.Contains(t, output, "did not end within TIMEOUT=2 seconds")
+	assert.Contains(t, output, "did not end within TIMEOUT=1 seconds")
 }
 
 // The Verilog runs a damaged copy of the bits that the simulator runs.
 func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
-	runner, run, m := newRunner(t, rtl.Icarus), mustRun(t, runningSumC), mustMachine(t, "4x4", "rows=2", "cols=2")
+	t.Parallel()
+	runner, run, m := newRunner(t, rtl.Icarus), mustRun(t, runningSumC), smallMachine(t)
 	program, simulated := mustVerify(t, run, m)
 	placement := simulated.Loops[0].Placement
 	product := placement[slices.IndexFunc(placement, func(p Placement) bool { return p.Opcode == "mul" })]
@@ -254,8 +346,8 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 		cycle  int64
 	}{
 		{func(c configtest.Operation) { c.Function = arch.FunctionOf(opgraph.Sub) }, signals.Tile(arch.Tile{Row: product.Row, Col: product.Col}) + ".alu", int64(product.Cycle)},
-		{func(c configtest.Operation) { c.Context.Stages-- }, "busy", simulated.Cycles.Array - 1},
-		{func(c configtest.Operation) { c.Context.Stages++ }, "busy", simulated.Cycles.Array},
+		{lengthened(-1), "busy", simulated.Cycles.Array - int64(simulated.Loops[0].II)},
+		{lengthened(1), "busy", simulated.Cycles.Array},
 	} {
 		recorder, _, err := program.record(t.Context(), run)
 		require.NoError(t, err)
@@ -263,6 +355,7 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 		damaged, simulated := corrupted(t, program, opgraph.Mul, c.damage), *program
 		simulated.compiled = new(*program.compiled)
 		simulated.compiled.Routines = slices.Clone(program.compiled.Routines)
+		simulated.compiled.Routines[0].Regions = []arch.Program{*config}
 		config.Bits = damaged
 		report, err := simulated.compareRTL(t.Context(), run, runner, recorder)
 		config.Bits = simulated.compiled.Routines[0].Regions[0].Bits

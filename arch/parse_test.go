@@ -245,7 +245,7 @@ func TestMachinesPastALimitAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := arch.Parse("m.toml", size, slices.Repeat([]string{"rows=2"}, 257))
-	assert.ErrorContains(t, err, "--set is given 257 times")
+	assert.ErrorContains(t, err, "is given 257 times")
 }
 
 func FuzzParse(f *testing.F) {

@@ -48,6 +48,10 @@ func TestEachFeatureAddsToItsOwnComponent(t *testing.T) {
 		after := Stored().Estimate(Count(machine(t, "4x4", append(base[:2:2], override)...)))
 		assert.Greater(t, after[component], before[component], override)
 	}
+	hosted := Stored().Estimate(Count(machine(t, "4x4", append(base[:2:2], "control=host")...)))
+	for _, component := range []Component{Muxes, ContextMemory, Control} {
+		assert.Less(t, hosted[component], before[component], "%s under host control", component)
+	}
 	assert.Equal(t, before, Stored().Estimate(Count(machine(t, "4x4", "ops=add,output,sqrt", "word=32"))), "a simulation model has no area")
 }
 

@@ -41,9 +41,11 @@ const (
 	registerInputBit
 	registerMuxBit
 	registerBit
-	contextBit
+	contextBit // a word's valid bit too
 	settingBit // the current context
 	controller
+	branches  // the flag, the base and the targets
+	tapBit    // of a result from which the controller can take its flag or its count
 	resultBit // an output's last word in each context
 	outputBit
 	bankedPortBit
@@ -57,7 +59,7 @@ var termNames = diag.Names[Term]{
 	"integer_bit", "logic_bit", "adder_bit", "shifter_bit", "compare_bit", "extreme_bit", "multiply_cell", "divide_cell", "divide_bit",
 	"float_bit", "round_bit", "float_add_bit", "float_multiply_cell", "float_convert_bit",
 	"mux_input_bit", "mux_bit", "register_input_bit", "register_mux_bit", "register_bit", "context_bit", "setting_bit",
-	"controller", "result_bit", "output_bit", "banked_port_bit", "banked_pair", "bank_modulo",
+	"controller", "branches", "tap_bit", "result_bit", "output_bit", "banked_port_bit", "banked_pair", "bank_modulo",
 }
 
 func (t Term) String() string { return termNames.Of(t) }
@@ -98,13 +100,16 @@ func Count(m *arch.Machine) *Counts {
 		}
 	}
 	c.add(settingBit, m.ContextWords()*bitstreamWord)
-	c[contextBit] = c[settingBit] * int64(m.Contexts)
+	c[contextBit] = int64(m.ContextWords()) * (bitstreamWord + 1) * int64(m.Contexts)
 	ports, functions := 0, m.Functions()
 	for id := range m.Units {
 		c.addUnit(m, &m.Units[id], functions)
 		if m.Units[id].AccessesMemory() {
 			ports++
 		}
+	}
+	if m.Control == arch.ArrayControl {
+		c.addBranches(m)
 	}
 	if m.Banks > 0 && ports > 1 {
 		c.add(bankedPortBit, ports*m.Bits)
@@ -114,6 +119,22 @@ func Count(m *arch.Machine) *Counts {
 		}
 	}
 	return c
+}
+
+// addBranches counts what only array control needs. That includes a second mux for each operand, of its initial word and its registers.
+func (c *Counts) addBranches(m *arch.Machine) {
+	const countBits = 32
+	c.add(branches, 1)
+	c.add(tapBit, len(m.Units)*(m.Bits+countBits))
+	for id := range m.Units {
+		for _, mux := range m.Units[id].Operands {
+			for _, input := range m.Resources[mux].Inputs {
+				if m.Resources[input].Kind == arch.Register {
+					c.add(muxInputBit, m.Bits)
+				}
+			}
+		}
+	}
 }
 
 func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Function) {

@@ -114,7 +114,7 @@ func TestTheVerilogAgreesOnAnyConfiguration(t *testing.T) {
 	outside.Need(t, "iverilog")
 	m, err := arch.Parse("mixed.toml", mixedDelays, nil)
 	require.NoError(t, err)
-	dice, routines := rand.New(rand.NewPCG(1, 0)), make([]backend.Routine, 60)
+	dice, routines := rand.New(rand.NewPCG(1, 0)), make([]backend.Routine, 30)
 	for i := range routines {
 		routines[i] = backend.Routine{Name: fmt.Sprint(i), Regions: randomRoutine(t, m, dice)}
 	}

@@ -36,6 +36,9 @@ func fittedMachines() (recipes []recipe) {
 	for i := range 10 {
 		recipes = append(recipes, d.singleUnit(fmt.Sprint("float unit ", i), []int{32, 32, 64}[i%3], opgraph.ClassFloat))
 	}
+	for i := 0; i < len(recipes); i += 2 {
+		recipes[i].overrides = []string{"control=array"}
+	}
 	return recipes
 }
 
