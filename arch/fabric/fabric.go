@@ -85,7 +85,7 @@ type Fabric struct {
 // Part is some of a machine. The zero value is all of it.
 type Part struct {
 	Tiles []bool // by TileIndex; nil stands for all
-	Spare int    // of each tile's registers that hold, so many are left out
+	Spare int    // of each tile's registers that hold, so many are left out, but never the last: a unit may have no other way out
 }
 
 // Corner returns the tiles in the first rows and columns. On a mesh its fabric is that of a machine of this size.
@@ -113,7 +113,12 @@ func New(m *arch.Machine, keep []bool) *Fabric { return Of(m, Part{Tiles: keep})
 
 // Of returns the fabric of a part. It leaves out the links that come from other tiles alone.
 func Of(m *arch.Machine, part Part) *Fabric {
-	keep, spared := part.Tiles, map[arch.Tile]int{}
+	keep, spared, holding := part.Tiles, map[arch.Tile]int{}, map[arch.Tile]int{}
+	for id := range m.Resources {
+		if r := &m.Resources[id]; r.Holds {
+			holding[r.Tile]++
+		}
+	}
 	f := &Fabric{Machine: m, part: part, NodeOf: make([]Node, len(m.Resources)), SiteOf: make([]SiteID, len(m.Units))}
 	kept := func(t arch.Tile) bool { return keep == nil || keep[TileIndex(m, t)] }
 	isPort := make([]bool, len(m.Resources))
@@ -131,7 +136,7 @@ func Of(m *arch.Machine, part Part) *Fabric {
 		if r.Kind == arch.Constant && slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return !isPort[reader] }) {
 			f.constantsTravel = true
 		}
-		if r.Holds && spared[r.Tile] < part.Spare {
+		if r.Holds && spared[r.Tile] < min(part.Spare, holding[r.Tile]-1) {
 			spared[r.Tile]++
 			continue
 		}

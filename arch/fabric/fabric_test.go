@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,4 +112,12 @@ func TestAPartKeepsOnlyItsTiles(t *testing.T) {
 	f.BuildTables()
 	assert.Equal(t, []SiteID{0, Absent, 1}, f.SiteOf)
 	assert.EqualValues(t, Unreachable, f.Pair(0, 1).Delay)
+}
+
+func TestEachTileKeepsOneRegisterHoweverManyAreSpared(t *testing.T) {
+	m, err := arch.Parse("pair", "rows = 1\ncols = 2\nregisters = 3", nil)
+	require.NoError(t, err)
+	for spare, want := range []int{6, 4, 2, 2, 2} {
+		assert.Len(t, slices.DeleteFunc(Of(m, Part{Spare: spare}).Nodes, func(n NodeInfo) bool { return !n.Holds }), want)
+	}
 }
