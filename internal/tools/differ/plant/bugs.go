@@ -5,6 +5,7 @@ type bug struct{ stage, name, file, right, wrong string }
 
 const (
 	lower     = "frontend/lower/"
+	region    = "frontend/region/"
 	footprint = "frontend/analysis/footprint/"
 )
 
@@ -28,6 +29,11 @@ var bugs = []bug{
 	{"dependences", "an order edge within an iteration is dropped", lower + "dependence.go", "found.set(i, j, 0)", ""},
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
 	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
+	{"routines", "a straight block has no order edges", region + "emit.go", "g.Orders = append(g.Orders, opgraph.Order{From: from, To: to})", "_, _ = from, to"},
+	{"routines", "a speculated store has no guard", region + "terms.go", "true, value, s.assumed", "true, value, nil"},
+	{"routines", "a speculated assignment overwrites a live variable", region + "merge.go", "if live[s.variable] {", "if false {"},
+	{"routines", "a variable may take the home of a live one", "mapper/routine.go", "open[home] = open[home] && !live[v]", "_ = home"},
+	{"routines", "a handover clears the registers", "sim/sim.go", "limit := cmp.Or(l.Limit, math.MaxInt64)", "clear(s.registers)\nlimit := cmp.Or(l.Limit, math.MaxInt64)"},
 	{"graph passes", "a sign extension is skipped", "opgraph/analysis/ranges.go", "return r.union(rangeOfType(t)) == rangeOfType(t)", "return r.union(rangeOfType(t)) == rangeOfType(t) || r.FitsUnsigned(t.Bits())"},
 	{"graph passes", "counters with different starts are merged", "opgraph/passes/duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
 	{"graph passes", "a signed division becomes a shift", "opgraph/passes/constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
