@@ -15,9 +15,10 @@ import (
 // Timing is what decides the cycles of a block, and those of loading it. A straight block's II is its length.
 type Timing struct {
 	II            int
-	Length        int // the cycles of one iteration
-	Words         int // that the host writes before a launch and reads after it
-	Ops, Accesses int // the accesses are among the operations
+	Length        int  // the cycles of one iteration
+	Words         int  // that the host writes before a launch and reads after it
+	Ops, Accesses int  // the accesses are among the operations
+	LacksHomes    bool // in a forecast: the loop is unlikely to leave registers for all its variables
 }
 
 // Forecast returns the timing that a mapping of g is likely to have, in a small part of the time that Map takes. A loop's II is the bound.
@@ -29,13 +30,12 @@ func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	if err != nil {
 		return Timing{}, err
 	}
-	if !hasRoomForVariables(problem, o.fabricOf(m)) {
-		return Timing{}, &Refusal{errNoHome}
-	}
 	ii := max(bounds.Binding().II, 1)
 	// Values wait for free slots and travel over links, which the shortest schedule leaves out.
 	shortest := int(schedule.Shortest(problem, int32(ii)))
-	return timingOf(problem, ii, shortest+(shortest-1)/3+ii-1), nil
+	t := timingOf(problem, ii, shortest+(shortest-1)/3+ii-1)
+	t.Length, t.LacksHomes = t.Length+t.Accesses/4, lacksHomes(problem, o.fabricOf(m))
+	return t, nil
 }
 
 // forecastStraight schedules without routes, and adds a part for hops.
@@ -65,13 +65,16 @@ func forecastStraight(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, err
 	return timingOf(p, length, length), nil
 }
 
-// hasRoomForVariables guesses whether a loop's routes leave a register for each place where it reads or writes a variable.
-// A search takes many times as long to fail at that as to succeed.
-func hasRoomForVariables(p *schedule.Problem, f *fabric.Fabric) bool {
-	wanted, registers := len(p.Writes), 0
+// lacksHomes counts a register for each place where a loop reads or writes a variable. The readers of a counter's start lie
+// on a few tiles, and share theirs. A search takes many times as long to fail at homes as to succeed.
+func lacksHomes(p *schedule.Problem, f *fabric.Fabric) bool {
+	const fewTiles = 4
+	wanted, registers, starts := len(p.Writes), 0, map[opgraph.VariableID]int{}
 	for _, op := range p.Ops {
 		for _, operand := range op.Operands {
-			if _, isVariable := p.VariableOf(operand.Init); isVariable && operand.InitCount > 0 || operand.Source == schedule.FromVariable {
+			if v, isVariable := p.VariableOf(operand.Init); isVariable && operand.InitCount > 0 && starts[v] < fewTiles {
+				starts[v], wanted = starts[v]+1, wanted+1
+			} else if operand.Source == schedule.FromVariable {
 				wanted++
 			}
 		}
@@ -81,7 +84,7 @@ func hasRoomForVariables(p *schedule.Problem, f *fabric.Fabric) bool {
 			registers++
 		}
 	}
-	return 3*wanted <= 2*registers
+	return 3*wanted > 2*registers
 }
 
 // Timing returns the mapping's timing.

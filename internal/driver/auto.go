@@ -13,6 +13,7 @@ import (
 	"cgramap/internal/diag"
 	"cgramap/internal/tune"
 	"cgramap/mapper"
+	"cgramap/opgraph"
 )
 
 // Auto is what tuning has chosen.
@@ -88,6 +89,9 @@ func (s *search) tuning(run *Run, plain *Program) tune.Task {
 		Map: func(r region.Routine) ([]*mapper.Mapping, error) {
 			blocks, _, err := s.mapRoutine(lowered, r)
 			return blocks, err
+		},
+		Replan: func(plan frontend.Plan, r region.Routine, err error) error {
+			return s.replan(plan, r, opgraph.Leave, err)
 		},
 	}
 }

@@ -34,8 +34,8 @@ const (
 	mapped
 )
 
-// errRefused says that a routine must give way to its parts.
-var errRefused = errors.New("the machine cannot take a routine")
+// errReplanned says that the plan has changed, so lowering must run again.
+var errReplanned = errors.New("the plan has changed")
 
 // mappedCycles may return impossible.
 func (t *tuner) mappedCycles(ctx context.Context, p *ir.Program) int64 {
@@ -56,7 +56,8 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evalu
 		}
 	}
 	plan := t.Plan
-	for plan.Refused = map[region.ID]string{}; ; {
+	plan.Refused, plan.Spills = map[region.ID]string{}, map[region.ID]int{}
+	for {
 		host := p.Clone()
 		parts, err := frontend.Split(host, plan, t.footprints, nil)
 		if err != nil {
@@ -66,13 +67,13 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evalu
 		if err == nil {
 			err = t.count(ctx, host, sketches, evaluates, run)
 		}
-		if !errors.Is(err, errRefused) {
+		if !errors.Is(err, errReplanned) {
 			return run, err
 		}
 	}
 }
 
-// sketch finds the timing of every block. With errRefused it has changed the plan.
+// sketch finds the timing of every block. With errReplanned it has changed the plan.
 func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.Plan, run *profile) (sketches []backend.Sketch, _ error) {
 	for _, r := range routines {
 		for id := range r.Blocks {
@@ -84,23 +85,34 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 			}
 		}
 		graphpasses.PruneRoutine(r.Routine)
-		timings, err := t.forecast(r.Routine)
-		if err == nil && how == mapped {
-			var blocks []*mapper.Mapping
-			blocks, err = t.Map(r)
-			for id := 0; err == nil && id < len(blocks); id++ {
-				timings[id] = blocks[id].Timing()
-			}
-		}
-		if err != nil && !r.IsOneLoop() && plan.Refused[r.ID] == "" && !slices.ContainsFunc(r.Blocks, isSlowToRefuse) {
-			plan.Refused[r.ID], err = err.Error(), errRefused
-		}
+		timings, err := t.timings(r, how, plan)
 		if err != nil {
 			return nil, err
 		}
 		sketches = append(sketches, backend.Sketch{Routine: r.Routine, Timings: timings})
 	}
 	return sketches, nil
+}
+
+func (t *tuner) timings(r region.Routine, how precision, plan frontend.Plan) ([]mapper.Timing, error) {
+	timings, err := t.forecast(r.Routine)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.ContainsFunc(timings, func(timing mapper.Timing) bool { return timing.LacksHomes }):
+		plan.Refused[r.ID] = "a loop has too many variables"
+		return nil, errReplanned
+	case how == forecast:
+		return timings, nil
+	}
+	blocks, err := t.Map(r)
+	if err != nil && !r.IsOneLoop() && !slices.ContainsFunc(r.Blocks, isSlowToRefuse) {
+		err = cmp.Or(t.Replan(plan, r, err), errReplanned)
+	}
+	for id := 0; err == nil && id < len(blocks); id++ {
+		timings[id] = blocks[id].Timing()
+	}
+	return timings, err
 }
 
 // isSlowToRefuse reports whether a block is a large loop, which would be mapped anew, for seconds, for each level of its nest that goes to the host.

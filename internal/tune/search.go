@@ -24,7 +24,7 @@ const (
 type candidate struct {
 	draft
 	profile *profile
-	cycles  int64 // by the forecast
+	cycles  int64 // by the forecast, with its rent
 	mapped  int64 // the cycles by its mappings, or 0 until it has them
 }
 
@@ -73,9 +73,21 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, more steps) (
 		return refusalWork
 	}
 	if c.profile, err = s.profile(ctx, c.program, forecast, !s.isStatic); err == nil && c.profile.Iterations() > 0 {
-		c.cycles = c.profile.cycles
+		c.cycles = c.profile.cycles + s.rent(c.profile)
 	}
 	return refusalWork + c.profile.effort
+}
+
+// rent is a small price on contexts, which keeps one loop from taking for a trifle those that the next will need.
+func (s *search) rent(p *profile) int64 {
+	const partForAll = 20
+	contexts, all := 0, s.Target.Machine().Contexts
+	for _, b := range p.Blocks {
+		if b.Runs > 0 {
+			contexts += b.Contexts
+		}
+	}
+	return p.cycles * int64(min(contexts, all)) / int64(all*partForAll)
 }
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
@@ -107,7 +119,18 @@ func (s *search) nest(ctx context.Context, d draft) steps {
 	for i, structure := range structures {
 		results[i] = s.leaves(ctx, structure, s.spent+(s.allowed*3/4-s.spent)/int64(len(structures)-i), false)
 	}
-	best := s.leaves(ctx, structures[slices.Index(results, slices.MinFunc(results, byCycles))], s.allowed, true)
+	// The mappings of the most promising structure may disappoint, and then the next gets its turn.
+	best := plain
+	for range min(len(structures), 2) {
+		i := slices.Index(results, slices.MinFunc(results, byCycles))
+		if results[i].cycles >= s.mapped(ctx, best) {
+			break
+		}
+		if c := s.leaves(ctx, structures[i], s.allowed, true); s.mapped(ctx, c) < s.mapped(ctx, best) {
+			best = c
+		}
+		results[i] = &candidate{cycles: impossible}
+	}
 	// A second copy of the nest is not worth a trifle.
 	if before := s.mapped(ctx, plain); s.mapped(ctx, best) >= before-before/50 {
 		return nil
@@ -218,7 +241,7 @@ func (c *candidate) shareOf(leaf int) (share float64, matters bool) {
 func (s *search) bestMapped(ctx context.Context, ranked []*candidate, start *candidate) *candidate {
 	best, least := start, s.mapped(ctx, start)
 	for i, c := range ranked {
-		if c.cycles >= least || i >= mostMapped && best != start || i >= 2*mostMapped {
+		if c.profile.cycles >= least || i >= mostMapped && best != start || i >= 2*mostMapped {
 			break
 		}
 		if cycles := s.mapped(ctx, c); cycles < least {

@@ -38,6 +38,8 @@ type Task struct {
 	Options mapper.Options // its threads and effort are the search's too
 	// Map is the caller's way to map a routine's blocks. It remembers its loops' mappings, so that those of the winner are not made twice.
 	Map func(region.Routine) ([]*mapper.Mapping, error)
+	// Replan changes a plan as the caller would after an error of Map, or returns an error if that cannot help.
+	Replan func(frontend.Plan, region.Routine, error) error
 }
 
 type tuner struct {
