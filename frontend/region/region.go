@@ -61,6 +61,7 @@ type former struct {
 	computed analysis.Vars
 	program  *ir.Program
 	uses     map[*ir.Var]int // in the whole function
+	liveness *analysis.Liveness
 }
 
 // Form returns the routines of a program that [lower.Lower] has left, and gives its Launch statements their numbers.
@@ -72,7 +73,7 @@ func Form(p *ir.Program, launched []lower.Loop, o *Options) ([]Routine, []Left) 
 			x.keepLaunches(f.Body)
 			continue
 		}
-		x.uses = usesIn(f.Body)
+		x.uses, x.liveness = usesIn(f.Body), analysis.Analyze(f)
 		x.findComputed(f.Body)
 		for _, result := range f.Results {
 			x.uses[result]++
@@ -208,13 +209,25 @@ func (x *former) descend(s ir.Stmt, depth int, isRepeated bool, reason string) i
 	return s
 }
 
+func jumpsOut(b ir.Block) bool {
+	return analysis.Escape(b.Clone().Rewrite(func(s ir.Stmt) ir.Block {
+		if _, isLaunch := s.(*ir.Launch); isLaunch {
+			return nil
+		}
+		return ir.Block{s}
+	})) != nil
+}
+
 // form makes a routine of a run, and returns the host's code in its place.
 func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
 	exposed, _ := analysis.Inflow(run)
 	inside := usesIn(run)
+	// Nests often share their counters, which only liveness shows to be no results. It speaks for a run that only its last loop leaves.
+	live := x.liveness.Leaving(run[len(run)-1])
+	knowsLive := live != nil && !jumpsOut(run[:len(run)-1])
 	var results []*ir.Var
 	for _, v := range run.Assigned() {
-		if (x.uses[v] > inside[v] || isRepeated && exposed[v]) && !slices.Contains(results, v) {
+		if (x.uses[v] > inside[v] || isRepeated && exposed[v]) && (live[v] || !knowsLive) && !slices.Contains(results, v) {
 			results = append(results, v)
 		}
 	}

@@ -1,6 +1,8 @@
 package tune_test
 
 import (
+	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,30 +26,31 @@ const solver = `void f(const int a[24][24], int x[24]) {
 
 func TestTheForecastIsWithinAFifthOfTheSimulation(t *testing.T) {
 	t.Parallel()
-	const alternating = `void f(int a[12], int b[12]) {
-	  for (int t = 0; t < 20; t++) {
-	    for (int i = 0; i < 12; i++) b[t % 2] = (b[t % 2] * 3 + a[i] ^ t) * 5 + 1;
-	    for (int i = 0; i < 12; i++) a[t % 2] = (a[t % 2] * 7 + b[i] ^ t) * 9 + 2;
+	const alternating = `void f(int a[16][6], int b[16][6]) {
+	  for (int t = 0; t < 8; t++) {
+	    for (int i = 0; i < 16; i++) for (int j = 0, s = t; j < 6; j++) b[i][j] = s = (s * 3 + a[i][j] ^ t) * 5 + 1;
+	    for (int i = 0; i < 16; i++) for (int j = 0, s = t; j < 6; j++) a[i][j] = s = (s * 7 + b[i][j] ^ t) * 9 + 2;
 	  }
 	}`
 	for name, c := range map[string]struct {
-		text, contexts string
-		reloads        bool
+		text     string
+		contexts map[string]int // by the kind of control, if too few for the kernel
 	}{
-		"triangle": {solver, "64", false},
+		"triangle": {solver, nil},
 		"jammed product": {`void f(const int a[8][8], const int b[8][8], int c[8][8]) {
 		  for (int i = 0; i < 8; i++)
 		    #pragma cgra unroll_and_jam(4)
 		    for (int j = 0; j < 8; j++) for (int k = 0; k < 8; k++) c[i][j] += a[i][k] * b[k][j];
-		}`, "64", false},
-		"resident loops": {alternating, "64", false},
-		"reloaded loops": {alternating, "6", true},
+		}`, nil},
+		"resident loops": {alternating, nil},
+		"reloaded loops": {alternating, map[string]int{"array": 16, "host": 6}},
 	} {
 		for _, control := range []string{"array", "host"} {
 			t.Run(name+"/"+control, func(t *testing.T) {
-				m := runtest.Machine(t, "4x4", "control="+control, "contexts="+c.contexts)
+				m := runtest.Machine(t, "4x4", "control="+control, fmt.Sprint("contexts=", cmp.Or(c.contexts[control], 64)))
 				_, report := runtest.Verify(t, runOf(t, c.text), m, cgramap.Options{Seed: 1})
-				assert.Equal(t, c.reloads, report.Regions[len(report.Regions)-1].Loads > 1)
+				require.Empty(t, report.HostCode)
+				assert.Equal(t, c.contexts != nil, report.Regions[len(report.Regions)-1].Loads > 1)
 				k := kerneltest.Compile(t, c.text)
 				cycles, err := tune.Cycles(t.Context(), tune.Task{
 					Kernel: k, Data: kerneltest.Inputs(t, k), Operations: 1 << 20, Plan: frontend.Plan{HasRoutines: control == "array"},

@@ -79,15 +79,16 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, more steps) (
 }
 
 // rent is a small price on contexts, which keeps one loop from taking for a trifle those that the next will need.
+// It grows faster for a long loop, which is slow to map and may fail to.
 func (s *search) rent(p *profile) int64 {
-	const partForAll = 20
-	contexts, all := 0, s.Target.Machine().Contexts
+	const forAll, forOneLoopOfAll = 0.03, 0.15
+	used, longest := 0.0, 0.0
 	for _, b := range p.Blocks {
-		if b.Runs > 0 {
-			contexts += b.Contexts
+		if part := float64(b.Contexts) / float64(s.Target.Machine().Contexts); b.Runs > 0 {
+			used, longest = used+part, max(longest, part)
 		}
 	}
-	return p.cycles * int64(min(contexts, all)) / int64(all*partForAll)
+	return int64(float64(p.cycles) * (float64(forAll*min(used, 1)) + float64(forOneLoopOfAll*longest*longest)))
 }
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
