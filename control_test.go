@@ -13,10 +13,12 @@ import (
 const (
 	rowsKernel    = "testdata/control/rows.c"
 	tooLongKernel = "testdata/control/too_long.c"
+	// slowHost keeps a nest on the array although its regions must be loaded again and again.
+	slowHost = "prices.host_op=1000"
 )
 
 func TestCostsAddUpToTheCycles(t *testing.T) {
-	for _, machine := range [][]string{{"4x4"}, {"4x4", "control=host"}, {"4x4", "contexts=3"}, {"banked", "banks=1"}} {
+	for _, machine := range [][]string{{"4x4"}, {"4x4", "control=host"}, {"4x4", "contexts=3", slowHost}, {"banked", "banks=1"}} {
 		for _, kernel := range []string{rowsKernel, "editdist"} {
 			_, r := mustVerify(t, mustRun(t, kernel), mustMachine(t, machine[0], machine[1:]...))
 			sum, words := Cycles{Total: r.Cycles.Transfer + r.Cycles.Host, Transfer: r.Cycles.Transfer, Host: r.Cycles.Host}, int64(0)
@@ -39,7 +41,7 @@ func TestCostsAddUpToTheCycles(t *testing.T) {
 
 func TestAWatcherLearnsEachCyclesBlockAndLoop(t *testing.T) {
 	run := mustRun(t, rowsKernel)
-	program, r := mustVerify(t, run, mustMachine(t, "4x4", "contexts=3"))
+	program, r := mustVerify(t, run, mustMachine(t, "4x4", "contexts=3", slowHost))
 	cycles := make([]int64, len(r.Blocks))
 	_, err := program.Verify(t.Context(), run, func(c *Cycle) error {
 		cycles[c.Block]++

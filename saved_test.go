@@ -63,7 +63,7 @@ func TestSavedProgramsRunAsBeforeAndOnOtherData(t *testing.T) {
 
 func TestSavedRegionsHandOverAsBefore(t *testing.T) {
 	for kernel, contexts := range map[string]string{rowsKernel: "contexts=3", tooLongKernel: "contexts=64", "render": "contexts=16"} {
-		program, want := mustVerify(t, mustRun(t, kernel), mustMachine(t, "4x4", contexts))
+		program, want := mustVerify(t, mustRun(t, kernel), mustMachine(t, "4x4", contexts, slowHost))
 		require.True(t, slices.ContainsFunc(want.Regions, func(r RegionReport) bool { return r.Loads > 1 }), kernel)
 		got, err := verifySaved(t, written(t, encoded(t, program)), 1)
 		require.NoError(t, err)
@@ -76,7 +76,7 @@ func TestSavedRegionsHandOverAsBefore(t *testing.T) {
 
 // withRegions returns a small saved program whose regions hand over to each other.
 func withRegions(t testing.TB) string {
-	program, report := mustVerify(t, mustRun(t, rowsKernel), mustMachine(t, "4x4", "rows=2", "cols=2", "contexts=4"))
+	program, report := mustVerify(t, mustRun(t, rowsKernel), mustMachine(t, "4x4", "rows=2", "cols=2", "contexts=4", slowHost))
 	require.Greater(t, len(report.Regions), 1)
 	file, err := program.Encode()
 	require.NoError(t, err)
@@ -99,6 +99,24 @@ func TestNoDamagedNumberOfARegionPanicsOrHangs(t *testing.T) {
 	assert.Greater(t, refused, 100)
 }
 
+func TestASavedProgramThatNeverHaltsIsStopped(t *testing.T) {
+	for _, kernel := range []string{runningSumGraph, runningSumC, rowsKernel} {
+		m := mustMachine(t, "4x4")
+		program, _ := mustVerify(t, mustRun(t, kernel), m)
+		region := &program.compiled.Routines[0].Regions[0]
+		config, err := m.Decode(region.Bits)
+		require.NoError(t, err)
+		for i := range config.Contexts {
+			if c := &config.Contexts[i]; c.Ends {
+				c.Next, c.Taken = 1, 1
+			}
+		}
+		region.Bits, err = m.Encode(config)
+		require.NoError(t, err)
+		assert.ErrorIs(t, verifyWatched(t, string(encoded(t, program))), ErrMismatch, kernel)
+	}
+}
+
 func verifyWatched(t *testing.T, text string) error {
 	program, err := ParseProgram("damaged.cgra", text)
 	if err != nil {
@@ -112,10 +130,15 @@ func verifyWatched(t *testing.T, text string) error {
 }
 
 func TestNoDamagedValuePanics(t *testing.T) {
-	value := regexp.MustCompile(`":(\d+|"(?:[^"\\]|\\.)*"|\[\d[\d,]*\])`)
+	value := regexp.MustCompile(`\w+":(\d+|"(?:[^"\\]|\\.)*"|\[\d[\d,]*\])`)
 	for _, file := range []string{contentsOf(t, version1+"c.cgra"), contentsOf(t, version1+"graph.cgra"), withRegions(t)} {
-		refused := 0
+		refused, damaged := 0, map[string]int{}
 		for _, match := range value.FindAllStringSubmatchIndex(file, -1) {
+			key := file[match[0]:match[2]]
+			damaged[key]++
+			if damaged[key] > 5 { // the rest are steps of routes, and the like
+				continue
+			}
 			for _, damage := range []string{"-1", "99", "null"} {
 				if verifyWatched(t, file[:match[2]]+damage+file[match[3]:]) != nil {
 					refused++

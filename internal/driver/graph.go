@@ -159,7 +159,7 @@ func (r *graphRun) compare(ctx context.Context, s *simulation) error {
 		return fmt.Sprintf("node %q (%s on %s)", e.Name, e.Opcode, s.program.Target.Machine().Units[e.Slot.Unit].Name)
 	}
 	launch := r.launch
-	launch.Memory = launch.Memory.Clone()
+	launch.Memory, launch.Limit = launch.Memory.Clone(), int64(launch.Trips)+1 // damaged bits may branch for ever
 	outcome, err := s.launch(ctx, 0, launch, func(at arch.Slot, iteration int, value opgraph.Word) {
 		e := bySlot[at]
 		if e == nil || iteration >= len(e.values) { // an iteration past an exit may start
@@ -172,6 +172,10 @@ func (r *graphRun) compare(ctx context.Context, s *simulation) error {
 	})
 	if err != nil {
 		return err
+	}
+	if outcome.Work >= launch.Limit {
+		s.Mismatch = "the array goes on after the loop's last iteration"
+		return nil
 	}
 	got := &data.GraphValues{Graph: r.Graph, Memory: launch.Memory, Outcome: outcome}
 	s.Results, s.Mismatch = got, cmp.Or(s.Mismatch, firstDifference(got, &r.GraphValues))

@@ -113,16 +113,26 @@ func (b *Block) File() string { return fileOf(b.Name) }
 
 func fileOf(block string) string { return block[:max(strings.LastIndex(block, ":"), 0)] }
 
-// Traced returns the blocks as a trace names their operations.
+// Traced returns the blocks as a trace names their operations. An access gets the array that its configuration names, whatever its graph says.
 func (p *Program) Traced() (blocks []trace.Block) {
-	for _, b := range p.Blocks {
-		arrays, traced := map[string]string{}, trace.Block{Name: b.Name}
-		for _, n := range b.Graph.Nodes {
-			arrays[n.Name] = n.Array
+	var regions []arch.Program
+	for _, r := range p.Routines {
+		regions = append(regions, r.Regions...)
+	}
+	device, err := p.Target.Load(p.Routines)
+	if err != nil { // a simulation then fails before its first cycle
+		return nil
+	}
+	firstFree := make([]int, len(regions)) // context
+	for i, work := range device.Work() {
+		arrays, traced := map[arch.Slot]string{}, trace.Block{Name: p.Blocks[i].Name}
+		for _, patch := range regions[work.Region].Arrays {
+			arrays[arch.Slot{Unit: patch.Unit, Context: patch.Context - firstFree[work.Region]}] = patch.Name
 		}
-		for _, n := range b.Nodes {
-			traced.Nodes = append(traced.Nodes, trace.Node{Slot: n.Slot, Name: n.Name, Line: n.Line, Array: arrays[n.Name]})
+		for _, n := range p.Blocks[i].Nodes {
+			traced.Nodes = append(traced.Nodes, trace.Node{Slot: n.Slot, Name: n.Name, Line: n.Line, Array: arrays[n.Slot]})
 		}
+		firstFree[work.Region] += work.Contexts
 		blocks = append(blocks, traced)
 	}
 	return blocks
