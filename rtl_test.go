@@ -185,7 +185,7 @@ func TestMakeRunsVerilatorInAFolderWithASpace(t *testing.T) {
 	require.NoError(t, err)
 	folder := filepath.Join(t.TempDir(), "a b")
 	require.NoError(t, os.Rename(writeRTL(t, files), folder))
-	output, err := runMake(t, folder, "SIM=verilator")
+	output, err := runMake(t, folder, "SIM=verilator", "OPT_GLOBAL=-O0", "VM_PARALLEL_BUILDS=0") // these two shorten the build
 	require.NoError(t, err, output)
 	assert.Contains(t, output, "PASS: launches 1,")
 }

@@ -102,10 +102,13 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 		}
 		whole.Trips, whole.Work = max(whole.Trips, result.Trips), whole.Work+result.Work
 		i := slices.IndexFunc(s.Handovers, func(h arch.Handover) bool { return h.Stop == result.Stop })
-		if i < 0 || result.Cycles == 0 || l.Limit > 0 && whole.Work >= l.Limit {
-			for _, port := range s.Outputs {
+		isLast := i < 0 || result.Cycles == 0 || l.Limit > 0 && whole.Work >= l.Limit
+		for _, port := range s.Outputs { // the next start would clear them
+			if _, isDelivered := result.Outputs[port.Name]; isDelivered || isLast {
 				d.work[s.blockAt[port.Context]].LiveWords++
 			}
+		}
+		if isLast {
 			return whole, nil
 		}
 		s.region, s.entry, s.resumes = regions[s.Handovers[i].Region], s.Handovers[i].Entry, true
