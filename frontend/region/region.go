@@ -166,7 +166,7 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 			continue
 		}
 		end, reason := 1, x.obstacle(b[0], isRepeated)
-		for i := 1; reason == "" && i < len(b) && x.obstacle(b[i], isRepeated) == ""; i++ {
+		for i := 1; reason == "" && !needsHostToStore(b[0]) && i < len(b) && x.obstacle(b[i], isRepeated) == ""; i++ {
 			if x.isWork(b[i]) {
 				end = i + 1
 			}
@@ -190,6 +190,13 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 		b = b[end:]
 	}
 	return result
+}
+
+// needsHostToStore reports whether s is a launch that stores back an element which may lie outside its array, and which the
+// statement before has loaded. There the host finds other bits than the array does, so a routine could not tell whether they have changed.
+func needsHostToStore(s ir.Stmt) bool {
+	launch, isBare := s.(*ir.Unchecked)
+	return isBare && slices.ContainsFunc(slices.Collect(ir.Find[*ir.Store](launch.Body)), func(store *ir.Store) bool { return store.MayBeOutside })
 }
 
 // isOneLaunch reports whether a run has one loop with none around it. Code that runs once is cheaper on the host than its configuration is.
