@@ -105,7 +105,7 @@ func Inflow(b ir.Block) (exposed, defined Vars) {
 	return exposed, defined
 }
 
-// MayFault reports whether e might divide by zero, convert a float that does not fit, or load from outside an array.
+// MayFault reports whether e might divide by zero or count its zero bits, convert a float that does not fit, or load from outside an array.
 func MayFault(e ir.Expr) bool {
 	return ir.Contains(e, func(e ir.Expr) bool {
 		switch e := e.(type) {

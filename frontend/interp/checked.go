@@ -27,6 +27,19 @@ func (c *compiler) checkedDivision(op *ir.Op, first, second evaluator) evaluator
 	}
 }
 
+func (c *compiler) checkedCount(op *ir.Op, operand evaluator) evaluator {
+	evaluate, form, pos := op.Code.Evaluator(), op.Form, c.pos
+	return func(m *machine) opgraph.Word {
+		m.Operations++
+		x := operand(m)
+		if x == 0 {
+			cause := diag.Errorf(pos, "__builtin_clz and __builtin_ctz are undefined for 0; test for it first")
+			panic(abort{&Fault{Diagnostic: cause, Kind: DivisionByZero, Culprits: op.Args}})
+		}
+		return evaluate(form, x, 0, 0)
+	}
+}
+
 func (c *compiler) checkedConversion(op *ir.Op, operand evaluator) evaluator {
 	evaluate, form, pos := op.Code.Evaluator(), op.Form, c.pos
 	return func(m *machine) opgraph.Word {

@@ -41,6 +41,9 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 	if ir.IsCheckedConversion(op) && !c.unchecked {
 		return c.checkedConversion(op, first)
 	}
+	if op.Code == opgraph.Clz && !c.unchecked {
+		return c.checkedCount(op, first)
+	}
 	if len(op.Args) == 1 {
 		return func(m *machine) opgraph.Word { m.Operations++; return evaluate(form, first(m), 0, 0) }
 	}

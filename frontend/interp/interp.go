@@ -67,8 +67,8 @@ type FaultKind uint8
 
 // The kinds of fault.
 const (
-	OutOfBounds FaultKind = iota
-	DivisionByZero
+	OutOfBounds    FaultKind = iota
+	DivisionByZero           // or another operation whose operand must not be 0
 	TooLong
 	Trapped
 	BadConversion // of a float that does not fit its integer type
@@ -228,16 +228,20 @@ func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos
 	for i, dim := range a.Dims {
 		extents[i] = open
 		if dim.Len != nil {
-			length, known := ir.IntValue(ir.Map(dim.Len, func(e ir.Expr) ir.Expr {
+			written := dim.Len
+			if cut, ok := written.(*ir.Op); ok && cut.Code == opgraph.Cast { // the low half of a long could pass for a length
+				written = cut.Args[0]
+			}
+			length, known := ir.IntValue(ir.Map(written, func(e ir.Expr) ir.Expr {
 				if v, ok := e.(*ir.Var); ok {
 					return &ir.Const{Scalar: v.Scalar, Word: scalars[v.Name]}
 				}
 				return e
 			}))
 			if !known || length < 0 {
-				return nil, diag.Errorf(pos, "the extent %s of %s is negative or undefined", ir.Describe(dim.Len), a.Name)
+				return nil, diag.Errorf(pos, "the extent %s of %s is negative or undefined", ir.Describe(written), a.Name)
 			}
-			extents[i] = int(length)
+			extents[i] = int(min(length, ir.MaxElements+1))
 		}
 		size *= max(extents[i], 1)
 		if size > ir.MaxElements {

@@ -28,11 +28,11 @@ func Fits(x float64, t opgraph.Type) bool {
 
 // faultsOn reports whether a run stops at o when its operands are the literals a and b.
 func (o *Op) faultsOn(a, b opgraph.Word) bool {
-	return IsDivision(o.Code) && b == 0 || IsCheckedConversion(o) && !Fits(o.From.Float(a), o.Form.Type)
+	return IsDivision(o.Code) && b == 0 || o.Code == opgraph.Clz && a == 0 || IsCheckedConversion(o) && !Fits(o.From.Float(a), o.Form.Type)
 }
 
 // MayFault reports whether a run can stop at o itself, so that it must stay under the conditions that guard it.
 func MayFault(o *Op) bool {
-	divisor, _ := IntValue(o.Args[len(o.Args)-1])
-	return IsDivision(o.Code) && divisor == 0 || IsCheckedConversion(o)
+	last, _ := IntValue(o.Args[len(o.Args)-1])
+	return (IsDivision(o.Code) || o.Code == opgraph.Clz) && last == 0 || IsCheckedConversion(o)
 }

@@ -42,9 +42,7 @@ func (l library) builtin(n *cc.PostfixExpression, name string) value {
 	case function == "choose_expr":
 		return l.value(l.chosen(n))
 	case function == "constant_p":
-		isConstant := false
-		_ = l.guard(func() { l.collect(func() { _, isConstant = l.value(args[0]).expr.(*ir.Const) }) }) // what is refused is not constant
-		if isConstant && !hasEffect(args[0]) {
+		if l.isFolded(args[0]) {
 			return scalarValue(ir.Int(1))
 		}
 		return scalarValue(ir.Int(0))
@@ -85,11 +83,12 @@ func swappedBytes(x ir.Expr) ir.Expr {
 	return ir.Convert(swapped, x.Type())
 }
 
-// countBits gives ctz of 0, which gcc leaves undefined, the number of bits.
+// countBits makes ctz a clz of the lowest bit that is set, so that both are faults for 0.
 func (e *emitter) countBits(function string, x ir.Expr) ir.Expr {
 	switch function {
 	case "ctz":
-		return e.ones(ir.Apply(opgraph.And, withNumber(opgraph.Xor, x, -1), withNumber(opgraph.Sub, x, 1)))
+		lowest := ir.Apply(opgraph.And, x, ir.Apply(opgraph.Sub, ir.Number(x.Type(), 0), x))
+		return ir.Apply(opgraph.Sub, ir.Int(x.Type().Bits()-1), ir.Convert(ir.Apply(opgraph.Clz, lowest), opgraph.I32))
 	case "ffs":
 		return ir.Select(ir.Truth(x), e.ones(ir.Apply(opgraph.Xor, x, withNumber(opgraph.Sub, x, 1))), ir.Int(0))
 	case "parity":
@@ -140,6 +139,16 @@ func (t *translator) statementExpression(n *cc.CompoundStatement) value {
 	}
 	t.items(items[:len(items)-1], nil)
 	return t.freezeValue(t.value(last.ExpressionStatement.ExpressionList))
+}
+
+// lastExpression returns what gives a statement expression its value, or nil.
+func lastExpression(n *cc.CompoundStatement) cc.ExpressionNode {
+	if items := blockItems(n); len(items) > 0 {
+		if _, last := labelsOf(items[len(items)-1].Statement); last != nil && last.Case == cc.StatementExpr {
+			return last.ExpressionStatement.ExpressionList
+		}
+	}
+	return nil
 }
 
 // chosen returns the operand that __builtin_choose_expr stands for. cc has checked that there are three, and that the first is constant.

@@ -32,7 +32,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		return t.library().origin(args[0])
 	}
 	if name == compatibleFunction {
-		return scalarValue(areCompatible(n))
+		return scalarValue(t.areCompatible(n))
 	}
 	if name == "" || !t.isFunction(unwrap(n.PostfixExpression).(*cc.PrimaryExpression)) {
 		refuse(n, "a call through a function pointer")

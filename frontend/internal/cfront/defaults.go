@@ -7,6 +7,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
@@ -113,7 +114,7 @@ func (o *outside) definer(s symbol) *Unit {
 // startGlobals leaves open only the globals that code before the kernel may have set to what is not known.
 // first is nil if there is no main.
 func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
-	if !slices.ContainsFunc(modules, func(m *ir.Program) bool { return len(m.Globals) > 0 }) {
+	if !slices.ContainsFunc(modules, func(m *ir.Program) bool { return len(m.Globals) > 0 }) && !slices.ContainsFunc(o.units, func(u *Unit) bool { return len(u.statics) > 0 }) {
 		return
 	}
 	areFilledOutside := o.isPart || first != nil && first.callsUnknown || first == nil && readsExternalArray(modules)
@@ -124,21 +125,56 @@ func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
 		unseen = o.ofEntryPoints()
 	}
 	for i, u := range o.units {
+		o.exposeStatics(u, modules[i], func(s symbol, a *ir.Array) bool {
+			c := first.memory[first.regions[s]]
+			return c != nil && c.isChanged || a.Init == nil && unseen.changed[s]
+		})
 		for _, a := range modules[i].Globals {
-			s := u.symbolNamed(fieldpath.Of(a.Name).Root())
+			root := fieldpath.Of(a.Name).Root()
+			s := u.symbolNamed(root)
+			if d := u.statics[a]; d != nil {
+				s = u.symbolOf(d)
+			}
 			switch c := first.memory[first.regions[s]]; {
-			case o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
-			case c != nil && c.isChanged && !u.IsConst(s.name):
+			case s.local == nil && o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
+			case c != nil && c.isChanged && !u.IsConst(root):
 				constant := c.cells[0].number
-				if constant != nil && a.Name == s.name && len(a.Dims) == 0 && constant.Scalar == a.Scalar && !c.isLeaked && (a.Init == nil || !first.regions[s].wasRead) {
+				if constant != nil && a.Name == root && len(a.Dims) == 0 && constant.Scalar == a.Scalar && !c.isLeaked && (a.Init == nil || !first.regions[s].wasRead) {
 					a.Init = []opgraph.Word{constant.Word}
 				} else {
 					a.Overwritten = a.Init != nil
 				}
-			case a.Init == nil && (u.IsConst(s.name) || !unseen.changed[s] && (s.unit != nil || !areFilledOutside)):
+			case a.Init == nil && (u.IsConst(root) || !unseen.changed[s] && (s.unit != nil || !areFilledOutside)):
 				a.Init = []opgraph.Word{}
 			}
 		}
+	}
+}
+
+// exposeStatics makes a global of each static local that code before the kernel may change, so that it is an input as they are.
+// The k of a function f gets the name f_k.
+func (o *outside) exposeStatics(u *Unit, module *ir.Program, mayChange func(symbol, *ir.Array) bool) {
+	isTaken := func(name string) bool {
+		return slices.ContainsFunc(module.Globals, hasRoot(name)) || slices.ContainsFunc(o.units, func(u *Unit) bool {
+			return slices.ContainsFunc(u.tokens, func(t cpp.Token) bool { return t.Text == name })
+		})
+	}
+	names := map[*cc.Declarator]string{}
+	for _, f := range module.Funcs {
+		f.Locals = slices.DeleteFunc(f.Locals, func(a *ir.Array) bool {
+			d := u.statics[a]
+			if d == nil || !mayChange(u.symbolOf(d), a) {
+				return false
+			}
+			if names[d] == "" {
+				for names[d] = f.Name + "_" + d.Name(); isTaken(names[d]); {
+					names[d] += "_"
+				}
+			}
+			a.Name, a.Storage = fieldpath.Path{names[d]}.Join(fieldpath.Of(a.Name).Fields()...).String(), ir.Static
+			module.Globals = append(module.Globals, a)
+			return true
+		})
 	}
 }
 

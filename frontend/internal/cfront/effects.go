@@ -126,6 +126,9 @@ func (o *outside) summary(s symbol) *effects {
 	for _, u := range o.unitsWith(s) {
 		if definition := u.definition(s.name); definition != nil {
 			e.add(o.direct(u, definition.CompoundStatement))
+			for _, length := range u.effectsInTypes(definition.Declarator) {
+				e.add(o.direct(u, length))
+			}
 		}
 		if declared := u.globals[s.name]; declared != nil && declared.Initializer != nil {
 			e.add(o.direct(u, declared.Initializer))

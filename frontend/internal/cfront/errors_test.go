@@ -56,7 +56,6 @@ func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
 		{"typedef struct { char c; int *__attribute__((aligned(16))) p; } s;", "sizeof(s)", "the attribute aligned in this place"},
 		{"typedef struct { _Alignas(4) _Alignas(2) char c; } s;", "sizeof(s)", "a second _Alignas"},
 		{"typedef struct { char c; enum { A }; } s;", "sizeof(s)", "declares no member"},
-		{"enum e { A } v; int f(void) { return _Generic(v, unsigned: 1, default: 0); }", "f()", "_Generic that may match an enum"},
 		{"int f(int x) { return ({ if (x) return 1; 2; }); }", "f(x)", "in a statement expression, a jump"},
 		{"#define F(a, b) a b\nint f(void) { return F(1); }", "f()", "k.c:2:22: the macro F takes 2 arguments, not 1"},
 		{"int g; unknown puts(const char *s) { g++; }", `(puts(""), g)`, "k.c:1:"},

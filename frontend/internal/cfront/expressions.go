@@ -124,6 +124,7 @@ func (t *translator) value(n cc.ExpressionNode) value {
 		if isOffsetOf(n) {
 			return scalarValue(t.library().offsetOf(n))
 		}
+		t.refuseEffectsInTypes(n.TypeName)
 		return t.cast(n, t.value(n.CastExpression), shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case *cc.UnaryExpression:
 		return t.unary(n)
@@ -236,6 +237,7 @@ func (t *translator) tryPlace(n cc.ExpressionNode) (place, bool) {
 		case cc.PostfixExpressionPSelect:
 			return member(n.Token2, dereference(n, t.value(n.PostfixExpression))), true
 		case cc.PostfixExpressionComplit:
+			t.refuseEffectsInTypes(n.TypeName)
 			literal := wholeOf(n, t.object(n).shape)
 			t.initializeParts(literal, listInitializers(n.InitializerList))
 			return literal, true
@@ -283,7 +285,7 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 	case cc.PrimaryExpressionStmt:
 		return t.statementExpression(n.CompoundStatement)
 	case cc.PrimaryExpressionGeneric:
-		return t.value(selected(n.GenericSelection))
+		return t.value(n.GenericSelection.Associated().AssignmentExpression)
 	case cc.PrimaryExpressionLString:
 		refuse(n, "a wide string")
 	}
@@ -314,7 +316,7 @@ func (t *translator) steadyValue(d *cc.Declarator) *ir.Const {
 	if global := t.globals[d.Name()]; init == nil && global != nil && global.Declarator == d && d.IsConst() {
 		init = global.Initializer
 	}
-	if init == nil || init.Case != cc.InitializerExpr || !cc.IsArithmeticType(d.Type()) {
+	if t.keepsVariables || init == nil || init.Case != cc.InitializerExpr || !cc.IsArithmeticType(d.Type()) {
 		return nil
 	}
 	if constant, known := t.steadyValues[d]; known {
@@ -357,8 +359,12 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 	case cc.UnaryExpressionNot:
 		return scalarValue(ir.Not(t.condition(n.CastExpression)))
 	case cc.UnaryExpressionSizeofType:
+		t.refuseEffectsInTypes(n.TypeName)
 		return sizeOf(n, shapeOf(n.TypeName.Type(), t.extent(localExtent)))
 	case cc.UnaryExpressionSizeofExpr:
+		if t.evaluatesOperand(n) {
+			return sizeOf(n, t.place(n.UnaryExpression).shape)
+		}
 		return sizeOf(n, t.shapeOfOperand(n.UnaryExpression))
 	case cc.UnaryExpressionAlignofExpr:
 		return alignmentOf(unwrap(n.UnaryExpression))
@@ -367,6 +373,11 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 	}
 	refuse(n, "the operator "+n.Token.SrcStr())
 	return voidValue
+}
+
+// evaluatesOperand reports whether sizeof has the side effects of its operand.
+func (u *Unit) evaluatesOperand(sizeof *cc.UnaryExpression) bool {
+	return hasEffect(sizeof.UnaryExpression) && u.isVariableLength(u.exactTypeOf(sizeof.UnaryExpression))
 }
 
 // shapeOfOperand returns an expression's type without running it.

@@ -115,6 +115,12 @@ func (f *follower) skip(e *effects) {
 	}
 }
 
+func (f *follower) skipEffectsInTypes(code cc.Node) {
+	for _, n := range f.effectsInTypes(code) {
+		f.skip(f.effectsIn(n))
+	}
+}
+
 func (f *follower) effectsOfCalling(s symbol) *effects {
 	e := newEffects()
 	e.named[s] = true
@@ -150,6 +156,7 @@ func (f *follower) enter(at cc.Node, u *Unit, function *cc.FunctionDefinition, a
 	for _, variadic := range args[min(len(args), len(parameters(signatureOf(function)))):] {
 		f.leak(variadic)
 	}
+	f.skipEffectsInTypes(function.Declarator)
 	f.items(blockItems(function.CompoundStatement))
 	f.state = f.state.join(c.returned)
 	if c.returned == nil {
@@ -213,8 +220,14 @@ func steers(word string) bool {
 }
 
 func (f *follower) declare(n *cc.Declaration) {
+	if n.DeclarationSpecifiers != nil {
+		f.skipEffectsInTypes(n.DeclarationSpecifiers)
+	}
 	for _, declared := range declarators(n) {
 		d := declared.Declarator
+		if d.IsTypename() {
+			f.skipEffectsInTypes(d)
+		}
 		if isGlobal(d) || d.IsTypename() || d.Type().Kind() == cc.Function {
 			continue
 		}

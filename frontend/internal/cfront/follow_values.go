@@ -78,6 +78,7 @@ func (f *follower) value(n cc.ExpressionNode) datum {
 		if isOffsetOf(n) {
 			return datum{number: f.constant(n)}
 		}
+		f.skipEffectsInTypes(n.TypeName)
 		return f.convert(f.value(n.CastExpression), n.TypeName.Type())
 	case *cc.UnaryExpression:
 		if n.Case != cc.UnaryExpressionDeref {
@@ -162,6 +163,12 @@ func (f *follower) unary(n *cc.UnaryExpression) datum {
 	case cc.UnaryExpressionInc, cc.UnaryExpressionDec:
 		_, after := f.increment(n.UnaryExpression, n.Token)
 		return after
+	case cc.UnaryExpressionSizeofType:
+		f.skipEffectsInTypes(n.TypeName)
+	case cc.UnaryExpressionSizeofExpr:
+		if f.evaluatesOperand(n) {
+			f.place(n.UnaryExpression)
+		}
 	case cc.UnaryExpressionAddrof:
 		return f.place(n.CastExpression)
 	case cc.UnaryExpressionPlus, cc.UnaryExpressionMinus, cc.UnaryExpressionCpl, cc.UnaryExpressionNot:
@@ -233,6 +240,7 @@ func (f *follower) place(n cc.ExpressionNode) datum {
 		case cc.PostfixExpressionSelect, cc.PostfixExpressionPSelect:
 			return f.member(n)
 		case cc.PostfixExpressionComplit:
+			f.skipEffectsInTypes(n.TypeName)
 			r, c := f.unnamedAt(n, "a literal"), &contents{cells: map[int64]datum{}}
 			f.initialize(c, listInitializers(n.InitializerList))
 			f.state.set(r, c)

@@ -23,11 +23,12 @@ type translator struct {
 	frame
 	scope *cc.Scope // of the innermost block
 
-	arguments    map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
-	steady       map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
-	steadyValues map[*cc.Declarator]*ir.Const       // of those, or nil
-	extentOf     extentKind
-	continueTo   *ir.Label // of the innermost loop, which may be a caller's
+	arguments      map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
+	steady         map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
+	steadyValues   map[*cc.Declarator]*ir.Const       // of those, or nil
+	keepsVariables bool                               // even the steady ones
+	extentOf       extentKind
+	continueTo     *ir.Label // of the innermost loop, which may be a caller's
 }
 
 // frame is what names and jumps mean in one activation.

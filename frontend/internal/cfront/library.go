@@ -27,6 +27,7 @@ type operands interface {
 	scalar(cc.ExpressionNode) ir.Expr
 	integer(cc.ExpressionNode) ir.Expr
 	effect(cc.ExpressionNode)
+	isFolded(cc.ExpressionNode) bool
 }
 
 func (t *translator) library() library { return library{t.Unit, t.memory, t} }

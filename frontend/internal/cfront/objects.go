@@ -45,7 +45,13 @@ func (t *translator) newObjectFor(root cc.Node) *object {
 		if isGlobal(root) {
 			return t.global(root.Name())
 		}
-		return t.newLocal(root, root.Name(), shapeOf(root.Type(), t.extent(localExtent)))
+		o := t.newLocal(root, root.Name(), shapeOf(root.Type(), t.extent(localExtent)))
+		for _, a := range o.arrays {
+			if root.IsStatic() && !root.IsConst() {
+				t.statics[a] = root
+			}
+		}
+		return o
 	case *cc.PostfixExpression:
 		return t.newLocal(root, "literal", shapeOf(root.Type().Undecay(), t.extent(localExtent)))
 	}
@@ -90,8 +96,14 @@ func (t *translator) declaration(n *cc.Declaration) {
 			t.locals[d] = t.newLocal(d, d.Name(), s) // cc's types are not always gcc's
 		}
 	}
+	if n.DeclarationSpecifiers != nil {
+		t.refuseEffectsInTypes(n.DeclarationSpecifiers)
+	}
 	for _, declared := range declarators(n) {
 		d, init := declared.Declarator, declared.Initializer
+		if d.IsTypename() || d.Type().Kind() == cc.Ptr {
+			t.refuseEffectsInTypes(d)
+		}
 		if t.declareComputed(d); init == nil || d.IsTypename() || d.Name() == "__func__" && d.ReadCount() == 0 && !d.AddressTaken() {
 			continue
 		}

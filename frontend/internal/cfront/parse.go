@@ -31,10 +31,13 @@ type Unit struct {
 	assertions     []span
 	warnings       []string
 
+	syntax      *cc.TranslationUnit
+	specifiers  map[*cc.Declarator]cc.Node // see specifiersOf
 	definitions []*cc.FunctionDefinition
 	defined     map[string]*cc.FunctionDefinition // the first of each name
 	globals     map[string]*cc.InitDeclarator     // the fullest declaration of each
 	enumerators map[*cc.Enumerator]*ir.Const
+	statics     map[*ir.Array]*cc.Declarator // the leaves of the static locals that have been translated
 
 	skipped           map[string]*skipped // bodies, by function
 	dropped           []*skipped          // whole declarations
@@ -60,7 +63,7 @@ func Parse(name, text string, o Options) (_ *Unit, err error) {
 		return nil, err
 	}
 	u := &Unit{source: source{texts: output.Texts, packs: map[int]string{}}, name: filepath.ToSlash(name), uses: output.Uses, packedEnums: map[int]bool{}}
-	u.attributeWords = map[int][]string{}
+	u.attributeWords, u.statics = map[int][]string{}, map[*ir.Array]*cc.Declarator{}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -153,6 +156,7 @@ func (u *Unit) translate(end int) (_ *cc.AST, err error) {
 }
 
 func (u *Unit) index(ast *cc.AST) {
+	u.syntax, u.specifiers = ast.TranslationUnit, nil
 	u.definitions, u.skipped = nil, map[string]*skipped{}
 	u.globals, u.defined = map[string]*cc.InitDeclarator{}, map[string]*cc.FunctionDefinition{}
 	for list := ast.TranslationUnit; list != nil; list = list.TranslationUnit {

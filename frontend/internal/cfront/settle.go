@@ -42,6 +42,9 @@ func (u *Unit) settleConstants(ast *cc.AST) (corrected cc.Node) {
 			if text := u.correctType(n.AssignmentExpression); text != "" {
 				return cmp.Or(corrected, u.replace(n.AssignmentExpression, text, corrected == nil))
 			}
+			if u.correctSelection(n, corrected == nil) {
+				return cmp.Or[cc.Node](corrected, n)
+			}
 		case cc.ExpressionNode:
 			if text := u.correctValue(n); text != "" {
 				return cmp.Or(corrected, u.replace(n, text, corrected == nil))

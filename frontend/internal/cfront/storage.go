@@ -344,10 +344,8 @@ func (a *activation) primary(n *cc.PrimaryExpression) place {
 	case n.Case == cc.PrimaryExpressionGeneric && n.GenericSelection.Associated() != nil:
 		return a.value(n.GenericSelection.Associated().AssignmentExpression)
 	case n.Case == cc.PrimaryExpressionStmt:
-		if items := blockItems(n.CompoundStatement); len(items) > 0 {
-			if _, last := labelsOf(items[len(items)-1].Statement); last != nil && last.Case == cc.StatementExpr && last.ExpressionStatement.ExpressionList != nil {
-				return a.value(last.ExpressionStatement.ExpressionList)
-			}
+		if last := lastExpression(n.CompoundStatement); last != nil {
+			return a.value(last)
 		}
 	}
 	return nowhere

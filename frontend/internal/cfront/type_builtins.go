@@ -1,4 +1,4 @@
-// This file answers C's questions about types: offsetof, __alignof__, _Generic and __builtin_types_compatible_p.
+// This file answers C's questions about types: offsetof, __alignof__, _Generic, __builtin_types_compatible_p, and which lengths are constant.
 
 package cfront
 
@@ -7,6 +7,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -14,28 +15,20 @@ import (
 // compatibleFunction is what __builtin_types_compatible_p expands to a call of, with an lvalue of each type.
 const compatibleFunction = "__ccgo__types_compatible_p"
 
-func areCompatible(n *cc.PostfixExpression) ir.Expr {
-	if args := arguments(n); isCompatible(typeOf(args[0]), typeOf(args[1])) && slices.Equal(qualifiersBelow(args[0]), qualifiersBelow(args[1])) {
+func (u *Unit) areCompatible(n *cc.PostfixExpression) ir.Expr {
+	a, b := arguments(n)[0], arguments(n)[1]
+	if isCompatible(u.exactTypeOf(a), u.exactTypeOf(b)) && u.qualifiersOf(a).unqualified().equal(u.qualifiersOf(b).unqualified()) {
 		return ir.Int(1)
 	}
 	return ir.Int(0)
 }
 
-type qualifiers struct{ isConst, isVolatile bool }
-
-// qualifiersBelow returns those of each type that an lvalue's pointers lead to. cc loses the last where the type is spelled out.
-func qualifiersBelow(n cc.ExpressionNode) (all []qualifiers) {
-	for pointer, ok := typeOf(n).(*cc.PointerType); ok; pointer, ok = pointer.Elem().(*cc.PointerType) {
-		all = append(all, qualifiers{pointer.Elem().Attributes().IsConst(), pointer.Elem().Attributes().IsVolatile()})
+// exactTypeOf is typeOf for any expression. cc would take a sum such as array + 1 back to the array.
+func (u *Unit) exactTypeOf(n cc.ExpressionNode) cc.Type {
+	if u.qualifiersOf(n).derivation == pointerToInner {
+		return typeOf(n).Decay()
 	}
-	if names := descendants[*cc.TypeName](n); len(all) > 0 && len(names) > 1 && names[1].AbstractDeclarator != nil {
-		for list := names[1].SpecifierQualifierList; list != nil; list = list.SpecifierQualifierList {
-			if last, q := &all[len(all)-1], list.TypeQualifier; q != nil {
-				*last = qualifiers{last.isConst || q.Case == cc.TypeQualifierConst, last.isVolatile || q.Case == cc.TypeQualifierVolatile}
-			}
-		}
-	}
-	return all
+	return typeOf(n)
 }
 
 // isCompatible leaves qualifiers aside. It is stricter than cc's test, which takes a union for each of its members.
@@ -115,16 +108,104 @@ func alignmentOf(n cc.ExpressionNode) value {
 	return scalarValue(ir.Number(opgraph.U64, int64(alignment)))
 }
 
-// selected returns the expression that _Generic chooses.
-func selected(n *cc.GenericSelection) cc.ExpressionNode {
-	hasEnum := n.AssignmentExpression.Type().Kind() == cc.Enum
+// correctSelection takes out of the source an association that cc has chosen wrongly, or else all but one that it has wrongly passed over.
+// cc gives no types to those after its choice, so the next reading decides among them. It reports whether the choice was wrong, and changes the source only if isSure.
+func (u *Unit) correctSelection(n *cc.GenericSelection, isSure bool) bool {
+	if n.Associated() == nil { // it lies in an association that is not chosen
+		return false
+	}
+	controlling, qualifiers := n.AssignmentExpression.Type().Decay(), u.qualifiersOf(n.AssignmentExpression).decayed()
 	for list := n.GenericAssociationList; list != nil; list = list.GenericAssociationList {
-		if name := list.GenericAssociation.TypeName; name != nil && name.Type().Kind() == cc.Enum {
-			hasEnum = true
+		a := list.GenericAssociation
+		if a.Case == cc.GenericAssociationDefault {
+			continue
+		}
+		matches := isCompatible(controlling, a.TypeName.Type()) && qualifiers.equal(u.qualifiersOfType(a.TypeName))
+		switch isChosen := a == n.Associated(); {
+		case matches && isChosen:
+			return false
+		case !matches && !isChosen:
+			continue
+		case !isSure:
+		case isChosen:
+			u.blank(u.commaBefore(a), operandEnd(u.tokens, u.indexOf(a), ","))
+		default:
+			start, first := u.indexOf(a), u.commaBefore(n.GenericAssociationList.GenericAssociation)
+			u.blank(operandEnd(u.tokens, start, ","), operandEnd(u.tokens, start))
+			u.blank(first, operandEnd(u.tokens, start, ":"))
+			u.tokens[first].Text, u.tokens[start].Text = ",", "default"
+		}
+		return true
+	}
+	return false
+}
+
+func (s *source) commaBefore(n cc.Node) int {
+	at := s.indexOf(n)
+	for at > 0 && s.text(at) != "," {
+		at--
+	}
+	return at
+}
+
+// isVariableLength reports whether only a run gives a type its size. For cc, a const variable is a constant.
+func (u *Unit) isVariableLength(t cc.Type) bool {
+	for array, ok := t.(*cc.ArrayType); ok; array, ok = array.Elem().(*cc.ArrayType) {
+		if length := array.SizeExpression(); length != nil && !u.scratch().isFolded(length) {
+			return true
 		}
 	}
-	if hasEnum && n.Associated().Case == cc.GenericAssociationDefault { // cc does not match an enum with its integer type
-		refuseWithHint(n, "_Generic that may match an enum with an integer type", "convert the operand")
+	return false
+}
+
+// effectsInTypes returns the expressions with side effects that C evaluates for the types in some code: lengths of arrays, and operands of typeof.
+func (u *Unit) effectsInTypes(code cc.Node) (found []cc.ExpressionNode) {
+	walk(code, func(n cc.Node) {
+		var operand cc.ExpressionNode
+		switch n := n.(type) {
+		case *cc.DirectDeclarator:
+			operand = n.AssignmentExpression
+		case *cc.DirectAbstractDeclarator:
+			operand = n.AssignmentExpression
+		case *cc.TypeSpecifier:
+			if n.Case != cc.TypeSpecifierTypeofExpr {
+				return
+			}
+			t := u.exactTypeOf(n.ExpressionList)
+			for pointer, ok := t.(*cc.PointerType); ok; pointer, ok = t.(*cc.PointerType) {
+				t = pointer.Elem()
+			}
+			if u.isVariableLength(t) {
+				operand = n.ExpressionList
+			}
+		}
+		if operand != nil && hasEffect(operand) && u.constant(operand) == nil {
+			found = append(found, operand)
+		}
+	})
+	return found
+}
+
+// refuseEffectsInTypes is for types whose lengths are translated where they are needed, which may be never or often.
+func (u *Unit) refuseEffectsInTypes(code cc.Node) {
+	if found := u.effectsInTypes(code); len(found) > 0 {
+		refuseWithHint(found[0], "a side effect in a type", "make it a statement of its own")
 	}
-	return n.Associated().AssignmentExpression
+}
+
+// isFolded reports whether an expression is a constant to gcc without optimisation, which knows no variable's value.
+func (t *translator) isFolded(n cc.ExpressionNode) (isFolded bool) {
+	defer func(outer bool) { t.keepsVariables = outer }(t.keepsVariables)
+	t.keepsVariables = true
+	_ = t.guard(func() { // what is refused is not constant
+		var v value
+		effects := t.collect(func() { v = t.value(n) })
+		if v.shape.Kind != shape.Pointer {
+			isFolded = v.expr != nil && isConstant(v.expr) && len(effects) == 0
+			return
+		}
+		isNamed := slices.ContainsFunc(descendants[*cc.PrimaryExpression](n), func(name *cc.PrimaryExpression) bool { return declaratorOf(name) != nil })
+		isFolded = !isNamed && !hasEffect(n) && len(descendants[*cc.InitializerList](n)) == 0 && ir.IsInt(v.place.offset(), 0) // a string, or null
+	})
+	return isFolded
 }
