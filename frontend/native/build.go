@@ -27,7 +27,7 @@ const (
 
 // dialect makes gcc's C that of cgramap, where signed overflow wraps, char is signed, locals start as zero and no two
 // operations on floats are fused. It also lets old C pass.
-var dialect = strings.Fields(`-std=gnu17 -fwrapv -fsigned-char -ftrivial-auto-var-init=zero -ffp-contract=off -fno-builtin
+var dialect = strings.Fields(`-std=gnu17 -fwrapv -fsigned-char -ftrivial-auto-var-init=zero -ffp-contract=off
 	-fno-strict-aliasing -fgnu89-inline -fcommon -fpermissive -w`)
 
 // build compiles each source alone, so that each finds the headers that lie beside it.
@@ -41,9 +41,12 @@ func build(ctx context.Context, folder string, k Kernel, inputs *data.Set) error
 	if err := writeEmptyHeaders(empty, skipped); err != nil {
 		return err
 	}
-	flags := slices.Concat(dialect, []string{"-c", "-O1", "-ffunction-sections", "-fdata-sections", "-fdiagnostics-plain-output", "-iquote", empty, "-I", empty})
+	flags := slices.Concat(dialect, []string{"-c", "-O0", "-ffunction-sections", "-fdata-sections", "-fdiagnostics-plain-output", "-iquote", empty, "-I", empty})
 	if k.Strict {
-		flags = append(flags, "-O0", "-fsanitize=undefined,float-cast-overflow,bounds-strict", "-fsanitize-undefined-trap-on-error")
+		flags = append(flags, "-fsanitize=undefined,float-cast-overflow,bounds-strict", "-fsanitize-undefined-trap-on-error")
+	}
+	for _, name := range k.functions { // gcc would take a user's own abs for the library's
+		flags = append(flags, "-fno-builtin-"+name)
 	}
 	if k.Options.Func != "main" {
 		flags = append(flags, "-Dmain="+prefix+"users_main")

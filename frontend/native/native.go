@@ -72,7 +72,8 @@ type Kernel struct {
 	// Untouched names globals that start as gcc's build has them, and not as the inputs do.
 	Untouched []string
 
-	homes map[string]frontend.Declaration // of the function and the globals; the first source defines those that it lacks
+	functions []string                        // that the sources define
+	homes     map[string]frontend.Declaration // of the function and the globals; the first source defines those that it lacks
 }
 
 func (k *Kernel) homeOf(name string) frontend.Declaration {
@@ -105,6 +106,9 @@ func CompareCompiled(ctx context.Context, compiled *frontend.Kernel, inputs, res
 		return Verdict{Skipped, "the kernel comes from IR, which gcc cannot read"}, nil
 	}
 	k.Options.Func = compiled.Name()
+	for _, f := range compiled.Program().Funcs {
+		k.functions = append(k.functions, f.Name)
+	}
 	isStatic := map[string]bool{}
 	for _, leaf := range inputs.Leaves {
 		if leaf.Role == data.Global {

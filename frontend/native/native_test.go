@@ -61,7 +61,7 @@ func compile(t *testing.T, text string) (k *frontend.Kernel, inputs, results *da
 	return k, inputs, results
 }
 
-// A case makes the two compilers disagree by testing __OPTIMIZE__, which only gcc defines.
+// A case makes the two compilers disagree by testing for a builtin that only gcc has.
 func TestVerdicts(t *testing.T) {
 	filetest.Run(t, "testdata/*.txtar", func(t *testing.T, _, text string) string {
 		k, inputs, results := compile(t, text)
@@ -72,7 +72,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestABuildThatNeverEndsIsStopped(t *testing.T) {
-	k, inputs, results := compile(t, "== k.c\nvoid kernel(int a[1]) {\n#ifdef __OPTIMIZE__\nfor (;;)\n#endif\na[0]++; }")
+	k, inputs, results := compile(t, "== k.c\nvoid kernel(int a[1]) {\n#if __has_builtin(__builtin_return_address)\nfor (;;)\n#endif\na[0]++; }")
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
 	verdict, err := native.CompareCompiled(ctx, k, inputs, results, 0)
@@ -86,7 +86,7 @@ func TestABuildThatNeverEndsIsStopped(t *testing.T) {
 }
 
 func TestTheLinkersComplaintIsTheReason(t *testing.T) {
-	k, inputs, results := compile(t, "== k.c\nvoid absent(void);\nvoid kernel(int a[1]) {\n#ifdef __OPTIMIZE__\nabsent();\n#endif\n}")
+	k, inputs, results := compile(t, "== k.c\nvoid absent(void);\nvoid kernel(int a[1]) {\n#if __has_builtin(__builtin_return_address)\nabsent();\n#endif\n}")
 	verdict, err := native.CompareCompiled(t.Context(), k, inputs, results, 0)
 	require.NoError(t, err)
 	assert.Regexp(t, "^unbuilt: .*undefined .*absent", verdict.String())
