@@ -26,7 +26,7 @@ type Breakage struct {
 // Check runs the kernel on a run's inputs after each step, until one changes a result. steps counts those that did not.
 func (p *Pipeline) Check(ctx context.Context, run *Run) (steps int, first *Breakage, err error) {
 	check, broken := run.checker(p), errors.New("a pass changes a result")
-	_, err = Lower(run.Kernel, p.visiting(func(stage Stage) error {
+	checking := p.visiting(func(stage Stage) error {
 		difference, err := check(ctx, stage)
 		switch {
 		case err != nil:
@@ -37,7 +37,9 @@ func (p *Pipeline) Check(ctx context.Context, run *Run) (steps int, first *Break
 		}
 		steps++
 		return nil
-	}))
+	})
+	checking.sparesRefused = true
+	_, err = Lower(run.Kernel, checking)
 	if first != nil {
 		return steps, first, nil
 	}

@@ -118,3 +118,10 @@ func TestARefusedLoopDoesNotRunTheIRPassesAgain(t *testing.T) {
 	assert.NotContains(t, program.Kept[0].Reason, mapper.ErrNoMapping.Error())
 	assert.Empty(t, mustSimulate(t, program, run).Mismatch)
 }
+
+func TestNoPassIsBlamedForALoopThatTheMachineCannotRun(t *testing.T) {
+	run := runText(t, "k.c", "void kernel(unsigned long b[16], int r[16]) { for (int i = 0; i < 16; i++) r[i] = b[i] > 0x123456789 ? 1 : 2; }")
+	_, broken, err := mustParse(t, "", PassOptions{Target: targetNamed(t, "adres")}).Check(t.Context(), run)
+	require.NoError(t, err)
+	assert.Nil(t, broken)
+}

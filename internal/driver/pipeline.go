@@ -25,6 +25,8 @@ type Pipeline struct {
 	graph   []passes.Pass
 	visit   func(Stage) error // may be nil
 	visited int
+	// sparesRefused shows a block that the machine cannot run as it was before legalisation, which keeps only the meaning of the others.
+	sparesRefused bool
 }
 
 // Stage is a kernel after one step of a pipeline.
@@ -97,7 +99,13 @@ func (p *Pipeline) rewriteGraphs(l *Lowered) error {
 	}
 	return onEachBlock(p, l, mapper.Passes(), func(r *opgraph.Routine, id opgraph.BlockID, after func(mapper.Pass, *opgraph.Graph) error) error {
 		options := p.legalising(l, p.Target, mapper.Options{}).ForBlock(r, id)
-		if err := mapper.Legalize(r.Blocks[id].Graph, p.Target.Machine(), options, after); !errors.Is(err, mapper.ErrNoMapping) {
+		legalise := func(after func(mapper.Pass, *opgraph.Graph) error) error {
+			return mapper.Legalize(r.Blocks[id].Graph, p.Target.Machine(), options, after)
+		}
+		if p.sparesRefused && errors.Is(legalise(func(mapper.Pass, *opgraph.Graph) error { return nil }), mapper.ErrNoMapping) {
+			return nil
+		}
+		if err := legalise(after); !errors.Is(err, mapper.ErrNoMapping) {
 			return err
 		}
 		return nil // it is for Map to refuse the block, or to leave it on the host
