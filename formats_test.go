@@ -118,6 +118,7 @@ func TestProgramsOfVersion1GiveTheirValuesAndCycles(t *testing.T) {
 			assertRunningSum(t, report)
 			assert.Equal(t, cycles, report.Cycles.Total-report.Cycles.Config)
 			assert.Equal(t, report.Activity.ConfigWords, report.Cycles.Config)
+			assert.Equal(t, file == "c.cgra", strings.Contains(strings.Join(report.Warnings, "\n"), "map the kernel again"))
 
 			again, err := ParseProgram("saved again", string(encoded(t, program)))
 			require.NoError(t, err)

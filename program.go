@@ -59,6 +59,9 @@ func (p *Program) verify(run *Run, simulate func() (*driver.Outcome, error)) (*R
 	if !r.Verified {
 		return r, fmt.Errorf("%w: %s", ErrMismatch, r.Mismatch)
 	}
+	if p.compiled.IsUnguarded {
+		r.Warnings = append(r.Warnings, "an earlier version of cgramap compiled this program, and read some C otherwise than gcc does, which verification cannot show; map the kernel again")
+	}
 	if len(r.Blocks) == 0 {
 		r.Warnings = append(r.Warnings, "no loop of this kernel is on the array, so only the host program was verified")
 	}
