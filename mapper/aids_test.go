@@ -3,6 +3,7 @@ package mapper
 import (
 	"context"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -18,17 +19,20 @@ import (
 	"cgramap/schedule"
 )
 
+var graphFolder = flag.String("graphs", "", "the `folder` of the benchmark graphs")
+
 // BenchmarkAids measures what each aid buys CaDiCaL, on models that have a solution and models that have none.
 func BenchmarkAids(b *testing.B) {
+	if *graphFolder == "" {
+		b.Skip("-graphs is not given")
+	}
 	outside.Need(b, "cadical")
 	for _, c := range []struct {
 		graph     string
 		ii, slack int32
 	}{{"latnrm", 1, 4}, {"conv", 2, 6}, {"ellpack", 1, 12}, {"conv2d", 2, 6}, {"fft", 2, 3}} {
-		text, err := os.ReadFile(filepath.Join("..", "..", "shared", "graphs", "tokyo", c.graph+".dot"))
-		if err != nil {
-			b.Skip("the benchmark graphs are absent")
-		}
+		text, err := os.ReadFile(filepath.Join(*graphFolder, "tokyo", c.graph+".dot"))
+		require.NoError(b, err)
 		g, err := opgraph.ReadDOT(c.graph, string(text), 1)
 		require.NoError(b, err)
 		problem, whole, _, err := prepare(g, machine(b, "torus"), Options{AsIs: true, Wraps: true})

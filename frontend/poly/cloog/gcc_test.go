@@ -20,7 +20,7 @@ import (
 
 var (
 	cases  = flag.Int("cases", 100, "the number of random problems")
-	folder = flag.String("folder", filepath.Join("..", "..", "..", "..", "shared", "scattering"), "more .cloog files")
+	folder = flag.String("folder", "", "a folder of more .cloog files")
 )
 
 // program is printed C, with the problem that it must scan.
@@ -88,10 +88,11 @@ func compile(t *testing.T, name, text string, separateFrom int) program {
 }
 
 func TestFilesVisitEachPointOnceInOrder(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(*folder, "*.cloog"))
-	if len(files) == 0 {
-		t.Skipf("there are no files in %s", *folder)
+	if *folder == "" {
+		t.Skip("-folder is not given")
 	}
+	files, _ := filepath.Glob(filepath.Join(*folder, "*.cloog"))
+	require.NotEmpty(t, files)
 	total := 0
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {

@@ -45,7 +45,7 @@ var sections = []struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{}
-	flag.StringVar(&b.graphs, "graphs", filepath.Join("..", "shared", "graphs"), "the `folder` of peers.tsv and its graphs")
+	flag.StringVar(&b.graphs, "graphs", "", "the `folder` of peers.tsv and its graphs")
 	flag.IntVar(&b.seeds, "seeds", 10, "runs of each graph that a peer has mapped")
 	flag.Parse()
 	if err := b.runSections(flag.Args()); err != nil {

@@ -6,9 +6,7 @@ package main
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,13 +24,20 @@ type peerCase struct {
 	peerSeconds                       float64
 }
 
-// cases returns the rows of one folder, or none, with a message, if the graphs are absent.
+// lacksGraphs reports whether a section that needs the graphs must be skipped, and says so.
+func (b *bench) lacksGraphs() bool {
+	if b.graphs == "" {
+		fmt.Println("Skipped: -graphs is not given.")
+	}
+	return b.graphs == ""
+}
+
+// cases returns the rows of one folder, or none without the graphs.
 func (b *bench) cases(folder string) ([]peerCase, error) {
-	text, err := os.ReadFile(filepath.Join(b.graphs, "peers.tsv"))
-	if errors.Is(err, fs.ErrNotExist) {
-		fmt.Printf("Skipped: there is no peers.tsv in %s.\n", b.graphs)
+	if b.lacksGraphs() {
 		return nil, nil
 	}
+	text, err := os.ReadFile(filepath.Join(b.graphs, "peers.tsv"))
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,9 @@ import (
 
 // scan times each file in the folder scattering, beside that of the graphs.
 func (b *bench) scan() error {
+	if b.lacksGraphs() {
+		return nil
+	}
 	folder, err := filepath.Abs(filepath.Join(b.graphs, "..", "scattering"))
 	if err != nil {
 		return err
