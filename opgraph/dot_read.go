@@ -275,7 +275,7 @@ func (r *dotReader) verify() *diag.Error {
 	if fault, ok := errors.AsType[*nodeError](err); ok {
 		pos.Line = r.graph.Nodes[fault.node].Line
 	}
-	if _, cyclic := r.graph.TopologicalOrder(); cyclic != nil && cyclic.Error() == err.Error() {
+	if errors.As(err, new(cycleError)) {
 		return diag.Errorf(pos, "%v", err).WithHint("give distance=1 to the edge that carries a value to the next iteration")
 	}
 	return diag.Errorf(pos, "%v", err).WithHint("integer and floating-point operations have opcodes of their own, such as add and fadd")

@@ -74,7 +74,7 @@ func (g *Graph) TopologicalOrder() ([]NodeID, error) {
 			switch {
 			case next.Distance > 0:
 			case state[next.Node] == open:
-				return nil, g.cycleError(path[slices.Index(path, next.Node):])
+				return nil, g.errorOfCycle(path[slices.Index(path, next.Node):])
 			case state[next.Node] == unseen:
 				path = append(path, next.Node)
 			}
@@ -83,8 +83,8 @@ func (g *Graph) TopologicalOrder() ([]NodeID, error) {
 	return order, nil
 }
 
-// cycleError describes a cycle in which each node waits for the next.
-func (g *Graph) cycleError(cycle []NodeID) error {
+// errorOfCycle describes a cycle in which each node waits for the next.
+func (g *Graph) errorOfCycle(cycle []NodeID) error {
 	const mostShown = 8
 	names := []string{g.Nodes[cycle[0]].Name}
 	for _, id := range slices.Backward(cycle) {
@@ -94,7 +94,7 @@ func (g *Graph) cycleError(cycle []NodeID) error {
 		}
 		names = append(names, g.Nodes[id].Name)
 	}
-	return g.errorAt(cycle[0], "it lies on a cycle of distance 0: %s", strings.Join(names, " -> "))
+	return cycleError{g.errorAt(cycle[0], "it lies on a cycle of distance 0: %s", strings.Join(names, " -> "))}
 }
 
 // SortTopologically renumbers the nodes in the order in which an iteration runs them.

@@ -183,14 +183,10 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 	FloatCast: {name: "fpcast", encoding: 37, shape: conversion(ClassFloat, floats, floats), circuit: CircuitRounder,
 		eval: func(f Form, a, _, _ Word) Word { return f.Type.FromFloat(f.From.Float(a)) }},
 
-	Fadd: {name: "fadd", encoding: 38, shape: floatBinary, circuit: CircuitFloatAdder, traits: commutative, rounding: RoundsCorrectly,
-		c: C{Operator: "+"}, eval: ieeeBinary(commutative, func(x, y float64) float64 { return x + y })},
-	Fsub: {name: "fsub", encoding: 39, shape: floatBinary, circuit: CircuitFloatAdder, rounding: RoundsCorrectly,
-		c: C{Operator: "-"}, eval: ieeeBinary(0, func(x, y float64) float64 { return x - y })},
-	Fmul: {name: "fmul", encoding: 40, shape: floatBinary, circuit: CircuitFloatMultiplier, traits: commutative, rounding: RoundsCorrectly,
-		c: C{Operator: "*"}, eval: ieeeBinary(commutative, func(x, y float64) float64 { return x * y })},
-	Fdiv: {name: "fdiv", encoding: 41, shape: floatBinary, circuit: CircuitModel, rounding: RoundsCorrectly,
-		c: C{Operator: "/"}, eval: ieeeBinary(0, func(x, y float64) float64 { return x / y })},
+	Fadd: floatOperator("fadd", 38, CircuitFloatAdder, commutative, "+", func(x, y float64) float64 { return x + y }),
+	Fsub: floatOperator("fsub", 39, CircuitFloatAdder, 0, "-", func(x, y float64) float64 { return x - y }),
+	Fmul: floatOperator("fmul", 40, CircuitFloatMultiplier, commutative, "*", func(x, y float64) float64 { return x * y }),
+	Fdiv: floatOperator("fdiv", 41, CircuitModel, 0, "/", func(x, y float64) float64 { return x / y }),
 
 	// These three set the sign of a NaN too.
 	Fneg: {name: "fneg", encoding: 42, shape: floatUnary, circuit: CircuitFloatLogic, rounding: NeverRounds,
@@ -252,6 +248,12 @@ var (
 	minInC = C{Helper: "min", Body: "a < b ? a : b"}
 	maxInC = C{Helper: "max", Body: "a < b ? b : a"}
 )
+
+// floatOperator returns the row of one of C's four operators on floats.
+func floatOperator(name string, encoding uint8, circuit Circuit, traits trait, operator string, fn func(x, y float64) float64) opcodeInfo {
+	return opcodeInfo{name: name, encoding: encoding, shape: floatBinary, circuit: circuit, traits: traits, rounding: RoundsCorrectly,
+		c: C{Operator: operator}, eval: ieeeBinary(traits, fn)}
+}
 
 // mathFunction returns the row of an opcode that has the name of its function in math.h.
 func mathFunction(name string, encoding uint8, s shape, rounding Rounding, eval EvalFunc) opcodeInfo {

@@ -19,6 +19,11 @@ type nodeError struct {
 
 func (e *nodeError) Error() string { return e.message }
 
+// cycleError is the fault of a node that waits for itself within one iteration.
+type cycleError struct{ error }
+
+func (e cycleError) Unwrap() error { return e.error }
+
 func (g *Graph) errorAt(id NodeID, format string, args ...any) error {
 	return &nodeError{id, fmt.Sprintf("node %q: ", g.Nodes[id].Name) + fmt.Sprintf(format, args...)}
 }

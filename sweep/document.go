@@ -37,7 +37,7 @@ func isTOML(text string) bool {
 
 // errorAt places an error at the line of a dotted key.
 func (d *document) errorAt(key string, err error) error {
-	cause, hint, _ := strings.Cut(keyNames.Replace(err.Error()), "\n  hint: ")
+	cause, hint := diag.CutHint(keyNames.Replace(err.Error()))
 	return d.Locate(0, tomlfile.Key{key}, &diag.Error{Cause: cause, Hint: hint})
 }
 

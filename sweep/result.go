@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cgramap"
+	"cgramap/internal/diag"
 	"cgramap/mapper"
 )
 
@@ -63,7 +64,7 @@ type Figures struct {
 
 // oneLine returns a message as a table's cell takes it: without its hint, and with settings named by their keys.
 func oneLine(message string) string {
-	cause, _, _ := strings.Cut(keyNames.Replace(message), "\n  hint:")
+	cause, _ := diag.CutHint(keyNames.Replace(message))
 	return strings.Join(strings.Fields(cause), " ")
 }
 

@@ -4,7 +4,7 @@
 //   - effects.go, privilege.go, reductions.go: what a block reads and changes, and how
 //   - linear.go, forms.go: which values are linear
 //   - ranges.go: which values an integer can have
-//   - induction.go, counted.go: which loops are counted, and how many iterations they make
+//   - induction.go, as_for.go: which loops are counted, and how many iterations they make
 //   - aliases.go: which arrays may share memory
 //   - subscripts.go, dependence.go: which instances of two accesses may touch one element
 //

@@ -90,9 +90,17 @@ func (e *Error) Error() string {
 		}
 	}
 	if e.Hint != "" {
-		b.WriteString("\n  hint: " + e.Hint)
+		b.WriteString(hintMark + e.Hint)
 	}
 	return b.String()
+}
+
+const hintMark = "\n  hint: "
+
+// CutHint parts a finished message, such as a warning or that of a wrapped error, from its hint.
+func CutHint(message string) (cause, hint string) {
+	cause, hint, _ = strings.Cut(message, hintMark)
+	return cause, hint
 }
 
 // Suggest returns a hint for a word that is not among choices: the nearest
