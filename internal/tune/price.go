@@ -100,8 +100,7 @@ func (t *tuner) timings(r region.Routine, how precision, plan frontend.Plan) ([]
 	case err != nil:
 		return nil, err
 	case slices.ContainsFunc(timings, func(timing mapper.Timing) bool { return timing.LacksHomes }):
-		plan.Refused[r.ID] = "a loop has too many variables"
-		return nil, errReplanned
+		return nil, errors.New("a loop has too many variables")
 	case how == forecast:
 		return timings, nil
 	}

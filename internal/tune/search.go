@@ -18,7 +18,8 @@ import (
 
 const (
 	impossible = math.MaxInt64
-	mostMapped = 3 // of the candidates for one innermost loop
+	crowded    = 0.75 // of the contexts
+	mostMapped = 3    // of the candidates for one innermost loop
 )
 
 type candidate struct {
@@ -82,13 +83,18 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, more steps) (
 // It grows faster for a long loop, which is slow to map and may fail to.
 func (s *search) rent(p *profile) int64 {
 	const forAll, forOneLoopOfAll = 0.03, 0.15
-	used, longest := 0.0, 0.0
+	used, longest := s.contextsOf(p)
+	return int64(float64(p.cycles) * (float64(forAll*min(used, 1)) + float64(forOneLoopOfAll*longest*longest)))
+}
+
+// contextsOf returns the part of the machine's contexts that all blocks take which run, and that the longest takes.
+func (s *search) contextsOf(p *profile) (used, longest float64) {
 	for _, b := range p.Blocks {
 		if part := float64(b.Contexts) / float64(s.Target.Machine().Contexts); b.Runs > 0 {
 			used, longest = used+part, max(longest, part)
 		}
 	}
-	return int64(float64(p.cycles) * (float64(forAll*min(used, 1)) + float64(forOneLoopOfAll*longest*longest)))
+	return used, longest
 }
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
@@ -118,19 +124,26 @@ func (s *search) nest(ctx context.Context, d draft) steps {
 	structures := s.structures(ctx, start)
 	results := make([]*candidate, len(structures))
 	for i, structure := range structures {
-		results[i] = s.leaves(ctx, structure, s.spent+(s.allowed*3/4-s.spent)/int64(len(structures)-i), false)
+		results[i] = s.leaves(ctx, structure, 0, s.spent+(s.allowed*3/4-s.spent)/int64(len(structures)-i), false)
+	}
+	best := plain
+	consider := func(c *candidate) {
+		if s.mapped(ctx, c) < s.mapped(ctx, best) {
+			best = c
+		}
 	}
 	// The mappings of the most promising structure may disappoint, and then the next gets its turn.
-	best := plain
 	for range min(len(structures), 2) {
 		i := slices.Index(results, slices.MinFunc(results, byCycles))
 		if results[i].cycles >= s.mapped(ctx, best) {
 			break
 		}
-		if c := s.leaves(ctx, structures[i], s.allowed, true); s.mapped(ctx, c) < s.mapped(ctx, best) {
-			best = c
-		}
+		consider(s.leaves(ctx, structures[i], 0, s.allowed, true))
 		results[i] = &candidate{cycles: impossible}
+	}
+	// The first loop may have taken contexts that would have served the others better.
+	if used, _ := s.contextsOf(best.profile); used > crowded && start.innermost() > 1 {
+		consider(s.leaves(ctx, start, 1, s.allowed, true))
 	}
 	// A second copy of the nest is not worth a trifle.
 	if before := s.mapped(ctx, plain); s.mapped(ctx, best) >= before-before/50 {
@@ -187,14 +200,20 @@ func (s *search) dissolved(ctx context.Context, start *candidate) *candidate {
 	if all == nil || accesses > mostAccesses {
 		return start
 	}
-	if c := s.try(ctx, start.draft, impossible, all)[0]; c.cycles != impossible {
-		return c
+	// So large a loop may have too many variables, unless no loop is left around it.
+	for around := parent; around != nest.Unknown; around = outline[around].Parent {
+		if around != parent {
+			all = append(all, on(around, nest.Flatten{}))
+		}
+		if c := s.try(ctx, start.draft, impossible, all)[0]; c.cycles != impossible {
+			return c
+		}
 	}
 	return start
 }
 
-// leaves tunes each innermost loop in turn, the remainders that this makes included. Each gets work by its part of what is still untuned.
-func (s *search) leaves(ctx context.Context, c *candidate, limit int64, maps bool) *candidate {
+// leaves tunes each innermost loop in turn from one on, the remainders that this makes included. Each gets work by its part of what is still untuned.
+func (s *search) leaves(ctx context.Context, c *candidate, first int, limit int64, maps bool) *candidate {
 	tune := func(leaf int) (matters bool) {
 		share, matters := c.shareOf(leaf)
 		if loops, _ := chainOf(c.outline(), leaf); matters && len(loops.loops) > 0 {
@@ -206,7 +225,7 @@ func (s *search) leaves(ctx context.Context, c *candidate, limit int64, maps boo
 		return matters
 	}
 	var trifles []int
-	for leaf := 0; leaf < c.innermost(); leaf++ {
+	for leaf := first; leaf < c.innermost(); leaf++ {
 		if !tune(leaf) {
 			trifles = append(trifles, leaf)
 		}
