@@ -105,7 +105,7 @@ func (t *tuner) timings(r region.Routine, how precision, plan frontend.Plan) ([]
 		return timings, nil
 	}
 	blocks, err := t.Map(r)
-	if err != nil && !r.IsOneLoop() && !slices.ContainsFunc(r.Blocks, isSlowToRefuse) {
+	if err != nil && !r.IsOneLoop() && (errors.Is(err, mapper.ErrCrowded) || !slices.ContainsFunc(r.Blocks, isSlowToRefuse)) {
 		err = cmp.Or(t.Replan(plan, r, err), errReplanned)
 	}
 	for id := 0; err == nil && id < len(blocks); id++ {
