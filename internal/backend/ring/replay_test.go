@@ -3,6 +3,7 @@ package ring
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,11 +36,10 @@ operands = [["k", "own", "other", "link"], ["k", "own", "east.other"]]
 delay = { and = 1, xor = 2 }
 `
 
-// randomRegion returns blocks with any settings, which branch only forward. The simulator may refuse them.
-func randomRegion(m *arch.Machine, dice *rand.Rand) (*arch.Config, []arch.Block) {
+// randomRegion returns blocks with any settings, which branch only forward. A context is drawn again until the simulator accepts it.
+func randomRegion(t *testing.T, m *arch.Machine, dice *rand.Rand) (p arch.Program, blocks []arch.Block) {
 	c := &arch.Config{}
-	var blocks []arch.Block
-	for range 1 + dice.IntN(3) {
+	for range 2 + dice.IntN(3) {
 		if contexts := 1 + dice.IntN(3); dice.IntN(2) == 0 {
 			blocks = append(blocks, m.AddBlock(c, contexts, true, 1+dice.IntN(3*contexts)))
 		} else {
@@ -48,15 +48,27 @@ func randomRegion(m *arch.Machine, dice *rand.Rand) (*arch.Config, []arch.Block)
 	}
 	for i, b := range blocks {
 		for _, target := range []*arch.Target{&c.Contexts[b.Last()].Next, &c.Contexts[b.Last()].Taken} {
-			if to := i + 1 + dice.IntN(2); to < len(blocks) {
+			if to := i + 1 + dice.IntN(4)/3; to < len(blocks) {
 				*target = arch.Target(1 + blocks[to].First)
 			}
 		}
 	}
-	for i := range c.Contexts {
-		randomise(m, &c.Contexts[i], dice)
+	for context := 0; context < len(c.Contexts); {
+		randomise(m, &c.Contexts[context], dice)
+		var err error
+		p.Bits, err = m.Encode(c)
+		require.NoError(t, err)
+		if _, err := sim.Load(m, &p); err != nil {
+			continue
+		}
+		for unit, op := range c.Contexts[context].Operations {
+			if op.Function == arch.FunctionOf(opgraph.Output) {
+				p.Outputs = append(p.Outputs, arch.OutputPort{Name: fmt.Sprint(context, unit), Type: op.Type, Slot: arch.Slot{Unit: arch.UnitID(unit), Context: context}})
+			}
+		}
+		context++
 	}
-	return c, blocks
+	return p, blocks
 }
 
 func randomise(m *arch.Machine, c *arch.Context, dice *rand.Rand) {
@@ -66,7 +78,7 @@ func randomise(m *arch.Machine, c *arch.Context, dice *rand.Rand) {
 	for id, r := range m.Resources {
 		c.Selects[id], c.Constants[id] = arch.Select(dice.IntN(len(r.Inputs)+1)), opgraph.Word(dice.IntN(4))
 	}
-	functions := m.Functions()
+	functions := append(slices.DeleteFunc(m.Functions(), func(f arch.Function) bool { return !m.Units[0].Has(f) }), arch.Idle)
 	for id, u := range m.Units {
 		op := &c.Operations[id]
 		op.Function, op.Type = functions[dice.IntN(len(functions))], opgraph.U8 // which keeps counts small
@@ -86,25 +98,13 @@ func randomise(m *arch.Machine, c *arch.Context, dice *rand.Rand) {
 func randomRoutine(t *testing.T, m *arch.Machine, dice *rand.Rand) []arch.Program {
 	regions := make([]arch.Program, 3)
 	var entries []arch.Block
-	for number := len(regions) - 1; number >= 0; {
-		config, blocks := randomRegion(m, dice)
-		bits, err := m.Encode(config)
-		require.NoError(t, err)
-		p := arch.Program{Bits: bits}
-		for context, c := range config.Contexts {
-			for unit, op := range c.Operations {
-				if op.Function == arch.FunctionOf(opgraph.Output) {
-					p.Outputs = append(p.Outputs, arch.OutputPort{Name: fmt.Sprint(context, unit), Type: op.Type, Slot: arch.Slot{Unit: arch.UnitID(unit), Context: context}})
-				}
-			}
-		}
+	for number := len(regions) - 1; number >= 0; number-- {
+		p, blocks := randomRegion(t, m, dice)
 		for i := 0; entries != nil && i < 2*len(blocks); i++ {
 			stop := arch.Stop{Context: blocks[i/2].Last(), Flag: i%2 == 1}
 			p.Handovers = append(p.Handovers, arch.Handover{Stop: stop, Region: number + 1, Entry: entries[dice.IntN(len(entries))].First})
 		}
-		if _, err := sim.Load(m, &p); err == nil {
-			regions[number], entries, number = p, blocks, number-1
-		}
+		regions[number], entries = p, blocks
 	}
 	return regions
 }
@@ -129,6 +129,7 @@ func TestTheVerilogAgreesOnAnyConfiguration(t *testing.T) {
 		want.Launches, want.Cycles, want.ConfigCycles = want.Launches+b.Starts, want.Cycles+b.Cycles, want.ConfigCycles+b.ConfigWords
 	}
 	want.Launch = rtl.NoTrace
+	require.Greater(t, want.Cycles, 5*want.Launches, "the regions are too short to show much")
 	got, err := (&rtl.Runner{Tool: rtl.Icarus, Folder: t.TempDir()}).Run(t.Context(), recorder.Replay, rtl.NoTrace)
 	require.NoError(t, err)
 	require.Equal(t, want, got)
