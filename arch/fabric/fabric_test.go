@@ -121,3 +121,13 @@ func TestEachTileKeepsOneRegisterHoweverManyAreSpared(t *testing.T) {
 		assert.Len(t, slices.DeleteFunc(Of(m, Part{Spare: spare}).Nodes, func(n NodeInfo) bool { return !n.Holds }), want)
 	}
 }
+
+func TestAnOperandsLatchIsNeverSpared(t *testing.T) {
+	text, _ := archs.Text("hycube")
+	m, err := arch.Parse("hycube", text, nil)
+	require.NoError(t, err)
+	f := Of(m, Part{Spare: 6})
+	for _, mux := range m.Units[0].Operands {
+		assert.NotEqualValues(t, Absent, f.NodeOf[m.Resources[mux].Inputs[0]])
+	}
+}
