@@ -60,6 +60,7 @@ func shorten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *M
 
 type binder struct {
 	*Mapping
+	corner int // homes lie in the tiles that the search had, unless this is 0
 	// producers has, for each register on a route, the node whose result it takes directly, or mixed.
 	producers map[arch.ResourceID]opgraph.NodeID
 	read      map[arch.ResourceID]opgraph.VariableID
@@ -68,11 +69,11 @@ type binder struct {
 
 const mixed opgraph.NodeID = -1
 
-func (m *Mapping) bindVariables() error {
+func (m *Mapping) bindVariables(corner int) error {
 	if len(m.Problem.Reads)+len(m.Problem.Writes) == 0 {
 		return nil
 	}
-	b := &binder{m, map[arch.ResourceID]opgraph.NodeID{}, map[arch.ResourceID]opgraph.VariableID{}, map[arch.ResourceID]bool{}}
+	b := &binder{m, corner, map[arch.ResourceID]opgraph.NodeID{}, map[arch.ResourceID]opgraph.VariableID{}, map[arch.ResourceID]bool{}}
 	for i, route := range slices.Concat(m.Routes, m.Constants) {
 		isDirect := i < len(m.Routes)
 		for _, step := range route.Path[1:] {
@@ -102,7 +103,8 @@ func (m *Mapping) bindVariables() error {
 func (b *binder) isFree(id arch.ResourceID) bool {
 	_, isRouted := b.producers[id]
 	_, isRead := b.read[id]
-	return b.Machine.Resources[id].Holds && !isRouted && !isRead && !b.written[id]
+	r := &b.Machine.Resources[id]
+	return r.Holds && !isRouted && !isRead && !b.written[id] && (b.corner == 0 || max(r.Tile.Row, r.Tile.Col) < b.corner)
 }
 
 // takesOnly reports whether a register holds, and takes nothing but a node's result.

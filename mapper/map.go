@@ -143,7 +143,7 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 	} else if err != nil {
 		return nil, err
 	}
-	if err := mapping.bindVariables(); err != nil {
+	if err := mapping.bindVariables(o.Corner); err != nil {
 		return nil, err
 	}
 	if o.Corner > 0 || o.spare > 0 {

@@ -130,3 +130,24 @@ func farthestHome(m *arch.Machine, from arch.ResourceID) arch.ResourceID {
 	}
 	return id
 }
+
+// neighbourly's operands look to the registers of other tiles first.
+const neighbourly = `
+rows = 1
+cols = 3
+topology = "torus"
+control = "array"
+[tiles.pe]
+constants = ["k"]
+registers.a = {from = ["alu", "[+0,+1].a"], hold = true}
+registers.b = {from = ["alu", "[+0,+1].a"], hold = true}
+units.alu = {ops = ["all"], operands = [["k", "[+0,-1].a", "[+0,+1].a", "b"], ["k", "[+0,-1].a", "[+0,+1].a", "b"]]}`
+
+func TestHomesStayInTheCorner(t *testing.T) {
+	m, err := arch.Parse("neighbourly", neighbourly, nil)
+	require.NoError(t, err)
+	r := graphtest.BuildRoutine(t, "var v i32\nloop only: x = add $v 1")
+	loop, err := Map(t.Context(), r.Blocks[0].Graph, m, Options{Corner: 1}.ForBlock(r, 0))
+	require.NoError(t, err)
+	assert.Equal(t, "r0c0.b", m.Resources[loop.Reads[0].Path[0].Resource].Name)
+}
