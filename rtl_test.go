@@ -28,9 +28,6 @@ const oddMachine = "testdata/verify/odd_machine.toml"
 
 const controlFlowC = "testdata/verify/control_flow.c"
 
-// slowHost makes it worth running whole routines on the array, however few its contexts and however little the data.
-const slowHost = "prices.host_op=1000"
-
 // smallMachine is a mesh whose Verilog is quick to build.
 func smallMachine(t *testing.T, overrides ...string) *Machine {
 	return mustMachine(t, "4x4", append([]string{"rows=2", "cols=2", "word=32", "ops=integer,io", slowHost}, overrides...)...)
