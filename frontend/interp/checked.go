@@ -33,7 +33,7 @@ func (c *compiler) checkedCount(op *ir.Op, operand evaluator) evaluator {
 		m.Operations++
 		x := operand(m)
 		if x == 0 {
-			cause := diag.Errorf(pos, "__builtin_clz and __builtin_ctz are undefined for 0; test for it first")
+			cause := diag.Errorf(pos, "__builtin_clz is undefined for 0; test for it first")
 			panic(abort{&Fault{Diagnostic: cause, Kind: DivisionByZero, Culprits: op.Args}})
 		}
 		return evaluate(form, x, 0, 0)

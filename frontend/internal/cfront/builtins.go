@@ -83,12 +83,11 @@ func swappedBytes(x ir.Expr) ir.Expr {
 	return ir.Convert(swapped, x.Type())
 }
 
-// countBits makes ctz a clz of the lowest bit that is set, so that both are faults for 0.
 func (e *emitter) countBits(function string, x ir.Expr) ir.Expr {
 	switch function {
 	case "ctz":
-		lowest := ir.Apply(opgraph.And, x, ir.Apply(opgraph.Sub, ir.Number(x.Type(), 0), x))
-		return ir.Apply(opgraph.Sub, ir.Int(x.Type().Bits()-1), ir.Convert(ir.Apply(opgraph.Clz, lowest), opgraph.I32))
+		e.check(withNumber(opgraph.Eq, x, 0), "__builtin_ctz is undefined for 0; test for it first")
+		return e.ones(ir.Apply(opgraph.And, withNumber(opgraph.Xor, x, -1), withNumber(opgraph.Sub, x, 1)))
 	case "ffs":
 		return ir.Select(ir.Truth(x), e.ones(ir.Apply(opgraph.Xor, x, withNumber(opgraph.Sub, x, 1))), ir.Int(0))
 	case "parity":
