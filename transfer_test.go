@@ -23,5 +23,5 @@ func TestPrivilegesCutTheTransferOfParticles(t *testing.T) {
 	_, whole := mustVerify(t, mustRun(t, twin), mustMachine(t, "4x4"))
 	assert.Equal(t, string(whole.Data()), string(byField.Data()))
 	assert.EqualValues(t, particles*2*fields, whole.Cycles.Transfer)
-	assert.EqualValues(t, particles*(4+2), byField.Cycles.Transfer, "pos and force go in, and force comes out")
+	assert.EqualValues(t, particles*(5+2), byField.Cycles.Transfer, "pos, mass and force go in, and force comes out")
 }
