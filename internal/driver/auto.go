@@ -47,15 +47,15 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	if err != nil || len(chosen.Pragmas) == 0 {
 		return plain, err
 	}
-	tuned, after, err := s.tryOut(run, chosen.Kernel)
+	tuned, after, err := s.tryOut(run, plain, chosen.Kernel)
 	// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
 	isBetter := err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx))
 	if tuned == nil || len(tuned.Kept) > len(plain.Kept) || !isBetter {
 		return plain, nil
 	}
 	tuned.Auto = &Auto{Pragmas: chosen.Pragmas, Before: before.Cycles}
-	if tuned.markVerified(plain, before); chosen.General != nil && hasRoutines(s.target) { // in whose routines a loop has other variables
-		if general, outcome, err := s.tryOut(run, chosen.General); err == nil && outcome.Mismatch == "" {
+	if tuned.markVerified(plain, before); chosen.General != nil && s.tunesRoutines(plain) { // in whose routines a loop has other variables
+		if general, outcome, err := s.tryOut(run, plain, chosen.General); err == nil && outcome.Mismatch == "" {
 			tuned.markVerified(general, outcome)
 		}
 	}
@@ -63,18 +63,26 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 }
 
 // tryOut maps and simulates a variant of the run's kernel. If only the simulation fails, it returns the program too.
-func (s *search) tryOut(run *Run, variant *frontend.Kernel) (*Program, *Outcome, error) {
-	p, err := s.compile(run.Kernel, &C{Written: variant}, hasRoutines(s.target))
+func (s *search) tryOut(run *Run, plain *Program, variant *frontend.Kernel) (*Program, *Outcome, error) {
+	p, err := s.compile(run.Kernel, &C{Written: variant}, s.tunesRoutines(plain))
 	if err != nil {
 		return nil, nil, err
+	}
+	if !s.tunesRoutines(plain) {
+		p.Left = plain.Left
 	}
 	outcome, err := p.simulateAndCache(s.ctx, run)
 	return p, outcome, err
 }
 
+// tunesRoutines is false where the array has a program counter, too, if all nests went to the host even without pragmas.
+func (s *search) tunesRoutines(plain *Program) bool {
+	return hasRoutines(s.target) && (len(plain.routines) > 0 || len(plain.Left) == 0)
+}
+
 func (s *search) tuning(run *Run, plain *Program) tune.Task {
 	onCPU, lowered := run.reference.(*cRun), &Lowered{host: plain.Host}
-	plan := frontend.Plan{HasRoutines: hasRoutines(s.target), NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{}}
+	plan := frontend.Plan{HasRoutines: s.tunesRoutines(plain), NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{}}
 	for _, loop := range plain.Kept {
 		plan.NoGraph[loop.ID] = loop.Reason
 	}

@@ -94,17 +94,18 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 	return sketches, nil
 }
 
+// timings gives up on a refused routine where following the plan's fallbacks would take long, and seldom pays.
 func (t *tuner) timings(r region.Routine, how precision, plan frontend.Plan) ([]mapper.Timing, error) {
 	timings, err := t.forecast(r.Routine)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case slices.ContainsFunc(timings, func(timing mapper.Timing) bool { return timing.LacksHomes }):
-		return nil, errors.New("a loop has too many variables")
-	case how == forecast:
-		return timings, nil
 	}
-	blocks, err := t.Map(r)
+	var blocks []*mapper.Mapping
+	if slices.ContainsFunc(timings, func(timing mapper.Timing) bool { return timing.LacksHomes }) {
+		err = &mapper.Refusal{Reason: errors.New("a loop has too many variables")}
+	} else if how == mapped {
+		blocks, err = t.Map(r)
+	}
 	if err != nil && !r.IsOneLoop() && (errors.Is(err, mapper.ErrCrowded) || !slices.ContainsFunc(r.Blocks, isSlowToRefuse)) {
 		err = cmp.Or(t.Replan(plan, r, err), errReplanned)
 	}

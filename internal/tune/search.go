@@ -99,9 +99,13 @@ func (s *search) contextsOf(p *profile) (used, longest float64) {
 
 func isTooLarge(loop nest.Loop) bool { return loop.Children == 0 && size(loop) > mostAccesses }
 
+// mapped returns a candidate's cycles by its mappings. Once ctx has ended, the forecast stands for them.
 func (s *search) mapped(ctx context.Context, c *candidate) int64 {
 	if c.mapped == 0 {
 		c.mapped = s.mappedCycles(ctx, c.program)
+		if c.mapped == impossible && ctx.Err() != nil {
+			c.mapped = c.profile.cycles
+		}
 	}
 	return c.mapped
 }
