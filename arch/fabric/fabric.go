@@ -85,7 +85,7 @@ type Fabric struct {
 // Part is some of a machine. The zero value is all of it.
 type Part struct {
 	Tiles []bool // by TileIndex; nil stands for all
-	Spare int    // of each tile's registers that hold, so many are left out, but never the last, nor an operand's latch: a unit may have no other way
+	Spare int    // of each tile's registers that hold, so many are left out, but never the last, a link or an operand's latch, which may be the only way
 }
 
 // Corner returns the tiles in the first rows and columns. On a mesh its fabric is that of a machine of this size.
@@ -136,8 +136,9 @@ func Of(m *arch.Machine, part Part) *Fabric {
 		if r.Kind == arch.Constant && slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return !isPort[reader] }) {
 			f.constantsTravel = true
 		}
-		if r.Holds && spared[r.Tile] < min(part.Spare, holding[r.Tile]-1) &&
-			!slices.ContainsFunc(r.Readers, func(reader arch.ResourceID) bool { return isPort[reader] && len(m.Resources[reader].Inputs) == 1 }) {
+		isOwn := func(reader arch.ResourceID) bool { return m.Resources[reader].Tile == r.Tile }
+		isLatched := func(reader arch.ResourceID) bool { return isPort[reader] && len(m.Resources[reader].Inputs) == 1 }
+		if r.Holds && spared[r.Tile] < min(part.Spare, holding[r.Tile]-1) && slices.ContainsFunc(r.Readers, isOwn) && !slices.ContainsFunc(r.Readers, isLatched) {
 			spared[r.Tile]++
 			continue
 		}

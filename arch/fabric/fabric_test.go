@@ -131,3 +131,18 @@ func TestAnOperandsLatchIsNeverSpared(t *testing.T) {
 		assert.NotEqualValues(t, Absent, f.NodeOf[m.Resources[mux].Inputs[0]])
 	}
 }
+
+func TestALinkThatHoldsIsNeverSpared(t *testing.T) {
+	m, err := arch.Parse("pair", `
+		rows = 1
+		cols = 2
+		topology = "torus"
+		[tiles.pe]
+		registers.link = {from = ["alu"], hold = true}
+		registers.own = {from = ["alu"], hold = true}
+		units.alu = {ops = ["add"], operands = [["own", "east.link"], ["own", "east.link"]]}`, nil)
+	require.NoError(t, err)
+	f := Of(m, Part{Spare: 1})
+	f.BuildTables()
+	assert.Less(t, int(f.Pair(0, 1).Delay), Unreachable)
+}
