@@ -36,5 +36,3 @@ func mustVerify(t testing.TB, run *Run, m *Machine) (*Program, *Report) {
 	require.True(t, report.Verified)
 	return program, report
 }
-
-func runOf(t *testing.T, text string) *Run { return runText(t, "k.c", text, Inputs{Seed: 1}) }

@@ -104,7 +104,7 @@ func (b *binder) isFree(id arch.ResourceID) bool {
 	_, isRouted := b.producers[id]
 	_, isRead := b.read[id]
 	r := &b.Machine.Resources[id]
-	return r.Holds && !isRouted && !isRead && !b.written[id] && (b.corner == 0 || max(r.Tile.Row, r.Tile.Col) < b.corner)
+	return r.Holds && !isRouted && !isRead && !b.written[id] && (b.corner == 0 || max(r.Row, r.Col) < b.corner)
 }
 
 // takesOnly reports whether a register holds, and takes nothing but a node's result.

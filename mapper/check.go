@@ -86,9 +86,10 @@ func (c *checker) checkSchedule() error {
 }
 
 func (m *Mapping) nodeName(id opgraph.NodeID) string {
-	if id == constantValue {
+	switch id {
+	case constantValue:
 		return "a constant"
-	} else if id == variableValue {
+	case variableValue:
 		return "a variable"
 	}
 	return fmt.Sprintf("%q", m.Graph.Nodes[id].Name)

@@ -33,9 +33,9 @@ func (o Options) ForBlock(r *opgraph.Routine, id opgraph.BlockID) Options {
 
 // Bindings returns a text that is equal for options whose blocks have the same variables.
 func (o Options) Bindings() string {
-	var types []opgraph.Type
+	var types []string
 	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
-		types = append(types, o.variables[o.bindings.Reads[name]].Type)
+		types = append(types, o.variables[o.bindings.Reads[name]].Type.String())
 	}
 	return fmt.Sprint(o.bindings, types, o.isNested)
 }
@@ -166,7 +166,7 @@ func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) err
 		if w.Variable < 0 {
 			m.Writes = append(m.Writes, Write{w, []Step{m.resultOf(w.Op)}})
 		}
-		for _, path := range s.Writes[i] {
+		for _, path := range s.Deliveries[i] {
 			m.Writes = append(m.Writes, Write{w, m.stepsOf(c.fabric, path)})
 		}
 	}

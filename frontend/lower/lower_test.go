@@ -62,7 +62,7 @@ func graphLines(g *opgraph.Graph) (lines []string) {
 		line := fmt.Sprintf("  %s = %s", n.Name, n.Op)
 		for _, arg := range n.Args {
 			if from := g.Nodes[arg.Node]; from.Op == opgraph.Const {
-				line += " " + from.Form.Type.Format(from.Value.Word)
+				line += " " + from.Type.Format(from.Value.Word)
 			} else {
 				line += " " + from.Name + strings.Repeat("'", arg.Distance)
 			}

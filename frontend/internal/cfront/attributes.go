@@ -195,9 +195,10 @@ func (p *preparation) applyMode(use modeUse) {
 		switch word := p.text(i); {
 		case slices.Contains(typeWords, word):
 			keywords = append(keywords, i)
-			if word == "unsigned" {
+			switch word {
+			case "unsigned":
 				sign = "unsigned "
-			} else if word == "float" || word == "double" {
+			case "float", "double":
 				sign, modes = "", floatModes
 			}
 		case !slices.Contains(otherWords, word):

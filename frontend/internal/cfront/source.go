@@ -45,7 +45,9 @@ func (s *source) write(end int) string {
 		}
 		b.WriteString(s.packs[i])
 		s.offsets = append(s.offsets, b.Len())
-		if b.WriteString(t.Text); t.Text != "" && !(i+1 < end && isSeparator(s.tokens[i+1].Text) || isSeparator(t.Text)) {
+		b.WriteString(t.Text)
+		isSeparated := isSeparator(t.Text) || i+1 < end && isSeparator(s.tokens[i+1].Text)
+		if t.Text != "" && !isSeparated {
 			b.WriteByte(' ') // which costs cc a token
 		}
 	}

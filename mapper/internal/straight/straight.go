@@ -29,9 +29,9 @@ type Registers struct {
 // Schedule is a block in its place. The solution's II is the block's length.
 type Schedule struct {
 	route.Solution
-	Writes  [][][]route.State // by the problem's writes: a route to each home, which goes on to the block's end
-	Settled map[opgraph.VariableID]fabric.Node
-	cost    int32 // of the routes
+	Deliveries [][][]route.State // by the problem's writes: a route to each home, which goes on to the block's end
+	Settled    map[opgraph.VariableID]fabric.Node
+	cost       int32 // of the routes
 }
 
 // Run returns the best of some attempts, or nil if all fail. The job's fabric must have its tables.
@@ -100,7 +100,7 @@ func (s *scheduler) homesOf(v opgraph.VariableID) []fabric.Node {
 
 func (s *scheduler) attempt() *Schedule {
 	count := len(s.Ops)
-	s.Schedule = &Schedule{Settled: map[opgraph.VariableID]fabric.Node{}, Writes: make([][][]route.State, len(s.Problem.Writes))}
+	s.Schedule = &Schedule{Settled: map[opgraph.VariableID]fabric.Node{}, Deliveries: make([][][]route.State, len(s.Writes))}
 	s.Solution = route.Solution{
 		Placement: schedule.Placement{Site: make([]fabric.SiteID, count), Time: make([]int32, count), Swapped: make([]bool, count)},
 		II:        1, Paths: make([][fabric.NumPorts][]route.State, count),
@@ -109,7 +109,7 @@ func (s *scheduler) attempt() *Schedule {
 	for op := range s.readers {
 		s.readers[op] = len(s.Readers[op])
 	}
-	for _, w := range s.Problem.Writes {
+	for _, w := range s.Writes {
 		if w.Op != schedule.NoOp && w.Variable >= 0 {
 			s.readers[w.Op]++
 		}
@@ -171,7 +171,7 @@ func (s *scheduler) findTails() {
 	f := s.Fabric
 	s.tails, s.urgency = make([][]int32, len(s.Ops)), make([]int32, len(s.Ops))
 	toHomes := make([][][]int32, len(s.Ops))
-	for _, w := range s.Problem.Writes {
+	for _, w := range s.Writes {
 		for _, home := range s.Homes[w.Variable] {
 			if w.Op != schedule.NoOp {
 				toHomes[w.Op] = append(toHomes[w.Op], s.delaysTo(home))

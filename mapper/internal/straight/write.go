@@ -14,7 +14,7 @@ import (
 )
 
 func (s *scheduler) isWritten(v opgraph.VariableID) bool {
-	return slices.ContainsFunc(s.Problem.Writes, func(w schedule.Write) bool { return w.Variable == v })
+	return slices.ContainsFunc(s.Writes, func(w schedule.Write) bool { return w.Variable == v })
 }
 
 // reserveHomes keeps other values out of the homes of all live variables.
@@ -45,7 +45,7 @@ func (s *scheduler) writeVariables() bool {
 	// A copy of a variable without a home goes first, so that the variable has one before it is written itself.
 	// Writes to given homes follow, since they have no choice.
 	rank := func(i int) int {
-		switch w := s.Problem.Writes[i]; {
+		switch w := s.Writes[i]; {
 		case w.Op == schedule.NoOp && s.homesOf(w.From) == nil:
 			return 0
 		case s.homesOf(w.Variable) != nil:
@@ -53,17 +53,17 @@ func (s *scheduler) writeVariables() bool {
 		}
 		return 2
 	}
-	order := make([]int, len(s.Problem.Writes))
+	order := make([]int, len(s.Writes))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, i := range order {
-		if w := s.Problem.Writes[i]; w.Variable >= 0 && !s.write(i, w) {
+		if w := s.Writes[i]; w.Variable >= 0 && !s.write(i, w) {
 			return false
 		}
 	}
-	for _, paths := range s.Schedule.Writes {
+	for _, paths := range s.Deliveries {
 		for i, path := range paths {
 			for end := path[len(path)-1]; end.Time < s.II; {
 				end.Time++
@@ -94,7 +94,7 @@ func (s *scheduler) write(i int, w schedule.Write) bool {
 		if s.homesOf(w.Variable) == nil {
 			s.Settled[w.Variable] = path[len(path)-1].Node
 		}
-		s.Schedule.Writes[i], s.II = append(s.Schedule.Writes[i], path), max(s.II, path[len(path)-1].Time)
+		s.Deliveries[i], s.II = append(s.Deliveries[i], path), max(s.II, path[len(path)-1].Time)
 	}
 	if w.Op != schedule.NoOp {
 		s.served(w.Op)
