@@ -42,8 +42,8 @@ type givenHop struct {
 
 // LayoutFile is an Algorithm that hands out a file's loops: by name, or else in order.
 type LayoutFile struct {
-	path string
-	left []givenLoop
+	path      string
+	all, left []givenLoop
 }
 
 // ReadLayouts reads a JSON file with the loops of a report, or with one loop.
@@ -66,8 +66,12 @@ func ReadLayouts(path string) (*LayoutFile, error) {
 		return nil, diag.Errorf(diag.Pos{File: path}, "unknown key %q", slip).WithHint("did you mean %q?", meant)
 	}
 	// A loop without operations needs no mapper.
-	return &LayoutFile{path, slices.DeleteFunc(append(file.Loops, file.givenLoop), func(l givenLoop) bool { return len(l.Placement) == 0 })}, nil
+	all := slices.DeleteFunc(append(file.Loops, file.givenLoop), func(l givenLoop) bool { return len(l.Placement) == 0 })
+	return &LayoutFile{path, all, slices.Clone(all)}, nil
 }
+
+// Rewind takes back the loops that have been handed out.
+func (f *LayoutFile) Rewind() { f.left = slices.Clone(f.all) }
 
 // misspeltKey looks for a slip in a key that may be left out. Other unknown keys are another tool's business.
 func misspeltKey(text json.RawMessage) (slip, meant string) {

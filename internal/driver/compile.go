@@ -32,6 +32,10 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 		return program, err
 	}
 	if err != nil && (s.Search.Algorithm != nil || len(s.Search.Pins) > 0) {
+		if file, isFile := s.Search.Algorithm.(*mapper.LayoutFile); isFile { // every loop must be asked for again
+			file.Rewind()
+			clear(s.done)
+		}
 		if launched, failed := s.compile(run.Kernel, run.Kernel, false); failed == nil {
 			return launched, nil
 		}
