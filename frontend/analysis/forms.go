@@ -170,6 +170,7 @@ func Slack[A Ordered[A]](code opgraph.Opcode, left, right Linear[A]) Linear[A] {
 }
 
 // Floor divides a signed integer by a positive number, and rounds down where C would round towards zero.
+// For an unsigned one that is known not to wrap, it gives an atom for models, which is not to be run.
 func Floor(e ir.Expr, divisor int64) ir.Expr {
 	t := e.Type()
 	if bits.OnesCount64(uint64(divisor)) == 1 {
@@ -186,7 +187,7 @@ func AsFloor(e ir.Expr) (dividend ir.Expr, divisor int64) {
 		return nil, 0
 	}
 	by, _ := ir.IntValue(op.Args[1])
-	if op.Code == opgraph.Ashr && op.Type().IsSigned() && by > 0 && by < 31 {
+	if op.Code == opgraph.Ashr && by > 0 && by < 31 {
 		return op.Args[0], 1 << by
 	}
 	choice, ok := op.Args[0].(*ir.Op)

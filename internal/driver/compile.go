@@ -133,7 +133,14 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 // checkLowered refuses loops on the host unless they are allowed, and finds the loop that the options steer.
 func (s *search) checkLowered(lowered *Lowered, plan frontend.Plan) error {
 	if len(lowered.Kept) > 0 && !s.AllowHost {
-		return fmt.Errorf("%s: %w: %s%s", lowered.Kept[0].ID, mapper.ErrNoMapping, lowered.Kept[0].Reason, allowHostHint)
+		loop := lowered.Kept[0]
+		for id, reason := range plan.Refused {
+			if plan.Unpipelined[loop.ID] && id.First == loop.Pos && id.Last == loop.Pos {
+				loop.Reason += "; and without a pipeline, " + reason
+				break
+			}
+		}
+		return fmt.Errorf("%s: %w: %s%s", loop.ID, mapper.ErrNoMapping, loop.Reason, allowHostHint)
 	}
 	if len(plan.NoGraph) > 0 || s.Loop == "" && s.Search.Exact.Solution == "" && len(s.Search.Pins) == 0 { // by then that loop may be on the host
 		return nil
