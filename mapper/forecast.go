@@ -68,7 +68,7 @@ func forecastStraight(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, err
 // lacksHomes counts a register for each place where a loop reads or writes a variable. The readers of a counter's start lie
 // on a few tiles, and share theirs. A search takes many times as long to fail at homes as to succeed.
 func lacksHomes(p *schedule.Problem, f *fabric.Fabric) bool {
-	const fewTiles = 4
+	const fewTiles, most = 4, 56 // beyond that, some tile is likely to need more than it has, however large the array
 	wanted, registers, starts := len(p.Writes), 0, map[opgraph.VariableID]int{}
 	for _, op := range p.Ops {
 		for _, operand := range op.Operands {
@@ -84,7 +84,7 @@ func lacksHomes(p *schedule.Problem, f *fabric.Fabric) bool {
 			registers++
 		}
 	}
-	return 3*wanted > 2*registers
+	return wanted > min(2*registers/3, most)
 }
 
 // Timing returns the mapping's timing.
