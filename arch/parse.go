@@ -18,12 +18,12 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 	}
 	m := &Machine{
 		Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Description: spec.Description,
-		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Control: Control(slices.Index(controlNames, spec.Control)),
-		Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
+		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
 	}
 	if err := src.checkHeader(spec); err != nil {
 		return nil, err
 	}
+	m.Control = Control(slices.Index(controlNames, spec.Control)) // which the check has put in lower case
 	if err := src.addFused(m, spec.Fused); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,9 @@ var errNoHome = errors.New("no register is left for a value that outlives the lo
 // mapWithHomes maps a loop of a routine. The search does not know which registers the variables will need, so where they
 // find none it tries other seeds, and then keeps more and more of each tile's registers out of the search.
 func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (mapping *Mapping, err error) {
+	if len(o.bindings.Reads)+len(o.bindings.Writes) > 0 && !slices.ContainsFunc(m.Resources, func(r arch.Resource) bool { return r.Holds }) {
+		return nil, refusef("%w: %s has none that holds", errNoHome, m.Name)
+	}
 	for _, spare := range []int{0, 0, 1, 0, 1, 2, 3} {
 		o.spare = spare
 		mapping, err = mapBestForm(ctx, g, m, o)

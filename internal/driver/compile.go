@@ -37,13 +37,14 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 			clear(s.done)
 		}
 		if launched, failed := s.compile(run.Kernel, run.Kernel, false); failed == nil {
+			launched.Left = s.leftForNames(run.Kernel)
 			return launched, nil
 		}
 	}
 	if err != nil || s.isSteered() || len(program.routines) == 0 {
 		return program, err
 	}
-	reloads := s.mayReloadOften(run, program)
+	reloads := s.mayReloadOften(run, program) || s.AllowHost && len(program.Unpipelined) > 0
 	if !reloads && !s.mayHaveLostII(program) {
 		return program, nil
 	}
@@ -56,9 +57,22 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 		reason = "its code does not fit the contexts, and on this data it takes longer to load than the host takes to run it"
 	}
 	for _, r := range program.routines {
-		launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: reason})
+		if !slices.ContainsFunc(launched.Kept, func(loop lower.Loop) bool { return loop.Pos == r.First }) { // which has its own reason
+			launched.Left = append(launched.Left, region.Left{Pos: r.First, Reason: reason})
+		}
 	}
 	return s.better(run, program, launched), nil
+}
+
+// leftForNames returns the routines that a kernel has lost because the user's placements do not fit them.
+func (s *search) leftForNames(k Kernel) (left []region.Left) {
+	lowered, err := s.prepared[k](s.Passes, frontend.Plan{HasRoutines: true})
+	for i := 0; err == nil && i < len(lowered.Routines); i++ {
+		if r := lowered.Routines[i]; !r.IsOneLoop() {
+			left = append(left, region.Left{Pos: r.ID.First, Reason: "the given placements fit its loops only as the host launches them"})
+		}
+	}
+	return left
 }
 
 func hasLowerII(p, than *Program) bool {

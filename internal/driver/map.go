@@ -68,7 +68,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 // the mapping for a mesh of that size, so a larger mesh is never slower. Its routes are short, too, and found sooner.
 func (s *search) corners(run *Run) (sizes []int) {
 	m := s.target.Machine()
-	if _, isC := run.Kernel.(*C); isC && !s.isSteered() && hasRoutines(s.target) {
+	if _, isC := run.Kernel.(*C); isC && !s.isSteered() {
 		for size := 4; size < max(m.Rows, m.Cols) && (size == 4 || size == 8 && !s.Auto); size *= 2 {
 			sizes = append(sizes, size)
 		}
@@ -83,15 +83,18 @@ func (o *Options) isSteered() bool {
 
 // isAtItsBounds reports whether every innermost loop is pipelined at the least II that the whole machine allows.
 func (p *Program) isAtItsBounds() bool {
-	return len(p.Kept)+len(p.Unpipelined)+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Mapping.II > b.Mapping.Bound().II })
+	return p.withoutPipeline()+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Mapping.II > b.Mapping.Bound().II })
 }
 
-// better returns the program that leaves fewer loops on the host, or else takes fewer cycles on the run's data. The first may be nil.
+// withoutPipeline counts the innermost loops that are on the host or run as straight blocks.
+func (p *Program) withoutPipeline() int { return len(p.Kept) + len(p.Unpipelined) }
+
+// better returns the program that pipelines more loops, or else takes fewer cycles on the run's data. The first may be nil.
 func (s *search) better(run *Run, first, second *Program) *Program {
 	switch {
-	case first == nil || len(second.Kept) < len(first.Kept):
+	case first == nil || second.withoutPipeline() < first.withoutPipeline():
 		return second
-	case len(second.Kept) > len(first.Kept):
+	case second.withoutPipeline() > first.withoutPipeline():
 		return first
 	}
 	before, err := first.simulateAndCache(s.ctx, run)
