@@ -54,19 +54,9 @@ type savedKernel struct {
 
 type savedBlock struct {
 	Loop
-	Graph  dotGraph `json:"graph"` // as legalised
-	IsCold bool     `json:"cold,omitempty"`
-	First  int      `json:"first,omitempty"` // of a later part of a straight block, its first cycle in the whole
-}
-
-// dotGraph is a graph that is stored as its DOT.
-type dotGraph struct{ *opgraph.Graph }
-
-func (g dotGraph) MarshalText() ([]byte, error) { return []byte(g.DOT()), nil }
-
-func (g *dotGraph) UnmarshalText(text []byte) (err error) {
-	g.Graph, err = opgraph.ReadDOT("a loop's graph", string(text), 0)
-	return err
+	Graph  opgraph.Stored `json:"graph"` // as legalised
+	IsCold bool           `json:"cold,omitempty"`
+	First  int            `json:"first,omitempty"` // of a later part of a straight block, its first cycle in the whole
 }
 
 // Encode returns the program as a file that LoadProgram reads. It needs neither the kernel's file nor the machine's.
@@ -87,7 +77,7 @@ func (p *Program) Encode() ([]byte, error) {
 		file.Regrouped = compiled.Regrouped.IR()
 	}
 	for i, b := range compiled.Blocks {
-		file.Blocks = append(file.Blocks, savedBlock{p.blocks[i], dotGraph{b.Graph}, b.IsCold, b.Part.First})
+		file.Blocks = append(file.Blocks, savedBlock{p.blocks[i], opgraph.Stored{Graph: b.Graph}, b.IsCold, b.Part.First})
 	}
 	text, err := json.Marshal(file)
 	return append(text, '\n'), err

@@ -14,6 +14,7 @@
 package arch
 
 import (
+	"cgramap/arch/openedge"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -121,6 +122,8 @@ type Machine struct {
 	Bits              int // of a word
 	Contexts          int // see MaxII
 	Control           Control
+	// OpenEdge is set for that kind of chip, whose cells run instructions. The netlist then only serves figures and waveforms.
+	OpenEdge *openedge.Chip
 	// Banks is the number of memory banks, or 0 if accesses never conflict. A word's bank is its index in
 	// memory modulo Banks. A bank serves one access a cycle, and the whole array waits for the others.
 	Banks     int

@@ -36,8 +36,18 @@ type Parts struct {
 	Left        []region.Left // the other loops that the host runs, although the array has a program counter
 }
 
+// Limits are what a kind of chip asks of lowering.
+type Limits struct {
+	// SharesMemory says that the array works on the caller's own objects, over a real bus.
+	// So neither it nor the host may touch an element outside an object, or write one that the kernel as written would not.
+	SharesMemory bool
+	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
+	DividesInLoops bool
+}
+
 // Plan says how to split a kernel. With the zero value the host launches each innermost loop that can become a graph.
 type Plan struct {
+	Limits
 	NoGraph map[lower.LoopID]string // the loops that must not become graphs, each with the reason
 	// HasRoutines lets the array run the code around loops too: all but the runs that Refused gives a reason for.
 	HasRoutines bool

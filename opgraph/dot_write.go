@@ -68,3 +68,15 @@ func (g *Graph) operandAttributes(n *Node, index int) dotfile.Attributes {
 	}
 	return attributes
 }
+
+// Stored is a graph that JSON holds as its DOT.
+type Stored struct{ *Graph }
+
+// MarshalText returns the DOT.
+func (s Stored) MarshalText() ([]byte, error) { return []byte(s.DOT()), nil }
+
+// UnmarshalText reads what MarshalText gave.
+func (s *Stored) UnmarshalText(text []byte) (err error) {
+	s.Graph, err = ReadDOT("a stored graph", string(text), 0)
+	return err
+}

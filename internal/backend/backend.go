@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"cgramap/arch"
+	"cgramap/arch/openedge"
 	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/sim"
@@ -38,8 +39,10 @@ type Part struct {
 
 // Routine is what one launch runs, as a chip gets it. It starts at the first context of its first region.
 type Routine struct {
-	Name    string         `json:"name"` // for messages
-	Regions []arch.Program `json:"regions"`
+	Name string `json:"name"` // for messages
+	// A routine has the one of these that its kind of chip runs.
+	Regions []arch.Program   `json:"regions,omitempty"`
+	Kernel  *openedge.Kernel `json:"kernel,omitempty"`
 }
 
 // Device is a simulated chip for one run of a kernel, in which memory keeps its layout. Routines are numbered as they were given
