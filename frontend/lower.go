@@ -53,6 +53,7 @@ type Plan struct {
 	HasRoutines bool
 	Refused     map[region.ID]string
 	Spills      map[region.ID]int     // the runs that keep only so many variables in registers
+	Compact     map[region.ID]bool    // the runs that should take the least code, though they run slower
 	Unpipelined map[lower.LoopID]bool // those of NoGraph that a routine should run as straight blocks
 }
 
@@ -110,7 +111,7 @@ func (plan Plan) forRegions(kept []lower.Loop) *region.Options {
 	if !plan.HasRoutines {
 		return nil
 	}
-	o := &region.Options{Refused: plan.Refused, Spills: plan.Spills, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
+	o := &region.Options{Refused: plan.Refused, Spills: plan.Spills, Compact: plan.Compact, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
 	for _, loop := range kept {
 		if plan.Unpipelined[loop.ID] {
 			o.Unpipelined[loop.Pos] = true

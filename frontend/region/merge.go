@@ -130,9 +130,9 @@ func (f *flow) endWith(b *block, cond ir.Expr, taken, next edge) {
 	}
 }
 
-func (f *flow) merge() {
+func (f *flow) merge(allowsCopies bool) {
 	f.prune()
-	for _, mayCopy := range []bool{false, true, false} {
+	for _, mayCopy := range []bool{false, allowsCopies, false} {
 		for changed := true; changed; changed = changed && !mayCopy {
 			changed = false
 			order := slices.Clone(f.blocks)

@@ -9,6 +9,7 @@ package region
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"cgramap/frontend/analysis"
@@ -24,7 +25,7 @@ type ID struct {
 	Depth       int
 }
 
-// Routine is what one Launch statement runs.
+// Routine is what one Launch statement runs. No loop in it is entered for zero trips, and no output has a predicate.
 type Routine struct {
 	*opgraph.Routine
 	ID     ID
@@ -32,6 +33,9 @@ type Routine struct {
 	Arrays []*ir.Array
 	// Unpipelined holds the places of the innermost loops that run as straight blocks.
 	Unpipelined []diag.Pos
+	// Trips is the trip count of a routine that is one loop, if every launch has the same, and else 0.
+	// A loop that only its exit ends has [math.MaxInt32].
+	Trips int64
 }
 
 // IsOneLoop reports whether the host launches a loop with nothing around it.
@@ -48,7 +52,9 @@ type Options struct {
 	Refused map[ID]string // the runs that the machine could not take, each with the reason
 	// Spills has the runs whose variables do not all fit the registers, each with how many may stay there.
 	Spills map[ID]int
-	OnHost map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
+	// Compact has the runs that should take the least code: no block is copied, and no address is carried in a variable.
+	Compact map[ID]bool
+	OnHost  map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
 	// Unpipelined holds the innermost loops that have no graph, and should run as straight blocks.
 	Unpipelined map[diag.Pos]bool
 }
@@ -97,7 +103,10 @@ func (x *former) keepLaunches(b ir.Block) {
 	for launch := range ir.Find[*ir.Launch](b) {
 		loop := x.launched[launch.Loop]
 		launch.Loop = len(x.routines)
-		x.routines = append(x.routines, Routine{Routine: opgraph.OneLoop(loop.Graph), Loops: map[opgraph.BlockID]lower.LoopID{0: loop.ID}, Arrays: loop.Arrays})
+		trips, _ := ir.IntValue(ir.Convert(launch.Trips, opgraph.IntType(launch.Trips.Type().Bits(), false)))
+		x.routines = append(x.routines, Routine{
+			Routine: opgraph.OneLoop(loop.Graph), Loops: map[opgraph.BlockID]lower.LoopID{0: loop.ID}, Arrays: loop.Arrays, Trips: int64(min(uint64(trips), math.MaxInt32)),
+		})
 	}
 }
 
@@ -239,11 +248,11 @@ func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
 		}
 	}
 	f := newFlow(run, exposed, results, x.launched)
-	f.merge()
+	f.merge(!x.Compact[id])
 	if kept, spills := x.Spills[id]; spills {
 		kernel := x.program.Kernel()
 		kernel.Locals = append(kernel.Locals, f.spill(kept, ir.ArrayNames(x.program))...)
-	} else {
+	} else if !x.Compact[id] {
 		f.carryAddresses()
 	}
 	routine, host := f.emit(len(x.routines))

@@ -2,6 +2,7 @@ package region_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -27,6 +28,8 @@ func form(t *testing.T, c string) frontend.Parts {
 	switch request, _, _ := strings.Cut(c, "\n"); request {
 	case "// refused":
 		plan.Refused[lowered.Routines[0].ID] = "the machine has refused it"
+	case "// compact":
+		plan.Compact = map[region.ID]bool{lowered.Routines[0].ID: true}
 	case "// on the host", "// unpipelined":
 		for _, loop := range lowered.Routines[0].Loops {
 			if loop.Line == 4 {
@@ -40,7 +43,11 @@ func form(t *testing.T, c string) frontend.Parts {
 	got := kerneltest.Inputs(t, written)
 	want := kerneltest.Run(t, written, got)
 	_, err = lowered.Host.Run(t.Context(), got, func(number int, l opgraph.Launch) (opgraph.Outcome, error) {
-		return lowered.Routines[number].Evaluate(l, nil)
+		r := lowered.Routines[number]
+		return r.Evaluate(l, func(id opgraph.BlockID, l opgraph.Launch) (opgraph.Outcome, error) {
+			require.Positive(t, l.Trips)
+			return r.Blocks[id].Graph.Evaluate(l, nil)
+		})
 	})
 	require.NoError(t, err)
 	require.Nil(t, got.Difference(want))
@@ -74,4 +81,11 @@ func TestMemory(t *testing.T) {
 		}
 		return text.String()
 	})
+}
+
+func TestALoopAloneKnowsAConstantTripCount(t *testing.T) {
+	for header, want := range map[string]int64{"i < 7": 7, "i <= 6 && a[i]": 7, "i < (n & 7)": 0, "a[i & 7] > n && i < 7 - (a[0] & 1)": math.MaxInt32} {
+		parts := form(t, "void f(int a[8], int n) { for (int i = 0; "+header+"; i++) a[i] += n; }")
+		require.Equal(t, want, parts.Routines[0].Trips, header)
+	}
 }
