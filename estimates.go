@@ -79,7 +79,11 @@ type Area struct {
 }
 
 // EstimateArea returns m's area. It runs no other program, and takes about as long as one pass over the netlist.
+// For OpenEdgeCGRA, whose Verilog is not cgramap's, there is no estimate, and it returns the zero Area.
 func EstimateArea(m *arch.Machine) Area {
+	if m.OpenEdge != nil {
+		return Area{}
+	}
 	parts := area.Stored().Estimate(area.Count(m))
 	return Area{
 		Estimate: true, Total: parts.Total(), Units: parts[area.Units], Muxes: parts[area.Muxes], Registers: parts[area.Registers],

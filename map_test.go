@@ -46,7 +46,7 @@ func TestTheSimulatedExamplesComputeWhatGCCDoes(t *testing.T) {
 }
 
 func TestTheExamplesRunOnEveryMachine(t *testing.T) {
-	for _, machine := range archs.Names() {
+	for _, machine := range archs.Generic() {
 		t.Run(machine, func(t *testing.T) {
 			t.Parallel()
 			m, verified := mustMachine(t, machine), 0

@@ -27,7 +27,7 @@ type Report struct {
 	Cycles     Cycles         `json:"cycles"`
 	Activity   Activity       `json:"activity"`
 	Energy     Energy         `json:"energy"`
-	Area       Area           `json:"area"` // of the machine
+	Area       Area           `json:"area,omitzero"` // of the machine, if there is an estimate
 	Auto       *Auto          `json:"auto,omitempty"`
 	Seconds    Seconds        `json:"seconds"`
 	Warnings   []string       `json:"warnings,omitempty"`

@@ -36,7 +36,7 @@ func skipUnlessAll(t *testing.T) {
 // eachMachine runs a long check on the built-in machines of at most so many tiles.
 func eachMachine(t *testing.T, tiles int, check func(*testing.T, *Machine)) {
 	skipUnlessAll(t)
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		if m := mustMachine(t, name); m.Rows*m.Cols <= tiles {
 			t.Run(name, func(t *testing.T) { check(t, m) })
 		}
@@ -132,7 +132,7 @@ func withoutRepeats(verilog string, done map[string]bool) string {
 
 // machineVariants draws a machine's file, and overrides of its size and other keys.
 var machineVariants = rapid.Custom(func(t *rapid.T) []string {
-	name := rapid.SampledFrom(append(archs.Names(), oddMachine)).Draw(t, "machine")
+	name := rapid.SampledFrom(append(archs.Generic(), oddMachine)).Draw(t, "machine")
 	variant := []string{name}
 	set := func(key string, values ...string) {
 		variant = append(variant, key+"="+rapid.SampledFrom(values).Draw(t, key))

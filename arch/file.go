@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"cgramap/arch/openedge"
 )
 
 // The limits of a machine's file.
@@ -35,6 +37,7 @@ const (
 type machineFile struct {
 	Version     int                 `toml:"version"`
 	Description string              `toml:"description"`
+	Chip        string              `toml:"chip"`
 	Rows        int                 `toml:"rows"`
 	Cols        int                 `toml:"cols"`
 	Topology    string              `toml:"topology"`
@@ -47,12 +50,14 @@ type machineFile struct {
 	Fused       map[string]string   `toml:"fused"`
 	Tiles       map[string]tileSpec `toml:"tiles"`
 	shortForm
+	openEdgeForm
 }
 
 func defaultFile() machineFile {
 	return machineFile{
-		Version: fileVersion, Topology: "mesh", Word: 64, Contexts: 64, Control: HostControl.String(),
+		Version: fileVersion, Chip: genericChip, Topology: "mesh", Word: 64, Contexts: 64, Control: HostControl.String(),
 		Prices: Prices{Launch: 4, LiveWord: 1, Config: 1, HostOp: 1, HostMemory: 2, Transfer: 1}, Energy: defaultEnergy,
+		openEdgeForm: openEdgeForm{Instructions: 32, Bus: openedge.Ideal.String()},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"cgramap/arch/openedge"
 	"cgramap/internal/diag"
 	"cgramap/internal/files/tomlfile"
 )
@@ -16,12 +17,18 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{
-		Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Description: spec.Description,
-		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
-	}
 	if err := src.checkHeader(spec); err != nil {
 		return nil, err
+	}
+	var chip *openedge.Chip
+	if spec.Chip == openEdgeChip {
+		if chip, err = src.parseOpenEdge(spec); err != nil {
+			return nil, err
+		}
+	}
+	m := &Machine{
+		Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Description: spec.Description, OpenEdge: chip,
+		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
 	}
 	m.Control = Control(slices.Index(controlNames, spec.Control)) // which the check has put in lower case
 	if err := src.addFused(m, spec.Fused); err != nil {
@@ -38,6 +45,12 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 }
 
 func (s *source) checkHeader(spec *machineFile) error {
+	if err := s.checkChoice(key{"chip"}, &spec.Chip, genericChip, openEdgeChip); err != nil {
+		return err
+	}
+	if err := s.checkChipsKeys(spec.Chip); err != nil {
+		return err
+	}
 	if spec.Rows == 0 && spec.Cols == 0 {
 		return diag.Errorf(diag.Pos{File: s.File}, "the machine has no size").WithHint("give rows and cols, such as rows = 4 and cols = 4")
 	}

@@ -4,6 +4,7 @@ package archs
 import (
 	"embed"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,14 @@ func Names() []string {
 		names = append(names, strings.TrimSuffix(entry.Name(), extension))
 	}
 	return names
+}
+
+// Generic returns the names of those that are a netlist of cgramap's own design, and no other designer's chip.
+func Generic() []string {
+	return slices.DeleteFunc(Names(), func(name string) bool {
+		text, _ := Text(name)
+		return strings.Contains(text, "\nchip = ")
+	})
 }
 
 // Text returns a built-in machine's file. The name may have .toml, and any letter case.

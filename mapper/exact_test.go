@@ -52,7 +52,7 @@ func TestEverySolverFindsAndConfirmsMappings(t *testing.T) {
 }
 
 func TestASolverAloneMapsOnEveryMachine(t *testing.T) {
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		t.Run(name, func(t *testing.T) {
 			m := machine(t, name, "rows=3", "cols=3")
 			solved := mustRun(t, graph(t, dot), m, Options{Exact: Exact{Method: SAT, Cold: true}})
@@ -63,7 +63,7 @@ func TestASolverAloneMapsOnEveryMachine(t *testing.T) {
 
 func TestTheAnnealersMappingsSatisfyTheModel(t *testing.T) {
 	var machines []*arch.Machine
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		machines = append(machines, machine(t, name, "rows=3", "cols=3"))
 	}
 	cases, checked := graphtest.Cases(graphtest.Options{MaxOps: 7, MaxDistance: 2, Types: []opgraph.Type{opgraph.I32}}), 0

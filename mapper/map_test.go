@@ -24,7 +24,7 @@ func TestSimpleLoopsReachIIOne(t *testing.T) {
 }
 
 func TestEveryMachineRunsADenseGraph(t *testing.T) {
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		t.Run(name, func(t *testing.T) {
 			mapping := mustRun(t, shapes.Stencil(2), machine(t, name), Options{})
 			assert.LessOrEqual(t, mapping.II, mapping.bounds.Binding().II+1)

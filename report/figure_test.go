@@ -45,7 +45,7 @@ func figureTexts(t *testing.T, figure []byte) (texts []string) {
 }
 
 func TestFiguresShowEveryUnitAndOperation(t *testing.T) {
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		t.Run(name, func(t *testing.T) {
 			s := pageCase{kernel: "editdist", arch: name}.show(t)
 			m := s.program.Machine().Machine

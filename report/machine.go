@@ -22,13 +22,15 @@ type Machine struct {
 	Contexts    int          `json:"contexts"`
 	Control     string       `json:"control"` // "host" or "array"
 	Banks       int          `json:"banks"`
+	Chip        string       `json:"chip,omitempty"` // only of OpenEdgeCGRA, as is the next
+	Bus         string       `json:"bus,omitempty"`
 	Units       []UnitKind   `json:"units"`
 	Registers   int          `json:"registers"` // registered links included
 	Muxes       int          `json:"muxes"`
 	Constants   int          `json:"constants"`
 	ContextBits int          `json:"context_bits"`
 	Prices      arch.Prices  `json:"prices"`
-	Area        cgramap.Area `json:"area"`
+	Area        cgramap.Area `json:"area,omitzero"`
 	Warnings    []string     `json:"warnings,omitempty"`
 }
 
@@ -51,6 +53,9 @@ type Op struct {
 
 // DescribeMachine sums up m.
 func DescribeMachine(m *arch.Machine) Machine {
+	if m.OpenEdge != nil {
+		return describeOpenEdge(m)
+	}
 	const bitstreamWord = 32
 	kinds := map[arch.Kind]int{}
 	for i := range m.Resources {
@@ -122,6 +127,9 @@ func (k UnitKind) String() string {
 
 // String describes the machine, with a grid that shows where each kind of unit stands.
 func (m Machine) String() string {
+	if m.Chip != "" {
+		return m.openEdgeText()
+	}
 	var b strings.Builder
 	b.WriteString(strings.TrimSuffix(m.Name+": "+m.Description, ": "))
 	fmt.Fprintf(&b, "\n%dx%d tiles, %d-bit words, %d contexts of %d bits", m.Rows, m.Cols, m.Word, m.Contexts, m.ContextBits)

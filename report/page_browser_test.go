@@ -223,7 +223,7 @@ const overlap = `{
 func visitMachines(t *testing.T, v pageVisit) {
 	names := []string{"adres", "twohop"} // several units in a tile; links that pass a tile
 	if *long {
-		names = archs.Names()
+		names = archs.Generic()
 	}
 	for _, name := range names {
 		s := v.open(pageCase{kernel: "fir", arch: name})

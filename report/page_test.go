@@ -126,7 +126,7 @@ func TestPageHasTheSimulatorsValuesOnEveryMachine(t *testing.T) {
 		{kernel: tooLongKernel, arch: "4x4"},
 		{kernel: "dot", arch: "4x4", options: cgramap.Options{Auto: true}},
 	}
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		cases = append(cases, pageCase{kernel: "fir", arch: name}, pageCase{kernel: "editdist", arch: name})
 	}
 	for _, c := range cases {

@@ -52,6 +52,9 @@ func (op Opcode) Loads() bool { return op == LWD || op == LWI }
 // Stores reports whether op writes memory.
 func (op Opcode) Stores() bool { return op == SWD || op == SWI }
 
+// Streams reports whether op takes its address from one of its column's pointers.
+func (op Opcode) Streams() bool { return op == LWD || op == SWD }
+
 // Accesses reports whether op takes a turn on its column's port.
 func (op Opcode) Accesses() bool { return op.Loads() || op.Stores() }
 
@@ -77,6 +80,7 @@ const (
 	MinImmediate   = -1 << 12
 	MaxImmediate   = 1<<12 - 1
 	WordBytes      = 4
+	WordBits       = 32
 	// MinInstructions is the shortest kernel that the chip copies whole.
 	MinInstructions = 3
 )
@@ -101,4 +105,23 @@ func (o Operation) Word() uint32 {
 		word |= uint32(o.Flags-Self) << 13
 	}
 	return word
+}
+
+// Decode returns what a word does. Sources that the chip reads as 0, and flags that it reads as false, become Zero.
+// An opcode after EXIT stays as it is; the chip gives 0 for it.
+func Decode(word uint32) Operation {
+	within := func(s, last Source) Source {
+		if s > last {
+			return Zero
+		}
+		return s
+	}
+	o := Operation{
+		A: within(Source(word>>28), Immediate), B: within(Source(word>>24&15), Immediate), Opcode: Opcode(word >> 19 & 31),
+		Register: uint8(word >> 17 & 3), Writes: word>>16&1 == 1, Immediate: int32(word) << 19 >> 19,
+	}
+	if o.Opcode.Selects() {
+		o.Flags = within(Self+Source(word>>13&7), Bottom)
+	}
+	return o
 }

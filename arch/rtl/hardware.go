@@ -41,6 +41,10 @@ type Design struct {
 
 // NewDesign refuses only a machine that is too large for the host port's addresses.
 func NewDesign(m *arch.Machine) (*Design, error) {
+	if m.OpenEdge != nil {
+		return nil, diag.Errorf(diag.Pos{File: m.Name}, "cgramap writes Verilog only for machines of its own design, and this is OpenEdgeCGRA").
+			WithHint("its designers publish the RTL as esl-epfl/OpenEdgeCGRA, and cgramap driver writes the firmware for it")
+	}
 	d := &Design{machine: m, names: signals.Of(m), contextWords: m.ContextWords(), places: map[arch.ResourceID][]arch.Place{}}
 	if d.contextWords > 1<<indexWidth {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "a context has %d words, and the host port reaches %d", d.contextWords, 1<<indexWidth).

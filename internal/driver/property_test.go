@@ -15,7 +15,7 @@ import (
 )
 
 func TestRandomGraphsRunAsMapped(t *testing.T) {
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			target, mapped, refused := targetNamed(t, name), 0, 0

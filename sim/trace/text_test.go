@@ -117,7 +117,7 @@ func (r *rules) watch(c *cgramap.Cycle) error {
 }
 
 func TestWatchedWordsFollowTheMachinesRules(t *testing.T) {
-	for _, name := range archs.Names() {
+	for _, name := range archs.Generic() {
 		for _, kernel := range []string{"fir", "compact", "../../testdata/verify/two_loops.c"} {
 			t.Run(name+"/"+kernel, func(t *testing.T) {
 				run := runtest.Run(t, kernel)

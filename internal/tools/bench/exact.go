@@ -134,7 +134,7 @@ func (b *bench) judge() error {
 	graphs := graphtest.Cases(graphtest.Options{MinOps: 8, MaxOps: 24, MaxDistance: 2, Types: []opgraph.Type{opgraph.I32}, Opcodes: []opgraph.Opcode{
 		opgraph.Add, opgraph.Sub, opgraph.Mul, opgraph.And, opgraph.Xor, opgraph.Shl, opgraph.Load, opgraph.Store,
 	}})
-	machines := archs.Names()
+	machines := archs.Generic()
 	tallies := make([]tally, len(machines))
 	for seed, judged := 0, 0; judged < *judgedGraphs; seed++ {
 		file, err := b.write(graphs.Example(seed).Graph)
