@@ -37,7 +37,11 @@ func (r Range) FitsUnsigned(width int) bool { return width >= 64 || r.Min >= 0 &
 
 func (r Range) union(other Range) Range { return Range{min(r.Min, other.Min), max(r.Max, other.Max)} }
 
-func (r Range) wrapped(t opgraph.Type) Range {
+// Within returns the words that both ranges hold, of which there must be one.
+func (r Range) Within(other Range) Range { return Range{max(r.Min, other.Min), min(r.Max, other.Max)} }
+
+// Wrapped bounds the words of the range as t reads them.
+func (r Range) Wrapped(t opgraph.Type) Range {
 	switch {
 	case r.Min == r.Max:
 		return exactly(t.Wrap(opgraph.Word(r.Min)))
@@ -53,6 +57,26 @@ func (r Range) plus(other Range) Range {
 		return anyWord
 	}
 	return sum
+}
+
+func (r Range) minus(other Range) Range {
+	if other.Min == math.MinInt64 {
+		return anyWord
+	}
+	return r.plus(Range{-other.Max, -other.Min})
+}
+
+func (r Range) times(other Range) Range {
+	product := Range{math.MaxInt64, math.MinInt64}
+	for _, x := range [...]int64{r.Min, r.Max} {
+		for _, y := range [...]int64{other.Min, other.Max} {
+			if high, low := bits.Mul64(uint64(max(x, -x)), uint64(max(y, -y))); high != 0 || low > math.MaxInt64 {
+				return anyWord
+			}
+			product = product.union(Range{x * y, x * y})
+		}
+	}
+	return product
 }
 
 // filled returns the range of all words that need no more bits than r's do, which bitwise operations cannot leave.
@@ -81,7 +105,7 @@ func rangeOfImmediate(m opgraph.Immediate) Range {
 // transfer bounds a node's value. It asks for no operand that it does not need.
 func transfer(n *opgraph.Node, of func(opgraph.Operand) Range) Range {
 	t := n.Type
-	operand := func(index int) Range { return of(n.Args[index]).wrapped(t) }
+	operand := func(index int) Range { return of(n.Args[index]).Wrapped(t) }
 	r := anyWord
 	switch op := n.Op; {
 	case op.IsComparison(), op == opgraph.Br, op == opgraph.Exit:
@@ -93,7 +117,7 @@ func transfer(n *opgraph.Node, of func(opgraph.Operand) Range) Range {
 	case op == opgraph.Output: // 0 under a false predicate
 		r = operand(0).union(Range{})
 	case op == opgraph.Cast:
-		r = of(n.Args[0]).wrapped(n.From)
+		r = of(n.Args[0]).Wrapped(n.From)
 	case op == opgraph.Select:
 		r = operand(1).union(operand(2))
 	case op == opgraph.Phi, op.IsExtremum():
@@ -115,9 +139,9 @@ func transfer(n *opgraph.Node, of func(opgraph.Operand) Range) Range {
 			r = Range{0, dividend.Max}
 		}
 	case op == opgraph.Lshr, op == opgraph.Ashr:
-		r = shiftedRight(n, of(n.Args[0]).wrapped(op.ReadsAs(t)), operand(1))
+		r = shiftedRight(n, of(n.Args[0]).Wrapped(op.ReadsAs(t)), operand(1))
 	}
-	return r.wrapped(t)
+	return r.Wrapped(t)
 }
 
 func shiftedRight(n *opgraph.Node, value, count Range) Range {
@@ -132,6 +156,23 @@ func shiftedRight(n *opgraph.Node, value, count Range) Range {
 		return Range{0, int64(^opgraph.Word(0) >> least)}
 	}
 	return anyWord
+}
+
+// RangeAfter bounds an operation's result, given the ranges of its operands. It knows more opcodes than RangeOf.
+func RangeAfter(op opgraph.Opcode, form opgraph.Form, args ...Range) Range {
+	t := form.Type
+	switch op {
+	case opgraph.Sub:
+		return args[0].minus(args[1]).Wrapped(t)
+	case opgraph.Mul:
+		return args[0].Wrapped(t).times(args[1].Wrapped(t)).Wrapped(t)
+	case opgraph.Shl:
+		if count := args[1]; count.Min >= 0 && count.Max < int64(t.Bits()-1) {
+			return args[0].Wrapped(t).times(Range{1 << count.Min, 1 << count.Max}).Wrapped(t)
+		}
+	}
+	n := opgraph.Node{Op: op, Form: form, Args: []opgraph.Operand{{Node: 0}, {Node: 1}, {Node: 2}}}
+	return transfer(&n, func(arg opgraph.Operand) Range { return args[arg.Node] })
 }
 
 // RangeOf bounds an operand in constant time.
@@ -206,5 +247,5 @@ func (rs Ranges) accumulated(g *opgraph.Graph, id opgraph.NodeID) (Range, bool) 
 	} else {
 		start = rs.Of(g.Nodes[state.Node].Args[opgraph.PhiFirst])
 	}
-	return start.plus(step.union(Range{step.Min * mostTrips, step.Max * mostTrips})).wrapped(t), true
+	return start.plus(step.union(Range{step.Min * mostTrips, step.Max * mostTrips})).Wrapped(t), true
 }
