@@ -85,13 +85,16 @@ type Array struct {
 	Name string // a field path
 	Elem
 	Dims     []Dim
+	Members  []Member // one for each field of the path
 	Storage  Storage
 	ReadOnly bool
 	Restrict bool   // a parameter that shares no memory with any other array, if either is written
 	Host     *Array // if set, this is that array's copy in the device's memory
 	// Automatic marks a local of C that is not static, until the recursions are known. It is not stored.
 	Automatic bool
-	Init      []opgraph.Word // its first elements, the rest being zero; nil if C gives it no initialiser
+	// Lasts marks a static local of C that may change. What one call of the kernel leaves in it, the next one finds.
+	Lasts bool
+	Init  []opgraph.Word // its first elements, the rest being zero; nil if C gives it no initialiser
 	// Overwritten marks a global that code before the kernel may change, so that Init does not say what the kernel finds.
 	Overwritten bool
 }

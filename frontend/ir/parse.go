@@ -90,6 +90,7 @@ func (p *parser) program() *Program {
 			p.fail("expected entry, global, private or func, not %q", keyword)
 		}
 	}
+	placeNaturally(program.Globals)
 	return program
 }
 
@@ -140,7 +141,9 @@ func (p *parser) array(storage Storage, scope map[string]*Array) *Array {
 	}
 	a.ReadOnly = p.accept("const")
 	a.Restrict = p.accept("restrict")
+	a.Lasts = p.accept("static")
 	a.Elem = p.elem()
+	a.Members = p.members()
 	a.Init = p.initialValues(a.Scalar)
 	a.Overwritten = a.Init != nil && p.accept("overwritten")
 	if scope[a.Name] != nil {
@@ -199,6 +202,8 @@ func (p *parser) function(static bool) *Func {
 			f.Body = append(f.Body, p.statement())
 		}
 	}
+	placeNaturally(f.paramLeaves())
+	placeNaturally(f.Locals)
 	p.arrays, p.vars = nil, nil
 	return f
 }

@@ -1,4 +1,4 @@
-// This file reads the text form of guards, ranges and the pointers that main passes.
+// This file reads the text form of guards, ranges, the places of fields and the pointers that main passes.
 
 package ir
 
@@ -10,6 +10,18 @@ func (p *parser) deviceCopy(a *Array) *Array {
 		p.copies[a] = DeviceCopy(a)
 	}
 	return p.copies[a]
+}
+
+// members reads what follows a type, as in p[?].pos.x i32 at (8 of 24, 0 of 12).
+func (p *parser) members() (members []Member) {
+	if p.peek(1) == "(" && p.accept("at") {
+		p.list("(", ")", func() {
+			offset := p.integer()
+			p.expect("of")
+			members = append(members, Member{offset, p.integer()})
+		})
+	}
+	return members
 }
 
 func (p *parser) offset() int {

@@ -5,6 +5,7 @@ package ir
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +35,7 @@ func (p *Program) String() string {
 	if p.Entry != "" {
 		w.line("entry %s", p.Entry)
 	}
+	w.natural = naturalMembers(p.Globals)
 	for _, global := range p.Globals {
 		w.line("%s", w.declaration(global))
 	}
@@ -47,11 +49,12 @@ func (p *Program) String() string {
 func Describe(e Expr) string { return (&printer{}).expr(e) }
 
 type printer struct {
-	text   strings.Builder
-	depth  int
-	file   string // that of the last position printed
-	vars   map[*Var]string
-	labels map[*Label]string
+	text    strings.Builder
+	depth   int
+	file    string // that of the last position printed
+	vars    map[*Var]string
+	labels  map[*Label]string
+	natural map[*Array][]Member // of the list of arrays that is being declared
 }
 
 func (w *printer) line(format string, args ...any) {
@@ -105,7 +108,13 @@ func (w *printer) declaration(a *Array) string {
 	if a.Restrict {
 		text += " restrict"
 	}
+	if a.Lasts {
+		text += " static"
+	}
 	text += " " + a.String()
+	if a.Members != nil && !slices.Equal(a.Members, w.natural[a]) {
+		text += " at (" + join(a.Members, func(m Member) string { return fmt.Sprint(m.Offset, " of ", m.Of) }) + ")"
+	}
 	if a.Init != nil {
 		text += " = {" + join(a.Init, a.Scalar.Format) + "}"
 	}
@@ -143,6 +152,7 @@ func (w *printer) function(f *Func) {
 		declared[v] = true
 		return w.vars[v] + " " + v.String()
 	}
+	w.natural = naturalMembers(f.paramLeaves())
 	params := join(f.Params, func(p Param) string {
 		switch {
 		case p.Array != nil:
@@ -157,6 +167,7 @@ func (w *printer) function(f *Func) {
 		keyword = "static func"
 	}
 	w.line("\n%s %s(%s) (%s) %s {", keyword, f.Name, params, join(f.Results, declare), w.at(f.Pos))
+	w.natural = naturalMembers(f.Locals)
 	for _, local := range f.Locals {
 		w.line("  %s", w.declaration(local))
 	}

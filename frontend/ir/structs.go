@@ -16,14 +16,7 @@ func (p *Program) verifyStructs() error {
 	if kernel == nil {
 		return nil
 	}
-	var leaves []*Array
-	for _, param := range kernel.Params {
-		leaves = append(leaves, param.Array)
-		if param.Var != nil {
-			leaves[len(leaves)-1] = &Array{Name: param.Var.Name}
-		}
-	}
-	leaves = append(leaves, slices.DeleteFunc(slices.Clone(p.Globals), func(a *Array) bool { return a.Storage == Local })...)
+	leaves := append(kernel.paramLeaves(), slices.DeleteFunc(slices.Clone(p.Globals), func(a *Array) bool { return a.Storage == Local })...)
 	for _, result := range kernel.Results {
 		leaves = append(leaves, &Array{Name: result.Name})
 	}

@@ -83,7 +83,7 @@ func verifyArray(a *Array, fixed map[*Var]bool) error {
 			return fmt.Errorf("dimension %d of %s is not an i32 over parameters that are never assigned", i, a.Name)
 		}
 	}
-	return nil
+	return verifyMembers(a)
 }
 
 type verifier struct {

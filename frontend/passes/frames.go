@@ -94,7 +94,7 @@ func subscriptLocals(f *ir.Func, depth *ir.Var, frames int) {
 	views := map[*ir.Array]view{}
 	for i, a := range f.Locals {
 		if isPerCall(a) {
-			f.Locals[i] = &ir.Array{Name: a.Name, Elem: a.Elem, Dims: append([]ir.Dim{{Len: ir.Int(frames)}}, a.Dims...)}
+			f.Locals[i] = &ir.Array{Name: a.Name, Elem: a.Elem, Members: a.Members, Dims: append([]ir.Dim{{Len: ir.Int(frames)}}, a.Dims...)}
 			views[a] = view{array: f.Locals[i], offset: ir.Apply(opgraph.Mul, depth, a.Stride(-1)), row: depth}
 		}
 	}

@@ -106,6 +106,7 @@ func pinnedArrays(p *ir.Program) map[*ir.Array]bool {
 	for s := range body.All() {
 		if store, ok := s.(*ir.Store); ok {
 			pinUnlessConstant(store.Access)
+			pinned[store.Array] = pinned[store.Array] || store.Array.Lasts
 			continue
 		}
 		for _, a := range ir.ArrayPlaces(s) {

@@ -171,7 +171,7 @@ func (o *outside) exposeStatics(u *Unit, module *ir.Program, mayChange func(symb
 					names[d] += "_"
 				}
 			}
-			a.Name, a.Storage = fieldpath.Path{names[d]}.Join(fieldpath.Of(a.Name).Fields()...).String(), ir.Static
+			a.Name, a.Storage, a.Lasts = fieldpath.Path{names[d]}.Join(fieldpath.Of(a.Name).Fields()...).String(), ir.Static, false
 			module.Globals = append(module.Globals, a)
 			return true
 		})

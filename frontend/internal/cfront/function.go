@@ -174,7 +174,7 @@ func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition)
 			incoming.vars[leaf.Fields.String()], t.f.Params = v, append(t.f.Params, ir.Param{Var: v})
 			continue
 		}
-		a := &ir.Array{Name: name, Elem: leaf.Elem, Dims: leaf.Dims, Storage: ir.Parameter, Restrict: s.Kind != shape.Pointer || isRestrict(d)}
+		a := &ir.Array{Name: name, Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Parameter, Restrict: s.Kind != shape.Pointer || isRestrict(d)}
 		incoming.arrays[leaf.Fields.String()], t.f.Params, hasArrays = a, append(t.f.Params, ir.Param{Array: a}), true
 	}
 	if s.Kind == shape.Scalar {

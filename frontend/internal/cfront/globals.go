@@ -30,7 +30,7 @@ func (m *module) global(name string) *object {
 	checkStorable(d, o.shape)
 	var arrays []*ir.Array
 	for _, leaf := range o.shape.Leaves() {
-		a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Storage: ir.Global}
+		a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Global}
 		if d.IsStatic() {
 			a.Storage = ir.Static
 		}

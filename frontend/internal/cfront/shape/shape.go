@@ -49,9 +49,10 @@ type Field struct {
 
 // Leaf is a scalar field, with the dimensions of all the arrays that it lies in.
 type Leaf struct {
-	Fields fieldpath.Path
-	Elem   ir.Elem
-	Dims   []ir.Dim
+	Fields  fieldpath.Path
+	Elem    ir.Elem
+	Dims    []ir.Dim
+	Members []ir.Member
 }
 
 // Of returns the shape of a scalar type.
@@ -80,7 +81,8 @@ func (s *Shape) appendLeaves(leaves []Leaf, outer Leaf) []Leaf {
 		return s.Inner.appendLeaves(leaves, outer)
 	case Struct:
 		for _, field := range s.Fields {
-			leaves = field.Shape.appendLeaves(leaves, Leaf{Fields: outer.Fields.Join(field.Name), Dims: outer.Dims})
+			members := append(slices.Clip(outer.Members), ir.Member{Offset: int(field.Offset), Of: int(s.Bytes)})
+			leaves = field.Shape.appendLeaves(leaves, Leaf{Fields: outer.Fields.Join(field.Name), Dims: outer.Dims, Members: members})
 		}
 	}
 	return leaves
