@@ -40,7 +40,11 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 		Activity: o.Activity, TransferWords: host.WordsIn + host.WordsOut, HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
 		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols),
 	}
+	if m.OpenEdge != nil { // it works in place
+		a.TransferWords = 0
+	}
 	for _, b := range o.Work.Blocks {
+		a.HostOperations += b.SetupOps
 		a.ConfigWords += b.ConfigWords
 		a.LiveWords += b.LiveWords
 	}

@@ -3,6 +3,7 @@
 package cgramap
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -63,7 +64,7 @@ func (r *Report) addBlock(mapped Loop, work backend.BlockWork, t backend.Target)
 		r.Regions = append(r.Regions, RegionReport{Loads: work.Loads})
 	}
 	region := &r.Regions[work.Region]
-	region.Contexts += work.Contexts
+	region.Contexts += cmp.Or(work.Instructions, work.Contexts)
 	region.ConfigWords += work.ConfigWords
 	region.Starts += work.Starts
 }

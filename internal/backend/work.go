@@ -22,6 +22,12 @@ type BlockWork struct {
 	LiveWords        int64 // the live-ins that the host wrote into its contexts, and the results that it read from them
 	Loads            int64 // the times that the host loaded its region
 	ConfigWords      int64 // the words of its contexts that the host wrote in those
+
+	// Only OpenEdgeCGRA has the rest. There Contexts is a loop's II, and what a launch costs falls to the block that it starts with.
+	Instructions int   // that it takes in a cell, with a loop's prologue and epilogue
+	ConfigCycles int64 // in which the chip copied instructions into its cells
+	EmptyStarts  int64 // of the empty kernel
+	SetupOps     int64 // that the host computed for its launches
 }
 
 // Cycles is the time of a run. The parts add up to Total.
