@@ -19,6 +19,7 @@ import (
 type Host struct {
 	program *ir.Program
 	source  *Kernel // for quoting its lines
+	limits  Limits
 }
 
 // Lowered is a kernel split between the array and the host.
@@ -36,14 +37,8 @@ type Parts struct {
 	Left        []region.Left // the other loops that the host runs, although the array has a program counter
 }
 
-// Limits are what a kind of chip asks of lowering.
-type Limits struct {
-	// SharesMemory says that the array works on the caller's own objects, over a real bus.
-	// So neither it nor the host may touch an element outside an object, or write one that the kernel as written would not.
-	SharesMemory bool
-	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
-	DividesInLoops bool
-}
+// Limits are what a kind of chip asks of the passes and of lowering.
+type Limits = ir.Limits
 
 // Plan says how to split a kernel. With the zero value the host launches each innermost loop that can become a graph.
 type Plan struct {
@@ -62,8 +57,11 @@ func (k *Kernel) Lower(plan Plan) (*Lowered, error) {
 	if err := k.checkComplete(); err != nil {
 		return nil, err
 	}
-	host, from, footprints := &Host{program: k.program.Clone(), source: k}, k.lineage(), k.Footprints()
+	host, from, footprints := &Host{program: k.program.Clone(), source: k, limits: plan.Limits}, k.lineage(), k.Footprints()
 	passes.AssumeApart(host.program)
+	if plan.SharesMemory {
+		footprints = footprints.SafeAtEntry(host.program.Kernel())
+	}
 	parts, err := Split(host.program, plan, footprints,
 		&passes.Assumption{Function: host.program.Entry, Written: from.written, Footprints: footprints, Aliases: from.aliases})
 	if err != nil {
@@ -77,10 +75,13 @@ func (k *Kernel) Lower(plan Plan) (*Lowered, error) {
 
 // Split changes p into a host program with its transfers, and with a guard at its entry unless guard is nil.
 func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *passes.Assumption) (parts Parts, _ error) {
+	if plan.DividesInLoops {
+		passes.ExpandDivisions(p)
+	}
 	if plan.HasRoutines {
 		region.TestBeforeLoops(p)
 	}
-	launched, kept, err := lower.Lower(p, func(id lower.LoopID) string { return plan.NoGraph[id] })
+	launched, kept, err := lower.Lower(p, plan.Limits, func(id lower.LoopID) string { return plan.NoGraph[id] })
 	if err != nil {
 		return parts, err
 	}
@@ -111,7 +112,7 @@ func (plan Plan) forRegions(kept []lower.Loop) *region.Options {
 	if !plan.HasRoutines {
 		return nil
 	}
-	o := &region.Options{Refused: plan.Refused, Spills: plan.Spills, Compact: plan.Compact, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
+	o := &region.Options{Limits: plan.Limits, Refused: plan.Refused, Spills: plan.Spills, Compact: plan.Compact, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
 	for _, loop := range kept {
 		if plan.Unpipelined[loop.ID] {
 			o.Unpipelined[loop.Pos] = true
@@ -137,6 +138,6 @@ func ParseHost(name, text string) (*Host, error) {
 // Run runs the host program and leaves the results in d. It never launches a loop for zero trips.
 // A loop that only its exit ends is launched for the most trips that an int32 holds.
 func (h *Host) Run(ctx context.Context, d *data.Set, launch interp.Launcher) (interp.Counts, error) {
-	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch})
+	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch, ChecksEveryAccess: h.limits.SharesMemory})
 	return counts, h.source.quote(err)
 }

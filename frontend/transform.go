@@ -21,6 +21,7 @@ type Pass struct {
 
 // TransformOptions adjusts a run of passes.
 type TransformOptions struct {
+	Limits          // those of the plan that will lower the result
 	StackDepth int  // 0 means DefaultStackDepth
 	FastMath   bool // floating-point operations may be reassociated, which changes their rounding
 	// After, if set, gets the program after each pass. An error from it ends the run.
@@ -55,7 +56,7 @@ func PassesNamed(names ...string) []Pass {
 
 // Run changes a program in place, and verifies nothing.
 func (p Pass) Run(program *ir.Program, o TransformOptions) error {
-	return p.run(program, passes.Options{StackDepth: o.StackDepth, FastMath: o.FastMath})
+	return p.run(program, passes.Options{Limits: o.Limits, StackDepth: o.StackDepth, FastMath: o.FastMath})
 }
 
 // Transform returns the kernel after the passes, verifying the IR after each.

@@ -115,7 +115,7 @@ func MayFault(e ir.Expr) bool {
 			for dim, index := range e.Index {
 				at, constant := ir.IntValue(index)
 				length, _ := ir.IntValue(e.Array.Dims[dim].Len)
-				if e.Array.Dims[dim].Len == nil { // a bare pointer points to something
+				if e.Array.Dims[dim].Len == nil && !e.Array.MayBeEmpty { // a bare pointer points to something
 					length = 1
 				}
 				if !constant || at < 0 || at >= length {
@@ -125,4 +125,14 @@ func MayFault(e ir.Expr) bool {
 		}
 		return false
 	})
+}
+
+// DividesByVariable reports whether e is an integer quotient or remainder whose divisor is no literal.
+func DividesByVariable(e ir.Expr) bool {
+	op, isOp := e.(*ir.Op)
+	if !isOp || !ir.IsDivision(op.Code) {
+		return false
+	}
+	_, isLiteral := op.Args[1].(*ir.Const)
+	return !isLiteral
 }

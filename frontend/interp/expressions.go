@@ -95,7 +95,7 @@ func (c *compiler) view(a *ir.Array) func(*machine) view {
 // element compiles an access to a function that returns the element's place. In unchecked code an
 // access out of bounds gets a zero word of its own.
 func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
-	array, pos, unchecked := c.view(a.Array), c.pos, c.unchecked
+	array, pos, unchecked := c.view(a.Array), c.pos, c.unchecked && !c.machine.options.ChecksEveryAccess
 	outside := func(fault Fault, format string, args ...any) *opgraph.Word {
 		if unchecked {
 			return new(opgraph.Word)

@@ -49,6 +49,8 @@ type Options struct {
 	Launcher  Launcher
 	StepLimit int64          // 0 means the state's, with room for the steps that passes add
 	Reach     map[string]int // if set, it receives for each array one more than the highest index used
+	// ChecksEveryAccess makes an access out of bounds a fault in unchecked code too, as it may be on a real bus.
+	ChecksEveryAccess bool
 	// Taps names copies, which the caller has put around expressions. Each hands its every value to a function, and takes no step.
 	Taps map[*ir.Op]func(opgraph.Word)
 }

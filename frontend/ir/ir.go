@@ -97,6 +97,8 @@ type Array struct {
 	Init  []opgraph.Word // its first elements, the rest being zero; nil if C gives it no initialiser
 	// Overwritten marks a global that code before the kernel may change, so that Init does not say what the kernel finds.
 	Overwritten bool
+	// MayBeEmpty marks a pointer that must not be taken to point to anything. It is not stored.
+	MayBeEmpty bool
 }
 
 // Dim is one dimension of an array.
@@ -166,6 +168,8 @@ type (
 		// Fallback marks a loop as written, behind the test that guards a faster version of it.
 		// Ordinary data never reaches it, so it is not transformed and stays on the host.
 		Fallback bool
+		// IsDivision marks a loop that a pass has made of a division. It is not stored.
+		IsDivision bool
 		// Pragmas are those above the loop, while package nest has taken them from its block. Copies share them.
 		Pragmas Block
 	}

@@ -107,7 +107,7 @@ func (b *body) String() string {
 			p.line("@%d: %s = %s%s", i, p.location(a.location), p.value(a.value), p.condition(a.path))
 		} else {
 			p.names[a.value] = fmt.Sprint("@", i)
-			p.line("@%d: load %s", i, p.location(a.location))
+			p.line("@%d: load %s%s", i, p.location(a.location), p.condition(b.memory.guardOf(a.location, a.guard)))
 		}
 	}
 	for _, s := range b.exits {
@@ -166,7 +166,11 @@ func (p *printer) describe(v *value) string {
 	case origin:
 		return "&" + v.array.Name
 	case hostLoad:
-		return fmt.Sprintf("%s[%s]", v.array.Name, strings.Join(args, "]["))
+		element := fmt.Sprintf("%s[%s]", v.array.Name, strings.Join(args, "]["))
+		if v.guard != nil {
+			return fmt.Sprintf("(%s if %s)", element, p.value(v.guard))
+		}
+		return element
 	case induction:
 		return fmt.Sprintf("{%s, +, %s}", args[0], args[1])
 	}

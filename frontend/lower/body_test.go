@@ -38,7 +38,7 @@ func TestTheVerifierNoticesADamagedBody(t *testing.T) {
 			b.promoted = []*promotedElement{{location: load.location, variable: b.outcome}}
 		},
 	} {
-		b, err := stepper{Loop: &Loop{}}.refine(newFrame(p.Kernel().Body[0].(*ir.Loop), &analysis.Knowledge{}))
+		b, err := stepper{Loop: &Loop{}}.refine(newFrame(p.Kernel().Body[0].(*ir.Loop), &analysis.Knowledge{}, ir.Limits{}))
 		require.NoError(t, err)
 		damage(b, b.memory.accesses[0], b.memory.accesses[1])
 		assert.ErrorContains(t, b.verify(), want)

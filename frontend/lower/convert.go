@@ -28,7 +28,7 @@ type converter struct {
 
 // convert returns one iteration of a frame's loop.
 func convert(f *frame) *body {
-	x := &converter{body: &body{frame: f, memory: &memory{tester: newTester(f)}}, stored: analysis.EffectsOf(ir.Block{f.loop}).Stores, waiting: map[*ir.Label][]*state{}}
+	x := &converter{body: &body{frame: f, memory: &memory{tester: newTester(f), frame: f}}, stored: analysis.EffectsOf(ir.Block{f.loop}).Stores, waiting: map[*ir.Label][]*state{}}
 	x.line = f.loop.Pos.Line
 	s := &state{values: map[*ir.Var]*value{}}
 	count, rest := f.takeCount(x.truth(x.evalIn(f.loop.Cond, s)))
@@ -40,12 +40,28 @@ func convert(f *frame) *body {
 }
 
 func (x *converter) evalIn(e ir.Expr, s *state) *value {
+	if op, isOp := e.(*ir.Op); isOp && x.SharesMemory {
+		return x.evalLazily(op, s)
+	}
 	return x.eval(e, func(leaf ir.Expr) *value {
 		if load, ok := leaf.(*ir.Load); ok {
 			return x.load(x.locate(load.Access, s), s)
 		}
 		return x.read(leaf.(*ir.Var), s)
 	})
+}
+
+// evalLazily evaluates each side of a select on its own path, so that the loads there know their conditions.
+func (x *converter) evalLazily(op *ir.Op, s *state) *value {
+	args := make([]*value, len(op.Args))
+	for i, arg := range op.Args {
+		at := s
+		if op.Code == opgraph.Select && i > 0 && s != nil {
+			at = &state{s.path.then(x.truth(args[0]), i == 1), s.values}
+		}
+		args[i] = x.evalIn(arg, at)
+	}
+	return x.operation(op.Code, op.Form, args...)
 }
 
 func (x *converter) locate(a ir.Access, s *state) location {
@@ -65,7 +81,9 @@ func (x *converter) locate(a ir.Access, s *state) location {
 
 func (x *converter) load(l location, s *state) *value {
 	if !l.varies() && !x.stored[l.array] {
-		return x.loadOnHost(l)
+		if guard, isKnown := x.memory.guardOnHost(l, s); isKnown {
+			return x.loadOnHost(l, guard)
+		}
 	}
 	if v := x.promotedAt(l); v != nil {
 		return x.read(v, s)

@@ -14,6 +14,7 @@ import (
 // frame is what is known of a loop's variables and elements before its body is converted.
 type frame struct {
 	*builder
+	ir.Limits
 	loop      *ir.Loop
 	known     *analysis.Knowledge
 	orderings []*ir.Op // over values; they are true before the loop
@@ -32,12 +33,12 @@ type frame struct {
 type promotedElement struct {
 	location
 	variable  *ir.Var
-	isCertain bool // every iteration stores to it, so it lies within its array
+	isCertain bool // it lies within its array, and may be written: every iteration stores to it or, in shared memory, it is a local
 }
 
-func newFrame(loop *ir.Loop, known *analysis.Knowledge) *frame {
+func newFrame(loop *ir.Loop, known *analysis.Knowledge, limits ir.Limits) *frame {
 	f := &frame{
-		builder: newBuilder(), loop: loop, known: known, changing: ir.Block{loop}.Assigned(),
+		builder: newBuilder(), Limits: limits, loop: loop, known: known, changing: ir.Block{loop}.Assigned(),
 		initials: map[*ir.Var]*value{}, steps: map[*ir.Var]*value{}, outcome: ir.NewVar("outcome", opgraph.I32),
 	}
 	f.initials[f.outcome] = f.int(0)
@@ -119,12 +120,16 @@ func promote(b *body) (found bool) {
 		interferes := func(other access) bool {
 			return other.array == a.array && (a.isStore || other.isStore) && b.memory.mayCoincide(a.location, other.location)
 		}
-		if a.varies() || slices.ContainsFunc(distinct[:i], interferes) || slices.ContainsFunc(distinct[i+1:], interferes) {
+		if a.varies() || b.promotedAt(a.location) != nil || slices.ContainsFunc(distinct[:i], interferes) || slices.ContainsFunc(distinct[i+1:], interferes) {
 			continue
 		}
-		v := ir.NewVar(a.array.Name, a.array.Scalar)
-		isCertain := slices.ContainsFunc(b.memory.touched, func(t *access) bool { return t.isStore && len(t.path) == 0 && t.same(a.location) })
-		b.promoted, b.initials[v], found = append(b.promoted, &promotedElement{a.location, v, isCertain}), b.loadOnHost(a.location), true
+		element := &promotedElement{location: a.location, variable: ir.NewVar(a.array.Name, a.array.Scalar)}
+		element.isCertain = slices.ContainsFunc(b.memory.touched, func(t *access) bool { return t.isStore && len(t.path) == 0 && t.same(a.location) })
+		if b.SharesMemory && !b.memory.mayPromote(element, a.isStore) {
+			continue
+		}
+		v := element.variable
+		b.promoted, b.initials[v], found = append(b.promoted, element), b.loadOnHost(a.location, nil), true
 		if a.isStore {
 			b.changing = append(b.changing, v)
 		}

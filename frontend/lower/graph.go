@@ -81,9 +81,12 @@ func liveInStem(v *value) string {
 func (e *emitter) access(a *access) opgraph.NodeID {
 	n := opgraph.Node{Op: opgraph.Load, Form: opgraph.Form{Type: a.array.Scalar}, Array: a.array.Name, Line: a.line}
 	args := []*value{e.valueOf(a.address)}
+	when := e.memory.guardOf(a.location, a.guard)
 	if a.isStore {
-		n.Op, args = opgraph.Store, append(args, a.value)
-		if predicate := e.predicate(a.path); !predicate.equals(1) {
+		n.Op, args, when = opgraph.Store, append(args, a.value), a.path
+	}
+	if len(when) > 0 {
+		if predicate := e.predicate(when); !predicate.equals(1) {
 			args = append(args, asCondition(predicate))
 		}
 	}

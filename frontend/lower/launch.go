@@ -40,6 +40,9 @@ func (h *hostCode) expr(v *value) ir.Expr {
 		e = &ir.Origin{Array: v.array}
 	case hostLoad:
 		e = &ir.Load{Access: ir.Access{Array: v.array, Index: h.exprs(v.args)}}
+		if v.guard != nil {
+			e = ir.Select(h.expr(v.guard), e, ir.Number(v.Type(), 0))
+		}
 	default:
 		e = &ir.Op{Code: v.code, Form: v.form, Args: h.exprs(v.args)}
 	}
@@ -116,10 +119,20 @@ func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) 
 	for _, c := range e.promoted {
 		if slices.Contains(e.changing, c.variable) {
 			deliver(c.variable)
-			after = append(after, &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(e.initial(c.variable).args)}, Value: c.variable, MayBeOutside: !c.isCertain})
+			after = append(after, e.storeBack(h, c))
 		}
 	}
 	return after
+}
+
+// storeBack writes a promoted element. In shared memory, one that the loop may have left alone is written only if it has changed.
+func (e *emitter) storeBack(h *hostCode, c *promotedElement) ir.Stmt {
+	initial := e.initial(c.variable)
+	store := &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(initial.args)}, Value: c.variable, MayBeOutside: !c.isCertain && !e.SharesMemory}
+	if !e.SharesMemory || c.isCertain {
+		return store
+	}
+	return &ir.If{At: h.at, Cond: ir.Apply(opgraph.Ne, c.variable, h.expr(initial)), Then: ir.Block{store}}
 }
 
 // prologue computes, once at the start of a function, the checks that depend only on variables which it never assigns.

@@ -4,6 +4,7 @@
 // Conversion runs the statements on symbols (convert.go): branches become selects and predicated stores, a test on a counter
 // becomes the trip count (count.go), and any other way out becomes an exit. Subscripts are kept as linear sums (affine.go),
 // from which come the addresses, the reuse of loaded and stored values (memory.go), and the order edges (dependence.go).
+// Where memory is shared with the caller, a load that might stray keeps its condition (guards.go).
 // What varies then becomes the graph (graph.go), and what is the same in all iterations is left to the host (launch.go).
 //
 // This package may change in any release.
@@ -26,14 +27,20 @@ type LoopID struct {
 	File string // without its folder
 	Line int
 	Copy int // how many earlier loops come from this line, by inlining or a transformation
+	// IsDivision says that the loop makes the steps of a division on this line.
+	IsDivision bool
 }
 
-// String returns the loop's name for people, such as fir.c:8 or fir.c:8#2.
+// String returns the loop's name for people, such as fir.c:8, fir.c:8#2 or fir.c:9/division.
 func (id LoopID) String() string {
-	if id.Copy > 0 {
-		return fmt.Sprintf("%s:%d#%d", id.File, id.Line, id.Copy+1)
+	name := fmt.Sprintf("%s:%d", id.File, id.Line)
+	if id.IsDivision {
+		name += "/division"
 	}
-	return fmt.Sprintf("%s:%d", id.File, id.Line)
+	if id.Copy > 0 {
+		name += fmt.Sprint("#", id.Copy+1)
+	}
+	return name
 }
 
 // Loop is an innermost loop: its graph, or why it has none.
@@ -47,12 +54,12 @@ type Loop struct {
 
 // Lower changes p into the host program. It returns the loops that the host launches, in the order of
 // their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a loop.
-func Lower(p *ir.Program, reasonToKeep func(LoopID) string) (launched, kept []Loop, err error) {
-	return Trace(p, reasonToKeep, nil)
+func Lower(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string) (launched, kept []Loop, err error) {
+	return Trace(p, limits, reasonToKeep, nil)
 }
 
 // Trace is Lower with an observer, which gets each loop's body after each step.
-func Trace(p *ir.Program, reasonToKeep func(LoopID) string, after func(LoopID, Step, fmt.Stringer)) (launched, kept []Loop, err error) {
+func Trace(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string, after func(LoopID, Step, fmt.Stringer)) (launched, kept []Loop, err error) {
 	copies := map[LoopID]int{}
 	for _, f := range p.Funcs {
 		live, passesViews := analysis.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
@@ -65,8 +72,8 @@ func Trace(p *ir.Program, reasonToKeep func(LoopID) string, after func(LoopID, S
 			if !ok || ir.Has[*ir.Loop](slices.Concat(source.Body, source.Next)) {
 				return nil, true
 			}
-			first := LoopID{File: filepath.Base(source.Pos.File), Line: source.Pos.Line}
-			loop := Loop{ID: LoopID{first.File, first.Line, copies[first]}, Pos: source.Pos, Reason: obstacle(source, passesViews)}
+			first := LoopID{File: filepath.Base(source.Pos.File), Line: source.Pos.Line, IsDivision: source.IsDivision}
+			loop := Loop{ID: LoopID{first.File, first.Line, copies[first], first.IsDivision}, Pos: source.Pos, Reason: obstacle(source, passesViews)}
 			copies[first]++
 			if loop.Reason == "" {
 				loop.Reason = reasonToKeep(loop.ID)
@@ -75,7 +82,7 @@ func Trace(p *ir.Program, reasonToKeep func(LoopID) string, after func(LoopID, S
 				kept = append(kept, loop)
 				return nil, true
 			}
-			replacement, fault := stepper{&loop, after}.lower(newFrame(source, known), len(launched), live.Leaving(source), once)
+			replacement, fault := stepper{&loop, after}.lower(newFrame(source, known, limits), len(launched), live.Leaving(source), once)
 			err = cmp.Or(err, fault)
 			if loop.Graph != nil {
 				launched = append(launched, loop)

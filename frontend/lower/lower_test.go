@@ -18,10 +18,14 @@ import (
 
 func keepNone(lower.LoopID) string { return "" }
 
+func limitsOf(name string) ir.Limits {
+	return ir.Limits{SharesMemory: strings.HasPrefix(name, "shared")}
+}
+
 func TestSteps(t *testing.T) {
 	filetest.Run(t, "testdata/steps.txtar", func(t *testing.T, name, c string) string {
 		var text strings.Builder
-		_, _, err := lower.Trace(irtest.Compile(t, c, "simplify", passes.Loops, "simplify"), keepNone, func(id lower.LoopID, step lower.Step, body fmt.Stringer) {
+		_, _, err := lower.Trace(irtest.Compile(t, c, "simplify", passes.Loops, "simplify"), limitsOf(name), keepNone, func(id lower.LoopID, step lower.Step, body fmt.Stringer) {
 			if step == lower.Ordering || strings.HasPrefix(name, "all") {
 				fmt.Fprintf(&text, "== %s after %s\n%s", id, step, body)
 			}
@@ -32,10 +36,10 @@ func TestSteps(t *testing.T) {
 }
 
 func TestHostProgramsAndGraphs(t *testing.T) {
-	filetest.Run(t, "testdata/programs.txtar", func(t *testing.T, _, c string) string {
+	filetest.Run(t, "testdata/programs.txtar", func(t *testing.T, name, c string) string {
 		p := irtest.Compile(t, c, "simplify")
 		footprints := footprint.Of(p)
-		launched, kept, err := lower.Lower(p, keepNone)
+		launched, kept, err := lower.Lower(p, limitsOf(name), keepNone)
 		require.NoError(t, err)
 		passes.Simplify(p)
 		var arrays []*ir.Array

@@ -26,44 +26,54 @@ func (l location) varies() bool {
 
 // access is a load or a store on the array. A load has no path: it cannot fault, so it runs in every
 // iteration, which keeps its condition off the critical path and lets all branches share it.
+// In shared memory it can fault, so there it may have a guard.
 type access struct {
 	location
 	isStore bool
 	value   *value // stored or loaded
 	path    path
+	guard   path
 	line    int
 }
 
 // memory is the accesses of one iteration.
 type memory struct {
 	*tester
-	touched  []*access // all that the source has
+	frame    *frame
+	touched  []*access // all that the source has, each with the path to it
 	accesses []*access // those that remain, in order
 }
 
-func (b *builder) loadOnHost(l location) *value {
+// loadOnHost returns an element's value before the loop. With a guard that is false, it is 0 and nothing is loaded.
+func (b *builder) loadOnHost(l location, guard *value) *value {
 	subscripts := make([]*value, len(l.subscripts))
 	for i, subscript := range l.subscripts {
 		subscripts[i] = b.valueOf(subscript)
 	}
-	return b.ofArray(hostLoad, l.array.Scalar, l.array, subscripts...)
+	key := typed(hostLoad, l.array.Scalar)
+	key.array, key.guard = l.array, guard
+	return b.intern(key, subscripts...)
 }
 
 // load returns what an element holds now, on a path. It takes that from the earlier
 // loads and stores of this iteration where it can, and otherwise adds a load.
 func (x *memory) load(l location, now path) *value {
-	x.touched = append(x.touched, &access{location: l})
+	x.touched = append(x.touched, &access{location: l, path: now})
+	guard := x.guardOf(l, now)
 	var older *value
 	var maybe []*access // stores to the element that may have run, latest first
 	before := len(x.accesses)
 search:
 	for i, a := range slices.Backward(x.accesses) {
+		if len(a.guard) > 0 && a.same(l) {
+			a.guard = x.guardOf(l, a.guard)
+		}
 		switch {
-		case a.array != l.array || a.path.excludes(now):
+		case a.array != l.array || a.path.excludes(now), len(a.guard) > 0 && !x.entails(now, a.guard):
 		case a.same(l) && now.implies(a.path):
 			older = a.value
 			break search
-		case a.same(l):
+		case a.same(l) && len(guard) == 0: // a guard may depend on what follows the store
 			maybe, before = append(maybe, a), i
 		case a.isStore && x.mayCoincide(a.location, l):
 			break search
@@ -71,7 +81,7 @@ search:
 	}
 	if older == nil {
 		older = x.add(&value{identity: typed(loaded, l.array.Scalar), varies: true})
-		older.access = &access{location: l, value: older, line: x.line}
+		older.access = &access{location: l, value: older, guard: guard, line: x.line}
 		x.accesses = slices.Insert(x.accesses, before, older.access)
 	}
 	for _, a := range slices.Backward(maybe) {

@@ -43,6 +43,7 @@ type identity struct {
 	word     opgraph.Word
 	variable *ir.Var
 	array    *ir.Array
+	guard    *value // of a hostLoad, or nil
 	argIDs   string
 }
 
@@ -89,7 +90,9 @@ func (b *builder) eval(e ir.Expr, leaf func(ir.Expr) *value) *value {
 	case *ir.Const:
 		return b.literal(e.Scalar, e.Word)
 	case *ir.Origin:
-		return b.ofArray(origin, opgraph.I32, e.Array)
+		key := typed(origin, opgraph.I32)
+		key.array = e.Array
+		return b.intern(key)
 	case *ir.Op:
 		args := make([]*value, len(e.Args))
 		for i, arg := range e.Args {
@@ -167,12 +170,6 @@ func (b *builder) ofVariable(kind valueKind, v *ir.Var) *value {
 	key := typed(kind, v.Scalar)
 	key.variable = v
 	return b.intern(key)
-}
-
-func (b *builder) ofArray(kind valueKind, t opgraph.Type, a *ir.Array, subscripts ...*value) *value {
-	key := typed(kind, t)
-	key.array = a
-	return b.intern(key, subscripts...)
 }
 
 func (b *builder) induction(start, step *value) *value {

@@ -22,7 +22,7 @@ func (t *transformer) flatten(s ir.Stmt) (ir.Block, error) {
 	if err := requireCounted(outer.Body[at]); err != nil {
 		return nil, err
 	}
-	inner, loads, stores := asCounted(outer.Body[at]).withElementsPromoted()
+	inner, loads, stores := asCounted(outer.Body[at]).withElementsPromoted(t.Limits)
 	first, last := slices.Concat(outer.Body[:at], loads), slices.Concat(stores, outer.Body[at+1:])
 	changes := analysis.EffectsOf(ir.Block{s})
 	needed, readsCounter := t.neededAfter(s), analysis.EffectsOf(slices.Concat(first, last)).Reads[inner.Counter]
@@ -31,7 +31,8 @@ func (t *transformer) flatten(s ir.Stmt) (ir.Block, error) {
 	t.premise.counts(outer, nil)
 	t.premise.counts(inner, outer.entered())
 	outer, inner = new(*outer), new(*inner) // the claims keep the loops as they were
-	if !changes.Leaves(inner.trips()) || !analysis.EffectsOf(outer.Body).Leaves(inner.Start) || readsCounter || needed[inner.Counter] {
+	if _, isConstant := inner.constantTrips(); t.DividesInLoops && !isConstant ||
+		!changes.Leaves(inner.trips()) || !analysis.EffectsOf(outer.Body).Leaves(inner.Start) || readsCounter || needed[inner.Counter] {
 		if outer.Test == nil && inner.Test == nil {
 			t.premise = premise{}
 		}

@@ -23,6 +23,7 @@ import (
 
 // Options adjusts the transformations.
 type Options struct {
+	ir.Limits
 	FastMath bool // floating-point reductions may be regrouped
 	// Unguarded leaves out the test of a whole nest's bounds, so the result serves only to be priced and transformed further.
 	Unguarded bool
@@ -107,6 +108,9 @@ func Request(loop *ir.Loop, directives ...Directive) {
 
 func (t *transformer) run() error {
 	f := t.function
+	if t.SharesMemory {
+		defer doubtPointers(f)()
+	}
 	testFirst(f)
 	f.Body = gatherLoops(f.Body)
 	if err := t.walk(&f.Body); err != nil {

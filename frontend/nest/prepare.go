@@ -78,3 +78,16 @@ func sinkTemporaries(s ir.Stmt, depth int, liveness *analysis.Liveness) {
 		sinkTemporaries(inner, depth-1, liveness)
 	}
 }
+
+// doubtPointers has [analysis.MayFault] doubt even a pointer's first element, until restore is called.
+func doubtPointers(f *ir.Func) (restore func()) {
+	doubted, original := map[*ir.Array]*ir.Array{}, map[*ir.Array]*ir.Array{}
+	for _, a := range f.Body.Arrays() {
+		if a.IsOpen() {
+			other := new(*a)
+			other.MayBeEmpty, doubted[a], original[other] = true, other, a
+		}
+	}
+	ir.ReplaceArrays(f.Body, doubted)
+	return func() { ir.ReplaceArrays(f.Body, original) }
+}

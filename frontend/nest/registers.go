@@ -73,7 +73,8 @@ func holderOf(a ir.Access) *ir.Var {
 }
 
 // withElementsPromoted takes out of a loop the arrays in which it only touches a few fixed elements, and changes some.
-func (c *counted) withElementsPromoted() (loop *counted, before, after ir.Block) {
+// In shared memory, one that the loop may leave alone is stored back only if it has changed, which floats would not always show.
+func (c *counted) withElementsPromoted(limits ir.Limits) (loop *counted, before, after ir.Block) {
 	uses, changes := usesIn(c.Body), analysis.EffectsOf(ir.Block{c.stmt()})
 	var elements []ir.Access
 	var holders []*ir.Var
@@ -85,14 +86,21 @@ func (c *counted) withElementsPromoted() (loop *counted, before, after ir.Block)
 			_, apart := analysis.Offsets(other.Access, u.Access)
 			return other.Array == u.Array && !apart
 		}
-		if !u.writes || !slices.ContainsFunc(uses, func(other use) bool { return other.always && sameElement(other.Access, u.Access) }) ||
+		always := slices.DeleteFunc(slices.Clone(uses), func(other use) bool { return !other.always || !sameElement(other.Access, u.Access) })
+		needsTest := limits.SharesMemory && u.Array.Storage != ir.Local && !slices.ContainsFunc(always, func(other use) bool { return other.writes })
+		if !u.writes || len(always) == 0 || needsTest && u.Array.Scalar.IsFloat() ||
 			indexOf(u.Access) >= 0 || slices.ContainsFunc(u.Index, func(e ir.Expr) bool { return !changes.Leaves(e) }) || slices.ContainsFunc(uses, interferes) {
 			continue
 		}
 		v := holderOf(u.Access)
 		elements, holders = append(elements, u.Access), append(holders, v)
 		before = append(before, c.assign(v, &ir.Load{Access: u.Access}))
-		after = append(after, &ir.Store{At: c.At, Access: ir.Access{Array: u.Array, Index: slices.Clone(u.Index)}, Value: v})
+		var isChanged ir.Expr
+		if needsTest {
+			original := twin(v)
+			before, isChanged = append(before, c.assign(original, v)), ir.Apply(opgraph.Ne, v, original)
+		}
+		after = append(after, when(isChanged, ir.Block{&ir.Store{At: c.At, Access: ir.Access{Array: u.Array, Index: slices.Clone(u.Index)}, Value: v}})...)
 	}
 	return c.with(redirect(c.Body, func(a ir.Access) *ir.Var {
 		if i := indexOf(a); i >= 0 {

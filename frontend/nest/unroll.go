@@ -120,7 +120,7 @@ func unrollWithTests(loop *ir.Loop, factor int64) (ir.Block, error) {
 
 // split unrolls a loop, and gives each copy its own partial result of every reduction.
 func (t *transformer) split(s ir.Stmt, parts int64) (ir.Block, error) {
-	c, before, after := asCounted(s).withElementsPromoted()
+	c, before, after := asCounted(s).withElementsPromoted(t.Limits)
 	joins := analysis.Reductions(c.Body, t.FastMath).Vars
 	switch {
 	case len(joins) > 0:

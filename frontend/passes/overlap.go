@@ -119,7 +119,7 @@ func transformLoops(p *ir.Program, o Options) error {
 				WithHint("run the pass inline first, or declare %s restrict if it never overlaps", shared.Name)
 		}
 	}
-	return nest.Transform(p, nest.Options{FastMath: o.FastMath})
+	return nest.Transform(p, nest.Options{Limits: o.Limits, FastMath: o.FastMath})
 }
 
 // Footprints returns what a function may touch, through the calls that can be inlined.

@@ -12,6 +12,7 @@ const DefaultStackDepth = 64
 
 // Options holds the settings of the passes.
 type Options struct {
+	ir.Limits
 	StackDepth int  // the most frames of a recursive function's explicit stack; 0 means DefaultStackDepth
 	FastMath   bool // floating-point operations may be reassociated
 }

@@ -127,7 +127,7 @@ func (e *emitter) straight(b *block, out *opgraph.Block) {
 			}
 		case *ir.Var:
 			if t.load != nil {
-				addAccess(t.load, opgraph.Load, t.load.at)
+				addAccess(t.load, opgraph.Load, t.load.at, t.load.guard)
 				nodes[t] = accessed[t.load]
 				return
 			} else if !t.isInvariant {

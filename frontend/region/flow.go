@@ -87,9 +87,9 @@ type result struct{ output, host *ir.Var }
 // The guesses at how often a loop goes on, and a branch enters a loop that is right behind it or further in.
 const repeatShare, enterShare, sideShare = 0.9, 0.9, 0.3
 
-func newFlow(run ir.Block, exposed analysis.Vars, results []*ir.Var, launched []lower.Loop) *flow {
+func newFlow(run ir.Block, exposed analysis.Vars, results []*ir.Var, launched []lower.Loop, limits ir.Limits) *flow {
 	f := &flow{
-		terms: newTerms(), launched: launched, own: map[*ir.Var]ir.Expr{}, isFixed: analysis.Vars{}, isPort: analysis.Vars{},
+		terms: newTerms(limits), launched: launched, own: map[*ir.Var]ir.Expr{}, isFixed: analysis.Vars{}, isPort: analysis.Vars{},
 		weight: 1, breaks: map[*ir.Label]*block{}, nexts: map[*ir.Label]*block{},
 	}
 	pos := run[0].Position()
@@ -330,6 +330,19 @@ func (f *flow) addLaunch(s *ir.Launch) {
 		loop.writes[out.Name] = f.newPort(out.Name, out.Var.Scalar)
 		f.assign(f.own[out.Var].(*ir.Var), loop.writes[out.Name], s.Pos)
 	}
+}
+
+// firstDivision finds a division by a variable that the host cannot make before the launch.
+func (f *flow) firstDivision() (line int, found bool) {
+	f.prune()
+	for _, b := range f.blocks {
+		f.needed(f.summaryOf(b), f.liveOut(b), func(t *term) {
+			if !found && !t.isInvariant && analysis.DividesByVariable(t.expr) {
+				line, found = t.line, true
+			}
+		})
+	}
+	return line, found
 }
 
 // isOnlyAdded reports whether a node serves only as a term of sums.

@@ -270,7 +270,7 @@ func (f *flow) test(b *block, isTaken bool) *ir.Var {
 // canGuard reports whether a block's steps can run where they used not to, with what is live there kept by selects.
 func (f *flow) canGuard(s *block, live analysis.Vars, most int) bool {
 	const mostStores = 2
-	return !s.isFinal && f.size(s, most) <= most && stores(f.summaryOf(s)) <= mostStores &&
+	return !s.isFinal && !f.prefersBranch(s) && f.size(s, most) <= most && stores(f.summaryOf(s)) <= mostStores &&
 		!slices.ContainsFunc(s.steps, func(step step) bool { return f.isPort[step.variable] && live[step.variable] })
 }
 

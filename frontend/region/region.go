@@ -49,6 +49,7 @@ type Left struct {
 
 // Options says what may not go to the array.
 type Options struct {
+	ir.Limits
 	Refused map[ID]string // the runs that the machine could not take, each with the reason
 	// Spills has the runs whose variables do not all fit the registers, each with how many may stay there.
 	Spills map[ID]int
@@ -167,6 +168,16 @@ func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 	return ""
 }
 
+// refusal returns why the machine cannot take a run, or "".
+func (x *former) refusal(run ir.Block, id ID, isRepeated bool) string {
+	if x.DividesInLoops && x.Refused[id] == "" && !isOneLaunch(run) {
+		if line, divides := x.flowOf(run, isRepeated).firstDivision(); divides {
+			return fmt.Sprintf("only the host can make the division at line %d", line)
+		}
+	}
+	return x.Refused[id]
+}
+
 // block replaces the longest runs that the array can take. isRepeated says that a loop of the host lies around b.
 func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block) {
 	for len(b) > 0 {
@@ -181,11 +192,11 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 			}
 		}
 		id := ID{b[0].Position(), b[end-1].Position(), depth + 1}
-		if x.Refused[id] != "" && end > 1 {
+		if x.refusal(b[:end], id, isRepeated) != "" && end > 1 {
 			end, id.Last = 1, id.First
 		}
 		if reason == "" {
-			reason = x.Refused[id]
+			reason = x.refusal(b[:end], id, isRepeated)
 		}
 		switch run := b[:end]; {
 		case reason != "":
@@ -234,8 +245,7 @@ func jumpsOut(b ir.Block) bool {
 	})) != nil
 }
 
-// form makes a routine of a run, and returns the host's code in its place.
-func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
+func (x *former) flowOf(run ir.Block, isRepeated bool) *flow {
 	exposed, _ := analysis.Inflow(run)
 	inside := usesIn(run)
 	// Nests often share their counters, which only liveness shows to be no results. It speaks for a run that only its last loop leaves.
@@ -247,7 +257,12 @@ func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
 			results = append(results, v)
 		}
 	}
-	f := newFlow(run, exposed, results, x.launched)
+	return newFlow(run, exposed, results, x.launched, x.Limits)
+}
+
+// form makes a routine of a run, and returns the host's code in its place.
+func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
+	f := x.flowOf(run, isRepeated)
 	f.merge(!x.Compact[id])
 	if kept, spills := x.Spills[id]; spills {
 		kernel := x.program.Kernel()

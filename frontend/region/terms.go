@@ -36,9 +36,11 @@ type access struct {
 	value   *term // loaded or stored
 	isStore bool
 	at      *term   // the address
-	guards  []*term // of a store, which runs only if all are true
+	guards  []*term // it runs only if all are true; a load has them only if it may stray
 	guard   *term   // their conjunction, or nil
-	line    int
+	// mayStray says that it could leave its object in shared memory, were it run where the kernel does not run it.
+	mayStray bool
+	line     int
 }
 
 func (a *access) mayMeet(other *access) bool {
@@ -68,6 +70,8 @@ type operation struct {
 }
 
 type terms struct {
+	ir.Limits
+	ranges     *analysis.Ranges
 	ofExpr     map[ir.Expr]*term
 	operations map[operation]*term
 	literals   map[ir.Const]*term
@@ -79,8 +83,9 @@ type terms struct {
 	line       int
 }
 
-func newTerms() *terms {
+func newTerms(limits ir.Limits) *terms {
 	return &terms{
+		Limits: limits, ranges: analysis.NewRanges(nil),
 		ofExpr: map[ir.Expr]*term{}, operations: map[operation]*term{}, literals: map[ir.Const]*term{}, origins: map[*ir.Array]*term{},
 		isOwn: analysis.Vars{}, names: ir.Names{}, liveInName: map[*term]string{},
 	}
@@ -120,6 +125,9 @@ func (x *terms) evaluate(e ir.Expr, s *summary) *term {
 	case *ir.Load:
 		return x.load(x.locate(e.Access, s), s)
 	case *ir.Op:
+		if e.Code == opgraph.Select && x.SharesMemory {
+			return x.selectLazily(e, s)
+		}
 		args := make([]*term, len(e.Args))
 		for i, arg := range e.Args {
 			args[i] = x.evaluate(arg, s)
@@ -229,8 +237,9 @@ func (x *terms) sum(form linear, known []carried) *term {
 }
 
 func (x *terms) locate(a ir.Access, s *summary) *access {
-	address := x.linearOf(x.evaluate(a.Flat(), s))
-	return &access{array: a.Array, address: address, at: x.sum(address, s.carried), line: x.line}
+	flat := x.evaluate(a.Flat(), s)
+	address := x.linearOf(flat)
+	return &access{array: a.Array, address: address, at: x.sum(address, s.carried), mayStray: x.mayStray(a.Array, flat), line: x.line}
 }
 
 func allAmong(some, all []*term) bool {
@@ -244,6 +253,9 @@ func (x *terms) load(a *access, s *summary) *term {
 		} else if earlier.isStore && earlier.mayMeet(a) {
 			break
 		}
+	}
+	if a.mayStray {
+		x.guardBy(a, s.assumed)
 	}
 	a.value = x.newTerm(ir.NewVar(a.array.Name, a.array.Scalar), false)
 	a.value.load, s.accesses = a, append(s.accesses, a)
@@ -280,32 +292,28 @@ func (x *terms) summarize(b *block) *summary {
 			continue
 		}
 		a := x.locate(step.access, s)
-		a.isStore, a.value, a.guards = true, value, s.assumed
+		a.isStore, a.value = true, value
 		if step.guard != nil {
-			a.guards = append(a.guards, x.evaluate(step.guard, s))
+			s.assumed = append(s.assumed, x.evaluate(step.guard, s))
 		}
-		for _, guard := range a.guards {
-			if a.guard != nil {
-				guard = x.apply(opgraph.And, word, a.guard, guard)
-			}
-			a.guard = guard
-		}
+		x.guardBy(a, s.assumed)
 		x.store(a, s)
 	}
 	if b.cond != nil {
 		x.line, s.assumed = b.pos.Line, nil
 		s.cond = x.evaluate(b.cond, s)
 	}
+	s.dropNeedlessGuards()
 	return s
 }
 
-// operands returns what a term is computed from on the array.
+// operands returns what a term is computed from on the array. One may be nil.
 func (x *terms) operands(t *term) []*term {
 	switch {
 	case t.isInvariant:
 		return nil
 	case t.load != nil:
-		return []*term{t.load.at}
+		return []*term{t.load.at, t.load.guard}
 	}
 	return t.args
 }

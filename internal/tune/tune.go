@@ -110,7 +110,7 @@ func newTuner(task Task) (*tuner, error) {
 	}
 	return &tuner{
 		Task: task, program: prepared.Program(), rest: task.IRPasses[split:], footprints: task.Kernel.Footprints(),
-		options: nest.Options{FastMath: task.Transform.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10,
+		options: nest.Options{Limits: task.Transform.Limits, FastMath: task.Transform.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10,
 	}, nil
 }
 

@@ -1,0 +1,10 @@
+package ir
+
+// Limits are what a kind of chip asks of the passes and of lowering.
+type Limits struct {
+	// SharesMemory says that the array works on the caller's own objects, over a real bus.
+	// So neither it nor the host may touch an element outside an object, or write one that the kernel as written would not.
+	SharesMemory bool
+	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
+	DividesInLoops bool
+}
