@@ -1,0 +1,94 @@
+// This file chooses the attempts at one block: for a loop each II that could still save cycles, with as many stages as its room allows.
+
+package place
+
+import (
+	"context"
+	"math/rand/v2"
+)
+
+type planner struct {
+	ctx context.Context
+	*Block
+	*homes
+	Options
+	random *rand.Rand
+
+	best  *Schedule
+	score int // its cycles in a typical run, and then its instructions
+}
+
+// The work of an attempt for each operation, in rows of tables, and the passes for which it goes on without progress.
+const workPerOp, patience = 1200, 40
+
+func (p *planner) scoreOf(m Measure) int {
+	return (m.Once+p.Trips*m.Each)*p.chip.Instructions + m.Instructions
+}
+
+// attempt reports whether it found any placement, even one that is too large for the room.
+func (p *planner) attempt(slots, horizon, room int) (isPlaced bool) {
+	least, work, polish := LeastCycles(p.Block, slots, p.chip), workPerOp*len(p.Ops)*p.Effort, 3
+	for work > 0 && polish > 0 && (p.ctx.Err() == nil || p.best == nil) {
+		s := newSearch(p.Block, p.homes, slots, horizon, p.random)
+		if s == nil {
+			return false
+		}
+		hasPlaces := s.run(work, patience, func() bool {
+			found := s.schedule()
+			m := found.Measure(p.chip)
+			if m.Instructions <= room && (p.best == nil || p.scoreOf(m) < p.score) {
+				p.best, p.score = found, p.scoreOf(m)
+			}
+			isPlaced = true
+			polish -= bit(m.Instructions <= room && s.cycles() == least)
+			return polish <= 0
+		})
+		if !hasPlaces {
+			break
+		}
+		work -= s.work + len(p.Ops)
+	}
+	return isPlaced
+}
+
+func (p *planner) straight() *Schedule {
+	if len(p.Ops) == 0 {
+		return &Schedule{Block: p.Block}
+	}
+	least := BoundOf(p.Block, p.chip).II
+	for length := least; length <= p.chip.Instructions && length <= 2*least+p.chip.Rows+p.chip.Cols; length += 1 + (length-least)/3 {
+		if p.attempt(length, length, length) {
+			break
+		}
+	}
+	return p.best
+}
+
+func (p *planner) loop(room int) *Schedule {
+	least, most := max(BoundOf(p.Block, p.chip).II, p.II), room
+	if p.II > 0 {
+		most = min(p.II, room)
+	}
+	for ii, failures := least, 0; ii <= most; ii += 1 + failures/3 {
+		span := Span(p.Block, ii)
+		each := LeastCycles(p.Block, ii, p.chip)
+		if p.best != nil && p.scoreOf(Measure{Once: max(span-ii, 0), Each: each}) >= p.score {
+			break
+		}
+		isTried, isPlaced := false, false
+		// Routes need some slack, and each further stage takes a row before the steady state and one after it.
+		for stages := divideUp(span, ii); !isPlaced && (stages-2)*ii < span+len(p.Ops)/16+2 && leastSize(p.Block, ii, stages) <= room; stages++ {
+			if slack := stages*ii - span; slack >= len(p.Ops)/16 || leastSize(p.Block, ii, stages+1) > room {
+				isTried, isPlaced = true, p.attempt(ii, stages*ii, room)
+			}
+		}
+		failures += bit(isTried && !isPlaced)
+	}
+	return p.best
+}
+
+// leastSize returns the instructions of a loop that makes use of so many stages.
+func leastSize(b *Block, ii, stages int) int {
+	early := max(stages-1-b.LeastTrips, 0) // the rows of the prologue that need an epilogue of their own
+	return max(Span(b, ii), (stages-1)*ii+1) + (stages-1)*ii + early*(early+1)/2*ii
+}

@@ -1,0 +1,133 @@
+// This file takes a routine's blocks in turn, and so allocates registers. Loops come first. The first block to touch a variable
+// chooses its home, among the registers that no block has used while the variable is live.
+
+package place
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"cgramap/arch/openedge"
+	"cgramap/opgraph"
+)
+
+// Options steer the search.
+type Options struct {
+	Seed   uint64
+	Effort int // at least 1
+	// Room has, by block, the most instructions that a loop may take.
+	Room []int
+	II   int // if positive, the only one that loops may have
+}
+
+// ErrNoPlace is the error of a block for which the search found nothing within its room.
+var ErrNoPlace = errors.New("the search found no placement")
+
+// homes is what the blocks that have their places leave to the others.
+type homes struct {
+	chip    openedge.Chip
+	names   []string
+	blocks  []*Block
+	of      [][]Location // by Variable
+	written [][]bool     // by block and Location; nil while the block has no place
+	streams [][2]bool    // by column: whether a stream has its read pointer, and its write pointer
+	open    [][]bool     // by Variable and Location, as far as it has been asked since the last block
+}
+
+func (h *homes) isOpen(v Variable, at Location) bool {
+	if h.open[v] == nil {
+		h.open[v] = h.findOpen(v)
+	}
+	return h.open[v][at]
+}
+
+func (h *homes) findOpen(v Variable) []bool {
+	open := slices.Repeat([]bool{true}, h.chip.Cells()*perCell)
+	for id, b := range h.blocks {
+		for at, isWritten := range h.written[id] {
+			open[at] = open[at] && !(isWritten && (b.LiveIn[v] || b.LiveOut[v]))
+		}
+		for other, homes := range h.of {
+			if b.LiveIn[v] && b.LiveIn[other] || b.LiveOut[v] && b.LiveOut[other] {
+				for _, at := range homes {
+					open[at] = false
+				}
+			}
+		}
+	}
+	return open
+}
+
+func (h *homes) add(id opgraph.BlockID, s *Schedule) {
+	clear(h.open)
+	for _, found := range s.homes {
+		if !slices.Contains(h.of[found.variable], found.at) {
+			h.of[found.variable] = append(h.of[found.variable], found.at)
+		}
+	}
+	h.written[id] = make([]bool, h.chip.Cells()*perCell)
+	for _, item := range s.Items {
+		if item.Writes {
+			h.written[id][outputOf(item.Cell)+1+Location(item.Register)] = true
+		}
+		if item.Op != nil && item.Op.Stream != "" {
+			which, _ := item.Op.pointer()
+			h.streams[h.chip.Col(item.Cell)][which] = true
+		}
+	}
+}
+
+// Run places all blocks. With ErrNoPlace, failed is the block at fault.
+func Run(ctx context.Context, r *Routine, chip openedge.Chip, o Options) (all []*Schedule, failed opgraph.BlockID, _ error) {
+	h := &homes{
+		chip: chip, names: r.Variables, blocks: r.Blocks, of: make([][]Location, len(r.Variables)), open: make([][]bool, len(r.Variables)),
+		written: make([][]bool, len(r.Blocks)), streams: make([][2]bool, chip.Cols),
+	}
+	var order []opgraph.BlockID
+	for id := range opgraph.BlockID(len(r.Blocks)) {
+		order = append(order, id)
+	}
+	slices.SortStableFunc(order, func(x, y opgraph.BlockID) int {
+		a, b := r.Blocks[x], r.Blocks[y]
+		return cmp.Or(bit(x == 0)-bit(y == 0), bit(b.IsLoop)-bit(a.IsLoop), cmp.Compare(b.Weight*float64(b.Trips), a.Weight*float64(a.Trips)))
+	})
+	all = make([]*Schedule, len(r.Blocks))
+	for _, id := range order {
+		p := planner{ctx: ctx, Block: r.Blocks[id], homes: h, Options: o, random: rand.New(rand.NewPCG(o.Seed, uint64(id)))}
+		if p.IsLoop {
+			all[id] = p.loop(o.Room[id])
+		} else {
+			p.Block = h.withOpsAtHomes(p.Block)
+			all[id] = p.straight()
+		}
+		if all[id] == nil {
+			return nil, id, cmp.Or(context.Cause(ctx), ErrNoPlace)
+		}
+		h.add(id, all[id])
+	}
+	return all, opgraph.Leave, nil
+}
+
+// withOpsAtHomes returns a block in which a constant or an input goes to each home of its variable by an operation of its own, which needs no route.
+func (h *homes) withOpsAtHomes(original *Block) *Block {
+	b := new(*original)
+	b.Ops, b.Writes = slices.Clone(b.Ops), nil
+	for _, w := range original.Writes {
+		op := original.Ops[w.Op]
+		if len(h.of[w.Variable]) < 2 || slices.ContainsFunc(op.Args[:], func(arg Operand) bool { return arg.Kind > FromImmediate }) {
+			b.Writes = append(b.Writes, w)
+			continue
+		}
+		for i := range h.of[w.Variable] {
+			if i > 0 {
+				w.Op, b.Ops = OpID(len(b.Ops)), append(b.Ops, op)
+			}
+			w.home = i + 1
+			b.Writes = append(b.Writes, w)
+		}
+	}
+	return b
+}
