@@ -82,8 +82,8 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	}
 	for i := range compiled.Blocks {
 		b := &compiled.Blocks[i]
-		p.blocks = append(p.blocks, describe(b))
-		if o.Explain {
+		p.blocks = append(p.blocks, describe(b, m.Machine))
+		if o.Explain && b.Mapping != nil {
 			anatomy := p.anatomyOf(b, nil)
 			p.blocks[i].Explanation = new(anatomy.Explain())
 		}

@@ -83,33 +83,24 @@ func hostLoopsOf(kept []lower.Loop) (loops []HostLoop) {
 	return loops
 }
 
-// describe leaves a straight block without a bound. Of one that is cut into parts, it gives the operations of the part.
-func describe(b *driver.Block) Loop {
-	mapping := b.Mapping
-	m, nodes := mapping.Machine, mapping.Graph.Nodes
-	loop := Loop{Name: b.Name, Ops: len(b.Nodes), II: b.Part.Cycles, Stopped: mapping.Stopped, Exact: mapping.Proof, Placement: []Placement{}, Routes: []Route{}}
-	if b.IsLoop {
-		bound := mapping.Bound()
-		loop.MII, loop.Bound, loop.BoundDetail, loop.Optimal = bound.II, bound.Cause, bound.Detail, mapping.II == bound.II
+// describe leaves a straight block without a bound.
+func describe(b *driver.Block, m *arch.Machine) Loop {
+	loop := Loop{Name: b.Name, Ops: len(b.Placement.Ops), II: b.Part.Cycles, Placement: []Placement{}, Routes: []Route{}}
+	if bound := b.Placement.Bound; b.IsLoop {
+		loop.MII, loop.Bound, loop.BoundDetail, loop.Optimal = bound.II, bound.Cause, bound.Detail, loop.II == bound.II
 	}
-	isInPart := func(cycle int) bool { return b.IsLoop || cycle >= b.Part.First && cycle < b.Part.First+b.Part.Cycles }
-	for _, p := range mapping.Placement {
-		if !isInPart(p.Cycle) {
-			continue
-		}
-		unit, n := &m.Units[p.Unit], &nodes[p.Node]
-		loop.Placement = append(loop.Placement, Placement{
-			Name: n.Name, Opcode: m.FunctionName(p.Function), Unit: unit.Name, Row: unit.Row, Col: unit.Col, Cycle: p.Cycle - b.Part.First, Line: n.Line,
-		})
+	if b.Mapping != nil {
+		loop.Stopped, loop.Exact = b.Mapping.Stopped, b.Mapping.Proof
 	}
-	for _, r := range mapping.Routes {
-		if !isInPart(r.Path[len(r.Path)-1].Cycle) {
-			continue
-		}
-		route := Route{From: nodes[r.From].Name, To: nodes[r.To].Name, Operand: r.Operand, Path: []Hop{}}
+	for _, op := range b.Placement.Ops {
+		unit := &m.Units[op.Unit]
+		loop.Placement = append(loop.Placement, Placement{Name: op.Name, Opcode: op.Opcode, Unit: unit.Name, Row: unit.Row, Col: unit.Col, Cycle: op.Cycle, Line: op.Line})
+	}
+	for _, r := range b.Placement.Routes {
+		route := Route{From: r.From, To: r.To, Operand: r.Operand, Path: []Hop{}}
 		for _, step := range r.Path {
 			if resource := &m.Resources[step.Resource]; resource.Kind == arch.Register {
-				route.Path = append(route.Path, Hop{Resource: resource.Name, Row: resource.Row, Col: resource.Col, Cycle: step.Cycle - b.Part.First})
+				route.Path = append(route.Path, Hop{Resource: resource.Name, Row: resource.Row, Col: resource.Col, Cycle: step.Cycle})
 			}
 		}
 		loop.Routes = append(loop.Routes, route)

@@ -164,8 +164,14 @@ func decodeProgram(text []byte) (p *Program, err error) {
 		}
 		p.blocks = append(p.blocks, b.Loop)
 		compiled.Blocks = append(compiled.Blocks, driver.Block{
-			Name: b.Name, IsLoop: loaded[i].IsLoop, IsCold: b.IsCold, Graph: b.Graph.Graph, Nodes: nodes, Part: backend.Part{First: b.First, Cycles: b.II},
+			Block: backend.Block{IsLoop: loaded[i].IsLoop, Part: backend.Part{First: b.First, Cycles: b.II}}, Name: b.Name, IsCold: b.IsCold, Graph: b.Graph.Graph, Nodes: nodes,
 		})
+	}
+	blocks := compiled.Blocks
+	for _, r := range compiled.Routines {
+		for i := 0; p.machine.OpenEdge != nil && i < len(r.Kernel.Blocks); i++ {
+			blocks[0].Nodes, blocks = driver.LabelledNodes(r.Kernel, i), blocks[1:]
+		}
 	}
 	return p, nil
 }
@@ -192,7 +198,7 @@ func (l *savedBlock) nodes(m *arch.Machine, contexts int) (nodes []driver.Node, 
 	if l.Graph.Graph == nil {
 		return nil, errors.New("it has no graph")
 	}
-	if l.II != contexts {
+	if l.II != contexts || contexts < 1 {
 		return nil, fmt.Errorf("its II is %d, and its configuration has %d contexts", l.II, contexts)
 	}
 	units := map[string]arch.UnitID{}

@@ -44,7 +44,7 @@ func TestRoutinesRunAsTheyEvaluate(t *testing.T) {
 				assert.True(t, i > 0 || blocks[id].II <= most, "%s takes %d", bound[1], blocks[id].II)
 			}
 			target, l := ring.New(blocks[0].Machine), launch()
-			regions, _, err := target.Encode(r, blocks)
+			regions, _, err := ring.EncodeRoutine(r, blocks)
 			require.NoError(t, err, machine)
 			device, err := target.Load([]backend.Routine{{Regions: regions}})
 			require.NoError(t, err, machine)

@@ -24,8 +24,9 @@ func (b *testbench) chain(blocks ...arch.Block) {
 	}
 }
 
-// literal makes a value the result of a mesh tile's unit, and returns the tap of that unit.
-func (b *testbench) literal(tile string, value int64) arch.Tap {
+// literal makes a value the result of the first tile's unit, and returns the tap of that unit.
+func (b *testbench) literal(value int64) arch.Tap {
+	const tile = "r0c0"
 	b.constant(0, tile, value)
 	b.place(0, tile+".alu", opgraph.Mov, tile+".const").Type = opgraph.I64
 	return b.tap(tile)
@@ -80,7 +81,7 @@ func TestTheCountIsTheLow32BitsOfAResult(t *testing.T) {
 	for count, want := range map[int64]opgraph.Word{0: 0, 2: 2, 1<<32 + 3: 3} {
 		b := emptyTestbench(t, "4x4")
 		head := b.straight(1)
-		b.context(0).Count = b.literal("r0c0", count)
+		b.context(0).Count = b.literal(count)
 		loop := b.loop(1, 1)
 		b.increment(0, "r1c1")
 		b.chain(head, loop, b.shows("r1c1", "reg0"))
@@ -92,7 +93,7 @@ func TestALoopBranchesOnTheFlagOfAnEarlierBlock(t *testing.T) {
 	for _, condition := range []int64{0, 1 << 40} {
 		b := emptyTestbench(t, "4x4")
 		head := b.straight(2)
-		b.context(0).Condition = b.literal("r0c0", condition)
+		b.context(0).Condition = b.literal(condition)
 		loop, next, taken := b.loop(3, 2), b.straight(1), b.straight(1)
 		b.chain(head, loop)
 		b.branch(loop, target(next), target(taken))
@@ -126,7 +127,7 @@ func TestUnderArrayControlARegisterTakesOnlyLiveResults(t *testing.T) {
 func TestAnInitialValueMayComeFromARegister(t *testing.T) {
 	b := emptyTestbench(t, "4x4")
 	head := b.straight(1)
-	b.literal("r0c0", 40)
+	b.literal(40)
 	b.connect(0, "r0c0.alu", "r0c0.reg1")
 	loop := b.loop(1, 1)
 	b.connect(0, "r0c0.reg1", "r0c0.alu.a")
@@ -140,7 +141,7 @@ func TestALinkKeepsItsWordForOneCycleOfTheNextBlock(t *testing.T) {
 	for waits, want := range []opgraph.Word{5, 0} {
 		b := emptyTestbench(t, "4x4")
 		blocks := []arch.Block{b.straight(1)}
-		b.literal("r0c0", 5)
+		b.literal(5)
 		b.connect(0, "r0c0.alu", "r0c1.in_w")
 		for range waits {
 			blocks = append(blocks, b.straight(1))
@@ -153,7 +154,7 @@ func TestALinkKeepsItsWordForOneCycleOfTheNextBlock(t *testing.T) {
 func TestAnotherRegionResumesWithTheRegistersFlagAndCount(t *testing.T) {
 	first := emptyTestbench(t, "4x4")
 	first.straight(1)
-	first.context(0).Count = first.literal("r0c0", 4)
+	first.context(0).Count = first.literal(4)
 	first.context(0).Condition = first.tap("r0c0")
 	first.connect(0, "r0c0.alu", "r0c0.reg0")
 	first.mustLoad()

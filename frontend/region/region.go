@@ -28,9 +28,10 @@ type ID struct {
 // Routine is what one Launch statement runs. No loop in it is entered for zero trips, and no output has a predicate.
 type Routine struct {
 	*opgraph.Routine
-	ID     ID
-	Loops  map[opgraph.BlockID]lower.LoopID
-	Arrays []*ir.Array
+	ID      ID
+	Loops   map[opgraph.BlockID]lower.LoopID
+	Arrays  []*ir.Array
+	LiveIns map[string]opgraph.Type // those that the host gives
 	// Unpipelined holds the places of the innermost loops that run as straight blocks.
 	Unpipelined []diag.Pos
 	// Trips is the trip count of a routine that is one loop, if every launch has the same, and else 0.
@@ -86,6 +87,15 @@ func Form(p *ir.Program, launched []lower.Loop, o *Options) ([]Routine, []Left) 
 			x.uses[result]++
 		}
 		f.Body = x.block(f.Body, 0, false)
+	}
+	for _, f := range p.Funcs {
+		for launch := range ir.Find[*ir.Launch](f.Body) {
+			types := map[string]opgraph.Type{}
+			for _, in := range launch.LiveIns {
+				types[in.Name] = in.Value.Type()
+			}
+			x.routines[launch.Loop].LiveIns = types
+		}
 	}
 	return x.routines, x.left
 }

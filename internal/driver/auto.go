@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"cgramap/frontend"
-	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
@@ -82,7 +81,7 @@ func (s *search) tunesRoutines(plain *Program) bool {
 
 func (s *search) tuning(run *Run, plain *Program) tune.Task {
 	onCPU, lowered := run.reference.(*cRun), &Lowered{host: plain.Host}
-	plan := frontend.Plan{HasRoutines: s.tunesRoutines(plain), NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{}}
+	plan := newPlan(s.target, s.tunesRoutines(plain))
 	for _, loop := range plain.Kept {
 		plan.NoGraph[loop.ID] = loop.Reason
 	}
@@ -94,9 +93,12 @@ func (s *search) tuning(run *Run, plain *Program) tune.Task {
 	return tune.Task{
 		Kernel: run.Kernel.(*C).toCompile(), Data: onCPU.inputs, Operations: onCPU.counts.Operations, Plan: plan,
 		IRPasses: s.Passes.ir, GraphPasses: s.Passes.graph, Transform: s.Passes.TransformOptions, Target: s.target, Options: options,
-		Map: func(r region.Routine) ([]*mapper.Mapping, error) {
-			blocks, _, err := s.mapRoutine(lowered, r)
-			return blocks, err
+		Map: func(r region.Routine) ([]mapper.Timing, error) {
+			placed, _, err := s.mapRoutine(lowered, r)
+			if err != nil {
+				return nil, err
+			}
+			return placed.Timings(), nil
 		},
 		Replan: func(plan frontend.Plan, r region.Routine, err error) error {
 			return s.replan(plan, r, opgraph.Leave, err)
@@ -118,7 +120,7 @@ func (p *Program) simulateAndCache(ctx context.Context, run *Run) (*Outcome, err
 func (p *Program) markVerified(other *Program, verified *Outcome) {
 	for i := range p.Blocks {
 		for k, b := range other.Blocks {
-			if verified.Work.Blocks[k].Iterations > 0 && b.Mapping == p.Blocks[i].Mapping {
+			if verified.Work.Blocks[k].Iterations > 0 && b.Mapping != nil && b.Mapping == p.Blocks[i].Mapping {
 				p.Blocks[i].IsVerified = true
 			}
 		}

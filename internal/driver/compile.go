@@ -14,6 +14,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
+	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -66,7 +67,7 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 
 // leftForNames returns the routines that a kernel has lost because the user's placements do not fit them.
 func (s *search) leftForNames(k Kernel) (left []region.Left) {
-	lowered, err := s.prepared[k](s.Passes, frontend.Plan{HasRoutines: true})
+	lowered, err := s.prepared[k](s.Passes, newPlan(s.target, true))
 	for i := 0; err == nil && i < len(lowered.Routines); i++ {
 		if r := lowered.Routines[i]; !r.IsOneLoop() {
 			left = append(left, region.Left{Pos: r.ID.First, Reason: "the given placements fit its loops only as the host launches them"})
@@ -77,7 +78,7 @@ func (s *search) leftForNames(k Kernel) (left []region.Left) {
 
 func hasLowerII(p, than *Program) bool {
 	return slices.ContainsFunc(p.Blocks, func(own Block) bool {
-		return slices.ContainsFunc(than.Blocks, func(b Block) bool { return b.IsLoop && b.Name == own.Name && b.Mapping.II > own.Mapping.II })
+		return slices.ContainsFunc(than.Blocks, func(b Block) bool { return b.IsLoop && b.Name == own.Name && b.Part.Cycles > own.Part.Cycles })
 	})
 }
 
@@ -98,7 +99,7 @@ func (s *search) mayReloadOften(run *Run, p *Program) bool {
 // mayHaveLostII reports whether some loop's II is above the bound that it would have if its variables were constants.
 func (s *search) mayHaveLostII(p *Program) bool {
 	return slices.ContainsFunc(p.Blocks, func(b Block) bool {
-		if !b.IsLoop || b.Mapping.II == 1 || len(b.Mapping.Reads)+len(b.Mapping.Writes) == 0 {
+		if !b.IsLoop || b.Mapping == nil || b.Mapping.II == 1 || len(b.Mapping.Reads)+len(b.Mapping.Writes) == 0 {
 			return false
 		}
 		options := s.forLoop(&Lowered{host: p.Host}, s.target, false)
@@ -118,7 +119,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		s.prepared[from] = lowerWith
 	}
 	lowerWith := s.prepared[from]
-	plan := frontend.Plan{HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Refused: map[region.ID]string{}, Spills: map[region.ID]int{}, Unpipelined: map[lower.LoopID]bool{}}
+	plan := newPlan(s.target, withRoutines)
 	for {
 		lowered, err := lowerWith(s.Passes, plan)
 		if err == nil {
@@ -170,9 +171,9 @@ func (s *search) checkLowered(lowered *Lowered, plan frontend.Plan) error {
 func (s *search) mapRoutines(p *Program, lowered *Lowered, plan frontend.Plan) error {
 	noGraph, replanned, firstGraph := len(plan.NoGraph), error(nil), 0
 	for _, r := range lowered.Routines {
-		blocks, failed, err := s.mapRoutine(lowered, r)
+		placed, failed, err := s.mapRoutine(lowered, r)
 		if err == nil {
-			err = p.add(r.Routine, blocks, firstGraph)
+			err = p.add(r.Routine, placed, firstGraph)
 		}
 		firstGraph += len(r.Blocks)
 		if !r.IsOneLoop() {
@@ -191,24 +192,21 @@ func (s *search) mapRoutines(p *Program, lowered *Lowered, plan frontend.Plan) e
 	return replanned
 }
 
-// mapRoutine returns the mapping of each block. With an error, failed is the loop at fault, or Leave.
-func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (blocks []*mapper.Mapping, failed opgraph.BlockID, err error) {
+// mapRoutine is [backend.Target.Map] with the search's options.
+func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (_ backend.Mapped, failed opgraph.BlockID, _ error) {
 	optionsFor := func(isSteered bool) mapper.Options {
 		options := s.forLoop(lowered, s.target, isSteered)
 		options.Corner = s.corner
 		return options
 	}
-	blocks = make([]*mapper.Mapping, len(r.Blocks))
-	for id := range opgraph.BlockID(len(r.Blocks)) {
-		if b := r.Blocks[id]; b.IsLoop {
-			if blocks[id], err = s.mapGraph(b.Graph, optionsFor(s.steered == "" || s.steered == b.Graph.Name).ForBlock(r.Routine, id)); err != nil {
-				return nil, id, err
-			}
-		}
-	}
 	start := time.Now()
 	defer func() { s.elapsed += time.Since(start) }()
-	return blocks, opgraph.Leave, mapper.Connect(s.ctx, r.Routine, blocks, s.target.Machine(), optionsFor(false))
+	return s.target.Map(s.ctx, &r, backend.Job{
+		Options: optionsFor(false), MapLoop: s.mapGraph,
+		ForLoop: func(id opgraph.BlockID) mapper.Options {
+			return optionsFor(s.steered == "" || s.steered == r.Blocks[id].Graph.Name)
+		},
+	})
 }
 
 // replan changes the plan for a routine that has no mapping. If that cannot help, it returns the error for the user.
@@ -224,11 +222,13 @@ func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.Blo
 		return err
 	case !errors.Is(err, mapper.ErrNoMapping) || r.IsOneLoop() && !isOfC:
 		return fmt.Errorf("%s: %w", name, err)
-	case errors.Is(err, mapper.ErrCrowded) && (!spills || kept > 0):
+	case !r.IsOneLoop() && errors.Is(err, mapper.ErrCrowded) && (!spills || kept > 0):
 		if !spills {
 			kept = min(len(r.Variables), holdingRegisters(s.target.Machine()))
 		}
 		plan.Spills[r.ID] = kept / 3
+	case !r.IsOneLoop() && errors.Is(err, backend.ErrTooMuchCode) && !plan.Compact[r.ID]:
+		plan.Compact[r.ID] = true
 	case !r.IsOneLoop():
 		plan.Refused[r.ID] = reason
 	case plan.HasRoutines && errors.Is(err, mapper.ErrTooLong) && !s.isSteered():

@@ -60,7 +60,7 @@ func inOrder(conditions []Condition) []Condition {
 
 func (x *blockIndex) loopConditions(decisions []sim.Decision) (all []Condition) {
 	for _, d := range decisions {
-		if !x.isCountedElsewhere(d) {
+		if _, isOfGraph := x.ids[x.placed[d.At].Name]; isOfGraph && !x.isCountedElsewhere(d) { // a back end may add tests of its own
 			all = append(all, x.condition(d))
 		}
 	}

@@ -10,13 +10,21 @@ import (
 
 	"cgramap/arch"
 	"cgramap/frontend"
+	"cgramap/frontend/lower"
+	"cgramap/frontend/region"
 	"cgramap/internal/backend"
+	"cgramap/internal/backend/openedge"
 	"cgramap/internal/backend/ring"
 	"cgramap/opgraph"
 )
 
 // TargetOf returns the back end for a machine's kind of chip.
-func TargetOf(m *arch.Machine) backend.Target { return ring.New(m) }
+func TargetOf(m *arch.Machine) backend.Target {
+	if m.OpenEdge != nil {
+		return openedge.New(m)
+	}
+	return ring.New(m)
+}
 
 // Kernel is a kernel in one of the input languages: a [C] or a [Graph].
 type Kernel interface {
@@ -54,7 +62,18 @@ func Lower(k Kernel, p *Pipeline) (*Lowered, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lowerWith(p, frontend.Plan{HasRoutines: p.Target != nil && hasRoutines(p.Target)})
+	if p.Target == nil {
+		return lowerWith(p, frontend.Plan{})
+	}
+	return lowerWith(p, newPlan(p.Target, hasRoutines(p.Target)))
+}
+
+// newPlan returns the most ambitious plan for a target.
+func newPlan(t backend.Target, withRoutines bool) frontend.Plan {
+	return frontend.Plan{
+		Limits: t.Limits(), HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{},
+		Refused: map[region.ID]string{}, Spills: map[region.ID]int{}, Compact: map[region.ID]bool{},
+	}
 }
 
 func hasRoutines(t backend.Target) bool { return t.Machine().Control == arch.ArrayControl }

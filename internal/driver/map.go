@@ -68,7 +68,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 // the mapping for a mesh of that size, so a larger mesh is never slower. Its routes are short, too, and found sooner.
 func (s *search) corners(run *Run) (sizes []int) {
 	m := s.target.Machine()
-	if _, isC := run.Kernel.(*C); isC && !s.isSteered() {
+	if _, isC := run.Kernel.(*C); isC && !s.isSteered() && m.OpenEdge == nil {
 		for size := 4; size < max(m.Rows, m.Cols) && (size == 4 || size == 8 && !s.Auto); size *= 2 {
 			sizes = append(sizes, size)
 		}
@@ -83,7 +83,7 @@ func (o *Options) isSteered() bool {
 
 // isAtItsBounds reports whether every innermost loop is pipelined at the least II that the whole machine allows.
 func (p *Program) isAtItsBounds() bool {
-	return p.withoutPipeline()+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Mapping.II > b.Mapping.Bound().II })
+	return p.withoutPipeline()+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Part.Cycles > b.Placement.Bound.II })
 }
 
 // withoutPipeline counts the innermost loops that are on the host or run as straight blocks.
@@ -173,7 +173,7 @@ func (s *search) mapGraph(g *opgraph.Graph, o mapper.Options) (*mapper.Mapping, 
 	if done, found := s.done[key]; found {
 		return done.mapping, done.err
 	}
-	ctx, hurried, start := s.ctx, s.ctx.Err() != nil, time.Now()
+	ctx, hurried := s.ctx, s.ctx.Err() != nil
 	if hurried {
 		ctx = s.late
 	}
@@ -188,7 +188,6 @@ func (s *search) mapGraph(g *opgraph.Graph, o mapper.Options) (*mapper.Mapping, 
 		}
 	}
 	mapping, err := mapper.Map(ctx, g, s.target.Machine(), o)
-	s.elapsed += time.Since(start)
 	s.done[key] = mapped{mapping, err}
 	return mapping, err
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"cgramap/arch"
+	"cgramap/arch/openedge"
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
 	"cgramap/internal/backend"
-	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/sim/trace"
 )
@@ -39,15 +39,13 @@ type Program struct {
 
 // Block is a loop or a straight block on the array.
 type Block struct {
-	Name   string // a straight block's is file:line/bN, where N is its index in Program.Blocks
-	IsLoop bool
-	IsCold bool           // ordinary data never reaches it
-	Graph  *opgraph.Graph // as legalised
-	Nodes  []Node
-	Part   backend.Part // the cycles of its mapping that it holds
+	backend.Block                // of which a saved program has neither the Mapping nor the Placement
+	Name          string         // a straight block's is file:line/bN, where N is its index in Program.Blocks
+	IsCold        bool           // ordinary data never reaches it
+	Graph         *opgraph.Graph // as legalised
+	Nodes         []Node
 
 	// A saved program has none of the rest.
-	Mapping   *mapper.Mapping
 	Variables []opgraph.Variable // of its routine
 	// IsVerified says that tuning has run this very mapping, in the program without pragmas, with the right result.
 	IsVerified bool
@@ -63,31 +61,54 @@ type Node struct {
 }
 
 // add encodes a routine, whose graphs stand in a Stage from firstGraph on.
-func (p *Program) add(r *opgraph.Routine, blocks []*mapper.Mapping, firstGraph int) error {
-	regions, parts, err := p.Target.Encode(r, blocks)
+func (p *Program) add(r *opgraph.Routine, placed backend.Mapped, firstGraph int) error {
+	routine, blocks, err := placed.Encode()
 	if err != nil {
 		return err
 	}
-	p.Routines = append(p.Routines, backend.Routine{Name: r.Blocks[0].Graph.Name, Regions: regions})
-	for _, part := range parts {
-		m, plain := blocks[part.Block], r.Blocks[part.Block].Graph
+	routine.Name = r.Blocks[0].Graph.Name
+	p.Routines = append(p.Routines, routine)
+	for i, encoded := range blocks {
+		source := &r.Blocks[encoded.Part.Block]
 		b := Block{
-			Name: plain.Name, IsLoop: !m.IsStraight, IsCold: r.Blocks[part.Block].IsCold, Graph: new(*m.Graph),
-			Mapping: m, Variables: r.Variables, Part: part, plain: plain, inStage: firstGraph + int(part.Block),
+			Block: encoded, Name: source.Graph.Name, IsCold: source.IsCold, Graph: new(*source.Graph),
+			Variables: r.Variables, plain: source.Graph, inStage: firstGraph + int(encoded.Part.Block),
 		}
-		if m.IsStraight {
+		if !b.IsLoop {
 			place, _, _ := strings.Cut(b.Name, "/")
 			b.Name = fmt.Sprint(place, "/b", len(p.Blocks))
 		}
-		b.Graph.Name = b.Name // equal loops share a mapping
-		for _, placed := range m.Placement {
-			if n, context := &m.Graph.Nodes[placed.Node], placed.Cycle%m.II-part.First; context >= 0 && context < part.Cycles {
-				b.Nodes = append(b.Nodes, Node{arch.Slot{Unit: placed.Unit, Context: context}, n.Name, m.Machine.FunctionName(placed.Function), n.Line})
-			}
+		if b.Mapping != nil {
+			b.Graph, b.Nodes = new(*b.Mapping.Graph), b.mappedNodes()
+		} else {
+			b.Nodes = LabelledNodes(routine.Kernel, i)
 		}
+		b.Graph.Name = b.Name // equal loops share a mapping
 		p.Blocks = append(p.Blocks, b)
 	}
 	return nil
+}
+
+func (b *Block) mappedNodes() (nodes []Node) {
+	m := b.Mapping
+	for _, placed := range m.Placement {
+		if n, context := &m.Graph.Nodes[placed.Node], placed.Cycle%m.II-b.Part.First; context >= 0 && context < b.Part.Cycles {
+			nodes = append(nodes, Node{arch.Slot{Unit: placed.Unit, Context: context}, n.Name, m.Machine.FunctionName(placed.Function), n.Line})
+		}
+	}
+	return nodes
+}
+
+// LabelledNodes returns the operations of one of a kernel's blocks. A context is an index into the block's instructions.
+func LabelledNodes(k *openedge.Kernel, block int) (nodes []Node) {
+	for context, pc := range k.Blocks[block].Instructions {
+		for cell, label := range k.Labels[pc] {
+			if opcode := openedge.Decode(k.Words[pc][cell]).Opcode; opcode != openedge.NOP {
+				nodes = append(nodes, Node{arch.Slot{Unit: arch.UnitID(cell), Context: context}, label.Name, opcode.String(), label.Line})
+			}
+		}
+	}
+	return nodes
 }
 
 // GraphIn returns a block's graph in one of [Program.GraphStages].

@@ -56,7 +56,7 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evalu
 		}
 	}
 	plan := t.Plan
-	plan.Refused, plan.Spills = map[region.ID]string{}, map[region.ID]int{}
+	plan.Refused, plan.Spills, plan.Compact = map[region.ID]string{}, map[region.ID]int{}, map[region.ID]bool{}
 	for {
 		host := p.Clone()
 		parts, err := frontend.Split(host, plan, t.footprints, nil)
@@ -96,21 +96,17 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 
 // timings gives up on a refused routine where following the plan's fallbacks would take long, and seldom pays.
 func (t *tuner) timings(r region.Routine, how precision, plan frontend.Plan) ([]mapper.Timing, error) {
-	timings, err := t.forecast(r.Routine)
-	if err != nil {
+	timings, err := t.forecast(&r)
+	if err != nil && !errors.Is(err, backend.ErrTooMuchCode) {
 		return nil, err
 	}
-	var blocks []*mapper.Mapping
 	if slices.ContainsFunc(timings, func(timing mapper.Timing) bool { return timing.LacksHomes }) {
 		err = &mapper.Refusal{Reason: errors.New("a loop has too many variables")}
-	} else if how == mapped {
-		blocks, err = t.Map(r)
+	} else if err == nil && how == mapped {
+		timings, err = t.Map(r)
 	}
 	if err != nil && !r.IsOneLoop() && (errors.Is(err, mapper.ErrCrowded) || !slices.ContainsFunc(r.Blocks, isSlowToRefuse)) {
 		err = cmp.Or(t.Replan(plan, r, err), errReplanned)
-	}
-	for id := 0; err == nil && id < len(blocks); id++ {
-		timings[id] = blocks[id].Timing()
 	}
 	return timings, err
 }
@@ -136,28 +132,6 @@ func (t *tuner) clean(b *opgraph.Block) error {
 		t.cleaned.Store(key, b.Graph)
 	}
 	return err
-}
-
-type forecastKey struct {
-	graph    opgraph.Key
-	bindings string
-}
-
-func (t *tuner) forecast(r *opgraph.Routine) (timings []mapper.Timing, _ error) {
-	for id, b := range r.Blocks {
-		options := t.Options.ForBlock(r, opgraph.BlockID(id))
-		key := forecastKey{b.Graph.Key(), options.Bindings()}
-		known, found := t.forecasts.Load(key)
-		if !found {
-			timing, err := mapper.Forecast(b.Graph, t.Target.Machine(), options)
-			if err != nil {
-				return nil, err
-			}
-			known, _ = t.forecasts.LoadOrStore(key, timing)
-		}
-		timings = append(timings, known.(mapper.Timing))
-	}
-	return timings, nil
 }
 
 // count runs a host program, and fills in its profile.

@@ -37,7 +37,7 @@ type Task struct {
 	Target  backend.Target
 	Options mapper.Options // its threads and effort are the search's too
 	// Map is the caller's way to map a routine's blocks. It remembers its loops' mappings, so that those of the winner are not made twice.
-	Map func(region.Routine) ([]*mapper.Mapping, error)
+	Map func(region.Routine) ([]mapper.Timing, error)
 	// Replan changes a plan as the caller would after an error of Map, or returns an error if that cannot help.
 	Replan func(frontend.Plan, region.Routine, error) error
 }
@@ -51,7 +51,7 @@ type tuner struct {
 	mostIterations int64
 	isStatic       bool     // a nest's launches depend on no other nest, and on nothing that the array computes
 	cleaned        sync.Map // of *opgraph.Graph, by a plain graph's key
-	forecasts      sync.Map // of mapper.Timing, by forecastKey
+	forecast       backend.Forecaster
 }
 
 // choice is the steps for the nest at a place.
@@ -109,7 +109,7 @@ func newTuner(task Task) (*tuner, error) {
 		return nil, err
 	}
 	return &tuner{
-		Task: task, program: prepared.Program(), rest: task.IRPasses[split:], footprints: task.Kernel.Footprints(),
+		Task: task, forecast: task.Target.Forecaster(task.Options), program: prepared.Program(), rest: task.IRPasses[split:], footprints: task.Kernel.Footprints(),
 		options: nest.Options{Limits: task.Transform.Limits, FastMath: task.Transform.FastMath, Unguarded: true}, mostIterations: 4*task.Operations + 1<<10,
 	}, nil
 }

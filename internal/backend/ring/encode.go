@@ -14,7 +14,7 @@ import (
 
 // Encode returns one loop as configuration bits, with the fields that the host writes and reads.
 func Encode(m *mapper.Mapping) (*arch.Program, error) {
-	regions, _, err := target{m.Machine}.Encode(opgraph.OneLoop(m.Graph), []*mapper.Mapping{m})
+	regions, _, err := EncodeRoutine(opgraph.OneLoop(m.Graph), []*mapper.Mapping{m})
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +24,11 @@ func Encode(m *mapper.Mapping) (*arch.Program, error) {
 // address is where a part of a block starts.
 type address struct{ region, context int }
 
-func (t target) Encode(r *opgraph.Routine, blocks []*mapper.Mapping) (programs []arch.Program, all []backend.Part, _ error) {
-	regions, err := cut(t.machine, r, blocks)
+// EncodeRoutine returns a routine as regions of configuration bits, given the mapping of each of its blocks.
+// all says what each block of those regions is, in order. A routine that it cannot cut into regions is a [mapper.Refusal].
+func EncodeRoutine(r *opgraph.Routine, blocks []*mapper.Mapping) (programs []arch.Program, all []backend.Part, _ error) {
+	m := blocks[0].Machine
+	regions, err := cut(m, r, blocks)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +62,7 @@ func (t target) Encode(r *opgraph.Routine, blocks []*mapper.Mapping) (programs [
 			}
 			config.Contexts[last].Next, config.Contexts[last].Taken = branch(next, false), branch(taken, true)
 		}
-		if program.Bits, err = t.machine.Encode(config); err != nil {
+		if program.Bits, err = m.Encode(config); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -5,6 +5,7 @@ package ring
 
 import (
 	"cgramap/arch"
+	"cgramap/frontend"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 )
@@ -15,6 +16,8 @@ type target struct{ machine *arch.Machine }
 func New(m *arch.Machine) backend.Target { return target{m} }
 
 func (t target) Machine() *arch.Machine { return t.machine }
+
+func (target) Limits() frontend.Limits { return frontend.Limits{} }
 
 func (target) Unsuited() []mapper.Pass { return nil }
 

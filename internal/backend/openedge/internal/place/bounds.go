@@ -131,3 +131,9 @@ func (d *Demand) Cycles(chip openedge.Chip) int {
 	}
 	return max(grants+1, bit(d.multiplies > 0)*openedge.MultiplyCycles)
 }
+
+// LeastLength returns the fewest instructions that a block's code can have.
+func LeastLength(b *Block, chip openedge.Chip) int {
+	ii := BoundOf(b, chip).II
+	return max(ii, Span(b, max(ii, chip.Instructions)))
+}

@@ -17,7 +17,16 @@ const perCell = 1 + openedge.Registers
 
 const nowhere Location = -1
 
-func outputOf(cell openedge.Cell) Location { return Location(cell * perCell) }
+// Locations returns how many a chip has.
+func Locations(chip openedge.Chip) int { return chip.Cells() * perCell }
+
+// OutputOf returns a cell's output register.
+func OutputOf(cell openedge.Cell) Location { return Location(cell * perCell) }
+
+// RegisterOf returns one of a cell's registers.
+func RegisterOf(cell openedge.Cell, register int) Location {
+	return OutputOf(cell) + 1 + Location(register)
+}
 
 // Cell returns the cell that has the location.
 func (l Location) Cell() openedge.Cell { return openedge.Cell(l / perCell) }
@@ -59,7 +68,7 @@ type grid struct {
 }
 
 func newGrid(chip openedge.Chip, slots int, isLoop bool) grid {
-	g := grid{locations: chip.Cells() * perCell, slots: slots}
+	g := grid{locations: Locations(chip), slots: slots}
 	size := g.locations*slots + 2*chip.Cols
 	g.uses, g.base, g.history, g.price = make([][]use, size), make([]cost, size), make([]cost, size), make([]cost, size)
 	wait := cost(1)

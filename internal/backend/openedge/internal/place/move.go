@@ -123,7 +123,7 @@ func (s *search) appendOwnCosts(offers []cost, id nodeID, time int) []cost {
 	}
 	before := d.Cycles(s.chip)
 	for cell := range openedge.Cell(len(s.sources)) {
-		offer := common + prices[outputOf(cell)]
+		offer := common + prices[OutputOf(cell)]
 		if stalls {
 			d.Add(op.Opcode, cell, 1, s.chip)
 			offer += cycleCost * cost(d.Cycles(s.chip)-before)
@@ -247,7 +247,7 @@ func (s *search) addWaysTo(e *edge, first, last int) {
 			if gap > 0 && e.kind == order {
 				break
 			} else if gap > 0 {
-				way = s.table.row(time)[outputOf(cell)]
+				way = s.table.row(time)[OutputOf(cell)]
 			}
 			if way >= infinite {
 				if e.kind == toHome {

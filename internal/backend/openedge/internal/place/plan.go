@@ -4,7 +4,10 @@ package place
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
+
+	"cgramap/arch/openedge"
 )
 
 type planner struct {
@@ -64,10 +67,11 @@ func (p *planner) straight() *Schedule {
 	return p.best
 }
 
-func (p *planner) loop(room int) *Schedule {
-	least, most := max(BoundOf(p.Block, p.chip).II, p.II), room
-	if p.II > 0 {
-		most = min(p.II, room)
+// loop tries only the II that is given, unless that is 0.
+func (p *planner) loop(room, given int) *Schedule {
+	least, most := max(BoundOf(p.Block, p.chip).II, given), room
+	if given > 0 {
+		most = min(given, room)
 	}
 	for ii, failures := least, 0; ii <= most; ii += 1 + failures/3 {
 		span := Span(p.Block, ii)
@@ -91,4 +95,20 @@ func (p *planner) loop(room int) *Schedule {
 func leastSize(b *Block, ii, stages int) int {
 	early := max(stages-1-b.LeastTrips, 0) // the rows of the prologue that need an epilogue of their own
 	return max(Span(b, ii), (stages-1)*ii+1) + (stages-1)*ii + early*(early+1)/2*ii
+}
+
+// Forecast returns the measure that a block is likely to have within some room, without a search.
+func Forecast(b *Block, chip openedge.Chip, room int) Measure {
+	const busyCells = 0.7 // the part that operations can fill, beside the copies
+	ii := max(BoundOf(b, chip).II, int(math.Ceil(float64(len(b.Ops))/busyCells/float64(chip.Cells()))))
+	if !b.IsLoop {
+		ii += len(b.Writes) / 4
+		return Measure{Instructions: ii, Each: LeastCycles(b, ii, chip)}
+	}
+	span := Span(b, ii) + 1 + len(b.Ops)/16
+	for ii < span && leastSize(b, ii, divideUp(span, ii)) > room {
+		ii++
+	}
+	each := LeastCycles(b, ii, chip)
+	return Measure{leastSize(b, ii, divideUp(span, ii)), max(span-ii, 0) * (each + ii) / (2 * ii), each}
 }

@@ -28,7 +28,6 @@ const NoOp OpID = -1
 
 // Block is a straight block, or the body of a loop that runs at least once.
 type Block struct {
-	Name   string
 	IsLoop bool
 	Ops    []Op // each after those that it waits for within an iteration
 	Orders []Order
@@ -122,3 +121,6 @@ func (b *Block) dependences() []Order {
 	}
 	return all
 }
+
+// Heat is a guess at how often the block's operations run in a launch.
+func (b *Block) Heat() float64 { return b.Weight * float64(b.Trips) }

@@ -92,7 +92,7 @@ func (s *search) advance(time int, hasPast, mayMeet bool) {
 		past = t.row(time - 1)
 	}
 	for cell := range openedge.Cell(len(s.sources)) {
-		output, least, from := outputOf(cell), infinite, nowhere
+		output, least, from := OutputOf(cell), infinite, nowhere
 		for _, at := range s.sources[cell] {
 			if past[at] < least && (!mayMeet || !t.meetsItself(Step{at, time - 1}, Step{output, time}, s.slots)) {
 				least, from = past[at], at
@@ -161,7 +161,7 @@ func (s *search) gather(e *edge, first int) bool {
 		if time < last {
 			next, nextPrices := t.row(time+1), s.prices(time+1)
 			for cell := range openedge.Cell(len(s.sources)) {
-				output := outputOf(cell)
+				output := OutputOf(cell)
 				for at := output + 1; at < output+perCell; at++ {
 					now[at] = next[at] + nextPrices[at]
 				}

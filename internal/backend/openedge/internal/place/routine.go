@@ -18,9 +18,8 @@ import (
 type Options struct {
 	Seed   uint64
 	Effort int // at least 1
-	// Room has, by block, the most instructions that a loop may take.
-	Room []int
-	II   int // if positive, the only one that loops may have
+	// By block: the most instructions that a loop may take, and the only II that it may have, or 0.
+	Room, II []int
 }
 
 // ErrNoPlace is the error of a block for which the search found nothing within its room.
@@ -45,7 +44,7 @@ func (h *homes) isOpen(v Variable, at Location) bool {
 }
 
 func (h *homes) findOpen(v Variable) []bool {
-	open := slices.Repeat([]bool{true}, h.chip.Cells()*perCell)
+	open := slices.Repeat([]bool{true}, Locations(h.chip))
 	for id, b := range h.blocks {
 		for at, isWritten := range h.written[id] {
 			open[at] = open[at] && !(isWritten && (b.LiveIn[v] || b.LiveOut[v]))
@@ -68,10 +67,10 @@ func (h *homes) add(id opgraph.BlockID, s *Schedule) {
 			h.of[found.variable] = append(h.of[found.variable], found.at)
 		}
 	}
-	h.written[id] = make([]bool, h.chip.Cells()*perCell)
+	h.written[id] = make([]bool, Locations(h.chip))
 	for _, item := range s.Items {
 		if item.Writes {
-			h.written[id][outputOf(item.Cell)+1+Location(item.Register)] = true
+			h.written[id][RegisterOf(item.Cell, int(item.Register))] = true
 		}
 		if item.Op != nil && item.Op.Stream != "" {
 			which, _ := item.Op.pointer()
@@ -92,13 +91,13 @@ func Run(ctx context.Context, r *Routine, chip openedge.Chip, o Options) (all []
 	}
 	slices.SortStableFunc(order, func(x, y opgraph.BlockID) int {
 		a, b := r.Blocks[x], r.Blocks[y]
-		return cmp.Or(bit(x == 0)-bit(y == 0), bit(b.IsLoop)-bit(a.IsLoop), cmp.Compare(b.Weight*float64(b.Trips), a.Weight*float64(a.Trips)))
+		return cmp.Or(bit(x == 0)-bit(y == 0), bit(b.IsLoop)-bit(a.IsLoop), cmp.Compare(b.Heat(), a.Heat()))
 	})
 	all = make([]*Schedule, len(r.Blocks))
 	for _, id := range order {
 		p := planner{ctx: ctx, Block: r.Blocks[id], homes: h, Options: o, random: rand.New(rand.NewPCG(o.Seed, uint64(id)))}
 		if p.IsLoop {
-			all[id] = p.loop(o.Room[id])
+			all[id] = p.loop(o.Room[id], o.II[id])
 		} else {
 			p.Block = h.withOpsAtHomes(p.Block)
 			all[id] = p.straight()

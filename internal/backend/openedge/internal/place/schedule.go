@@ -67,7 +67,7 @@ func (s *search) schedule() *Schedule {
 				result.homes = append(result.homes, home{s.Ops[id].Args[i].Variable, at})
 			}
 		}
-		items[Step{outputOf(n.cell), n.time}] = s.itemOf(id)
+		items[Step{OutputOf(n.cell), n.time}] = s.itemOf(id)
 	}
 	for i := range s.edges {
 		e := &s.edges[i]

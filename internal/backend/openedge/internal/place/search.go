@@ -76,11 +76,11 @@ func newSearch(b *Block, h *homes, slots, horizon int, random *rand.Rand) *searc
 	s.demands, s.narrow, s.tax = make([]Demand, s.slots), make([][2]int, s.slots), make([]cost, s.slots)
 	for cell := range openedge.Cell(h.chip.Cells()) {
 		var sources []Location
-		for register := range Location(openedge.Registers) {
-			sources = append(sources, outputOf(cell)+1+register)
+		for register := range openedge.Registers {
+			sources = append(sources, RegisterOf(cell, register))
 		}
 		for side := openedge.Self; side <= openedge.Bottom; side++ {
-			sources = append(sources, outputOf(h.chip.Neighbour(cell, side)))
+			sources = append(sources, OutputOf(h.chip.Neighbour(cell, side)))
 		}
 		s.sources = append(s.sources, sources)
 	}
@@ -177,8 +177,8 @@ func (s *search) holdings(id nodeID, visit func(step Step, parent Location)) {
 	n := &s.nodes[id]
 	parent, times := nowhere, bit(n.variable != noVariable && s.LiveIn[n.variable])
 	if s.isOp(id) {
-		visit(Step{outputOf(n.cell), n.time}, nowhere)
-		parent, times = outputOf(n.cell), s.slots
+		visit(Step{OutputOf(n.cell), n.time}, nowhere)
+		parent, times = OutputOf(n.cell), s.slots
 	} else if s.keeps(n.variable) {
 		times = s.slots
 	}
