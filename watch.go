@@ -21,6 +21,9 @@ type Cycle struct {
 	Launch int64 // the times that the host has started the array before
 	// Time is the array's cycles before this one, over all launches and with stalls. What the host does takes none.
 	Time int64
+	// Instruction is set on OpenEdgeCGRA, and takes the place of Word and Operations. The frame is then a whole instruction:
+	// Context is its address, and Stalls its cycles after the first.
+	Instruction *trace.Instruction
 }
 
 // joined returns one watcher that calls all, or nil if there are none.
@@ -45,6 +48,9 @@ func watcherOf(watch trace.Watcher) Watcher {
 // Trace returns a Watcher that writes a line to out for each live operation that starts in a
 // cycle and tile that keep accepts. Cycles count as Cycle.Time does. Every write is small, so give out a buffer.
 func (p *Program) Trace(out io.Writer, keep func(cycle int64, tile arch.Tile) bool) Watcher {
+	if chip := p.machine.OpenEdge; chip != nil {
+		return watcherOf(trace.InstructionText(*chip, p.blockNames(), out, keep))
+	}
 	return watcherOf(trace.Text(p.machine.Machine, p.compiled.Traced(), out, keep))
 }
 

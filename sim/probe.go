@@ -18,6 +18,8 @@ type Probe func(*Frame) error
 // Stalls have no frames of their own. A cycle whose accesses conflict lasts from clock Cycle to clock
 // Cycle+Stalls. Registers and the controller stand still meanwhile, and the frame's words are those of the
 // last of these clocks, when every load has its word. The next frame is that of clock Cycle+Stalls+1.
+//
+// A Frame that no Simulator has made has no operations, and all its words are 0.
 type Frame struct {
 	Cycle   int64 // the clocks since the host started the array, before this frame, stalls included
 	Stalls  int
@@ -46,6 +48,9 @@ func (s *Simulator) show(b *block, stalls, round, number int) error {
 // An operand's mux shows its selected input, even while the operation reads an initial word.
 func (f *Frame) Word(id arch.ResourceID) opgraph.Word {
 	s := f.simulator
+	if s == nil {
+		return 0
+	}
 	context := &f.block.contexts[f.Context]
 	if context.drivers == nil {
 		context.drivers = make([]cell, len(s.machine.Resources))
@@ -97,6 +102,9 @@ type Operation struct {
 // Operations yields the live operations that start in this cycle, each after those whose value it reads in it.
 func (f *Frame) Operations() iter.Seq[Operation] {
 	return func(yield func(Operation) bool) {
+		if f.block == nil {
+			return
+		}
 		for _, step := range f.block.contexts[f.Context].steps {
 			if iteration := f.Round - step.stage; within(iteration, f.Trips) && !yield(step.describe(iteration)) {
 				return

@@ -26,8 +26,8 @@ func (k *Kernel) Validate(c Chip) error {
 }
 
 func (k *Kernel) validateWords(c Chip) error {
-	if len(k.Words) == 0 || len(k.Words) > c.Instructions {
-		return fmt.Errorf("it has %d instructions, and a cell holds 1 to %d", len(k.Words), c.Instructions)
+	if len(k.Words) < MinInstructions || len(k.Words) > c.Instructions {
+		return fmt.Errorf("it has %d instructions, and a cell takes %d to %d", len(k.Words), MinInstructions, c.Instructions)
 	}
 	if len(k.Labels) != len(k.Words) {
 		return fmt.Errorf("it has %d instructions, and labels for %d", len(k.Words), len(k.Labels))

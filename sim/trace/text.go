@@ -102,16 +102,20 @@ func (t *printer) watch(c *Cycle) error {
 // head names the block before its first line, and the columns before a launch's.
 func (t *printer) head(c *Cycle) {
 	if !t.isNamed {
-		kind := "loop"
-		if c.Loop < 0 {
-			kind = "block"
-		}
-		t.text = fmt.Appendf(t.text, "launch %d: %s %s, from cycle %d\n", c.Launch, kind, t.blocks[c.Block].name, t.entered)
+		t.text = appendHeading(t.text, c, t.blocks[c.Block].name, t.entered)
 	}
 	if t.launch != c.Launch {
 		t.text = fmt.Appendf(t.text, t.format+"operation\n", "cycle", "unit", "iteration", "line", "node")
 	}
 	t.launch, t.isNamed = c.Launch, true
+}
+
+func appendHeading(text []byte, c *Cycle, block string, entered int64) []byte {
+	kind := "loop"
+	if c.Loop < 0 {
+		kind = "block"
+	}
+	return fmt.Appendf(text, "launch %d: %s %s, from cycle %d\n", c.Launch, kind, block, entered)
 }
 
 // AppendOperation writes as in load.i32(3) = 7 at x[3].

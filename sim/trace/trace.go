@@ -18,6 +18,8 @@ type Cycle struct {
 	Block  int
 	Launch int64 // the times that the host has started the array before
 	Time   int64 // the array's cycles before this one, over all launches and with stalls
+	// Instruction is set on OpenEdgeCGRA. There the frame is a whole instruction: Context is its address, and Stalls its cycles after the first.
+	Instruction *Instruction
 }
 
 // Block is what the bits of a loop or a straight block do not say.

@@ -55,19 +55,24 @@ type waveSignal struct {
 // Waveform writes the header of a VCD file to out, and returns a Watcher that adds the cycles of
 // one run. The file is whole after each of them.
 func Waveform(m *arch.Machine, out io.Writer) (Watcher, error) {
-	w := &waveform{out: out}
-	w.declareAll(m)
+	w := &waveform{out: out, text: []byte("$version cgramap $end\n$timescale 1ns $end\n$scope module cgra $end\n")}
+	watch := w.watch
+	if m.OpenEdge != nil {
+		watch = w.declareCells(*m.OpenEdge)
+	} else {
+		w.declareAll(m)
+	}
+	w.text = append(w.text, "$upscope $end\n$enddefinitions $end\n"...)
 	w.signals[waveClock].word = 1
 	w.text = append(w.text, "#0\n$dumpvars\n"...)
 	for i := range w.signals {
 		w.dump(&w.signals[i])
 	}
 	w.text = append(w.text, "$end\n"...)
-	return w.watch, w.flush()
+	return watch, w.flush()
 }
 
 func (w *waveform) declareAll(m *arch.Machine) {
-	w.text = append(w.text, "$version cgramap $end\n$timescale 1ns $end\n$scope module cgra $end\n"...)
 	for _, s := range controlSignals {
 		w.declare(s.name, s.bits)
 	}
@@ -81,7 +86,6 @@ func (w *waveform) declareAll(m *arch.Machine) {
 			w.text = append(w.text, "$upscope $end\n"...)
 		}
 	}
-	w.text = append(w.text, "$upscope $end\n$enddefinitions $end\n"...)
 }
 
 func (w *waveform) declare(name string, bits int) {
@@ -107,23 +111,39 @@ func identifierCode(number int) string {
 // watch shows a cycle's words from its first clock on, and cg_stall in all its clocks but the last.
 func (w *waveform) watch(c *Cycle) error {
 	for waited := range c.Stalls + 1 {
-		cycle, stall := c.Time+int64(waited), min(c.Stalls-waited, 1)
-		if cycle > 0 {
-			w.advance(cycle * clockPeriod)
-		}
-		for signal, word := range [waveResources]int64{
-			waveClock: 1, waveStall: int64(stall), waveCycle: cycle, waveLaunch: c.Launch,
-			waveLoop: int64(uint32(c.Loop)), waveBlock: int64(c.Block), waveRound: int64(c.Round), waveContext: int64(c.Context),
-		} {
-			w.set(signal, uint64(word))
-		}
+		w.rise(c, c.Time+int64(waited), waited < c.Stalls)
+		w.set(waveRound, uint64(c.Round))
+		w.set(waveContext, uint64(c.Context))
 		for id := 0; waited == 0 && waveResources+id < len(w.signals); id++ {
 			w.set(waveResources+id, uint64(c.Word(arch.ResourceID(id))))
 		}
-		w.advance(cycle*clockPeriod + clockPeriod/2)
-		w.set(waveClock, 0)
+		w.fall()
 	}
 	return w.flush()
+}
+
+// rise starts a clock, with the signals that every kind of chip has.
+func (w *waveform) rise(c *Cycle, cycle int64, stalls bool) {
+	if cycle > 0 {
+		w.advance(cycle * clockPeriod)
+	}
+	for signal, word := range [waveRound]uint64{
+		waveClock: 1, waveStall: bit(stalls), waveCycle: uint64(cycle), waveLaunch: uint64(c.Launch), waveLoop: uint64(uint32(c.Loop)), waveBlock: uint64(c.Block),
+	} {
+		w.set(signal, word)
+	}
+}
+
+func (w *waveform) fall() {
+	w.advance(int64(w.signals[waveCycle].word)*clockPeriod + clockPeriod/2)
+	w.set(waveClock, 0)
+}
+
+func bit(isSet bool) uint64 {
+	if isSet {
+		return 1
+	}
+	return 0
 }
 
 func (w *waveform) advance(time int64) {
