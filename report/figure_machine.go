@@ -13,7 +13,7 @@ import (
 // MachineFigure returns an SVG picture of a machine's tiles and links, with a key to its kinds of units.
 func MachineFigure(m *arch.Machine) []byte {
 	const gap = 26
-	kinds, stock, inside := unitKinds(m), stockOf(m), map[arch.Tile][]string{}
+	kinds, stock, inside := DescribeMachine(m).Units, stockOf(m), map[arch.Tile][]string{}
 	width, most, memory := 40.0, 1, false
 	for i, kind := range kinds {
 		for _, at := range kind.Tiles {

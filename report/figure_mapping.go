@@ -15,7 +15,11 @@ import (
 )
 
 // MappingFigure returns an SVG picture of each loop of a program on its machine, one below the other, and then of each straight block.
+// For OpenEdgeCGRA it shows each kernel.
 func MappingFigure(p *cgramap.Program) ([]byte, error) {
+	if code := p.Code(); len(code) > 0 {
+		return codeFigure(code, p.Machine().Machine), nil
+	}
 	blocks, err := p.BlockAnatomy()
 	if err != nil {
 		return nil, err
@@ -113,7 +117,7 @@ func (f *figure) block(a *cgramap.Anatomy, pairs []tilePair, stock map[arch.Tile
 			carried[h.tilePair] = append(carried[h.tilePair], strconv.Itoa(numbers[h.producer]))
 		}
 	}
-	f.links(plan, carried)
+	f.links(plan, carried, "values")
 }
 
 // crowdsGaps is true of all links but those to the four nearest tiles.
@@ -122,8 +126,8 @@ func (p tilePair) crowdsGaps() bool {
 	return p.span() > 1 || x*y != 0
 }
 
-// links draws idle links under busy ones, and those under all labels.
-func (f *figure) links(plan *floorplan, carried map[tilePair][]string) {
+// links draws idle links under busy ones, and those under all labels. A label that would be too long counts what they carry.
+func (f *figure) links(plan *floorplan, carried map[tilePair][]string, what string) {
 	const widestLabel = 30
 	var busy []plannedLink
 	for _, link := range plan.links {
@@ -140,7 +144,7 @@ func (f *figure) links(plan *floorplan, carried map[tilePair][]string) {
 		names := slices.Compact(slices.SortedFunc(slices.Values(carried[link.tilePair]), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }))
 		label := strings.Join(names, ",")
 		if len(names) > 1 && smallLetters.width(label) > widestLabel {
-			label = fmt.Sprint(len(names), " values")
+			label = fmt.Sprint(len(names), " ", what)
 		}
 		width := smallLetters.width(label)
 		f.rectangle(figurePaper, spot{link.label[0] - link.left*width - 0.5, link.label[1] - 3.5}, width+1, 7)

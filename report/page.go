@@ -17,8 +17,11 @@ import (
 //go:embed assets/page*
 var pageAssets embed.FS
 
-// pageScripts are joined in this order.
-var pageScripts = []string{"page_base.js", "page_layout.js", "page_graph.js", "page_array.js", "page_select.js", "page_panels.js", "page.js"}
+// The scripts of a mapping's page, and of one for OpenEdgeCGRA. Each list is joined in its order.
+var (
+	mappingScripts = []string{"page_base.js", "page_layout.js", "page_graph.js", "page_array.js", "page_select.js", "page_panels.js", "page_player.js", "page.js"}
+	codeScripts    = []string{"page_base.js", "page_panels.js", "page_player.js", "page_code.js"}
+)
 
 // Page is the HTML page of a program. Give its Watch to [cgramap.Program.Verify], and then that call's report to HTML.
 type Page struct {
@@ -34,6 +37,9 @@ type recordedPart struct {
 
 // NewPage returns a page whose values start at an array cycle, as [cgramap.Cycle] counts them.
 func NewPage(p *cgramap.Program, from int64) (*Page, error) {
+	if p.Machine().OpenEdge != nil {
+		return newCodePage(p, from), nil
+	}
 	blocks, err := p.BlockAnatomy()
 	if err != nil {
 		return nil, err
@@ -42,7 +48,7 @@ func NewPage(p *cgramap.Program, from int64) (*Page, error) {
 	for i := range blocks {
 		weights += weightOf(&blocks[i])
 	}
-	b := newPageBuilder(p.Machine().Machine, blocks)
+	b := newMappingBuilder(p.Machine().Machine, blocks)
 	for i := range blocks {
 		block := &blocks[i]
 		recorder := newBlockRecorder(p.Machine(), b.occupancies[i], from, pageValues*weightOf(block)/weights)
@@ -66,6 +72,10 @@ func weightOf(a *cgramap.Anatomy) int {
 
 // Watch is a [cgramap.Watcher]. It keeps each block's first cycles, up to a bound on the page's size.
 func (p *Page) Watch(c *cgramap.Cycle) error {
+	if p.data.Code != nil {
+		p.data.Code.record(c)
+		return nil
+	}
 	part := p.parts[c.Block]
 	part.record(c, part.first+c.Context)
 	return nil
@@ -86,8 +96,11 @@ func (p *Page) HTML(r *cgramap.Report) ([]byte, error) {
 	}
 	p.data.Report = &brief
 
-	script := `"use strict";`
-	for _, name := range pageScripts {
+	script, names, frame := `"use strict";`, mappingScripts, "cycle"
+	if p.data.Code != nil {
+		names, frame = codeScripts, "instruction"
+	}
+	for _, name := range names {
 		script += "\n" + pageAsset(name)
 	}
 	layout, err := template.New("page").Parse(pageAsset("page.html"))
@@ -98,10 +111,11 @@ func (p *Page) HTML(r *cgramap.Report) ([]byte, error) {
 	sum := sha256.Sum256([]byte(script))
 	err = layout.Execute(&file, struct {
 		Data       *pageData
+		Frame      string // what one step shows
 		Style      template.CSS
 		Script     template.JS
 		ScriptHash string
-	}{&p.data, template.CSS(pageAsset("page.css")), template.JS(script), base64.StdEncoding.EncodeToString(sum[:])})
+	}{&p.data, frame, template.CSS(pageAsset("page.css")), template.JS(script), base64.StdEncoding.EncodeToString(sum[:])})
 	return file.Bytes(), err
 }
 

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ type pageData struct {
 	Array   pageArray       `json:"array"`
 	Sources []pageSource    `json:"sources"`
 	Blocks  []pageBlock     `json:"blocks"`
+	Code    *pageCode       `json:"code,omitempty"` // for OpenEdgeCGRA, whose Blocks have only their Parts
 }
 
 type pageArray struct {
@@ -87,16 +89,24 @@ type pageBuilder struct {
 	sourceIndex map[string]int
 }
 
-func newPageBuilder(m *arch.Machine, blocks []cgramap.Anatomy) *pageBuilder {
+func newMappingBuilder(m *arch.Machine, blocks []cgramap.Anatomy) *pageBuilder {
 	const width, gap, frame, unitHeight = 124, 66, 66, 32 // page_array.js fills a tile to match
-	b := &pageBuilder{machine: m, linkIndex: map[tilePair]int{}, sourceIndex: map[string]int{}}
-	b.Blocks = []pageBlock{}
+	var occupancies []*occupancy
 	units := 1
 	for i := range blocks {
 		o := newOccupancy(&blocks[i])
-		b.occupancies, units = append(b.occupancies, o), max(units, mostUnitsInATile(o))
+		occupancies, units = append(occupancies, o), max(units, mostUnitsInATile(o))
 	}
-	plan, stock := newFloorplan(linkedTiles(m), wholeArray(m), width, float64(frame+units*unitHeight), gap), stockOf(m)
+	b := newPageBuilder(m, width, float64(frame+units*unitHeight), gap)
+	b.occupancies = occupancies
+	return b
+}
+
+// newPageBuilder takes the size of a tile, and the gap between two.
+func newPageBuilder(m *arch.Machine, width, height, gap float64) *pageBuilder {
+	b := &pageBuilder{machine: m, linkIndex: map[tilePair]int{}, sourceIndex: map[string]int{}}
+	b.Blocks = []pageBlock{}
+	plan, stock := newFloorplan(linkedTiles(m), wholeArray(m), width, height, gap), stockOf(m)
 	b.Array = pageArray{Rows: m.Rows, Cols: m.Cols, TileSize: spot{plan.width, plan.height}, Links: []pageLink{}}
 	for _, tile := range plan.box.tiles() {
 		b.Array.Tiles = append(b.Array.Tiles, pageTile{plan.corner(tile), stock[tile].units, stock[tile].registers, stock[tile].memory})
@@ -131,7 +141,7 @@ func (b *pageBuilder) tileIndex(t arch.Tile) int { return t.Row*b.machine.Cols +
 
 func (b *pageBuilder) addBlock(a *cgramap.Anatomy, o *occupancy, r *recording, nodeRoom int) {
 	block := pageBlock{
-		Parts: a.Parts, Source: b.addSource(a.Source, o.Graph), Explanation: a.Explain(), Recording: r,
+		Parts: a.Parts, Source: b.addSource(a.Source, firstLineOf(o.Graph)), Explanation: a.Explain(), Recording: r,
 		Ops: []pageOp{}, Routes: append([][]int{}, o.byRoute...), Holdings: []pageHolding{},
 	}
 	block.Graphs, block.Stages = stagesOf(a.Stages, o, nodeRoom)
@@ -153,8 +163,8 @@ func (b *pageBuilder) addBlock(a *cgramap.Anatomy, o *occupancy, r *recording, n
 	b.Blocks = append(b.Blocks, block)
 }
 
-// addSource returns the index of a file's text. Of a very long file it keeps the lines from shortly before the graph's first.
-func (b *pageBuilder) addSource(text string, g *opgraph.Graph) int {
+// addSource returns the index of a file's text. Of a very long file it keeps the lines from shortly before first, which may be 0.
+func (b *pageBuilder) addSource(text string, first int) int {
 	const mostLines, longestLine, lead = 10_000, 400, 100
 	if i, found := b.sourceIndex[text]; found {
 		return i
@@ -164,12 +174,6 @@ func (b *pageBuilder) addSource(text string, g *opgraph.Graph) int {
 	if len(lines) <= mostLines {
 		b.sourceIndex[text] = len(b.Sources)
 	} else {
-		first := len(lines)
-		for _, n := range g.Nodes {
-			if n.Line > 0 {
-				first = min(first, n.Line)
-			}
-		}
 		source.First = max(1, min(first-lead, len(lines)-mostLines+1))
 		lines = lines[source.First-1:][:mostLines]
 	}
@@ -179,3 +183,13 @@ func (b *pageBuilder) addSource(text string, g *opgraph.Graph) int {
 	b.Sources = append(b.Sources, source)
 	return len(b.Sources) - 1
 }
+
+func firstLineOf(g *opgraph.Graph) (first int) {
+	for _, n := range g.Nodes {
+		first = earlierLine(first, n.Line)
+	}
+	return first
+}
+
+// earlierLine takes 0 for no line.
+func earlierLine(a, b int) int { return cmp.Or(min(a, b), a, b) }

@@ -43,6 +43,16 @@ func (c Chip) Neighbour(cell Cell, s Source) Cell {
 	return Cell((c.Row(cell)+step[0]+c.Rows)%c.Rows*c.Cols + (c.Col(cell)+step[1]+c.Cols)%c.Cols)
 }
 
+// Reads returns the other cells whose outputs or flags an operation names.
+func (c Chip) Reads(cell Cell, o Operation) (others []Cell) {
+	for _, s := range [...]Source{o.A, o.B, o.Flags} {
+		if s >= Left && s <= Bottom && c.Neighbour(cell, s) != cell {
+			others = append(others, c.Neighbour(cell, s))
+		}
+	}
+	return others
+}
+
 // Cycles returns how long an instruction lasts. The two differ only on the interleaved bus, where that depends on the addresses.
 func (c Chip) Cycles(instruction []uint32) (least, most int) {
 	least = 1

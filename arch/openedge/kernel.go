@@ -2,7 +2,12 @@
 
 package openedge
 
-import "cgramap/opgraph"
+import (
+	"iter"
+	"slices"
+
+	"cgramap/opgraph"
+)
 
 // Kernel is what one launch runs, on all columns.
 //
@@ -100,3 +105,19 @@ const (
 	Controls             // it is the branch, jump or exit that ends its instruction
 	Decides              // it computes, and is a select or a comparison that stands for one of the source's conditions
 )
+
+// BlockOf returns the index of the block that an instruction is in, or -1.
+func (k *Kernel) BlockOf(instruction int) int {
+	return slices.IndexFunc(k.Blocks, func(b Block) bool { return slices.Contains(b.Instructions, instruction) })
+}
+
+// Operations yields those of an instruction, row by row, without the NOPs that do nothing.
+func (k *Kernel) Operations(instruction int) iter.Seq2[Cell, Operation] {
+	return func(yield func(Cell, Operation) bool) {
+		for cell, word := range k.Words[instruction] {
+			if o := Decode(word); (o.Opcode != NOP || o.Writes) && !yield(Cell(cell), o) {
+				return
+			}
+		}
+	}
+}

@@ -4,7 +4,6 @@ package openedge
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -98,26 +97,15 @@ func (l Label) String() string {
 // Listing returns what the host gives each column, and each instruction with its cycles and its operations.
 // blockNames, if there are any, are those of k.Blocks. No word or name can make it span further lines.
 func (k *Kernel) Listing(c Chip, blockNames ...string) string {
-	var lines []string
-	for col, column := range k.Columns {
-		for _, use := range column.uses() {
-			lines = append(lines, fmt.Sprintf("column %d %s", col, use))
-		}
-	}
+	lines := k.Pointers()
 	for pc, words := range k.Words {
-		least, most := c.Cycles(words)
-		heading := fmt.Sprintf("instruction %d: %s", pc, diag.Count(most, "cycle"))
-		if least < most {
-			heading = fmt.Sprintf("instruction %d: %d to %d cycles", pc, least, most)
-		}
+		heading := fmt.Sprintf("instruction %d: %s", pc, c.Length(words))
 		if block := k.BlockOf(pc); block >= 0 && block < len(blockNames) {
 			heading += ", in " + blockNames[block]
 		}
 		lines = append(lines, heading)
-		for cell, word := range words {
-			if word != 0 {
-				lines = append(lines, fmt.Sprintf("  %-5s %-28s %s", c.CellName(Cell(cell)), Decode(word).FullText(), k.Labels[pc][cell]))
-			}
+		for cell, o := range k.Operations(pc) {
+			lines = append(lines, fmt.Sprintf("  %-5s %-28s %s", c.CellName(cell), o.FullText(), k.Labels[pc][cell]))
 		}
 	}
 	for i, line := range lines {
@@ -133,9 +121,23 @@ func printable(r rune) rune {
 	return '?'
 }
 
-// BlockOf returns the index of the block that an instruction is in, or -1.
-func (k *Kernel) BlockOf(instruction int) int {
-	return slices.IndexFunc(k.Blocks, func(b Block) bool { return slices.Contains(b.Instructions, instruction) })
+// Length returns [Chip.Cycles] in words.
+func (c Chip) Length(instruction []uint32) string {
+	least, most := c.Cycles(instruction)
+	if least < most {
+		return fmt.Sprintf("%d to %d cycles", least, most)
+	}
+	return diag.Count(most, "cycle")
+}
+
+// Pointers returns a line for each pointer that the host sets.
+func (k *Kernel) Pointers() (lines []string) {
+	for col, column := range k.Columns {
+		for _, use := range column.uses() {
+			lines = append(lines, fmt.Sprintf("column %d %s", col, use))
+		}
+	}
+	return lines
 }
 
 func (c Column) uses() (uses []string) {

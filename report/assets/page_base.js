@@ -15,6 +15,8 @@ function fill(element, attributes, children) {
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const replace = (id, ...children) => { byId(id).replaceChildren(); fill(byId(id), {}, children); };
+const paragraph = (...children) => html("p", {}, ...children);
+const title = (text, ...rest) => paragraph(html("strong", {}, text), ...rest);
 
 const clip = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
 const grouped = (n) => n.toLocaleString("en");

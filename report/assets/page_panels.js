@@ -76,17 +76,17 @@ function drawCycles() {
   if (rest.length) ranked.push([`${rest.length} more`, rest.reduce((sum, block) => sum + block.total, 0)]);
   setText(byId("cycles-title"), `The kernel takes ${count(cycles.total, "cycle")}`);
   replace("cycles",
-    shares(["array", "launch", "config", "transfer", "host"].map((part) => [part, cycles[part]]), cycles.total),
-    stalls ? paragraph(`The array waits ${count(stalls, "cycle")} for memory banks.`) : [],
+    shares(["array", "launch", "config", ...(data.code ? [] : ["transfer"]), "host"].map((part) => [part, cycles[part]]), cycles.total),
+    stalls ? paragraph(`The array waits ${count(stalls, "cycle")} for ${data.code ? "accesses and multiplications" : "memory banks"}.`) : [],
     summaries.length ? [] : paragraph("No loop is on the array."),
     auto ? paragraph(auto.pragmas.length ? `It took ${count(auto.before.total, "cycle")} before --auto chose:` : "--auto found no transformation that saves cycles.") : [],
     (auto?.pragmas ?? []).map((p) => paragraph(`${p.file}:${p.line}`, p.lines.map((line) => html("div", {}, html("code", {}, line))))),
     summaries.length > 1 ? [paragraph("Array, launch and config, by loop and block:"), shares(ranked, cycles.total),
-      paragraph(`They lie in ${count(regions.length, "region")}, with ${count(loads, "load")} in all.`)] : [],
+      paragraph(`They lie in ${count(regions.length, data.code ? "kernel" : "region")}, with ${count(loads, "load")} in all.`)] : [],
     unpipelined.map((loop) => paragraph(`The loop ${loop.name} is not pipelined, and runs as straight blocks: ${loop.reason}`)),
     hostCode.map((loop) => paragraph(`The outer loop ${loop.name} stays on the host: ${loop.reason}`)),
     hostLoops.map((loop) => paragraph(`The loop ${loop.name} stays on the host: ${loop.reason}`)),
-    paragraph("Memory is unbounded: all data is taken to fit beside the array."),
+    data.code ? [] : paragraph("Memory is unbounded: all data is taken to fit beside the array."),
     warnings.map((warning) => paragraph(`Warning: ${warning}`)));
 }
 

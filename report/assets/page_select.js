@@ -16,8 +16,6 @@ function selectionOf(block, ops, routes, describe, more = {}) {
   };
 }
 
-const paragraph = (...children) => html("p", {}, ...children);
-const title = (text, ...rest) => paragraph(html("strong", {}, text), ...rest);
 const routeEnds = (block, i) => [block.ops[block.routes[i].from], block.ops[block.routes[i].to]];
 
 function some(items, show) {
