@@ -38,7 +38,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 	late, release := withGrace(ctx)
 	defer release()
 	o.Passes = o.Passes.visiting(nil)
-	o.Passes.Target = nil
+	o.Passes.Target, o.Passes.Limits = nil, t.Limits()
 	s := &search{Options: o, target: t, ctx: ctx, late: late, prepared: map[Kernel]lowerer{}, done: map[searched]mapped{}}
 	start := time.Now()
 	var best *Program

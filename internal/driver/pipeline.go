@@ -71,6 +71,9 @@ func (p *Pipeline) reach(stage Stage) error {
 // Transform returns a kernel after the IR passes.
 func (p *Pipeline) Transform(k *frontend.Kernel) (*frontend.Kernel, error) {
 	options := p.TransformOptions
+	if p.Target != nil {
+		options.Limits = p.Target.Limits()
+	}
 	if p.visit != nil {
 		options.After = func(pass frontend.Pass, result *frontend.Kernel) error {
 			return p.reach(Stage{Pass: pass.Name, IR: result})
