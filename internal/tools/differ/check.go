@@ -237,12 +237,16 @@ func (t *trial) mapKernel(ctx context.Context) (err error) {
 		return err
 	}
 	t.program, err = t.mapOn(ctx, t.machine)
-	if errors.Is(err, cgramap.ErrNoMapping) && !errors.Is(err, errTimedOut) && t.machine.Control == arch.ArrayControl {
+	if errors.Is(err, cgramap.ErrNoMapping) && !errors.Is(err, errTimedOut) && t.hasChoiceOfControl() {
 		if _, failed := t.mapForHostControl(ctx); failed == nil {
 			return fmt.Errorf("it maps only under the host's control\n%s", err.Error())
 		}
 	}
 	return err
+}
+
+func (t *trial) hasChoiceOfControl() bool {
+	return t.machine.Control == arch.ArrayControl && t.machine.OpenEdge == nil
 }
 
 // errTimedOut marks the error of a search that met the Checker's limit.
@@ -270,7 +274,7 @@ func (t *trial) mapForHostControl(ctx context.Context) (*cgramap.Program, error)
 }
 
 func (t *trial) compareControls(ctx context.Context) error {
-	if !t.Compares || t.machine.Control != arch.ArrayControl {
+	if !t.Compares || !t.hasChoiceOfControl() {
 		return nil
 	}
 	program, err := t.mapForHostControl(ctx)
@@ -297,7 +301,7 @@ func (v *Verdict) noteRoutines(report *cgramap.Report) {
 	if len(report.Unpipelined) > 0 {
 		v.Extras = append(v.Extras, "an unpipelined loop")
 	}
-	for _, loop := range report.HostCode {
+	for _, loop := range slices.Concat(report.HostCode, report.HostLoops) {
 		if reason := gist(loop.Reason); !slices.Contains(v.HostCode, reason) {
 			v.HostCode = append(v.HostCode, reason)
 		}

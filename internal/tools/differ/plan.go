@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cgramap"
+	"cgramap/internal/tools/differ/gen"
 	"cgramap/mapper"
 	graphpasses "cgramap/opgraph/passes"
 )
@@ -23,9 +24,11 @@ func PlanOf(seed uint64) Plan {
 	r := rand.New(rand.NewPCG(seed, 1))
 	p := Plan{Options: cgramap.Options{Seed: seed, Threads: 1}}
 	p.Options.FastMath, p.PrintedC = r.IntN(10) == 0, r.IntN(6) == 0
+	p.Options.AllowHost = seed >= gen.FirstOpenEdge // many random loops are too long for that chip
 	switch n := r.IntN(100); {
 	case n < 4:
 		p.Options.Auto = true
+	case n < 8 && seed >= gen.FirstOpenEdge:
 	case n < 6:
 		p.Options.Exact = exactMappers[r.IntN(len(exactMappers))]
 		if !isInstalled(p.Options.Exact.Solver.String()) {
@@ -62,6 +65,9 @@ func (p Plan) Flags() string {
 	flags := fmt.Sprint("--seed ", o.Seed)
 	if o.FastMath {
 		flags += " --fast-math"
+	}
+	if o.AllowHost {
+		flags += " --allow-host"
 	}
 	if o.Auto {
 		flags += " --auto"

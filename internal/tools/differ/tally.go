@@ -26,7 +26,7 @@ func (t *Tally) Add(v Verdict) (first bool) {
 		t.rows["went through "+extra]++
 	}
 	for _, reason := range v.HostCode {
-		t.rows["left an outer loop on the host: "+reason]++
+		t.rows["left a loop on the host: "+reason]++
 	}
 	if v.HostCycles > 0 {
 		t.rows["took, under the array's control, "+v.against()]++

@@ -33,7 +33,7 @@ type Verdict struct {
 	Detail          string
 	Pragma          string   // why the case went on without its pragmas, if it did
 	Extras          []string // the rarer checks that it went through
-	HostCode        []string // why loops around others stayed on the host
+	HostCode        []string // why loops stayed on the host
 	Loops, LoopsRun int
 	// Cycles are those of the first data, and HostCycles those under the host's control, if the Checker compares.
 	Cycles, HostCycles int64

@@ -18,10 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cgramap/internal/tools/differ"
+	"cgramap/internal/tools/differ/gen"
 )
 
 var (
 	first    = flag.Uint64("seed", uint64(time.Now().UnixMilli()), "the first seed")
+	openEdge = flag.Bool("openedge", false, "take the seeds whose machines are OpenEdgeCGRAs")
 	count    = flag.Uint64("pairs", math.MaxInt64, "stop after so many pairs")
 	duration = flag.Duration("time", 24*time.Hour, "stop after so long")
 	workers  = flag.Int("workers", runtime.NumCPU(), "pairs at a time")
@@ -37,6 +39,9 @@ var (
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
+	if *openEdge && *first < gen.FirstOpenEdge {
+		*first += gen.FirstOpenEdge
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	log.Printf("from seed %d", *first)

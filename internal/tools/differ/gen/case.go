@@ -13,9 +13,15 @@ type Pair struct {
 	machine  *tree
 }
 
+// FirstOpenEdge is the first of the seeds whose machines are OpenEdgeCGRAs.
+const FirstOpenEdge uint64 = 1e18
+
 // New returns the seed's pair. Most machines have the features that their kernels use.
 func New(seed uint64) *Pair {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	if seed >= FirstOpenEdge {
+		return &Pair{Equipped: true, kernel: newKernel(d, Features{Wide: d.chance(25), Division: d.chance(35)}), machine: newOpenEdge(d)}
+	}
 	all := Features{true, true, true}
 	uses := pick(d, all, all, all, Features{Wide: true, Division: true}, Features{Division: true}, Features{}, Features{Float: true, Division: true})
 	has := uses

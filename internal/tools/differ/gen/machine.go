@@ -39,6 +39,20 @@ func builtInMachine(name string) *tree {
 	return text("control = \"array\"\n" + controlLine.ReplaceAllString(file, ""))
 }
 
+// newOpenEdge often has more instructions than the chip, so that more of a random kernel fits.
+func newOpenEdge(d dice) *tree {
+	w := &machineWriter{dice: d}
+	w.must(`chip = "openedge"`)
+	if w.chance(20) {
+		w.must("rows = %d\ncols = %d", w.between(2, 5), w.between(2, 5))
+	} else {
+		w.must("rows = 4\ncols = 4")
+	}
+	w.may(50, "instructions = %d", pick(d, 16, 64, 64, 128))
+	w.may(50, "bus = %q", pick(d, "shared", "interleaved"))
+	return join(w.lines)
+}
+
 func newMachine(d dice, has Features) *tree {
 	w := &machineWriter{dice: d, Features: has, rows: pick(d, 2, 3, 3, 4, 4, 4, 5, 6), cols: pick(d, 2, 3, 3, 4, 4, 4, 5)}
 	if w.chance(4) {
