@@ -211,7 +211,8 @@ func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (_ backend.Mappe
 
 // replan changes the plan for a routine that has no mapping. If that cannot help, it returns the error for the user.
 func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.BlockID, err error) error {
-	name, reason := r.Blocks[max(failed, 0)].Graph.Name, err.Error()
+	failed = max(failed, 0)
+	name, reason := r.Blocks[failed].Graph.Name, err.Error()
 	if refusal, ok := errors.AsType[*mapper.Refusal](err); ok {
 		reason = refusal.Reason.Error()
 	}

@@ -38,8 +38,8 @@ type tooLong struct{ error }
 
 func (tooLong) Is(target error) bool { return target == backend.ErrTooMuchCode }
 
-func (t target) refuseLength(needs string, instructions int) error {
-	return &mapper.Refusal{Reason: tooLong{fmt.Errorf("%s %d instructions, and a cell of %s holds %d", needs, instructions, t.machine.Name, t.machine.OpenEdge.Instructions)}}
+func (t target) refuseLengthf(format string, args ...any) error {
+	return &mapper.Refusal{Reason: tooLong{fmt.Errorf("%s, and a cell of %s holds %d", fmt.Sprintf(format, args...), t.machine.Name, t.machine.OpenEdge.Instructions)}}
 }
 
 // selectOps also returns the least instructions of each block, and refuses a routine that no search could fit.
@@ -63,15 +63,13 @@ func (t target) selectOps(r *region.Routine, o mapper.Options) (s *isel.Selectio
 		least = append(least, place.LeastLength(b, chip))
 		total += least[len(least)-1]
 	}
-	// A block may share an instruction with the one before it.
-	if total = max(total-(len(s.Blocks)-1)/2, slices.Max(least)); total > chip.Instructions {
-		return nil, nil, opgraph.Leave, t.refuseLength("its operations take at least", total)
+	if total = max(total-place.Overlap(len(s.Blocks)), slices.Max(least)); total > chip.Instructions {
+		return nil, nil, opgraph.Leave, t.refuseLengthf("its operations take at least %d instructions", total)
 	}
 	return s, least, opgraph.Leave, nil
 }
 
 func (t target) Map(ctx context.Context, r *region.Routine, job backend.Job) (backend.Mapped, opgraph.BlockID, error) {
-	const mostRounds = 5
 	chip := *t.machine.OpenEdge
 	s, least, failed, err := t.selectOps(r, job.Options)
 	if err != nil {
@@ -79,7 +77,7 @@ func (t target) Map(ctx context.Context, r *region.Routine, job backend.Job) (ba
 	}
 	options := place.Options{Seed: job.Options.Seed, Effort: max(job.Options.Effort, 1)}
 	for id, b := range s.Blocks {
-		options.Room, options.II = append(options.Room, max(chip.Instructions-sum(least)+least[id], least[id]+1)), append(options.II, 0)
+		options.Room, options.II = append(options.Room, max(chip.Instructions-sum(least)+least[id]-len(least)/3, least[id]+1)), append(options.II, 0)
 		if !b.IsLoop {
 			continue
 		}
@@ -88,39 +86,47 @@ func (t target) Map(ctx context.Context, r *region.Routine, job backend.Job) (ba
 			return nil, s.Sources[id], refusef("II %d is below the bound of %d (%s)", options.II[id], bound.II, boundOf(b, chip).Detail)
 		}
 	}
-	m, shortest := &mapped{target: t, Selection: s, source: r}, 0
-	for round := 0; round < mostRounds; round++ {
-		m.schedules, failed, err = place.Run(ctx, &s.Routine, chip, options)
-		if err == nil {
-			m.kernel, err = asm.Assemble(m.schedules, chip)
-		}
-		switch {
-		case err == nil && len(m.kernel.Words) <= chip.Instructions:
-			return m, opgraph.Leave, nil
-		case err == nil:
-			shortest = min(cmp.Or(shortest, len(m.kernel.Words)), len(m.kernel.Words))
-			if !m.shrink(options.Room, least) && len(m.kernel.Words) > chip.Instructions+2 {
-				round = mostRounds
-			}
-		case shortest > 0:
-			round = mostRounds
-		case ctx.Err() != nil || errors.Is(err, asm.ErrNoIdleCell):
-			return nil, opgraph.Leave, &mapper.Refusal{Reason: err}
-		default:
-			return nil, s.Sources[failed], t.refuseBlock(s.Blocks[failed])
-		}
-		options.Seed++
-	}
-	return nil, opgraph.Leave, t.refuseLength("the shortest code found takes", shortest)
+	m := &mapped{target: t, Selection: s, source: r}
+	return m, opgraph.Leave, m.fit(ctx, options, least)
 }
 
-func (t target) refuseBlock(b *place.Block) error {
-	chip := t.machine.OpenEdge
-	if !b.IsLoop {
-		return refusef("%w of %s for the values of a block of %s", mapper.ErrCrowded, t.machine.Name, diag.Count(len(b.Ops), "operation"))
+func (m *mapped) fit(ctx context.Context, options place.Options, least []int) error {
+	const mostRounds, nearMiss = 5, 2
+	chip, shortest := *m.machine.OpenEdge, 0
+	for range mostRounds {
+		schedules, failed, err := place.Run(ctx, &m.Routine, chip, options)
+		if err == nil {
+			m.kernel, err = asm.Assemble(schedules, chip)
+		}
+		excess := nearMiss + 1
+		switch {
+		case err == nil && len(m.kernel.Words) <= chip.Instructions:
+			m.schedules = schedules
+			return nil
+		case err == nil:
+			excess, shortest = len(m.kernel.Words)-chip.Instructions, min(cmp.Or(shortest, len(m.kernel.Words)), len(m.kernel.Words))
+		case errors.Is(err, place.ErrNoPlace):
+			return refusef("%w of %s for the values of a block of %s", mapper.ErrCrowded, m.machine.Name, diag.Count(len(m.Blocks[failed].Ops), "operation"))
+		case !errors.Is(err, place.ErrNoRoom):
+			return &mapper.Refusal{Reason: err}
+		default:
+			excess += len(slices.DeleteFunc(slices.Clone(schedules), func(s *place.Schedule) bool { return s != nil }))
+		}
+		options.Seed, options.Kept = options.Seed+1, schedules
+		if !m.shrink(schedules, options.Room, least, excess) {
+			if options.Kept = nil; excess > nearMiss { // else another seed may do
+				break
+			}
+		}
 	}
-	return &mapper.Refusal{Reason: tooLong{fmt.Errorf("the search found no way to fit its %s into the %d instructions and %d registers of each of %s's %d cells",
-		diag.Count(len(b.Ops), "operation"), chip.Instructions, isa.Registers, t.machine.Name, chip.Cells())}}
+	if shortest > 0 {
+		return m.refuseLengthf("the shortest code found takes %d instructions", shortest)
+	}
+	ops := 0
+	for _, b := range m.Blocks {
+		ops += len(b.Ops)
+	}
+	return m.refuseLengthf("its %d operations take at least %d instructions, but with their routes the search found no code that is short enough", ops, sum(least)-place.Overlap(len(least)))
 }
 
 func sum(numbers []int) (total int) {
@@ -130,13 +136,13 @@ func sum(numbers []int) (total int) {
 	return total
 }
 
-// shrink takes the kernel's excess from the loops' room, coldest first. It reports false if none can be shorter.
-func (m *mapped) shrink(room, least []int) (hasShrunk bool) {
-	chip := *m.machine.OpenEdge
-	excess := len(m.kernel.Words) - chip.Instructions
-	for _, s := range slices.SortedStableFunc(slices.Values(m.schedules), func(a, b *place.Schedule) int { return cmp.Compare(a.Heat(), b.Heat()) }) {
-		id, size := slices.Index(m.schedules, s), s.Measure(chip).Instructions
-		if cut := min(excess, size-least[id]-1); s.IsLoop && cut > 0 {
+// shrink takes some instructions from the room of the loops that have a place, coldest first. It reports false if none can be shorter.
+func (m *mapped) shrink(schedules []*place.Schedule, room, least []int, excess int) (hasShrunk bool) {
+	loops := slices.DeleteFunc(slices.Clone(schedules), func(s *place.Schedule) bool { return s == nil || !s.IsLoop })
+	slices.SortStableFunc(loops, func(a, b *place.Schedule) int { return cmp.Compare(a.Heat(), b.Heat()) })
+	for _, s := range loops {
+		id, size := slices.Index(schedules, s), s.Measure(*m.machine.OpenEdge).Instructions
+		if cut := min(excess, size-least[id]-1); cut > 0 {
 			room[id], excess, hasShrunk = size-cut, excess-cut, true
 		}
 	}

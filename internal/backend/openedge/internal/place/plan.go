@@ -16,22 +16,25 @@ type planner struct {
 	*homes
 	Options
 	random *rand.Rand
+	share  float64 // of the routine's cycles, by its guesses
 
-	best  *Schedule
-	score int // its cycles in a typical run, and then its instructions
+	best    *Schedule
+	metRoom bool // more instructions might have helped
+	score   int  // its cycles in a typical run, and then its instructions
 }
-
-// The work of an attempt for each operation, in rows of tables, and the passes for which it goes on without progress.
-const workPerOp, patience = 1200, 40
 
 func (p *planner) scoreOf(m Measure) int {
 	return (m.Once+p.Trips*m.Each)*p.chip.Instructions + m.Instructions
 }
 
 // attempt reports whether it found any placement, even one that is too large for the room.
+// It starts afresh a few times, and works longer on a block that has a larger share of the cycles.
 func (p *planner) attempt(slots, horizon, room int) (isPlaced bool) {
-	least, work, polish := LeastCycles(p.Block, slots, p.chip), workPerOp*len(p.Ops)*p.Effort, 3
-	for work > 0 && polish > 0 && (p.ctx.Err() == nil || p.best == nil) {
+	const leastWork, mostWork, patience = 200, 1000, 30 // rows of tables for each operation; passes without progress
+	least, importance := LeastCycles(p.Block, slots, p.chip), min(2*p.share, 1)
+	work, starts := int(leastWork+importance*(mostWork-leastWork))*len(p.Ops)*p.Effort, (2+int(6*importance))*p.Effort
+	polish := 1 + int(2*importance) // placements with the least cycles, of which the one with the shortest prologue is kept
+	for ; work > 0 && polish > 0 && starts > 0 && (p.ctx.Err() == nil || p.best == nil); starts-- {
 		s := newSearch(p.Block, p.homes, slots, horizon, p.random)
 		if s == nil {
 			return false
@@ -43,26 +46,26 @@ func (p *planner) attempt(slots, horizon, room int) (isPlaced bool) {
 				p.best, p.score = found, p.scoreOf(m)
 			}
 			isPlaced = true
-			polish -= bit(m.Instructions <= room && s.cycles() == least)
+			polish -= bit(m.Instructions <= room && (s.cycles() == least || importance < 0.1))
 			return polish <= 0
 		})
-		if !hasPlaces {
+		work -= s.work
+		if isHopeless := !isPlaced && s.fewest > 2+len(p.Ops)/16; isHopeless || !hasPlaces {
 			break
 		}
-		work -= s.work + len(p.Ops)
 	}
 	return isPlaced
 }
 
-func (p *planner) straight() *Schedule {
+func (p *planner) straight(room int) *Schedule {
 	if len(p.Ops) == 0 {
 		return &Schedule{Block: p.Block}
 	}
 	least := BoundOf(p.Block, p.chip).II
-	for length := least; length <= p.chip.Instructions && length <= 2*least+p.chip.Rows+p.chip.Cols; length += 1 + (length-least)/3 {
-		if p.attempt(length, length, length) {
-			break
-		}
+	most := 2*least + p.chip.Rows + p.chip.Cols
+	p.metRoom = room < most
+	for length := least; length <= min(room, most) && !p.attempt(length, length, length); {
+		length = max(length+1, min(length+1+(length-least)/3, room))
 	}
 	return p.best
 }
@@ -73,18 +76,22 @@ func (p *planner) loop(room, given int) *Schedule {
 	if given > 0 {
 		most = min(given, room)
 	}
-	for ii, failures := least, 0; ii <= most; ii += 1 + failures/3 {
+	p.metRoom = true
+	for ii, failures := least, 0; ii <= most; ii = max(ii+1, min(ii+1+failures/2, most)) {
 		span := Span(p.Block, ii)
 		each := LeastCycles(p.Block, ii, p.chip)
 		if p.best != nil && p.scoreOf(Measure{Once: max(span-ii, 0), Each: each}) >= p.score {
 			break
 		}
-		isTried, isPlaced := false, false
+		isTried, isPlaced, before := false, false, p.best
 		// Routes need some slack, and each further stage takes a row before the steady state and one after it.
 		for stages := divideUp(span, ii); !isPlaced && (stages-2)*ii < span+len(p.Ops)/16+2 && leastSize(p.Block, ii, stages) <= room; stages++ {
 			if slack := stages*ii - span; slack >= len(p.Ops)/16 || leastSize(p.Block, ii, stages+1) > room {
 				isTried, isPlaced = true, p.attempt(ii, stages*ii, room)
 			}
+		}
+		if before != nil && p.best == before && isPlaced {
+			break
 		}
 		failures += bit(isTried && !isPlaced)
 	}

@@ -20,10 +20,15 @@ type Options struct {
 	Effort int // at least 1
 	// By block: the most instructions that a loop may take, and the only II that it may have, or 0.
 	Room, II []int
+	// Kept has, by block, what an earlier run found. Its hottest blocks stay as they are, up to the first that is nil or too large for its room.
+	Kept []*Schedule
 }
 
-// ErrNoPlace is the error of a block for which the search found nothing within its room.
-var ErrNoPlace = errors.New("the search found no placement")
+// The errors of a block for which the search found nothing.
+var (
+	ErrNoPlace = errors.New("the search found no placement")
+	ErrNoRoom  = errors.New("the blocks before it have left too few instructions")
+)
 
 // homes is what the blocks that have their places leave to the others.
 type homes struct {
@@ -79,13 +84,50 @@ func (h *homes) add(id opgraph.BlockID, s *Schedule) {
 	}
 }
 
-// Run places all blocks. With ErrNoPlace, failed is the block at fault.
+// Run places all blocks. With an error, failed is the block at fault, and all has those that came before it.
 func Run(ctx context.Context, r *Routine, chip openedge.Chip, o Options) (all []*Schedule, failed opgraph.BlockID, _ error) {
 	h := &homes{
 		chip: chip, names: r.Variables, blocks: r.Blocks, of: make([][]Location, len(r.Variables)), open: make([][]bool, len(r.Variables)),
 		written: make([][]bool, len(r.Blocks)), streams: make([][2]bool, chip.Cols),
 	}
-	var order []opgraph.BlockID
+	left, cycles := chip.Instructions+Overlap(len(r.Blocks))+1, 0.0
+	for _, b := range r.Blocks {
+		left, cycles = left-LeastLength(b, chip), cycles+b.Heat()*float64(BoundOf(b, chip).II)
+	}
+	all = make([]*Schedule, len(r.Blocks))
+	for _, id := range r.hottestFirst() {
+		b := r.Blocks[id]
+		p := planner{ctx: ctx, Block: b, homes: h, Options: o, random: rand.New(rand.NewPCG(o.Seed, uint64(id))), share: b.Heat() * float64(BoundOf(b, chip).II) / cycles}
+		left += LeastLength(b, chip)
+		if o.Kept != nil && (o.Kept[id] == nil || !b.IsLoop || o.Kept[id].Measure(chip).Instructions > o.Room[id]) {
+			o.Kept = nil
+		}
+		switch {
+		case o.Kept != nil:
+			all[id] = o.Kept[id]
+		case b.IsLoop:
+			all[id] = p.loop(min(o.Room[id], left), o.II[id])
+		default:
+			p.Block = h.withOpsAtHomes(b)
+			all[id] = p.straight(left)
+		}
+		switch {
+		case all[id] == nil && p.metRoom && ctx.Err() == nil:
+			return all, id, ErrNoRoom
+		case all[id] == nil:
+			return all, id, cmp.Or(context.Cause(ctx), ErrNoPlace)
+		}
+		h.add(id, all[id])
+		left -= all[id].Measure(chip).Instructions
+	}
+	return all, opgraph.Leave, nil
+}
+
+// Overlap returns the instructions that so many blocks may save by sharing them with their neighbours.
+func Overlap(blocks int) int { return (blocks - 1) / 2 }
+
+// hottestFirst puts the loops first, and the entry last, as it sets the residents of all others.
+func (r *Routine) hottestFirst() (order []opgraph.BlockID) {
 	for id := range opgraph.BlockID(len(r.Blocks)) {
 		order = append(order, id)
 	}
@@ -93,21 +135,7 @@ func Run(ctx context.Context, r *Routine, chip openedge.Chip, o Options) (all []
 		a, b := r.Blocks[x], r.Blocks[y]
 		return cmp.Or(bit(x == 0)-bit(y == 0), bit(b.IsLoop)-bit(a.IsLoop), cmp.Compare(b.Heat(), a.Heat()))
 	})
-	all = make([]*Schedule, len(r.Blocks))
-	for _, id := range order {
-		p := planner{ctx: ctx, Block: r.Blocks[id], homes: h, Options: o, random: rand.New(rand.NewPCG(o.Seed, uint64(id)))}
-		if p.IsLoop {
-			all[id] = p.loop(o.Room[id], o.II[id])
-		} else {
-			p.Block = h.withOpsAtHomes(p.Block)
-			all[id] = p.straight()
-		}
-		if all[id] == nil {
-			return nil, id, cmp.Or(context.Cause(ctx), ErrNoPlace)
-		}
-		h.add(id, all[id])
-	}
-	return all, opgraph.Leave, nil
+	return order
 }
 
 // withOpsAtHomes returns a block in which a constant or an input goes to each home of its variable by an operation of its own, which needs no route.

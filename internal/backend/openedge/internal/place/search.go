@@ -64,6 +64,7 @@ type search struct {
 	table     table
 	unreached []cost
 	offers    []cost
+	fewest    int // conflicts, after any pass
 	work      int // the rows of tables that have been filled
 }
 
@@ -260,7 +261,8 @@ func (s *search) run(work, patience int, found func() (isEnough bool)) bool {
 			movable = append(movable, id)
 		}
 	}
-	pressure, fewest, stale, movesAll := cost(2), len(s.edges)+len(s.price), 0, true
+	pressure, stale, movesAll := cost(2), 0, true
+	s.fewest = len(s.edges) + len(s.price)
 	s.renegotiate(pressure, 0)
 	for pressure = firstPressure; stale < patience && s.work < work; stale++ {
 		for _, id := range movable {
@@ -279,8 +281,8 @@ func (s *search) run(work, patience int, found func() (isEnough bool)) bool {
 			}
 			s.taxLeastUsefulStall()
 			keep = 0.5
-		} else if s.conflicts() < fewest {
-			fewest, stale = s.conflicts(), 0
+		} else if s.conflicts() < s.fewest {
+			s.fewest, stale = s.conflicts(), 0
 		}
 		for i := range s.edges {
 			e := &s.edges[i]
