@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"cgramap/frontend/ir/cdecl"
 	"cgramap/internal/driver"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -24,6 +25,7 @@ type Program struct {
 	inputs                           Inputs
 	blocks                           []Loop // as compiled has them; a straight block has no bound, and its II is its length
 	hostLoops, unpipelined, hostCode []HostLoop
+	declared                         *cdecl.Interface // only of one that was read from a file
 }
 
 // Kernel returns the kernel as it was before any transformation.

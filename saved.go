@@ -10,6 +10,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/frontend"
+	"cgramap/frontend/ir/cdecl"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/internal/driver"
@@ -50,6 +51,8 @@ type savedKernel struct {
 	Name string `json:"name"`
 	IR   string `json:"ir,omitempty"`
 	DOT  string `json:"dot,omitempty"`
+	// Declarations are kept beside the IR, for a machine that has drivers.
+	Declarations *cdecl.Interface `json:"declarations,omitempty"`
 }
 
 type savedBlock struct {
@@ -63,7 +66,7 @@ type savedBlock struct {
 func (p *Program) Encode() ([]byte, error) {
 	compiled := p.compiled
 	file := savedProgram{
-		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: savedKernel{Name: p.kernel.Name},
+		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: savedKernel{Name: p.kernel.Name, Declarations: p.declarations()},
 		Seed: p.inputs.Seed, Trips: p.inputs.Trips, HostLoops: p.hostLoops, Unguarded: compiled.IsUnguarded,
 		Routines: compiled.Routines, Unpipelined: p.unpipelined, HostCode: p.hostCode,
 	}
@@ -140,6 +143,11 @@ func decodeProgram(text []byte) (p *Program, err error) {
 	}
 	if compiled.Kernel, compiled.Host, err = file.decodeKernel(); err != nil {
 		return nil, err
+	}
+	if p.declared = file.Kernel.Declarations; p.declared != nil {
+		if err := p.declared.Validate(); err != nil {
+			return nil, err
+		}
 	}
 	p.kernel = &Kernel{Name: file.Kernel.Name, source: compiled.Kernel}
 	compiled.Target, compiled.IsUnguarded = driver.TargetOf(p.machine.Machine), file.Unguarded

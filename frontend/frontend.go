@@ -48,6 +48,7 @@ type Kernel struct {
 	idle     []IdleDefine
 	sources  []Source
 	options  Options
+	globals  map[*ir.Array]globalSource
 }
 
 // Program returns the kernel's IR, which must not be changed. It has no guard against overlapping pointers.
@@ -95,6 +96,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	k.noteGlobals(slices.Concat(translated, modules))
 	if k.program, err = ir.Link(append(translated, modules...), entry, options.Module); err != nil {
 		return nil, k.quote(err)
 	}

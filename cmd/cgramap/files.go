@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -60,6 +61,25 @@ func (o *output) writeFiles(files ...outfile.File) error {
 	d := o.newDelivery()
 	defer d.end()
 	return d.finish(files...)
+}
+
+// writeFolder writes every file or none, so that a folder never mixes two results. check may refuse a folder that exists.
+func (o *output) writeFolder(folder string, files []outfile.File, inputs []string, check func() error) error {
+	var destinations []destination
+	for _, file := range files {
+		destinations = append(destinations, destination{"-o", file.Path})
+	}
+	if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		if err := cmp.Or(o.reserve(inputs, destinations...), check()); err != nil {
+			return err
+		}
+	}
+	set, done := newFileSet()
+	defer done()
+	if err := set.MakeFolder(folder); err != nil {
+		return err
+	}
+	return set.Write(files...)
 }
 
 // delivery is the files of one command, which end up all new or all old.

@@ -102,7 +102,7 @@ Exit codes: 0 done and verified; 1 bad input or usage; 3 no mapping; 4 a result 
 	}
 	root.SetOut(&out.help)
 	root.PersistentFlags().BoolVar(&out.json, "json", false, "print one JSON object on standard output, and nothing else there")
-	root.AddCommand(newMapCommand(out, userPasses), newSimCommand(out), newRTLCommand(out), newRunCommand(out), newGraphCommand(out, userPasses),
+	root.AddCommand(newMapCommand(out, userPasses), newSimCommand(out), newRTLCommand(out), newDriverCommand(out), newRunCommand(out), newGraphCommand(out, userPasses),
 		newOptCommand(out, userPasses), newPrivilegesCommand(out), newScanCommand(out), newArchCommand(out), newSweepCommand(out), newSuiteCommand(out))
 	addCompletion(root, userPasses)
 	addBuiltInCommands(root)

@@ -36,7 +36,7 @@ var notRun = []struct{ pattern, instead, reason string }{
 }
 
 // needed lists the outside programs that commands run.
-var needed = map[string]string{`\bcadical `: "cadical", `make -C|--rtl\b`: "iverilog", `^make `: "make", `^gcc |^cc `: "gcc"}
+var needed = map[string]string{`\bcadical `: "cadical", `make -C|--rtl\b`: "iverilog", `^make `: "make", `^gcc |^cc `: "gcc", `^riscv64`: "riscv64-unknown-elf-gcc"}
 
 // reader follows one page, or one command's examples, in a folder that holds the files of testdata/manual.
 type reader struct {

@@ -52,12 +52,13 @@ The other floating-point functions are simulation models, in models.v.`,
 				return err
 			}
 			warn(design.Warnings)
-			if err := writeFolder(out, f.folder, design.Files, inputs); err != nil {
-				return err
-			}
 			result := written{Folder: f.folder, Modelled: append([]string{}, design.Modelled...)}
+			var files []outfile.File
 			for _, file := range design.Files {
-				result.Files = append(result.Files, file.Name)
+				result.Files, files = append(result.Files, file.Name), append(files, outfile.Bytes(filepath.Join(f.folder, file.Name), file.Data))
+			}
+			if err := out.writeFolder(f.folder, files, inputs, func() error { return checkFolder(f.folder, design.Files) }); err != nil {
+				return err
 			}
 			return out.print(fmt.Sprintf("wrote %s: %s\n%s", f.folder, strings.Join(result.Files, " "), describeModels(design.Modelled)), result)
 		},
@@ -126,27 +127,6 @@ func runSaved(command *cobra.Command, program *cgramap.Program, inputs cgramap.I
 	}
 	inputs.Trips = cmp.Or(inputs.Trips, program.Inputs().Trips)
 	return program.Kernel().Run(command.Context(), inputs)
-}
-
-// writeFolder writes every file or none, so that a folder never mixes two designs.
-func writeFolder(out *output, folder string, files []cgramap.RTLFile, inputs []string) error {
-	var contents []outfile.File
-	var destinations []destination
-	for _, file := range files {
-		path := filepath.Join(folder, file.Name)
-		contents, destinations = append(contents, outfile.Bytes(path, file.Data)), append(destinations, destination{"-o", path})
-	}
-	if info, err := os.Stat(folder); err == nil && info.IsDir() {
-		if err := cmp.Or(out.reserve(inputs, destinations...), checkFolder(folder, files)); err != nil {
-			return err
-		}
-	}
-	set, done := newFileSet()
-	defer done()
-	if err := set.MakeFolder(folder); err != nil {
-		return err
-	}
-	return set.Write(contents...)
 }
 
 // checkFolder refuses a folder in which a file of the user's would be lost, or make would not check what was written.

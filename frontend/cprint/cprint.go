@@ -4,6 +4,7 @@
 // results are put together again (objects.go), so a function is called as its source was. Loops become for,
 // while and do loops, and a jump that break and continue cannot make becomes a goto forwards (statements.go).
 // A variable is declared where it is first assigned, if no use lies outside that block.
+// For a driver there is a second form, which shares memory with other code and relies on no flag (firmware.go).
 //
 // This package may change in any release.
 package cprint
@@ -33,6 +34,7 @@ type printer struct {
 	helpers    map[string]string // prototypes and small functions, by name
 	signatures map[string]*signature
 	places     map[*ir.Array]place
+	firmware   *firmware // nil for a whole program
 }
 
 // Print returns a translation unit. Every function that p calls must be defined.
@@ -40,19 +42,42 @@ func Print(p *ir.Program) (string, error) {
 	if err := checkPrintable(p); err != nil {
 		return "", err
 	}
-	w := &printer{
-		program: p, tags: map[string]string{}, tagNames: ir.Names{}, helpers: map[string]string{},
-		signatures: map[string]*signature{}, places: map[*ir.Array]place{},
-	}
-	w.names.taken = append(strings.Fields(keywords), overlapNames...)
-	for _, f := range p.Funcs {
-		w.signatures[f.Name] = newSignature(f, w.names.take(f.Name))
-	}
-	var globals, prototypes, definitions strings.Builder
+	w := newPrinter(p, nil)
+	var globals strings.Builder
 	for _, o := range objectsOf(p.Globals) {
 		w.bind(o)
 		globals.WriteString(w.definition(o) + "\n")
 	}
+	return w.unit(preamble, globals.String()), nil
+}
+
+func newPrinter(p *ir.Program, around *firmware) *printer {
+	w := &printer{
+		program: p, tags: map[string]string{}, tagNames: ir.Names{}, helpers: map[string]string{},
+		signatures: map[string]*signature{}, places: map[*ir.Array]place{}, firmware: around,
+	}
+	w.names.taken = append(strings.Fields(keywords), overlapNames...)
+	if around != nil {
+		w.names.suffix = "_"
+	}
+	for _, f := range p.Funcs {
+		w.signatures[f.Name] = w.newSignature(f)
+	}
+	return w
+}
+
+// prefix starts each name at file scope.
+func (w *printer) prefix() string {
+	if w.firmware == nil {
+		return ""
+	}
+	return w.firmware.Prefix
+}
+
+// unit returns the functions, after the globals and all else that they need.
+func (w *printer) unit(preamble, globals string) string {
+	p := w.program
+	var prototypes, definitions strings.Builder
 	w.names.taken = append(w.names.taken, helperNames(p)...)
 	calledAbove := map[string]bool{}
 	for _, f := range p.Funcs {
@@ -69,8 +94,8 @@ func Print(p *ir.Program) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(w.helpers)) {
 		helpers.WriteString(w.helpers[name] + "\n")
 	}
-	parts := slices.Concat([]string{preamble, helpers.String()}, w.structs, []string{globals.String(), prototypes.String()})
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n") + definitions.String(), nil
+	parts := slices.Concat([]string{preamble, helpers.String()}, w.structs, []string{globals, prototypes.String()})
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n") + definitions.String()
 }
 
 func checkPrintable(p *ir.Program) error {
@@ -94,14 +119,17 @@ func checkPrintable(p *ir.Program) error {
 }
 
 // scopedNames holds the identifiers that are visible, the innermost last.
-type scopedNames struct{ taken []string }
+type scopedNames struct {
+	taken  []string
+	suffix string
+}
 
 // take returns an identifier for a field path that hides no other.
 func (n *scopedNames) take(path string) string {
-	stem := strings.ReplaceAll(path, ".", "_")
-	name := stem
+	stem := strings.NewReplacer(".", "_", " ", "_").Replace(path)
+	name := stem + n.suffix
 	for i := 2; slices.Contains(n.taken, name); i++ {
-		name = fmt.Sprintf("%s_%d", stem, i)
+		name = fmt.Sprintf("%s_%d%s", stem, i, n.suffix)
 	}
 	n.taken = append(n.taken, name)
 	return name

@@ -98,6 +98,10 @@ func (f *function) expr(e ir.Expr) code {
 		return code{f.element(e.Access), primary}
 	case *ir.Origin:
 		return f.origin(e.Array)
+	case Address:
+		return f.addressInPlace(e.Array)
+	case macro:
+		return code{string(e), primary}
 	}
 	return f.operation(e.(*ir.Op))
 }
@@ -126,6 +130,8 @@ func literal(c *ir.Const) code {
 func (f *function) element(a ir.Access) string {
 	leaf := f.places[a.Array]
 	switch {
+	case f.firmware != nil:
+		return f.elementInPlace(a)
 	case len(a.Index) == len(leaf.Dims) || len(leaf.Dims) == 0:
 		return ir.Subscripted(leaf.Array, func(dim int) string { return f.expr(a.Index[dim]).text })
 	case !leaf.object.isStruct() && !ir.IsInt(a.Index[0], 0):
@@ -155,6 +161,9 @@ int ` + ir.OriginFunction + `(const void *);
 
 // origin returns an array's address, counted in its elements.
 func (f *function) origin(a *ir.Array) code {
+	if f.firmware != nil {
+		return f.originInPlace(a)
+	}
 	first := f.element(ir.Access{Array: a, Index: []ir.Expr{ir.Int(0)}})
 	unit, count := first, "1"
 	if f.places[a].object.isStruct() && len(a.Dims) > 0 {
@@ -173,6 +182,8 @@ func cast(c code, t opgraph.Type) code {
 
 func (f *function) operation(op *ir.Op) code {
 	switch symbol := op.Code.C().Operator; {
+	case f.mayBeUndefined(op):
+		return f.defined(op)
 	case symbol != "" && len(op.Args) == 1:
 		return code{symbol + f.expr(op.Args[0]).within(primary), unary}
 	case symbol != "":
@@ -228,12 +239,16 @@ func (f *function) choice(op *ir.Op) code {
 func (f *function) functionCall(op *ir.Op) code {
 	t, body := op.Code.ReadsAs(op.Form.Type), op.Code.C().Body
 	isHelper := body != ""
-	var params, args []string
-	for i, arg := range op.Args {
-		params, args = append(params, fmt.Sprintf("%s %c", typeNames[t], 'a'+i)), append(args, f.expr(ir.Convert(arg, t)).text)
+	var converted []ir.Expr
+	for _, arg := range op.Args {
+		converted = append(converted, ir.Convert(arg, t))
 	}
+	params, args := f.operands(converted)
 	name := functionName(op.Code, t)
-	head := fmt.Sprintf("%s %s(%s)", typeNames[t], name, strings.Join(params, ", "))
+	if isHelper {
+		name = f.prefix() + name
+	}
+	head := fmt.Sprintf("%s %s(%s)", typeNames[t], name, params)
 	switch {
 	case f.program.Func(name) != nil && !isHelper:
 		name = "__builtin_" + name
@@ -246,9 +261,18 @@ func (f *function) functionCall(op *ir.Op) code {
 	default:
 		f.helpers[name] = head + ";"
 	}
-	result := code{name + "(" + strings.Join(args, ", ") + ")", primary}
+	result := code{name + "(" + args + ")", primary}
 	if t != op.Form.Type {
 		return cast(result, op.Form.Type)
 	}
 	return result
+}
+
+// operands returns the parameters a, b and so on of a function that takes these operands, and the arguments of its call.
+func (f *function) operands(operands []ir.Expr) (params, args string) {
+	var declared, given []string
+	for i, e := range operands {
+		declared, given = append(declared, fmt.Sprintf("%s %c", typeNames[e.Type()], 'a'+i)), append(given, f.expr(e).text)
+	}
+	return strings.Join(declared, ", "), strings.Join(given, ", ")
 }

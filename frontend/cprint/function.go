@@ -3,6 +3,7 @@
 package cprint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,8 +22,8 @@ type signature struct {
 	result object // one leaf for each result of the IR
 }
 
-func newSignature(f *ir.Func, name string) *signature {
-	s := &signature{name: name}
+func (w *printer) newSignature(f *ir.Func) *signature {
+	s := &signature{name: w.names.take(w.prefix() + f.Name)}
 	for _, param := range f.Params {
 		leaf := param.Array
 		if param.Var != nil {
@@ -34,6 +35,9 @@ func newSignature(f *ir.Func, name string) *signature {
 	fields := ir.Names{}
 	for _, v := range f.Results {
 		path := fieldpath.Of(v.Name).Fields()
+		if w.firmware != nil {
+			path = nil
+		}
 		if len(path) == 0 && len(f.Results) > 1 {
 			path = fieldpath.Path{"value"}
 		}
@@ -65,7 +69,7 @@ func (w *printer) function(source *ir.Func) (head, body string) {
 	head = f.head()
 	used := source.Body.Arrays()
 	for _, o := range objectsOf(source.Locals) {
-		if slices.ContainsFunc(o, func(leaf *ir.Array) bool { return slices.Contains(used, leaf) }) {
+		if w.firmware == nil && slices.ContainsFunc(o, func(leaf *ir.Array) bool { return slices.Contains(used, leaf) }) {
 			f.declareLocal(o)
 		}
 	}
@@ -90,6 +94,20 @@ func (f *function) line(format string, args ...any) {
 }
 
 func (f *function) head() string {
+	s, declareParams := f.signatures[f.Name], f.wholeParams
+	if f.firmware != nil {
+		declareParams = f.leafParams
+	}
+	params := cmp.Or(strings.Join(declareParams(), ", "), "void")
+	result := f.resultType(s)
+	if f.Static || f.firmware != nil {
+		result = "static " + result
+	}
+	return fmt.Sprintf("%s %s(%s)", result, s.name, params)
+}
+
+// wholeParams declares the parameters as the source had them.
+func (f *function) wholeParams() (params []string) {
 	s := f.signatures[f.Name]
 	for _, o := range s.params {
 		f.bind(o)
@@ -99,21 +117,17 @@ func (f *function) head() string {
 			f.vars[param.Var] = f.places[s.leaves[i]].Name
 		}
 	}
-	params := []string{}
 	for _, o := range s.params {
 		params = append(params, f.declaration(o))
 	}
-	if len(params) == 0 {
-		params = append(params, "void")
+	return params
+}
+
+func (w *printer) resultType(s *signature) string {
+	if len(s.result) == 0 {
+		return "void"
 	}
-	result := "void"
-	if len(s.result) > 0 {
-		result = f.elementType(s.result, 0)
-	}
-	if f.Static {
-		result = "static " + result
-	}
-	return fmt.Sprintf("%s %s(%s)", result, s.name, strings.Join(params, ", "))
+	return w.elementType(s.result, 0)
 }
 
 func (f *function) declareLocal(o object) {
@@ -203,10 +217,9 @@ func (f *function) target(v *ir.Var) string {
 	return f.vars[v]
 }
 
-func (f *function) call(s *ir.Call) {
+func (f *function) wholeArguments(s *ir.Call) (args []string) {
 	callee := f.signatures[s.Callee]
 	argumentFor := func(leaf *ir.Array) ir.Arg { return s.Args[slices.Index(callee.leaves, leaf)] }
-	var args []string
 	for _, param := range callee.params {
 		switch arg := argumentFor(param[0]); {
 		case param.isArray():
@@ -217,11 +230,19 @@ func (f *function) call(s *ir.Call) {
 			args = append(args, f.expr(arg.Value).text)
 		}
 	}
-	call := fmt.Sprintf("%s(%s)", callee.name, strings.Join(args, ", "))
+	return args
+}
+
+func (f *function) call(s *ir.Call) {
+	callee, arguments := cmp.Or(f.signatures[s.Callee], &signature{name: s.Callee}), f.wholeArguments
+	if f.firmware != nil {
+		arguments = f.leafArguments
+	}
+	call := fmt.Sprintf("%s(%s)", callee.name, strings.Join(arguments(s), ", "))
 	switch {
 	case len(s.Results) == 0:
 		f.line("%s;", call)
-	case !callee.result.isStruct():
+	case len(callee.result) == 0 || !callee.result.isStruct():
 		f.line("%s = %s;", f.target(s.Results[0]), call)
 	default:
 		name := f.names.take("returned")

@@ -100,7 +100,7 @@ func (w *printer) elementType(o object, depth int) string {
 		fmt.Fprintf(&members, "%s%s %s;\n", indent, w.elementType(field, depth+1), declarator)
 	}
 	if w.tags[members.String()] == "" {
-		tag := "struct " + w.tagNames.Fresh(path[depth]+"_type")
+		tag := "struct " + w.tagNames.Fresh(w.prefix()+path[depth]+"_type")
 		w.tags[members.String()], w.structs = tag, append(w.structs, tag+" {\n"+members.String()+"};\n")
 	}
 	return w.tags[members.String()]

@@ -92,9 +92,15 @@ func (f *function) statement(s ir.Stmt) {
 	case *ir.Call:
 		f.call(s)
 	case *ir.Trap:
-		f.line("__builtin_abort(); // %q", s.Message)
+		stop := "__builtin_abort"
+		if f.firmware != nil {
+			stop = "CGRA_TRAP"
+		}
+		f.line("%s(); // %q", stop, s.Message)
 	case *ir.Pragma:
-		f.line("#pragma %s", strings.TrimRight(strings.Join(strings.Fields(s.Text), " "), `\ `))
+		if f.firmware == nil {
+			f.line("#pragma %s", strings.TrimRight(strings.Join(strings.Fields(s.Text), " "), `\ `))
+		}
 	}
 }
 
@@ -104,7 +110,7 @@ func (f *function) jump(keyword string, suffices bool, label *string, stem strin
 		return
 	}
 	if *label == "" {
-		*label = f.labels.Fresh(strings.ReplaceAll(stem, ".", "_"))
+		*label = f.labels.Fresh(strings.ReplaceAll(stem, ".", "_")) + f.names.suffix
 	}
 	f.line("goto %s;", *label)
 }
@@ -203,7 +209,7 @@ func (f *function) assignment(s ir.Stmt) string {
 	}
 	target := f.expr(old).text
 	op, ok := value.(*ir.Op)
-	if !ok || !compounds(op) || !ir.Equal(op.Args[0], old) {
+	if !ok || !compounds(op) || f.mayBeUndefined(op) || !ir.Equal(op.Args[0], old) {
 		return target + " = " + f.expr(value).text
 	}
 	symbol := op.Code.C().Operator

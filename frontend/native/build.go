@@ -74,6 +74,9 @@ func build(ctx context.Context, folder string, k Kernel, inputs *data.Set) error
 		}
 		link = append(link, file+".o")
 	}
+	if k.substitute != nil {
+		link = append(link, k.substitute.Link...)
+	}
 	return gcc(ctx, folder, append(link, libraries...))
 }
 
@@ -122,7 +125,7 @@ func gcc(ctx context.Context, folder string, args []string) error {
 }
 
 // run returns the words that the program leaves, in the order of [owners]. They pass through files, since a kernel may print.
-func run(ctx context.Context, folder string, inputs *data.Set) ([]opgraph.Word, error) {
+func run(ctx context.Context, folder string, inputs *data.Set, start func(*exec.Cmd) error) ([]opgraph.Word, error) {
 	var words []opgraph.Word
 	for leaf := range owners(inputs) {
 		words = append(words, inputs.Words(leaf)...)
@@ -133,7 +136,7 @@ func run(ctx context.Context, folder string, inputs *data.Set) ([]opgraph.Word, 
 	}
 	command := exec.CommandContext(ctx, "./"+programFile)
 	command.Dir = folder
-	switch err := command.Run(); {
+	switch err := start(command); {
 	case err == nil:
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, failure{Verdict{Crashed, "gcc's build did not end in time"}}

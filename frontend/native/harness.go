@@ -73,6 +73,10 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 	main := &h.texts[k.homeOf(k.Options.Func).Source]
 	main.WriteString(transport)
 	result, resultType, callee := "", "void", "("+k.Options.Func+")"
+	if k.substitute != nil {
+		fmt.Fprintf(main, "extern __typeof__%s %s;\n", callee, k.substitute.Function)
+		callee = k.substitute.Function
+	}
 	isCast := k.Options.Func == "main" // whose parameters may be left out
 	for i, variable := range groups(inputs.Leaves, 0) {
 		first := &variable[0]
@@ -103,8 +107,9 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 	if k.Options.Func == "main" { // it keeps its name, since only main returns 0 at its closing brace
 		entry = "__attribute__((constructor)) static void @main(void)"
 	}
-	fmt.Fprintf(main, "%s {\n@file = @fopen(%q, \"rb\");\n%s%s%s(%s);\n@file = @fopen(%q, \"wb\");\n%s@exit(0);\n}\n",
-		entry, inputsFile, h.load, result, callee, strings.Join(h.arguments, ", "), resultsFile, h.store)
+	call := fmt.Sprintf("%s%s(%s);\n", result, callee, strings.Join(h.arguments, ", "))
+	fmt.Fprintf(main, "%s {\n@file = @fopen(%q, \"rb\");\n%s%s@file = @fopen(%q, \"wb\");\n%s@exit(0);\n}\n",
+		entry, inputsFile, h.load, strings.Repeat(call, 1+k.laterCalls), resultsFile, h.store)
 	var texts []string
 	for i := range h.texts {
 		texts = append(texts, strings.ReplaceAll(shared+h.texts[i].String()+sharedEnd, "@", prefix))

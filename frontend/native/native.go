@@ -74,6 +74,9 @@ type Kernel struct {
 
 	functions []string                        // that the sources define
 	homes     map[string]frontend.Declaration // of the function and the globals; the first source defines those that it lacks
+
+	substitute *Substitute // is called in the kernel's place, unless it is nil
+	laterCalls int         // after the first
 }
 
 func (k *Kernel) homeOf(name string) frontend.Declaration {
@@ -100,10 +103,19 @@ func ToleranceOf(k *frontend.Kernel) (tolerance float64) {
 
 // CompareCompiled is [Compare] for the files from which a kernel was compiled.
 func CompareCompiled(ctx context.Context, compiled *frontend.Kernel, inputs, results *data.Set, tolerance float64) (Verdict, error) {
+	k, verdict := kernelOf(compiled, inputs)
+	if verdict.Status == Skipped {
+		return verdict, nil
+	}
+	return Compare(ctx, k, inputs, results, tolerance)
+}
+
+// kernelOf returns the verdict Skipped if gcc can run nothing.
+func kernelOf(compiled *frontend.Kernel, inputs *data.Set) (Kernel, Verdict) {
 	k := Kernel{homes: map[string]frontend.Declaration{}}
 	k.Sources, k.Options = compiled.Origin()
 	if k.Sources == nil {
-		return Verdict{Skipped, "the kernel comes from IR, which gcc cannot read"}, nil
+		return k, Verdict{Skipped, "the kernel comes from IR, which gcc cannot read"}
 	}
 	k.Options.Func = compiled.Name()
 	for _, f := range compiled.Program().Funcs {
@@ -120,11 +132,11 @@ func CompareCompiled(ctx context.Context, compiled *frontend.Kernel, inputs, res
 			return name != k.Options.Func && d.Static != isStatic[name]
 		})
 		if len(candidates) == 0 || isStatic[name] && len(candidates) > 1 {
-			return verdictf(Skipped, "the global %s has the name of another variable, or is declared only inside a function, so the harness cannot reach it", name), nil
+			return k, verdictf(Skipped, "the global %s has the name of another variable, or is declared only inside a function, so the harness cannot reach it", name)
 		}
 		k.homes[name] = candidates[max(slices.IndexFunc(candidates, func(d frontend.Declaration) bool { return d.Defined }), 0)]
 	}
-	return Compare(ctx, k, inputs, results, tolerance)
+	return k, Verdict{}
 }
 
 func globalsOf(set *data.Set) (names []string) {
@@ -139,26 +151,39 @@ func globalsOf(set *data.Set) (names []string) {
 // Compare holds results against what gcc's build computes from the inputs. A float may differ by the tolerance times
 // the larger of 1 and its size; an integer never may. A build that is still running at ctx's deadline has Crashed.
 // An error is the cause of ctx, or a fault of the folder for temporary files.
-func Compare(ctx context.Context, k Kernel, inputs, results *data.Set, tolerance float64) (_ Verdict, err error) {
+func Compare(ctx context.Context, k Kernel, inputs, results *data.Set, tolerance float64) (Verdict, error) {
+	theirs, err := k.results(ctx, inputs)
+	if err != nil {
+		return verdictOf(err)
+	}
+	return compareWords(results, theirs, tolerance), nil
+}
+
+// results builds the kernel and runs it.
+func (k Kernel) results(ctx context.Context, inputs *data.Set) (_ []opgraph.Word, err error) {
 	if _, err := exec.LookPath("gcc"); err != nil {
-		return Verdict{Missing, "gcc is not on PATH; install version 12 or later"}, nil
+		return nil, failure{Verdict{Missing, "gcc is not on PATH; install version 12 or later"}}
 	}
 	folder, err := os.MkdirTemp("", "cgramap-gcc")
 	if err != nil {
-		return Verdict{}, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	var theirs []opgraph.Word
-	err = build(ctx, folder, k, inputs)
-	if err == nil {
-		theirs, err = run(ctx, folder, inputs)
+	if err := build(ctx, folder, k, inputs); err != nil {
+		return nil, err
 	}
+	start := (*exec.Cmd).Run
+	if k.substitute != nil {
+		start = k.substitute.Run
+	}
+	return run(ctx, folder, inputs, start)
+}
+
+func verdictOf(err error) (Verdict, error) {
 	if failed, isVerdict := errors.AsType[failure](err); isVerdict {
 		return failed.Verdict, nil
-	} else if err != nil {
-		return Verdict{}, err
 	}
-	return compareWords(results, theirs, tolerance), nil
+	return Verdict{}, err
 }
 
 // failure is a step that left nothing to compare.

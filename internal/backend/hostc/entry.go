@@ -1,0 +1,149 @@
+// This file joins the printed program to the firmware: through the function that has the kernel's signature, and through the globals' names.
+
+package hostc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/cprint"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/cdecl"
+	"cgramap/frontend/ir/fieldpath"
+)
+
+// isOutside reports whether a global is the firmware's. A constant whose values are known is copied, so that the kernel's file need not be linked.
+func isOutside(a *ir.Array) bool { return a.Storage == ir.Global && (!a.ReadOnly || a.Init == nil) }
+
+func (d *driver) global(name string) cdecl.Global {
+	if i := slices.IndexFunc(d.Globals, func(g cdecl.Global) bool { return g.Name == name }); i >= 0 {
+		return d.Globals[i]
+	}
+	return cdecl.Global{Name: name, Symbol: name}
+}
+
+// externs declares the firmware's globals, and returns C for the address of each.
+// They get names of the driver's own, which only the linker joins, so that no other declaration of them can conflict.
+func (d *driver) externs(types *speller) (text string, addresses map[string]string, _ error) {
+	addresses = map[string]string{}
+	for _, a := range d.program.Globals {
+		g := d.global(rootOf(a))
+		if g.IsShared && a.Storage == ir.Static {
+			return "", nil, notShareable(g.Symbol)
+		}
+		if !isOutside(a) || addresses[g.Name] != "" {
+			continue
+		}
+		if text == "" {
+			text = strings.ReplaceAll("#define @quoted(prefix) #prefix\n#define @symbol(prefix, name) @quoted(prefix) name\n", "@", d.prefix)
+		}
+		name := d.prefix + "global_" + g.Name + "_0"
+		declaration := "unsigned char " + name + "[]"
+		if g.Type != nil {
+			declaration = declare(g.Type, name, types.name)
+		}
+		addresses[g.Name], text = "&"+name, text+fmt.Sprintf("extern %s __asm__(%ssymbol(__USER_LABEL_PREFIX__, \"%s\"));\n", declaration, d.prefix, g.Symbol)
+	}
+	return text, addresses, nil
+}
+
+// typeOf returns the declared type of a parameter's or a global's variable, or nil.
+func (d *driver) typeOf(a *ir.Array) *cdecl.Type {
+	if a.Storage != ir.Parameter {
+		return d.global(rootOf(a)).Type
+	}
+	return d.paramType(rootOf(a))
+}
+
+func (d *driver) paramType(name string) *cdecl.Type {
+	if i := slices.IndexFunc(d.Function.Members, func(m cdecl.Member) bool { return m.Name == name }); i >= 0 {
+		return d.Function.Members[i].Type
+	}
+	return nil
+}
+
+// selector returns what follows a value of a type in order to reach one of its scalars, and whether there is that one.
+func selector(t *cdecl.Type, leaf string) (text string, exists bool) {
+	for _, name := range fieldpath.Of(leaf).Fields() {
+		if t == nil {
+			break
+		}
+		designator, inner := field(t, name)
+		text, t = text+designator, inner
+	}
+	return text, t != nil
+}
+
+// entry returns the function that firmware calls.
+func (d *driver) entry(types *speller, printed cprint.Fragment) (string, error) {
+	var lines, args []string
+	line := func(format string, args ...any) { lines = append(lines, "  "+fmt.Sprintf(format, args...)+"\n") }
+	line("%sbarrier();", d.prefix)
+	kernel, starts := d.program.Kernel(), map[string]string{}
+	for _, param := range kernel.Params {
+		name := fieldpath.Of(param.Name()).Root()
+		t := d.paramType(name)
+		fields, exists := selector(t, param.Name())
+		switch {
+		case t == nil || param.Var != nil && !exists:
+			return "", damaged("the kernel's declaration lacks %s", param.Name())
+		case param.Var != nil:
+			args = append(args, own(name)+fields)
+			continue
+		case starts[name] == "" && t.IsRecord(): // the array must not have to reach the stack
+			starts[name] = name + "_copy"
+			line("static unsigned char %s[(sizeof %s + 3) / 4 * 4] __attribute__((__aligned__(8)));", starts[name], own(name))
+			line("for (size_t i = 0; i < sizeof %s; i++) ((volatile unsigned char *)%s)[i] = ((const unsigned char *)&%[1]s)[i];", own(name), starts[name])
+		case starts[name] == "":
+			starts[name] = own(name)
+		}
+		address := starts[name]
+		if offset := param.Array.Layout().Offset; offset > 0 { // a pointer that the kernel does not follow may be null
+			address = fmt.Sprintf("((uintptr_t)%s + %d)", address, offset)
+		}
+		args = append(args, "(void *)"+address)
+	}
+	call, result := printed.Entry+"("+strings.Join(args, ", ")+")", d.Function.Inner
+	if len(kernel.Results) > 0 {
+		call = printed.ResultType + " value = " + call
+	}
+	line("%s;", call)
+	line("%sbarrier();", d.prefix)
+	if result.IsRecord() {
+		line("static %s zero;\n  %[1]s result = zero;", types.name(result))
+		for i, v := range kernel.Results {
+			fields, exists := selector(result, v.Name)
+			if !exists {
+				return "", damaged("the kernel's declaration lacks %s", v.Name)
+			}
+			line("result%s = value%s;", fields, printed.Results[i])
+		}
+		line("return result;")
+	} else if len(kernel.Results) > 0 {
+		line("return value;")
+	}
+	return d.define(types, strings.Join(lines, "")), nil
+}
+
+// define puts the function's head before its body.
+func (d *driver) define(types *speller, body string) string {
+	function, before, after := d.signature(inC), "", ""
+	name := func(t *cdecl.Type) string {
+		if t.IsRecord() && hasTag(t) && !slices.Contains(passedTypes(function), t) {
+			return tagKeywords[t.Kind] + " " + t.Name // behind a pointer, as in the header
+		}
+		return types.name(t)
+	}
+	head := declare(function, d.name, name)
+	if strings.Contains(head, "[*]") { // which only a prototype may have
+		before, head = fmt.Sprintf("static int %sany = 1;\n", d.prefix), strings.ReplaceAll(head, "[*]", "["+d.prefix+"any]")
+	}
+	if needsMacro(function, inC) {
+		before += head + ";\n"
+	}
+	if needsMacro(function, inCPlusPlus) {
+		after = fmt.Sprintf("\nvoid (*const %s)(void) = (void (*)(void))%s;\n", d.addressName(), d.name)
+	}
+	return before + head + " {\n" + body + "}\n" + after
+}

@@ -1,0 +1,164 @@
+// This file lowers the guard against overlapping arrays to comparisons of addresses.
+// Unlike the interpreter, a driver does not know the objects behind its pointers. It has only their declared extents.
+
+package hostc
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"cgramap/frontend/cprint"
+	"cgramap/frontend/ir"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+// definitions holds the assignments to the variables in which a guard's ranges are kept.
+type definitions map[ir.Expr]ir.Expr
+
+func hoistedRanges(f *ir.Func) definitions {
+	values := definitions{}
+	if len(f.Body) == 0 {
+		return values
+	}
+	if hoisted, ok := f.Body[0].(*ir.Unchecked); ok {
+		for s := range ir.Find[*ir.Assign](hoisted.Body) {
+			values[s.Var] = s.Value
+		}
+	}
+	return values
+}
+
+// ceiling returns the greatest value of a range's end, if that only chooses among literals.
+// Such an end may stem from the type of a subscript, and then lies far outside the object.
+func (values definitions) ceiling(end ir.Expr) (most int64, isLiteral bool) {
+	if value := values[end]; value != nil {
+		defer func() { values[end] = value }()
+		delete(values, end) // a damaged program may define it by itself
+		return values.ceiling(value)
+	}
+	op, isOp := end.(*ir.Op)
+	if !isOp || !slices.Contains([]opgraph.Opcode{opgraph.Select, opgraph.Smin, opgraph.Smax}, op.Code) {
+		return ir.IntValue(end)
+	}
+	a, isALiteral := values.ceiling(op.Args[len(op.Args)-2])
+	b, isBLiteral := values.ceiling(op.Args[len(op.Args)-1])
+	return max(a, b), isALiteral && isBLiteral
+}
+
+// isAnywhere reports whether a span's range says nothing, whatever the arguments.
+func (values definitions) isAnywhere(s ir.Span) bool {
+	if s.First == nil {
+		return true
+	}
+	first, isFirstLiteral := values.ceiling(s.First)
+	end, isEndLiteral := values.ceiling(s.End)
+	return isFirstLiteral && first <= math.MinInt32 || isEndLiteral && end >= math.MaxInt32
+}
+
+// extent is the bytes from low up to, and without, high. An empty one has the highest low and the lowest high.
+type extent struct {
+	ir.Span   // one of those that it covers
+	low, high ir.Expr
+}
+
+func i64(n int64) ir.Expr { return ir.Number(opgraph.I64, n) }
+
+func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
+	if len(g.Spans)+len(g.Aliases) == 0 {
+		return g.Body, nil
+	}
+	var b builder
+	var fails ir.Expr = ir.Int(0)
+	for _, alias := range g.Aliases {
+		if alias.Target.Storage == ir.Static {
+			return nil, notShareable(rootOf(alias.Target))
+		}
+		fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Ne, cprint.Address{Array: alias.Array}, addressOf(alias.Target, i64(int64(alias.Offset)))))
+	}
+	if len(g.Aliases) > 0 {
+		d.warn("the kernel was mapped for data in which %s points into %s, so other calls run on the host; for arrays that are apart, map it with such data",
+			rootOf(g.Aliases[0].Array), rootOf(g.Aliases[0].Target))
+	}
+	// No pointer of the caller's can lead into the driver's own variables.
+	spans := slices.DeleteFunc(slices.Clone(g.Spans), func(s ir.Span) bool { return s.Array.Storage != ir.Parameter && !isOutside(s.Array) })
+	var extents []extent
+	var unbounded []string
+	for _, span := range spans {
+		if span.Copied && span.First != nil && len(span.Array.Layout().Levels) > 1 { // the array takes such a subscript apart as if it had no sign
+			fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Slt, span.First, ir.Apply(opgraph.Smin, span.End, i64(0))))
+		}
+		if !slices.ContainsFunc(spans, span.Conflicts) {
+			continue
+		}
+		if root := rootOf(span.Array); span.Array.IsOpen() && ranges.isAnywhere(span) && !slices.Contains(unbounded, root) {
+			unbounded = append(unbounded, root)
+		}
+		extents = b.include(extents, b.extentOf(span, ranges))
+	}
+	for i, x := range extents {
+		for _, y := range extents[:i] {
+			if x.Conflicts(y.Span) {
+				fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.And, ir.Apply(opgraph.Slt, x.low, y.high), ir.Apply(opgraph.Slt, y.low, x.high)))
+			}
+		}
+	}
+	if len(unbounded) > 0 {
+		d.warn("the driver cannot tell which memory the kernel reaches through %s, and so runs it on the host, not on the array; "+
+			"add restrict, or a length as in %s[256], and map it again", strings.Join(unbounded, " and "), unbounded[0])
+	}
+	if ir.IsInt(fails, 0) {
+		return nil, nil
+	}
+	return append(b.Block, &ir.If{At: g.At, Cond: fails, Then: g.Body}), nil
+}
+
+func addressOf(a *ir.Array, element ir.Expr) ir.Expr {
+	return ir.Apply(opgraph.Add, cprint.Address{Array: a}, cprint.Distance(a, element, 1))
+}
+
+// extentOf returns bytes that hold all of a span.
+func (b *builder) extentOf(s ir.Span, ranges definitions) extent {
+	a, name := s.Array, rootOf(s.Array)
+	first, end, isKnown := i64(0), i64(0), ir.Expr(ir.Int(0))
+	if s.First != nil {
+		fits := func(e ir.Expr) ir.Expr {
+			return ir.Apply(opgraph.Eq, e, ir.Convert(ir.Convert(e, opgraph.I32), opgraph.I64))
+		}
+		first, end, isKnown = s.First, s.End, b.let(name+"_is_known", ir.Apply(opgraph.And, fits(s.First), fits(s.End)))
+	}
+	if !a.IsOpen() {
+		// A declared extent is taken at its word, but for one habit: to pass a longer array, and to say so in another argument.
+		whole := ir.Convert(a.Stride(-1), opgraph.I64)
+		_, isFixed := whole.(*ir.Const)
+		if _, isLiteral := ranges.ceiling(end); isLiteral || !isFixed || a.Storage != ir.Parameter {
+			end = ir.Apply(opgraph.Smin, end, whole)
+		}
+		first = ir.Apply(opgraph.Smax, first, i64(0))
+		first, end, isKnown = b.let(name+"_first", ir.Select(isKnown, first, i64(0))), b.let(name+"_end", ir.Select(isKnown, end, whole)), ir.Int(1)
+	}
+	last := ir.Apply(opgraph.Add, addressOf(a, ir.Apply(opgraph.Sub, end, i64(1))), i64(int64(a.Scalar.Bits()/8)))
+	isTouched, lowest, highest := ir.Apply(opgraph.Slt, first, end), i64(math.MinInt64), i64(math.MaxInt64)
+	return extent{
+		s, b.let(name+"_low", ir.Select(isKnown, ir.Select(isTouched, addressOf(a, first), highest), lowest)),
+		b.let(name+"_high", ir.Select(isKnown, ir.Select(isTouched, last, lowest), highest)),
+	}
+}
+
+// include adds an extent to a list that has at most one for what is read of each variable, and one for what is written.
+func (b *builder) include(extents []extent, e extent) []extent {
+	name := rootOf(e.Array)
+	i := slices.IndexFunc(extents, func(other extent) bool { return rootOf(other.Array) == name && other.Writes == e.Writes })
+	if i < 0 {
+		return append(extents, e)
+	}
+	extents[i].low = b.let(name+"_low", ir.Apply(opgraph.Smin, extents[i].low, e.low))
+	extents[i].high = b.let(name+"_high", ir.Apply(opgraph.Smax, extents[i].high, e.high))
+	return extents
+}
+
+func notShareable(name string) error {
+	return diag.Errorf(diag.Pos{}, "%s is static, and the kernel shares it with other code of its file, which could not see a driver's copy", name).
+		WithHint("make it a global that is not static, or pass it as a parameter, and map the kernel again")
+}

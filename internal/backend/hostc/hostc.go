@@ -1,0 +1,139 @@
+// Package hostc writes a mapped kernel's driver: a C function that firmware calls in the kernel's place.
+//
+// The host program's guard and launches are lowered to plain IR (lower.go, guard.go), which package cprint prints.
+// Around that stands a function with the kernel's own signature (header.go, entry.go), and checks that the target's compiler
+// lays data out as the words expect (checks.go). All that knows a kind of chip is behind the interface chip.
+//
+// This package may change in any release.
+package hostc
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cgramap/arch"
+	"cgramap/frontend/cprint"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/cdecl"
+	"cgramap/internal/backend"
+)
+
+// Program is what a driver is made from.
+type Program struct {
+	Machine    *arch.Machine
+	Host       *ir.Program      // nil for a graph
+	Declared   *cdecl.Interface // nil unless the kernel came from C
+	Routines   []backend.Routine
+	BlockNames []string // through all routines
+}
+
+// File is a name within the driver's folder, and its text.
+type File struct{ Name, Text string }
+
+// Driver is the files of one folder. The header and the source come first.
+type Driver struct {
+	Function string
+	Files    []File
+	Warnings []string
+}
+
+// Mark is in the first line of each file that has room for a comment.
+const Mark = "Written by cgramap driver"
+
+// chip is the part of a driver that depends on the kind of device.
+type chip interface {
+	// runtime returns the C that launches call: the configurations, and the protocol.
+	runtime() string
+	// begin returns what each call of the driver starts with.
+	begin() ir.Block
+	// launch returns the statements that run a routine, and take its results. array finds one that the routine names.
+	launch(s *ir.Launch, array func(name string) *ir.Array) (ir.Block, error)
+	// buffers returns the arrays that those statements have used for their own ends.
+	buffers() []*ir.Array
+	// files returns the configurations in other forms.
+	files() (_ []File, warnings []string)
+}
+
+// driver is one that is being written.
+type driver struct {
+	*cdecl.Interface
+	name     string // of the function
+	prefix   string // of all else at file scope
+	chip     chip
+	program  *ir.Program
+	onArray  map[*ir.Array]bool
+	warnings []string
+}
+
+//go:embed prelude.c.txt
+var prelude string
+
+// Write returns a program's driver.
+func Write(p Program) (*Driver, error) {
+	switch {
+	case p.Host == nil:
+		return nil, errors.New("the kernel is a graph, which has no signature in C; write it as a C function, and map that")
+	case p.Machine.OpenEdge == nil:
+		return nil, fmt.Errorf("the program is for %s, and only OpenEdgeCGRA has drivers; map the kernel onto the machine openedge", p.Machine.Name)
+	case p.Declared == nil:
+		return nil, errors.New("the kernel came from IR, which does not keep its declaration in C; map its C file")
+	}
+	d := &driver{Interface: p.Declared, name: p.Host.Entry + "_cgra", onArray: map[*ir.Array]bool{}}
+	d.prefix = d.name + "_"
+	d.chip = &openEdge{Chip: *p.Machine.OpenEdge, Program: p, prefix: d.prefix}
+	if err := d.lower(p.Host); err != nil {
+		return nil, err
+	}
+	header, err := d.header()
+	if err != nil {
+		return nil, err
+	}
+	source, err := d.source()
+	if err != nil {
+		return nil, err
+	}
+	d.warnOfTypes()
+	if len(p.Routines) == 0 {
+		d.warn("no part of %s is on the array, so the driver runs all of it on the host", p.Host.Entry)
+	}
+	others, warnings := d.chip.files()
+	return &Driver{d.name, append([]File{{d.name + ".h", header}, {d.name + ".c", source}}, others...), append(d.warnings, warnings...)}, nil
+}
+
+func (d *driver) warn(format string, args ...any) {
+	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
+}
+
+func (d *driver) warnOfTypes() {
+	if slices.Contains(d.Unportable, "char") {
+		d.warn("the driver takes plain char to be signed, as cgramap does, and on RISC-V it is not; if the kernel's characters may pass 127, write signed char or unsigned char")
+	}
+	if slices.Contains(d.Unportable, "long") || slices.Contains(d.Unportable, "unsigned long") {
+		d.warn("the driver computes long in 64 bits, as cgramap does, and on RV32 it has 32; if the kernel relies on its wrapping there, write int32_t or uint32_t")
+	}
+}
+
+// source returns the text of the driver's C file.
+func (d *driver) source() (string, error) {
+	types := newSpeller(d.prefix, d.Function)
+	externs, outside, err := d.externs(types)
+	if err != nil {
+		return "", err
+	}
+	checks, isPacked, err := d.checks(types)
+	if err != nil {
+		return "", err
+	}
+	printed := cprint.PrintFirmware(d.program, cprint.Firmware{Prefix: d.prefix, Outside: outside, IsPacked: isPacked})
+	entry, err := d.entry(types, printed)
+	parts := []string{
+		fmt.Sprintf("/* %s. */\n%s", Mark, strings.ReplaceAll(prelude, "@", d.prefix)),
+		fmt.Sprintf("#define %s\n#include \"%s.h\"\n", d.implementationMacro(), d.name),
+		d.chip.runtime(), types.definitions.String(), externs, checks, printed.Text, entry,
+		"#pragma GCC diagnostic pop\n",
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"), err
+}

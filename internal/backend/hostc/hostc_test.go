@@ -1,0 +1,166 @@
+package hostc_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap"
+	"cgramap/frontend"
+	"cgramap/frontend/native"
+	"cgramap/internal/testkit/drivertest"
+	"cgramap/internal/testkit/kerneltest"
+	"cgramap/internal/testkit/outside"
+	"cgramap/internal/testkit/runtest"
+)
+
+const riscv = "riscv64-unknown-elf-gcc"
+
+var (
+	forRV32   = slices.Concat(drivertest.Strict, strings.Fields("-march=rv32imc -mabi=ilp32 -ffreestanding -O2"))
+	sanitized = strings.Fields("-O1 -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error")
+)
+
+// newBench returns one with a simulated chip.
+func newBench(t *testing.T, flags ...string) (drivertest.Bench, *drivertest.Simulation) {
+	t.Helper()
+	outside.Need(t, "gcc")
+	chip := drivertest.Simulate(*runtest.Machine(t, "openedge").OpenEdge)
+	return drivertest.Bench{Folder: t.TempDir(), Device: chip, Flags: flags}, chip
+}
+
+// mapped returns a kernel's program as it comes from a file, and the report of its run.
+func mapped(t *testing.T, path string, inputs cgramap.Inputs) (*cgramap.Program, *cgramap.Report) {
+	t.Helper()
+	kernel, err := cgramap.LoadKernel(path, cgramap.KernelOptions{})
+	require.NoError(t, err)
+	run, err := kernel.Run(t.Context(), inputs)
+	require.NoError(t, err)
+	program, report := runtest.Verify(t, run, runtest.Machine(t, "openedge"), cgramap.Options{})
+	text, err := program.Encode()
+	require.NoError(t, err)
+	program, err = cgramap.ParseProgram("k.cgra", string(text))
+	require.NoError(t, err)
+	return program, report
+}
+
+func driverOf(t *testing.T, source string) (*cgramap.Driver, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "k.c")
+	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
+	program, _ := mapped(t, path, cgramap.Inputs{Seed: 1})
+	return program.Driver()
+}
+
+func TestExamplesAgreeWithGCCAndTheReport(t *testing.T) {
+	t.Parallel()
+	paths, err := filepath.Glob("../../../testdata/kernels/*.c")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		sources := kerneltest.ReadSource(t, path)
+		if strings.Contains(sources[0].Text, "float") || strings.Contains(sources[0].Text, "double") {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			bench, chip := newBench(t, sanitized...)
+			program, report := mapped(t, path, cgramap.Inputs{Seed: 1})
+			driver, err := program.Driver()
+			require.NoError(t, err)
+			kernel, err := frontend.Compile(sources, frontend.Options{})
+			require.NoError(t, err)
+			verdict, err := bench.Compare(t.Context(), kernel, kerneltest.Inputs(t, kernel), driver, 1)
+			require.NoError(t, err)
+			assert.Equal(t, native.Equal, verdict.Status, verdict.String())
+			assert.Positive(t, chip.Launches, driver.Warnings)
+			assert.Equal(t, report.Cycles.Array, chip.Cycles)
+			if outside.Has(riscv) {
+				assert.NoError(t, bench.Compile(t.Context(), riscv, append(forRV32, "-c", driver.Function+".c")...))
+			}
+		})
+	}
+}
+
+// mainStart precedes each main of testdata/*.txtar, whose CALL is the kernel in one build and its driver in another.
+const mainStart = `#include <stdio.h>
+#include "kernel_cgra.h"
+#include "kernel.h"
+#define SHOW(a) for (unsigned k = 0; k < sizeof a / sizeof *a; k++) printf("%d\n", (int)a[k])
+`
+
+// TestFirmware links each case's kernel.c and its driver with main.c, which must use the array, and with on_host.c, which must not.
+// caller.cpp must compile, and the driver's warnings hold the lines of the file warnings.
+func TestFirmware(t *testing.T) {
+	t.Parallel()
+	paths, err := filepath.Glob("testdata/*.txtar")
+	require.NoError(t, err)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			bench, chip := newBench(t, "-O2", "-flto", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
+			files, inputs := unpack(t, path, bench.Folder), cgramap.Inputs{Seed: 1}
+			if files["data.json"] != "" {
+				inputs.Data = []string{filepath.Join(bench.Folder, "data.json")}
+			}
+			program, _ := mapped(t, filepath.Join(bench.Folder, "kernel.c"), inputs)
+			driver, err := program.Driver()
+			require.NoError(t, err)
+			require.Len(t, driver.Warnings, strings.Count(files["warnings"], "\n"))
+			for i, warning := range driver.Warnings {
+				assert.Contains(t, warning, strings.Split(files["warnings"], "\n")[i])
+			}
+			link, err := bench.Build(t.Context(), driver)
+			require.NoError(t, err)
+			for _, main := range []string{"main.c", "on_host.c"} {
+				if before := chip.Launches; files[main] != "" {
+					expected, err := bench.Output(t.Context(), "-DCALL=kernel", main, "kernel.c")
+					require.NoError(t, err)
+					got, err := bench.Output(t.Context(), append(link, "-DCALL=kernel_cgra", main, "kernel.c")...)
+					require.NoError(t, err)
+					assert.Equal(t, expected, got, main)
+					assert.Equal(t, main == "main.c", chip.Launches > before, main)
+				}
+			}
+			checkHeader(t, bench, files["caller.cpp"] != "")
+		})
+	}
+}
+
+func unpack(t *testing.T, path, folder string) map[string]string {
+	t.Helper()
+	archive, err := txtar.ParseFile(path)
+	require.NoError(t, err)
+	files := map[string]string{}
+	for _, file := range archive.Files {
+		text := string(file.Data)
+		if file.Name == "main.c" || file.Name == "on_host.c" {
+			text = mainStart + text
+		}
+		files[file.Name] = text
+		require.NoError(t, os.WriteFile(filepath.Join(folder, file.Name), []byte(text), 0o600))
+	}
+	return files
+}
+
+// checkHeader compiles the header after the kernel's source, as a main has it before, and for both targets.
+func checkHeader(t *testing.T, bench drivertest.Bench, hasCaller bool) {
+	t.Helper()
+	caller := []string{"-xc++", "kernel_cgra.h"}
+	if hasCaller {
+		caller = []string{"caller.cpp"}
+	}
+	if outside.Has("g++") {
+		assert.NoError(t, bench.Compile(t.Context(), "g++", append(caller, "-Wall", "-Wextra", "-pedantic", "-fsyntax-only")...))
+	}
+	if outside.Has(riscv) {
+		assert.NoError(t, bench.Compile(t.Context(), riscv, append(forRV32, "-c", "kernel_cgra.c", "-o", "rv32.o")...))
+		assert.NoError(t, bench.Compile(t.Context(), riscv, "-march=rv32imc", "-mabi=ilp32", "-ffreestanding", "-fsyntax-only", "-include", "kernel.c", "-xc", "kernel_cgra.h"))
+	}
+}

@@ -1,0 +1,169 @@
+// This file turns a host program into IR that C can state: for a chip that works in place, with no transfers, guard or launches.
+
+package hostc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"cgramap/frontend/cprint"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
+)
+
+func (d *driver) lower(host *ir.Program) (err error) {
+	p := host.Clone()
+	kernel, inPlace, named := p.Kernel(), map[*ir.Array]*ir.Array{}, map[string]*ir.Array{}
+	for _, onDevice := range kernel.Device {
+		inPlace[onDevice], named[onDevice.Name], d.onArray[onDevice.Host] = onDevice.Host, onDevice.Host, true
+	}
+	d.program, kernel.Device = p, nil
+	for _, f := range p.Funcs {
+		ir.ReplaceArrays(f.Body, inPlace)
+		ranges := hoistedRanges(f)
+		visible := func(name string) *ir.Array {
+			if a := named[name]; a != nil && (a.Storage != ir.Parameter || slices.Contains(f.Arrays(), a)) {
+				return a
+			}
+			return nil
+		}
+		f.Body = f.Body.Rewrite(func(s ir.Stmt) (lowered ir.Block) {
+			var fault error
+			switch s := s.(type) {
+			case *ir.Transfer:
+			case *ir.Unchecked:
+				lowered = s.Body
+			case *ir.Guard:
+				lowered, fault = d.guard(s, ranges)
+			case *ir.Launch:
+				lowered, fault = d.chip.launch(s, visible)
+			default:
+				lowered = ir.Block{s}
+			}
+			err = cmp.Or(err, fault)
+			return lowered
+		})
+	}
+	p.Globals = append(p.Globals, d.chip.buffers()...)
+	d.prune()
+	kernel.Body = slices.Concat(d.checkRoom(kernel), d.chip.begin(), d.expose(), kernel.Body)
+	return err
+}
+
+// arraysOf returns those that a function's statements name.
+func arraysOf(f *ir.Func) []*ir.Array {
+	arrays := f.Body.Arrays()
+	f.Body.Inspect(func(e ir.Expr) {
+		if address, ok := e.(cprint.Address); ok && !slices.Contains(arrays, address.Array) {
+			arrays = append(arrays, address.Array)
+		}
+	})
+	return arrays
+}
+
+// used returns the arrays that any function names.
+func (d *driver) used() map[*ir.Array]bool {
+	used := map[*ir.Array]bool{}
+	for _, f := range d.program.Funcs {
+		for _, a := range arraysOf(f) {
+			used[a] = true
+		}
+	}
+	return used
+}
+
+// prune drops what only served transfers, or a guard that this chip can do without.
+func (d *driver) prune() {
+	p, globals := d.program, slices.Clone(d.program.Globals)
+	ir.Prune(p)
+	used := d.used()
+	isUnused := func(a *ir.Array) bool { return !used[a] }
+	p.Globals = slices.DeleteFunc(globals, isUnused)
+	for _, f := range p.Funcs {
+		f.Locals = slices.DeleteFunc(f.Locals, isUnused)
+		dropUnreadRanges(f)
+	}
+}
+
+// dropUnreadRanges removes the assignments at a function's entry that nothing reads, as those of the transfers' ranges now are.
+func dropUnreadRanges(f *ir.Func) {
+	entry := slices.IndexFunc(f.Body, func(s ir.Stmt) bool { _, assigns := s.(*ir.Assign); return !assigns })
+	isRead := map[ir.Expr]bool{}
+	note := func(e ir.Expr) { isRead[e] = true }
+	f.Body[max(entry, 0):].Inspect(note)
+	for i := entry - 1; i >= 0; i-- {
+		if s := f.Body[i].(*ir.Assign); isRead[s.Var] || slices.Contains(f.Results, s.Var) {
+			ir.Inspect(s.Value, note)
+		} else {
+			f.Body = slices.Delete(f.Body, i, i+1)
+		}
+	}
+}
+
+// expose returns the calls that tell the compiler which objects the array can reach.
+func (d *driver) expose() (calls ir.Block) {
+	used, isExposed, buffers := d.used(), map[string]bool{}, d.chip.buffers()
+	for _, a := range slices.Concat(d.program.Kernel().Arrays(), d.program.Globals) {
+		if root := rootOf(a); used[a] && (d.onArray[a] || slices.Contains(buffers, a)) && !isExposed[root] {
+			isExposed[root], calls = true, append(calls, &ir.Call{Callee: d.prefix + "expose", Args: []ir.Arg{{Array: a, Value: ir.Int(0)}}})
+		}
+	}
+	return calls
+}
+
+// checkRoom returns the tests that the local arrays whose lengths depend on parameters fit their static memory.
+func (d *driver) checkRoom(kernel *ir.Func) (tests ir.Block) {
+	isTested := map[string]bool{}
+	for _, a := range kernel.Locals {
+		items, root := cprint.Items(a), rootOf(a)
+		if _, isConstant := ir.IntValue(items); isConstant || isTested[root] {
+			continue
+		}
+		isTested[root] = true
+		d.warn("the local array %s has %s items, and the driver has no heap, so a call that needs more than CGRA_LOCAL_ITEMS traps; define that macro to change the room",
+			root, cprint.Describe(ir.Map(items, withoutCast)))
+		full := &ir.Trap{Message: fmt.Sprintf("%s needs more than CGRA_LOCAL_ITEMS", root)}
+		tests = append(tests, &ir.If{Cond: ir.Apply(opgraph.Slt, cprint.LocalItems, items), Then: ir.Block{full}})
+	}
+	return tests
+}
+
+func withoutCast(e ir.Expr) ir.Expr {
+	if op, ok := e.(*ir.Op); ok && op.Code == opgraph.Cast {
+		if v, ok := op.Args[0].(*ir.Var); ok {
+			return ir.NewVar(v.Name, op.Type())
+		}
+	}
+	return e
+}
+
+func rootOf(a *ir.Array) string { return fieldpath.Of(a.Name).Root() }
+
+// damaged is the error for a program whose parts contradict each other.
+func damaged(format string, args ...any) error {
+	return diag.Errorf(diag.Pos{}, "the program is damaged: "+format, args...).WithHint("map the kernel again")
+}
+
+// builder collects statements.
+type builder struct{ ir.Block }
+
+// let returns a variable that holds e's value, or e itself if that is as cheap.
+func (b *builder) let(name string, e ir.Expr) ir.Expr {
+	if _, isConstant := e.(*ir.Const); isConstant {
+		return e
+	}
+	v := ir.NewVar(name, e.Type())
+	b.Block = append(b.Block, &ir.Assign{Var: v, Value: e})
+	return v
+}
+
+func (b *builder) call(function string, args ...ir.Expr) {
+	call := &ir.Call{Callee: function}
+	for _, arg := range args {
+		call.Args = append(call.Args, ir.Arg{Value: arg})
+	}
+	b.Block = append(b.Block, call)
+}
