@@ -34,7 +34,7 @@ func TestExpandedDivisionsMeanWhatTheTableSays(t *testing.T) {
 	}{
 		{"int", "int", "int", 32}, {"unsigned", "unsigned", "unsigned", 32}, {"int", "unsigned", "unsigned", 32},
 		{"unsigned char", "int", "int", 8}, {"short", "signed char", "int", 16}, {"unsigned short", "unsigned", "unsigned", 16},
-		{"int", "unsigned char", "int", 32}, {"unsigned", "unsigned short", "unsigned", 32},
+		{"unsigned char", "unsigned", "unsigned", 8}, {"int", "unsigned char", "int", 32}, {"unsigned", "unsigned short", "unsigned", 32},
 		{"long long", "long long", "long long", 64}, {"unsigned long long", "unsigned long long", "unsigned long long", 64},
 		{"int", "int", "long long", 32}, {"unsigned", "unsigned", "long long", 32}, {"short", "int", "long long", 16}, {"unsigned", "int", "long long", 32},
 	} {
@@ -76,5 +76,21 @@ func compareWithTable(t *testing.T, p *ir.Program) {
 			want := [2]opgraph.Word{opgraph.Div.Evaluator()(form, dividend, divisor, 0), opgraph.Rem.Evaluator()(form, dividend, divisor, 0)}
 			require.Equal(t, want, [2]opgraph.Word{elements(2)[i], elements(3)[i]}, "%#x by %#x", dividend, divisor)
 		}
+	}
+}
+
+func TestTheLongestDividendsThatOneProductDivides(t *testing.T) {
+	p := irtest.Compile(t, `int f(int d) {
+		int wrong = 0;
+		for (int n = 32000; n < 32768; n++) wrong += (unsigned)(n - n / d * d) >= d;
+		return wrong;
+	}`, "simplify")
+	passes.ExpandDivisions(p)
+	require.NotContains(t, p.String(), "64")
+	for d := opgraph.Word(1); d < 70000; d += 1 + d/50 {
+		state := interp.State{Memory: &opgraph.Memory{}, Scalars: map[string]opgraph.Word{"d": d}}
+		_, err := interp.Run(t.Context(), p, state, interp.Options{})
+		require.NoError(t, err)
+		require.Zero(t, state.Scalars[p.Kernel().Results[0].Name], d)
 	}
 }

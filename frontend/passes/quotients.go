@@ -119,42 +119,70 @@ func (d *division) divideInLoop(c *code, dividend, divisor ir.Expr) {
 	d.setResults(c, negatedIf(ir.Apply(opgraph.Xor, aIsNegative, bIsNegative), c.let("quotient", quotient)), negatedIf(aIsNegative, c.let("remainder", remainder)))
 }
 
+// method is a way to multiply by a reciprocal.
+type method uint8
+
+const (
+	lowWord      method = iota // for a dividend of shortBits, whose product fits a word
+	signedHigh                 // the high word of a signed product
+	unsignedHigh               // that of an unsigned one, which takes more steps afterwards
+)
+
+const shortBits = 15
+
+func (d *division) method() method {
+	switch {
+	case d.dividends.Within(analysis.Between(0, 1<<shortBits-1)):
+		return lowWord
+	case d.dividends.Hull(d.divisors).Fits(opgraph.I32):
+		return signedHigh
+	}
+	return unsignedHigh
+}
+
 // reciprocal is what the host works out from a divisor of 32 bits, after Granlund and Montgomery,
 // "Division by Invariant Integers using Multiplication", PLDI 1994.
 type reciprocal struct {
 	divisor               ir.Expr
-	isSigned              bool
+	method                method
 	magnitude, multiplier ir.Expr
-	first, last           ir.Expr // the counts of shifts; a signed division has no first
-	sign                  ir.Expr // -1 for a negative divisor, else 0
+	first, last           ir.Expr // the counts of shifts; only unsignedHigh has a first
+	sign                  ir.Expr // -1 for a negative divisor, else 0; nil if it cannot be negative
 }
 
-// multipliesSigned prefers the signed way, which is the shorter unless the dividend may be negative.
-func (d *division) multipliesSigned() bool { return d.dividends.Hull(d.divisors).Fits(opgraph.I32) }
-
 func (d *division) canUse(r *reciprocal) bool {
-	return r.isSigned == d.multipliesSigned() && ir.Equal(r.divisor, d.op.Args[1])
+	return r.method == d.method() && (r.sign != nil) == (d.divisors.Low < 0) && ir.Equal(r.divisor, d.op.Args[1])
 }
 
 // reciprocal makes the multiplier 0 for a divisor of 0, and the shifts so long that the quotient is 0 too.
 func (d *division) reciprocal(c *code) *reciprocal {
-	r := &reciprocal{divisor: d.op.Args[1], isSigned: d.multipliesSigned(), sign: ir.Int(0)}
-	divisor := ir.Expr(c.let("divisor", ir.Convert(r.divisor, opgraph.I32)))
-	if r.isSigned {
-		r.sign = c.let("sign", with(opgraph.Ashr, divisor, 31))
-		divisor = c.let("divisor", negatedIf(r.sign, divisor))
+	r := &reciprocal{divisor: d.op.Args[1], method: d.method()}
+	r.magnitude = c.let("divisor", ir.Convert(r.divisor, opgraph.I32))
+	if d.divisors.Low < 0 {
+		r.sign = c.let("sign", with(opgraph.Ashr, r.magnitude, 31))
+		r.magnitude = c.let("divisor", negatedIf(r.sign, r.magnitude))
 	}
-	r.magnitude, divisor = divisor, ir.Convert(divisor, opgraph.U32)
-	wide, one := ir.Convert(divisor, opgraph.U64), ir.Number(opgraph.U64, 1)
-	log := ir.Expr(c.let("log", ir.Apply(opgraph.Sub, ir.Int(32), ir.Convert(ir.Apply(opgraph.Clz, with(opgraph.Sub, divisor, 1)), opgraph.I32)))) // rounded up
-	r.last = c.let("shift", with(opgraph.Smax, with(opgraph.Sub, log, 1), 0))
-	scaled := ir.Apply(opgraph.Shl, one, ir.Convert(with(opgraph.Add, r.last, 32), opgraph.U64))
-	if !r.isSigned {
+	divisor := ir.Convert(r.magnitude, opgraph.U32)
+	log := c.let("log", ir.Apply(opgraph.Sub, ir.Int(32), ir.Convert(ir.Apply(opgraph.Clz, with(opgraph.Sub, divisor, 1)), opgraph.I32))) // rounded up
+	power := func(t opgraph.Type, exponent ir.Expr) ir.Expr {
+		return ir.Apply(opgraph.Shl, ir.Number(t, 1), ir.Convert(exponent, t))
+	}
+	var scaled ir.Expr
+	isUseful := ir.Truth(divisor)
+	switch r.method {
+	case lowWord:
+		r.last = c.let("shift", with(opgraph.Add, with(opgraph.Smin, log, shortBits), shortBits))
+		scaled, isUseful = power(opgraph.U32, r.last), with(opgraph.Sle, log, shortBits)
+	case signedHigh:
+		r.last = c.let("shift", with(opgraph.Smax, with(opgraph.Sub, log, 1), 0))
+		scaled = power(opgraph.U64, with(opgraph.Add, r.last, 32))
+	case unsignedHigh:
 		r.first = c.let("shift", with(opgraph.Smin, log, 1))
-		scaled = with(opgraph.Shl, ir.Apply(opgraph.Sub, ir.Apply(opgraph.Shl, one, ir.Convert(log, opgraph.U64)), wide), 32)
+		r.last = c.let("shift", ir.Apply(opgraph.Sub, log, r.first))
+		scaled = with(opgraph.Shl, ir.Apply(opgraph.Sub, power(opgraph.U64, log), ir.Convert(divisor, opgraph.U64)), 32)
 	}
-	multiplier := ir.Convert(with(opgraph.Add, ir.Apply(opgraph.Div, scaled, wide), 1), opgraph.I32)
-	r.multiplier = c.let("multiplier", ir.Select(divisor, multiplier, ir.Int(0)))
+	multiplier := ir.Convert(with(opgraph.Add, ir.Apply(opgraph.Div, scaled, ir.Convert(divisor, scaled.Type())), 1), opgraph.I32)
+	r.multiplier = c.let("multiplier", ir.Select(isUseful, multiplier, ir.Int(0)))
 	return r
 }
 
@@ -167,18 +195,21 @@ func highProduct(a, b ir.Expr, t opgraph.Type) ir.Expr {
 func (d *division) multiply(c *code, dividend ir.Expr, r *reciprocal) {
 	n := c.let("dividend", ir.Convert(dividend, opgraph.I32))
 	var quotient ir.Expr
-	if r.isSigned {
+	switch r.method {
+	case lowWord:
+		quotient = ir.Apply(opgraph.Lshr, ir.Apply(opgraph.Mul, n, r.multiplier), r.last)
+	case signedHigh:
 		quotient = ir.Apply(opgraph.Ashr, ir.Apply(opgraph.Add, n, highProduct(n, r.multiplier, opgraph.I32)), r.last)
 		if d.dividends.Low < 0 {
 			quotient = ir.Apply(opgraph.Sub, quotient, with(opgraph.Ashr, n, 31))
 		}
-	} else {
+	case unsignedHigh:
 		high := c.let("high", highProduct(n, r.multiplier, opgraph.U32))
 		quotient = ir.Apply(opgraph.Lshr, ir.Apply(opgraph.Add, high, ir.Apply(opgraph.Lshr, ir.Apply(opgraph.Sub, n, high), r.first)), r.last)
 	}
 	quotient = c.let("quotient", quotient)
 	remainder := ir.Apply(opgraph.Sub, n, ir.Apply(opgraph.Mul, quotient, r.magnitude))
-	if d.divisors.Low < 0 {
+	if r.sign != nil {
 		quotient = ir.Apply(opgraph.Sub, ir.Apply(opgraph.Xor, quotient, r.sign), r.sign)
 	}
 	d.setResults(c, quotient, remainder)
