@@ -30,7 +30,7 @@ var bugs = []bug{
 	{"dependences", "two stores get no order edge", lower + "dependence.go", "!a.isStore && !b.isStore:", "a.isStore == b.isStore:"},
 	{"dependences", "pragmas overlook a read before a write", "frontend/nest/dependence.go", "!a.writes && !b.writes {", "!a.writes {"},
 	{"routines", "a straight block has no order edges", region + "emit.go", "g.Orders = append(g.Orders, opgraph.Order{From: from, To: to})", "_, _ = from, to"},
-	{"routines", "a speculated store has no guard", region + "terms.go", "true, value, s.assumed", "true, value, nil"},
+	{"routines", "a speculated store has no guard", region + "terms.go", "x.guardBy(a, s.assumed)\n\t\tx.store", "x.guardBy(a, s.assumed[len(step.tests):])\n\t\tx.store"},
 	{"routines", "a speculated assignment overwrites a live variable", region + "merge.go", "if live[s.variable] {", "if false {"},
 	{"routines", "a variable may take the home of a live one", "mapper/routine.go", "open[home] = open[home] && !live[v]", "_ = home"},
 	{"routines", "a handover clears the registers", "sim/sim.go", "limit := cmp.Or(l.Limit, math.MaxInt64)", "clear(s.registers)\nlimit := cmp.Or(l.Limit, math.MaxInt64)"},
