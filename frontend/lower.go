@@ -47,6 +47,7 @@ type Plan struct {
 	// HasRoutines lets the array run the code around loops too: all but the runs that Refused gives a reason for.
 	HasRoutines bool
 	Refused     map[region.ID]string
+	Separate    bool                  // no routine holds several statements that have loops
 	Spills      map[region.ID]int     // the runs that keep only so many variables in registers
 	Compact     map[region.ID]bool    // the runs that should take the least code, though they run slower
 	Unpipelined map[lower.LoopID]bool // those of NoGraph that a routine should run as straight blocks
@@ -112,7 +113,7 @@ func (plan Plan) forRegions(kept []lower.Loop) *region.Options {
 	if !plan.HasRoutines {
 		return nil
 	}
-	o := &region.Options{Limits: plan.Limits, Refused: plan.Refused, Spills: plan.Spills, Compact: plan.Compact, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
+	o := &region.Options{Limits: plan.Limits, Refused: plan.Refused, Spills: plan.Spills, Compact: plan.Compact, Separate: plan.Separate, OnHost: map[diag.Pos]bool{}, Unpipelined: map[diag.Pos]bool{}}
 	for _, loop := range kept {
 		if plan.Unpipelined[loop.ID] {
 			o.Unpipelined[loop.Pos] = true

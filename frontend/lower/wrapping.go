@@ -104,46 +104,43 @@ func (x *tester) launchedTrips() *value {
 	return x.count.trips
 }
 
-// magnitude returns a float that is at least as far from 0 as a sum is in so many iterations.
+// magnitude returns a u64 that is at least as far from 0 as a sum is in so many iterations, or else is at least 2^31.
+// Parts are cut off there before they could overflow.
 func (x *tester) magnitude(s sum, iterations *value) *value {
-	total := x.float(0)
+	const largeCoefficient = 1 << 20
+	wide := func(n int64) *value { return x.literal(opgraph.U64, opgraph.Word(n)) }
+	cut := func(v *value) *value { return x.apply(opgraph.Umin, v, wide(1<<31)) }
+	total := wide(0)
 	for _, t := range termsOf(s) {
-		part := x.float(1)
+		part, coefficient := wide(1), max(t.Coefficient, -t.Coefficient)
 		switch {
 		case t.Atom.value == nil:
 		case !t.Atom.value.varies:
-			part = x.apply(opgraph.Fabs, x.convert(x.convert(t.Atom.value, opgraph.I32), opgraph.F64))
+			part = x.convert(x.convert(x.apply(opgraph.Abs, x.convert(t.Atom.value, opgraph.I32)), opgraph.U32), opgraph.U64)
 		case x.isQuotient(t.Atom.value):
-			part = x.apply(opgraph.Fdiv, x.magnitude(x.sumOf(t.Atom.value.args[0]), iterations), x.convert(t.Atom.value.args[1], opgraph.F64))
+			dividend := x.magnitude(x.sumOf(t.Atom.value.args[0]), iterations)
+			part = x.apply(opgraph.Div, dividend, x.convert(t.Atom.value.args[1], opgraph.U64))
+			part = x.apply(opgraph.Or, cut(part), x.apply(opgraph.Mul, x.convert(x.apply(opgraph.Ule, wide(1<<31), dividend), opgraph.U64), wide(1<<31)))
 		default:
-			part = x.float(math.Ldexp(1, t.Atom.value.Type().Bits()))
+			part = wide(1 << min(t.Atom.value.Type().Bits(), 31))
 		}
 		if t.Atom.perIteration {
-			part = x.scaled(part, x.convert(iterations, opgraph.F64))
+			part = x.apply(opgraph.Mul, part, x.convert(iterations, opgraph.U64))
 		}
-		part = x.scaled(part, x.float(math.Abs(float64(t.Coefficient))))
-		if total != x.float(0) {
-			part = x.apply(opgraph.Fadd, total, part)
+		if t.Atom.perIteration && t.Atom.value != nil {
+			part = cut(part)
 		}
-		total = part
+		if part = x.apply(opgraph.Mul, part, wide(min(coefficient, 1<<31))); coefficient > largeCoefficient {
+			part = cut(part)
+		}
+		total = x.apply(opgraph.Add, total, part)
 	}
 	return total
 }
 
-func (x *tester) float(f float64) *value { return x.literal(opgraph.F64, opgraph.F64.FromFloat(f)) }
-
-func (x *tester) scaled(a, b *value) *value {
-	switch x.float(1) {
-	case a:
-		return b
-	case b:
-		return a
-	}
-	return x.apply(opgraph.Fmul, a, b)
-}
-
+// isBelowWrap takes a number of iterations that has at most 32 bits.
 func (x *tester) isBelowWrap(s sum, iterations *value) *value {
-	return x.apply(opgraph.Flt, x.magnitude(s, iterations), x.float(1<<31))
+	return x.apply(opgraph.Ult, x.magnitude(s, iterations), x.literal(opgraph.U64, 1<<31))
 }
 
 // checkOfSum returns whether a sum is within an i32 in every iteration.
@@ -158,7 +155,7 @@ func (x *tester) checkOfSum(s sum) *value {
 	case x.count == nil:
 		return x.int(0)
 	}
-	return x.isBelowWrap(s, x.count.trips)
+	return x.isBelowWrap(s, x.launchedTrips())
 }
 
 // isPlain reports whether a subscript cannot get round to its array again: it is one atom, the iteration and a small constant at most.
@@ -189,7 +186,7 @@ func (x *tester) checkOfStride(s sum) *value {
 	if check := x.isBelowWrap(moving, iterations); check.equals(1) || x.count == nil {
 		return check
 	}
-	return x.isBelowWrap(moving, x.count.trips)
+	return x.isBelowWrap(moving, x.launchedTrips())
 }
 
 // hasBranches reports whether some iteration of a loop, other than its last, might skip an access.

@@ -55,8 +55,9 @@ type Options struct {
 	// Spills has the runs whose variables do not all fit the registers, each with how many may stay there.
 	Spills map[ID]int
 	// Compact has the runs that should take the least code: no block is copied, and no address is carried in a variable.
-	Compact map[ID]bool
-	OnHost  map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
+	Compact  map[ID]bool
+	Separate bool              // each run is one statement
+	OnHost   map[diag.Pos]bool // the innermost loops that have no graph, and must stay on the host
 	// Unpipelined holds the innermost loops that have no graph, and should run as straight blocks.
 	Unpipelined map[diag.Pos]bool
 }
@@ -196,7 +197,7 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 			continue
 		}
 		end, reason := 1, x.obstacle(b[0], isRepeated)
-		for i := 1; reason == "" && !needsHostToStore(b[0]) && i < len(b) && x.obstacle(b[i], isRepeated) == ""; i++ {
+		for i := 1; reason == "" && !x.Separate && !needsHostToStore(b[0]) && i < len(b) && x.obstacle(b[i], isRepeated) == ""; i++ {
 			if x.isWork(b[i]) {
 				end = i + 1
 			}

@@ -81,7 +81,7 @@ func (s *search) tunesRoutines(plain *Program) bool {
 
 func (s *search) tuning(run *Run, plain *Program) tune.Task {
 	onCPU, lowered := run.reference.(*cRun), &Lowered{host: plain.Host}
-	plan := newPlan(s.target, s.tunesRoutines(plain))
+	plan := s.newPlan(s.tunesRoutines(plain))
 	for _, loop := range plain.Kept {
 		plan.NoGraph[loop.ID] = loop.Reason
 	}

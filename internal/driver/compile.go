@@ -45,6 +45,9 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 	if err != nil || s.isSteered() || len(program.routines) == 0 {
 		return program, err
 	}
+	if s.target.Machine().OpenEdge != nil {
+		return s.orSeparately(run, program), nil
+	}
 	reloads := s.mayReloadOften(run, program) || s.AllowHost && len(program.Unpipelined) > 0
 	if !reloads && !s.mayHaveLostII(program) {
 		return program, nil
@@ -65,9 +68,28 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 	return s.better(run, program, launched), nil
 }
 
+// orSeparately also tries a launch for each nest, if loops in sequence may have had to share too few instructions. Later plans follow the winner.
+func (s *search) orSeparately(run *Run, joined *Program) *Program {
+	if joined.isAtItsBounds() || !slices.ContainsFunc(joined.routines, func(id region.ID) bool { return id.First != id.Last }) {
+		return joined
+	}
+	s.separates = true
+	separate, err := s.compile(run.Kernel, run.Kernel, true)
+	if s.separates = err == nil && s.better(run, joined, separate) == separate; s.separates {
+		return separate
+	}
+	return joined
+}
+
+func (s *search) newPlan(withRoutines bool) frontend.Plan {
+	plan := newPlan(s.target, withRoutines)
+	plan.Separate = s.separates
+	return plan
+}
+
 // leftForNames returns the routines that a kernel has lost because the user's placements do not fit them.
 func (s *search) leftForNames(k Kernel) (left []region.Left) {
-	lowered, err := s.prepared[k](s.Passes, newPlan(s.target, true))
+	lowered, err := s.prepared[k](s.Passes, s.newPlan(true))
 	for i := 0; err == nil && i < len(lowered.Routines); i++ {
 		if r := lowered.Routines[i]; !r.IsOneLoop() {
 			left = append(left, region.Left{Pos: r.ID.First, Reason: "the given placements fit its loops only as the host launches them"})
@@ -99,7 +121,7 @@ func (s *search) mayReloadOften(run *Run, p *Program) bool {
 // mayHaveLostII reports whether some loop's II is above the bound that it would have if its variables were constants.
 func (s *search) mayHaveLostII(p *Program) bool {
 	return slices.ContainsFunc(p.Blocks, func(b Block) bool {
-		if !b.IsLoop || b.Mapping == nil || b.Mapping.II == 1 || len(b.Mapping.Reads)+len(b.Mapping.Writes) == 0 {
+		if !b.IsLoop || b.Mapping.II == 1 || len(b.Mapping.Reads)+len(b.Mapping.Writes) == 0 {
 			return false
 		}
 		options := s.forLoop(&Lowered{host: p.Host}, s.target, false)
@@ -119,7 +141,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		s.prepared[from] = lowerWith
 	}
 	lowerWith := s.prepared[from]
-	plan := newPlan(s.target, withRoutines)
+	plan := s.newPlan(withRoutines)
 	for {
 		lowered, err := lowerWith(s.Passes, plan)
 		if err == nil {

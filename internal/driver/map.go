@@ -149,6 +149,7 @@ type search struct {
 	done      map[searched]mapped
 	steered   string // the name of the only loop that gets all of Options.Search, or "" if all do
 	corner    int    // to which the mapper is kept
+	separates bool   // as in frontend.Plan
 	elapsed   time.Duration
 }
 
