@@ -88,6 +88,7 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 			p.blocks[i].Explanation = new(anatomy.Explain())
 		}
 	}
+	p.describeCode(o.Explain)
 	return p, nil
 }
 

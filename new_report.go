@@ -24,7 +24,7 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 		Unpipelined: append([]HostLoop{}, p.unpipelined...), HostCode: append([]HostLoop{}, p.hostCode...), Blocks: []BlockReport{}, Regions: []RegionReport{},
 		Calls: Calls{Before: o.CPUCalls, After: o.Work.Host.Calls}, Cycles: Cycles(o.Cycles), Area: EstimateArea(p.machine.Machine),
 		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
-		Activity: activityOf(o, p.machine.Machine),
+		Activity: activityOf(o, p.machine.Machine), Listing: p.listing,
 	}
 	r.Energy = r.Activity.weigh(p.machine.Energy)
 	var onArray int64

@@ -26,6 +26,7 @@ type Program struct {
 	blocks                           []Loop // as compiled has them; a straight block has no bound, and its II is its length
 	hostLoops, unpipelined, hostCode []HostLoop
 	declared                         *cdecl.Interface // only of one that was read from a file
+	listing                          string           // for its reports, with Options.Explain
 }
 
 // Kernel returns the kernel as it was before any transformation.

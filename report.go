@@ -27,7 +27,8 @@ type Report struct {
 	Cycles     Cycles         `json:"cycles"`
 	Activity   Activity       `json:"activity"`
 	Energy     Energy         `json:"energy"`
-	Area       Area           `json:"area,omitzero"` // of the machine, if there is an estimate
+	Area       Area           `json:"area,omitzero"`     // of the machine, if there is an estimate
+	Listing    string         `json:"listing,omitempty"` // of a program for OpenEdgeCGRA, with Options.Explain
 	Auto       *Auto          `json:"auto,omitempty"`
 	Seconds    Seconds        `json:"seconds"`
 	Warnings   []string       `json:"warnings,omitempty"`
@@ -99,6 +100,7 @@ type Loop struct {
 	Bound       string      `json:"bound"` // its cause: recurrence, memory, units, links, registers, pins or refutation
 	BoundDetail string      `json:"bound_detail"`
 	II          int         `json:"ii"`
+	IICycles    int         `json:"ii_cycles,omitempty"` // on OpenEdgeCGRA, where II counts instructions: the most cycles that those take
 	Optimal     bool        `json:"optimal"`
 	Stopped     bool        `json:"stopped,omitempty"` // a time limit or an interrupt ended the search
 	Placement   []Placement `json:"placement"`

@@ -55,7 +55,7 @@ func writeCost(b *strings.Builder, c cgramap.Cost) {
 }
 
 // writeCosts gives a table whose unindented rows add up to the run's cycles. It leaves out the parts that nothing has.
-func writeCosts(b *strings.Builder, r *cgramap.Report) {
+func writeCosts(b *strings.Builder, r *cgramap.Report, m *cgramap.Machine) {
 	const mostStraight, leastPercent = 3, 5
 	all := partsOf(sumOf(r.Blocks))
 	var table [][]string
@@ -89,7 +89,9 @@ func writeCosts(b *strings.Builder, r *cgramap.Report) {
 			add(fmt.Sprintf("  %s, %s", block.Name, diag.Count(block.Runs, "run")), block.Cost)
 		}
 	}
-	add("transfers", cgramap.Cost{Total: r.Cycles.Transfer})
+	if m.OpenEdge == nil {
+		add("transfers", cgramap.Cost{Total: r.Cycles.Transfer})
+	}
 	add("host", cgramap.Cost{Total: r.Cycles.Host})
 	b.WriteString("\n" + strings.Join(align(flushRight(table)), "\n") + "\n")
 }
@@ -111,20 +113,24 @@ func flushRight(table [][]string) [][]string {
 }
 
 // writeRegions lists, in their order, those that took the most words to load.
-func writeRegions(b *strings.Builder, r *cgramap.Report, contexts int) {
+func writeRegions(b *strings.Builder, r *cgramap.Report, m *cgramap.Machine) {
 	const most = 6
 	numbers, held := make([]int, len(r.Regions)), make([][]cgramap.BlockReport, len(r.Regions))
 	for _, block := range r.Blocks {
 		numbers[block.Region], held[block.Region] = block.Region, append(held[block.Region], block)
 	}
 	slices.SortStableFunc(numbers, func(x, y int) int { return cmp.Compare(r.Regions[y].ConfigWords, r.Regions[x].ConfigWords) })
-	fmt.Fprintf(b, "\nregions (the host loads each whole, into the array's %s)\n", diag.Count(contexts, "context"))
+	regions, owner, context := "regions", "the array", "context"
+	if m.OpenEdge != nil {
+		regions, owner, context = "kernels", "a cell", "instruction"
+	}
+	fmt.Fprintf(b, "\n%s (the host loads each whole, into %s's %s)\n", regions, owner, diag.Count(m.Contexts, context))
 	for _, number := range slices.Sorted(slices.Values(numbers[:min(len(numbers), most)])) {
 		region, loading := r.Regions[number], "never loaded"
 		if region.Loads > 0 {
 			loading = fmt.Sprintf("%s, %s written", diag.Count(region.Loads, "load"), diag.Count(region.ConfigWords, "word"))
 		}
-		fmt.Fprintf(b, "  %d: %s for %s; %s\n", number, diag.Count(region.Contexts, "context"), contentsOf(held[number]), loading)
+		fmt.Fprintf(b, "  %d: %s for %s; %s\n", number, diag.Count(region.Contexts, context), contentsOf(held[number]), loading)
 	}
 	if len(numbers) > most {
 		fmt.Fprintf(b, "  and %d more\n", len(numbers)-most)

@@ -29,12 +29,7 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 		}
 		b.WriteString("\n")
 	}
-	b.WriteString("  slots in use:\n")
-	for _, use := range e.Use {
-		if use.Slots > 0 {
-			fmt.Fprintf(b, "    %-12s %3d%%  %d of %d\n", use.Resource, (100*use.Used+use.Slots/2)/use.Slots, use.Used, use.Slots)
-		}
-	}
+	writeUse(b, e.Use)
 	writeHomes(b, e.Homes)
 	if len(e.Failures)+len(e.Remedies) > 0 {
 		b.WriteString("  what would lower II:\n")
@@ -44,6 +39,15 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 	}
 	for _, remedy := range e.Remedies {
 		fmt.Fprintf(b, "    %s: the bound would be %d, from %s\n", remedy.Change, remedy.Bound, remedy.Cause)
+	}
+}
+
+func writeUse(b *strings.Builder, uses []mapper.Use) {
+	b.WriteString("  slots in use:\n")
+	for _, use := range uses {
+		if use.Slots > 0 {
+			fmt.Fprintf(b, "    %-12s %3d%%  %d of %d\n", use.Resource, (100*use.Used+use.Slots/2)/use.Slots, use.Used, use.Slots)
+		}
 	}
 }
 

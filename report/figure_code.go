@@ -19,26 +19,26 @@ func codeFigure(code []cgramap.Code, m *arch.Machine) []byte {
 	for number, c := range code {
 		f.code(number, c, m)
 	}
-	f.paragraph(plainLetters, max(f.width, figureWidth), "A cell lists its operations as instruction: operation; bold ones are in a loop, its prologue or its epilogue. "+
+	f.paragraph(plainLetters, max(f.width, figureWidth), "A cell lists its operations as instruction: operation; bold ones are those that a loop repeats. "+
 		"A black link is read in the instructions that it names, and a grey one never.")
 	return f.svg()
 }
 
 func (f *figure) code(number int, c cgramap.Code, m *arch.Machine) {
-	const padding, gap = 4, 34
+	const padding, gap, slack = 4, 50, 1.15 // capitals grow most where a wider font stands in
 	chip := *m.OpenEdge
 	tileOf := func(cell openedge.Cell) arch.Tile { return arch.Tile{Row: chip.Row(cell), Col: chip.Col(cell)} }
 	lines, carried := map[arch.Tile][]tileLine{}, map[tilePair][]string{}
 	width, height := 40.0, 30.0
 	for pc := range c.Words {
 		letters := plainLetters
-		if c.Blocks[c.BlockOf(pc)].IsLoop {
+		if block := c.BlockOf(pc); c.Blocks[block].IsLoop && slices.Contains(c.SteadyState(block), pc) {
 			letters = boldLetters
 		}
 		for cell, o := range c.Operations(pc) {
 			tile, text := tileOf(cell), fmt.Sprintf("%d: %s", pc, o.FullText())
 			lines[tile] = append(lines[tile], tileLine{text, letters})
-			width, height = max(width, letters.width(text)+2*padding), max(height, float64(figureLine*len(lines[tile])+2*padding))
+			width, height = max(width, slack*letters.width(text)+2*padding), max(height, float64(figureLine*len(lines[tile])+2*padding))
 			for _, from := range chip.Reads(cell, o) {
 				carried[tilePair{tileOf(from), tile}] = append(carried[tilePair{tileOf(from), tile}], strconv.Itoa(pc))
 			}
@@ -49,7 +49,7 @@ func (f *figure) code(number int, c cgramap.Code, m *arch.Machine) {
 	f.paragraph(titleLetters, textWidth, fmt.Sprintf("Kernel %d on %s: %s", number, m.Name, diag.Count(len(c.Words), "instruction")))
 	for i, b := range c.Blocks {
 		if b.IsLoop {
-			f.paragraph(plainLetters, textWidth, fmt.Sprintf("The loop %s has II %d, and lies in %s.", c.BlockNames[i], b.II, instructionRanges(b.Instructions)))
+			f.paragraph(plainLetters, textWidth, fmt.Sprintf("The loop %s lies in %s, and repeats %s.", c.BlockNames[i], instructionRanges(b.Instructions), instructionRanges(c.SteadyState(i))))
 		}
 	}
 	stock := stockOf(m)

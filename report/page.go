@@ -89,7 +89,7 @@ func (p *Page) HTML(r *cgramap.Report) ([]byte, error) {
 		loop.Placement, loop.Routes, loop.Explanation = nil, nil, nil
 		brief.Loops = append(brief.Loops, loop)
 	}
-	brief.Blocks = []cgramap.BlockReport{}
+	brief.Blocks, brief.Listing = []cgramap.BlockReport{}, ""
 	for _, block := range r.Blocks {
 		block.Placement, block.Routes, block.Explanation = nil, nil, nil
 		brief.Blocks = append(brief.Blocks, block)

@@ -62,7 +62,7 @@ func TestPageInABrowser(t *testing.T) {
 		run  func(*testing.T, pageVisit)
 	}{
 		{"cycles", visitCycles}, {"selection", visitSelection}, {"loops", visitLoops}, {"blocks", visitBlocks}, {"machines", visitMachines},
-		{"markup", visitMarkup}, {"nothing ran", visitIdlePages}, {"large", visitLargePage},
+		{"instructions", visitInstructions}, {"markup", visitMarkup}, {"nothing ran", visitIdlePages}, {"large", visitLargePage},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			test.run(t, pageVisit{ctx, t})

@@ -54,7 +54,7 @@ type codeFrame struct {
 }
 
 func newCodePage(p *cgramap.Program, from int64) *Page {
-	const cellWidth, cellHeight, gap = 176, 112, 66 // page_code.js fills a cell to match
+	const cellWidth, cellHeight, gap = 164, 112, 40 // page_code.js fills a cell to match
 	m := p.Machine().Machine
 	b, code := newPageBuilder(m, cellWidth, cellHeight, gap), &pageCode{Kernels: []*pageKernel{}, chip: *m.OpenEdge, from: from}
 	for _, c := range p.Code() {

@@ -40,6 +40,7 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	repeated := false
 	for _, d := range t.Designs() {
 		switch at := (plotter.XY{X: d.Area / million, Y: d.Cycles}); {
+		case !d.HasArea():
 		case !d.OnFront:
 			beaten = append(beaten, at)
 		case len(front.XYs) == 0 || front.XYs[len(front.XYs)-1] != at:
@@ -62,7 +63,9 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 		p.Add(others)
 		p.Legend.Add("other designs", others)
 	}
-	if len(front.XYs) == 0 {
+	if len(front.XYs) == 0 && lacksAreas(t) {
+		p.Title.Text = "No design has an area estimate"
+	} else if len(front.XYs) == 0 {
 		p.Title.Text = "No design has run every kernel"
 	} else {
 		p.Title.Text = doubts(t)
@@ -93,6 +96,9 @@ func doubts(t *sweep.Table) string {
 	var parts []string
 	if slices.ContainsFunc(t.Rows, func(r sweep.Row) bool { return r.Status == sweep.Pending }) {
 		parts = append(parts, "The sweep is unfinished.")
+	}
+	if lacksAreas(t) {
+		parts = append(parts, "Designs without an area estimate are left out.")
 	}
 	if leftOut(t) != "" {
 		parts = append(parts, "Some kernels are left out.")

@@ -64,6 +64,9 @@ func frontNotes(t *sweep.Table) (notes []string) {
 	if note := leftOut(t); note != "" {
 		notes = append(notes, note)
 	}
+	if lacksAreas(t) {
+		notes = append(notes, "OpenEdgeCGRA has no area estimate, so all its designs are listed, by their cycles.")
+	}
 	ofWork := slices.DeleteFunc(slices.Clone(t.Keys), func(key string) bool {
 		group, _, _ := strings.Cut(key, ".")
 		return !slices.Contains([]string{"define", "arg", "data", "func", "include", "link"}, group)
@@ -72,6 +75,10 @@ func frontNotes(t *sweep.Table) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Designs that differ in %s may do different work, and the front favours those that do less.", strings.Join(ofWork, " or ")))
 	}
 	return notes
+}
+
+func lacksAreas(t *sweep.Table) bool {
+	return slices.ContainsFunc(t.Designs(), func(d sweep.Design) bool { return !d.HasArea() })
 }
 
 // frontTable returns a row of headings, and one for each design on the Pareto front.
@@ -83,6 +90,9 @@ func frontTable(t *sweep.Table) [][]string {
 	table := [][]string{slices.Concat([]string{"design"}, t.Keys, headings)}
 	for _, d := range t.Front() {
 		figures := strings.Fields(fmt.Sprintf("%.0f %.0f %.0f %.0f..%.0f", d.Area, d.Cycles, d.Energy, d.CyclesMin, d.CyclesMax))
+		if !d.HasArea() {
+			figures[0] = "-"
+		}
 		table = append(table, slices.Concat([]string{fmt.Sprint(d.Design)}, d.Values, figures[:len(headings)]))
 	}
 	return table

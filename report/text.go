@@ -17,25 +17,11 @@ const unboundedMemory = "memory is unbounded: all data is taken to fit beside th
 // Text returns a short account of a simulation on m: each loop's II and placement, where the cycles went, and the verdict.
 func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s on %s (%dx%d tiles)\n", r.Kernel, r.Arch, m.Rows, m.Cols)
-	isOneLoop := len(r.Blocks) == 1 && r.Blocks[0].IsLoop
-	for _, loop := range r.Loops {
-		writeLoop(&b, loop, len(r.Blocks) == len(r.Loops))
-		if isOneLoop {
-			writeCost(&b, loop.Cost)
-		}
-		if loop.Exact != nil {
-			writeProof(&b, loop.Exact)
-		}
-		if loop.Explanation != nil {
-			writeExplanation(&b, loop.Explanation)
-			if loop.Stalls > 0 {
-				fmt.Fprintf(&b, "  II leaves out bank conflicts, which take %d%% of this loop's cycles; more banks would lower that\n", percentOf(loop.Stalls, loop.Cycles))
-			}
-		}
-		b.WriteString("\n" + placementGrid(loop.Placement, m.Rows, m.Cols))
+	if m.OpenEdge != nil {
+		writeCode(&b, r, *m.OpenEdge)
+	} else {
+		writeMappings(&b, r, m)
 	}
-	writeBlocks(&b, r.Blocks)
 	for _, loop := range r.Unpipelined {
 		fmt.Fprintf(&b, "\nloop %s is not pipelined, and runs as straight blocks: %s\n", loop.Name, loop.Reason)
 	}
@@ -45,9 +31,9 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	for _, loop := range r.HostCode {
 		fmt.Fprintf(&b, "\nouter loop %s stays on the host: %s\n", loop.Name, loop.Reason)
 	}
-	if len(r.Blocks) > 0 && !isOneLoop {
-		writeCosts(&b, r)
-		writeRegions(&b, r, m.Contexts)
+	if len(r.Blocks) > 0 && (!isOneLoop(r) || m.OpenEdge != nil) {
+		writeCosts(&b, r, m)
+		writeRegions(&b, r, m)
 	}
 	if r.Calls.Before > 0 {
 		fmt.Fprintf(&b, "\ncalls: %d as written, %d after the passes\n", r.Calls.Before, r.Calls.After)
@@ -58,7 +44,9 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	}
 	writeCycles(&b, "cycles", r.Cycles)
 	writeEnergy(&b, r.Energy)
-	b.WriteString(unboundedMemory + "\n")
+	if m.OpenEdge == nil {
+		b.WriteString(unboundedMemory + "\n")
+	}
 	fmt.Fprintf(&b, "the array ran %.1f%% of the operations", 100*r.ArrayShare)
 	if r.Seconds.Map > 0 {
 		fmt.Fprintf(&b, "; mapping took %.3f s", r.Seconds.Map)
@@ -70,6 +58,30 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 		b.WriteString("\nMISMATCH: the simulated array's results differ from the CPU run's\n")
 	}
 	return b.String()
+}
+
+func isOneLoop(r *cgramap.Report) bool { return len(r.Blocks) == 1 && r.Blocks[0].IsLoop }
+
+// writeMappings gives the title, and how each loop and block lies on the array.
+func writeMappings(b *strings.Builder, r *cgramap.Report, m *cgramap.Machine) {
+	fmt.Fprintf(b, "%s on %s (%dx%d tiles)\n", r.Kernel, r.Arch, m.Rows, m.Cols)
+	for _, loop := range r.Loops {
+		writeLoop(b, loop, len(r.Blocks) == len(r.Loops))
+		if isOneLoop(r) {
+			writeCost(b, loop.Cost)
+		}
+		if loop.Exact != nil {
+			writeProof(b, loop.Exact)
+		}
+		if loop.Explanation != nil {
+			writeExplanation(b, loop.Explanation)
+			if loop.Stalls > 0 {
+				fmt.Fprintf(b, "  II leaves out bank conflicts, which take %d%% of this loop's cycles; more banks would lower that\n", percentOf(loop.Stalls, loop.Cycles))
+			}
+		}
+		b.WriteString("\n" + placementGrid(loop.Placement, m.Rows, m.Cols, "tile"))
+	}
+	writeBlocks(b, r.Blocks)
 }
 
 // writeCoverage starts each of its lines with a line break. The JSON has the names that it leaves out.
@@ -139,23 +151,28 @@ func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool) {
 	if loop.Optimal {
 		b.WriteString(", optimal")
 	}
-	fmt.Fprintf(b, "\n  bound %d from %s: %s\n", loop.MII, loop.Bound, loop.BoundDetail)
+	b.WriteString("\n")
 	launches := "1 launch"
 	if !isLaunched {
 		launches = diag.Count(loop.Launches, "run")
 	} else if loop.Launches != 1 {
 		launches = fmt.Sprint(loop.Launches, " launches")
 	}
+	writeLoopsRun(b, loop, launches, "memory banks")
+}
+
+func writeLoopsRun(b *strings.Builder, loop cgramap.LoopReport, launches, awaited string) {
+	fmt.Fprintf(b, "  bound %d from %s: %s\n", loop.MII, loop.Bound, loop.BoundDetail)
 	fmt.Fprintf(b, "  %s; %s in %s take %s", diag.Count(loop.Ops, "operation"), diag.Count(loop.Iterations, "iteration"),
 		launches, diag.Count(loop.Cycles, "cycle"))
 	if loop.Stalls > 0 {
-		fmt.Fprintf(b, ", %d of them waiting for memory banks", loop.Stalls)
+		fmt.Fprintf(b, ", %d of them waiting for %s", loop.Stalls, awaited)
 	}
 	b.WriteString("\n")
 }
 
 // placementGrid shows each tile's operations as opcode@cycle or, where that would not fit a screen, their number.
-func placementGrid(placement []cgramap.Placement, rows, cols int) string {
+func placementGrid(placement []cgramap.Placement, rows, cols int, tile string) string {
 	const widest, tallest = 100, 24
 	named, counted := newGrid(rows, cols), newGrid(rows, cols)
 	for _, p := range slices.SortedStableFunc(slices.Values(placement), func(a, b cgramap.Placement) int { return cmp.Compare(a.Cycle, b.Cycle) }) {
@@ -164,7 +181,7 @@ func placementGrid(placement []cgramap.Placement, rows, cols int) string {
 	}
 	lines := named.Lines()
 	if len(lines) > tallest || slices.ContainsFunc(lines, func(line string) bool { return len(line) > widest }) {
-		lines = append([]string{"  operations on each tile:"}, counted.Lines()...)
+		lines = append([]string{"  operations on each " + tile + ":"}, counted.Lines()...)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -26,6 +26,9 @@ type Design struct {
 	OnFront   bool    `json:"on_front"` // no other is as good in area and cycles, and better in one
 }
 
+// HasArea reports whether the machine has an estimate of its area. Otherwise Area is 0.
+func (d Design) HasArea() bool { return d.Area > 0 }
+
 // repetition sums the logarithms of the figures that one seed gave on a design.
 type repetition struct {
 	cycles, energy float64
@@ -99,7 +102,7 @@ func (d *Design) average(repetitions []*repetition) {
 	d.Energy /= float64(d.Seeds)
 }
 
-// markFront sorts designs by rising area.
+// markFront sorts designs by rising area. One without an estimate neither beats another nor is beaten.
 func markFront(designs []Design) {
 	slices.SortFunc(designs, func(a, b Design) int {
 		return cmp.Or(cmp.Compare(a.Area, b.Area), cmp.Compare(a.Cycles, b.Cycles), cmp.Compare(a.Design, b.Design))
@@ -107,7 +110,7 @@ func markFront(designs []Design) {
 	best := Design{Cycles: math.Inf(1)}
 	for i, d := range designs {
 		designs[i].OnFront = d.Cycles < best.Cycles || d.Cycles == best.Cycles && d.Area == best.Area
-		if designs[i].OnFront {
+		if designs[i].OnFront && d.HasArea() {
 			best = d
 		}
 	}

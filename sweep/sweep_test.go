@@ -196,7 +196,7 @@ func TestAWrittenMachineIsThePointsMachine(t *testing.T) {
 
 func TestTheFrontHasWhatNothingBeats(t *testing.T) {
 	table := &Table{}
-	for design, figures := range [][3]int64{{10, 100, 400}, {20, 50, 200}, {20, 60, 200}, {30, 200, 50}, {40, 10, 0}, {50, 90, 90}} {
+	for design, figures := range [][3]int64{{10, 100, 400}, {20, 50, 200}, {20, 60, 200}, {30, 200, 50}, {40, 10, 0}, {50, 90, 90}, {0, 1, 1}, {0, 900, 900}} {
 		for kernel, cycles := range figures[1:] {
 			result := Result{Status: Verified, Figures: &Figures{Area: float64(figures[0]), Cycles: cycles}}
 			if cycles == 0 {
@@ -209,7 +209,7 @@ func TestTheFrontHasWhatNothingBeats(t *testing.T) {
 	for _, d := range table.Front() {
 		front = append(front, d.Design)
 	}
-	assert.Equal(t, []int{1, 2, 6}, front)
+	assert.Equal(t, []int{7, 8, 1, 2, 6}, front, "the first two have no area")
 }
 
 func TestTheProjectsSuitePasses(t *testing.T) {

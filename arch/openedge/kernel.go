@@ -121,3 +121,16 @@ func (k *Kernel) Operations(instruction int) iter.Seq2[Cell, Operation] {
 		}
 	}
 }
+
+// SteadyState returns the instructions that a block repeats, without a prologue or an epilogue. If no branch closes a loop in it, those are all.
+func (k *Kernel) SteadyState(block int) []int {
+	b := &k.Blocks[block]
+	for _, pc := range b.Instructions {
+		for _, o := range k.Operations(pc) {
+			if first := int(o.Immediate); b.IsLoop && (o.Opcode.Branches() || o.Opcode == JUMP) && first == pc+1-b.II {
+				return slices.DeleteFunc(slices.Clone(b.Instructions), func(other int) bool { return other < first || other > pc })
+			}
+		}
+	}
+	return b.Instructions
+}

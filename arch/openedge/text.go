@@ -4,10 +4,12 @@ package openedge
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
 var (
@@ -133,22 +135,26 @@ func (c Chip) Length(instruction []uint32) string {
 // Pointers returns a line for each pointer that the host sets.
 func (k *Kernel) Pointers() (lines []string) {
 	for col, column := range k.Columns {
-		for _, use := range column.uses() {
+		for _, use := range k.uses(column) {
 			lines = append(lines, fmt.Sprintf("column %d %s", col, use))
 		}
 	}
 	return lines
 }
 
-func (c Column) uses() (uses []string) {
+func (k *Kernel) uses(c Column) (uses []string) {
 	if c.ReadAt != "" {
-		uses = append(uses, "reads from the address "+c.ReadAt)
+		uses = append(uses, "reads from "+k.formula(c.ReadAt))
 	}
-	if len(c.Inputs) > 0 {
-		uses = append(uses, "reads the inputs "+strings.Join(c.Inputs, ", "))
+	var inputs []string
+	for _, name := range c.Inputs {
+		inputs = append(inputs, k.formula(name))
+	}
+	if len(inputs) > 0 {
+		uses = append(uses, "reads the inputs "+strings.Join(inputs, "; "))
 	}
 	if c.WriteAt != "" {
-		uses = append(uses, "writes from the address "+c.WriteAt)
+		uses = append(uses, "writes to "+k.formula(c.WriteAt))
 	}
 	var names []string
 	for _, r := range c.Results {
@@ -161,4 +167,28 @@ func (c Column) uses() (uses []string) {
 		uses = append(uses, "writes the results "+strings.Join(names, ", "))
 	}
 	return uses
+}
+
+// formula returns how the host computes one of Setup's outputs, as in add(&x, 124). An array's address counts bytes.
+func (k *Kernel) formula(output string) string {
+	const deepest = 4
+	var of func(n *opgraph.Node, depth int) string
+	of = func(n *opgraph.Node, depth int) string {
+		switch {
+		case n.Value.LiveIn != "":
+			return strings.TrimPrefix(strings.Replace(n.Value.LiveIn, AddressOf(""), "&", 1), "@")
+		case len(n.Args) == 0:
+			return n.Type.Format(n.Value.Word)
+		case depth > deepest:
+			return "..."
+		case n.Op == opgraph.Output:
+			return of(&k.Setup.Nodes[n.Args[0].Node], depth+1)
+		}
+		var operands []string
+		for _, arg := range n.Args {
+			operands = append(operands, of(&k.Setup.Nodes[arg.Node], depth+1))
+		}
+		return fmt.Sprintf("%s(%s)", n.Op, strings.Join(operands, ", "))
+	}
+	return of(&k.Setup.Nodes[slices.IndexFunc(k.Setup.Nodes, func(n opgraph.Node) bool { return n.Name == output })], 0)
 }

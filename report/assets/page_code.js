@@ -70,8 +70,8 @@ class CellsPane {
     this.cells.forEach((cell, i) => {
       const op = live.find((op) => op.cell === i);
       cell.unit.classList.toggle("live", Boolean(op));
-      setText(cell.first, clip(op?.text ?? "", 24));
-      setText(cell.second, clip(op?.effect.replace(/.*->/, "→") ?? "", 24));
+      setText(cell.first, clip(op?.text ?? "", 23));
+      setText(cell.second, clip(op?.effect.replace(/.*->/, "→") ?? "", 23));
       cell.words.forEach((line, k) => setText(line, frame && cell.used[k] ? `${CELL_WORDS[k]} ${frame.words[i * CELL_WORDS.length + k]}` : ""));
     });
     for (const link of this.links) link.element.classList.toggle("live", live.some((op) => op.cell === link.to && op.reads.includes(link.from)));
@@ -110,8 +110,8 @@ const panes = { source: new SourcePane(), listing: new ListingPane(), array: new
 function showBlock(index) {
   const kernel = (state.block = new Kernel(data.code.kernels.find((k) => k.instructions.some((instruction) => instruction.block === index))));
   const runs = kernel.instructions.reduce((sum, instruction) => sum + instruction.runs, 0), kept = kernel.frames.length;
-  resetPlayer(index, runs === 0 ? "This kernel never ran, so the page has no values for it." : kept === runs ? `Values cover all ${count(runs, "instruction")} that this kernel ran.`
-    : `Values cover ${grouped(kept)} of the ${count(runs, "instruction")} that this kernel ran, the first of each block; --html-from moves the start.`);
+  resetPlayer(index, runs === 0 ? "This kernel never ran, so the page has no values for it." : kept === runs ? `Values cover all ${count(runs, "step")}.`
+    : `Values cover ${grouped(kept)} of ${count(runs, "step")}; --html-from moves the start.`);
   setText(byId("why-title"), `Kernel ${kernel.number} has ${count(kernel.instructions.length, "instruction")}`);
   replace("why", kernel.pointers.map((use) => paragraph(`C${use.slice(1)}.`)));
   for (const pane of Object.values(panes)) pane.draw(kernel);

@@ -171,3 +171,37 @@ func TestWaveformsShowEveryWordOfEveryLaunch(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaveformOfInstructionsHasEveryClockAndResult(t *testing.T) {
+	run := runtest.Run(t, "../../testdata/verify/two_loops.c")
+	program, report := runtest.Verify(t, run, runtest.Machine(t, "openedge", "bus=shared"), cgramap.Options{Seed: 1})
+	var file strings.Builder
+	want := waves{}
+	want.note("cgra.cg_stall", 0, 1)
+	type sample struct {
+		name string
+		change
+	}
+	var samples []sample
+	_, err := program.Verify(t.Context(), run, mustWaveform(t, program, &file), func(c *cgramap.Cycle) error {
+		last := 10 * (c.Time + int64(c.Stalls))
+		want.note("cgra.cg_stall", last, 0)
+		if last+10 < 10*report.Cycles.Array {
+			want.note("cgra.cg_stall", last+10, 1)
+		}
+		samples = append(samples, sample{"cgra.cg_pc", change{last, uint64(c.Context)}})
+		for op := range c.Instruction.Operations() {
+			cell := "cgra." + program.Machine().OpenEdge.CellName(op.Cell)
+			samples = append(samples, sample{cell + ".result", change{last, uint64(op.Result)}}, sample{cell + ".out", change{10 * c.Time, uint64(c.Instruction.Output(op.Cell))}})
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	got := readVCD(t, file.String())
+	require.Len(t, got["cgra.clk"], 2*int(report.Cycles.Array))
+	require.Equal(t, want["cgra.cg_stall"], got["cgra.cg_stall"])
+	for _, s := range samples {
+		after, _ := slices.BinarySearchFunc(got[s.name], s.time+1, func(c change, time int64) int { return int(c.time - time) })
+		require.Equal(t, s.word, got[s.name][after-1].word, "%s at %d", s.name, s.time)
+	}
+}

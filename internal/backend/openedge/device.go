@@ -41,7 +41,7 @@ type loadedKernel struct {
 	scratch         *buffer
 
 	profile simulator.Profile
-	entry   backend.BlockWork // what falls to the block of instruction 0, besides its instructions
+	entry   backend.BlockWork // what its launches cost besides their instructions; it falls to the block of instruction 0
 }
 
 // load returns a chip that can launch the routines. It fails on every hazard, and refuses a malformed kernel.

@@ -76,9 +76,12 @@ func (d *device) Work() (all []backend.BlockWork) {
 	for routine, k := range d.kernels {
 		for i, b := range k.Blocks {
 			var w backend.BlockWork
+			instructions := len(b.Instructions) // k.entry has the loading of all, and gives up that of the other blocks
 			if i == k.blockAt[0] {
-				w, w.SetupOps = k.entry, k.entry.Starts*k.setupOps()
+				w, w.SetupOps, instructions = k.entry, k.entry.Starts*k.setupOps(), instructions-len(k.Words)
 			}
+			loaded := k.entry.Loads * int64(instructions)
+			w.ConfigWords, w.ConfigCycles = w.ConfigWords+loaded*int64(d.chip.Cells()), w.ConfigCycles+loaded*int64(d.chip.Cols)
 			w.IsLoop, w.Region, w.Contexts, w.Instructions, w.Loads = b.IsLoop, routine, b.II, len(b.Instructions), k.entry.Loads
 			w.Runs, w.Iterations = k.happened(b.Runs), k.happened(b.Iterations)
 			for _, pc := range b.Instructions {

@@ -87,8 +87,8 @@ func TestALaunchAndItsAccount(t *testing.T) {
 	// The empty kernel has 5 writes, 17 cycles of configuration and 2 of execution; this one has 25 writes and 23 cycles of configuration.
 	work := &backend.Work{Blocks: d.Work(), Host: interp.Counts{Operations: 1, WordsIn: 4}}
 	assert.Equal(t, []backend.BlockWork{
-		{Contexts: 1, Instructions: 1, Runs: 1, Iterations: 1, Cycles: 5, Stalls: 1, Starts: 1, EmptyStarts: 1, LiveWords: 7, SetupOps: 1, Loads: 1, ConfigWords: 30, ConfigCycles: 40},
-		{IsLoop: true, Contexts: 3, Instructions: 5, Runs: 1, Iterations: 3, Cycles: 19, Stalls: 8, Loads: 1},
+		{Contexts: 1, Instructions: 1, Runs: 1, Iterations: 1, Cycles: 5, Stalls: 1, Starts: 1, EmptyStarts: 1, LiveWords: 7, SetupOps: 1, Loads: 1, ConfigWords: 10, ConfigCycles: 30},
+		{IsLoop: true, Contexts: 3, Instructions: 5, Runs: 1, Iterations: 3, Cycles: 19, Stalls: 8, Loads: 1, ConfigWords: 20, ConfigCycles: 10},
 	}, work.Blocks)
 	assert.Equal(t, backend.Cycles{Total: 50786, Array: 24, Launch: 10722, Config: 30040, Host: 10000}, price(twoByTwo(t), work))
 	assert.Equal(t, sim.Activity{Integer: 12, Loads: 4, Stores: 5, LinkWrites: 1, RegisterWrites: 29, ContextReads: 48}, d.Activity())
@@ -103,7 +103,7 @@ func TestKernelsTakeTurnsWithoutAStaleID(t *testing.T) {
 	}
 	assert.EqualValues(t, 313, l.Memory.Words[1])
 	first := d.Work()[0]
-	assert.Equal(t, []int64{2, 3, 1, 17 + 23 + 9 + 23}, []int64{first.Loads, first.Starts, first.EmptyStarts, first.ConfigCycles})
+	assert.Equal(t, []int64{2, 3, 1, 17 + 23 + 9 + 23}, []int64{first.Loads, first.Starts, first.EmptyStarts, first.ConfigCycles + d.Work()[1].ConfigCycles})
 }
 
 func TestAStrayAccessNamesItsPlace(t *testing.T) {
@@ -178,6 +178,7 @@ func TestATraceAndAListing(t *testing.T) {
 
 	k.Labels[1][0].Name = "two\nlines"
 	listing := k.Listing(chip, "k.c:6/b0", "k.c:6")
+	assert.Contains(t, listing, "column 0 reads from add(&a, skip)\n")
 	assert.Contains(t, listing, "column 1 writes the results last, last (high word)\n")
 	assert.Contains(t, listing, "instruction 1: 2 cycles, in k.c:6\n  r0c0  LWD ROUT                     two?lines, in a, line 7\n  r0c1  SSUB R0, R0, 1\n")
 	assert.Contains(t, listing, "instruction 5: 3 cycles")
