@@ -36,6 +36,11 @@ const (
 // AddressOf names the u32 live-in that is the bus address of an array's first element.
 func AddressOf(array string) string { return "@at." + array }
 
+// HostComputes reports whether a node of a Kernel's Setup is work for the host, and does not just name a word or pass it on.
+func HostComputes(n *opgraph.Node) bool {
+	return len(n.Args) > 0 && n.Op != opgraph.Output && (n.Op != opgraph.Cast || n.Type.Bits() != WordBits)
+}
+
 // Column is what the host does with a column's two pointers. Each has an address or a buffer, or neither if it is not used.
 type Column struct {
 	ReadAt  string   `json:"read_at,omitempty"`  // an output of Setup

@@ -171,7 +171,7 @@ func (k *Kernel) uses(c Column) (uses []string) {
 
 // formula returns how the host computes one of Setup's outputs, as in add(&x, 124). An array's address counts bytes.
 func (k *Kernel) formula(output string) string {
-	const deepest = 4
+	const deepest = 6
 	var of func(n *opgraph.Node, depth int) string
 	of = func(n *opgraph.Node, depth int) string {
 		switch {
@@ -181,7 +181,7 @@ func (k *Kernel) formula(output string) string {
 			return n.Type.Format(n.Value.Word)
 		case depth > deepest:
 			return "..."
-		case n.Op == opgraph.Output:
+		case !HostComputes(n):
 			return of(&k.Setup.Nodes[n.Args[0].Node], depth+1)
 		}
 		var operands []string

@@ -64,8 +64,8 @@ func (k *loadedKernel) outcomeSince(before []blockProgress) (o opgraph.Outcome) 
 
 // setupOps counts the operations that the host computes for each launch.
 func (k *loadedKernel) setupOps() (count int64) {
-	for _, n := range k.Setup.Nodes {
-		if len(n.Args) > 0 && n.Op != opgraph.Output {
+	for i := range k.Setup.Nodes {
+		if isa.HostComputes(&k.Setup.Nodes[i]) {
 			count++
 		}
 	}
