@@ -53,7 +53,7 @@ func TestTheExamplesRunOnEveryMachine(t *testing.T) {
 			for _, name := range Examples() {
 				run := mustRun(t, name)
 				program, err := Map(t.Context(), run, m, Options{Threads: 1})
-				if m.Bits == 32 && errors.Is(err, ErrNoMapping) { // these machines have neither division nor floating point
+				if m.Bits == 32 && errors.Is(err, ErrNoMapping) { // these machines have no floating point
 					assert.ErrorContains(t, err, "cannot run")
 					continue
 				}

@@ -136,7 +136,7 @@ func (p *Program) BlockAnatomy() (blocks []Anatomy, _ error) {
 }
 
 func (p *Program) anatomyOf(b *driver.Block, stages []driver.Stage) Anatomy {
-	a := Anatomy{Name: b.Name, Source: p.origin.textOf(b), Mapping: b.Mapping, Variables: b.Variables}
+	a := Anatomy{Name: b.Name, Source: p.origin.textOf(b), Mapping: b.Mapping, Variables: mapper.VariablesOn(p.compiled.Target.Machine(), b.Variables)}
 	for _, stage := range stages {
 		a.Stages = append(a.Stages, GraphStage{stage.Pass, b.GraphIn(stage)})
 	}

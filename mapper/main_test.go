@@ -61,6 +61,7 @@ func requireSameResults(t require.TestingT, g *opgraph.Graph, mapping *Mapping, 
 	want := graphtest.Run(t, g, launch)
 	got, err := simulator.Run(context.Background(), launch, nil)
 	require.NoError(t, err)
+	got.JoinHalves()
 	require.Equal(t, want.Outputs, got.Outputs)
 	require.Equal(t, want.Trips, got.Trips)
 	for _, array := range launch.Memory.Arrays {

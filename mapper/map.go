@@ -139,7 +139,9 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 		mapping, err = searchWindows(ctx, problem, whole, bounds.Binding(), o)
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && o.II == 0 && 2*bounds.Binding().II > m.Contexts && ctx.Err() == nil {
-		return nil, &Refusal{tooLong{refusal.Reason}} // the search had few IIs left to try
+		return nil, &Refusal{tooLong{withExpansion(refusal.Reason, problem)}} // the search had few IIs left to try
+	} else if ok && problem.Expanded != "" {
+		return nil, &Refusal{withExpansion(refusal.Reason, problem)}
 	} else if err != nil {
 		return nil, err
 	}
@@ -209,9 +211,17 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 		return nil, nil, nil, fmt.Errorf("%w: II is at least %d, and a machine of %d resources takes up to %d\n  hint: use a smaller array", errLimit, max(o.II, bound.II), len(m.Resources), m.MaxII())
 	}
 	if err != nil {
-		return nil, nil, nil, &Refusal{err}
+		return nil, nil, nil, &Refusal{withExpansion(err, problem)}
 	}
 	return problem, whole, bounds, nil
+}
+
+// withExpansion adds to a reason the operation that has made the problem large, if there is one.
+func withExpansion(reason error, p *schedule.Problem) error {
+	if p.Expanded == "" {
+		return reason
+	}
+	return fmt.Errorf("%w; %s", reason, p.Expanded)
 }
 
 func belowBound(ii int, bound schedule.Bound) error {
@@ -249,7 +259,9 @@ func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, form legalize.Opti
 	if err != nil {
 		return p, err
 	}
-	if count := len(p.problem.Ops); count > maxOperations {
+	if count := len(p.problem.Ops); count > maxOperations && len(g.Nodes) <= maxOperations && p.problem.Expanded != "" {
+		return p, tooLong{withExpansion(fmt.Errorf("the loop has %d operations, and may have %d", count, maxOperations), p.problem)}
+	} else if count > maxOperations {
 		return p, fmt.Errorf("%w: the loop has %d operations, and may have %d\n  hint: split it, or unroll it less", errLimit, count, maxOperations)
 	}
 	if err := applyPins(p.problem, pins); err != nil {

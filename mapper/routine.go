@@ -37,7 +37,13 @@ func (o Options) Bindings() string {
 	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
 		types = append(types, o.variables[o.bindings.Reads[name]].Type.String())
 	}
-	return fmt.Sprint(o.bindings, types, o.isNested)
+	return fmt.Sprint(o.bindings, types, o.isNested, legalize.HighWords(o.bindings, o.variables))
+}
+
+// VariablesOn returns the variables that the mappings of a routine's blocks number. On a machine of 32 bits,
+// the high words of 64-bit integers are variables of their own, which follow the routine's.
+func VariablesOn(m *arch.Machine, variables []opgraph.Variable) []opgraph.Variable {
+	return legalize.VariablesInWords(variables, m)
 }
 
 // Connect fills in the mappings of a routine's straight blocks, and checks the whole. blocks has, by BlockID,
@@ -46,8 +52,9 @@ func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch
 	if len(r.Blocks) == 1 && r.Blocks[0].IsLoop {
 		return nil
 	}
+	words := legalize.InWords(r, m)
 	c := &connector{
-		Routine: r, Liveness: analysis.FindLiveness(r), fabric: o.fabricOf(m), blocks: blocks,
+		Routine: words, Liveness: analysis.FindLiveness(words), fabric: o.fabricOf(m), blocks: blocks,
 		homes: map[opgraph.VariableID][]fabric.Node{}, liveAt: map[opgraph.VariableID][]opgraph.BlockID{},
 	}
 	if err := checkTables(c.fabric, c.fabric.TableBytes()); err != nil {
@@ -73,7 +80,7 @@ func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch
 			return err
 		}
 	}
-	if err := checkFlow(r, blocks); err != nil {
+	if err := checkFlow(words, blocks); err != nil {
 		return illegal(err)
 	}
 	return nil
@@ -144,10 +151,10 @@ func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) err
 		return &Refusal{err}
 	}
 	if len(problem.Ops) > maxOperations {
-		return refusef("%s has %d operations, and a block may have %d", g.Name, len(problem.Ops), maxOperations)
+		return &Refusal{withExpansion(fmt.Errorf("%s has %d operations, and a block may have %d", g.Name, len(problem.Ops), maxOperations), problem)}
 	}
 	registers := straight.Registers{LiveIn: c.In[id], LiveOut: c.Out[id], Homes: c.homes, Open: map[opgraph.VariableID][]bool{}}
-	for _, v := range slices.Concat(slices.Collect(maps.Values(o.bindings.Reads)), slices.Collect(maps.Values(o.bindings.Writes))) {
+	for _, v := range slices.Concat(slices.Collect(maps.Values(c.Blocks[id].Reads)), slices.Collect(maps.Values(c.Blocks[id].Writes))) {
 		if v >= 0 && c.homes[v] == nil {
 			registers.Open[v] = c.open(v)
 		}
@@ -155,7 +162,7 @@ func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) err
 	j := job.New(problem, c.fabric)
 	s := straight.Run(j, registers, attempts, job.NewRandom(o.Seed, uint64(id)))
 	if s == nil {
-		return refusef("%w of %s for the values in %s", ErrCrowded, c.fabric.Machine.Name, g.Name)
+		return &Refusal{withExpansion(fmt.Errorf("%w of %s for the values in %s", ErrCrowded, c.fabric.Machine.Name, g.Name), problem)}
 	}
 	for v, home := range s.Settled {
 		c.homes[v] = []fabric.Node{home}

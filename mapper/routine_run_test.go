@@ -34,7 +34,7 @@ func TestRoutinesRunAsTheyEvaluate(t *testing.T) {
 		r, meant := graphtest.BuildRoutine(t, listing), launch()
 		want, err := r.Evaluate(meant, nil)
 		require.NoError(t, err)
-		for i, machine := range []string{"4x4", "4x4 registers=2", "4x4 contexts=3", "4x4 rows=2 cols=2", "torus", "multicycle", "banked"} {
+		for i, machine := range []string{"4x4", "4x4 registers=2", "4x4 contexts=3", "4x4 rows=2 cols=2", "torus", "multicycle", "banked", "4x4 word=32"} {
 			words := strings.Fields(machine)
 			blocks, err := mapper.MapRoutine(t, r, words[0], words[1:]...)
 			require.NoError(t, err, machine)
@@ -55,7 +55,7 @@ func TestRoutinesRunAsTheyEvaluate(t *testing.T) {
 		}
 		text := fmt.Sprintln("a =", meant.Memory.Elements(meant.Memory.Arrays[0]))
 		for _, name := range slices.Sorted(maps.Keys(want.Outputs)) {
-			text += fmt.Sprintln(name, "=", int32(want.Outputs[name]))
+			text += fmt.Sprintln(name, "=", int64(want.Outputs[name]))
 		}
 		return text
 	})

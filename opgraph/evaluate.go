@@ -57,6 +57,7 @@ func (e *Evaluator) Evaluate(l Launch, observe func(iteration int, values []Word
 			outcome.Outputs[e.graph.Nodes[id].Name] = state.lastDelivered
 		}
 	}
+	outcome.JoinHalves()
 	return outcome, nil
 }
 
@@ -124,7 +125,7 @@ func (e *Evaluator) start(l Launch) error {
 	for id := range NodeID(len(e.states)) {
 		n, state := &e.graph.Nodes[id], &e.states[id]
 		for name := range n.liveIns() {
-			if _, given := l.LiveIns[name]; !given {
+			if _, given := l.LiveIn(name); !given {
 				return e.graph.errorAt(id, "the launch has no live-in %q", name)
 			}
 		}
@@ -173,7 +174,8 @@ func (n *Node) liveIns() iter.Seq[string] {
 
 func (e *Evaluator) resolve(m Immediate) Word {
 	if m.LiveIn != "" {
-		return e.launch.LiveIns[m.LiveIn]
+		w, _ := e.launch.LiveIn(m.LiveIn)
+		return w
 	}
 	return m.Word
 }

@@ -31,6 +31,8 @@ type Problem struct {
 	// In a block of a routine, Reads has the live-ins that are variables, and Writes the values that go to variables.
 	Reads  map[string]opgraph.VariableID
 	Writes []Write
+
+	Expanded string // for messages: which operation of the source has become very many, if any
 }
 
 // Write gives a variable the result of Op or, if that is NoOp, the value that the variable From had before the block.

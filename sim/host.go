@@ -63,7 +63,7 @@ func (s *Simulator) hasField(f arch.Field) bool {
 // start patches the configuration for l, and forgets the last results.
 func (s *Simulator) start(l opgraph.Launch) error {
 	for _, patch := range s.program.LiveIns {
-		value, given := l.LiveIns[patch.Name]
+		value, given := l.LiveIn(patch.Name)
 		if !given {
 			return fmt.Errorf("the launch has no live-in %q", patch.Name)
 		}

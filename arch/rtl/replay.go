@@ -109,7 +109,8 @@ func (r *Replay) Begin(s Start) {
 	}
 	if s.Patches {
 		for _, in := range region.LiveIns {
-			r.write('P', r.machine.AppendField(nil, in.Field, in.Type.Wrap(s.LiveIns[in.Name])), "live-in "+quote(in.Name))
+			value, _ := s.LiveIn(in.Name)
+			r.write('P', r.machine.AppendField(nil, in.Field, in.Type.Wrap(value)), "live-in "+quote(in.Name))
 		}
 	}
 }

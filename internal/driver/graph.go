@@ -198,6 +198,13 @@ func (r *graphRun) expectations(loop *Block) (all []*expectation, _ error) {
 	for _, trace := range []graphTrace{mapped, r.graphTrace} {
 		for id, n := range trace.Graph.Nodes {
 			byName[n.Name] = expectation{valueType: n.ResultType(), values: trace.values[id]}
+			if n.ResultType().Bits() == 64 { // a machine of 32 bits has its two words
+				low, high := expectation{valueType: opgraph.U32}, expectation{valueType: opgraph.U32}
+				for _, w := range trace.values[id] {
+					low.values, high.values = append(low.values, opgraph.U32.Wrap(w)), append(high.values, w>>32)
+				}
+				byName[opgraph.LowName(n.Name)], byName[opgraph.HighName(n.Name)] = low, high
+			}
 		}
 	}
 	for _, node := range loop.Nodes {

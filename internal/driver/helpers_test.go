@@ -23,10 +23,10 @@ const (
 
 func TestMain(m *testing.M) { graphtest.Main(m) }
 
-func targetNamed(t *testing.T, name string) backend.Target {
+func targetNamed(t *testing.T, name string, overrides ...string) backend.Target {
 	t.Helper()
 	text, _ := archs.Text(name)
-	m, err := arch.Parse(name, text, nil)
+	m, err := arch.Parse(name, text, overrides)
 	require.NoError(t, err)
 	return TargetOf(m)
 }

@@ -90,12 +90,13 @@ func (r Range) filled() Range {
 
 func (r Range) withInitial(values []opgraph.Immediate) Range {
 	for _, m := range values {
-		r = r.union(rangeOfImmediate(m))
+		r = r.union(RangeOfImmediate(m))
 	}
 	return r
 }
 
-func rangeOfImmediate(m opgraph.Immediate) Range {
+// RangeOfImmediate bounds a literal exactly, and a live-in not at all.
+func RangeOfImmediate(m opgraph.Immediate) Range {
 	if m.LiveIn != "" {
 		return anyWord
 	}
@@ -243,7 +244,7 @@ func (rs Ranges) accumulated(g *opgraph.Graph, id opgraph.NodeID) (Range, bool) 
 	}
 	var start Range
 	if state.Node == id {
-		start = rangeOfImmediate(state.Init[0]).withInitial(state.Init)
+		start = RangeOfImmediate(state.Init[0]).withInitial(state.Init)
 	} else {
 		start = rs.Of(g.Nodes[state.Node].Args[opgraph.PhiFirst])
 	}

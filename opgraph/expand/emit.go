@@ -76,7 +76,7 @@ func (e emitter[V]) fold(op opgraph.Opcode, args []V) (result V, ok bool) {
 		}
 		return args[1], isKnown || args[1] == args[2]
 	}
-	if e.t.IsFloat() || len(args) != 2 {
+	if len(args) != 2 {
 		return result, false
 	}
 	a, aKnown := e.known(args[0])
@@ -85,6 +85,7 @@ func (e emitter[V]) fold(op opgraph.Opcode, args []V) (result V, ok bool) {
 	switch {
 	case aKnown && bKnown:
 		return e.in(op.ResultType(form)).literal(int64(op.Evaluator()(form, opgraph.Word(a), opgraph.Word(b), 0))), true
+	case e.t.IsFloat():
 	case op.IsComparison():
 		return e.foldComparison(op, args[0], args[1])
 	case aKnown && op.IsCommutative():

@@ -109,6 +109,7 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 			}
 		}
 		if isLast {
+			whole.JoinHalves()
 			return whole, nil
 		}
 		s.region, s.entry, s.resumes = regions[s.Handovers[i].Region], s.Handovers[i].Entry, true

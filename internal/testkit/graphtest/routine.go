@@ -50,7 +50,10 @@ func BuildRoutine(t require.TestingT, listing string) *opgraph.Routine {
 				b.Reads[name] = v
 			}
 		}
-		for _, n := range b.Graph.Nodes {
+		for i, n := range b.Graph.Nodes {
+			if v, isRead := reads[n.Value.LiveIn]; isRead && r.Variables[v].Type.Bits() == 64 {
+				b.Graph.Nodes[i].Type = r.Variables[v].Type
+			}
 			if v, isWrite := writes[n.Name]; isWrite {
 				b.Writes[n.Name] = v
 			}

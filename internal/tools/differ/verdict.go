@@ -47,11 +47,6 @@ func (v Verdict) Class() string {
 	return v.Outcome.String() + " at " + v.Step.String() + ": " + v.Reason
 }
 
-var (
-	dividingPragma   = regexp.MustCompile(`flatten|schedule`)
-	dividingUnsigned = regexp.MustCompile(`(flatten|schedule).*\n(.*#pragma.*\n)*.*for \(unsigned`)
-)
-
 func (v *Verdict) judge(err error, c Case) {
 	v.Outcome, v.Reason, v.Detail = Refused, mappingRefusal(err, c), err.Error()
 	switch {
@@ -62,6 +57,8 @@ func (v *Verdict) judge(err error, c Case) {
 		v.Outcome, v.Reason = Fault, gist(v.Detail)
 	}
 }
+
+var wideType = regexp.MustCompile(`long|size_t|int64_t`)
 
 // mappingRefusal returns the reason if err is one that the docs allow for the case, and else nothing.
 func mappingRefusal(err error, c Case) string {
@@ -76,10 +73,8 @@ func mappingRefusal(err error, c Case) string {
 		return "the bound on II is above the machine's contexts"
 	case says(" cannot run ") && !c.Equipped:
 		return "the machine lacks an operation or a width"
-	case says("no unit has div") && dividingPragma.MatchString(c.Sources[0].Text):
-		return "a pragma needs a division, which the machine lacks"
-	case says(" on i64 ") && dividingUnsigned.MatchString(c.Sources[0].Text):
-		return "a pragma over unsigned loops needs 64 bits, which the machine lacks"
+	case says("memory holds an element in one word") && wideType.MatchString(c.Sources[0].Text):
+		return "an integer of 64 bits lies in memory of 32"
 	case says(" cannot run "):
 	case says("contexts"):
 		return "a loop is too long for the contexts, and has no mapping as straight blocks"

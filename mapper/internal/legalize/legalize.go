@@ -48,6 +48,9 @@ type rewriter struct {
 	copies      map[schedule.Constant]opgraph.NodeID // the latest copy of each immediate
 	copyReaders map[schedule.Constant]int
 	isCopy      map[opgraph.NodeID]bool
+
+	expansions []*expansion
+	unsplit    error // why the integers of 64 bits are still whole
 }
 
 // Problem legalises a copy of g. An error names an operation that the machine cannot run at any II.

@@ -96,3 +96,33 @@ func TestEveryPassKeepsMeaning(t *testing.T) {
 		_, _ = Problem(c.Graph, f, o)
 	})
 }
+
+func TestWideIntegersKeepTheirValuesAsPairs(t *testing.T) {
+	f, o := setUp(t, "adres", "wraps")
+	family := graphtest.Options{Types: []opgraph.Type{opgraph.I64, opgraph.U64, opgraph.I64, opgraph.I32, opgraph.U32, opgraph.I8, opgraph.U16}, MaxOps: 8}
+	for _, op := range opgraph.Opcodes() {
+		if op.Class() == opgraph.ClassInteger || op.Class() == opgraph.ClassIO {
+			family.Opcodes = append(family.Opcodes, op)
+		}
+	}
+	o.Skip = []PassID{SplitInitialValues, Expand, CopyConstants}
+	cases := graphtest.Cases(family)
+	rapid.Check(t, func(t *rapid.T) {
+		c := cases.Draw(t, "case")
+		var after *opgraph.Graph
+		o.After = func(_ PassID, g *opgraph.Graph) error { after = g; return nil }
+		_, _ = Problem(c.Graph, f, o)
+		require.NoError(t, after.Verify())
+		graphtest.RequireSameMeaning(t, c.Graph, after, c.Launch)
+		want, got := graphtest.Run(t, c.Graph, c.Launch), graphtest.Run(t, after, c.Launch)
+		for _, n := range c.Graph.Nodes {
+			for i, low := range got.Values[opgraph.LowName(n.Name)] {
+				require.Equal(t, uint32(want.Values[n.Name][i]), uint32(low), n.Name)
+			}
+			for i, high := range got.Values[opgraph.HighName(n.Name)] {
+				require.Equal(t, uint32(want.Values[n.Name][i]>>wordBits), uint32(high), n.Name)
+			}
+		}
+		require.False(t, slices.ContainsFunc(after.Nodes, func(n opgraph.Node) bool { return !n.IsImmediate() && isWide(&n) }))
+	})
+}

@@ -21,6 +21,12 @@ func (r *rewriter) narrow(order []opgraph.NodeID, width int) {
 // narrowSmallValues changes no value, so its nodes keep their names.
 func (r *rewriter) narrowSmallValues(order []opgraph.NodeID, width int) {
 	ranges, narrow := analysis.FindRanges(r.graph, order), opgraph.IntType(width, false)
+	staysWide := map[opgraph.NodeID]bool{} // its type is all that says that a condition's initial value has a high word
+	for _, n := range r.graph.Nodes {
+		if i, ok := n.ConditionOperand(); ok && !ranges.Of(n.Args[i]).Fits(narrow) {
+			staysWide[n.Args[i].Node] = true
+		}
+	}
 	for _, id := range order {
 		n := r.node(id)
 		operandsFit := true
@@ -31,7 +37,7 @@ func (r *rewriter) narrowSmallValues(order []opgraph.NodeID, width int) {
 			n.From = narrow
 		}
 		unsigned, ok := n.Op.Unsigned()
-		if !ok || !analysis.IsWider(n.Type, width) || !ranges[id].Fits(narrow) {
+		if !ok || !analysis.IsWider(n.Type, width) || !ranges[id].Fits(narrow) || staysWide[id] {
 			continue
 		}
 		if n.Op.IsModular() || operandsFit && (!n.Op.IsShift() || ranges.Of(n.Args[1]).Max < 32) {

@@ -13,6 +13,7 @@ type PassID uint8
 const (
 	StoreBack PassID = iota
 	Narrow
+	SplitWide
 	ShareCounter
 	ReplacePhis
 	SplitInitialValues
@@ -43,6 +44,7 @@ var passes = []Pass{
 			r.narrow(order, opgraph.I32.Bits())
 		}
 	})},
+	{SplitWide, "split-wide-integers", "on a machine of 32 bits, compute the integers of 64 that are left as pairs of words", (*rewriter).splitWide},
 	{ShareCounter, "share-counter", "where registers are too few, compute all counters from one", func(r *rewriter) error {
 		if r.OneCounter {
 			r.shareOneCounter()
@@ -58,7 +60,7 @@ var passes = []Pass{
 	{RemovePredicates, "remove-predicates", "where ports take no predicate, load anyway, and steer stores to a scratch word", onEachNode((*rewriter).removePredicate)},
 	{CountFromVariables, "count-from-variables", "start a counter at a variable, in place of adding the variable to a counter", onEachNode((*rewriter).countFromVariable)},
 	{PlaceOffsets, "place-offsets", "add an address's offset in the memory port if it can, and in a unit otherwise", onEachNode((*rewriter).placeOffset)},
-	{Expand, "expand-operations", "build the operations that the machine lacks from those that it has", onEachNode((*rewriter).expand)},
+	{Expand, "expand-operations", "build the operations that the machine lacks from those that it has", inOrder((*rewriter).expandAll)},
 	{WrapVariables, "wrap-variables", "convert a variable that is read as another type than its register holds", onEachNode((*rewriter).wrapVariables)},
 	{CopyConstants, "copy-constants", "let other units deliver the immediates for which a unit has too few constants", onEachNode((*rewriter).copySpareConstants)},
 }

@@ -128,6 +128,9 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.unsplit != nil {
+		return nil, r.unsplit
+	}
 	drafts := r.drafts(order)
 	p := &schedule.Problem{Machine: r.machine, Graph: r.graph, Ops: make([]schedule.Op, 0, len(order)), Edges: make([]schedule.Edge, 0, 2*len(order))}
 	opOf := slices.Repeat([]schedule.OpID{schedule.NoOp}, len(drafts))
@@ -160,7 +163,7 @@ func (r *rewriter) problem() (*schedule.Problem, error) {
 			addEdge(o.From, o.To, min(o.Distance, r.machine.Limits().Stages), schedule.Ordering)
 		}
 	}
-	p.Reads, p.Writes = r.Reads, r.writes(opOf)
+	p.Reads, p.Writes, p.Expanded = r.Reads, r.writes(opOf), r.longestExpansion()
 	return p, r.classify(p)
 }
 
@@ -204,7 +207,7 @@ func (r *rewriter) classify(p *schedule.Problem) error {
 				}
 			}
 			if len(class.Units) == 0 {
-				return r.refusal(op)
+				return r.refusal(op.Node)
 			}
 			classOf[s] = class
 		}
@@ -213,8 +216,8 @@ func (r *rewriter) classify(p *schedule.Problem) error {
 	return nil
 }
 
-func (r *rewriter) refusal(op *schedule.Op) error {
-	n := r.node(op.Node)
+func (r *rewriter) refusal(id opgraph.NodeID) error {
+	n := r.node(id)
 	cause := "none of the units that have it can be given its operands"
 	widest := 0
 	for i := range r.machine.Units {
@@ -222,12 +225,14 @@ func (r *rewriter) refusal(op *schedule.Op) error {
 			widest = max(widest, u.Bits)
 		}
 	}
-	if widest == 0 && n.Op == opgraph.Select && n.Type.Bits() > r.machine.Bits { // a narrower one would have been expanded
+	if widest == 0 && (n.Op == opgraph.Select || n.Op.Expansion(n.Type) != nil) && n.Type.Bits() > r.machine.Bits { // a narrower one would have been expanded
 		widest = r.machine.Bits
 	}
 	switch {
 	case widest == 0:
 		cause = "no unit has " + n.Op.String()
+	case n.Op.Class() == opgraph.ClassMemory && n.Type.Bits() > r.machine.Bits:
+		cause = fmt.Sprintf("memory holds an element in one word, which is too narrow, at %d bits; give the array %q a type that fits, or keep its halves in two arrays", r.machine.Bits, n.Array)
 	case !r.has(n.Op, n.Form):
 		cause = fmt.Sprintf("the units that have it are too narrow, at %d bits; use a type that fits, if the values allow it", widest)
 	case n.Op == opgraph.Output && len(n.Args) > 1:
@@ -235,5 +240,5 @@ func (r *rewriter) refusal(op *schedule.Op) error {
 	case !r.anyUnit(n.Op, func(u *arch.Unit) bool { return len(u.Operands) >= len(n.Args) }):
 		cause = fmt.Sprintf("it has %d operands, and the units that have it take fewer", len(n.Args))
 	}
-	return fmt.Errorf("%s cannot run %s: %s", r.machine.Name, r.describe(op.Node), cause)
+	return fmt.Errorf("%s cannot run %s: %s", r.machine.Name, r.describe(id), cause)
 }

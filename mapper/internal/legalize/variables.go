@@ -4,8 +4,10 @@
 package legalize
 
 import (
+	"maps"
 	"slices"
 
+	"cgramap/arch"
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
 	"cgramap/schedule"
@@ -109,4 +111,53 @@ func (r *rewriter) writes(opOf []schedule.OpID) (writes []schedule.Write) {
 		writes = append(writes, w)
 	}
 	return writes
+}
+
+// HighWords returns the bindings for the high words of a block's 64-bit integers. Their variables follow all of the routine's own.
+func HighWords(b opgraph.Bindings, variables []opgraph.Variable) opgraph.Bindings {
+	highOf := func(bound map[string]opgraph.VariableID) map[string]opgraph.VariableID {
+		high := map[string]opgraph.VariableID{}
+		for name, v := range bound {
+			if v >= 0 && analysis.IsWider(variables[v].Type, wordBits) {
+				high[opgraph.HighName(name)] = v + opgraph.VariableID(len(variables))
+			}
+		}
+		return high
+	}
+	return opgraph.Bindings{Reads: highOf(b.Reads), Writes: highOf(b.Writes)}
+}
+
+func withHighWords(b opgraph.Bindings, variables []opgraph.Variable) opgraph.Bindings {
+	all := HighWords(b, variables)
+	for name, v := range b.Writes {
+		if _, isSplit := all.Writes[opgraph.HighName(name)]; isSplit {
+			name = opgraph.LowName(name)
+		}
+		all.Writes[name] = v
+	}
+	maps.Copy(all.Reads, b.Reads)
+	return all
+}
+
+// VariablesInWords returns a routine's variables as a machine's registers hold them: on one of 32 bits, high words follow.
+func VariablesInWords(variables []opgraph.Variable, m *arch.Machine) []opgraph.Variable {
+	if m.Bits > wordBits || !slices.ContainsFunc(variables, func(v opgraph.Variable) bool { return analysis.IsWider(v.Type, wordBits) }) {
+		return variables
+	}
+	words := slices.Concat(variables, variables)
+	for v, whole := range variables {
+		if analysis.IsWider(whole.Type, wordBits) {
+			words[v].Type, words[v+len(variables)] = opgraph.I32, opgraph.Variable{Name: opgraph.HighName(whole.Name), Type: opgraph.I32}
+		}
+	}
+	return words
+}
+
+// InWords returns a routine with the variables and bindings that its blocks have once they are legalised. It shares r's graphs.
+func InWords(r *opgraph.Routine, m *arch.Machine) *opgraph.Routine {
+	words := &opgraph.Routine{Variables: VariablesInWords(r.Variables, m), Blocks: slices.Clone(r.Blocks)}
+	for id := 0; id < len(r.Blocks) && m.Bits <= wordBits; id++ {
+		words.Blocks[id].Bindings = withHighWords(r.Blocks[id].Bindings, r.Variables)
+	}
+	return words
 }

@@ -3,11 +3,14 @@ package gen
 import "math/rand/v2"
 
 // Features is what a kernel may use, or a machine has, beyond 32-bit integer arithmetic.
-type Features struct{ Wide, Float, Division bool }
+type Features struct {
+	Wide, Float, Division bool
+	Pairs                 bool // integers of 64 bits outside memory, which any machine can compute with
+}
 
 // Pair is a kernel with its data, and a machine.
 type Pair struct {
-	// Equipped says that the machine has each feature that the kernel may use.
+	// Equipped says that the machine has the floating point and the wide memory that the kernel may use.
 	Equipped bool
 	kernel   *kernel
 	machine  *tree
@@ -22,21 +25,23 @@ func New(seed uint64) *Pair {
 	if seed >= FirstOpenEdge {
 		return &Pair{Equipped: true, kernel: newKernel(d, Features{Wide: d.chance(25), Division: d.chance(35)}), machine: newOpenEdge(d)}
 	}
-	all := Features{true, true, true}
-	uses := pick(d, all, all, all, Features{Wide: true, Division: true}, Features{Division: true}, Features{}, Features{Float: true, Division: true})
+	all := Features{Wide: true, Float: true, Division: true}
+	uses := pick(d, all, all, all, Features{Wide: true, Division: true}, Features{Division: true}, Features{}, Features{Float: true, Division: true},
+		Features{Pairs: true})
 	has := uses
 	switch {
-	case uses == Features{} && d.chance(40): // these lack some of the operations on 32 bits
-		return &Pair{kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "adres", "hycube"))}
+	case !uses.Wide && !uses.Float && d.chance(40): // these lack some of the operations on 32 bits
+		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "adres", "hycube"))}
 	case d.chance(15):
 		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "4x4", "4x4", "4x4", "torus", "8x8", "banked", "multicycle", "generators"))}
 	}
 	if d.chance(25) {
 		has = all
 	} else if d.chance(4) {
-		has = Features{d.chance(50), d.chance(50), d.chance(50)}
+		has = Features{Wide: d.chance(50), Float: d.chance(50), Division: d.chance(50)}
 	}
-	equipped := (has.Wide || !uses.Wide) && (has.Float || !uses.Float) && (has.Division || !uses.Division)
+	has.Division = has.Division && d.chance(85)
+	equipped := (has.Wide || !uses.Wide) && (has.Float || !uses.Float)
 	return &Pair{Equipped: equipped, kernel: newKernel(d, uses), machine: newMachine(d, has)}
 }
 

@@ -67,9 +67,9 @@ func (g *generator) integer(depth int) *tree {
 			return intExpr("(@ "+pick(g.dice, "+", "+", "-", "-", "*", "*", "&", "|", "^")+" @)", x(), x())
 		}},
 		form{6, func() *tree { return intExpr("("+pick(g.dice, "-", "-", "~", "!", "+")+"@)", x()) }},
-		form{10, func() *tree { return intExpr("(("+g.integerType().name+")@)", x()) }},
+		form{10, func() *tree { return intExpr("(("+g.orWide(g.integerType()).name+")@)", x()) }},
 		form{10, func() *tree { return intExpr("(@ "+pick(g.dice, "<<", ">>", ">>")+" @)", x(), g.shiftCount(32, depth)) }},
-		form{when(g.Wide, 2), func() *tree {
+		form{when(g.Wide || g.Pairs, 2), func() *tree {
 			return intExpr("(("+pick(g.dice, wideTypes...).name+")@ "+pick(g.dice, "<<", ">>")+" @)", x(), g.shiftCount(64, depth))
 		}},
 		form{8, func() *tree { return intExpr("(@ "+pick(g.dice, "/", "%")+" @)", x(), g.divisor(depth)) }},

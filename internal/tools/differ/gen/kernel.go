@@ -86,7 +86,7 @@ func newKernel(d dice, uses Features) *kernel {
 	g.addParameters()
 	g.addRecords()
 	if g.chance(50) {
-		g.returns = new(g.scalarType())
+		g.returns = new(g.orWide(g.scalarType()))
 		g.result = g.returns.name
 	}
 	g.body, g.dataSeed = g.kernelBody(), g.Uint64()
@@ -133,7 +133,7 @@ func (g *generator) addParameters() {
 	})
 	g.hasWidth = true
 	for range g.between(1, 2) {
-		t, name := g.scalarType(), g.name("s")
+		t, name := g.orWide(g.scalarType()), g.name("s")
 		g.parameter(name, t.name+" "+name, func() string { return g.datum(t) })
 		g.places = append(g.places, place{scalar: t, format: name, private: true})
 	}

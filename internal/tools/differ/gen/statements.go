@@ -125,7 +125,7 @@ func (g *generator) guarded(depth int) *tree {
 }
 
 func (g *generator) local() *tree {
-	p := place{scalar: g.scalarType(), format: g.name("x")}
+	p := place{scalar: g.orWide(g.scalarType()), format: g.name("x")}
 	declarator := p.name + " " + p.format
 	return g.choose(
 		form{20, func() *tree {

@@ -35,6 +35,14 @@ func (g *generator) integerType() scalar {
 	return pick(g.dice, narrowTypes...)
 }
 
+// orWide may take a wide type for a value that need not lie in memory.
+func (g *generator) orWide(t scalar) scalar {
+	if g.Pairs && g.chance(30) {
+		return pick(g.dice, wideTypes...)
+	}
+	return t
+}
+
 func (g *generator) floatType() scalar {
 	if g.Wide && g.chance(50) {
 		return doubleType
@@ -83,7 +91,7 @@ func (g *generator) integerLiteral() string {
 	case 3:
 		return pick(g.dice, "'a'", `'\n'`, `'\377'`, "017", "true", "INT_MIN", "INT_MAX", "UINT_MAX", "BELOW", "FAST", "(-1)")
 	case 4:
-		if g.Wide {
+		if g.Wide || g.Pairs {
 			return fmt.Sprintf("%#x%s", g.pattern(64), pick(g.dice, "", "L", "ull"))
 		}
 	}
