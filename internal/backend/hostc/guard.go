@@ -4,9 +4,9 @@
 package hostc
 
 import (
+	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"cgramap/frontend/cprint"
 	"cgramap/frontend/ir"
@@ -31,7 +31,6 @@ func hoistedRanges(f *ir.Func) definitions {
 }
 
 // ceiling returns the greatest value of a range's end, if that only chooses among literals.
-// Such an end may stem from the type of a subscript, and then lies far outside the object.
 func (values definitions) ceiling(end ir.Expr) (most int64, isLiteral bool) {
 	if value := values[end]; value != nil {
 		defer func() { values[end] = value }()
@@ -47,14 +46,39 @@ func (values definitions) ceiling(end ir.Expr) (most int64, isLiteral bool) {
 	return max(a, b), isALiteral && isBLiteral
 }
 
-// isAnywhere reports whether a span's range says nothing, whatever the arguments.
-func (values definitions) isAnywhere(s ir.Span) bool {
-	if s.First == nil {
-		return true
+// arguments returns the scalars of the caller's from which a range's end is computed.
+func (values definitions) arguments(end ir.Expr) (scalars []ir.Expr) {
+	seen := map[ir.Expr]bool{}
+	var visit func(ir.Expr)
+	visit = func(e ir.Expr) {
+		_, isVar := e.(*ir.Var)
+		_, isLoad := e.(*ir.Load)
+		switch {
+		case seen[e]:
+		case values[e] != nil:
+			seen[e] = true
+			ir.Inspect(values[e], visit)
+		case (isVar || isLoad) && !e.Type().IsFloat():
+			seen[e], scalars = true, append(scalars, e)
+		}
 	}
+	ir.Inspect(end, visit)
+	return scalars
+}
+
+// reach returns why a span of a pointer without a length is likely to meet others, whatever the arguments, or "".
+func (values definitions) reach(s ir.Span) string {
+	const wide = 1 << 15 // as a subscript of 16 bits is
 	first, isFirstLiteral := values.ceiling(s.First)
 	end, isEndLiteral := values.ceiling(s.End)
-	return isFirstLiteral && first <= math.MinInt32 || isEndLiteral && end >= math.MaxInt32
+	switch name := rootOf(s.Array); {
+	case !s.Array.IsOpen():
+	case s.First == nil || isFirstLiteral && first <= math.MinInt32 || isEndLiteral && end >= math.MaxInt32:
+		return fmt.Sprintf("the driver cannot tell which memory the kernel reaches through %s, and so runs it on the host, not on the array", name)
+	case isEndLiteral && end >= wide:
+		return fmt.Sprintf("the kernel may reach as far as %s[%d], and a call that has another array within that range runs on the host", name, end-1)
+	}
+	return ""
 }
 
 // extent is the bytes from low up to, and without, high. An empty one has the highest low and the lowest high.
@@ -84,7 +108,7 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 	// No pointer of the caller's can lead into the driver's own variables.
 	spans := slices.DeleteFunc(slices.Clone(g.Spans), func(s ir.Span) bool { return s.Array.Storage != ir.Parameter && !isOutside(s.Array) })
 	var extents []extent
-	var unbounded []string
+	isWarnedOf := map[string]bool{}
 	for _, span := range spans {
 		if span.Copied && span.First != nil && len(span.Array.Layout().Levels) > 1 { // the array takes such a subscript apart as if it had no sign
 			fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Slt, span.First, ir.Apply(opgraph.Smin, span.End, i64(0))))
@@ -92,8 +116,9 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 		if !slices.ContainsFunc(spans, span.Conflicts) {
 			continue
 		}
-		if root := rootOf(span.Array); span.Array.IsOpen() && ranges.isAnywhere(span) && !slices.Contains(unbounded, root) {
-			unbounded = append(unbounded, root)
+		if root, doubt := rootOf(span.Array), ranges.reach(span); doubt != "" && !isWarnedOf[root] {
+			isWarnedOf[root] = true
+			d.warn("%s; add restrict, or a length as in %s[256], and map it again", doubt, root)
 		}
 		extents = b.include(extents, b.extentOf(span, ranges))
 	}
@@ -103,10 +128,6 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 				fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.And, ir.Apply(opgraph.Slt, x.low, y.high), ir.Apply(opgraph.Slt, y.low, x.high)))
 			}
 		}
-	}
-	if len(unbounded) > 0 {
-		d.warn("the driver cannot tell which memory the kernel reaches through %s, and so runs it on the host, not on the array; "+
-			"add restrict, or a length as in %s[256], and map it again", strings.Join(unbounded, " and "), unbounded[0])
 	}
 	if ir.IsInt(fails, 0) {
 		return nil, nil
@@ -131,10 +152,13 @@ func (b *builder) extentOf(s ir.Span, ranges definitions) extent {
 	if !a.IsOpen() {
 		// A declared extent is taken at its word, but for one habit: to pass a longer array, and to say so in another argument.
 		whole := ir.Convert(a.Stride(-1), opgraph.I64)
-		_, isFixed := whole.(*ir.Const)
-		if _, isLiteral := ranges.ceiling(end); isLiteral || !isFixed || a.Storage != ir.Parameter {
-			end = ir.Apply(opgraph.Smin, end, whole)
+		var isLonger ir.Expr = ir.Int(0)
+		if a.Storage == ir.Parameter && len(a.Dims) > 0 && a.Dims[0].Fields == 0 {
+			for _, count := range ranges.arguments(end) {
+				isLonger = ir.Apply(opgraph.Or, isLonger, ir.Apply(opgraph.Slt, ir.Convert(a.Dims[0].Len, opgraph.I64), ir.Convert(count, opgraph.I64)))
+			}
 		}
+		end = ir.Select(isLonger, end, ir.Apply(opgraph.Smin, end, whole))
 		first = ir.Apply(opgraph.Smax, first, i64(0))
 		first, end, isKnown = b.let(name+"_first", ir.Select(isKnown, first, i64(0))), b.let(name+"_end", ir.Select(isKnown, end, whole)), ir.Int(1)
 	}

@@ -123,21 +123,11 @@ func (d *driver) checkRoom(kernel *ir.Func) (tests ir.Block) {
 			continue
 		}
 		isTested[root] = true
-		d.warn("the local array %s has %s items, and the driver has no heap, so a call that needs more than CGRA_LOCAL_ITEMS traps; define that macro to change the room",
-			root, cprint.Describe(ir.Map(items, withoutCast)))
+		d.warn("the length of the local array %s depends on the arguments, and the driver has no heap, so a call traps if it passes CGRA_LOCAL_ITEMS; define that macro to change the room", root)
 		full := &ir.Trap{Message: fmt.Sprintf("%s needs more than CGRA_LOCAL_ITEMS", root)}
 		tests = append(tests, &ir.If{Cond: ir.Apply(opgraph.Slt, cprint.LocalItems, items), Then: ir.Block{full}})
 	}
 	return tests
-}
-
-func withoutCast(e ir.Expr) ir.Expr {
-	if op, ok := e.(*ir.Op); ok && op.Code == opgraph.Cast {
-		if v, ok := op.Args[0].(*ir.Var); ok {
-			return ir.NewVar(v.Name, op.Type())
-		}
-	}
-	return e
 }
 
 func rootOf(a *ir.Array) string { return fieldpath.Of(a.Name).Root() }
