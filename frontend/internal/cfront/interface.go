@@ -3,6 +3,7 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -41,31 +42,33 @@ func Interface(units []*Unit, kernel string, globals []cdecl.Global, homes []*Un
 			g.IsShared = s.unit != nil && !g.Type.Item().Const && others.named[s] && (others.changed[s] || own.changed[s])
 		}
 	}
-	declared.Unportable = unportableTypes(o, own, declared.Globals)
+	declared.Unportable = unportableTypes(o, own)
 	return declared
 }
 
-// unportableTypes returns the types of the kernel's variables that mean something else to many compilers for 32 bits.
-func unportableTypes(o *outside, own *effects, globals []cdecl.Global) []string {
-	var types []*cdecl.Type
-	for _, g := range globals {
-		types = append(types, g.Type)
-	}
+// unportableTypes returns the types in the kernel's code that mean something else to many compilers for 32 bits.
+func unportableTypes(o *outside, own *effects) (names []string) {
 	for _, u := range o.units {
 		for _, definition := range u.definitions {
-			if own.named[u.symbolNamed(definition.Declarator.Name())] {
-				for _, d := range descendants[*cc.Declarator](definition) {
-					if d.Name() != "__func__" {
-						types = append(types, u.declaredType(d.Type(), qualified{}))
+			if !own.named[u.symbolNamed(definition.Declarator.Name())] {
+				continue
+			}
+			for _, n := range descendants[cc.ExpressionNode](definition.CompoundStatement) {
+				name, isName := n.(*cc.PrimaryExpression)
+				_, isElement := n.(*cc.PostfixExpression)
+				switch kind := cmp.Or(n.Type(), cc.Invalid).Kind(); kind {
+				case cc.Char:
+					names = append(names, "char")
+				case cc.Long, cc.ULong: // which a literal or an operator's result may be with no word of it in the source
+					if (isName && declaratorOf(name) != nil || isElement && calleeName(asPostfix(n)) == "") && u.standardName(n.Type().Typedef()) == "" {
+						names = append(names, "long")
 					}
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc([]string{"char", "long", "unsigned long"}, func(name string) bool {
-		isIt := func(t *cdecl.Type) bool { return t.Kind == cdecl.Basic && t.Name == name }
-		return !slices.ContainsFunc(types, func(t *cdecl.Type) bool { return t.Contains(isIt) })
-	})
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 var basicNames = map[cc.Kind]string{

@@ -16,7 +16,7 @@ import (
 type Interface struct {
 	Function *Type    `json:"function"`
 	Globals  []Global `json:"globals,omitempty"`
-	// Unportable names those of char, long and unsigned long that the kernel's code has variables of.
+	// Unportable names those of char and long that the kernel's code has values of.
 	Unportable []string `json:"unportable,omitempty"`
 }
 

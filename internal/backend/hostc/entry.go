@@ -35,17 +35,19 @@ func (d *driver) externs(types *speller) (text string, addresses map[string]stri
 		if !isOutside(a) || addresses[g.Name] != "" {
 			continue
 		}
-		if text == "" {
-			text = strings.ReplaceAll("#define @quoted(prefix) #prefix\n#define @symbol(prefix, name) @quoted(prefix) name\n", "@", d.prefix)
-		}
 		name := d.prefix + "global_" + g.Name + "_0"
 		declaration := "unsigned char " + name + "[]"
 		if g.Type != nil {
 			declaration = declare(g.Type, name, types.name)
 		}
-		addresses[g.Name], text = "&"+name, text+fmt.Sprintf("extern %s __asm__(%ssymbol(__USER_LABEL_PREFIX__, \"%s\"));\n", declaration, d.prefix, g.Symbol)
+		addresses[g.Name], text = "&"+name, text+"extern "+d.linkedAs(declaration, g.Symbol)
 	}
 	return text, addresses, nil
+}
+
+// linkedAs ends a declaration whose name is another to the linker.
+func (d *driver) linkedAs(declaration, symbol string) string {
+	return fmt.Sprintf("%s __asm__(%ssymbol(__USER_LABEL_PREFIX__, \"%s\"));\n", declaration, d.prefix, symbol)
 }
 
 // typeOf returns the declared type of a parameter's or a global's variable, or nil.
@@ -127,23 +129,21 @@ func (d *driver) entry(types *speller, printed cprint.Fragment) (string, error) 
 }
 
 // define puts the function's head before its body.
+// If that takes or returns a struct, it has the source's likeness of that, so only the linker may know it for the header's function.
 func (d *driver) define(types *speller, body string) string {
-	function, before, after := d.signature(inC), "", ""
-	name := func(t *cdecl.Type) string {
-		if t.IsRecord() && hasTag(t) && !slices.Contains(passedTypes(function), t) {
-			return tagKeywords[t.Kind] + " " + t.Name // behind a pointer, as in the header
-		}
-		return types.name(t)
+	function, name := d.signature(inC), d.name
+	before, head := fmt.Sprintf("#include \"%s.h\"\n\n", d.name), declare(function, name, nameIn(function, inC))
+	if slices.ContainsFunc(passedTypes(function), (*cdecl.Type).IsRecord) {
+		name = d.prefix + "entry"
+		head = declare(function, name, types.name)
+		before = d.linkedAs(head, d.name)
 	}
-	head := declare(function, d.name, name)
 	if strings.Contains(head, "[*]") { // which only a prototype may have
-		before, head = fmt.Sprintf("static int %sany = 1;\n", d.prefix), strings.ReplaceAll(head, "[*]", "["+d.prefix+"any]")
+		before, head = before+fmt.Sprintf("static int %sany = 1;\n", d.prefix), strings.ReplaceAll(head, "[*]", "["+d.prefix+"any]")
 	}
-	if needsMacro(function, inC) {
-		before += head + ";\n"
-	}
+	text := before + head + " {\n" + body + "}\n"
 	if needsMacro(function, inCPlusPlus) {
-		after = fmt.Sprintf("\nvoid (*const %s)(void) = (void (*)(void))%s;\n", d.addressName(), d.name)
+		text += fmt.Sprintf("\nvoid (*const %s)(void) = (void (*)(void))%s;\n", d.addressName(), name)
 	}
-	return before + head + " {\n" + body + "}\n" + after
+	return text
 }

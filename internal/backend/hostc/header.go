@@ -58,9 +58,6 @@ func needsMacro(function *cdecl.Type, l language) bool {
 		slices.ContainsFunc(passedTypes(function), func(t *cdecl.Type) bool { return t.IsRecord() && !hasTag(t) })
 }
 
-// implementationMacro is defined in the driver's source, so that the header's macro leaves the function's definition alone.
-func (d *driver) implementationMacro() string { return d.prefix + "source" }
-
 func (d *driver) header() (string, error) {
 	if slices.ContainsFunc(passedTypes(d.Function), func(t *cdecl.Type) bool { return t.IsRecord() && t.Name == "" }) {
 		return "", diag.Errorf(d.program.Kernel().Pos, "the kernel takes or returns a type that has no name, so no header can declare it").
@@ -99,9 +96,9 @@ extern "C" {
 `, Mark, d.name, d.program.Entry, d.prefix, strings.Join(slices.Concat(slices.Compact(includes), slices.Compact(tags)), ""), d.prototype(inCPlusPlus), d.prototype(inC)), nil
 }
 
-func (d *driver) prototype(l language) string {
-	function := d.signature(l)
-	name := func(t *cdecl.Type) string {
+// nameIn returns how the header names the types of a function.
+func nameIn(function *cdecl.Type, l language) func(*cdecl.Type) string {
+	return func(t *cdecl.Type) string {
 		switch {
 		case t.Kind == cdecl.Enum && (l == inC || t.Name == "" || !needsMacro(function, l)):
 			return t.Inner.Name
@@ -112,15 +109,18 @@ func (d *driver) prototype(l language) string {
 		}
 		return t.Name
 	}
+}
+
+func (d *driver) prototype(l language) string {
+	function := d.signature(l)
+	name := nameIn(function, l)
 	if !needsMacro(function, l) {
 		return declare(function, d.name, name) + ";\n"
 	}
 	return fmt.Sprintf(`/* A type here cannot be declared ahead of its definition, so each call gives the function its type. */
 extern void (*const %s)(void);
-#ifndef %s
 #define %s ((%s)%[1]s)
-#endif
-`, d.addressName(), d.implementationMacro(), d.name, declare(&cdecl.Type{Kind: cdecl.Pointer, Inner: function}, "", name))
+`, d.addressName(), d.name, declare(&cdecl.Type{Kind: cdecl.Pointer, Inner: function}, "", name))
 }
 
 // addressName is that of the pointer through which the header's macro calls the driver.

@@ -82,7 +82,9 @@ func Write(p Program) (*Driver, error) {
 		return nil, errors.New("the kernel came from IR, which does not keep its declaration in C; map its C file")
 	}
 	d := &driver{Interface: p.Declared, name: p.Host.Entry + "_cgra", onArray: map[*ir.Array]bool{}}
-	d.prefix = d.name + "_"
+	for d.prefix = d.name + "_"; slices.ContainsFunc(d.Globals, func(g cdecl.Global) bool { return strings.HasPrefix(g.Symbol, d.prefix) }); {
+		d.prefix += "own_"
+	}
 	d.chip = &openEdge{Chip: *p.Machine.OpenEdge, Program: p, prefix: d.prefix}
 	if err := d.lower(p.Host); err != nil {
 		return nil, err
@@ -111,14 +113,14 @@ func (d *driver) warnOfTypes() {
 	if slices.Contains(d.Unportable, "char") {
 		d.warn("the driver takes plain char to be signed, as cgramap does, and on RISC-V it is not; if the kernel's characters may pass 127, write signed char or unsigned char")
 	}
-	if slices.Contains(d.Unportable, "long") || slices.Contains(d.Unportable, "unsigned long") {
+	if slices.Contains(d.Unportable, "long") {
 		d.warn("the driver computes long in 64 bits, as cgramap does, and on RV32 it has 32; if the kernel relies on its wrapping there, write int32_t or uint32_t")
 	}
 }
 
 // source returns the text of the driver's C file.
 func (d *driver) source() (string, error) {
-	types := newSpeller(d.prefix, d.Function)
+	types := &speller{prefix: d.prefix, tags: map[string]string{}}
 	externs, outside, err := d.externs(types)
 	if err != nil {
 		return "", err
@@ -131,7 +133,6 @@ func (d *driver) source() (string, error) {
 	entry, err := d.entry(types, printed)
 	parts := []string{
 		fmt.Sprintf("/* %s. */\n%s", Mark, strings.ReplaceAll(prelude, "@", d.prefix)),
-		fmt.Sprintf("#define %s\n#include \"%s.h\"\n", d.implementationMacro(), d.name),
 		d.chip.runtime(), types.definitions.String(), externs, checks, printed.Text, entry,
 		"#pragma GCC diagnostic pop\n",
 	}

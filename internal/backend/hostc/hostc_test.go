@@ -88,6 +88,21 @@ func TestExamplesAgreeWithGCCAndTheReport(t *testing.T) {
 	}
 }
 
+func TestASecondCallFindsWhatTheFirstLeft(t *testing.T) {
+	t.Parallel()
+	const source = `static int sum(const int *a, int n) { return n == 0 ? 0 : a[n - 1] * n - sum(a, n - 1); }
+int kernel(int a[8]) { static int seen[8]; for (int i = 0; i < 8; i++) a[i] += seen[i]++; return sum(a, 8); }`
+	kernel := kerneltest.Compile(t, source)
+	for text, expected := range map[string]native.Status{source: native.Equal, strings.Replace(source, "seen[i]++", "seen[i]--", 1): native.Different} {
+		bench, _ := newBench(t, sanitized...)
+		driver, err := driverOf(t, text)
+		require.NoError(t, err)
+		verdict, err := bench.Compare(t.Context(), kernel, kerneltest.Inputs(t, kernel), driver, 2)
+		require.NoError(t, err)
+		assert.Equal(t, expected, verdict.Status, verdict.String())
+	}
+}
+
 // mainStart precedes each main of testdata/*.txtar, whose CALL is the kernel in one build and its driver in another.
 const mainStart = `#include <stdio.h>
 #include "kernel_cgra.h"
@@ -149,7 +164,7 @@ func unpack(t *testing.T, path, folder string) map[string]string {
 	return files
 }
 
-// checkHeader compiles the header after the kernel's source, as a main has it before, and for both targets.
+// checkHeader compiles the driver for RV32, alone and in one unit after the kernel's source, and its header as C++.
 func checkHeader(t *testing.T, bench drivertest.Bench, hasCaller bool) {
 	t.Helper()
 	caller := []string{"-xc++", "kernel_cgra.h"}
@@ -161,6 +176,6 @@ func checkHeader(t *testing.T, bench drivertest.Bench, hasCaller bool) {
 	}
 	if outside.Has(riscv) {
 		assert.NoError(t, bench.Compile(t.Context(), riscv, append(forRV32, "-c", "kernel_cgra.c", "-o", "rv32.o")...))
-		assert.NoError(t, bench.Compile(t.Context(), riscv, "-march=rv32imc", "-mabi=ilp32", "-ffreestanding", "-fsyntax-only", "-include", "kernel.c", "-xc", "kernel_cgra.h"))
+		assert.NoError(t, bench.Compile(t.Context(), riscv, "-march=rv32imc", "-mabi=ilp32", "-ffreestanding", "-fsyntax-only", "-include", "kernel.c", "-include", "kernel_cgra.h", "kernel_cgra.c"))
 	}
 }

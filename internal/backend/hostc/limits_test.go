@@ -43,6 +43,22 @@ func TestALayoutThatDiffersOnRV32DoesNotCompile(t *testing.T) {
 	}
 }
 
+func TestTypesThatDifferOnRV32GetAWarning(t *testing.T) {
+	t.Parallel()
+	for types, expected := range map[[2]string]string{{"char", "size_t"}: "plain char", {"int64_t", "long"}: "computes long", {"uint64_t", "size_t"}: "", {"int8_t", "int"}: ""} {
+		driver, err := driverOf(t, fmt.Sprintf(`#include <stddef.h>
+#include <stdint.h>
+struct s { char unused; %s a[8]; };
+int kernel(struct s *p) { int s = sizeof *p; for (%s i = 0; i < 8; i++) s += p->a[i]; return s; }`, types[0], types[1]))
+		require.NoError(t, err)
+		if expected == "" {
+			assert.Empty(t, driver.Warnings, types)
+		} else {
+			assert.Contains(t, strings.Join(driver.Warnings, ""), expected)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	const sum = "{ int s = 0; for (int i = 0; i < 8; i++) s += %s; return s; }\n"

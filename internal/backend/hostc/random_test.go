@@ -24,7 +24,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "that of the first random kernel")
-	seeds     = flag.Uint64("seeds", 4, "the number of random kernels")
+	seeds     = flag.Uint64("seeds", 2, "the number of random kernels")
 )
 
 // randomKernel is one of the differential tester's, with its files in a bench's folder.

@@ -5,7 +5,6 @@ package hostc
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"cgramap/frontend/ir/cdecl"
@@ -16,17 +15,6 @@ type speller struct {
 	prefix      string
 	definitions strings.Builder   // of structs, in order of need
 	tags        map[string]string // by a struct's name and members
-	byValue     []string          // the tags of the structs that the header's prototype needs whole
-}
-
-func newSpeller(prefix string, function *cdecl.Type) *speller {
-	s := &speller{prefix: prefix, tags: map[string]string{}}
-	for _, t := range passedTypes(function) {
-		if t.IsRecord() && hasTag(t) {
-			s.byValue = append(s.byValue, t.Name)
-		}
-	}
-	return s
 }
 
 // passedTypes returns those of a function's result and parameters.
@@ -118,9 +106,6 @@ func (s *speller) name(t *cdecl.Type) string {
 	}
 	if key := t.Name + body; s.tags[key] == "" {
 		tag := fmt.Sprintf("%s%s_%d", s.prefix, cmp.Or(t.Name, "type"), len(s.tags))
-		if i := slices.Index(s.byValue, t.Name); i >= 0 && hasTag(t) {
-			tag, s.byValue = t.Name, slices.DeleteFunc(s.byValue, func(other string) bool { return other == t.Name })
-		}
 		s.tags[key] = tagKeywords[t.Kind] + " " + tag
 		fmt.Fprintf(&s.definitions, "__extension__ %s %s;\n", s.tags[key], body)
 	}
