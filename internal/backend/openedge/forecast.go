@@ -43,9 +43,21 @@ func (t target) Forecaster(o mapper.Options) backend.Forecaster {
 		if err != nil {
 			return nil, err
 		}
-		var measures []place.Measure
-		for id, b := range s.Blocks {
-			measures = append(measures, place.Forecast(b, chip, chip.Instructions-sum(least)+least[id]))
+		// The loops get the room that the straight blocks leave, and the first of them the most.
+		measures := make([]place.Measure, len(s.Blocks))
+		for _, loops := range []bool{false, true} {
+			for id, b := range s.Blocks {
+				if b.IsLoop == loops {
+					measures[id] = place.Forecast(b, chip, chip.Instructions-sum(least)+least[id])
+					least[id] = measures[id].Instructions
+				}
+			}
+		}
+		if total := sum(least) - place.Overlap(len(least)); total > chip.Instructions {
+			return nil, t.refuseLengthf("its code is likely to take %d instructions", total)
+		}
+		if slices.ContainsFunc(s.Blocks, func(b *place.Block) bool { return b.IsLoop && 4*b.Kept() > 3*chip.Cells()*isa.Registers }) {
+			return nil, refusef("a loop has too many variables")
 		}
 		return timingsOf(r, s, measures), nil
 	}

@@ -43,6 +43,10 @@ func Assemble(schedules []*place.Schedule, chip openedge.Chip) (*openedge.Kernel
 		}
 		b.count(k.Blocks)
 	}
+	for len(k.Words) < openedge.MinInstructions { // which never run
+		k.Blocks[owner].Instructions = append(k.Blocks[owner].Instructions, len(k.Words))
+		c.encode(k, nil, nil)
+	}
 	for id, s := range schedules {
 		k.Blocks[id].IsLoop, k.Blocks[id].II = s.IsLoop, s.II
 		if !s.IsLoop {

@@ -4,7 +4,6 @@
 package place
 
 import (
-	"math"
 	"slices"
 
 	"cgramap/arch/openedge"
@@ -36,16 +35,21 @@ func (l Location) Register() int { return int(l%perCell) - 1 }
 
 func (l Location) isOutput() bool { return l%perCell == 0 }
 
-// cost is in tenths of a copy.
-type cost = float32
+// cost is an integer, so that every computer finds the same placement.
+type cost int64
 
 const (
-	infinite   cost = math.MaxFloat32 / 1024
-	copyCost   cost = 10
-	cycleCost  cost = 40
-	lateCost   cost = 40 // at first, for each instruction by which a reader comes too early
-	historyAdd cost = 4
+	infinite    cost = 1 << 40 // sums of a few do not overflow
+	copyCost    cost = 1000
+	cycleCost        = 4 * copyCost
+	lateCost         = 4 * copyCost // at first, for each instruction by which a reader comes too early
+	historyStep      = copyCost * 2 / 5
 )
+
+// percent is a factor in hundredths.
+type percent int64
+
+func (c cost) times(p percent) cost { return c * cost(p) / 100 }
 
 // user tells apart what may not share a resource: the values, and the iterations of one value.
 type user int32
@@ -63,7 +67,7 @@ type grid struct {
 	uses             [][]use
 	base, history    []cost
 	price            []cost
-	pressure         cost // what each present user multiplies a price by
+	pressure         percent // what each present user multiplies a price by
 	overused         int
 }
 
@@ -71,14 +75,14 @@ func newGrid(chip openedge.Chip, slots int, isLoop bool) grid {
 	g := grid{locations: Locations(chip), slots: slots}
 	size := g.locations*slots + 2*chip.Cols
 	g.uses, g.base, g.history, g.price = make([][]use, size), make([]cost, size), make([]cost, size), make([]cost, size)
-	wait := cost(1)
+	wait := copyCost / 10
 	if isLoop { // where a value must move on after II instructions
 		wait = max(wait, copyCost/cost(2*slots))
 	}
 	for r := range g.base {
 		g.base[r] = copyCost
 		if at := Location(r % g.locations); r < g.locations*slots && !at.isOutput() {
-			g.base[r] = wait + cost(at.Register())/64 // the low ones first, so that whole registers stay free for other blocks' variables
+			g.base[r] = wait + 2*cost(at.Register()) // the low ones first, so that whole registers stay free for other blocks' variables
 		}
 	}
 	return g
@@ -92,7 +96,8 @@ func (g *grid) pointerResource(col, which int) int { return g.locations*g.slots 
 func (g *grid) prices(time int) []cost { return g.price[g.resource(0, time):][:g.locations] }
 
 func (g *grid) reprice(r int) {
-	g.price[r] = min(infinite, (g.base[r]+g.history[r])*(1+g.pressure*cost(len(g.uses[r])))+g.pressure*copyCost*cost(len(g.uses[r])))
+	own := g.base[r] + g.history[r]
+	g.price[r] = min(infinite, own+(own+copyCost).times(g.pressure)*cost(len(g.uses[r])))
 }
 
 // close keeps every search away from a resource.
@@ -127,12 +132,12 @@ func (g *grid) throughout(at Location) (total cost) {
 }
 
 // renegotiate ends a pass. keep is the part of the history that stays.
-func (g *grid) renegotiate(pressure, keep cost) {
+func (g *grid) renegotiate(pressure, keep percent) {
 	g.pressure = pressure
 	for r := range g.price {
-		g.history[r] *= keep
+		g.history[r] = g.history[r].times(keep)
 		if g.isOverused(r) {
-			g.history[r] += historyAdd
+			g.history[r] += historyStep
 		}
 		g.reprice(r)
 	}

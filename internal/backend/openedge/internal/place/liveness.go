@@ -39,3 +39,11 @@ func (r *Routine) FindLiveness() {
 		}
 	}
 }
+
+// Kept returns the number of variables that take a register all through a loop.
+func (b *Block) Kept() (count int) {
+	for v := range b.LiveIn {
+		count += bit(b.LiveIn[v] || b.LiveOut[v])
+	}
+	return count
+}

@@ -97,7 +97,7 @@ func (s *search) pick(offers []cost) int {
 	best, least := -1, infinite
 	for i, offer := range offers {
 		if offer < least {
-			if offer += noise * s.random.Float32(); offer < least {
+			if offer += cost(s.random.Int64N(int64(noise))); offer < least {
 				best, least = i, offer
 			}
 		}
@@ -115,7 +115,7 @@ func (s *search) appendOwnCosts(offers []cost, id nodeID, time int) []cost {
 	}
 	if narrow := s.narrow[slot]; op.IsNarrow {
 		narrow[bit(op.Opcode.Stores())]++
-		common += cost(bit(races(narrow))) * lateCost * 4 * s.pressure
+		common += cost(bit(races(narrow))) * (4 * lateCost).times(s.pressure)
 	}
 	stalls := op.Opcode.Multiplies() || op.Opcode.Accesses()
 	if stalls { // company is worth something even where it saves no cycle yet
@@ -190,12 +190,21 @@ func (s *search) contention(at Location) (total cost) {
 
 // lateness prices an edge without a route, whose reader stands so many instructions and hops after its producer.
 func (s *search) lateness(e *edge, instructions, hops int) cost {
-	return e.penalty * cost(1+max(hops-instructions, 1)) * max(s.pressure/2, 1) / 2
+	return e.penalty.times(max(s.pressure/2, 100)) * cost(1+max(hops-instructions, 1)) / 2
 }
 
-func (s *search) hops(from, to openedge.Cell) int {
+func (h *homes) hops(from, to openedge.Cell) int { return int(h.distances[from][to]) }
+
+// distancesOf returns the links between any two cells.
+func distancesOf(chip openedge.Chip) (distances [][]uint8) {
 	around := func(a, b, size int) int { return min((a-b+size)%size, (b-a+size)%size) }
-	return around(s.chip.Row(from), s.chip.Row(to), s.chip.Rows) + around(s.chip.Col(from), s.chip.Col(to), s.chip.Cols)
+	for from := range openedge.Cell(chip.Cells()) {
+		distances = append(distances, make([]uint8, chip.Cells()))
+		for to := range openedge.Cell(chip.Cells()) {
+			distances[from][to] = uint8(around(chip.Row(from), chip.Row(to), chip.Rows) + around(chip.Col(from), chip.Col(to), chip.Cols))
+		}
+	}
+	return distances
 }
 
 // hopsFrom returns the instructions that a node's value takes to be read in a cell. A register needs a copy before a neighbour can see it.

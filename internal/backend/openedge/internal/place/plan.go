@@ -18,9 +18,10 @@ type planner struct {
 	random *rand.Rand
 	share  float64 // of the routine's cycles, by its guesses
 
-	best    *Schedule
-	metRoom bool // more instructions might have helped
-	score   int  // its cycles in a typical run, and then its instructions
+	best      *Schedule
+	conflicts int  // the fewest in the last attempt
+	metRoom   bool // more instructions might have helped
+	score     int  // its cycles in a typical run, and then its instructions
 }
 
 func (p *planner) scoreOf(m Measure) int {
@@ -50,12 +51,16 @@ func (p *planner) attempt(slots, horizon, room int) (isPlaced bool) {
 			return polish <= 0
 		})
 		work -= s.work
-		if isHopeless := !isPlaced && s.fewest > 2+len(p.Ops)/16; isHopeless || !hasPlaces {
+		p.conflicts = s.fewest * bit(!isPlaced)
+		if isHopeless := p.conflicts > 2+len(p.Ops)/16; isHopeless || !hasPlaces {
 			break
 		}
 	}
 	return isPlaced
 }
+
+// shortfall guesses from the last attempt how many instructions more than one it lacked.
+func (p *planner) shortfall() int { return p.conflicts / p.chip.Cells() }
 
 func (p *planner) straight(room int) *Schedule {
 	if len(p.Ops) == 0 {
@@ -65,7 +70,7 @@ func (p *planner) straight(room int) *Schedule {
 	most := 2*least + p.chip.Rows + p.chip.Cols
 	p.metRoom = room < most
 	for length := least; length <= min(room, most) && !p.attempt(length, length, length); {
-		length = max(length+1, min(length+1+(length-least)/3, room))
+		length = max(length+1, min(length+1+(length-least)/3+p.shortfall(), room))
 	}
 	return p.best
 }
@@ -77,7 +82,7 @@ func (p *planner) loop(room, given int) *Schedule {
 		most = min(given, room)
 	}
 	p.metRoom = true
-	for ii, failures := least, 0; ii <= most; ii = max(ii+1, min(ii+1+failures/2, most)) {
+	for ii, failures := least, 0; ii <= most; ii = max(ii+1, min(ii+1+failures/2+p.shortfall(), most)) {
 		span := Span(p.Block, ii)
 		each := LeastCycles(p.Block, ii, p.chip)
 		if p.best != nil && p.scoreOf(Measure{Once: max(span-ii, 0), Each: each}) >= p.score {
@@ -85,7 +90,7 @@ func (p *planner) loop(room, given int) *Schedule {
 		}
 		isTried, isPlaced, before := false, false, p.best
 		// Routes need some slack, and each further stage takes a row before the steady state and one after it.
-		for stages := divideUp(span, ii); !isPlaced && (stages-2)*ii < span+len(p.Ops)/16+2 && leastSize(p.Block, ii, stages) <= room; stages++ {
+		for stages := divideUp(span, ii); !isPlaced && (!isTried || p.shortfall() == 0) && (stages-2)*ii < span+len(p.Ops)/16+2 && leastSize(p.Block, ii, stages) <= room; stages++ {
 			if slack := stages*ii - span; slack >= len(p.Ops)/16 || leastSize(p.Block, ii, stages+1) > room {
 				isTried, isPlaced = true, p.attempt(ii, stages*ii, room)
 			}
@@ -106,13 +111,14 @@ func leastSize(b *Block, ii, stages int) int {
 
 // Forecast returns the measure that a block is likely to have within some room, without a search.
 func Forecast(b *Block, chip openedge.Chip, room int) Measure {
-	const busyCells = 0.7 // the part that operations can fill, beside the copies
-	ii := max(BoundOf(b, chip).II, int(math.Ceil(float64(len(b.Ops))/busyCells/float64(chip.Cells()))))
+	// The part of the cells that operations can fill beside the copies. It falls as values have further to go.
+	busy := 0.7 / (1 + float64(len(b.Ops))/250)
+	ii := max(BoundOf(b, chip).II, int(math.Ceil(float64(len(b.Ops))/busy/float64(chip.Cells()))))
 	if !b.IsLoop {
 		ii += len(b.Writes) / 4
 		return Measure{Instructions: ii, Each: LeastCycles(b, ii, chip)}
 	}
-	span := Span(b, ii) + 1 + len(b.Ops)/16
+	span := max(Span(b, ii)+1+len(b.Ops)/16, ii)
 	for ii < span && leastSize(b, ii, divideUp(span, ii)) > room {
 		ii++
 	}

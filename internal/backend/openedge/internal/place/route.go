@@ -18,7 +18,7 @@ type Step struct {
 // table has a cost for each location at each time from first on.
 type table struct {
 	first, locations int
-	costs            []cost
+	costs, unreached []cost     // the second is one row
 	parents          []Location // in the same instruction for a register that is written, and else in the one before
 	written          []Location // by time and cell: the register that the value's routes write there already
 }
@@ -26,8 +26,8 @@ type table struct {
 func (t *table) reset(first, last int) {
 	size := (last - first + 1) * t.locations
 	t.first, t.costs, t.parents = first, slices.Grow(t.costs[:0], size)[:size], slices.Grow(t.parents[:0], size)[:size]
-	for i := range t.costs {
-		t.costs[i] = infinite
+	for row := range slices.Chunk(t.costs, t.locations) {
+		copy(row, t.unreached)
 	}
 	t.written = slices.Grow(t.written[:0], size/perCell)[:size/perCell]
 	clear(t.written) // location 0 is no register
@@ -87,7 +87,7 @@ func (s *search) spread(value nodeID, last int, isExact bool) {
 func (s *search) advance(time int, hasPast, mayMeet bool) {
 	t := &s.table
 	offset := (time - t.first) * t.locations
-	now, past, prices, parents := t.row(time), s.unreached, s.prices(time), t.parents[offset:]
+	now, past, prices, parents := t.row(time), t.unreached, s.prices(time), t.parents[offset:]
 	if hasPast {
 		past = t.row(time - 1)
 	}
@@ -97,6 +97,9 @@ func (s *search) advance(time int, hasPast, mayMeet bool) {
 			if past[at] < least && (!mayMeet || !t.meetsItself(Step{at, time - 1}, Step{output, time}, s.slots)) {
 				least, from = past[at], at
 			}
+		}
+		if least == infinite && now[output] == infinite && !mayMeet { // nothing has reached the cell
+			continue
 		}
 		if total := least + prices[output]; total < now[output] {
 			now[output], parents[output] = total, from

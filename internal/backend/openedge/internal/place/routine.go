@@ -32,13 +32,14 @@ var (
 
 // homes is what the blocks that have their places leave to the others.
 type homes struct {
-	chip    openedge.Chip
-	names   []string
-	blocks  []*Block
-	of      [][]Location // by Variable
-	written [][]bool     // by block and Location; nil while the block has no place
-	streams [][2]bool    // by column: whether a stream has its read pointer, and its write pointer
-	open    [][]bool     // by Variable and Location, as far as it has been asked since the last block
+	chip      openedge.Chip
+	distances [][]uint8
+	names     []string
+	blocks    []*Block
+	of        [][]Location // by Variable
+	written   [][]bool     // by block and Location; nil while the block has no place
+	streams   [][2]bool    // by column: whether a stream has its read pointer, and its write pointer
+	open      [][]bool     // by Variable and Location, as far as it has been asked since the last block
 }
 
 func (h *homes) isOpen(v Variable, at Location) bool {
@@ -87,7 +88,7 @@ func (h *homes) add(id opgraph.BlockID, s *Schedule) {
 // Run places all blocks. With an error, failed is the block at fault, and all has those that came before it.
 func Run(ctx context.Context, r *Routine, chip openedge.Chip, o Options) (all []*Schedule, failed opgraph.BlockID, _ error) {
 	h := &homes{
-		chip: chip, names: r.Variables, blocks: r.Blocks, of: make([][]Location, len(r.Variables)), open: make([][]bool, len(r.Variables)),
+		chip: chip, distances: distancesOf(chip), names: r.Variables, blocks: r.Blocks, of: make([][]Location, len(r.Variables)), open: make([][]bool, len(r.Variables)),
 		written: make([][]bool, len(r.Blocks)), streams: make([][2]bool, chip.Cols),
 	}
 	left, cycles := chip.Instructions+Overlap(len(r.Blocks))+1, 0.0

@@ -5,6 +5,7 @@
 package place
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -53,19 +54,18 @@ type search struct {
 	*Block
 	*homes
 	grid
-	random    *rand.Rand
-	nodes     []node
-	edges     []edge
-	late      int
-	sources   [][]Location // by cell: its registers, and then the output registers that it can read
-	demands   []Demand     // by slot
-	narrow    [][2]int     // by slot: the narrow loads and stores
-	tax       []cost       // by slot, on operations that stall
-	table     table
-	unreached []cost
-	offers    []cost
-	fewest    int // conflicts, after any pass
-	work      int // the rows of tables that have been filled
+	random  *rand.Rand
+	nodes   []node
+	edges   []edge
+	late    int
+	sources [][]Location // by cell: its registers, and then the output registers that it can read
+	demands []Demand     // by slot
+	narrow  [][2]int     // by slot: the narrow loads and stores
+	tax     []cost       // by slot, on operations that stall
+	table   table
+	offers  []cost
+	fewest  int // conflicts, after any pass
+	work    int // the rows of tables that have been filled
 }
 
 // newSearch is for a loop of so many slots whose iteration ends before the horizon, or for a straight block of that length.
@@ -73,7 +73,7 @@ type search struct {
 func newSearch(b *Block, h *homes, slots, horizon int, random *rand.Rand) *search {
 	start := bit(!b.IsLoop)
 	s := &search{Block: b, homes: h, grid: newGrid(h.chip, slots+start, b.IsLoop), random: random}
-	s.table.locations, s.unreached = s.locations, slices.Repeat([]cost{infinite}, s.locations)
+	s.table.locations, s.table.unreached = s.locations, slices.Repeat([]cost{infinite}, s.locations)
 	s.demands, s.narrow, s.tax = make([]Demand, s.slots), make([][2]int, s.slots), make([]cost, s.slots)
 	for cell := range openedge.Cell(h.chip.Cells()) {
 		var sources []Location
@@ -93,7 +93,7 @@ func newSearch(b *Block, h *homes, slots, horizon int, random *rand.Rand) *searc
 		}
 		s.nodes = append(s.nodes, n)
 	}
-	s.renegotiate(1, 0)
+	s.renegotiate(greedyPressure, 0)
 	s.connect()
 	s.reserve()
 	return s
@@ -251,57 +251,72 @@ func (s *search) cycles() (total int) {
 	return total
 }
 
-// run calls found with each legal placement, until that returns true or the work is spent. It gives up
-// after patience passes without fewer conflicts than ever since the last legal one. It reports false if some node has no place at all.
+// The first pass keeps well away from what is taken. The next allow much sharing, and then less and less.
+const (
+	greedyPressure  percent = 200
+	firstPressure   percent = 50
+	pressureGrowth  percent = 115
+	settledPressure percent = 200 // by then most conflicts are gone, if they ever go
+	mostPressure    percent = 800
+)
+
+// run calls found with each legal placement, until that returns true or the work is spent. It gives up after patience
+// passes without fewer conflicts than ever, or sooner if very many stay. It reports false if some node has no place at all.
 func (s *search) run(work, patience int, found func() (isEnough bool)) bool {
-	const firstPressure, mostPressure, growth, restless = 0.5, 8, 1.15, 0.1
+	const restless = 10 // one in so many nodes moves without a conflict
 	var movable []nodeID
 	for id := range nodeID(len(s.nodes)) {
 		if !s.nodes[id].isFixed {
 			movable = append(movable, id)
 		}
 	}
-	pressure, stale, movesAll := cost(2), 0, true
-	s.fewest = len(s.edges) + len(s.price)
-	s.renegotiate(pressure, 0)
-	for pressure = firstPressure; stale < patience && s.work < work; stale++ {
+	s.fewest = math.MaxInt
+	for pressure, stale, movesAll := firstPressure, 0, true; stale < patience && s.work < work; stale++ {
 		for _, id := range movable {
 			if !movesAll && s.conflicts() == 0 {
 				break
 			}
-			if (movesAll || s.isInConflict(id) || s.random.Float32() < restless) && !s.move(id) {
+			if (movesAll || s.isInConflict(id) || s.random.IntN(restless) == 0) && !s.move(id) {
 				return false
 			}
 		}
 		s.random.Shuffle(len(movable), func(i, j int) { movable[i], movable[j] = movable[j], movable[i] })
-		keep := cost(0.97)
-		if movesAll = s.conflicts() == 0; movesAll {
-			if found() {
-				break
-			}
-			s.taxLeastUsefulStall()
-			keep = 0.5
-		} else if s.conflicts() < s.fewest {
-			s.fewest, stale = s.conflicts(), 0
+		if conflicts := s.conflicts(); conflicts < s.fewest {
+			s.fewest, stale = conflicts, 0
 		}
-		for i := range s.edges {
-			e := &s.edges[i]
-			e.penalty = lateCost + (e.penalty-lateCost)*keep + cost(bit(e.isLate))*lateCost/2
+		movesAll = s.conflicts() == 0
+		if movesAll && found() || pressure > settledPressure && s.fewest > len(movable)/2+s.chip.Cells() {
+			break
 		}
-		pressure = min(pressure*growth, mostPressure)
-		s.renegotiate(pressure, keep)
+		pressure = min(pressure*pressureGrowth/100, mostPressure)
+		s.endPass(pressure)
 	}
 	return true
 }
 
+// endPass raises the prices of what is in conflict. After a legal placement it forgets much of that, and turns to the stalls.
+func (s *search) endPass(pressure percent) {
+	keep := percent(97)
+	if s.conflicts() == 0 {
+		keep = 50
+		s.taxLeastUsefulStall()
+	}
+	for i := range s.edges {
+		e := &s.edges[i]
+		e.penalty = lateCost + (e.penalty - lateCost).times(keep) + cost(bit(e.isLate))*lateCost/2
+	}
+	s.renegotiate(pressure, keep)
+}
+
 // taxLeastUsefulStall gets the search off a plateau: moving one of two multiplications out of a slot saves nothing until the other follows.
 func (s *search) taxLeastUsefulStall() {
-	worst, least := 0, infinite
+	const keep, unit = 80, 100
+	worst, least := 0, math.MaxInt
 	for slot := range s.demands {
 		d := &s.demands[slot]
-		s.tax[slot] *= 0.8
+		s.tax[slot] = s.tax[slot].times(keep)
 		if stalls := d.Cycles(s.chip) - 1; stalls > 0 {
-			if use := cost(d.multiplies+d.accesses)/cost(stalls) + s.random.Float32(); use < least {
+			if use := unit*(d.multiplies+d.accesses)/stalls + s.random.IntN(unit); use < least {
 				worst, least = slot, use
 			}
 		}
