@@ -36,10 +36,13 @@ func (k *Kernel) validateWords(c Chip) error {
 		if len(words) != c.Cells() || len(k.Labels[pc]) != c.Cells() {
 			return fmt.Errorf("instruction %d has %d words and %d labels, for %d cells", pc, len(words), len(k.Labels[pc]), c.Cells())
 		}
+		exits := slices.ContainsFunc(words, func(word uint32) bool { return Decode(word).Opcode == EXIT })
 		for cell, word := range words {
 			switch o := Decode(word); {
 			case o.Opcode > EXIT || o.Word() != word || k.Labels[pc][cell].Role > Decides:
 				return fmt.Errorf("instruction %d, cell %s: the word %#08x or its label has no meaning", pc, c.CellName(Cell(cell)), word)
+			case o.Opcode.Branches() && exits && k.Labels[pc][cell].Role != Controls: // the words alone would pass for a conditional exit
+				return fmt.Errorf("instruction %d, cell %s: %s only compares, but would hold off the exit beside it", pc, c.CellName(Cell(cell)), o)
 			case o.Opcode.Branches() && (o.Immediate < 0 || int(o.Immediate) > len(k.Words)):
 				return fmt.Errorf("instruction %d, cell %s: %s leads out of the kernel", pc, c.CellName(Cell(cell)), o)
 			}

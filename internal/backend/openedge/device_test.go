@@ -138,6 +138,7 @@ func TestADamagedKernelIsRefused(t *testing.T) {
 		"labels for 1":                 func(k *isa.Kernel) { k.Labels = k.Labels[:1] },
 		"has 3 words":                  func(k *isa.Kernel) { k.Words[2] = k.Words[2][:3] },
 		"has no meaning":               func(k *isa.Kernel) { k.Words[2][2] = 31 << 19 },
+		"hold off the exit":            func(k *isa.Kernel) { k.Words[5][0] = isa.Operation{Opcode: isa.BEQ, Immediate: 6}.Word() },
 		"leads out":                    func(k *isa.Kernel) { k.Words[3][1] += 20 },
 		"pointers for 1 columns":       func(k *isa.Kernel) { k.Columns = k.Columns[:1] },
 		"scratch buffer":               func(k *isa.Kernel) { k.ScratchWords = -1 },
