@@ -34,6 +34,7 @@ var sections = []struct {
 	{"shapes", "Dense graphs of other shapes", (*bench).shapes},
 	{"examples", "The example kernels", (*bench).examples},
 	{"control", "Total cycles under each kind of control", (*bench).control},
+	{"openedge", "Cycles of execution on OpenEdgeCGRA", (*bench).openEdge},
 	{"exact", "The exact mappers on the torus", (*bench).exact},
 	{"judge", "The annealer against the exact mapper", (*bench).judge},
 	{"auto", "Loops transformed by --auto, on 8x8", (*bench).auto},
