@@ -46,6 +46,7 @@ func eachRandomKernel(t *testing.T, check func(randomKernel)) {
 			r.Bench, r.chip = newBench(t, sanitized...)
 			var sources []frontend.Source
 			for i, text := range r.Sources() {
+				text = strings.ReplaceAll(text, "#pragma", "//") // which may rightly be refused
 				r.paths = append(r.paths, r.save(fmt.Sprint("k", i, ".c"), text))
 				sources = append(sources, frontend.Source{Name: r.paths[i], Text: text})
 			}
@@ -107,9 +108,6 @@ func TestRandomKernelsOnTheArray(t *testing.T) {
 		run, err := kernel.Run(r.Context(), cgramap.Inputs{Seed: 1, Data: []string{r.save("data.json", r.Data(0))}})
 		require.NoError(r, err)
 		program, err := cgramap.Map(r.Context(), run, runtest.Machine(r.T, "openedge"), cgramap.Options{AllowHost: true})
-		if err != nil && strings.Contains(err.Error(), "it would break a dependence") {
-			return
-		}
 		require.NoError(r, err)
 		report, err := program.Verify(r.Context(), run)
 		require.NoError(r, err)
