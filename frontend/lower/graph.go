@@ -65,7 +65,22 @@ func (e *emitter) emit(v *value) opgraph.NodeID {
 	case v.kind == loaded:
 		return e.access(v.access)
 	}
-	return e.add("", opgraph.Node{Op: v.code, Form: v.form, Line: v.line}, v.args...)
+	args := slices.Clone(v.args)
+	for i, arg := range args {
+		if v.code == opgraph.Mul || v.code == opgraph.Div || v.code == opgraph.Rem {
+			args[i] = beforeWidening(arg)
+		}
+	}
+	return e.add("", opgraph.Node{Op: v.code, Form: v.form, Line: v.line}, args...)
+}
+
+// beforeWidening returns the operand of an invariant cast to 64 bits, which has the same word. As a live-in, its type
+// then shows how small it is, and that makes a product or a quotient much cheaper on a machine of 32 bits.
+func beforeWidening(v *value) *value {
+	if !v.varies && v.is(opgraph.Cast) && v.Type().Bits() == 64 && v.args[0].Type() == v.form.From {
+		return v.args[0]
+	}
+	return v
 }
 
 func liveInStem(v *value) string {
