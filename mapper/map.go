@@ -140,8 +140,6 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && o.II == 0 && 2*bounds.Binding().II > m.Contexts && ctx.Err() == nil {
 		return nil, &Refusal{tooLong{withExpansion(refusal.Reason, problem)}} // the search had few IIs left to try
-	} else if ok && problem.Expanded != "" {
-		return nil, &Refusal{withExpansion(refusal.Reason, problem)}
 	} else if err != nil {
 		return nil, err
 	}

@@ -114,7 +114,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		want          string
 	}{
 		{divide, "4x4", []string{"ops=add"}, 0, `cannot run div on i32 (node "q"`},
-		{divide, "adres", []string{"contexts=8"}, 0, `has 8 contexts; div on i32 (node "q", line 1) takes 198 operations`},
+		{divide, "adres", []string{"contexts=4"}, 0, `has 4 contexts; div on i32 (node "q", line 1) takes `},
 		{counter + `w [opcode=load, type=i64, memory=a]; i -> w`, "hycube", nil, 0, "too narrow"},
 		{vecmul, "4x4", []string{"rows=1", "contexts=2"}, 0, "II is at least 3 (memory"},
 		{vecmul, "4x4", []string{"rows=1"}, 2, "II 2 is below the bound of 3"},

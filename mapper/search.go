@@ -139,7 +139,7 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 		}
 	}
 	if best == nil {
-		return nil, nothingFound(ctx, j.Machine, binding, tried)
+		return nil, nothingFound(ctx, j.Problem, binding, tried)
 	}
 	best.Tried = slices.DeleteFunc(tried, func(t Trial) bool { return t.II >= best.II })
 	best.Stopped = ctx.Err() != nil && best.II > p.bound
@@ -186,7 +186,8 @@ func record(tried []Trial, t Trial) []Trial {
 	return tried
 }
 
-func nothingFound(ctx context.Context, m *arch.Machine, bound schedule.Bound, tried []Trial) error {
+func nothingFound(ctx context.Context, p *schedule.Problem, bound schedule.Bound, tried []Trial) error {
+	m := p.Machine
 	if ctx.Err() != nil {
 		return refusef("the search was stopped before it found one: %w", context.Cause(ctx))
 	}
@@ -199,6 +200,9 @@ func nothingFound(ctx context.Context, m *arch.Machine, bound schedule.Bound, tr
 	cause := "values could not arrive in time"
 	if closest.Congested != nil {
 		cause = "most congested were " + strings.Join(resourceNames(m, closest.Congested), ", ")
+	}
+	if p.Expanded != "" {
+		cause += "; " + p.Expanded
 	}
 	return fmt.Errorf("%w: none of %d attempts at II %s succeeded on %s; the closest, at II %d, left %s, and %s\n"+
 		"  the bound is %d (%s: %s)\n  hint: raise %s, or give the machine more tiles, registers or links",

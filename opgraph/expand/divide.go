@@ -114,37 +114,82 @@ func (e emitter[V]) timesReciprocal(a V, most, divisor uint64) V {
 	return e.shr(e.highProduct(factor[V]{a, e.t.IsSigned()}, factor[V]{e.literal(int64(multiplier.Uint64())), false}), shift-width)
 }
 
-// divideLong divides the operands' magnitudes, and then gives the result its sign.
-func (e emitter[V]) divideLong(op opgraph.Opcode, args []V) V {
+// quotientBits returns how many bits the magnitude of a quotient may have.
+func (e emitter[V]) quotientBits(args []V) int {
+	_, most := e.magnitudes(args[0])
+	least, _ := e.magnitudes(args[1])
+	return bits.Len64(most / max(least, 1))
+}
+
+// onMagnitudes divides the operands' magnitudes, and then gives the result its sign. For a divisor of 0, divide must leave the dividend as the rest.
+func (e emitter[V]) onMagnitudes(op opgraph.Opcode, args []V, divide func(dividend, divisor V) (quotient, rest V)) V {
 	negateIf := func(sign, v V) V { return e.sub(e.xor(v, sign), sign) }
 	aSign, bSign := e.sign(args[0]), e.sign(args[1])
-	rest, divisor := negateIf(aSign, args[0]), negateIf(bSign, args[1])
-	_, aMost := e.magnitudes(args[0])
-	bLeast, bMost := e.magnitudes(args[1])
-	// Without a select, a product with the quotient's bit is the cheapest way to subtract under a condition.
-	multiplies := !e.Has(opgraph.Select, e.t) && e.Has(opgraph.Mul, e.t)
-	quotient := e.literal(0)
-	for place := bits.Len64(aMost/max(bLeast, 1)) - 1; place >= 0; place-- {
-		var goes V
-		shifted := e.shl(divisor, place)
-		switch small := bits.Len64(aMost) < e.t.Bits(); {
-		case small && bits.Len64(bMost)+place < e.t.Bits() && !multiplies:
-			goes = e.do(opgraph.Sle, shifted, rest)
-		case (small || place > 0) && bits.Len64(bMost) < e.t.Bits():
-			goes = e.do(opgraph.Sle, divisor, e.lshr(rest, place))
-		default:
-			goes = e.do(opgraph.Ule, divisor, e.lshr(rest, place))
-		}
-		bit := e.shl(goes, place)
-		quotient = e.or(quotient, bit)
-		if multiplies {
-			rest = e.sub(rest, e.mul(divisor, bit))
-		} else {
-			rest = e.do(opgraph.Select, goes, e.sub(rest, shifted), rest)
-		}
-	}
+	quotient, rest := divide(negateIf(aSign, args[0]), negateIf(bSign, args[1]))
 	if op == opgraph.Rem {
 		return negateIf(aSign, rest)
 	}
 	return e.do(opgraph.Select, e.do(opgraph.Ne, args[1], e.literal(0)), negateIf(e.xor(aSign, bSign), quotient), e.literal(0))
+}
+
+func (e emitter[V]) divideLong(op opgraph.Opcode, args []V) V {
+	_, aMost := e.magnitudes(args[0])
+	_, bMost := e.magnitudes(args[1])
+	// Without a select, a product with the quotient's bit is the cheapest way to subtract under a condition.
+	multiplies := !e.Has(opgraph.Select, e.t) && e.Has(opgraph.Mul, e.t)
+	return e.onMagnitudes(op, args, func(rest, divisor V) (quotient, _ V) {
+		quotient = e.literal(0)
+		for place := e.quotientBits(args) - 1; place >= 0; place-- {
+			var goes V
+			shifted := e.shl(divisor, place)
+			switch small := bits.Len64(aMost) < e.t.Bits(); {
+			case small && bits.Len64(bMost)+place < e.t.Bits() && !multiplies:
+				goes = e.do(opgraph.Sle, shifted, rest)
+			case (small || place > 0) && bits.Len64(bMost) < e.t.Bits():
+				goes = e.do(opgraph.Sle, divisor, e.lshr(rest, place))
+			default:
+				goes = e.do(opgraph.Ule, divisor, e.lshr(rest, place))
+			}
+			bit := e.shl(goes, place)
+			quotient = e.or(quotient, bit)
+			if multiplies {
+				rest = e.sub(rest, e.mul(divisor, bit))
+			} else {
+				rest = e.do(opgraph.Select, goes, e.sub(rest, shifted), rest)
+			}
+		}
+		return quotient, rest
+	})
+}
+
+// bitsPerRound is the precision of the reciprocal in divideByEstimate.
+const bitsPerRound = 12
+
+func (e emitter[V]) hasLongQuotient(_ opgraph.Opcode, args []V) bool {
+	return e.t.Bits() == 32 && e.quotientBits(args) > bitsPerRound
+}
+
+// divideByEstimate shifts the divisor to the top of the word, and rounds its upper half up, to top. A straight line and two of Newton's
+// steps give 2^31 / top, too low by less than a part in 2^12. Each round divides the rest with that, and leaves a quotient 2^12 times
+// smaller, plus at most 1 that it has rounded off. One comparison settles that last 1.
+func (e emitter[V]) divideByEstimate(op opgraph.Opcode, args []V) V {
+	const lineAtZero = 95493 // (1.5 + sqrt 2) * 2^15: with a slope of -1, the line is then within 9%
+	return e.onMagnitudes(op, args, func(rest, divisor V) (quotient, _ V) {
+		zeros := e.do(opgraph.Clz, divisor)
+		top := e.add(e.lshr(e.do(opgraph.Shl, divisor, zeros), 16), e.literal(1))
+		inverse := e.sub(e.literal(lineAtZero), top)
+		for range 2 {
+			shortfall := e.sub(e.literal(1<<31), e.mul(top, inverse))
+			inverse = e.add(inverse, e.ashr(e.mul(inverse, e.ashr(shortfall, 15)), 16))
+		}
+		scale := e.sub(e.literal(31), zeros)
+		quotient = e.literal(0)
+		for left := e.quotientBits(args); left > 0; left -= bitsPerRound {
+			product := e.add(e.mul(e.lshr(rest, 16), inverse), e.lshr(e.mul(e.and(rest, e.literal(0xffff)), inverse), 16))
+			part := e.do(opgraph.Lshr, product, scale)
+			quotient, rest = e.add(quotient, part), e.sub(rest, e.mul(part, divisor))
+		}
+		goes := e.do(opgraph.Ule, divisor, rest)
+		return e.add(quotient, goes), e.sub(rest, e.mul(goes, divisor))
+	})
 }

@@ -81,6 +81,8 @@ func table[V comparable]() []rule[V] {
 			divisions, always(opgraph.Add, opgraph.Sub, opgraph.And, opgraph.Lshr, opgraph.Ashr), e.dividesByPowerOfTwo, e.divideByPowerOfTwo},
 		{"divide-by-constant", "multiply by the reciprocal, with as few of its bits as the dividend's range allows",
 			divisions, always(basics...), e.dividesByConstant, e.divideByConstant},
+		{"divide-by-estimate", "estimate the divisor's reciprocal, and take 12 bits of the quotient with each product",
+			divisions, always(append(list(opgraph.Mul), basics...)...), e.hasLongQuotient, e.divideByEstimate},
 		{"long-division", "compare and subtract once for each bit that the quotient may have",
 			divisions, always(basics...), nil, e.divideLong},
 	}

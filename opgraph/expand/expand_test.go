@@ -211,6 +211,17 @@ func TestEveryPairOfBytes(t *testing.T) {
 	}
 }
 
+// The estimate depends only on the divisor's upper 16 bits, and its error weighs most with the largest quotient that the rounds allow.
+func TestEveryEstimateOfAReciprocal(t *testing.T) {
+	t.Parallel()
+	for _, most := range []int64{1<<(2*bitsPerRound) - 1, math.MaxUint32} {
+		p, result, _ := narrow(flags, opgraph.Div, opgraph.U32, analysis.Range{Max: most}, whole(opgraph.U32))
+		for b := int64(1); b < 1<<16; b++ {
+			p.check(t, opgraph.Div, opgraph.U32, result, [3]opgraph.Word{opgraph.Word(most - most%b), opgraph.Word(b)})
+		}
+	}
+}
+
 // wide expands an operation, the words of whose inputs are the program's first steps.
 func wide(t *testing.T, ops []opgraph.Opcode, op opgraph.Opcode, in opgraph.Type, ranges ...analysis.Range) (*program, Pair[int]) {
 	p := &program{ops: ops}
