@@ -89,6 +89,9 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	passes.Simplify(p)
 	passes.IsolateEntry(p)
 	parts.Routines, parts.Left = region.Form(p, launched, plan.forRegions(kept))
+	if plan.SharesMemory { // where each is loaded from memory, and takes a register
+		region.DescribeLiveIns(p, parts.Routines)
+	}
 	var arrays []*ir.Array
 	var unpipelined []diag.Pos
 	for _, r := range parts.Routines {

@@ -31,7 +31,7 @@ type Routine struct {
 	ID      ID
 	Loops   map[opgraph.BlockID]lower.LoopID
 	Arrays  []*ir.Array
-	LiveIns map[string]opgraph.Type // those that the host gives
+	LiveIns map[string]opgraph.Type // each with a type that holds it; nil until [DescribeLiveIns]
 	// Unpipelined holds the places of the innermost loops that run as straight blocks.
 	Unpipelined []diag.Pos
 	// Trips is the trip count of a routine that is one loop, if every launch has the same, and else 0.
@@ -88,15 +88,6 @@ func Form(p *ir.Program, launched []lower.Loop, o *Options) ([]Routine, []Left) 
 			x.uses[result]++
 		}
 		f.Body = x.block(f.Body, 0, false)
-	}
-	for _, f := range p.Funcs {
-		for launch := range ir.Find[*ir.Launch](f.Body) {
-			types := map[string]opgraph.Type{}
-			for _, in := range launch.LiveIns {
-				types[in.Name] = in.Value.Type()
-			}
-			x.routines[launch.Loop].LiveIns = types
-		}
 	}
 	return x.routines, x.left
 }
@@ -216,7 +207,7 @@ func (x *former) block(b ir.Block, depth int, isRepeated bool) (result ir.Block)
 			x.keepLaunches(run)
 			result = append(result, run...)
 		default:
-			result = append(result, x.form(run, id, isRepeated)...)
+			result = append(result, x.form(result, run, id, isRepeated)...)
 		}
 		b = b[end:]
 	}
@@ -272,8 +263,11 @@ func (x *former) flowOf(run ir.Block, isRepeated bool) *flow {
 }
 
 // form makes a routine of a run, and returns the host's code in its place.
-func (x *former) form(run ir.Block, id ID, isRepeated bool) ir.Block {
+func (x *former) form(before, run ir.Block, id ID, isRepeated bool) ir.Block {
 	f := x.flowOf(run, isRepeated)
+	if x.SharesMemory { // where a live-in takes a load
+		f.startFromLiterals(before)
+	}
 	f.merge(!x.Compact[id])
 	if kept, spills := x.Spills[id]; spills {
 		kernel := x.program.Kernel()

@@ -52,6 +52,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 			return nil, err
 		} else if err == nil {
 			best = s.better(run, best, program)
+			best.takeFailuresOf(program)
 		}
 		if best != nil && (!o.Auto && best.isAtItsBounds() || ctx.Err() != nil) {
 			break
@@ -84,6 +85,18 @@ func (o *Options) isSteered() bool {
 // isAtItsBounds reports whether every innermost loop is pipelined at the least II that the whole machine allows.
 func (p *Program) isAtItsBounds() bool {
 	return p.withoutPipeline()+len(p.Left) == 0 && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.IsLoop && b.Part.Cycles > b.Placement.Bound.II })
+}
+
+// takeFailuresOf lets a loop that was kept to a corner say why a lower II failed on a larger part of the machine.
+func (p *Program) takeFailuresOf(larger *Program) {
+	for i := range p.Blocks {
+		for _, other := range larger.Blocks {
+			if b := &p.Blocks[i]; p != larger && b.IsLoop && b.Name == other.Name && b.Mapping.II == other.Mapping.II {
+				b.Mapping = new(*b.Mapping)
+				b.Mapping.Tried = other.Mapping.Tried
+			}
+		}
+	}
 }
 
 // withoutPipeline counts the innermost loops that are on the host or run as straight blocks.

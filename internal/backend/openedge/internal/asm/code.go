@@ -26,6 +26,7 @@ type basic struct {
 	next, taken        *basic
 	weight, takenShare float64
 	marks              []mark
+	isSteady           bool   // it is a loop's steady state, and keeps its II
 	liveIn, liveOut    []bool // by place.Location
 	first              int    // its place in the kernel
 }
@@ -59,7 +60,7 @@ func newCode(schedules []*place.Schedule, chip openedge.Chip) *code {
 			if !s.IsLoop {
 				b.taken, b.takenShare, b.marks = entries[s.Taken], s.TakenShare, []mark{{block: id, iterates: true, ended: true}}
 			} else if row.Iterates {
-				b.marks = []mark{{id, true, row.Next != row.Taken, openedge.NotTaken}}
+				b.marks, b.isSteady = []mark{{id, true, row.Next != row.Taken, openedge.NotTaken}}, row.Taken == i
 			}
 			for _, placed := range row.Instructions {
 				var items []item
@@ -167,7 +168,7 @@ func (c *code) sweep(b *basic, drops bool) []bool {
 			b.instructions[i] = kept
 		}
 	}
-	if drops {
+	if drops && !b.isSteady {
 		b.instructions = slices.DeleteFunc(b.instructions, func(items []item) bool { return items == nil })
 	}
 	return live

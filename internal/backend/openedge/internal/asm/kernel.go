@@ -23,7 +23,9 @@ func Assemble(schedules []*place.Schedule, chip openedge.Chip) (*openedge.Kernel
 		c.dropDead()
 	}
 	for _, b := range c.basics {
-		c.compact(b)
+		if !b.isSteady {
+			c.compact(b)
+		}
 	}
 	c.arrange()
 	if !c.terminate() {
@@ -37,6 +39,9 @@ func Assemble(schedules []*place.Schedule, chip openedge.Chip) (*openedge.Kernel
 	owner := opgraph.BlockID(0)
 	for _, b := range c.basics {
 		for _, items := range b.instructions {
+			if b.isSteady {
+				owner = b.marks[0].block
+			}
 			owner = ownerOf(items, schedules, owner)
 			k.Blocks[owner].Instructions = append(k.Blocks[owner].Instructions, len(k.Words))
 			c.encode(k, b, items)

@@ -14,6 +14,7 @@ import (
 	"cgramap/frontend/analysis"
 	"cgramap/opgraph"
 	graphanalysis "cgramap/opgraph/analysis"
+	"cgramap/opgraph/expand"
 )
 
 type loop struct {
@@ -51,12 +52,19 @@ func (c *converter) atEntry(t *term) *term {
 	return t
 }
 
+// read returns a variable. A loop knows what the blocks before it have set: a value of the host, or a narrower one that is extended.
 func (c *converter) read(id opgraph.VariableID) value {
 	v := c.variables[id]
-	if c.loop != nil && !v.isWide {
-		return c.ofType(pair{Low: c.atEntry(v.Low)}, c.types[id])
+	if c.loop == nil {
+		return v
 	}
-	return v
+	t := c.types[id]
+	for _, narrow := range []opgraph.Type{opgraph.U32, opgraph.I32} {
+		if v.isWide && slices.Equal(c.before(c.block, v.High), c.before(c.block, expand.Extend(c.terms, v.Low, narrow).High)) {
+			t = narrow
+		}
+	}
+	return c.ofType(pair{Low: c.atEntry(v.Low), High: c.atEntry(v.High)}, t)
 }
 
 func (c *converter) state(name string, start *term, bounds graphanalysis.Range) *term {

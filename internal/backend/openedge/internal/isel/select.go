@@ -84,6 +84,10 @@ func nameOf(t *term) string {
 		return fmt.Sprint(t.number())
 	case t.is(opgraph.LiveIn):
 		return t.value.LiveIn
+	case t.level == atLaunch && t.is(opgraph.Cast):
+		return nameOf(t.args[0])
+	case t.level == atLaunch && t.args[1] != nil && t.args[1].level == literal:
+		return fmt.Sprintf("%s(%s, %s)", t.op, nameOf(t.args[0]), nameOf(t.args[1]))
 	}
 	return t.name
 }

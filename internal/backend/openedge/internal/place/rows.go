@@ -12,7 +12,7 @@ import (
 	"cgramap/arch/openedge"
 )
 
-// Row is a sequence of instructions without a branch in the middle. None is empty.
+// Row is a sequence of instructions without a branch in the middle. Only the steady state, which has all II, keeps any that is empty.
 type Row struct {
 	Instructions [][]Item
 	// Next and Taken are indices of rows, or Done. They differ only if the row ends with the block's branch.
@@ -29,7 +29,7 @@ type stages struct{ youngest, oldest int }
 // Rows returns a block's code, which starts at the first row. A straight block has one.
 func (s *Schedule) Rows() (rows []Row) {
 	if !s.IsLoop {
-		return []Row{{Instructions: s.instructionsOf(stages{}, true), Next: Done, Taken: Done, Iterates: true}}
+		return []Row{{Instructions: withoutEmpty(s.instructionsOf(stages{}, true)), Next: Done, Taken: Done, Iterates: true}}
 	}
 	last, deciding := 0, 0
 	for _, item := range s.Items {
@@ -55,7 +55,9 @@ func (s *Schedule) Rows() (rows []Row) {
 		if mayEnd {
 			next = rowOf(stages{deciding + 1, at.oldest + 1})
 		}
-		rows[i].Next, rows[i].Taken = next, taken
+		if rows[i].Next, rows[i].Taken = next, taken; taken != i {
+			rows[i].Instructions = withoutEmpty(rows[i].Instructions)
+		}
 		return i
 	}
 	rowOf(stages{0, -1})
@@ -77,6 +79,10 @@ func (s *Schedule) instructionsOf(at stages, mayEnd bool) [][]Item {
 		}
 		instructions[item.Time%s.II] = append(instructions[item.Time%s.II], item)
 	}
+	return instructions
+}
+
+func withoutEmpty(instructions [][]Item) [][]Item {
 	return slices.DeleteFunc(instructions, func(items []Item) bool { return items == nil })
 }
 
