@@ -83,10 +83,22 @@ func (c *converter) byteAddress(array string, index *term) linear {
 	return address.Wrapped()
 }
 
+// obstacle returns what the chip lacks for an access, or "".
+func (c *converter) obstacle(n *opgraph.Node) string {
+	layout, alignment := c.layouts[n.Array], min(n.Type.Bits()/8, openedge.WordBytes)
+	switch {
+	case n.Type.IsFloat():
+		return "floating point"
+	case layout.Offset%alignment != 0 || slices.ContainsFunc(layout.Levels, func(l opgraph.Level) bool { return l.Stride%alignment != 0 }):
+		return "unaligned accesses for the packed field " + n.Array
+	}
+	return ""
+}
+
 func (c *converter) access(id opgraph.NodeID, args []value) value {
 	n := &c.graph.Nodes[id]
-	if n.Type.IsFloat() {
-		c.needed = append(c.needed, c.refused("floating point"))
+	if lacking := c.obstacle(n); lacking != "" {
+		c.needed = append(c.needed, c.refused(lacking))
 		return value{pair: pair{Low: c.number(0), High: c.number(0)}}
 	}
 	address, condition := c.byteAddress(n.Array, c.do(opgraph.Add, args[0].Low, c.immediate(n.Offset).Low)), c.number(1)
