@@ -15,9 +15,9 @@ import (
 	"cgramap/mapper"
 )
 
-// quickSeeds returns the first seeds, and the first two for each rare check. make fuzz goes on from there.
+// quickSeeds returns the first seeds, the first two for each rare check, and the first on OpenEdgeCGRA. make fuzz goes on from there.
 func quickSeeds() (seeds []uint64) {
-	const first, ofEachRareCheck, searched = 20, 2, 1000
+	const first, ofEachRareCheck, searched, onOpenEdge = 20, 2, 1000, 6
 	auto, verilog := 0, 0
 	for seed := range uint64(searched) {
 		switch plan := PlanOf(seed); {
@@ -29,6 +29,9 @@ func quickSeeds() (seeds []uint64) {
 			continue
 		}
 		seeds = append(seeds, seed)
+	}
+	for seed := range uint64(onOpenEdge) {
+		seeds = append(seeds, gen.FirstOpenEdge+seed)
 	}
 	return seeds
 }
