@@ -35,7 +35,7 @@ func DescribeLiveIns(p *ir.Program, routines []Routine) {
 			for _, in := range launch.LiveIns {
 				types[in.Name] = in.Value.Type()
 				if v, isVar := in.Value.(*ir.Var); isVar && widened[v] != nil {
-					types[in.Name] = widened[v].Form.From
+					types[in.Name] = widened[v].From
 				}
 			}
 			routines[launch.Loop].LiveIns = types

@@ -28,7 +28,7 @@ func (c *openEdge) files() (files []File, warnings []string) {
 		if !isWhole {
 			warnings = append(warnings, fmt.Sprintf("in instructions%s.csv a branch or a NOP lacks the register that it writes, which the designers' assembly cannot name; the listing has it", suffix))
 		}
-		listing, names = listing+fmt.Sprintf("\nkernel %d\n%s", i+1, r.Kernel.Listing(c.Chip, names[:blocks]...)), names[blocks:]
+		listing, names = listing+fmt.Sprintf("\nkernel %d\n%s", i, r.Kernel.Listing(c.Chip, names[:blocks]...)), names[blocks:]
 	}
 	return append(files, File{name + ListingSuffix, listing}), warnings
 }

@@ -88,11 +88,12 @@ func (b *block) visitNeeded(liveOut map[*term]bool) (needed, liveIn map[*term]bo
 			return
 		}
 		needed[t] = true
-		switch {
-		case t.kind == isLoaded:
+		switch t.kind {
+		case isLoaded:
 			visit(t.access.address)
-		case t.kind == isVariable:
-			if liveIn[t] = true; b.isLoop() {
+		case isVariable:
+			liveIn[t] = true
+			if b.isLoop() {
 				visit(b.sets[t])
 			}
 		}
@@ -136,7 +137,7 @@ func (r *routine) dropDeadValues() {
 	for _, b := range r.blocks {
 		live := liveOut(b)
 		needed, _ := b.visitNeeded(live)
-		maps.DeleteFunc(b.sets, func(v, value *term) bool { return v == value || !live[v] && !(b.isLoop() && needed[v]) })
+		maps.DeleteFunc(b.sets, func(v, value *term) bool { return v == value || !live[v] && (!b.isLoop() || !needed[v]) })
 		b.accesses = slices.DeleteFunc(b.accesses, func(a *access) bool { return a.stored == nil && !needed[a.loaded] })
 	}
 }

@@ -84,7 +84,7 @@ func (c *converter) carried(arg opgraph.Operand) value {
 	c.origin = origin{name: n.Name, line: n.Line}
 	for _, m := range arg.Init {
 		initial := c.immediate(m)
-		if initial.Range == (graphanalysis.Range{}) && !(initial.Low.equals(0) && initial.High.equals(0)) {
+		if isZero := initial.Low.equals(0) && initial.High.equals(0); initial.Range == (graphanalysis.Range{}) && !isZero { // the zero Range also stands for none
 			initial.Range = anyWord
 		}
 		bounds = graphanalysis.Range{Min: min(bounds.Min, initial.Range.Min), Max: max(bounds.Max, initial.Range.Max)}

@@ -203,7 +203,7 @@ func (x *selector) result(t *term) place.OpID {
 
 func (x *selector) choose(t *term) place.OpID {
 	a, b := t.args[0], t.args[1]
-	x.selection.origin = t.origin
+	x.origin = t.origin
 	plain := func(opcode openedge.Opcode, a, b *term) place.OpID {
 		return x.add(place.Op{Opcode: opcode}, t.origin, a, b)
 	}

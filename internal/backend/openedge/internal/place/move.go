@@ -259,9 +259,10 @@ func (s *search) addWaysTo(e *edge, first, last int) {
 				way = s.table.row(time)[OutputOf(cell)]
 			}
 			if way >= infinite {
-				if e.kind == toHome {
+				switch e.kind {
+				case toHome:
 					hops = 1 + s.hops(cell, to.homes[e.operand].Cell())
-				} else if e.kind == toOperand {
+				case toOperand:
 					hops = max(s.hops(cell, to.cell), 1)
 				}
 				way = s.lateness(e, gap, hops)

@@ -53,7 +53,9 @@ func (h *homes) findOpen(v Variable) []bool {
 	open := slices.Repeat([]bool{true}, Locations(h.chip))
 	for id, b := range h.blocks {
 		for at, isWritten := range h.written[id] {
-			open[at] = open[at] && !(isWritten && (b.LiveIn[v] || b.LiveOut[v]))
+			if isWritten && (b.LiveIn[v] || b.LiveOut[v]) {
+				open[at] = false
+			}
 		}
 		for other, homes := range h.of {
 			if b.LiveIn[v] && b.LiveIn[other] || b.LiveOut[v] && b.LiveOut[other] {

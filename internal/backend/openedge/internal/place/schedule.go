@@ -92,9 +92,10 @@ func (s *search) itemOf(id nodeID) *Item {
 	n, op := &s.nodes[id], &s.Ops[id]
 	var sources [3]openedge.Source
 	for i, arg := range op.Args {
-		if arg.Kind == FromImmediate {
+		switch arg.Kind {
+		case FromImmediate:
 			sources[i] = openedge.Immediate
-		} else if arg.Kind == Resident {
+		case Resident:
 			sources[i] = s.sourceOf(n.cell, n.residents[i])
 		}
 	}

@@ -117,9 +117,10 @@ func (s *search) nodeOf(v Variable) nodeID {
 func (s *search) connect() {
 	for id := range nodeID(len(s.Ops)) {
 		for i, arg := range s.Ops[id].Args {
-			if arg.Kind == FromOp {
+			switch arg.Kind {
+			case FromOp:
 				s.addEdge(edge{from: nodeID(arg.Op), to: id, operand: i, distance: arg.Distance})
-			} else if arg.Kind == FromHome {
+			case FromHome:
 				s.addEdge(edge{from: s.nodeOf(arg.Variable), to: id, operand: i})
 			}
 		}
