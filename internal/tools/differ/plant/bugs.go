@@ -40,7 +40,7 @@ var bugs = []bug{
 	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = opgraph.Add", "combine = inner.op"},
 	{"legalising", "a store may run before the last iteration's exit", "mapper/internal/legalize/legalize.go", "To: id, Distance: 1}", "To: id, Distance: 2}"},
 	{"legalising", "an address generator starts one step early", "mapper/internal/legalize/access.go", "start.Word += stride.Word", ""},
-	{"legalising", "a negative dividend is not biased", "mapper/internal/legalize/expand.go", "sign, r.literal(t, size-1)", "sign, r.literal(t, 0)"},
+	{"legalising", "a negative dividend is not biased", "opgraph/expand/divide.go", "e.sign(a), e.literal(int64(size-1))", "e.sign(a), e.literal(0)"},
 	{"routing", "a route may arrive a cycle early", "mapper/internal/route/search.go", "at.Time == deadline &&", "at.Time >= deadline-1 &&"},
 	{"routing", "two values may share a slot", "mapper/internal/route/router.go", "faults += int(s.users) - 1", "faults += int(s.users) - 2"},
 	{"encoding", "a copy's stage is one too high", "internal/backend/ring/encode.go", "Stage: uint16(c.Cycle / e.II)", "Stage: uint16(c.Cycle/e.II) + 1"},
