@@ -115,9 +115,14 @@ func (d draft) then(o nest.Options, more steps) (draft, error) {
 	for _, scope := range next.copies() {
 		first := slices.IndexFunc(scope.Body, func(s ir.Stmt) bool { _, is := s.(*ir.Loop); return is })
 		if first < 0 {
-			return next, errors.New("no loop is left")
+			return next, errNoLoop
 		}
 		nest.Request(scope.Body[first].(*ir.Loop), more...)
 	}
-	return next, nest.Transform(next.program, o)
+	if err := nest.Transform(next.program, o); err != nil || len(next.copies()) > 0 {
+		return next, err
+	}
+	return next, errNoLoop // it did nothing, and the scope has gone with it
 }
+
+var errNoLoop = errors.New("no loop is left")
