@@ -25,8 +25,8 @@ type DriverFile struct {
 // The kernel must have come from C, and the machine must be an OpenEdgeCGRA.
 func (p *Program) Driver() (*Driver, error) {
 	source := hostc.Program{Machine: p.machine.Machine, Declared: p.declarations(), Routines: p.compiled.Routines}
-	if p.compiled.Host != nil {
-		source.Host = p.compiled.Host.Program()
+	if c, isC := p.compiled.Kernel.(*driver.C); isC {
+		source.Host, source.Written = p.compiled.Host.Program(), c.Written.Program()
 	}
 	for _, b := range p.compiled.Blocks {
 		source.BlockNames = append(source.BlockNames, b.Name)

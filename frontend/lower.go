@@ -44,6 +44,7 @@ type Limits = ir.Limits
 type Plan struct {
 	Limits
 	NoGraph map[lower.LoopID]string // the loops that must not become graphs, each with the reason
+	Parts   map[lower.LoopID]int    // the loops whose bodies are too long, each with the launches to cut it into
 	// HasRoutines lets the array run the code around loops too: all but the runs that Refused gives a reason for.
 	HasRoutines bool
 	Refused     map[region.ID]string
@@ -87,6 +88,9 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 		return parts, err
 	}
 	passes.Simplify(p)
+	if len(plan.Parts) > 0 {
+		launched = lower.Divide(p, launched, plan.Parts)
+	}
 	passes.IsolateEntry(p)
 	parts.Routines, parts.Left = region.Form(p, launched, plan.forRegions(kept))
 	if plan.SharesMemory { // where each is loaded from memory, and takes a register

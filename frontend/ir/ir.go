@@ -170,6 +170,8 @@ type (
 		Fallback bool
 		// IsDivision marks a loop that a pass has made of a division. It is not stored.
 		IsDivision bool
+		// RunsStrips marks a host's loop around the launches of a body that is cut into parts. It is not stored.
+		RunsStrips bool
 		// Pragmas are those above the loop, while package nest has taken them from its block. Copies share them.
 		Pragmas Block
 	}

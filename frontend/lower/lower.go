@@ -29,6 +29,7 @@ type LoopID struct {
 	Copy int // how many earlier loops come from this line, by inlining or a transformation
 	// IsDivision says that the loop makes the steps of a division on this line.
 	IsDivision bool
+	Part       int // from 1, of a loop that [Divide] has cut
 }
 
 // String returns the loop's name for people, such as fir.c:8, fir.c:8#2 or fir.c:9/division.
@@ -39,6 +40,9 @@ func (id LoopID) String() string {
 	}
 	if id.Copy > 0 {
 		name += fmt.Sprint("#", id.Copy+1)
+	}
+	if id.Part > 0 {
+		name += fmt.Sprint("/part", id.Part)
 	}
 	return name
 }
@@ -73,7 +77,7 @@ func Trace(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string, af
 				return nil, true
 			}
 			first := LoopID{File: filepath.Base(source.Pos.File), Line: source.Pos.Line, IsDivision: source.IsDivision}
-			loop := Loop{ID: LoopID{first.File, first.Line, copies[first], first.IsDivision}, Pos: source.Pos, Reason: obstacle(source, passesViews)}
+			loop := Loop{ID: LoopID{File: first.File, Line: first.Line, Copy: copies[first], IsDivision: first.IsDivision}, Pos: source.Pos, Reason: obstacle(source, passesViews)}
 			copies[first]++
 			if loop.Reason == "" {
 				loop.Reason = reasonToKeep(loop.ID)

@@ -162,7 +162,9 @@ func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 		case *ir.Guard, *ir.Transfer:
 			return "it is part of a host program already"
 		case *ir.Loop:
-			if x.OnHost[inner.Pos] {
+			if inner.RunsStrips {
+				return fmt.Sprintf("the loop at line %d takes several launches", inner.Pos.Line)
+			} else if x.OnHost[inner.Pos] {
 				return fmt.Sprintf("the loop at line %d is on the host", inner.Pos.Line)
 			}
 		}
@@ -228,8 +230,11 @@ func isOneLaunch(run ir.Block) bool {
 }
 
 func (x *former) descend(s ir.Stmt, depth int, isRepeated bool, reason string) ir.Stmt {
-	_, isLoop := s.(*ir.Loop)
-	if isLoop && !x.isUnpipelined(s) {
+	loop, isLoop := s.(*ir.Loop)
+	if isLoop && loop.RunsStrips {
+		x.keepLaunches(loop.Body)
+		return s
+	} else if isLoop && !x.isUnpipelined(s) {
 		x.left = append(x.left, Left{s.Position(), reason})
 	}
 	for _, inner := range ir.Blocks(s) {

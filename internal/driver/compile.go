@@ -205,7 +205,9 @@ func (s *search) mapRoutines(p *Program, lowered *Lowered, plan frontend.Plan) e
 			if err := s.replan(plan, r, failed, err); err != nil {
 				return err
 			}
-			replanned = errReplanned
+			if replanned = errReplanned; errors.Is(err, backend.ErrTooMuchCode) && r.IsOneLoop() { // the loop's other parts will change
+				break
+			}
 		}
 	}
 	if len(plan.NoGraph) > noGraph { // the routines may have been refused only for those loops
@@ -234,12 +236,22 @@ func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (_ backend.Mappe
 // replan changes the plan for a routine that has no mapping. If that cannot help, it returns the error for the user.
 func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.BlockID, err error) error {
 	failed = max(failed, 0)
-	name, reason := r.Blocks[failed].Graph.Name, err.Error()
-	if refusal, ok := errors.AsType[*mapper.Refusal](err); ok {
-		reason = refusal.Reason.Error()
-	}
+	name, reason := r.Blocks[failed].Graph.Name, reasonOf(err)
 	loop, isOfC := r.Loops[failed]
 	kept, spills := plan.Spills[r.ID]
+	isPart := loop.Part > 0
+	loop.Part = 0
+	if !isPart && plan.Parts[loop] == 0 {
+		s.refusals[loop] = err
+	}
+	if r.IsOneLoop() && errors.Is(err, backend.ErrTooMuchCode) && !s.isSteered() {
+		const mostParts = 16
+		if isPart == (plan.Parts[loop] > 0) && plan.Parts[loop] < mostParts { // else the loop has stayed whole
+			plan.Parts[loop] += max(plan.Parts[loop]/2, 2-plan.Parts[loop], 1)
+			return nil
+		}
+		name, reason, err = loop.String(), reasonOf(s.refusals[loop]), s.refusals[loop]
+	}
 	switch {
 	case errors.Is(err, mapper.ErrSolution): // a fault of the solver's file, which the caller names
 		return err
@@ -264,6 +276,13 @@ func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.Blo
 		return fmt.Errorf("%s: %w%s", name, err, allowHostHint)
 	}
 	return nil
+}
+
+func reasonOf(err error) string {
+	if refusal, ok := errors.AsType[*mapper.Refusal](err); ok {
+		return refusal.Reason.Error()
+	}
+	return err.Error()
 }
 
 func holdingRegisters(m *arch.Machine) (count int) {

@@ -71,7 +71,7 @@ func Lower(k Kernel, p *Pipeline) (*Lowered, error) {
 // newPlan returns the most ambitious plan for a target.
 func newPlan(t backend.Target, withRoutines bool) frontend.Plan {
 	return frontend.Plan{
-		Limits: t.Limits(), HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{},
+		Limits: t.Limits(), HasRoutines: withRoutines, NoGraph: map[lower.LoopID]string{}, Unpipelined: map[lower.LoopID]bool{}, Parts: map[lower.LoopID]int{},
 		Refused: map[region.ID]string{}, Spills: map[region.ID]int{}, Compact: map[region.ID]bool{},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"cgramap/frontend/lower"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
@@ -39,7 +40,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 	defer release()
 	o.Passes = o.Passes.visiting(nil)
 	o.Passes.Target, o.Passes.Limits = nil, t.Limits()
-	s := &search{Options: o, target: t, ctx: ctx, late: late, prepared: map[Kernel]lowerer{}, done: map[searched]mapped{}}
+	s := &search{Options: o, target: t, ctx: ctx, late: late, prepared: map[Kernel]lowerer{}, done: map[searched]mapped{}, refusals: map[lower.LoopID]error{}}
 	start := time.Now()
 	var best *Program
 	for _, corner := range s.corners(run) {
@@ -160,9 +161,10 @@ type search struct {
 	ctx, late context.Context // late is ctx withGrace
 	prepared  map[Kernel]lowerer
 	done      map[searched]mapped
-	steered   string // the name of the only loop that gets all of Options.Search, or "" if all do
-	corner    int    // to which the mapper is kept
-	separates bool   // as in frontend.Plan
+	refusals  map[lower.LoopID]error // of whole loops, for the user if cutting them does not help
+	steered   string                 // the name of the only loop that gets all of Options.Search, or "" if all do
+	corner    int                    // to which the mapper is kept
+	separates bool                   // as in frontend.Plan
 	elapsed   time.Duration
 }
 

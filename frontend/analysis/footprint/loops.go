@@ -17,6 +17,10 @@ func (w *walker) loop(l *ir.Loop) outcome {
 	steps, iteration := w.steps(l), w.newSymbol(symbol{isIteration: true})
 	for i, v := range assigned {
 		w.values[v] = value{form: starts[i].form.plus(steps[v].times(iteration.form()))}
+		if most := mostGrowth(l, v); steps[v] == nil && most > 0 {
+			grown := w.bounded([]*form{constant(0)}, []*form{iteration.form().times(constant(most))})
+			w.values[v] = value{form: starts[i].form.plus(grown.form)}
+		}
 	}
 	tests, body := analysis.Conjuncts(l.Cond), l.Body
 	if head, leaves := analysis.LeadingExit(l); leaves != nil && ir.Accesses(head) == 0 {
@@ -87,6 +91,26 @@ func (w *walker) steps(l *ir.Loop) map[*ir.Var]*form {
 		}
 	}
 	return steps
+}
+
+// mostGrowth returns the most that one iteration adds to a variable that only rises by constants, as the end of a compacted array does, or else 0.
+func mostGrowth(l *ir.Loop, v *ir.Var) (most int64) {
+	const largestStep = 1 << 16
+	for s := range slices.Concat(l.Body, l.Next).All() {
+		if inner, isLoop := s.(*ir.Loop); isLoop && slices.Contains(ir.Block{inner}.Assigned(), v) {
+			return 0
+		}
+		if !slices.ContainsFunc(ir.Targets(s), func(target **ir.Var) bool { return *target == v }) {
+			continue
+		}
+		_, increase := analysis.Increment(s)
+		step, isConstant := ir.IntValue(increase)
+		if !isConstant || step < 0 || step > largestStep {
+			return 0
+		}
+		most += step
+	}
+	return most
 }
 
 // bound limits a loop's iteration by a test that compares a counter with a limit. It returns the trips if it knows them, as a number that is 0 or less for none.

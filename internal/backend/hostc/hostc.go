@@ -15,16 +15,19 @@ import (
 	"strings"
 
 	"cgramap/arch"
+	"cgramap/frontend/analysis"
 	"cgramap/frontend/cprint"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/cdecl"
 	"cgramap/internal/backend"
+	"cgramap/opgraph"
 )
 
 // Program is what a driver is made from.
 type Program struct {
 	Machine    *arch.Machine
 	Host       *ir.Program      // nil for a graph
+	Written    *ir.Program      // the kernel before any pass; may be nil
 	Declared   *cdecl.Interface // nil unless the kernel came from C
 	Routines   []backend.Routine
 	BlockNames []string // through all routines
@@ -54,7 +57,7 @@ type chip interface {
 	// buffers returns the arrays that those statements have used for their own ends.
 	buffers() []*ir.Array
 	// files returns the configurations in other forms.
-	files() (_ []File, warnings []string)
+	files() []File
 }
 
 // driver is one that is being written.
@@ -98,11 +101,11 @@ func Write(p Program) (*Driver, error) {
 		return nil, err
 	}
 	d.warnOfTypes()
+	d.warnOfStatics(p.Written)
 	if len(p.Routines) == 0 {
 		d.warn("no part of %s is on the array, so the driver runs all of it on the host", p.Host.Entry)
 	}
-	others, warnings := d.chip.files()
-	return &Driver{d.name, append([]File{{d.name + ".h", header}, {d.name + ".c", source}}, others...), append(d.warnings, warnings...)}, nil
+	return &Driver{d.name, append([]File{{d.name + ".h", header}, {d.name + ".c", source}}, d.chip.files()...), d.warnings}, nil
 }
 
 func (d *driver) warn(format string, args ...any) {
@@ -137,4 +140,20 @@ func (d *driver) source() (string, error) {
 		"#pragma GCC diagnostic pop\n",
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"), err
+}
+
+// warnOfStatics names the static globals that the kernel only writes, or only reads as zeros. Whoever wrote it must have meant to share them.
+func (d *driver) warnOfStatics(written *ir.Program) {
+	if written == nil {
+		return
+	}
+	uses, isNamed := analysis.UsesOf(written), map[string]bool{}
+	for _, a := range written.Globals {
+		use, isZero := uses[a], !slices.ContainsFunc(a.Init, func(w opgraph.Word) bool { return w != 0 })
+		isCutOff := use.Changes() && !use.NeedsOld() || use.NeedsOld() && !use.Changes() && isZero
+		if name := d.global(rootOf(a)).Symbol; a.Storage == ir.Static && !a.ReadOnly && isCutOff && !isNamed[name] {
+			isNamed[name] = true
+			d.warn("%s is static, so the driver has a copy of its own, which the firmware can neither fill nor read; to share it, remove static or pass it in", name)
+		}
+	}
 }

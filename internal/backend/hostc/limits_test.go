@@ -43,6 +43,23 @@ func TestALayoutThatDiffersOnRV32DoesNotCompile(t *testing.T) {
 	}
 }
 
+func TestMemoryThatTheFirmwareCannotSeeGetsAWarning(t *testing.T) {
+	for c, expected := range map[string]string{
+		"static int in[8];\nvoid f(int a[8]) { for (int i = 0; i < 8; i++) a[i] += in[i]; }":                       "in is static",
+		"static int out[8];\nvoid f(int a[8]) { for (int i = 0; i < 8; i++) out[i] = a[i]; }":                      "out is static",
+		"static int last[8];\nvoid f(int a[8]) { for (int i = 0; i < 8; i++) a[i] = last[i] += a[i]; }":            "",
+		"void f(int a[8]) { int t[(a[0] & 7) + 8]; for (int i = 0; i < 8; i++) t[i] = a[i]; a[0] = t[a[1] & 7]; }": "takes 262144 bytes",
+	} {
+		path := filepath.Join(t.TempDir(), "f.c")
+		require.NoError(t, os.WriteFile(path, []byte(c), 0o600))
+		program, _ := mapped(t, path, cgramap.Inputs{Seed: 1})
+		driver, err := program.Driver()
+		require.NoError(t, err)
+		assert.Equal(t, expected == "", len(driver.Warnings) == 0, driver.Warnings)
+		assert.Contains(t, strings.Join(driver.Warnings, ""), expected)
+	}
+}
+
 func TestTypesThatDifferOnRV32GetAWarning(t *testing.T) {
 	t.Parallel()
 	for types, expected := range map[[2]string]string{{"char", "size_t"}: "plain char", {"int64_t", "long"}: "computes long", {"uint64_t", "size_t"}: "", {"int8_t", "int"}: ""} {

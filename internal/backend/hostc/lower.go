@@ -119,10 +119,17 @@ func (d *driver) checkRoom(kernel *ir.Func) (tests ir.Block) {
 	isTested := map[string]bool{}
 	for _, a := range kernel.Locals {
 		items, root := cprint.Items(a), rootOf(a)
-		if _, isConstant := ir.IntValue(items); isConstant || isTested[root] {
+		if isTested[root] {
 			continue
 		}
 		isTested[root] = true
+		if count, isConstant := ir.IntValue(items); isConstant {
+			const muchOfAChip = 16 << 10 // bytes; HEEPsilon has 64 KiB
+			if bytes := count * int64(a.Scalar.Bits()/8); bytes > muchOfAChip && a.Init == nil {
+				d.warn("the local array %s takes %d bytes of static memory; if its length is computed, give it a constant one", root, bytes)
+			}
+			continue
+		}
 		d.warn("the length of the local array %s depends on the arguments, and the driver has no heap, so a call traps if it passes CGRA_LOCAL_ITEMS; define that macro to change the room", root)
 		full := &ir.Trap{Message: fmt.Sprintf("%s needs more than CGRA_LOCAL_ITEMS", root)}
 		tests = append(tests, &ir.If{Cond: ir.Apply(opgraph.Slt, cprint.LocalItems, items), Then: ir.Block{full}})

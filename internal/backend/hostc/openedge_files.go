@@ -15,7 +15,7 @@ import (
 // ListingSuffix ends the name of the listing.
 const ListingSuffix = "_cgra.lst"
 
-func (c *openEdge) files() (files []File, warnings []string) {
+func (c *openEdge) files() (files []File) {
 	name, names := c.Host.Entry, c.BlockNames
 	listing := fmt.Sprintf("%s: the kernels of %s.\n", Mark, name)
 	for i, r := range c.Routines {
@@ -23,14 +23,10 @@ func (c *openEdge) files() (files []File, warnings []string) {
 		if i > 0 {
 			suffix = fmt.Sprint("_", i+1)
 		}
-		table, isWhole := c.instructions(r.Kernel)
-		files = append(files, File{name + "_bitstream" + suffix + ".h", c.bitstream(i, suffix)}, File{"instructions" + suffix + ".csv", table})
-		if !isWhole {
-			warnings = append(warnings, fmt.Sprintf("in instructions%s.csv a branch or a NOP lacks the register that it writes, which the designers' assembly cannot name; the listing has it", suffix))
-		}
+		files = append(files, File{name + "_bitstream" + suffix + ".h", c.bitstream(i, suffix)}, File{"instructions" + suffix + ".csv", c.instructions(r.Kernel)})
 		listing, names = listing+fmt.Sprintf("\nkernel %d\n%s", i, r.Kernel.Listing(c.Chip, names[:blocks]...)), names[blocks:]
 	}
-	return append(files, File{name + ListingSuffix, listing}), warnings
+	return append(files, File{name + ListingSuffix, listing})
 }
 
 // bitstream returns the header with the two arrays for cgra_cmem_init. Kernels differ in their IDs, so that a column fetches each anew.
@@ -64,21 +60,19 @@ uint32_t cgra_kmem_bitstream%[5]s[%[9]d] = {
 }
 
 // instructions returns the table that the designers' simulator reads, and whether that says all that the words do.
-func (c *openEdge) instructions(k *isa.Kernel) (_ string, isWhole bool) {
+func (c *openEdge) instructions(k *isa.Kernel) string {
 	var rows [][]string
-	isWhole = true
 	for pc, words := range k.Words {
 		rows = append(rows, []string{fmt.Sprint(pc)})
 		for row := range slices.Chunk(words, c.Cols) {
 			var cells []string
 			for _, word := range row {
-				o := isa.Decode(word)
-				cells, isWhole = append(cells, o.String()), isWhole && o.HasText()
+				cells = append(cells, isa.Decode(word).String())
 			}
 			rows = append(rows, cells)
 		}
 	}
 	var text strings.Builder
 	_ = csv.NewWriter(&text).WriteAll(rows) // a Builder cannot fail
-	return text.String(), isWhole
+	return text.String()
 }

@@ -45,12 +45,8 @@ func (t target) refuseLengthf(format string, args ...any) error {
 // selectOps also returns the least instructions of each block, and refuses a routine that no search could fit.
 func (t target) selectOps(r *region.Routine, o mapper.Options) (s *isel.Selection, least []int, failed opgraph.BlockID, err error) {
 	chip := *t.machine.OpenEdge
-	switch {
-	case o.Wraps:
+	if o.Wraps {
 		return nil, nil, 0, refusef("%s runs C kernels only, since a graph's addresses wrap around its arrays", t.machine.Name)
-	case o.Algorithm != nil || o.Exact != mapper.Exact{} || len(o.Pins) > 0:
-		return nil, nil, 0, diag.Errorf(diag.Pos{}, "%s has a search of its own, and takes neither another mapper nor given placements", t.machine.Name).
-			WithHint("steer it with %s", diag.II)
 	}
 	s, err = isel.Select(r, chip)
 	if unsupported, is := errors.AsType[*isel.Unsupported](err); is {
@@ -81,13 +77,29 @@ func (t target) Map(ctx context.Context, r *region.Routine, job backend.Job) (ba
 		if !b.IsLoop {
 			continue
 		}
-		options.II[id] = job.ForLoop(s.Sources[id]).II
-		if bound := place.BoundOf(b, chip); options.II[id] > 0 && options.II[id] < bound.II {
-			return nil, s.Sources[id], refusef("II %d is below the bound of %d (%s)", options.II[id], bound.II, boundOf(b, chip).Detail)
+		asked := job.ForLoop(s.Sources[id])
+		if err := t.checkSteering(asked, b); err != nil {
+			return nil, s.Sources[id], err
 		}
+		options.II[id] = asked.II
 	}
 	m := &mapped{target: t, Selection: s, source: r}
-	return m, opgraph.Leave, m.fit(ctx, options, least)
+	err = m.fit(ctx, options, least)
+	if refusal, is := errors.AsType[*mapper.Refusal](err); is && slices.Max(options.II) > 0 {
+		refusal.Reason = fmt.Errorf("at II %d, %w", slices.Max(options.II), refusal.Reason)
+	}
+	return m, opgraph.Leave, err
+}
+
+func (t target) checkSteering(o mapper.Options, loop *place.Block) error {
+	if o.Algorithm != nil || o.Exact != (mapper.Exact{}) || len(o.Pins) > 0 {
+		return diag.Errorf(diag.Pos{}, "%s has a search of its own, and takes neither another mapper nor given placements", t.machine.Name).
+			WithHint("steer it with %s", diag.II)
+	}
+	if bound := boundOf(loop, *t.machine.OpenEdge); o.II > 0 && o.II < bound.II {
+		return refusef("II %d is below the bound of %d (%s)", o.II, bound.II, bound.Detail)
+	}
+	return nil
 }
 
 func (m *mapped) fit(ctx context.Context, options place.Options, least []int) error {

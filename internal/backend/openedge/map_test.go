@@ -14,6 +14,7 @@ import (
 
 	"cgramap"
 	"cgramap/internal/testkit/runtest"
+	"cgramap/mapper"
 )
 
 var seeded = cgramap.Options{Seed: 1}
@@ -120,9 +121,10 @@ func TestFewerInstructionsCostOverlapAndThenTheMapping(t *testing.T) {
 	assert.LessOrEqual(t, tight.Regions[0].Contexts, 8)
 
 	tiny := runtest.Machine(t, "openedge", "instructions=4")
+	run = runtest.Run(t, "../../../testdata/openedge/sha2.c")
 	_, err := cgramap.Map(t.Context(), run, tiny, seeded)
 	require.ErrorIs(t, err, cgramap.ErrNoMapping)
-	assert.Regexp(t, `gsm.c:6: .* at least \d+ instructions, and a cell of openedge holds 4`, err.Error())
+	assert.Regexp(t, `sha2.c:8: .* at least \d+ instructions, and a cell of openedge holds 4`, err.Error())
 	_, onHost := runtest.Verify(t, run, tiny, cgramap.Options{Seed: 1, AllowHost: true})
 	assert.Len(t, onHost.HostLoops, 1)
 }
@@ -135,12 +137,39 @@ func TestWhatDoesNotFitTakesSeveralLaunches(t *testing.T) {
 	assert.Empty(t, report.HostLoops)
 }
 
+// The sum is carried from strip to strip, and the last store needs a value, a condition and a counter from before the cuts.
+func TestALongBodyIsCutIntoParts(t *testing.T) {
+	mix := strings.Repeat("    x ^= x >> 3, x += x << 5;\n", 9)
+	c := "unsigned kernel(unsigned a[300], short b[300], int n) {\n  unsigned sum = 7, before = 1;\n  for (int i = 0; i < n; i++) {\n" +
+		"    unsigned x = a[i], first = x;\n    sum += x;\n" + mix + "    if (first & 1) b[i] = x + before + i;\n    before = first;\n  }\n  return sum + before;\n}"
+	program, report := runtest.Verify(t, runOf(t, c, "n=300"), runtest.Machine(t, "openedge"), seeded)
+	require.Greater(t, len(report.Loops), 1)
+	assert.Equal(t, "k.c:3/part2", report.Loops[1].Name)
+	assert.EqualValues(t, 3, report.Loops[1].Launches)
+	for _, n := range []string{"n=0", "n=1", "n=128", "n=129"} {
+		run, err := program.Kernel().Run(t.Context(), cgramap.Inputs{Seed: 2, Args: []string{n}})
+		require.NoError(t, err)
+		_, err = program.Verify(t.Context(), run)
+		require.NoError(t, err, n)
+	}
+
+	_, err := cgramap.Map(t.Context(), runOf(t, strings.Replace(c, "x = a[i],", "x = a[i] + sum,", 1), "n=300"), runtest.Machine(t, "openedge"), seeded)
+	require.NoError(t, err, "a short recurrence stays within one part")
+	_, err = cgramap.Map(t.Context(), runOf(t, strings.Replace(strings.Replace(c, "x = a[i],", "x = a[i] + before,", 1), "before = first", "before = x", 1), "n=300"), runtest.Machine(t, "openedge"), seeded)
+	require.ErrorIs(t, err, cgramap.ErrNoMapping)
+	assert.Regexp(t, `^k.c:3: no mapping: its operations take at least \d+ instructions`, err.Error())
+}
+
 func TestOptionsThatSteerTheSearch(t *testing.T) {
 	machine, run := runtest.Machine(t, "openedge"), runtest.Run(t, "prefix")
 	_, report := runtest.Verify(t, run, machine, cgramap.Options{Seed: 1, II: 5})
 	assert.Equal(t, 5, report.Loops[0].II)
 	_, err := cgramap.Map(t.Context(), runtest.Run(t, "argmax"), machine, cgramap.Options{II: 1})
 	require.ErrorContains(t, err, "II 1 is below the bound of 2")
+	_, err = cgramap.Map(t.Context(), run, machine, cgramap.Options{II: 40})
+	require.ErrorContains(t, err, "at II 40, ")
+	_, err = cgramap.Map(t.Context(), run, machine, cgramap.Options{Exact: mapper.Exact{Method: mapper.SAT}})
+	require.ErrorContains(t, err, "has a search of its own")
 	_, err = cgramap.Map(t.Context(), runtest.Run(t, "../../../testdata/verify/running_sum.dot"), machine, seeded)
 	require.ErrorContains(t, err, "runs C kernels only")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,6 +59,11 @@ func randomRoutine(random *rand.Rand) *place.Routine {
 			op.Args[place.B] = place.Operand{Kind: place.Resident, Variable: invariant}
 		}
 		loop.Ops = append(loop.Ops, op)
+	}
+	for _, w := range loop.Writes[1:] {
+		if op := &loop.Ops[w.Op]; op.Opcode.Branches() {
+			op.Opcode = isa.SSUB
+		}
 	}
 	loop.Ops = append(loop.Ops,
 		place.Op{Opcode: isa.SWD, Immediate: isa.WordBytes, Stream: "to", Args: [3]place.Operand{result()}},
@@ -172,6 +178,9 @@ func TestRandomLoopsRunAsTheirOperationsSay(t *testing.T) {
 		}
 		k, err := asm.Assemble(schedules, chip)
 		require.NoError(t, err)
+		for _, word := range slices.Concat(k.Words...) {
+			require.True(t, isa.Decode(word).HasText())
+		}
 		var stream []int32
 		for count := range int32(8) {
 			inputs := map[string]int32{}

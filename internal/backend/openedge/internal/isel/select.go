@@ -139,8 +139,8 @@ func (x *selector) write(v *term) {
 	if value.level > atLaunch {
 		op = x.result(value)
 	}
-	isShared := x.isLoop() && slices.ContainsFunc(x.out.Writes, func(w place.Write) bool { return w.Op == op })
-	if value.level <= atLaunch || isShared {
+	isShared := slices.ContainsFunc(x.out.Writes, func(w place.Write) bool { return w.Op == op })
+	if value.level <= atLaunch || x.isLoop() && (isShared || x.out.Ops[op].Opcode.Branches()) {
 		op = x.copyOf(value)
 	}
 	x.out.Writes = append(x.out.Writes, place.Write{Variable: x.numberOf(v), Op: op})

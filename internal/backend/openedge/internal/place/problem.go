@@ -31,7 +31,7 @@ type Block struct {
 	IsLoop bool
 	Ops    []Op // each after those that it waits for within an iteration
 	Orders []Order
-	// Writes of a loop have distinct operations, each of which keeps its variable in its own cell.
+	// Writes of a loop have distinct operations that are no branches, each of which keeps its variable in its own cell.
 	Writes []Write
 	// Branch, unless it is NoOp, leads to Taken if its result is 1. A loop's leads to the next iteration.
 	Branch      OpID

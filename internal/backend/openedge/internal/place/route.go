@@ -71,6 +71,9 @@ func (s *search) spread(value nodeID, last int, isExact bool) {
 	t, n := &s.table, &s.nodes[value]
 	t.reset(n.time, last)
 	s.holdings(value, t.holds)
+	if s.isOp(value) && s.Ops[value].Opcode.Branches() { // the designers' assembly has no way to say that a branch writes a register
+		t.written[n.cell] = nowhere
+	}
 	for _, e := range n.out {
 		for i, step := range s.edges[e].path {
 			if i > 0 {
