@@ -95,6 +95,9 @@ func Prune(p *Program) {
 	p.Funcs = slices.DeleteFunc(p.Funcs, func(f *Func) bool { return !reached[f] })
 	used := map[string]bool{}
 	for _, f := range p.Funcs {
+		for _, root := range f.Pointers.roots() {
+			used[root] = true
+		}
 		for _, a := range f.Body.Arrays() {
 			if a.Storage != Parameter {
 				used[fieldpath.Of(a.Name).Root()] = true

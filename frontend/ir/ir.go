@@ -1,8 +1,8 @@
 // Package ir is the structured form of a C program: functions of loops, ifs and typed,
 // side-effect-free expressions over scalar variables and arrays of scalars.
 //
-// There are no pointers and no structs. A struct is one variable or array for each leaf
-// field, named by its field path. A pointer is an offset into an array that is known statically.
+// There are no structs, and each access names its array. A struct is one variable or array for each leaf
+// field, named by its field path. A pointer is an offset into one of a known set of arrays; see [Pointers].
 // Variables start at zero in each call. Local arrays start at zero and last for the whole run.
 //
 // Expressions, variables and arrays never change once made, so they may be shared. Statements may not.
@@ -38,6 +38,8 @@ type Func struct {
 	Locals  []*Array
 	Device  []*Array // in a host program, the device's copies of the function's arrays and, for the kernel, of globals
 	Body    Block
+	// Pointers is set only in the kernel. It never changes.
+	Pointers Pointers
 }
 
 // Param is either a scalar or an array, which is a view of the caller's array from some offset.
@@ -65,8 +67,9 @@ type Var struct {
 
 // Elem is the type of a variable or of an array's elements.
 type Elem struct {
-	Scalar opgraph.Type
-	Bool   bool // it holds only 0 and 1
+	Scalar  opgraph.Type
+	Bool    bool // it holds only 0 and 1
+	Pointer bool // it holds an [Address]
 }
 
 // Storage says where an array lives and who sees it.

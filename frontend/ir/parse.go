@@ -113,7 +113,10 @@ func (p *parser) scalarType(name string) opgraph.Type {
 
 func (p *parser) elem() Elem {
 	if p.accept("bool") {
-		return Elem{opgraph.U8, true}
+		return Elem{Scalar: opgraph.U8, Bool: true}
+	}
+	if p.accept("ptr") {
+		return PointerElem
 	}
 	return Elem{Scalar: p.scalarType(p.word())}
 }
@@ -192,6 +195,7 @@ func (p *parser) function(static bool) *Func {
 	p.expect("{")
 	for !p.accept("}") {
 		switch {
+		case !p.atAssignment() && p.pointerLine(&f.Pointers):
 		case !p.atAssignment() && p.accept("var"):
 			p.declareVar()
 		case !p.atAssignment() && p.accept(storageWords[Local]):

@@ -74,6 +74,9 @@ func (e Elem) String() string {
 	if e.Bool {
 		return "bool"
 	}
+	if e.Pointer {
+		return "ptr"
+	}
 	return e.Scalar.String()
 }
 
@@ -167,6 +170,7 @@ func (w *printer) function(f *Func) {
 		keyword = "static func"
 	}
 	w.line("\n%s %s(%s) (%s) %s {", keyword, f.Name, params, join(f.Results, declare), w.at(f.Pos))
+	w.pointers(f.Pointers)
 	w.natural = naturalMembers(f.Locals)
 	for _, local := range f.Locals {
 		w.line("  %s", w.declaration(local))

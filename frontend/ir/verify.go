@@ -37,6 +37,9 @@ func (p *Program) Verify() error {
 		if err := v.function(f); err != nil {
 			return err
 		}
+		if err := f.Pointers.verify(f, p.Globals); err != nil {
+			return diag.Errorf(f.Pos, "in %s: %v", f.Name, err)
+		}
 		if f.Name == p.Entry {
 			inMemory = append(inMemory, f.Arrays()...)
 		} else {
