@@ -111,33 +111,21 @@ func (e *emitter) ones(x ir.Expr) ir.Expr {
 
 // statementExpression translates ({ ... }), whose value is that of its last statement.
 func (t *translator) statementExpression(n *cc.CompoundStatement) value {
-	inner := map[*cc.JumpStatement]bool{}
-	for _, loop := range descendants[*cc.IterationStatement](n) {
-		for _, jump := range descendants[*cc.JumpStatement](loop.Statement) {
-			inner[jump] = jump.Case == cc.JumpStatementBreak || jump.Case == cc.JumpStatementContinue
-		}
-	}
-	for _, jump := range descendants[*cc.JumpStatement](n) {
-		if !inner[jump] {
-			refuseWithHint(jump, "in a statement expression, a jump other than those of its own loops", "write a function")
-		}
-	}
 	defer func(outer *cc.Scope) { t.scope = outer }(t.scope)
 	t.scope = n.LexicalScope()
-	items := blockItems(n)
-	if len(items) == 0 {
-		return voidValue
-	}
-	labels, last := labelsOf(items[len(items)-1].Statement)
-	if last == nil || last.Case != cc.StatementExpr || last.ExpressionStatement.ExpressionList == nil {
-		t.items(items, nil)
-		return voidValue
-	}
-	if len(labels) > 0 {
-		refuse(labels[0], "a label on the value of a statement expression")
-	}
-	t.items(items[:len(items)-1], nil)
-	return t.freezeValue(t.value(last.ExpressionStatement.ExpressionList))
+	t.refuseJumpsInto(n)
+	items, last, result := blockItems(n), lastExpression(n), voidValue
+	t.resolving(func() {
+		if last == nil {
+			t.items(items)
+			return
+		}
+		t.items(items[:len(items)-1])
+		t.markLabels(items[len(items)-1].Statement)
+		defer t.noteRepeats(t.isSpanned(t.plan.function, last))()
+		result = t.freezeValue(t.value(last))
+	})
+	return result
 }
 
 // lastExpression returns what gives a statement expression its value, or nil.

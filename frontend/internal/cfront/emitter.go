@@ -5,6 +5,7 @@ package cfront
 import (
 	"slices"
 
+	"cgramap/frontend/internal/cfront/structure"
 	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
@@ -86,24 +87,18 @@ func (e *emitter) repeat(count ir.Expr, body func(index ir.Expr)) {
 
 // closeScope wraps the current block, from the first statement at or after start that jumps to label, in a scope.
 func (e *emitter) closeScope(start int, label *ir.Label) {
-	first := slices.IndexFunc(e.block[start:], func(s ir.Stmt) bool { return ir.JumpsTo(ir.Block{s}, label) })
-	if first < 0 {
-		return
-	}
-	body := slices.Clone(e.block[start+first:])
-	e.block = append(e.block[:start+first], &ir.Scope{At: ir.At{Pos: body[0].Position()}, Label: label, Body: body})
+	e.block = append(e.block[:start], structure.CloseScope(e.block[start:], label)...)
 }
 
 // runOnce emits do ... while (0), which macros use for grouping, as the plain block that it is.
 func (e *emitter) runOnce(loop *ir.Loop) {
-	start := len(e.block)
 	e.block = append(e.block, loop.Body.Rewrite(func(s ir.Stmt) ir.Block {
 		if jump, ok := s.(*ir.Continue); ok && jump.Label == loop.Label {
 			return ir.Block{&ir.Break{At: jump.At, Label: jump.Label}}
 		}
 		return ir.Block{s}
 	})...)
-	e.closeScope(start, loop.Label)
+	e.emit(&structure.Mark{At: loop.At, Label: loop.Label})
 }
 
 // trapIf returns a statement that ends the run if a condition holds.

@@ -96,7 +96,7 @@ func (t *translator) expand(n *cc.PostfixExpression, plan *activation, args []va
 		t.result, _ = t.resultPlace(n, name, s)
 	}
 	start := len(t.block)
-	t.compound(plan.function.CompoundStatement, nil)
+	t.body()
 	t.closeScope(start, t.returnTo)
 	if t.result.shape.Kind == shape.Void {
 		return voidValue

@@ -67,7 +67,10 @@ func (t *translator) condition(n cc.ExpressionNode) ir.Expr {
 			n = tested
 		}
 	}
-	v := t.value(n)
+	return isTrue(n, t.value(n))
+}
+
+func isTrue(n cc.Node, v value) ir.Expr {
 	if v.shape.Kind == shape.Pointer {
 		return v.place.isNotNull()
 	}

@@ -28,7 +28,7 @@ type translator struct {
 	steadyValues   map[*cc.Declarator]*ir.Const       // of those, or nil
 	keepsVariables bool                               // even the steady ones
 	extentOf       extentKind
-	continueTo     *ir.Label // of the innermost loop, which may be a caller's
+	inLoop         bool // of any kind, which may be a caller's
 }
 
 // frame is what names and jumps mean in one activation.
@@ -38,8 +38,9 @@ type frame struct {
 	references map[*cc.Declarator]place // the pointer variable whose address a parameter holds
 	result     place
 	breakTo    *ir.Label
-	returnTo   *ir.Label            // set in an expansion
-	ahead      map[string]*ir.Label // the labels that a goto here can reach
+	returnTo   *ir.Label                   // set in an expansion
+	restartTo  *ir.Label                   // the loop that a continue means
+	labels     map[*cc.Statement]*ir.Label // by the statement that they stand before
 	pragmas    []pragma
 }
 
@@ -69,7 +70,7 @@ func (m *module) outsideFunctions() *translator {
 
 // enter starts the frame of an activation.
 func (t *translator) enter(plan *activation) {
-	t.frame = frame{plan: plan, pointers: map[*cc.Declarator]place{}, references: map[*cc.Declarator]place{}, ahead: map[string]*ir.Label{}}
+	t.frame = frame{plan: plan, pointers: map[*cc.Declarator]place{}, references: map[*cc.Declarator]place{}, labels: map[*cc.Statement]*ir.Label{}}
 	if plan.function != nil {
 		t.pragmas = t.pragmasIn(plan.function.CompoundStatement)
 	}
@@ -110,7 +111,7 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 	prologue := t.block
 	t.block = nil
 	t.result, t.f.Results = t.resultPlace(d, resultName, shapeOf(signature.Result(), noExtent))
-	t.compound(definition.CompoundStatement, nil)
+	t.body()
 	t.f.Body = append(withoutUnusedCopies(prologue, t.block), t.block...)
 }
 

@@ -94,7 +94,7 @@ func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
 	if count := map[string]int{"malloc": 1, "calloc": 2}[name]; len(arguments(n)) != count {
 		fail(n, "%s takes %d arguments, not %d", name, count, len(arguments(n)))
 	}
-	if t.continueTo != nil {
+	if t.inLoop {
 		refuseWithHint(n, name+" in a loop", "allocate once, before the loop")
 	}
 	if t.isExpansion {

@@ -135,8 +135,9 @@ func (t *translator) update(at cc.Node, target place, v value, used bool) value 
 }
 
 func (t *translator) conditional(n *cc.ConditionalExpression) value {
-	if n.ExpressionList == nil {
-		refuse(n.Token, "?: without a middle operand")
+	if n.ExpressionList == nil { // a ?: b
+		first := t.freezeValue(t.value(n.LogicalOrExpression))
+		return t.choice(n, isTrue(n, first), func() value { return first }, func() value { return t.value(n.ConditionalExpression) })
 	}
 	return t.choice(n, t.condition(n.LogicalOrExpression),
 		func() value { return t.value(n.ExpressionList) }, func() value { return t.value(n.ConditionalExpression) })
@@ -207,7 +208,7 @@ func (t *translator) positions(at cc.Node, a, b place, ordered bool) (x, y, unit
 	if ordered && !related && t.isKernel {
 		refuseWithHint(at, "ordering or subtracting pointers into different arrays", hint)
 	}
-	if !related && t.isKernel && t.continueTo != nil && len(a.targets)+len(b.targets) == 2 && !ir.Equal(a.offset(), b.offset()) {
+	if !related && t.isKernel && t.inLoop && len(a.targets)+len(b.targets) == 2 && !ir.Equal(a.offset(), b.offset()) {
 		refuseWithHint(at, "walking a pointer until it meets one into a different array", hint)
 	}
 	return t.addresses(at, a, b)

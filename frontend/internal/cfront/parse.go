@@ -31,13 +31,14 @@ type Unit struct {
 	assertions     []span
 	warnings       []string
 
-	syntax      *cc.TranslationUnit
-	specifiers  map[*cc.Declarator]cc.Node // see specifiersOf
-	definitions []*cc.FunctionDefinition
-	defined     map[string]*cc.FunctionDefinition // the first of each name
-	globals     map[string]*cc.InitDeclarator     // the fullest declaration of each
-	enumerators map[*cc.Enumerator]*ir.Const
-	statics     map[*ir.Array]*cc.Declarator // the leaves of the static locals that have been translated
+	syntax        *cc.TranslationUnit
+	specifiers    map[*cc.Declarator]cc.Node // see specifiersOf
+	definitions   []*cc.FunctionDefinition
+	defined       map[string]*cc.FunctionDefinition // the first of each name
+	globals       map[string]*cc.InitDeclarator     // the fullest declaration of each
+	enumerators   map[*cc.Enumerator]*ir.Const
+	backwardJumps map[*cc.FunctionDefinition][]span // see isSpanned
+	statics       map[*ir.Array]*cc.Declarator      // the leaves of the static locals that have been translated
 
 	skipped           map[string]*skipped // bodies, by function
 	dropped           []*skipped          // whole declarations
@@ -156,7 +157,7 @@ func (u *Unit) translate(end int) (_ *cc.AST, err error) {
 }
 
 func (u *Unit) index(ast *cc.AST) {
-	u.syntax, u.specifiers = ast.TranslationUnit, nil
+	u.syntax, u.specifiers, u.backwardJumps = ast.TranslationUnit, nil, map[*cc.FunctionDefinition][]span{}
 	u.definitions, u.skipped = nil, map[string]*skipped{}
 	u.globals, u.defined = map[string]*cc.InitDeclarator{}, map[string]*cc.FunctionDefinition{}
 	for list := ast.TranslationUnit; list != nil; list = list.TranslationUnit {

@@ -52,6 +52,7 @@ func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 		p.applyMode(use)
 	}
 	p.noteWeakNames()
+	p.respellLabels()
 	p.refuseAssemblerNames()
 	for i, t := range u.tokens {
 		if t.Text == "_Static_assert" && u.text(i+1) == "(" {

@@ -1,4 +1,4 @@
-// This file translates statements. The IR has no goto, so a jump forwards becomes a break out of a scope.
+// This file translates statements.
 
 package cfront
 
@@ -9,6 +9,7 @@ import (
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
+	"cgramap/frontend/internal/cfront/structure"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
@@ -20,16 +21,14 @@ func (t *translator) statement(n *cc.Statement) {
 	if pos := t.position(n); pos.Line > 0 {
 		t.pos = pos
 	}
+	defer t.noteRepeats(t.isSpanned(t.plan.function, n))()
 	switch n.Case {
 	case cc.StatementCompound:
-		t.compound(n.CompoundStatement, nil)
+		t.compound(n.CompoundStatement)
 	case cc.StatementIteration:
 		t.loop(n.IterationStatement)
 	case cc.StatementLabeled:
-		if n.LabeledStatement.Case != cc.LabeledStatementLabel {
-			refuse(n, "a case label inside another statement")
-		}
-		t.statement(n.LabeledStatement.Statement)
+		t.statement(t.markLabels(n))
 	case cc.StatementExpr:
 		t.flushPragmas(n)
 		t.effect(n.ExpressionStatement.ExpressionList)
@@ -54,62 +53,35 @@ func blockItems(n *cc.CompoundStatement) []*cc.BlockItem {
 	return items
 }
 
-// labelsOf splits a statement into its labels and the rest.
-func labelsOf(n *cc.Statement) ([]*cc.LabeledStatement, *cc.Statement) {
-	var labels []*cc.LabeledStatement
-	for n != nil && n.Case == cc.StatementLabeled {
-		labels, n = append(labels, n.LabeledStatement), n.LabeledStatement.Statement
-	}
-	return labels, n
+// noteRepeats says whether the code from here on may run again. It returns what ends that code.
+func (t *translator) noteRepeats(repeats bool) (end func()) {
+	outer := t.inLoop
+	t.inLoop = outer || repeats
+	return func() { t.inLoop = outer }
 }
 
-// compound translates a block. For the body of a switch, dispatch emits the jumps to its cases.
-func (t *translator) compound(n *cc.CompoundStatement, dispatch func(cases []*cc.LabeledStatement, labels []*ir.Label)) {
+// body translates that of the frame's function.
+func (t *translator) body() { t.resolving(func() { t.compound(t.plan.function.CompoundStatement) }) }
+
+func (t *translator) compound(n *cc.CompoundStatement) {
 	defer func(outer *cc.Scope) { t.scope = outer }(t.scope)
 	t.scope = n.LexicalScope()
-	t.items(blockItems(n), dispatch)
+	t.items(blockItems(n))
 	t.flushPragmas(n.Token2) // one that ends a block is about no later statement
 }
 
-// items makes each label the end of a scope around the statements before it, so that a jump forward is a break.
-func (t *translator) items(items []*cc.BlockItem, dispatch func(cases []*cc.LabeledStatement, labels []*ir.Label)) {
-	scopes := make([]*ir.Label, len(items))
-	var cases []*cc.LabeledStatement
-	var caseScopes []*ir.Label
-	for i, item := range items {
-		labels, _ := labelsOf(item.Statement)
-		scopes[i] = &ir.Label{Name: "case"}
-		for _, label := range labels {
-			if label.Case == cc.LabeledStatementLabel {
-				scopes[i].Name = label.Token.SrcStr()
-				t.ahead[label.Token.SrcStr()] = scopes[i]
-			} else {
-				cases, caseScopes = append(cases, label), append(caseScopes, scopes[i])
-			}
-		}
-	}
-	start := len(t.block)
-	if dispatch != nil {
-		dispatch(cases, caseScopes)
-	} else if len(cases) > 0 {
-		refuse(cases[0], "a case label inside another statement")
-	}
-	for i, item := range items {
-		labels, rest := labelsOf(item.Statement)
-		for _, label := range labels {
-			delete(t.ahead, label.Token.SrcStr())
-		}
-		if len(labels) > 0 {
-			t.closeScope(start, scopes[i])
-		}
+func (t *translator) items(items []*cc.BlockItem) {
+	for _, item := range items {
 		switch item.Case {
 		case cc.BlockItemDecl:
+			end := t.noteRepeats(t.isSpanned(t.plan.function, item))
 			t.flushPragmas(item.Declaration)
 			t.declaration(item.Declaration)
+			end()
 		case cc.BlockItemFuncDef:
 			refuse(item, "a nested function")
 		default:
-			t.statement(rest)
+			t.statement(item.Statement)
 		}
 	}
 }
@@ -131,25 +103,22 @@ func (t *translator) selection(n *cc.SelectionStatement) {
 
 func (t *translator) switchStatement(n *cc.SelectionStatement) {
 	selector := t.freeze(t.integer(n.ExpressionList))
-	start, end := len(t.block), &ir.Label{Name: "switch"}
+	end := &ir.Label{Name: "switch"}
 	defer func(outer *ir.Label) { t.breakTo = outer }(t.breakTo)
 	t.breakTo = end
-	items := []*cc.BlockItem{{Case: cc.BlockItemStmt, Statement: n.Statement}}
-	if n.Statement.Case == cc.StatementCompound {
-		items = blockItems(n.Statement.CompoundStatement)
-	}
-	t.items(items, func(cases []*cc.LabeledStatement, labels []*ir.Label) {
-		otherwise := end
-		for i, label := range cases {
-			if label.Case == cc.LabeledStatementDefault {
-				otherwise = labels[i]
-			} else {
-				t.emit(&ir.If{At: t.at(), Cond: t.matches(selector, label), Then: ir.Block{&ir.Break{At: t.at(), Label: labels[i]}}})
-			}
+	otherwise := end
+	for _, label := range descendants[*cc.LabeledStatement](n.Statement) {
+		switch {
+		case label.Case == cc.LabeledStatementLabel || label.Switch() != n:
+		case label.Case == cc.LabeledStatementDefault:
+			otherwise = t.label(label)
+		default:
+			t.emit(&ir.If{At: t.at(), Cond: t.matches(selector, label), Then: ir.Block{&ir.Break{At: t.at(), Label: t.label(label)}}})
 		}
-		t.emit(&ir.Break{At: t.at(), Label: otherwise})
-	})
-	t.closeScope(start, end)
+	}
+	t.emit(&ir.Break{At: t.at(), Label: otherwise})
+	t.statement(n.Statement)
+	t.emit(&structure.Mark{At: t.at(), Label: end})
 }
 
 func (t *translator) matches(selector ir.Expr, label *cc.LabeledStatement) ir.Expr {
@@ -177,8 +146,7 @@ func (t *translator) loop(n *cc.IterationStatement) {
 	start := len(t.block)
 	t.block, t.pos = append(t.block, pragmas...), pos
 	loop := &ir.Loop{At: t.at(), Label: &ir.Label{Name: fmt.Sprint("line", pos.Line)}, Cond: ir.Int(1)}
-	defer func(breakTo, continueTo *ir.Label) { t.breakTo, t.continueTo = breakTo, continueTo }(t.breakTo, t.continueTo)
-	t.breakTo, t.continueTo = loop.Label, loop.Label
+	defer t.noteRepeats(true)()
 
 	cond := loop.Cond
 	testing := t.collect(func() {
@@ -187,7 +155,11 @@ func (t *translator) loop(n *cc.IterationStatement) {
 		}
 	})
 	leave := &ir.If{At: t.at(), Cond: ir.Not(cond), Then: ir.Block{&ir.Break{At: t.at(), Label: loop.Label}}}
-	loop.SetWrittenBody(t.collect(func() { t.statement(n.Statement) }))
+	loop.SetWrittenBody(t.collect(func() { // a jump in the test or the step belongs to the loop around this one
+		defer func(breakTo, restartTo *ir.Label) { t.breakTo, t.restartTo = breakTo, restartTo }(t.breakTo, t.restartTo)
+		t.breakTo, t.restartTo = loop.Label, loop.Label
+		t.statement(n.Statement)
+	}))
 	loop.Next = t.collect(func() { t.effect(step) })
 	switch _, isPure := checksIn(testing); {
 	case n.Case == cc.IterationStatementDo && len(testing) == 0 && ir.IsInt(cond, 0):
@@ -212,16 +184,12 @@ func (t *translator) jump(n *cc.JumpStatement) {
 		}
 		t.emit(&ir.Break{At: t.at(), Label: t.breakTo})
 	case cc.JumpStatementContinue:
-		if t.continueTo == nil {
+		if t.restartTo == nil {
 			fail(n, "this continue is in no loop")
 		}
-		t.emit(&ir.Continue{At: t.at(), Label: t.continueTo})
+		t.emit(&ir.Continue{At: t.at(), Label: t.restartTo})
 	case cc.JumpStatementGoto:
-		label := t.ahead[n.Token2.SrcStr()]
-		if label == nil {
-			refuseWithHint(n, "a goto that jumps backwards or into a block", "write a loop, or jump forwards to a label in an enclosing block")
-		}
-		t.emit(&ir.Break{At: t.at(), Label: label})
+		t.emit(&ir.Break{At: t.at(), Label: t.label(labelNamed(n.Token2, n.LexicalScope()))})
 	case cc.JumpStatementReturn:
 		if n.ExpressionList != nil && t.result.shape.Kind != shape.Void {
 			t.store(n.ExpressionList, t.result, t.value(n.ExpressionList))

@@ -7,6 +7,7 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -278,13 +279,11 @@ func (a *activation) object(n cc.ExpressionNode) place {
 		}
 		return a.object(n.AssignmentExpression)
 	case *cc.ConditionalExpression:
-		if n.ExpressionList != nil {
-			x, y := a.value(n.ExpressionList), a.value(n.ConditionalExpression)
-			if x.shape.Kind == shape.Void {
-				x.shape = y.shape
-			}
-			return place{shape: x.shape, targets: union(x.targets, viewedAs(y, x.shape).targets)}
+		x, y := a.value(cmp.Or(n.ExpressionList, n.LogicalOrExpression)), a.value(n.ConditionalExpression)
+		if x.shape.Kind == shape.Void {
+			x.shape = y.shape
 		}
+		return place{shape: x.shape, targets: union(x.targets, viewedAs(y, x.shape).targets)}
 	case *cc.AdditiveExpression:
 		return either(n.AdditiveExpression, n.MultiplicativeExpression)
 	case *cc.CastExpression:
