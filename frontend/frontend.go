@@ -100,7 +100,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	if k.program, err = ir.Link(append(translated, modules...), entry, options.Module); err != nil {
 		return nil, k.quote(err)
 	}
-	if err := cmp.Or(passes.CheckStoredFrames(k.program, modules), passes.SeparateFrames(k.program)); err != nil {
+	if err := cmp.Or(passes.RemoveTimers(k.program), passes.CheckStoredFrames(k.program, modules), passes.SeparateFrames(k.program)); err != nil {
 		return nil, k.quote(err)
 	}
 	if !options.Module {
@@ -136,7 +136,7 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 			roots = append(roots, f.Name)
 		}
 	}
-	translated, warnings, err := cfront.Translate(k.units, entry, roots)
+	translated, warnings, err := cfront.Translate(k.units, stored, entry, roots)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +156,9 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 		if everything {
 			cfront.DefineAll(unit, translated[i])
 		}
+	}
+	if err := cfront.CheckLibraryState(translated); everything && err != nil {
+		return nil, k.quote(err)
 	}
 	warnings, err = cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)
 	k.warnings = append(k.warnings, warnings...)

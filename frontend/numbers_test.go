@@ -48,7 +48,7 @@ static int settle(real *kept, real own, int units) {
 }
 void kernel(%[5]s) {
   for (int i = 0; i < N; i++) {
-    real x = i < S * S ? special[i / S] : others[i - S * S][0], y = i < S * S ? special[i %% S] : others[i - S * S][1];
+    real x = i < S * S ? special[i / S] : others[i - S * S][0], y = i < S * S ? special[i %% S] : others[i - S * S][1], part;
     %[6]s
   }
 }`
@@ -56,10 +56,12 @@ void kernel(%[5]s) {
 func TestTheMathLibraryAgreesWithGlibc(t *testing.T) {
 	// By the units in the last place that glibc's error, as its manual gives it for x86-64, and ours may add up to.
 	calls := map[int]string{
-		0: "sqrt(x) fabs(x) floor(x) ceil(x) round(x) rint(x) nearbyint(x) trunc(x) fmod(x,y) fmin(x,y) fmax(x,y) copysign(x,y) lround(w) llround(w) lrint(w) llrint(w)",
-		1: "exp(x) exp2(x) log(x) sin(x) cos(x) tan(x) asin(x) acos(x) atan(x) pow(x,y) hypot(x,y)",
-		2: "log2(x) log10(x) sinh(x) cosh(x) tanh(x) atan2(x,y)",
-		4: "cbrt(x)",
+		0: "sqrt(x) fabs(x) floor(x) ceil(x) round(x) rint(x) nearbyint(x) trunc(x) fmod(x,y) fmin(x,y) fmax(x,y) copysign(x,y) lround(w) llround(w) lrint(w) llrint(w)" +
+			" fdim(x,y) remainder(x,u) modf(x,&part)",
+		1:  "exp(x) exp2(x) log(x) sin(x) cos(x) tan(x) asin(x) acos(x) atan(x) pow(x,y) hypot(x,y)",
+		2:  "log2(x) log10(x) sinh(x) cosh(x) tanh(x) atan2(x,y) log1p(x) erf(x)",
+		4:  "cbrt(x) expm1(x) asinh(x) acosh(x) atanh(x) erfc(x)",
+		16: "tgamma(x) lgamma(v)",
 	}
 	for _, c := range []struct {
 		name, limits, suffix string
@@ -74,10 +76,10 @@ func TestTheMathLibraryAgreesWithGlibc(t *testing.T) {
 			}
 			others = append(others, "{"+number()+", "+number()+"}")
 		}
-		for _, units := range []int{0, 1, 2, 4} {
+		for _, units := range []int{0, 1, 2, 4, 16} {
 			for call := range strings.FieldsSeq(calls[units]) {
 				name, operands, _ := strings.Cut(call, "(")
-				operands = strings.Replace(operands, "w", "fabs(x) < 1e18 ? x : 0", 1)
+				operands = strings.NewReplacer("u", "isnan(x) ? x : y", "w", "fabs(x) < 1e18 ? x : 0", "v", "x < -2 && x > -8 ? -x : x").Replace(operands) // lgamma has zeros there
 				parameters = append(parameters, fmt.Sprintf("real of_%s[N], char sign_of_%[1]s[N]", name))
 				body = append(body, fmt.Sprintf("sign_of_%s[i] = settle(&of_%[1]s[i], %[1]s%s(%s, %d);", name, c.suffix, operands, units))
 			}

@@ -48,7 +48,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		return result
 	}
 	signature, ok := declared.Type().(*cc.FunctionType)
-	if !ok || declared.IsSynthetic() || owner.token(declared).IsStandard() {
+	if !ok || declared.IsSynthetic() || owner.token(declared).IsStandard() && !t.isStored[name] {
 		if strings.HasPrefix(name, "_") { // a builtin or an intrinsic
 			refuseWithHint(n, "a call of "+name, portableHint)
 		}

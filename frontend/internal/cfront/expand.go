@@ -62,7 +62,7 @@ func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, arg
 		}
 	}
 	switch plan := t.plan.expanded[n]; {
-	case plan != nil && (isNeeded || isUseful):
+	case plan != nil && (isNeeded || isUseful || t.isSupplied(plan.function)):
 		return plan
 	case !isNeeded:
 		return nil
@@ -83,6 +83,7 @@ func (t *translator) expand(n *cc.PostfixExpression, plan *activation, args []va
 	defer func(caller frame, pos diag.Pos, isKernel, isExpansion bool) {
 		t.frame, t.pos, t.isKernel, t.isExpansion = caller, pos, isKernel, isExpansion
 	}(t.frame, t.pos, t.isKernel, t.isExpansion)
+	defer t.placeInCall(n, t.pos, len(t.block))
 	t.enter(plan)
 	t.isKernel, t.isExpansion, t.returnTo = false, true, &ir.Label{Name: calleeName(n)}
 	for i, p := range parameters(signature) {

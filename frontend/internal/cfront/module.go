@@ -69,8 +69,9 @@ type request struct {
 
 // Translate returns a module for each unit, with the kernel, the other roots, and all that they call.
 // The kernel's name may be empty. Calls of functions that no unit defines are left for the linker.
-func Translate(units []*Unit, kernel string, roots []string) (_ []*ir.Program, warnings []string, _ error) {
+func Translate(units []*Unit, stored []*ir.Program, kernel string, roots []string) (_ []*ir.Program, warnings []string, _ error) {
 	yieldWeak(units)
+	defer supply(units, stored)()
 	modules := make([]*module, len(units))
 	programs := make([]*ir.Program, len(units))
 	for i, u := range units {

@@ -42,7 +42,9 @@ func isGlobal(d *cc.Declarator) bool {
 func (t *translator) newObjectFor(root cc.Node) *object {
 	switch root := root.(type) {
 	case *cc.Declarator:
-		if isGlobal(root) {
+		if isGlobal(root) && t.isSupplied(root) {
+			return t.suppliedState(root.Name())
+		} else if isGlobal(root) {
 			return t.global(root.Name())
 		}
 		o := t.newLocal(root, root.Name(), shapeOf(root.Type(), t.extent(localExtent)))

@@ -13,6 +13,7 @@ import (
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/cpp"
+	"cgramap/frontend/internal/cfront/libc"
 	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 )
@@ -39,6 +40,9 @@ type Unit struct {
 	enumerators   map[*cc.Enumerator]*ir.Const
 	backwardJumps map[*cc.FunctionDefinition][]span // see isSpanned
 	statics       map[*ir.Array]*cc.Declarator      // the leaves of the static locals that have been translated
+
+	supplied []*cc.FunctionDefinition // by the library; they are not among the definitions
+	isStored map[string]bool          // the names of those for which a stored module has its own
 
 	skipped           map[string]*skipped // bodies, by function
 	dropped           []*skipped          // whole declarations
@@ -75,7 +79,7 @@ func Parse(name, text string, o Options) (_ *Unit, err error) {
 		}
 	}()
 	cost := measure(output.Tokens)
-	u.skipKnownFaults(u.prepare(output.Tokens))
+	u.skipKnownFaults(u.prepare(libc.AddTo(output.Tokens)))
 	u.parse(cost)
 	return u, nil
 }
@@ -158,10 +162,12 @@ func (u *Unit) translate(end int) (_ *cc.AST, err error) {
 
 func (u *Unit) index(ast *cc.AST) {
 	u.syntax, u.specifiers, u.backwardJumps = ast.TranslationUnit, nil, map[*cc.FunctionDefinition][]span{}
-	u.definitions, u.skipped = nil, map[string]*skipped{}
+	u.definitions, u.supplied, u.skipped = nil, nil, map[string]*skipped{}
 	u.globals, u.defined = map[string]*cc.InitDeclarator{}, map[string]*cc.FunctionDefinition{}
 	for list := ast.TranslationUnit; list != nil; list = list.TranslationUnit {
-		if definition := list.ExternalDeclaration.FunctionDefinition; definition != nil {
+		if definition := list.ExternalDeclaration.FunctionDefinition; definition != nil && u.isSupplied(definition) {
+			u.supplied = append(u.supplied, definition)
+		} else if definition != nil {
 			u.definitions = append(u.definitions, definition)
 			u.defined[definition.Declarator.Name()] = cmp.Or(u.defined[definition.Declarator.Name()], definition)
 			if d := u.declarationAt(u.indexOf(definition.CompoundStatement)); d != nil && d.first != nil {

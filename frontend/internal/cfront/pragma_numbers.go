@@ -107,7 +107,7 @@ func Integer(expression string) (n int64, ok bool) {
 	if err != nil {
 		return 0, false
 	}
-	modules, _, err := Translate([]*Unit{unit}, name, nil)
+	modules, _, err := Translate([]*Unit{unit}, nil, name, nil)
 	if err != nil || modules[0].Func(name) == nil {
 		return 0, false
 	}

@@ -27,7 +27,7 @@ func parsed(t *testing.T, text string) (units []*Unit) {
 
 func translated(t *testing.T, text string) []*ir.Program {
 	t.Helper()
-	modules, _, err := Translate(parsed(t, text), "kernel", nil)
+	modules, _, err := Translate(parsed(t, text), nil, "kernel", nil)
 	require.NoError(t, err)
 	return modules
 }

@@ -357,7 +357,7 @@ func (a *activation) call(n *cc.PostfixExpression, function *cc.FunctionDefiniti
 		return
 	}
 	if a.expanded[n] == nil {
-		isNeeded, isUseful := signatureOf(function).Result().Kind() == cc.Ptr, false
+		isNeeded, isUseful := signatureOf(function).Result().Kind() == cc.Ptr || a.isSupplied(function), false
 		for i, arg := range args {
 			if params[i].Type().Decay().Kind() == cc.Ptr {
 				targets := a.value(arg).targets

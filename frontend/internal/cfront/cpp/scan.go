@@ -194,3 +194,6 @@ func spell(tokens []Token) string {
 	}
 	return b.String()
 }
+
+// Scan returns the tokens of a text that needs no preprocessing. They stand in no file.
+func Scan(text string) []Token { return new(preprocessor).scan(nil, text) }

@@ -56,4 +56,11 @@ double fmin(double, double); float fminf(float, float);
 double fmax(double, double); float fmaxf(float, float);
 double copysign(double, double); float copysignf(float, float);
 double hypot(double, double); float hypotf(float, float);
+double erfc(double), expm1(double), log1p(double), asinh(double), acosh(double), atanh(double), tgamma(double), lgamma(double), logb(double);
+float erfcf(float), expm1f(float), log1pf(float), asinhf(float), acoshf(float), atanhf(float), tgammaf(float), lgammaf(float), logbf(float);
+double fdim(double, double), remainder(double, double), remquo(double, double, int *), nextafter(double, double), nexttoward(double, long double);
+float fdimf(float, float), remainderf(float, float), remquof(float, float, int *), nextafterf(float, float), nexttowardf(float, long double);
+double fma(double, double, double), modf(double, double *), frexp(double, int *), ldexp(double, int), scalbn(double, int), scalbln(double, long);
+float fmaf(float, float, float), modff(float, float *), frexpf(float, int *), ldexpf(float, int), scalbnf(float, int), scalblnf(float, long);
+int ilogb(double), ilogbf(float);
 #endif

@@ -10,5 +10,13 @@ long long llabs(long long);
 void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t);
 void free(void *), exit(int), abort(void), srand(unsigned);
 int rand(void), atoi(const char *);
+long atol(const char *);
+long long atoll(const char *);
+typedef struct { int quot, rem; } div_t;
+typedef struct { long quot, rem; } ldiv_t;
+typedef struct { long long quot, rem; } lldiv_t;
+div_t div(int, int);
+ldiv_t ldiv(long, long);
+lldiv_t lldiv(long long, long long);
 double atof(const char *);
 #endif

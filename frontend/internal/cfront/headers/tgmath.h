@@ -64,5 +64,27 @@ double __cgramap_generic_copysign(double, double);
 #define copysign(x, y) __cgramap_binary(__cgramap_generic_copysign, x, y)
 double __cgramap_generic_hypot(double, double);
 #define hypot(x, y) __cgramap_binary(__cgramap_generic_hypot, x, y)
-/* lround, llround, lrint and llrint need no macro: a double holds every float. */
+/* These are written in C, once for each type. */
+#define __cgramap_pick(real, name, ...) _Generic(real, float: __builtin_##name##f(__VA_ARGS__), default: __builtin_##name(__VA_ARGS__))
+#define erf(x) __cgramap_pick(__cgramap_real(x), erf, x)
+#define erfc(x) __cgramap_pick(__cgramap_real(x), erfc, x)
+#define expm1(x) __cgramap_pick(__cgramap_real(x), expm1, x)
+#define log1p(x) __cgramap_pick(__cgramap_real(x), log1p, x)
+#define asinh(x) __cgramap_pick(__cgramap_real(x), asinh, x)
+#define acosh(x) __cgramap_pick(__cgramap_real(x), acosh, x)
+#define atanh(x) __cgramap_pick(__cgramap_real(x), atanh, x)
+#define tgamma(x) __cgramap_pick(__cgramap_real(x), tgamma, x)
+#define lgamma(x) __cgramap_pick(__cgramap_real(x), lgamma, x)
+#define logb(x) __cgramap_pick(__cgramap_real(x), logb, x)
+#define frexp(x, y) __cgramap_pick(__cgramap_real(x), frexp, x, y)
+#define ldexp(x, y) __cgramap_pick(__cgramap_real(x), ldexp, x, y)
+#define scalbn(x, y) __cgramap_pick(__cgramap_real(x), scalbn, x, y)
+#define scalbln(x, y) __cgramap_pick(__cgramap_real(x), scalbln, x, y)
+#define nexttoward(x, y) __cgramap_pick(__cgramap_real(x), nexttoward, x, y)
+#define fdim(x, y) __cgramap_pick(__cgramap_real(x) + __cgramap_real(y), fdim, x, y)
+#define remainder(x, y) __cgramap_pick(__cgramap_real(x) + __cgramap_real(y), remainder, x, y)
+#define nextafter(x, y) __cgramap_pick(__cgramap_real(x) + __cgramap_real(y), nextafter, x, y)
+#define remquo(x, y, bits) __cgramap_pick(__cgramap_real(x) + __cgramap_real(y), remquo, x, y, bits)
+#define fma(x, y, z) __cgramap_pick(__cgramap_real(x) + __cgramap_real(y) + __cgramap_real(z), fma, x, y, z)
+/* ilogb, lround, llround, lrint and llrint need no macro: a double holds every float. */
 #endif
