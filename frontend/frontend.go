@@ -100,7 +100,7 @@ func Compile(sources []Source, options Options) (*Kernel, error) {
 	if k.program, err = ir.Link(append(translated, modules...), entry, options.Module); err != nil {
 		return nil, k.quote(err)
 	}
-	if err := cmp.Or(passes.RemoveTimers(k.program), passes.CheckStoredFrames(k.program, modules), passes.SeparateFrames(k.program)); err != nil {
+	if err := cmp.Or(passes.RemoveTimers(k.program), cfront.NameCallees(k.units, k.program), passes.CheckStoredFrames(k.program, modules), passes.SeparateFrames(k.program)); err != nil {
 		return nil, k.quote(err)
 	}
 	if !options.Module {
@@ -162,6 +162,7 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 	}
 	warnings, err = cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)
 	k.warnings = append(k.warnings, warnings...)
+	cfront.ExportStatics(k.units)
 	return translated, err
 }
 

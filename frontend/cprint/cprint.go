@@ -21,6 +21,9 @@ import (
 
 const preamble = "// Written by cgramap. For equal results, compile with -fwrapv -ffp-contract=off.\n"
 
+// NumbersFunctions is a macro that printed C defines if one of its globals points to a function.
+const NumbersFunctions = "CGRAMAP_NUMBERS_FUNCTIONS"
+
 const keywords = `asm auto bool break case char const continue default do double else enum extern false float for goto if inline int
 linux long register restrict return short signed sizeof static struct switch true typedef typeof union unix unsigned void volatile while
 __func__ __FUNCTION__ __PRETTY_FUNCTION__`
@@ -44,6 +47,12 @@ func Print(p *ir.Program) (string, error) {
 	}
 	w := newPrinter(p, nil)
 	var globals strings.Builder
+	if err := ir.CheckNoFunctionIsPassed(p.Kernel(), nil); err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(p.Globals, func(a *ir.Array) bool { return a.Function.Choices() != nil }) {
+		globals.WriteString("#define " + NumbersFunctions + " // a pointer to a function holds a number here, and no address\n")
+	}
 	for _, o := range objectsOf(p.Globals) {
 		w.bind(o)
 		globals.WriteString(w.definition(o) + "\n")

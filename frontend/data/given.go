@@ -73,6 +73,9 @@ func (g *Given) Argument(setting string) error {
 
 // parseNumber also takes true and false.
 func parseNumber(leaf *Leaf, text string) (opgraph.Word, error) {
+	if leaf.Function.Signature != "" {
+		return parseCallee(leaf.Function, text)
+	}
 	word, err := leaf.Scalar.Parse(text)
 	if err != nil {
 		if digit := slices.Index([]string{"false", "true"}, strings.ToLower(text)); digit >= 0 {

@@ -267,7 +267,7 @@ func (r *jsonReader) value(m *member, first string, dim int) error {
 }
 
 func (r *jsonReader) number(m *member, token string) error {
-	if token == "{" || token == "[" || token == "null" {
+	if token == "{" || token == "[" || token == "null" && m.leaf.Function.Signature == "" {
 		return r.errorf(m, " should be a number")
 	}
 	word, err := parseNumber(m.leaf, unquoted(token))

@@ -99,6 +99,8 @@ func (o *output) value(columns []column, fields, dim, index int) {
 		o.add("{")
 		o.members(columns, fields+1, dim, index, " ")
 		o.add("}")
+	case c.Function.Signature != "":
+		o.callee(c.Function, c.words[index])
 	default:
 		o.number(c.Scalar, c.words[index])
 	}

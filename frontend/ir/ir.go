@@ -67,10 +67,14 @@ type Var struct {
 
 // Elem is the type of a variable or of an array's elements.
 type Elem struct {
-	Scalar  opgraph.Type
-	Bool    bool // it holds only 0 and 1
-	Pointer bool // it holds an [Address]
+	Scalar   opgraph.Type
+	Function FunctionPointer // if it points to one; it is then a u64
+	Bool     bool            // it holds only 0 and 1
+	Pointer  bool            // it holds an [Address]
 }
+
+// IsNumber reports whether any value of the scalar type is one of e.
+func (e Elem) IsNumber() bool { return e == Elem{Scalar: e.Scalar} }
 
 // Storage says where an array lives and who sees it.
 type Storage uint8

@@ -97,7 +97,7 @@ func mergeGlobals(a, b *Array) (*Array, error) {
 	}
 	sameDim := func(x, y Dim) bool { return x.Len == nil || y.Len == nil || Equal(x.Len, y.Len) }
 	switch {
-	case a.Elem != b.Elem || !slices.Equal(a.Members, b.Members) || !slices.EqualFunc(a.Dims, b.Dims, sameDim):
+	case a.Scalar != b.Scalar || a.Bool != b.Bool || a.Pointer != b.Pointer || !slices.Equal(a.Members, b.Members) || !slices.EqualFunc(a.Dims, b.Dims, sameDim):
 		return nil, fmt.Errorf("two files declare the global %s with different types", a.Name)
 	case a.Init != nil && b.Init != nil:
 		return nil, fmt.Errorf("two files initialise the global %s", a.Name)

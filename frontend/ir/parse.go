@@ -115,6 +115,9 @@ func (p *parser) elem() Elem {
 	if p.accept("bool") {
 		return Elem{Scalar: opgraph.U8, Bool: true}
 	}
+	if p.accept("fn") {
+		return Elem{Scalar: opgraph.U64, Function: FunctionPointer{p.quoted(), p.quoted()}}
+	}
 	if p.accept("ptr") {
 		return PointerElem
 	}

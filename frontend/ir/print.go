@@ -74,6 +74,9 @@ func (e Elem) String() string {
 	if e.Bool {
 		return "bool"
 	}
+	if e.Function.Signature != "" {
+		return e.Function.String()
+	}
 	if e.Pointer {
 		return "ptr"
 	}

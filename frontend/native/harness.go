@@ -64,7 +64,8 @@ type harness struct {
 	texts       []strings.Builder
 	load, store string // the calls that do so for each variable
 	arguments   []string
-	types       []string // of the arguments
+	types       []string    // of the arguments
+	callees     []ir.Callee // whose addresses it has
 }
 
 // harnesses returns the text to add to each source.
@@ -95,7 +96,7 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 		default:
 			h.arguments, h.types = append(h.arguments, name), append(h.types, "__typeof__("+name+")")
 		}
-		isCast = isCast || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
+		isCast = isCast || first.Function.Signature != "" || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
 		fmt.Fprintf(main, "static %s;\n", declaration(variable, name, 0, 0))
 		h.addAccessors(main, main, i, variable, name, false)
 	}
@@ -149,8 +150,12 @@ func (h *harness) addAccessors(main, own *strings.Builder, number int, variable 
 		} else if ignoresConst {
 			target = fmt.Sprintf("*(%s *)&%s = ", cTypes[leaf.Scalar], element)
 		}
-		fmt.Fprintf(&load, "%s%s@get().%s;\n", loops, target, member)
-		fmt.Fprintf(&store, "%s{ union @word @w = {0}; @w.%s = %s; @put(@w); }\n", loops, member, element)
+		loaded, stored := "@get()."+member, element
+		if leaf.Function.Signature != "" {
+			loaded, stored = h.convertFunctions(own, leaf, loaded, stored)
+		}
+		fmt.Fprintf(&load, "%s%s%s;\n", loops, target, loaded)
+		fmt.Fprintf(&store, "%s{ union @word @w = {0}; @w.%s = %s; @put(@w); }\n", loops, member, stored)
 	}
 	fmt.Fprintf(own, "__attribute__((noipa)) void @load%d(void) {\n%s}\nvoid @store%[1]d(void) {\n%[3]s}\n", number, &load, &store)
 	fmt.Fprintf(main, "void @load%d(void), @store%[1]d(void);\n", number)

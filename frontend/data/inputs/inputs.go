@@ -85,7 +85,7 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	}
 	var sizes []*data.Leaf
 	for i := range g.leaves {
-		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && !leaf.Bool && g.limits[holderOf(leaf)] {
+		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && leaf.IsNumber() && g.limits[holderOf(leaf)] {
 			sizes = append(sizes, leaf)
 		}
 	}

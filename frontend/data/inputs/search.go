@@ -22,7 +22,7 @@ const (
 // isSpreadable reports whether a leaf's recipe leaves the range of its values open.
 func (g *generator) isSpreadable(p *plan, i int) bool {
 	leaf, r := &g.leaves[i], &p.recipes[i]
-	return g.isDrawn(p, i) && !leaf.Bool && r.below == 0 && r.chain == noChain && !g.delimitsRows(leaf)
+	return g.isDrawn(p, i) && leaf.IsNumber() && r.below == 0 && r.chain == noChain && !g.delimitsRows(leaf)
 }
 
 // isDrawn reports whether a leaf's values come from its recipe.
@@ -148,7 +148,7 @@ func (g *generator) patch(p *plan, t *trial, target int, step int64) bool {
 	b, operands := &g.tapped.branches[target], t.courses[target].operands
 	for _, i := range b.leaves {
 		leaf := &t.inputs.Leaves[i]
-		if leaf.Bool || p.recipes[i].chain != noChain || g.delimitsRows(leaf) {
+		if !leaf.IsNumber() || p.recipes[i].chain != noChain || g.delimitsRows(leaf) {
 			continue
 		}
 		for side, operand := range operands {

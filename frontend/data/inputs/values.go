@@ -82,6 +82,14 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 	name := fnv.New64a()
 	name.Write([]byte(leaf.Name))
 	random := rand.New(rand.NewPCG(g.seed, name.Sum64()+p.recipes[i].attempt))
+	if leaf.Function.Signature != "" {
+		if choices := leaf.Function.Choices(); len(choices) > 1 { // else it stays null
+			for at := range words {
+				words[at] = choices[1+random.IntN(len(choices)-1)].Word()
+			}
+		}
+		return
+	}
 	if leaf.Scalar.IsFloat() {
 		fillFloats(words, leaf, extents, p.recipes[i], p.tame, random)
 		if !p.tame {

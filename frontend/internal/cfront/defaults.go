@@ -72,6 +72,9 @@ func (a *arrival) setDefaults(f *ir.Func, params []*cc.Parameter) {
 			continue
 		}
 		passed := func(call kernelCall) datum {
+			if i < len(call.args) && isFunctionPointer(param.Type()) {
+				return datum{number: call.args[i].asFunction()}
+			}
 			if i >= len(call.args) || call.args[i].number == nil {
 				return datum{}
 			}

@@ -106,6 +106,11 @@ func (t *translator) effect(n cc.ExpressionNode) {
 
 func (t *translator) value(n cc.ExpressionNode) value {
 	n = unwrap(n)
+	if v, isKnown := t.evaluated[n]; isKnown {
+		return v
+	} else if v, isFunction := t.functionValue(n); isFunction {
+		return v
+	}
 	if left, operator, right, ok := binaryParts(n); ok {
 		return t.binary(operator, operator.SrcStr(), t.value(left), t.value(right))
 	}
@@ -186,6 +191,8 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 		return scalarValue(convert(v.expr, to.Elem))
 	case to.Kind == shape.Scalar && to.Elem.Bool && from == shape.Pointer:
 		return scalarValue(convert(v.place.isNotNull(), to.Elem))
+	case to.Elem.Function.Signature != "" && from == shape.Pointer && isNull(v):
+		return scalarValue(ir.Number(opgraph.U64, 0))
 	case to.Kind == shape.Pointer && from == shape.Scalar && ir.IsInt(v.expr, 0):
 		return pointerTo(wholeOf(nil, to.Inner).flattened())
 	case to.Kind == shape.Pointer && from == shape.Pointer:
@@ -339,6 +346,9 @@ func (t *translator) steadyValue(d *cc.Declarator) *ir.Const {
 func (t *translator) postfix(n *cc.PostfixExpression) value {
 	switch n.Case {
 	case cc.PostfixExpressionCall:
+		if t.isIndirect(n) {
+			return t.callThrough(n)
+		}
 		return t.call(n)
 	case cc.PostfixExpressionInc, cc.PostfixExpressionDec:
 		target := t.place(n.PostfixExpression)

@@ -26,6 +26,7 @@ type translator struct {
 	arguments      map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
 	steady         map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
 	steadyValues   map[*cc.Declarator]*ir.Const       // of those, or nil
+	evaluated      map[cc.ExpressionNode]value        // the arguments that several calls share
 	keepsVariables bool                               // even the steady ones
 	extentOf       extentKind
 	inLoop         bool // of any kind, which may be a caller's
@@ -58,7 +59,7 @@ func (m *module) newTranslator(plan *activation) *translator {
 		module: m, arguments: map[*cc.Declarator]*ir.Var{}, steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
 		memory: &memory{f: &ir.Func{}, names: ir.Names{}, needsAddress: plan.inMemory, locals: map[cc.Node]*object{}, allocations: map[cc.Node]allocation{}},
 	}
-	t.declare = t.newObjectFor
+	t.declare, t.evaluated = t.newObjectFor, map[cc.ExpressionNode]value{}
 	t.enter(plan)
 	return t
 }

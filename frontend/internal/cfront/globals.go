@@ -40,7 +40,7 @@ func (m *module) global(name string) *object {
 		func() {
 			m.objects[name] = o // for an initialiser that names its own variable
 			defer delete(m.objects, name)
-			m.outsideFunctions().initializeStatic(o, declared.Initializer, d.IsConst())
+			m.outsideFunctions().initializeStatic(o, declared.Initializer, m.isReadOnly(d))
 		}()
 	}
 	m.objects[name], m.program.Globals = o, append(m.program.Globals, arrays...)

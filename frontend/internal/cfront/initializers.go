@@ -129,6 +129,9 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 		a.Init, a.ReadOnly = []opgraph.Word{}, readOnly
 	}
 	t.eachInitialized(t.anonymous(o), leafInitializers(init), func(at cc.Node, part place, v value) {
+		if part.shape.Elem.Function.Signature != "" {
+			v = t.cast(at, v, part.shape)
+		}
 		if part.shape.Kind != shape.Scalar || v.shape.Kind != shape.Scalar {
 			refuse(at, "a static initialiser that is not a number")
 		}

@@ -84,7 +84,7 @@ func (m *memory) newLocal(root cc.Node, name string, s *shape.Shape) *object {
 				refuseWithHint(root, "a local array of unknown length", "give it a length, or pass it in")
 			}
 		}
-		a := &ir.Array{Name: leafName(arrayName, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Automatic: !isStatic, Lasts: isStatic && !d.IsConst()}
+		a := &ir.Array{Name: leafName(arrayName, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Automatic: !isStatic}
 		o.arrays[leaf.Fields.String()], m.f.Locals = a, append(m.f.Locals, a)
 	}
 	return o

@@ -78,6 +78,7 @@ func Translate(units []*Unit, stored []*ir.Program, kernel string, roots []strin
 		programs[i] = &ir.Program{}
 		modules[i] = &module{Unit: u, all: modules, program: programs[i], objects: map[string]*object{}}
 	}
+	shareAddresses(modules, kernel, len(roots) > 0)
 	var pending []request
 	for _, m := range modules {
 		if fault := m.faultOfFunction(kernel); fault != nil && m.definition(kernel) == nil {
@@ -116,6 +117,9 @@ func Translate(units []*Unit, stored []*ir.Program, kernel string, roots []strin
 func (m *module) resolve(name string) (request, bool) {
 	if definition := m.definition(name); definition != nil {
 		return request{m, definition}, true
+	}
+	if static, isExported := m.book.exported[name]; isExported {
+		return static, true
 	}
 	for _, other := range m.all {
 		if definition := other.definition(name); definition != nil && !isInternal(definition.Declarator) {

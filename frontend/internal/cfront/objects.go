@@ -49,7 +49,7 @@ func (t *translator) newObjectFor(root cc.Node) *object {
 		}
 		o := t.newLocal(root, root.Name(), shapeOf(root.Type(), t.extent(localExtent)))
 		for _, a := range o.arrays {
-			if root.IsStatic() && !root.IsConst() {
+			if a.Lasts = root.IsStatic() && !t.isReadOnly(root); a.Lasts {
 				t.statics[a] = root
 			}
 		}
@@ -67,7 +67,7 @@ func (t *translator) newObjectFor(root cc.Node) *object {
 // variable returns the place that a name means.
 func (t *translator) variable(at cc.Node, d *cc.Declarator) place {
 	if d.Type().Kind() == cc.Function {
-		refuse(at, "a function pointer")
+		fail(at, "%s is not a variable", d.Name())
 	}
 	if !isPointerVariable(d) {
 		return wholeOf(d, t.object(d).shape)
@@ -120,8 +120,8 @@ func (t *translator) declaration(n *cc.Declaration) {
 			refuse(d, "empty braces for a pointer")
 		case target.variable != nil:
 			t.store(init, target, t.value(leafInitializers(init)[0].AssignmentExpression))
-		case d.IsStatic() || d.IsConst() && target.shape.Kind == shape.Array && t.isConstant(init):
-			t.initializeStatic(t.object(d), init, d.IsConst())
+		case d.IsStatic() || t.isReadOnly(d) && target.shape.Kind == shape.Array && t.isConstant(init):
+			t.initializeStatic(t.object(d), init, t.isReadOnly(d))
 		default:
 			t.initialize(target, init)
 		}

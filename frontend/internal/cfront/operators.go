@@ -36,6 +36,9 @@ func binaryParts(n cc.ExpressionNode) (left cc.ExpressionNode, operator cc.Token
 }
 
 func (t *translator) binary(at cc.Node, spelling string, left, right value) value {
+	if spelling == "==" || spelling == "!=" {
+		left, right = besideFunction(left, right)
+	}
 	if left.shape.Kind != shape.Pointer && right.shape.Kind != shape.Pointer {
 		return scalarValue(arithmetic(at, spelling, asScalar(at, left), asScalar(at, right)))
 	}
@@ -147,6 +150,7 @@ func (t *translator) conditional(n *cc.ConditionalExpression) value {
 func (t *translator) choice(at cc.Node, cond ir.Expr, then, otherwise func() value) value {
 	var arms [2]value
 	blocks := [2]ir.Block{t.collect(func() { arms[0] = then() }), t.collect(func() { arms[1] = otherwise() })}
+	arms[0], arms[1] = besideFunction(arms[0], arms[1])
 	var result value
 	var keep func(arm value)
 	switch a, b := arms[0].shape, arms[1].shape; {

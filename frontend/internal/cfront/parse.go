@@ -38,6 +38,7 @@ type Unit struct {
 	defined       map[string]*cc.FunctionDefinition // the first of each name
 	globals       map[string]*cc.InitDeclarator     // the fullest declaration of each
 	enumerators   map[*cc.Enumerator]*ir.Const
+	book          *addressBook
 	backwardJumps map[*cc.FunctionDefinition][]span // see isSpanned
 	statics       map[*ir.Array]*cc.Declarator      // the leaves of the static locals that have been translated
 
@@ -68,6 +69,7 @@ func Parse(name, text string, o Options) (_ *Unit, err error) {
 		return nil, err
 	}
 	u := &Unit{source: source{texts: output.Texts, packs: map[int]string{}}, name: filepath.ToSlash(name), uses: output.Uses, packedEnums: map[int]bool{}}
+	u.book = shareAddresses(nil, "", true) // an empty one, for the constants that are settled before Translate
 	u.attributeWords, u.statics = map[int][]string{}, map[*ir.Array]*cc.Declarator{}
 	defer func() {
 		switch cause := recover().(type) {
@@ -199,7 +201,7 @@ func declarators(d *cc.Declaration) []*cc.InitDeclarator {
 
 // IsConst reports whether the unit declares a global of this name as const.
 func (u *Unit) IsConst(name string) bool {
-	return u.globals[name] != nil && u.globals[name].Declarator.IsConst()
+	return u.globals[name] != nil && u.isReadOnly(u.globals[name].Declarator)
 }
 
 // Reads reports whether the unit reads a macro of Options.Defines, and where it replaces that macro, if it does.

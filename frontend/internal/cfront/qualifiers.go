@@ -78,6 +78,22 @@ func bitsOf(list *cc.TypeQualifiers) (set uint8) {
 	return set
 }
 
+// isReadOnly reports whether a variable is const itself, whatever it points to.
+func (u *Unit) isReadOnly(d *cc.Declarator) bool {
+	ct := d.Type()
+	for array, ok := ct.(*cc.ArrayType); ok; array, ok = ct.(*cc.ArrayType) {
+		ct = array.Elem()
+	}
+	if ct.Kind() != cc.Ptr {
+		return d.IsConst()
+	}
+	q := u.qualifiersOfName(d)
+	for q.derivation == arrayOfInner {
+		q = q.below()
+	}
+	return q.set&(1<<cc.TypeQualifierConst) != 0
+}
+
 // specifiersOf returns the list of specifiers that stands before a declarator, or nil.
 func (u *Unit) specifiersOf(d *cc.Declarator) cc.Node {
 	if u.specifiers == nil {

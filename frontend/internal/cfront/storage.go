@@ -121,7 +121,7 @@ func (a *activation) named(n cc.ExpressionNode) *cc.Declarator {
 }
 
 func isPointerVariable(d *cc.Declarator) bool {
-	return d != nil && !isGlobal(d) && (d.Type().Kind() == cc.Ptr || d.IsParam() && d.Type().Kind() == cc.Array)
+	return d != nil && !isGlobal(d) && !isFunctionPointer(d.Type()) && (d.Type().Kind() == cc.Ptr || d.IsParam() && d.Type().Kind() == cc.Array)
 }
 
 func (a *activation) pointer(d *cc.Declarator) *pointsTo {
@@ -188,6 +188,9 @@ func (a *activation) visit(n cc.Node) {
 			a.change(n.PostfixExpression)
 		} else if callee := a.definition(calleeName(n)); callee != nil {
 			a.call(n, callee)
+		}
+		for _, direct := range a.alternatives(n) {
+			a.visit(direct.call)
 		}
 	case *cc.JumpStatement:
 		if n.Case == cc.JumpStatementReturn && n.ExpressionList != nil && a.result != nil {
@@ -319,6 +322,13 @@ func (a *activation) postfix(n *cc.PostfixExpression) place {
 		return wholeOf(n, shapeOf(n.Type().Undecay(), noExtent).Innermost())
 	case n.Case != cc.PostfixExpressionCall:
 		return a.object(n.PostfixExpression)
+	case a.isIndirect(n):
+		all := nowhere
+		for _, direct := range a.alternatives(n) {
+			result := a.postfix(direct.call)
+			all.shape, all.targets = result.shape, union(all.targets, result.targets)
+		}
+		return all
 	case a.expanded[n] != nil && a.expanded[n].result != nil:
 		return a.expanded[n].result.place()
 	case a.definition(name) != nil || len(args) == 0:
@@ -357,9 +367,9 @@ func (a *activation) call(n *cc.PostfixExpression, function *cc.FunctionDefiniti
 		return
 	}
 	if a.expanded[n] == nil {
-		isNeeded, isUseful := signatureOf(function).Result().Kind() == cc.Ptr || a.isSupplied(function), false
+		isNeeded, isUseful := shapeOf(signatureOf(function).Result(), noExtent).Kind == shape.Pointer || a.isSupplied(function), false
 		for i, arg := range args {
-			if params[i].Type().Decay().Kind() == cc.Ptr {
+			if params[i].Type().Decay().Kind() == cc.Ptr && !isFunctionPointer(params[i].Type()) {
 				targets := a.value(arg).targets
 				isNeeded, isUseful = isNeeded || a.referenced(arg) != nil || isAmbiguous(targets), isUseful || slices.ContainsFunc(targets, mayBeComputed)
 			}

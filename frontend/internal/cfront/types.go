@@ -30,6 +30,9 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 	if ct.VectorSize() > 0 {
 		return unsupportedShape(ct, "a vector type")
 	}
+	if function := functionTypeOf(ct); function != nil {
+		return functionPointerShape(function)
+	}
 	switch ct := ct.(type) {
 	case *cc.EnumType:
 		return shapeOf(ct.UnderlyingType(), variableExtent)
@@ -49,8 +52,6 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 		return structShape(ct)
 	case *cc.UnionType:
 		return unsupportedShape(ct, "a union")
-	case *cc.FunctionType:
-		return unsupportedShape(ct, "a function pointer")
 	}
 	scalar, ok := scalarTypes[ct.Kind()]
 	switch {
@@ -100,7 +101,7 @@ func fieldShape(field *cc.Field) *shape.Shape {
 	switch {
 	case field.IsBitfield():
 		return unsupportedShape(field.Type(), "a bit-field")
-	case innermost.Kind() == cc.Ptr:
+	case innermost.Kind() == cc.Ptr && !isFunctionPointer(innermost):
 		return unsupportedShape(field.Type(), "a pointer inside a struct")
 	}
 	return shapeOf(field.Type(), noExtent)

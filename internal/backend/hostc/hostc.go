@@ -84,6 +84,10 @@ func Write(p Program) (*Driver, error) {
 	case p.Declared == nil:
 		return nil, errors.New("the kernel came from IR, which does not keep its declaration in C; map its C file")
 	}
+	shared := slices.DeleteFunc(slices.Clone(p.Host.Globals), func(a *ir.Array) bool { return a.Storage != ir.Global })
+	if err := ir.CheckNoFunctionIsPassed(p.Host.Kernel(), shared); err != nil {
+		return nil, err
+	}
 	d := &driver{Interface: p.Declared, name: p.Host.Entry + "_cgra", onArray: map[*ir.Array]bool{}}
 	for d.prefix = d.name + "_"; slices.ContainsFunc(d.Globals, func(g cdecl.Global) bool { return strings.HasPrefix(g.Symbol, d.prefix) }); {
 		d.prefix += "own_"
