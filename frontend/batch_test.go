@@ -170,7 +170,7 @@ func (c batched) harness() string {
 		name := names[root]
 		switch {
 		case first.View != nil:
-			address := c.in.Address(&first)
+			address := c.in.StartOf(&first).String()
 			end := strings.IndexAny(address+"[", "[.")
 			arguments, types = append(arguments, "&"+names[address[1:end]]+address[end:]), append(types, "void *")
 			continue

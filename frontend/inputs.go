@@ -42,7 +42,7 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*data.Se
 	if given.MaxSteps < 0 {
 		return nil, fmt.Errorf("%s is %d, and must be positive", diag.MaxSteps, given.MaxSteps)
 	}
-	values := &data.Given{Leaves: data.Interface(k.program), Values: map[string]data.Value{}}
+	values := data.NewGiven(k.program)
 	for _, file := range given.JSON {
 		if err := values.JSON(file.Name, textfile.Of(file.Text)); err != nil {
 			return nil, err
@@ -58,13 +58,15 @@ func (k *Kernel) Inputs(ctx context.Context, seed uint64, given Given) (*data.Se
 			return nil, err
 		}
 	}
-	overridden := values.TakePassed(k.program.Kernel())
+	if err := values.Complete(k.program.Kernel()); err != nil {
+		return nil, err
+	}
 	set, notes, err := inputs.Generate(ctx, k.program, values, seed, cmp.Or(given.MaxSteps, DefaultMaxSteps))
 	if err != nil {
 		return nil, k.quote(err)
 	}
 	set.MaxSteps, set.MadeFor, set.GeneratedGlobals = given.MaxSteps, k.program, k.generatedGlobals(values)
-	set.Notes = slices.Concat(k.Warnings(), k.undefinedConstants(values), overridden, notes)
+	set.Notes = slices.Concat(k.Warnings(), k.undefinedConstants(values), values.Notes, notes)
 	return set, nil
 }
 

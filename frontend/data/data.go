@@ -37,6 +37,10 @@ type Leaf struct {
 	Use       analysis.Use
 	Extents   []int // once they are known
 
+	Input  *ir.InputPointer // where a leaf that holds addresses leads on entry, if the data decides that
+	Hidden bool             // C does not declare it: it lies behind a pointer in memory, or describes one
+
+	IsNull   bool           // its pointer is null, so it has no elements
 	Pointer  *Pointer       // if set, the leaf has no elements of its own
 	View     *interp.View   // where that leads, once the extents are known
 	Least    int            // elements that the leaf needs, whatever the run touches
@@ -45,6 +49,9 @@ type Leaf struct {
 
 // InMemory reports whether the leaf is an array of the state's memory rather than one of its scalars.
 func (l *Leaf) InMemory() bool { return l.Var == nil }
+
+// HoldsAddresses reports whether the leaf's words are those of an [ir.Address].
+func (l *Leaf) HoldsAddresses() bool { return l.Elem.Pointer }
 
 // Root returns the name of the C variable.
 func (l *Leaf) Root() string {
@@ -70,13 +77,16 @@ func Interface(p *ir.Program) []Leaf {
 		if param.Var != nil {
 			leaf = scalar(param.Var, Argument, analysis.Use{Read: read[param.Var]})
 		}
-		leaf.Default = param.Default
+		leaf.Default, leaf.Hidden = param.Default, kernel.Pointers.IsHidden(leaf.Name)
 		leaves = append(leaves, leaf)
 	}
 	for _, global := range p.Globals {
 		if global.Storage != ir.Local {
 			leaves = append(leaves, Leaf{Array: global, Role: Global, Use: uses[global]})
 		}
+	}
+	for _, in := range kernel.Pointers.Inputs {
+		leafNamed(leaves, in.Leaf).Input = &in
 	}
 	for _, result := range kernel.Results {
 		leaves = append(leaves, scalar(result, Result, analysis.Use{Write: true}))
@@ -87,7 +97,8 @@ func Interface(p *ir.Program) []Leaf {
 // Set is a value for every element of every leaf.
 type Set struct {
 	interp.State
-	Leaves []Leaf
+	Leaves   []Leaf
+	Pointers ir.Pointers // explains the addresses in the leaves
 	// MadeFor is the program whose run the step limit is for. The same kernel after passes may take more steps.
 	MadeFor *ir.Program
 	// Notes names the values and sizes that nothing decided, each with the setting that gives it.
@@ -98,13 +109,13 @@ type Set struct {
 }
 
 // NewSet returns a set of leaves whose extents are known. fill gets each leaf's index, and its elements as zeros.
-func NewSet(leaves []Leaf, fill func(leaf int, words []opgraph.Word)) *Set {
+func NewSet(leaves []Leaf, pointers ir.Pointers, fill func(leaf int, words []opgraph.Word)) *Set {
 	total := 0
 	for _, leaf := range leaves {
 		total += interp.Product(leaf.Extents) + 1
 	}
 	state := interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
-	s := &Set{State: state, Leaves: leaves, arrays: map[string]opgraph.Array{}}
+	s := &Set{State: state, Leaves: leaves, Pointers: pointers, arrays: map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
 		if leaf.View != nil {
 			s.Views[leaf.Name] = *leaf.View

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
@@ -20,8 +21,65 @@ type Value struct {
 
 // Given collects the values that the user gives, by the names of their leaves. A later one replaces an earlier one.
 type Given struct {
-	Leaves []Leaf
-	Values map[string]Value
+	Leaves   []Leaf
+	Pointers ir.Pointers
+	Values   map[string]Value
+	Notes    []string // about values that have no effect
+}
+
+// NewGiven returns one without values.
+func NewGiven(p *ir.Program) *Given {
+	return &Given{Leaves: Interface(p), Pointers: p.Kernel().Pointers, Values: map[string]Value{}}
+}
+
+func (g *Given) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(g.Notes, note) {
+		g.Notes = append(g.Notes, note)
+	}
+}
+
+func (g *Given) isGiven(root string) bool {
+	return slices.ContainsFunc(g.Leaves, func(l Leaf) bool { _, given := g.Values[l.Name]; return given && l.Root() == root })
+}
+
+// Shown returns a path as C writes it, with each pointee in it named by a pointer that leads there.
+func (g *Given) Shown(path string) string {
+	for _, in := range slices.Backward(g.Pointers.Inputs) {
+		if strings.HasPrefix(path+".", in.Pointee+".") && !strings.HasPrefix(in.Leaf, in.Pointee+".") {
+			path = in.Leaf + strings.TrimPrefix(path, in.Pointee)
+		}
+	}
+	return path
+}
+
+// behind is the inverse of Shown, for the pointers that have one array each.
+func (g *Given) behind(path string) string {
+	for _, in := range g.Pointers.Inputs {
+		if in.Bounds == "" && strings.HasPrefix(path+".", in.Leaf+".") {
+			path = in.Pointee + strings.TrimPrefix(path, in.Leaf)
+		}
+	}
+	return path
+}
+
+// unknown returns the error for a name that no leaf has.
+func (g *Given) unknown(at diag.Pos, name string) *diag.Error {
+	var names []string
+	for _, leaf := range g.Leaves {
+		if leaf.Role != Result && (!leaf.Hidden || g.Shown(leaf.Name) != leaf.Name) && !slices.Contains(names, g.Shown(leaf.Name)) {
+			names = append(names, g.Shown(leaf.Name))
+		}
+	}
+	return diag.Errorf(at, "the kernel has no parameter, global or leaf field named %s", g.Shown(name)).WithHint("%s", diag.Suggest(g.Shown(name), names))
+}
+
+// numbers returns the leaf that a path of C names, through any pointers on its way.
+func (g *Given) numbers(from, path string) (*Leaf, *diag.Error) {
+	leaf, fault := g.input(from, g.behind(path))
+	if fault == nil && (leaf.HoldsAddresses() || leaf.Hidden && path != g.Shown(leaf.Name)) {
+		return nil, diag.Errorf(diag.Pos{File: from}, "%s holds pointers", path).WithHint("give it in a JSON file, with %s", diag.Data)
+	}
+	return leaf, fault
 }
 
 // input returns the leaf of this name, or an error that suggests another.
@@ -29,19 +87,14 @@ func (g *Given) input(from, name string) (*Leaf, *diag.Error) {
 	if _, err := fieldpath.Parse(name); err != nil {
 		return nil, diag.Errorf(diag.Pos{File: from}, "%v", err)
 	}
-	var names []string
-	for i := range g.Leaves {
-		switch leaf := &g.Leaves[i]; {
-		case leaf.Role == Result:
-		case leaf.Name != name:
-			names = append(names, leaf.Name)
-		case leaf.ReadOnly:
-			return nil, diag.Errorf(diag.Pos{File: from}, "%s is const and has its value from the source", name)
-		default:
-			return leaf, nil
-		}
+	switch leaf := g.leaf(name); {
+	case leaf == nil || leaf.Hidden && g.Shown(name) == name:
+		return nil, g.unknown(diag.Pos{File: from}, name)
+	case leaf.ReadOnly:
+		return nil, diag.Errorf(diag.Pos{File: from}, "%s is const and has its value from the source", name)
+	default:
+		return leaf, nil
 	}
-	return nil, diag.Errorf(diag.Pos{File: from}, "the kernel has no parameter, global or leaf field named %s", name).WithHint("%s", diag.Suggest(name, names))
 }
 
 // Argument reads NAME=VALUE for a scalar.
@@ -52,12 +105,12 @@ func (g *Given) Argument(setting string) error {
 		return diag.Errorf(diag.Pos{File: from}, "expected NAME=VALUE, such as n=32")
 	}
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
-	leaf, fault := g.input(from, name)
+	leaf, fault := g.numbers(from, name)
 	if fault != nil {
 		return fault
 	}
 	var extents []int
-	if len(leaf.Dims) == 1 && leaf.IsOpen() && leaf.Root() != name { // a field of the one struct behind a pointer
+	if len(leaf.Dims) == 1 && leaf.IsOpen() && leaf.Root() != leaf.Name { // a field of the one struct behind a pointer
 		extents = []int{1}
 	}
 	if len(leaf.Dims) > len(extents) {
@@ -67,7 +120,7 @@ func (g *Given) Argument(setting string) error {
 	if err != nil {
 		return diag.Errorf(diag.Pos{File: from}, "%v", err)
 	}
-	g.Values[name] = Value{From: from, Extents: extents, Words: []opgraph.Word{word}}
+	g.Values[leaf.Name] = Value{From: from, Extents: extents, Words: []opgraph.Word{word}}
 	return nil
 }
 

@@ -25,7 +25,7 @@ func ReadGraphJSON(file, text string, g *opgraph.Graph, l *opgraph.Launch) error
 	if err := checkSyntax(file, text); err != nil {
 		return err
 	}
-	r, lists, seen := &jsonReader{file: file, text: text}, map[string][]opgraph.Word{}, map[string]bool{}
+	r, lists, seen := &jsonReader{file: file, text: text, ends: map[int]int{}}, map[string][]opgraph.Word{}, map[string]bool{}
 	r.token()
 	for token := r.token(); token != "}"; token = r.token() {
 		name := unquoted(token)
@@ -36,7 +36,7 @@ func ReadGraphJSON(file, text string, g *opgraph.Graph, l *opgraph.Launch) error
 		case seen[name]:
 			err = diag.Errorf(r.pos(), "%s is given twice", name).WithHint("keep one of the two")
 		case name == jsonfile.VersionKey:
-			r.skipValue()
+			r.skip(r.token())
 		case isArray:
 			lists[name], err = r.flatList(name, array.Type)
 		case isLiveIn:
@@ -45,7 +45,7 @@ func ReadGraphJSON(file, text string, g *opgraph.Graph, l *opgraph.Launch) error
 				err = diag.Errorf(r.pos(), "%s: %v", name, err)
 			}
 		case slices.ContainsFunc(g.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Output && n.Name == name }):
-			r.skipValue() // so that one run's output can be another's input
+			r.skip(r.token()) // so that one run's output can be another's input
 		default:
 			known := slices.Sorted(maps.Keys(l.LiveIns))
 			for _, array := range l.Memory.Arrays {

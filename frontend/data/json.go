@@ -28,14 +28,17 @@ func (g *Given) JSON(file, text string) error {
 		return err
 	}
 	interp.MakeRoom(len(text))
-	r := &jsonReader{Given: g, file: file, text: text}
+	r := &jsonReader{Given: g, file: file, text: text, joined: map[string]joined{}, ends: map[int]int{}}
 	r.token()
 	all := &member{}
 	if err := r.object(all); err != nil {
 		return err
 	}
+	if err := r.pointees(all); err != nil {
+		return err
+	}
 	r.keep(all, nil)
-	return nil
+	return r.resolve()
 }
 
 // checkSyntax returns an error unless text is one JSON object.
@@ -76,7 +79,7 @@ type member struct {
 	byName  map[string]*member
 	words   []opgraph.Word
 
-	isPointer bool // into other data, so it has no values
+	isPointer bool // into other data or null, so it has no values
 }
 
 // step leads from a JSON value into an object's member, or if that is nil, to a list's item.
@@ -88,8 +91,13 @@ type step struct {
 type jsonReader struct {
 	*Given
 	file, text string
-	read       int    // bytes of the text
-	trail      []step // to the value that is being read
+	read       int        // bytes of the text
+	trail      []step     // to the value that is being read
+	outer      *valueName // of the pointer at which the trail starts
+
+	lists, addresses []pointerValue
+	joined           map[string]joined // by pool
+	ends             map[int]int       // of the long values that have been skipped, by the end of their opening bracket
 }
 
 // token returns the next bracket or value as it is written. The syntax has been checked, so commas and colons
@@ -122,17 +130,22 @@ func unquoted(token string) string {
 	return text
 }
 
-func (r *jsonReader) skipValue() {
-	for depth := 0; ; {
-		switch r.token() {
-		case "{", "[":
-			depth++
-		case "}", "]":
-			depth--
-		}
-		if depth == 0 {
-			return
-		}
+// skip passes over the rest of a value. It remembers where long ones end, since each node of a linked list is skipped with all that follow.
+func (r *jsonReader) skip(first string) {
+	const long = 1 << 10
+	if first != "{" && first != "[" {
+		return
+	}
+	start := r.read
+	if end, isKnown := r.ends[start]; isKnown {
+		r.read = end
+		return
+	}
+	for token := r.token(); token != "}" && token != "]"; token = r.token() {
+		r.skip(token)
+	}
+	if r.read-start > long {
+		r.ends[start] = r.read
 	}
 }
 
@@ -140,8 +153,8 @@ func (r *jsonReader) pos() diag.Pos {
 	return diag.Pos{File: r.file, Line: 1 + strings.Count(r.text[:r.read], "\n")}
 }
 
-// errorf returns a fault of the value that is being read, which is a part of m. The format follows the value's name.
-func (r *jsonReader) errorf(m *member, format string, args ...any) *diag.Error {
+// name returns that of the value that is being read.
+func (r *jsonReader) name() *valueName {
 	where := ""
 	for _, s := range r.trail {
 		if s.member == nil {
@@ -150,7 +163,13 @@ func (r *jsonReader) errorf(m *member, format string, args ...any) *diag.Error {
 			where += "." + s.member.path[len(s.member.path)-1]
 		}
 	}
-	return diag.Errorf(r.pos(), "%s"+format, append([]any{where[1:]}, args...)...).WithHint("the kernel declares %s %s", m.leaf.Elem, m.leaf.Declaration())
+	return &valueName{r.outer, where}
+}
+
+// errorf returns a fault of the value that is being read, which is a part of m. The format follows the value's name.
+func (r *jsonReader) errorf(m *member, format string, args ...any) *diag.Error {
+	declaration := r.Shown(m.leaf.Root()) + strings.TrimPrefix(m.leaf.Declaration(), m.leaf.Root())
+	return diag.Errorf(r.pos(), "%s"+format, append([]any{r.name()}, args...)...).WithHint("the kernel declares %s %s", m.leaf.Elem, declaration)
 }
 
 // field returns the member that a key in m names, and makes it when it first comes.
@@ -194,13 +213,10 @@ func (r *jsonReader) object(m *member) error {
 		}
 		key := unquoted(token)
 		if len(m.path) == 0 && slices.Contains(ignoredKeys, key) {
-			r.skipValue()
+			r.skip(r.token())
 			continue
 		}
-		if address, isAddress := r.address(m); isAddress {
-			if err := r.pointer(m, key, address); err != nil {
-				return err
-			}
+		if m.byName[key] == nil && r.skipsUnused(m, key) {
 			continue
 		}
 		field, err := r.field(m, key)
@@ -214,8 +230,10 @@ func (r *jsonReader) object(m *member) error {
 		} else if field.values < m.objects {
 			return r.errorf(field, " is given, but the objects before it lack the field %s", key)
 		}
-		if err := r.value(field, r.token(), 0); err != nil {
-			return err
+		if first := r.token(); len(m.path) > 0 || !r.parameter(field, first) {
+			if err := r.value(field, first, 0); err != nil {
+				return err
+			}
 		}
 		r.trail = r.trail[:len(r.trail)-1]
 	}
@@ -227,41 +245,17 @@ func (r *jsonReader) object(m *member) error {
 	return nil
 }
 
-// address takes the next value if it is that of a parameter, and a text such as "&src[1]".
-func (r *jsonReader) address(in *member) (text string, isAddress bool) {
-	before := r.read
-	if len(in.path) == 0 {
-		text = strings.TrimSpace(unquoted(r.token()))
-	}
-	if !strings.HasPrefix(text, "&") {
-		r.read = before
-		return "", false
-	}
-	return text, true
-}
-
-func (r *jsonReader) pointer(all *member, key, address string) error {
-	field, err := r.field(all, key)
-	if err != nil {
-		return err
-	}
-	field.values++
-	if field.values > 1 {
-		return diag.Errorf(r.pos(), "%s is given twice", key).WithHint("keep one of the two")
-	}
-	field.isPointer = true
-	return r.point(r.pos(), key, address)
-}
-
 // value reads what m holds below a number of its dimensions.
 func (r *jsonReader) value(m *member, first string, dim int) error {
 	switch {
 	case dim < len(m.dims):
 		return r.list(m, first, dim)
+	case strings.Count(m.leaf.Name, ".") < len(m.path) && m.leaf.HoldsAddresses():
+		return r.pointer(m, first)
 	case strings.Count(m.leaf.Name, ".") < len(m.path):
 		return r.number(m, first)
 	case first != "{":
-		return diag.Errorf(r.pos(), "%s holds structs, which are JSON objects", m.path).WithHint("one of its fields is %s", m.leaf.Declaration())
+		return diag.Errorf(r.pos(), "%s holds structs, which are JSON objects", r.Shown(m.path.String())).WithHint("one of its fields is %s", m.leaf.Declaration())
 	}
 	return r.object(m)
 }
@@ -282,10 +276,20 @@ func (r *jsonReader) number(m *member, token string) error {
 }
 
 func (r *jsonReader) list(m *member, first string, dim int) error {
-	isFirst, length := dim == len(m.extents), 0
+	isFirst := dim == len(m.extents)
 	if isFirst {
 		m.extents = append(m.extents, 0)
 	}
+	length, err := r.items(m, first, dim)
+	if isFirst {
+		m.extents[dim] = length
+	} else if err == nil && length != m.extents[dim] {
+		return r.errorf(m, " has %d elements, but the lists before it have %d", length, m.extents[dim])
+	}
+	return err
+}
+
+func (r *jsonReader) items(m *member, first string, dim int) (length int, _ error) {
 	item := func(first string) error {
 		r.trail, length = append(r.trail, step{index: length}), length+1
 		err := r.value(m, first, dim+1)
@@ -296,24 +300,14 @@ func (r *jsonReader) list(m *member, first string, dim int) error {
 	case first == "[":
 		for token := r.token(); token != "]"; token = r.token() {
 			if err := item(token); err != nil {
-				return err
+				return 0, err
 			}
 		}
-	case first == "null" && dim == 0 && len(m.path) == 1 && m.leaf.IsPointer():
-		return r.errorf(m, " is a null pointer, which a kernel cannot be given").WithHint("give it a list, or call the kernel from one that passes NULL")
+		return length, nil
 	case m.dims[dim].Len != nil && !ir.IsInt(m.dims[dim].Len, 1):
-		return r.errorf(m, " should be a list")
-	default: // a pointer to one object
-		if err := item(first); err != nil {
-			return err
-		}
+		return 0, r.errorf(m, " should be a list")
 	}
-	if isFirst {
-		m.extents[dim] = length
-	} else if length != m.extents[dim] {
-		return r.errorf(m, " has %d elements, but the lists before it have %d", length, m.extents[dim])
-	}
-	return nil
+	return 1, item(first) // a pointer to one object
 }
 
 // keep records the leaves in m, which lies in arrays of the given extents.

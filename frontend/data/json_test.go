@@ -72,7 +72,6 @@ func TestBadAddressesAreRefusedWithTheirCause(t *testing.T) {
 	k := kerneltest.Compile(t, "void kernel(int n, int *a, int *b, float *f, int m[2][2]) { *a = *b + *f + m[1][1] + n; }")
 	for data, cause := range map[string]string{
 		`{"a": "&c[0]"}`:                "no parameter, global or leaf field named c",
-		`{"a": null}`:                   "a null pointer",
 		`{"a": "&b[-1]"}`:               "not an address",
 		`{"a": "&f[0]"}`:                "f holds f32 and a holds i32",
 		`{"a": "&n"}`:                   "passed by value",

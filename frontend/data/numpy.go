@@ -30,7 +30,7 @@ func numPyType(e ir.Elem) (code, name string) {
 
 // NumPy reads a .npy file for one leaf. Its elements must have the leaf's type.
 func (g *Given) NumPy(name, file string, contents []byte) error {
-	leaf, fault := g.input(file, name)
+	leaf, fault := g.numbers(file, name)
 	if fault != nil {
 		return fault
 	}
@@ -72,7 +72,7 @@ func (g *Given) NumPy(name, file string, contents []byte) error {
 	if len(value.Extents) != len(leaf.Dims) {
 		return diag.Errorf(pos, "%s has the shape %v, but the kernel's %s has %d dimensions", name, value.Extents, leaf.Declaration(), len(leaf.Dims))
 	}
-	g.Values[name] = value
+	g.Values[leaf.Name] = value
 	return nil
 }
 

@@ -3,15 +3,16 @@
 package data
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
 // Pointer says where in another leaf a leaf starts.
@@ -34,93 +35,127 @@ func leafNamed(leaves []Leaf, name string) *Leaf {
 	return nil
 }
 
-var (
-	addressText = regexp.MustCompile(`^&[A-Za-z_$][\w$]*(\[\d{1,8}\]|\.[A-Za-z_$][\w$]*)*$`)
-	addressStep = regexp.MustCompile(`[\w$]+|\[\d+\]`)
-)
-
-// point makes each leaf of a pointer parameter start at an address such as &state.buffer[2].
-func (g *Given) point(at diag.Pos, parameter, address string) error {
-	fail := func(cause string) *diag.Error { return diag.Errorf(at, "%s is %q: %s", parameter, address, cause) }
-	compact := strings.Join(strings.Fields(address), "")
-	if !addressText.MatchString(compact) {
-		return fail("that is not an address").WithHint(`write one such as "&src[1]" or "&state.buffer[0]"`)
-	}
-	var path []string
-	subscripts := map[int][]int{} // by the number of fields before them
-	for _, step := range addressStep.FindAllString(compact, -1) {
-		if index, err := strconv.Atoi(strings.Trim(step, "[]")); err == nil {
-			subscripts[len(path)-1] = append(subscripts[len(path)-1], index)
-		} else {
-			path = append(path, step)
+// setNull leaves the arrays behind a pointer without elements.
+func (g *Given) setNull(root string) {
+	for i := range g.Leaves {
+		if leaf := &g.Leaves[i]; leaf.Root() == root {
+			leaf.IsNull, leaf.Pointer = true, nil
+			delete(g.Values, leaf.Name)
 		}
+	}
+}
+
+// checkLike returns an error, without a place, unless a pointer parameter or a pointee could start at a location.
+func (g *Given) checkLike(root string, at location) error {
+	for i := range g.Leaves {
+		leaf := &g.Leaves[i]
+		if leaf.Root() != root || leaf.Role == Result {
+			continue
+		}
+		name := at.path.String() + strings.TrimPrefix(leaf.Name, root)
+		switch target := g.leaf(name); {
+		case !leaf.IsPointer():
+			return errors.New("only a pointer or array parameter can point into other data")
+		case target == nil:
+			return g.unknown(diag.Pos{}, name)
+		case !target.IsPointer() && target.Role != Global:
+			return fmt.Errorf("%s is passed by value, so nothing points into it", name)
+		case target.Elem != leaf.Elem:
+			return diag.Errorf(diag.Pos{}, "%s holds %s and %s holds %s", g.Shown(name), target.Elem, g.Shown(leaf.Name), leaf.Elem).
+				WithHint("memory is typed, so only pointers to one type can overlap")
+		case target.ReadOnly && leaf.Use.Changes():
+			return fmt.Errorf("%s is const, and the kernel writes through %s", name, g.Shown(root))
+		}
+	}
+	return nil
+}
+
+// point makes each leaf of a pointer parameter or a pointee start at a location. Its errors have no place.
+func (g *Given) point(from diag.Pos, root string, at location) error {
+	if err := g.checkLike(root, at); err != nil {
+		return err
 	}
 	for i := range g.Leaves {
 		leaf := &g.Leaves[i]
-		if leaf.Root() != parameter || leaf.Role == Result {
+		if leaf.Root() != root || leaf.Role == Result {
 			continue
 		}
-		name := strings.Join(path, ".") + strings.TrimPrefix(leaf.Name, parameter)
-		target := g.leaf(name)
-		switch {
-		case !leaf.IsPointer():
-			return fail("only a pointer or array parameter can point into other data")
-		case target == nil:
-			var names []string
-			for _, other := range g.Leaves {
-				names = append(names, other.Name)
-			}
-			return fail("the kernel has no parameter, global or leaf field named "+name).WithHint("%s", diag.Suggest(name, names))
-		case !target.IsPointer() && target.Role != Global:
-			return fail(name + " is passed by value, so nothing points into it")
-		case target.Elem != leaf.Elem:
-			return fail(name + " holds " + target.Elem.String() + " and " + leaf.Name + " holds " + leaf.Elem.String()).
-				WithHint("memory is typed, so only pointers to one type can overlap")
-		case target.ReadOnly && leaf.Use.Changes():
-			return fail(name + " is const, and the kernel writes through " + parameter)
+		target := g.leaf(at.path.String() + strings.TrimPrefix(leaf.Name, root))
+		subscripts, err := subscriptsAt(at, target)
+		if err != nil {
+			return err
 		}
-		pointer, used := &Pointer{From: at, Target: name}, map[int]int{}
-		for _, dim := range target.Dims {
-			pointer.Subscripts = append(pointer.Subscripts, append(slices.Clip(subscripts[dim.Fields]), make([]int, len(target.Dims))...)[used[dim.Fields]])
-			used[dim.Fields]++
-		}
-		for fields, list := range subscripts {
-			if len(list) > used[fields] {
-				return fail("that has too many subscripts").WithHint("the kernel declares %s", target.Declaration())
-			}
-		}
-		leaf.Pointer = pointer
+		leaf.Pointer, leaf.IsNull = &Pointer{From: from, Target: target.Name, Subscripts: subscripts}, false
 		delete(g.Values, leaf.Name)
 	}
 	return nil
 }
 
-// TakePassed completes the given pointers with those that main passes. It returns a note for each that the given values override.
-func (g *Given) TakePassed(kernel *ir.Func) (notes []string) {
-	isGiven := func(root string) bool {
-		return slices.ContainsFunc(g.Leaves, func(l Leaf) bool { _, given := g.Values[l.Name]; return l.Root() == root && given })
-	}
+// Complete follows the last of the user's values. It adds the pointers that main passes, and all that the pointers imply.
+func (g *Given) Complete(kernel *ir.Func) error {
 	for i := range g.Leaves {
-		if leaf := &g.Leaves[i]; leaf.Pointer != nil && isGiven(leaf.Root()) { // a later file has given it values
-			leaf.Pointer = nil
+		if leaf := &g.Leaves[i]; (leaf.Pointer != nil || leaf.IsNull) && g.isGiven(leaf.Root()) { // a later file has given it values
+			leaf.Pointer, leaf.IsNull = nil, false
 		}
 	}
+	g.takePassed(kernel)
+	for _, o := range g.Pointers.Optional {
+		if leafIn(g.Leaves, o.Param).IsNull {
+			g.Values[o.Flag] = Value{Words: []opgraph.Word{0}}
+		}
+	}
+	for i := range g.Leaves {
+		leaf := &g.Leaves[i]
+		if words := g.Values[leaf.Name].Words; leaf.Input != nil && leaf.Input.Bounds == "" && len(words) > 0 && words[0] == 0 && !leafIn(g.Leaves, leaf.Input.Pointee).IsNull {
+			words[0] = ir.Address{Target: g.Pointers.TargetOf(leaf.Input.Pointee)}.Word()
+		}
+		if leaf.Pointer != nil && leaf.HoldsAddresses() {
+			if err := g.sharePointee(leaf); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sharePointee takes a leaf that holds addresses and lies in another, and makes the two lead to the same arrays.
+func (g *Given) sharePointee(leaf *Leaf) error {
+	target, from := g.leaf(leaf.Pointer.Target), leaf.Pointer.From
+	own, other := leaf.Input, target.Input
+	isFirst := leaf.Pointer.Offset == 0 && slices.Max(append(slices.Clip(leaf.Pointer.Subscripts), 0)) == 0
+	switch {
+	case own == nil && other == nil && !leaf.Use.Read && !target.Use.Read, own != nil && other != nil && own.Pointee == other.Pointee:
+		return nil
+	case own == nil || other == nil || own.Bounds+other.Bounds != "" || leaf.Use.Changes() || target.Use.Changes() || !isFirst:
+		return diag.Errorf(from, "%s overlaps %s, and the kernel takes these pointers to be apart", g.Shown(leaf.Name), g.Shown(target.Name)).
+			WithHint("give %s values of its own, in which the pointers are addresses", g.Shown(leaf.Root()))
+	case leafIn(g.Leaves, other.Pointee).IsNull:
+		g.setNull(own.Pointee)
+	default:
+		if err := g.point(from, own.Pointee, location{path: fieldpath.Of(other.Pointee)}); err != nil {
+			return diag.Errorf(from, "%v", err)
+		}
+	}
+	return nil
+}
+
+// takePassed adds the pointers that main passes, with a note for each that the given values override.
+func (g *Given) takePassed(kernel *ir.Func) {
 	for _, param := range kernel.Params {
 		passed, leaf := param.Passed, g.leaf(param.Name())
 		switch {
-		case passed == nil || leaf.Pointer != nil:
-		case passed.Target == "" && !isGiven(leaf.Root()):
+		case passed == nil || leaf.Pointer != nil || leaf.IsNull:
+		case passed.Target == "" && !g.isGiven(leaf.Root()):
 			leaf.Least, leaf.Contents = passed.Elements, passed.Init
 		case passed.Target == "":
 		case g.leaf(passed.Target) == nil || g.leaf(passed.Target).Elem != leaf.Elem || !g.leaf(passed.Target).InMemory():
-		case isGiven(leaf.Root()):
+		case g.isGiven(leaf.Root()):
 			target := g.leaf(passed.Target).Root()
-			notes = append(notes, fmt.Sprintf("main makes %s overlap with %s, but the data gives %[1]s an array of its own; leave it out, or give it an address such as \"&%[2]s[0]\"", leaf.Root(), target))
+			g.note("main makes %s overlap with %s, but the data gives %[1]s an array of its own; leave it out, or give it an address such as \"&%[2]s[0]\"", leaf.Root(), target)
 		default:
 			leaf.Pointer = &Pointer{From: kernel.Pos, Target: passed.Target, Offset: passed.Offset}
 		}
 	}
-	return slices.Compact(notes)
 }
 
 // IsPointedInto reports whether another leaf starts in this one, which may then be longer than it is declared.
@@ -154,7 +189,7 @@ func Place(leaves []Leaf, given map[string]Value) error {
 		need(owner, offset+leaf.Least)
 	}
 	for _, leaf := range leaves {
-		if _, isGiven := given[leaf.Name]; isGiven {
+		if _, isGiven := given[leaf.Name]; isGiven || leaf.IsNull {
 			delete(rows, leaf.Root())
 		}
 	}
@@ -199,19 +234,4 @@ func follow(leaves []Leaf, leaf *Leaf) (owner *Leaf, offset int, err error) {
 		}
 	}
 	return nil, 0, diag.Errorf(leaf.Pointer.From, "the pointers from %s on lead in a circle", leaf.Root()).WithHint("give one of them a list of values")
-}
-
-// Address returns where a leaf with a view points, as C writes it.
-func (s *Set) Address(leaf *Leaf) string {
-	owner := leafNamed(s.Leaves, leaf.View.Target)
-	fields := strings.Count(owner.Name, ".") - strings.Count(leaf.Name, ".")
-	pointee := &ir.Array{Name: strings.TrimSuffix(owner.Name, strings.TrimPrefix(leaf.Name, leaf.Root()))}
-	pointee.Dims = slices.DeleteFunc(slices.Clone(owner.Dims), func(d ir.Dim) bool { return d.Fields > fields })
-	return "&" + ir.Subscripted(pointee, func(dim int) string {
-		index := leaf.View.Offset / max(interp.Product(owner.Extents[dim+1:]), 1)
-		if dim > 0 {
-			index %= max(owner.Extents[dim], 1)
-		}
-		return strconv.Itoa(index)
-	})
 }

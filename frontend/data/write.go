@@ -6,30 +6,31 @@ import (
 	"strconv"
 
 	"cgramap/frontend/interp"
+	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
 	"cgramap/opgraph"
 )
 
-// JSON returns every array parameter, every global of which a field is written, and the result.
+// JSON returns every array parameter, every variable of which a field is written or points to an input, and the result.
 func (s *Set) JSON() []byte {
-	shown := map[string]bool{}
-	for _, leaf := range s.Leaves {
-		shown[leaf.Root()] = shown[leaf.Root()] || leaf.IsPointer() || leaf.Use.Changes()
-	}
-	var columns []column
+	shown, byRoot := map[string]bool{}, map[string][]column{}
 	for i := range s.Leaves {
-		if leaf := &s.Leaves[i]; leaf.View != nil {
-			columns = append(columns, column{Leaf: leaf, path: fieldpath.Of(leaf.Name), address: s.Address(leaf)})
-		} else if shown[leaf.Root()] {
-			columns = append(columns, column{Leaf: leaf, path: fieldpath.Of(leaf.Name), words: s.Words(leaf)})
+		leaf := &s.Leaves[i]
+		shown[leaf.Root()] = shown[leaf.Root()] || !leaf.Hidden && (leaf.IsPointer() || leaf.Use.Changes() || leaf.Input != nil)
+		byRoot[leaf.Root()] = append(byRoot[leaf.Root()], column{Leaf: leaf, path: fieldpath.Of(leaf.Name), words: s.Words(leaf)})
+	}
+	out := &output{pointees: s.findHomes(shown), columns: byRoot}
+	var columns []column
+	for _, leaf := range s.Leaves {
+		if shown[leaf.Root()] {
+			columns, shown[leaf.Root()] = append(columns, byRoot[leaf.Root()]...), false
 		}
 	}
-	out := &output{}
 	if len(s.Memory.Words) > mostUnmeasured {
 		out.isCounting = true
 		out.object(columns)
 		interp.MakeRoom(out.dropped)
-		out = &output{text: make([]byte, 0, out.dropped+len(out.text))}
+		out.text, out.isCounting = make([]byte, 0, out.dropped+len(out.text)), false
 	}
 	out.object(columns)
 	return out.text
@@ -41,13 +42,14 @@ const mostUnmeasured = 1 << 20
 // column is a leaf with its elements.
 type column struct {
 	*Leaf
-	path    fieldpath.Path
-	words   []opgraph.Word
-	address string // in place of words, for a pointer into other data
+	path  fieldpath.Path
+	words []opgraph.Word
 }
 
 // output is a text, or only its length. Writing an element allocates nothing, since garbage would double the heap.
 type output struct {
+	pointees
+	columns    map[string][]column // by variable
 	text       []byte
 	isCounting bool
 	dropped    int // bytes that were counted, and are no longer in text
@@ -84,29 +86,38 @@ func (o *output) members(columns []column, depth, dim, index int, space string) 
 // value writes what the columns hold below a number of fields and dimensions, at a row-major index into those dimensions.
 func (o *output) value(columns []column, fields, dim, index int) {
 	switch c := &columns[0]; {
-	case c.address != "":
-		o.text = strconv.AppendQuote(o.text, c.address)
+	case c.IsNull:
+		o.add("null")
+	case c.View != nil:
+		o.pointer(home{c.Leaf, -1}, o.StartOf(c.Leaf), ir.MostPieces)
 	case dim < len(c.Dims) && c.Dims[dim].Fields == fields:
-		o.add("[")
-		for i := range c.Extents[dim] {
-			if i > 0 {
-				o.add(", ")
-			}
-			o.value(columns, fields, dim+1, index*c.Extents[dim]+i)
-		}
-		o.add("]")
+		o.rows(columns, fields, dim, index*c.Extents[dim], (index+1)*c.Extents[dim])
 	case fields+1 < len(c.path):
 		o.add("{")
 		o.members(columns, fields+1, dim, index, " ")
 		o.add("}")
 	case c.Function.Signature != "":
 		o.callee(c.Function, c.words[index])
+	case c.HoldsAddresses():
+		o.storedPointer(c, index)
 	default:
 		o.number(c.Scalar, c.words[index])
 	}
 	if o.isCounting {
 		o.dropped, o.text = o.dropped+len(o.text), o.text[:0]
 	}
+}
+
+// rows writes a list, whose items are those from first up to end of all that a dimension and those before it count.
+func (o *output) rows(columns []column, fields, dim, first, end int) {
+	o.add("[")
+	for i := first; i < end; i++ {
+		if i > first {
+			o.add(", ")
+		}
+		o.value(columns, fields, dim+1, i)
+	}
+	o.add("]")
 }
 
 // number writes a value as JSON.

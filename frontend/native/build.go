@@ -124,31 +124,29 @@ func gcc(ctx context.Context, folder string, args []string) error {
 	return failure{Verdict{Unbuilt, strings.Join(words[:min(len(words), mostWords)], " ")}}
 }
 
-// run returns the words that the program leaves, in the order of [owners]. They pass through files, since a kernel may print.
-func run(ctx context.Context, folder string, inputs *data.Set, start func(*exec.Cmd) error) ([]opgraph.Word, error) {
-	var words []opgraph.Word
-	for leaf := range owners(inputs) {
-		words = append(words, inputs.Words(leaf)...)
-	}
+// run returns the words that the program leaves. They pass through files, since a kernel may print.
+func run(ctx context.Context, folder string, inputs *data.Set, start func(*exec.Cmd) error) (outcome, error) {
+	words := portable(inputs)
 	given, _ := binary.Append(nil, binary.NativeEndian, words) // words have a fixed size
 	if err := os.WriteFile(filepath.Join(folder, inputsFile), given, 0o600); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	command := exec.CommandContext(ctx, "./"+programFile)
 	command.Dir = folder
 	switch err := start(command); {
 	case err == nil:
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, failure{Verdict{Crashed, "gcc's build did not end in time"}}
+		return outcome{}, failure{Verdict{Crashed, "gcc's build did not end in time"}}
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return outcome{}, context.Cause(ctx)
 	default:
-		return nil, failure{verdictf(Crashed, "gcc's build ended with %v", err)}
+		return outcome{}, failure{verdictf(Crashed, "gcc's build ended with %v", err)}
 	}
 	left, err := os.ReadFile(filepath.Join(folder, resultsFile))
-	if err != nil || len(left) != len(given) {
-		return nil, failure{Verdict{Crashed, "gcc's build ended before the kernel returned"}}
+	all := make([]opgraph.Word, len(words)+2*len(variables(inputs)))
+	if err != nil || len(left) != binary.Size(all) {
+		return outcome{}, failure{Verdict{Crashed, "gcc's build ended before the kernel returned"}}
 	}
-	_, err = binary.Decode(left, binary.NativeEndian, words)
-	return words, err
+	_, err = binary.Decode(left, binary.NativeEndian, all)
+	return outcome{all[:len(words)], all[len(words):]}, err
 }

@@ -26,6 +26,8 @@ extern "C" {
 union @word { unsigned long long @integer; float @float; double @double; };
 union @word @get(void);
 void @put(union @word);
+extern union @word @bounds[];
+void *@pointer(unsigned long long);
 `
 
 const sharedEnd = "#ifdef __cplusplus\n}\n#endif\n"
@@ -38,6 +40,7 @@ void @exit(int) __asm__("exit");
 static void *@file;
 union @word @get(void) { union @word @w; @fread(&@w, 8, 1, @file); return @w; }
 void @put(union @word @w) { @fwrite(&@w, 8, 1, @file); }
+void *@pointer(unsigned long long @p) { return @p ? (char *)@bounds[((@p + (1u << 31)) >> 32) * 2 - 2].@integer + (int)@p : 0; }
 `
 
 var cTypes = map[opgraph.Type]string{
@@ -60,45 +63,51 @@ func owners(set *data.Set) iter.Seq[*data.Leaf] {
 // harness is the text for each source, and the parts of main.
 type harness struct {
 	*Kernel
-	inputs      *data.Set
-	texts       []strings.Builder
-	load, store string // the calls that do so for each variable
-	arguments   []string
-	types       []string    // of the arguments
-	callees     []ir.Callee // whose addresses it has
+	inputs            *data.Set
+	texts             []strings.Builder
+	firsts            []*data.Leaf // of the variables
+	find, load, store string       // the calls that do so for each variable
+	arguments         []string
+	types             []string    // of the arguments
+	callees           []ir.Callee // whose addresses it has
 }
 
 // harnesses returns the text to add to each source.
 func harnesses(k *Kernel, inputs *data.Set) []string {
-	h := &harness{Kernel: k, inputs: inputs, texts: make([]strings.Builder, len(k.Sources))}
+	h := &harness{Kernel: k, inputs: inputs, firsts: variables(inputs), texts: make([]strings.Builder, len(k.Sources))}
 	main := &h.texts[k.homeOf(k.Options.Func).Source]
-	main.WriteString(transport)
+	fmt.Fprintf(main, "%sunion @word @bounds[%d];\n", transport, 2*len(h.firsts)+1)
 	result, resultType, callee := "", "void", "("+k.Options.Func+")"
 	if k.substitute != nil {
 		fmt.Fprintf(main, "extern __typeof__%s %s;\n", callee, k.substitute.Function)
 		callee = k.substitute.Function
 	}
 	isCast := k.Options.Func == "main" // whose parameters may be left out
-	for i, variable := range groups(inputs.Leaves, 0) {
+	for _, variable := range groups(inputs.Leaves, 0) {
 		first := &variable[0]
 		name := "@of_" + first.Root()
 		switch {
 		case first.Role == data.Global:
-			h.addGlobal(main, i, variable)
+			h.addGlobal(main, variable)
 			continue
-		case first.View != nil:
-			h.arguments, h.types = append(h.arguments, h.addressOf(first)), append(h.types, "void *")
-			continue
+		case first.Hidden:
 		case first.Role == data.Result:
 			result, resultType = name+" = ", "__typeof__("+name+")"
+		case first.IsNull:
+			h.arguments, h.types = append(h.arguments, "(void *)0"), append(h.types, "void *")
 		case first.IsPointer():
-			h.arguments, h.types = append(h.arguments, "(void *)"+name), append(h.types, "void *")
+			start := inputs.StartOf(first)
+			address := fmt.Sprintf("@pointer(%dULL << 32 | %d)", numberOf(h.firsts, start.Root()), start.Bytes())
+			h.arguments, h.types = append(h.arguments, address), append(h.types, "void *")
 		default:
 			h.arguments, h.types = append(h.arguments, name), append(h.types, "__typeof__("+name+")")
 		}
+		if first.View != nil {
+			continue
+		}
 		isCast = isCast || first.Function.Signature != "" || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
-		fmt.Fprintf(main, "static %s;\n", declaration(variable, name, 0, 0))
-		h.addAccessors(main, main, i, variable, name, false)
+		fmt.Fprintf(main, "static %s __attribute__((aligned(64)));\n", declaration(variable, name, 0, 0))
+		h.addAccessors(main, main, variable, name, false)
 	}
 	if isCast {
 		fmt.Fprintf(main, "typedef %s @function(%s);\nstatic @function *volatile @kernel = (@function *)%s;\n", resultType, strings.Join(h.types, ", "), callee)
@@ -109,8 +118,8 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 		entry = "__attribute__((constructor)) static void @main(void)"
 	}
 	call := fmt.Sprintf("%s%s(%s);\n", result, callee, strings.Join(h.arguments, ", "))
-	fmt.Fprintf(main, "%s {\n@file = @fopen(%q, \"rb\");\n%s%s@file = @fopen(%q, \"wb\");\n%s@exit(0);\n}\n",
-		entry, inputsFile, h.load, strings.Repeat(call, 1+k.laterCalls), resultsFile, h.store)
+	fmt.Fprintf(main, "%s {\n@file = @fopen(%q, \"rb\");\n%s%s@file = @fopen(%q, \"wb\");\n%s@fwrite(@bounds, 16, %d, @file);\n@exit(0);\n}\n",
+		entry, inputsFile, h.find+h.load, strings.Repeat(call, 1+k.laterCalls), resultsFile, h.store, len(h.firsts))
 	var texts []string
 	for i := range h.texts {
 		texts = append(texts, strings.ReplaceAll(shared+h.texts[i].String()+sharedEnd, "@", prefix))
@@ -119,24 +128,21 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 }
 
 // addGlobal also gives storage to a global that no file defines.
-func (h *harness) addGlobal(main *strings.Builder, number int, variable []data.Leaf) {
+func (h *harness) addGlobal(main *strings.Builder, variable []data.Leaf) {
 	first := &variable[0]
 	name, home := first.Root(), h.homeOf(first.Root())
 	text := &h.texts[home.Source]
 	if !home.Defined {
-		size := "sizeof " + name
-		if len(first.Dims) > 0 && first.Dims[0].Fields == 0 { // whose length the declaration may leave open
-			size = fmt.Sprintf("%d * sizeof %s[0]", first.Extents[0], name)
-		}
-		fmt.Fprintf(text, "char @storage%d[%s] __asm__(%q) __attribute__((aligned(64))) = {0};\n", number, size, name)
+		fmt.Fprintf(text, "char @storage%d[%s] __asm__(%q) __attribute__((aligned(64))) = {0};\n", numberOf(h.firsts, name), sizeOf(first, name), name)
 	}
-	h.addAccessors(main, text, number, variable, name, !home.Defined)
+	h.addAccessors(main, text, variable, name, !home.Defined)
 }
 
-// addAccessors writes the functions that load and store a variable into its own file, and declares them in that of main.
+// addAccessors writes the functions that find, load and store a variable into its own file, and declares them in that of main.
 // They are never inlined, since gcc takes it that nothing stores to a variable which is declared const.
-func (h *harness) addAccessors(main, own *strings.Builder, number int, variable []data.Leaf, name string, ignoresConst bool) {
+func (h *harness) addAccessors(main, own *strings.Builder, variable []data.Leaf, name string, ignoresConst bool) {
 	var load, store strings.Builder
+	number := numberOf(h.firsts, variable[0].Root())
 	for i := range variable {
 		leaf := &variable[i]
 		loops, element := elementOf(leaf, name)
@@ -145,6 +151,16 @@ func (h *harness) addAccessors(main, own *strings.Builder, number int, variable 
 			member = "@" + cTypes[leaf.Scalar]
 		}
 		target := element + " = "
+		if leaf.HoldsAddresses() {
+			if !leaf.ReadOnly && (leaf.Role != data.Global || !slices.Contains(h.Untouched, name)) { // one that data cannot name stays as it starts
+				target = fmt.Sprintf("if (~@w.@integer) *(void **)&%s = @pointer(@w.@integer);", element)
+			} else {
+				target = ""
+			}
+			fmt.Fprintf(&load, "%s{ union @word @w = @get(); %s }\n", loops, target)
+			fmt.Fprintf(&store, "%s{ union @word @w = {(unsigned long long)%s}; @put(@w); }\n", loops, element)
+			continue
+		}
 		if leaf.ReadOnly || leaf.Role == data.Global && slices.Contains(h.Untouched, name) {
 			target = ""
 		} else if ignoresConst {
@@ -158,22 +174,18 @@ func (h *harness) addAccessors(main, own *strings.Builder, number int, variable 
 		fmt.Fprintf(&store, "%s{ union @word @w = {0}; @w.%s = %s; @put(@w); }\n", loops, member, stored)
 	}
 	fmt.Fprintf(own, "__attribute__((noipa)) void @load%d(void) {\n%s}\nvoid @store%[1]d(void) {\n%[3]s}\n", number, &load, &store)
-	fmt.Fprintf(main, "void @load%d(void), @store%[1]d(void);\n", number)
+	fmt.Fprintf(own, "void @find%d(void) { @bounds[%d].@integer = (unsigned long long)&%s; @bounds[%[2]d + 1].@integer = %[4]s; }\n", number, 2*number-2, name, sizeOf(&variable[0], name))
+	fmt.Fprintf(main, "void @find%d(void), @load%[1]d(void), @store%[1]d(void);\n", number)
+	h.find += fmt.Sprintf("@find%d();\n", number)
 	h.load, h.store = h.load+fmt.Sprintf("@load%d();\n", number), h.store+fmt.Sprintf("@store%d();\n", number)
 }
 
-// addressOf returns the place to which a parameter points. One in a global comes from a function in that global's file.
-func (h *harness) addressOf(pointer *data.Leaf) string {
-	address := h.inputs.Address(pointer) // such as &src[1]
-	root := address[1:strings.IndexAny(address+"[", "[.")]
-	main := &h.texts[h.homeOf(h.Options.Func).Source]
-	if !slices.Contains(globalsOf(h.inputs), root) {
-		return "(void *)&@of_" + address[1:]
+// sizeOf returns C for the size of a leaf's variable, whose declaration may leave its length open.
+func sizeOf(first *data.Leaf, name string) string {
+	if len(first.Dims) > 0 && first.Dims[0].Fields == 0 {
+		return fmt.Sprintf("%d * sizeof %s[0]", first.Extents[0], name)
 	}
-	function := "@pointer_" + pointer.Root()
-	fmt.Fprintf(&h.texts[h.homeOf(root).Source], "void *%s(void) { return (void *)%s; }\n", function, address)
-	fmt.Fprintf(main, "void *%s(void);\n", function)
-	return function + "()"
+	return "sizeof " + name
 }
 
 // groups returns the runs of leaves whose paths have the same name at a depth.
@@ -196,14 +208,36 @@ func declaration(leaves []data.Leaf, name string, depth, dim int) string {
 	for ; dim < len(first.Dims) && first.Dims[dim].Fields == depth; dim++ {
 		name += fmt.Sprintf("[%d]", first.Extents[dim])
 	}
-	if strings.Count(first.Name, ".") == depth {
+	switch {
+	case strings.Count(first.Name, ".") > depth:
+	case first.HoldsAddresses():
+		return "void *" + name
+	default:
 		return cTypes[first.Scalar] + " " + name
 	}
-	fields := ""
-	for _, field := range groups(leaves, depth+1) {
-		fields += declaration(field, fieldAt(&field[0], depth+1), depth+1, dim) + "; "
+	fields, attribute := "", ""
+	gaps := ir.Gaps(arraysOf(leaves), depth)
+	for i, field := range groups(leaves, depth+1) {
+		fields += gap(gaps.Before[i], i) + declaration(field, fieldAt(&field[0], depth+1), depth+1, dim) + "; "
 	}
-	return "struct { " + fields + "} " + name
+	if gaps.IsPacked {
+		attribute = "__attribute__((packed)) "
+	}
+	return "struct " + attribute + "{ " + fields + gap(gaps.After, len(gaps.Before)) + "} " + name
+}
+
+func gap(bytes, number int) string {
+	if bytes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("char @gap%d[%d]; ", number, bytes)
+}
+
+func arraysOf(leaves []data.Leaf) (arrays []*ir.Array) {
+	for _, leaf := range leaves {
+		arrays = append(arrays, leaf.Array)
+	}
+	return arrays
 }
 
 // elementOf returns loops over a leaf's elements, and the C expression for one.

@@ -156,21 +156,21 @@ func Compare(ctx context.Context, k Kernel, inputs, results *data.Set, tolerance
 	if err != nil {
 		return verdictOf(err)
 	}
-	return compareWords(results, theirs, tolerance), nil
+	return compareWords(results, portable(results), theirs, tolerance), nil
 }
 
 // results builds the kernel and runs it.
-func (k Kernel) results(ctx context.Context, inputs *data.Set) (_ []opgraph.Word, err error) {
+func (k Kernel) results(ctx context.Context, inputs *data.Set) (_ outcome, err error) {
 	if _, err := exec.LookPath("gcc"); err != nil {
-		return nil, failure{Verdict{Missing, "gcc is not on PATH; install version 12 or later"}}
+		return outcome{}, failure{Verdict{Missing, "gcc is not on PATH; install version 12 or later"}}
 	}
 	folder, err := os.MkdirTemp("", "cgramap-gcc")
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	if err := build(ctx, folder, k, inputs); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	start := (*exec.Cmd).Run
 	if k.substitute != nil {
@@ -192,13 +192,20 @@ type failure struct{ Verdict }
 func (f failure) Error() string { return f.String() }
 
 // compareWords names the first value that is out of tolerance, or else the one that is furthest off.
-func compareWords(ours *data.Set, theirs []opgraph.Word, tolerance float64) Verdict {
-	verdict, furthest := Verdict{}, -1.0
-	for leaf := range owners(ours) {
+// Ours are portable words for the leaves of a set.
+func compareWords(set *data.Set, ours []opgraph.Word, built outcome, tolerance float64) Verdict {
+	verdict, furthest, theirs := Verdict{}, -1.0, built.words
+	for leaf := range owners(set) {
 		t := leaf.Scalar
-		for at, word := range ours.Words(leaf) {
-			other := theirs[0]
-			theirs = theirs[1:]
+		for at := range set.Words(leaf) {
+			word, other := ours[0], theirs[0]
+			ours, theirs = ours[1:], theirs[1:]
+			if leaf.HoldsAddresses() {
+				if built.addressOf(word) != other && word != built.portableOf(other) {
+					return verdictf(Different, "%s is %s, and gcc has %s", leaf.Element(at), describePointer(set, word), describePointer(set, built.portableOf(other)))
+				}
+				continue
+			}
 			x, y := t.Float(word), t.Float(other)
 			if word == other || t.IsFloat() && math.IsNaN(x) && math.IsNaN(y) { // gcc's optimiser changes the signs of NaNs
 				continue

@@ -36,20 +36,17 @@ func CompareSubstitute(ctx context.Context, compiled *frontend.Kernel, inputs *d
 		return verdictOf(err)
 	}
 	k.substitute = &s
-	words, err := k.results(ctx, inputs)
+	substituted, err := k.results(ctx, inputs)
 	if err != nil {
 		return verdictOf(err)
 	}
-	ours, at := inputs.Clone(), 0
-	for leaf := range owners(ours) {
-		from := words
+	ours, expected, at := substituted.portable(inputs), theirs.portable(inputs), 0
+	for leaf := range owners(inputs) {
+		end := at + len(inputs.Words(leaf))
 		if leaf.Storage == ir.Static {
-			from = theirs
+			copy(ours[at:end], expected[at:end])
 		}
-		if !leaf.InMemory() {
-			ours.Scalars[leaf.Name] = from[at]
-		}
-		at += copy(ours.Words(leaf), from[at:])
+		at = end
 	}
-	return compareWords(ours, theirs, 0), nil
+	return compareWords(inputs, ours, theirs, 0), nil
 }

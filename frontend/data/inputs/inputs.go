@@ -46,6 +46,9 @@ type generator struct {
 	spent          int64 // the steps and elements of all trials so far
 	limits, starts map[holder]bool
 	canGrow        map[string]bool // by variable
+	indexed        map[string]bool // likewise: it may be more than one struct
+	pointers       ir.Pointers
+	pools          map[string]*ir.InputPointer // those that are generated
 }
 
 func holderOf(leaf *data.Leaf) holder {
@@ -58,7 +61,7 @@ func holderOf(leaf *data.Leaf) holder {
 // Generate completes the given values. Its notes name the sizes that nothing decided, and the arrays that could not vary.
 // If it finds no inputs on which the kernel runs, it returns some on which the run reports the fault.
 func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64, maxSteps int64) (set *data.Set, notes []string, err error) {
-	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), seed: seed, influence: trace(p)}
+	g := &generator{ctx: ctx, program: p, leaves: given.Leaves, given: maps.Clone(given.Values), pointers: given.Pointers, seed: seed, influence: trace(p)}
 	for i := range g.leaves {
 		if j := slices.IndexFunc(g.leaves, func(l data.Leaf) bool { return g.leaves[i].Pointer != nil && l.Name == g.leaves[i].Pointer.Target }); j >= 0 {
 			g.influence.flow(holderOf(&g.leaves[i]), holderOf(&g.leaves[j]))
@@ -67,7 +70,8 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	}
 	g.limits, g.starts = g.influence.sources(g.influence.limits, false), g.influence.sources(g.influence.starts, false)
 	g.tapped = &tapped{program: p}
-	g.canGrow = g.findGrowing()
+	g.canGrow, g.indexed = g.findGrowing(), indexedRoots(p, g.leaves, g.pointers)
+	g.findPools()
 	start := &plan{recipes: make([]recipe, len(g.leaves)), sizes: map[string]int{}, open: map[string]int{}}
 	for i := range g.leaves {
 		start.recipes[i].isFloat = g.leaves[i].Scalar.IsFloat()
@@ -85,17 +89,17 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 	}
 	var sizes []*data.Leaf
 	for i := range g.leaves {
-		if leaf := &g.leaves[i]; g.isFree(leaf) && len(leaf.Dims) == 0 && !leaf.Scalar.IsFloat() && leaf.IsNumber() && g.limits[holderOf(leaf)] {
+		if leaf := &g.leaves[i]; g.isDrawn(start, i) && g.isScalar(leaf) && !leaf.Scalar.IsFloat() && leaf.IsNumber() && g.limits[holderOf(leaf)] {
 			sizes = append(sizes, leaf)
 		}
 	}
 	for _, name := range g.chooseSizes(start, sizes) {
-		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with %s %[1]s=VALUE", name, start.sizes[name], diag.Args))
+		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with %s %[1]s=VALUE", given.Shown(name), start.sizes[name], diag.Args))
 	}
 	g.tapped = tap(p, g.leavesOf(start))
 	best, steps := g.settle(start, maxSteps)
 	if best.err == nil {
-		best = g.improve(best, maxSteps)
+		best = g.tightened(g.improve(best, maxSteps), steps)
 	}
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
@@ -156,7 +160,7 @@ func (g *generator) pastLimits(t *trial, hadAllSteps bool) error {
 // flattened names the arrays whose range had to be narrowed to a single value.
 func (g *generator) flattened(t *trial) (notes []string) {
 	for i, leaf := range g.leaves {
-		if t.err == nil && t.plan.recipes[i].below == 1 && len(leaf.Dims) > 0 && !leaf.Scalar.IsFloat() {
+		if t.err == nil && t.plan.recipes[i].below == 1 && !g.isScalar(&leaf) && !leaf.Scalar.IsFloat() {
 			notes = append(notes, fmt.Sprintf("all of %s is one value, since others led out of bounds, so an equal result shows little; give it with %s", leaf.Name, diag.Data))
 		}
 	}
@@ -171,7 +175,7 @@ func (g *generator) isFree(leaf *data.Leaf) bool {
 // IsOpenToChoice reports whether the source leaves a leaf's values open, so that they are generated unless they are given.
 // Nothing runs before main, so its globals are as C starts them.
 func IsOpenToChoice(p *ir.Program, leaf *data.Leaf) bool {
-	isSet := leaf.Default != nil || leaf.Init != nil && !leaf.Overwritten || leaf.Contents != nil || leaf.Pointer != nil
+	isSet := leaf.Default != nil || leaf.Init != nil && !leaf.Overwritten || leaf.Contents != nil || leaf.Pointer != nil || leaf.IsNull
 	return !isSet && leaf.Role != data.Result && (p.Entry != "main" || leaf.Role != data.Global || leaf.IsOpen())
 }
 
@@ -191,6 +195,9 @@ func (g *generator) takeExtents(p *plan) {
 	for _, leaf := range g.leaves {
 		if g.canGrow[leaf.Root()] {
 			p.open[leaf.Root()] = 2 * defaultSize
+			if g.pools[leaf.Root()] != nil || g.leadsToPool(leaf.Root()) || leaf.Root() != leaf.Name && !g.indexed[leaf.Root()] && len(leaf.Dims) == 1 {
+				p.open[leaf.Root()] = 1
+			}
 		}
 		value := g.given[leaf.Name]
 		for dim, extent := range value.Extents[:min(len(value.Extents), len(leaf.Dims))] {
@@ -229,7 +236,7 @@ func (g *generator) chooseSizes(p *plan, sizes []*data.Leaf) (undecided []string
 				p.sizes[leaf.Name] = min(size, 1<<min(leaf.Scalar.Bits()-1, 30)-1)
 			}
 		}
-		for most, tooLong := 2*ceiling+1, 0; least < most && tooLong < mostLongTrials; {
+		for most, tooLong := 2*ceiling+1, 0; least < most && (tooLong < mostLongTrials || least == 1); {
 			middle := min((least+most+1)/2, max(2*least, defaultSize))
 			set(middle)
 			if err := g.try(p, searchSteps).err; err == nil {

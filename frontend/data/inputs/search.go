@@ -28,7 +28,7 @@ func (g *generator) isSpreadable(p *plan, i int) bool {
 // isDrawn reports whether a leaf's values come from its recipe.
 func (g *generator) isDrawn(p *plan, i int) bool {
 	_, isSize := p.sizes[g.leaves[i].Name]
-	return g.isFree(&g.leaves[i]) && !isSize
+	return g.isFree(&g.leaves[i]) && !isSize && !g.isLink(&g.leaves[i])
 }
 
 // widened returns p with wide values for the leaves that steer loops, or for those that do not. It returns nil if there are none.
@@ -39,7 +39,7 @@ func (g *generator) widened(p *plan, steering bool) *plan {
 		h := holderOf(leaf)
 		switch {
 		case !g.isSpreadable(p, i), g.roles.steers[h] != steering:
-		case len(leaf.Dims) == 0 && (steering || g.roles.risks[h] || leaf.Scalar.IsFloat()):
+		case g.isScalar(leaf) && (steering || g.roles.risks[h] || leaf.Scalar.IsFloat()):
 		case leaf.Scalar.IsFloat() && len(g.roles.landmarks[h]) == 0 && !g.roles.rounded[h]:
 		case leaf.Scalar.IsFloat() && !g.roles.rounded[h] && !slices.ContainsFunc(g.roles.landmarks[h], isLarge):
 			next.recipes[i].spread, changed = marked, true

@@ -98,6 +98,8 @@ func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
 	switch {
 	case fault.Kind == interp.TooLong && g.nextChains(t.plan):
 		return true
+	case fault.Kind == interp.Trapped && g.growPieces(t, fault):
+		return true
 	case fault.Kind == interp.DivisionByZero && each((*recipe).avoidZero), each((*recipe).beModest):
 		return true
 	case fault.Kind == interp.OutOfBounds:
@@ -117,7 +119,7 @@ func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
 // nextChains tries the next way to end the linked lists, since random links have cycles.
 func (g *generator) nextChains(p *plan) (changed bool) {
 	for i := range g.leaves {
-		if leaf, r := &g.leaves[i], &p.recipes[i]; g.isFree(leaf) && !leaf.Scalar.IsFloat() && r.chain < chainToZero && g.influence.isLinked(holderOf(leaf)) {
+		if leaf, r := &g.leaves[i], &p.recipes[i]; g.isDrawn(p, i) && !leaf.Scalar.IsFloat() && r.chain < chainToZero && g.influence.isLinked(holderOf(leaf)) {
 			r.chain, changed = r.chain+1, true
 		}
 	}
@@ -176,7 +178,7 @@ func (g *generator) trimmed(t *trial) *data.Set {
 	}
 	needed := map[string]int{}
 	for _, leaf := range t.inputs.Leaves {
-		if g.canGrow[leaf.Root()] {
+		if root := leaf.Root(); g.canGrow[root] && g.pools[root] == nil && !g.leadsToPool(root) && (leaf.HoldsAddresses() || !g.isLink(&leaf)) {
 			row := max(interp.Product(leaf.Extents[1:]), 1)
 			needed[leaf.Root()] = max(needed[leaf.Root()], (t.reach[leaf.Name]+row-1)/row, 1)
 		}
@@ -193,5 +195,5 @@ func (g *generator) trimmed(t *trial) *data.Set {
 	if data.Place(leaves, g.given) != nil { // it has placed longer arrays
 		return t.inputs
 	}
-	return data.NewSet(leaves, func(i int, words []opgraph.Word) { copy(words, t.inputs.Words(&leaves[i])) })
+	return data.NewSet(leaves, g.pointers, func(i int, words []opgraph.Word) { copy(words, t.inputs.Words(&leaves[i])) })
 }

@@ -24,6 +24,10 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 			scalars[leaf.Name] = word[0]
 		}
 	}
+	linked, err := g.link(p, scalars)
+	if err != nil {
+		return nil, err
+	}
 	leaves, total := slices.Clone(g.leaves), 0
 	for i := range leaves { // all are measured before any is made
 		leaf := &leaves[i]
@@ -31,10 +35,16 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 		if !leaf.InMemory() {
 			before = 0
 		}
-		var err error
-		leaf.Extents, err = interp.Extents(leaf.Array, scalars, p.open[leaf.Root()], before, g.program.Kernel().Pos)
+		open, isLinked := linked.rows[leaf.Root()]
+		if !isLinked {
+			open = p.open[leaf.Root()]
+		}
+		leaf.Extents, err = interp.Extents(leaf.Array, scalars, open, before, g.program.Kernel().Pos)
 		if err != nil {
 			return nil, err
+		}
+		if leaf.IsNull {
+			leaf.Extents[0] = 0
 		}
 		if value := g.given[leaf.Name]; len(value.Extents) > 0 && data.IsPointedInto(leaves, leaf) && value.Extents[0] > leaf.Extents[0] {
 			leaf.Extents[0] = value.Extents[0]
@@ -49,7 +59,14 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 	if err := data.Place(leaves, g.given); err != nil {
 		return nil, err
 	}
-	return data.NewSet(leaves, func(i int, words []opgraph.Word) { g.fill(words, p, i, leaves[i].Extents) }), nil
+	return data.NewSet(leaves, g.pointers, func(i int, words []opgraph.Word) {
+		extents := leaves[i].Extents
+		if piece := p.open[leaves[i].Root()]; g.pools[leaves[i].Name] != nil && len(extents) == 1 { // the rows of a matrix
+			extents = []int{extents[0] / piece, piece}
+		}
+		g.fill(words, p, i, extents)
+		copy(words, linked.words[leaves[i].Name])
+	}), nil
 }
 
 // fill sets a leaf's elements, which start as zeros.
@@ -61,7 +78,7 @@ func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 	case isGiven:
 		copy(words, value.Words)
 	case isSize:
-		words[0] = opgraph.Word(size)
+		copy(words, []opgraph.Word{opgraph.Word(size)})
 	case leaf.Role == data.Result:
 	case leaf.Default != nil:
 		copy(words, []opgraph.Word{leaf.Default.Word})
@@ -69,10 +86,15 @@ func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
 		copy(words, leaf.Contents)
 	case leaf.Init != nil && !g.isFree(leaf):
 		copy(words, leaf.Init)
-	case g.isFree(leaf):
+	case g.isFree(leaf) && !g.isLink(leaf):
+		if g.isScalar(leaf) {
+			extents = nil
+		}
 		g.draw(words, p, i, extents)
 		for _, patch := range p.recipes[i].patches {
-			words[patch.at] = patch.word
+			if patch.at < len(words) { // a pool may have shrunk since
+				words[patch.at] = patch.word
+			}
 		}
 	}
 }
@@ -107,7 +129,7 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 		}
 		return
 	}
-	least, most := integerRange(leaf, p.recipes[i], g.limits[holderOf(leaf)])
+	least, most := integerRange(leaf, p.recipes[i], g.isScalar(leaf), g.limits[holderOf(leaf)])
 	for at := range words {
 		words[at] = opgraph.Word(random.Uint64())
 		if least <= most {
@@ -128,14 +150,14 @@ func (g *generator) delimitsRows(leaf *data.Leaf) bool {
 }
 
 // integerRange returns the range of modest values, which is empty for "any value of the type".
-func integerRange(leaf *data.Leaf, r recipe, boundsLoop bool) (least, most int64) {
+func integerRange(leaf *data.Leaf, r recipe, isScalar, boundsLoop bool) (least, most int64) {
 	const smallScalar, smallElement = 15, 100
 	switch t := leaf.Scalar; {
 	case leaf.Bool:
 		least, most = 0, 1
 	case r.below > 0:
 		least, most = 0, min(r.below, 1<<min(t.Bits()-1, 31))-1
-	case len(leaf.Dims) == 0:
+	case isScalar:
 		least, most = 1, smallScalar
 	case t.IsSigned() && t.Bits() > 8:
 		least, most = -smallElement, smallElement
