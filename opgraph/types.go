@@ -127,10 +127,18 @@ func (t Type) FromFloat(x float64) Word {
 }
 
 // Format prints w so that Parse gives it back. Floats may print as nan, -nan, inf or -inf.
+// A NaN with a payload, which only a copy of bits can make, has its fraction in hexadecimal, as in nan_7fffff.
 func (t Type) Format(w Word) string {
 	switch {
-	case t.IsFloat() && math.IsNaN(t.Float(w)) && math.Signbit(t.Float(w)):
-		return "-nan"
+	case t.IsFloat() && math.IsNaN(t.Float(w)):
+		text := "nan"
+		if plain := t.FromFloat(t.Float(w)); t.Unsigned(w) != plain {
+			text += fmt.Sprintf("_%x", uint64(w&t.fraction()))
+		}
+		if t.Unsigned(w)>>(t.Bits()-1) != 0 {
+			return "-" + text
+		}
+		return text
 	case t.IsFloat():
 		text := strconv.FormatFloat(t.Float(w), 'g', -1, t.Bits())
 		return strings.ToLower(strings.TrimPrefix(text, "+"))
@@ -139,6 +147,9 @@ func (t Type) Format(w Word) string {
 	}
 	return strconv.FormatUint(uint64(t.Unsigned(w)), 10)
 }
+
+// fraction returns the bits of a floating-point type that lie below its exponent.
+func (t Type) fraction() Word { return t.FromFloat(math.Inf(1))&-t.FromFloat(math.Inf(1)) - 1 }
 
 // Parse reads a decimal number that fits t. An integer may be written as 3.0 or 1e18, and is read exactly.
 func (t Type) Parse(text string) (Word, error) {
@@ -153,7 +164,14 @@ func (t Type) Parse(text string) (Word, error) {
 }
 
 func (t Type) parsePlain(text string) (Word, error) {
-	switch {
+	switch sign, digits, hasPayload := strings.Cut(text, "nan_"); {
+	case t.IsFloat() && hasPayload:
+		infinity, err := t.parsePlain(sign + "inf")
+		fraction, _ := strconv.ParseUint(digits, 16, 64)
+		if fraction == 0 || Word(fraction) > t.fraction() {
+			err = strconv.ErrRange
+		}
+		return infinity | Word(fraction), err
 	case t.IsFloat() && strings.EqualFold(text, "-nan"):
 		return t.FromFloat(negativeNaN), nil
 	case t.IsFloat():

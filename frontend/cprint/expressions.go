@@ -113,7 +113,12 @@ func literal(c *ir.Const) code {
 	text, suffix := t.Format(c.Word), suffixes[t]
 	switch {
 	case t.IsFloat() && math.IsNaN(t.Float(c.Word)):
-		return code{strings.Replace(text, "nan", "__builtin_nan", 1) + suffix + `("")`, unary} // the sign of 0.0 / 0.0 depends on the compiler
+		sign, payload, _ := strings.Cut(strings.Replace(text, "_", "0x", 1), "nan")
+		name := sign + "__builtin_nan"
+		if t.FromFloat(math.NaN())&^c.Word != 0 { // its quiet bit is clear
+			name += "s"
+		}
+		return code{name + suffix + `("` + payload + `")`, unary} // the sign of 0.0 / 0.0 depends on the compiler
 	case t.IsFloat() && math.IsInf(t.Float(c.Word), 0):
 		return code{strings.Replace(text, "inf", "1.0", 1) + suffix + " / 0.0" + suffix, multiplicative}
 	case t.IsFloat() && !strings.ContainsAny(text, ".e"):
@@ -190,12 +195,22 @@ func (f *function) operation(op *ir.Op) code {
 		return f.binary(op, symbol)
 	case op.Code == opgraph.Select:
 		return f.choice(op)
+	case op.IsBitcast():
+		return f.bitcast(op)
 	case op.Code == opgraph.Mov, op.Code == opgraph.Cast && op.Form.Type == opgraph.I32 && op.From.Bits() < 32:
 		return f.expr(op.Args[0])
 	case op.Code.IsConversion():
 		return cast(f.expr(op.Args[0]), op.Form.Type)
 	}
 	return f.functionCall(op)
+}
+
+// bitcast prints a call of a helper that reads a value's bits as another type, and defines that helper.
+func (f *function) bitcast(op *ir.Op) code {
+	from, to := op.Args[0].Type(), op.Form.Type
+	name := fmt.Sprintf("%s%s_as_%s", f.prefix(), from, to)
+	f.helpers[name] = fmt.Sprintf("static inline %[1]s %[2]s(%[3]s a) { union { %[3]s from; %[1]s to; } u = {a}; return u.to; }", typeNames[to], name, typeNames[from])
+	return code{name + "(" + f.expr(op.Args[0]).text + ")", primary}
 }
 
 func (f *function) binary(op *ir.Op, symbol string) code {

@@ -271,6 +271,7 @@ func verifyOp(op *Op) error {
 	for i, arg := range op.Args {
 		var err error
 		switch {
+		case op.IsBitcast():
 		case op.Code.IsConversion():
 			err = hasType(arg, op.From)
 		case op.Code.Role(i) == opgraph.RoleCondition, op.Code.IsShift() && i == 1:

@@ -63,7 +63,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		shapes[i], _ = parameterShape(param, noExtent)
 		values[i] = t.argumentValue(args[i], shapes[i])
 	}
-	if plan := t.expansion(n, shapeOf(signature.Result(), noExtent), values); plan != nil {
+	if plan := t.expansion(n, shapeOf(signature.Result(), noExtent), shapes, values); plan != nil {
 		return t.expand(n, plan, values)
 	}
 	call := &ir.Call{At: t.at(), Callee: name}
@@ -91,6 +91,11 @@ func (t *translator) argument(n cc.ExpressionNode, v value, param *shape.Shape) 
 	if param.Kind == shape.Pointer {
 		checkStorable(n, param.Inner.Innermost())
 		p = t.retype(n, p, param.Inner.Innermost())
+	}
+	if p.view != nil { // a struct by value, whose arrays the callee needs as they are declared
+		copied := t.anonymous(t.newLocal(n, "argument", param))
+		t.copyObject(copied, p)
+		p = copied
 	}
 	var args []ir.Arg
 	for _, leaf := range p.shape.Leaves() {

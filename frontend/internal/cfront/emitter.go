@@ -49,6 +49,13 @@ func (e *emitter) freezeUnderCast(x ir.Expr) ir.Expr {
 }
 
 func (e *emitter) freezePlace(p place) place {
+	if p.view != nil { // term by term, which keeps what is known of its alignment
+		varying, constant := p.position().expanded()
+		for i := range varying {
+			varying[i].count = e.freeze(varying[i].count)
+		}
+		p = p.viewing(p.shape, varying.plus(ir.Int(1), constant)).at(ir.Int(0))
+	}
 	p.subscripts, p.chosen = slices.Clone(p.subscripts), slices.Clone(p.chosen)
 	for _, exprs := range [][]ir.Expr{p.subscripts, p.chosen} {
 		for i := range exprs {

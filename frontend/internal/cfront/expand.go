@@ -53,11 +53,11 @@ func (t *translator) argumentValue(n cc.ExpressionNode, param *shape.Shape) valu
 
 // expansion returns the plan of a call that is to be expanded, and nil for an ordinary one. A callee that gets an
 // array of a computed length is expanded where it can be, since only then are its accesses tested against that length.
-func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, args []value) *activation {
+func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, params []*shape.Shape, args []value) *activation {
 	isNeeded, isUseful := result.Kind == shape.Pointer, false
-	for _, v := range args {
+	for i, v := range args {
 		if v.shape.Kind == shape.Pointer {
-			isNeeded = isNeeded || v.place.variable != nil || isAmbiguous(v.place.targets)
+			isNeeded = isNeeded || v.place.variable != nil || isAmbiguous(v.place.targets) || needsView(v.place, params[i].Inner)
 			isUseful = isUseful || slices.ContainsFunc(v.place.targets, func(g target) bool { return t.locals[g.root] != nil && t.locals[g.root].used != nil })
 		}
 	}
@@ -70,7 +70,7 @@ func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, arg
 		panic(t.skipped[calleeName(n)].fault)
 	}
 	obstacle, hint := t.plan.obstacle(n)
-	refuseWithHint(n, "a call that returns a pointer, or passes one that may be null or in several arrays, or passes a pointer's address, "+cmp.Or(obstacle, "made in this way"), cmp.Or(hint, "use indices"))
+	refuseWithHint(n, "a call that returns a pointer, or passes one that may be null, in several arrays or to another type than its object's, or passes a pointer's address, "+cmp.Or(obstacle, "made in this way"), cmp.Or(hint, "use indices"))
 	return nil
 }
 

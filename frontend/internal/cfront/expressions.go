@@ -3,8 +3,6 @@
 package cfront
 
 import (
-	"slices"
-
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
@@ -160,7 +158,7 @@ func (t *translator) load(at cc.Node, p place) value {
 				t.extentVariable(d, d, t.object(d).vars[g.fields])
 			}
 		}
-		return scalarValue(t.read(p))
+		return valueIn(p.shape, t.read(p))
 	case shape.Array:
 		return pointerTo(p.element(ir.Int(0)))
 	case shape.Pointer:
@@ -173,7 +171,9 @@ func (t *translator) load(at cc.Node, p place) value {
 }
 
 func (t *translator) store(at cc.Node, p place, v value) {
-	switch v = t.cast(at, v, p.shape); p.shape.Kind {
+	declared := *p.shape
+	declared.Bits = 0 // the store itself drops the bits that do not fit
+	switch v = t.cast(at, v, &declared); p.shape.Kind {
 	case shape.Scalar:
 		t.write(p, v.expr)
 	case shape.Pointer:
@@ -187,6 +187,8 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 	switch from := v.shape.Kind; {
 	case to.Kind == shape.Void:
 		return voidValue
+	case to.Bits > 0 && from == shape.Scalar:
+		return valueIn(to, fitted(convert(v.expr, to.Elem), to))
 	case to.Kind == shape.Scalar && from == shape.Scalar:
 		return scalarValue(convert(v.expr, to.Elem))
 	case to.Kind == shape.Scalar && to.Elem.Bool && from == shape.Pointer:
@@ -274,16 +276,18 @@ func dereference(at cc.Node, pointer value) place {
 }
 
 func member(name cc.Token, p place) place {
-	i := slices.IndexFunc(p.shape.Fields, func(f shape.Field) bool { return f.Name == name.SrcStr() })
+	m, ok := p.shape.Member(name.SrcStr())
 	switch {
 	case p.shape.Kind == shape.Unsupported:
 		refuseShape(name, p.shape)
-	case i < 0:
-		refuse(name, "a member of an unnamed union")
-	case p.shape.Fields[i].Shape.Innermost().Kind == shape.Unsupported:
-		refuseShape(name, p.shape.Fields[i].Shape.Innermost())
+	case !ok:
+		fail(name, "%s has no member %s", describe(p.shape), name.SrcStr())
+	case m.Shape.Innermost().Kind == shape.Unsupported:
+		refuseShape(name, m.Shape.Innermost())
+	case m.IsFlexible() && p.view == nil:
+		refuseWithHint(name, "a flexible array member of a declared object or of the kernel's data", "give the array a length")
 	}
-	return p.member(p.shape.Fields[i])
+	return p.overlay(m)
 }
 
 func (t *translator) primary(n *cc.PrimaryExpression) value {
@@ -368,7 +372,8 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 	case cc.UnaryExpressionAddrof:
 		return t.addressOf(n)
 	case cc.UnaryExpressionPlus, cc.UnaryExpressionMinus, cc.UnaryExpressionCpl:
-		return scalarValue(unaryArithmetic(n, t.scalar(n.CastExpression)))
+		operand := t.value(n.CastExpression)
+		return wrappedAs(operand.shape, unaryArithmetic(n, asScalar(n.CastExpression, operand)))
 	case cc.UnaryExpressionNot:
 		return scalarValue(ir.Not(t.condition(n.CastExpression)))
 	case cc.UnaryExpressionSizeofType:
@@ -429,8 +434,11 @@ func (t *translator) addressOf(n *cc.UnaryExpression) value {
 	if p.variable != nil {
 		refuseWithHint(n, "the address of a pointer, other than as an argument,", "use the address of an index")
 	}
+	if p.shape.Bits > 0 {
+		fail(n, "a bit-field has no address")
+	}
 	for _, g := range p.targets {
-		if g.root == nil || len(p.subscripts) > 0 || len(t.object(g.root).vars) == 0 {
+		if g.root == nil || p.view != nil || len(p.subscripts) > 0 || len(t.object(g.root).vars) == 0 {
 			continue
 		}
 		fail(n, "this value has no address")

@@ -64,12 +64,11 @@ func listInitializers(list *cc.InitializerList) []*cc.Initializer {
 	return slices.DeleteFunc(leaves, func(leaf *cc.Initializer) bool { return leaf == nil })
 }
 
-// partAt returns the part of p that starts at a byte offset and has the given kind, or false if
-// that part is of an unsupported type, which nothing can read.
-func partAt(p place, offset int64, kind shape.Kind, bytes int64) (place, bool) {
+// partAt returns the part of p that starts at a byte offset and has a shape, or false if that part is of an unsupported type, which nothing can read.
+func partAt(p place, offset int64, want *shape.Shape) (place, bool) {
 	for {
 		switch s := p.shape; {
-		case s.Kind == kind && offset == 0 && (kind != shape.Struct || s.Bytes == bytes):
+		case offset == 0 && want.Bits == 0 && s.Alike(want):
 			return p, true
 		case s.Kind == shape.Array:
 			size, _ := ir.IntValue(s.Inner.Size())
@@ -80,6 +79,10 @@ func partAt(p place, offset int64, kind shape.Kind, bytes int64) (place, bool) {
 				if later.Offset <= offset {
 					field = later
 				}
+			}
+			isOwn := want.Bits == 0 && field.Shape.Innermost().Alike(want) && (offset-field.Offset)%max(want.Bytes, 1) == 0
+			if s.IsStorage(field.Name) && !isOwn && offset < field.Offset+field.Shape.FixedSize() {
+				return p.overlay(shape.Overlay{Field: shape.Field{Offset: offset, Shape: want}, Storage: field.Name}), want.Kind != shape.Unsupported
 			}
 			p, offset = p.member(field), offset-field.Offset
 		default:
@@ -98,17 +101,17 @@ func (t *translator) eachInitialized(whole place, leaves []*cc.Initializer, set 
 		if array, isText := leaf.Type().(*cc.ArrayType); isText {
 			text := stringBytes(e)
 			for i, char := range text[:min(int64(len(text)), array.Len())] {
-				if part, ok := partAt(whole, leaf.Offset()+int64(i), shape.Scalar, 0); ok {
+				if part, ok := partAt(whole, leaf.Offset()+int64(i), byteShape); ok {
 					set(e, part, scalarValue(&ir.Const{Scalar: opgraph.I8, Word: char}))
 				}
 			}
 			continue
 		}
-		kind := shape.Scalar
-		if leaf.Type().Kind() == cc.Struct {
-			kind = shape.Struct
+		offset, want := leaf.Offset(), shapeOf(leaf.Type(), noExtent)
+		if field := leaf.Field(); field != nil && field.IsBitfield() {
+			offset, want = offset+int64(field.OffsetBits()/8), fieldShape(field)
 		}
-		if part, ok := partAt(whole, leaf.Offset(), kind, leaf.Type().Size()); ok {
+		if part, ok := partAt(whole, offset, want); ok {
 			set(e, part, t.value(e))
 		}
 	}
@@ -135,26 +138,42 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 		if part.shape.Kind != shape.Scalar || v.shape.Kind != shape.Scalar {
 			refuse(at, "a static initialiser that is not a number")
 		}
-		access := part.access(o.arrays[part.targets[0].fields])
-		converted := convert(v.expr, access.Array.Elem)
+		converted := convert(v.expr, part.shape.Elem)
 		if ir.Contains(converted, isUndefinedConstant) {
 			fail(at, "this initialiser divides by zero, or converts a float that does not fit its integer type")
 		}
-		constant, ok := converted.(*ir.Const)
-		index, _ := ir.IntValue(access.Flat())
-		size, _ := ir.IntValue(access.Array.Stride(-1))
-		if !ok || index >= min(size, ir.MaxElements) {
-			fail(at, "this initialiser is not a constant, or lies beyond the end of its array")
+		if part.view == nil {
+			t.setInitial(at, part.access(o.arrays[part.targets[0].fields]), func(ir.Expr) ir.Expr { return converted })
+			return
 		}
-		if missing := int(index) + 1 - len(access.Array.Init); missing > 0 {
-			t.initialized += missing
-			if t.initialized > mostInitialized {
-				fail(at, "the initialisers fill more than the limit of %d elements", mostInitialized)
-			}
-			access.Array.Init = append(access.Array.Init, make([]opgraph.Word, missing)...)
+		for _, piece := range t.piecesOf(part) {
+			t.setInitial(at, piece.scalar.access(o.arrays[piece.scalar.targets[0].fields]), func(old ir.Expr) ir.Expr {
+				return piece.merged(converted, func() ir.Expr { return old })
+			})
 		}
-		access.Array.Init[index] = constant.Word
 	})
+}
+
+// setInitial changes an element of an array's initial contents.
+func (t *translator) setInitial(at cc.Node, access ir.Access, change func(old ir.Expr) ir.Expr) {
+	const problem = "this initialiser is not a constant, or lies beyond the end of its array"
+	a := access.Array
+	index, _ := ir.IntValue(access.Flat())
+	if size, _ := ir.IntValue(a.Stride(-1)); index >= min(size, ir.MaxElements) {
+		fail(at, problem)
+	}
+	if missing := int(index) + 1 - len(a.Init); missing > 0 {
+		t.initialized += missing
+		if t.initialized > mostInitialized {
+			fail(at, "the initialisers fill more than the limit of %d elements", mostInitialized)
+		}
+		a.Init = append(a.Init, make([]opgraph.Word, missing)...)
+	}
+	constant, ok := change(&ir.Const{Scalar: a.Scalar, Word: a.Init[index]}).(*ir.Const)
+	if !ok {
+		fail(at, problem)
+	}
+	a.Init[index] = constant.Word
 }
 
 // initialize emits the assignments of an automatic variable's initialiser.
@@ -170,7 +189,9 @@ func (t *translator) initializeParts(whole place, leaves []*cc.Initializer) {
 	given := map[string]map[int64]bool{}
 	assignments := t.collect(func() {
 		t.eachInitialized(whole, leaves, func(at cc.Node, part place, v value) {
-			t.store(at, part, v)
+			if t.store(at, part, v); part.view != nil {
+				return
+			}
 			fields := part.targets[0].fields
 			if given[fields] == nil {
 				given[fields] = map[int64]bool{}

@@ -92,6 +92,9 @@ func (m *memory) newLocal(root cc.Node, name string, s *shape.Shape) *object {
 
 // read returns the value of a scalar place.
 func (m *memory) read(p place) ir.Expr {
+	if p.view != nil {
+		return m.readView(p)
+	}
 	m.checkBounds(p)
 	scalar := p.shape.Elem.Scalar
 	loaded := p.choose(func(g target) ir.Expr {
@@ -113,6 +116,10 @@ func (m *memory) read(p place) ir.Expr {
 
 // write stores in a scalar place a value of its type.
 func (m *memory) write(p place, e ir.Expr) {
+	if p.view != nil {
+		m.writeView(p, e)
+		return
+	}
 	m.checkBounds(p)
 	var stores ir.Block
 	for i, g := range slices.Backward(p.targets) {
@@ -176,7 +183,7 @@ func (m *memory) pointee(p place) place {
 			result.chosen = append(result.chosen, ir.Apply(opgraph.Eq, pointer.tag, m.tagOf(g)))
 		}
 	}
-	return result.at(pointer.offset)
+	return result.atUnits(pointer.offset, pointer.unit)
 }
 
 func (m *memory) setPointer(at cc.Node, pointer *pointerVar, to place) {
@@ -184,22 +191,25 @@ func (m *memory) setPointer(at cc.Node, pointer *pointerVar, to place) {
 		refuseWithHint(at, "a pointer that is made in this way", "give it one type throughout, or use an index")
 	}
 	if len(pointer.targets) <= 1 || len(to.targets) == 0 {
-		m.assign(pointer.offset, to.offset())
+		m.assign(pointer.offset, m.offsetIn(at, to, pointer.unit))
 		return
 	}
 	tag := m.freeze(to.choose(m.tagOf))
-	m.assign(pointer.offset, to.offset())
+	m.assign(pointer.offset, m.offsetIn(at, to, pointer.unit))
 	m.assign(pointer.tag, tag)
 }
 
 // addresses returns two numbers that compare as two pointers do, and how far apart neighbouring objects are in them.
 func (m *memory) addresses(at cc.Node, a, b place) (x, y, unit ir.Expr) {
+	if len(a.targets) > 0 && len(b.targets) > 0 && (a.view != nil || b.view != nil || !a.shape.Alike(b.shape) && !slices.Equal(a.targets, b.targets)) {
+		return m.viewAddresses(a, b)
+	}
 	if len(a.targets) == 0 || len(b.targets) == 0 || len(a.targets) == 1 && slices.Equal(a.targets, b.targets) {
 		return a.offset(), b.offset(), ir.Int(1)
 	}
 	leaves := a.shape.Leaves()
-	if len(leaves) == 0 || !a.shape.Alike(b.shape) {
-		refuse(at, "comparing pointers to different types")
+	if len(leaves) == 0 {
+		refuse(at, "comparing pointers to "+describe(a.shape))
 	}
 	address := func(p place) ir.Expr {
 		origin := p.choose(func(g target) ir.Expr {
@@ -219,12 +229,12 @@ func (m *memory) retype(at cc.Node, p place, to *shape.Shape) place {
 		return p
 	}
 	p = m.typeAllocation(p, to)
-	if isNull := !slices.ContainsFunc(p.targets, func(g target) bool { return g.root != nil }); isNull {
+	if !hasObject(p.targets) {
 		p.shape = to
 		return p
 	}
-	if !p.shape.Innermost().Alike(to.Innermost()) {
-		refuseWithHint(at, "reading "+describe(p.shape)+" through a pointer to "+describe(to), "memory is typed: convert the values, or use shifts and masks")
+	if p.view != nil || !p.shape.Innermost().Alike(to.Innermost()) {
+		return m.viewOf(p, to)
 	}
 	count := func(s *shape.Shape) ir.Expr {
 		var n ir.Expr = ir.Int(1)
@@ -262,6 +272,10 @@ func (m *memory) copyElements(to, from place, count ir.Expr) {
 // moveElements copies count objects to a place that may overlap them: backwards if it lies after them.
 func (m *memory) moveElements(at cc.Node, to, from place, count ir.Expr) {
 	to, from, count = m.freezePlace(to), m.freezePlace(from), m.freeze(count)
+	if ir.IsInt(count, 1) && to.shape.Kind == shape.Scalar && (to.view != nil || from.view != nil) { // it is read before any of it is written
+		m.copyElements(to, from, count)
+		return
+	}
 	source, destination, _ := m.addresses(at, from, to)
 	move := &ir.If{At: m.at(), Cond: ir.Apply(opgraph.Slt, source, destination)}
 	move.Then = m.collect(func() {

@@ -3,6 +3,7 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func (t *translator) binary(at cc.Node, spelling string, left, right value) valu
 		left, right = besideFunction(left, right)
 	}
 	if left.shape.Kind != shape.Pointer && right.shape.Kind != shape.Pointer {
-		return scalarValue(arithmetic(at, spelling, asScalar(at, left), asScalar(at, right)))
+		return arithmeticValue(at, spelling, left, right)
 	}
 	symbol, left, right := withLessFirst(spelling, left, right)
 	code, _ := opgraph.OpcodeOfOperator(symbol, opgraph.I32)
@@ -163,7 +164,7 @@ func (t *translator) choice(at cc.Node, cond ir.Expr, then, otherwise func() val
 			if len(first)+len(second) > 0 {
 				t.emit(&ir.Guard{At: t.at(), Body: ir.Block{&ir.If{At: t.at(), Cond: cond, Then: first, Else: second}}})
 			}
-			return scalarValue(ir.Select(cond, x, y))
+			return wrappedAs(cmp.Or(oddWidth(a, b), voidShape), ir.Select(cond, x, y))
 		}
 		chosen := ir.NewVar("t", x.Type())
 		result, keep = scalarValue(chosen), func(arm value) { t.assign(chosen, ir.Convert(arm.expr, x.Type())) }
@@ -188,7 +189,11 @@ func (t *translator) eitherPlace(at cc.Node, cond ir.Expr, arms [2]value) value 
 		common = arms[1].shape
 	}
 	a, b := t.cast(at, arms[0], common).place, t.cast(at, arms[1], common).place
-	either := place{shape: a.shape, targets: slices.Clone(a.targets)}.at(ir.Select(cond, a.offset(), b.offset()))
+	unit := int64(0)
+	if a.view != nil || b.view != nil {
+		unit = shape.GCD(t.viewOf(a, a.shape).unit(), t.viewOf(b, b.shape).unit())
+	}
+	either := place{shape: a.shape, targets: slices.Clone(a.targets)}.atUnits(ir.Select(cond, t.offsetIn(at, a, unit), t.offsetIn(at, b, unit)), unit)
 	for _, g := range b.targets {
 		if !slices.Contains(either.targets, g) {
 			either.targets = append(either.targets, g)

@@ -109,9 +109,9 @@ func locate(references []reference, layout *shape.Shape, origin int64) (allFit b
 	for i := range references {
 		r := &references[i]
 		bytes := r.bytes - origin + r.pointee.OffsetOf(fieldpath.Of(r.array.Name)[1:])
-		part, ok := partAt(wholeOf(&cc.Token{}, layout), max(bytes, 0), shape.Scalar, 0)
+		part, ok := partAt(wholeOf(&cc.Token{}, layout), max(bytes, 0), shape.Of(r.array.Scalar))
 		offset, _ := ir.IntValue(part.offset())
-		r.fields, r.offset, r.fits = part.targets[0].fields, int(offset), ok && bytes >= 0 && bytes/8 <= ir.MaxElements*max(r.pointee.Bytes, 1) && part.shape.Elem == r.array.Elem
+		r.fields, r.offset, r.fits = part.targets[0].fields, int(offset), ok && part.view == nil && bytes >= 0 && bytes/8 <= ir.MaxElements*max(r.pointee.Bytes, 1) && part.shape.Elem == r.array.Elem
 		allFit = allFit && r.fits
 	}
 	return allFit

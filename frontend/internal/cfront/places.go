@@ -35,6 +35,7 @@ type place struct {
 	chosen     []ir.Expr // where there are several targets, a condition for each
 	subscripts []ir.Expr
 	extents    []ir.Expr   // one for each subscript
+	view       position    // set if the place has another type than its targets: the bytes before what the subscripts count from
 	variable   *pointerVar // set instead of all the above but shape, if the place is a pointer variable
 }
 
@@ -43,6 +44,9 @@ func wholeOf(root cc.Node, s *shape.Shape) place {
 }
 
 func (p place) member(field shape.Field) place {
+	if p.view != nil {
+		return p.viewing(field.Shape, p.position().plus(ir.Int(1), field.Offset))
+	}
 	p.shape, p.targets = field.Shape, slices.Clone(p.targets)
 	for i := range p.targets {
 		p.targets[i] = p.targets[i].with(field.Name)
@@ -90,10 +94,13 @@ func (p place) flattened() place { return p.at(p.offset()) }
 
 // leaf returns the index-th scalar of one of the place's leaves, counting on into the objects that follow it.
 func (p place) leaf(leaf shape.Leaf, index ir.Expr) place {
+	if p.view != nil {
+		return p.viewedLeaf(leaf, index)
+	}
 	for _, name := range leaf.Fields {
 		p = p.member(shape.Field{Name: name})
 	}
-	p.shape = &shape.Shape{Kind: shape.Scalar, Elem: leaf.Elem}
+	p.shape = &shape.Shape{Kind: shape.Scalar, Elem: leaf.Elem, Bytes: int64(leaf.Elem.Scalar.Bits() / 8)}
 	if len(leaf.Dims) == 0 && ir.IsInt(index, 0) {
 		return p
 	}

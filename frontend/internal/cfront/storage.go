@@ -49,7 +49,8 @@ type activation struct {
 type pointsTo struct {
 	pointee *shape.Shape // without its arrays
 	targets []target
-	isMoved bool // it is assigned
+	unit    int64 // if it may be a view, the bytes that its offset counts; else 0
+	isMoved bool  // it is assigned
 }
 
 func newStorage(u *Unit) *storage {
@@ -212,8 +213,9 @@ func (a *activation) change(n cc.ExpressionNode) *pointsTo {
 }
 
 func (s *storage) include(pointer *pointsTo, from place) {
-	all := union(pointer.targets, viewedAs(from, pointer.pointee).targets)
-	pointer.targets, s.grew = all, s.grew || len(all) > len(pointer.targets)
+	all := eitherOf(pointer.place(), viewedAs(from, pointer.pointee))
+	s.grew = s.grew || len(all.targets) > len(pointer.targets) || all.view.grain() != pointer.unit
+	pointer.targets, pointer.unit = all.targets, all.view.grain()
 }
 
 func union(targets, more []target) []target {
@@ -232,13 +234,15 @@ func viewedAs(p place, pointee *shape.Shape) place {
 	switch {
 	case pointee.Kind == shape.Void:
 		return p
-	case p.shape.Kind != shape.Void && !p.shape.Alike(pointee) && !slices.Equal(p.targets, []target{{}}):
-		return nowhere
+	case p.view != nil || p.shape.Kind != shape.Void && !p.shape.Alike(pointee) && hasObject(p.targets):
+		return p.viewing(pointee, position{{ir.Int(0), p.unit()}})
 	}
 	return place{shape: pointee, targets: p.targets}
 }
 
-func (p *pointsTo) place() place { return place{shape: p.pointee, targets: p.targets} }
+func (p *pointsTo) place() place {
+	return place{shape: p.pointee, targets: p.targets}.atUnits(ir.Int(0), p.unit)
+}
 
 // value returns what an expression points into where a pointer is wanted. The only number that can stand there is null.
 func (a *activation) value(n cc.ExpressionNode) place {
@@ -260,7 +264,9 @@ func asPostfix(n cc.ExpressionNode) *cc.PostfixExpression {
 func (a *activation) object(n cc.ExpressionNode) place {
 	if pointer := a.variable(n); pointer != nil {
 		isLater := func(g target) bool { return a.caller == nil && isAllocation(g) && a.indexOf(g.root) > a.indexOf(n) } // no allocation is in a loop
-		return place{shape: pointer.pointee, targets: slices.DeleteFunc(slices.Clone(pointer.targets), isLater)}
+		p := pointer.place()
+		p.targets = slices.DeleteFunc(slices.Clone(p.targets), isLater)
+		return p
 	}
 	either := func(x, y cc.ExpressionNode) place {
 		if cc.IsArithmeticType(x.Type()) {
@@ -286,7 +292,7 @@ func (a *activation) object(n cc.ExpressionNode) place {
 		if x.shape.Kind == shape.Void {
 			x.shape = y.shape
 		}
-		return place{shape: x.shape, targets: union(x.targets, viewedAs(y, x.shape).targets)}
+		return eitherOf(x, viewedAs(y, x.shape))
 	case *cc.AdditiveExpression:
 		return either(n.AdditiveExpression, n.MultiplicativeExpression)
 	case *cc.CastExpression:
@@ -314,9 +320,9 @@ func (a *activation) postfix(n *cc.PostfixExpression) place {
 	switch name, args := strings.TrimPrefix(calleeName(n), "__builtin_"), arguments(n); {
 	case n.Case == cc.PostfixExpressionSelect || n.Case == cc.PostfixExpressionPSelect:
 		whole := a.object(n.PostfixExpression)
-		if i := slices.IndexFunc(whole.shape.Fields, func(f shape.Field) bool { return f.Name == n.Token2.SrcStr() }); i >= 0 {
-			whole = whole.member(whole.shape.Fields[i])
-			return place{shape: whole.shape.Innermost(), targets: whole.targets}
+		if m, ok := whole.shape.Member(n.Token2.SrcStr()); ok {
+			whole = whole.overlay(m)
+			return whole.viewing(whole.shape.Innermost(), whole.view)
 		}
 	case n.Case == cc.PostfixExpressionComplit:
 		return wholeOf(n, shapeOf(n.Type().Undecay(), noExtent).Innermost())
@@ -370,8 +376,10 @@ func (a *activation) call(n *cc.PostfixExpression, function *cc.FunctionDefiniti
 		isNeeded, isUseful := shapeOf(signatureOf(function).Result(), noExtent).Kind == shape.Pointer || a.isSupplied(function), false
 		for i, arg := range args {
 			if params[i].Type().Decay().Kind() == cc.Ptr && !isFunctionPointer(params[i].Type()) {
-				targets := a.value(arg).targets
-				isNeeded, isUseful = isNeeded || a.referenced(arg) != nil || isAmbiguous(targets), isUseful || slices.ContainsFunc(targets, mayBeComputed)
+				p := a.value(arg)
+				param, _ := parameterShape(params[i], noExtent)
+				isNeeded = isNeeded || a.referenced(arg) != nil || isAmbiguous(p.targets) || needsView(p, param.Inner)
+				isUseful = isUseful || slices.ContainsFunc(p.targets, mayBeComputed)
 			}
 		}
 		if !isNeeded && (!isUseful || needsOwnFrame(function)) {

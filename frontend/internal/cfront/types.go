@@ -51,7 +51,10 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 	case *cc.StructType:
 		return structShape(ct)
 	case *cc.UnionType:
-		return unsupportedShape(ct, "a union")
+		if ct.IsIncomplete() {
+			return unsupportedShape(ct, "a union without a definition")
+		}
+		return shape.UnionOf(ct.Size(), membersOf(ct))
 	}
 	scalar, ok := scalarTypes[ct.Kind()]
 	switch {
@@ -71,40 +74,36 @@ func structShape(ct *cc.StructType) *shape.Shape {
 	if ct.IsIncomplete() && !ct.HasFlexibleArrayMember() {
 		return unsupportedShape(ct, "a struct without a definition")
 	}
-	s := &shape.Shape{Kind: shape.Struct, Bytes: ct.Size()}
+	return shape.StructOf(ct.Size(), membersOf(ct))
+}
+
+func membersOf(ct record) (members []shape.Field) {
 	for i := range ct.NumFields() {
-		field := ct.FieldByIndex(i)
-		if field == nil {
-			continue
-		}
-		member := shape.Field{Name: field.Name(), Offset: field.Offset(), Shape: fieldShape(field)}
-		if member.Name != "" || member.Shape.Kind != shape.Struct {
-			s.Fields = append(s.Fields, member)
-			continue
-		}
-		for _, inner := range member.Shape.Fields {
-			inner.Offset += member.Offset
-			s.Fields = append(s.Fields, inner)
+		if field := ct.FieldByIndex(i); field != nil && (!field.IsBitfield() || field.ValueBits() > 0) {
+			members = append(members, shape.Field{Name: field.Name(), Offset: field.Offset() + int64(field.OffsetBits()/8), Shape: fieldShape(field)})
 		}
 	}
-	return s
+	return members
 }
 
 func fieldShape(field *cc.Field) *shape.Shape {
 	innermost := field.Type()
 	for array, ok := innermost.(*cc.ArrayType); ok; array, ok = innermost.(*cc.ArrayType) {
 		innermost = array.Elem()
-		if array.Len() < 0 || field.IsFlexibleArrayMember() {
-			return unsupportedShape(innermost, "a flexible array member")
+		if array.IsVLA() {
+			return unsupportedShape(innermost, "a member of variable length")
 		}
 	}
-	switch {
-	case field.IsBitfield():
-		return unsupportedShape(field.Type(), "a bit-field")
-	case innermost.Kind() == cc.Ptr && !isFunctionPointer(innermost):
+	if innermost.Kind() == cc.Ptr && !isFunctionPointer(innermost) {
 		return unsupportedShape(field.Type(), "a pointer inside a struct")
 	}
-	return shapeOf(field.Type(), noExtent)
+	s := *shapeOf(field.Type(), noExtent)
+	if field.IsBitfield() {
+		s.Bits, s.Shift = field.ValueBits(), int64(field.OffsetBits()%8)
+	} else if s.Kind == shape.Array && ir.IsInt(s.Len, 0) { // GNU C's older way to write a flexible array
+		s.Len = nil
+	}
+	return &s
 }
 
 // parameterShape gives a parameter's type, and for a pointer the declared number of elements, if any.

@@ -35,9 +35,11 @@ type Shape struct {
 	Len         ir.Expr // of an Array, as an i32; nil if unsaid
 	Written     ir.Expr // a variable Len in its own type, which may be wider
 	Fields      []Field
-	Bytes       int64  // sizeof, except for an Array
-	Problem     string // the name of an Unsupported construct
-	IsExtension bool   // that is not standard C
+	Overlays    []Overlay // the members that are not fields; a union is a Struct too
+	Bits, Shift int64     // of a bit-field: its width, and how many bits of its first byte precede it
+	Bytes       int64     // sizeof, except for an Array
+	Problem     string    // the name of an Unsupported construct
+	IsExtension bool      // that is not standard C
 }
 
 // Field is a member of a struct.
@@ -134,7 +136,7 @@ func (s *Shape) Alike(other *Shape) bool {
 		return s.Inner.Alike(other.Inner)
 	case Struct:
 		return s.Bytes == other.Bytes && slices.EqualFunc(s.Fields, other.Fields, func(a, b Field) bool {
-			return a.Name == b.Name && a.Offset == b.Offset && a.Shape.Alike(b.Shape)
+			return a.Name == b.Name && a.Offset == b.Offset && s.IsStorage(a.Name) == other.IsStorage(b.Name) && a.Shape.Alike(b.Shape)
 		})
 	}
 	return true
@@ -146,6 +148,9 @@ func (s *Shape) String() string {
 	case Void:
 		return "void"
 	case Scalar:
+		if s.Bits > 0 {
+			return fmt.Sprintf("%s:%d<<%d", s.Elem, s.Bits, s.Shift)
+		}
 		return s.Elem.String()
 	case Pointer:
 		return "*" + s.Inner.String()
@@ -158,6 +163,9 @@ func (s *Shape) String() string {
 		fields := make([]string, len(s.Fields))
 		for i, f := range s.Fields {
 			fields[i] = fmt.Sprintf("%s %s @%d", f.Name, f.Shape, f.Offset)
+		}
+		for _, o := range s.Overlays {
+			fields = append(fields, fmt.Sprintf("%s %s @%d in %s", o.Name, o.Shape, o.Offset, cmp.Or(o.Storage, "what follows")))
 		}
 		return "struct{" + strings.Join(fields, "; ") + "}"
 	}
