@@ -70,7 +70,7 @@ func (t *translator) expansion(n *cc.PostfixExpression, result *shape.Shape, par
 		panic(t.skipped[calleeName(n)].fault)
 	}
 	obstacle, hint := t.plan.obstacle(n)
-	refuseWithHint(n, "a call that returns a pointer, or passes one that may be null, in several arrays or to another type than its object's, or passes a pointer's address, "+cmp.Or(obstacle, "made in this way"), cmp.Or(hint, "use indices"))
+	refuseWithHint(n, "a call that returns a pointer, or passes one that may be null or in several arrays, or passes a pointer's address, "+cmp.Or(obstacle, "made in this way"), cmp.Or(hint, "use indices"))
 	return nil
 }
 

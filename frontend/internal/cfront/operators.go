@@ -212,7 +212,9 @@ func (t *translator) eitherPlace(at cc.Node, cond ir.Expr, arms [2]value) value 
 
 // positions is addresses for a comparison that the source makes. It refuses one that only makes sense if two of the kernel's parameters overlap.
 func (t *translator) positions(at cc.Node, a, b place, ordered bool) (x, y, unit ir.Expr) {
-	related := len(a.targets) == 0 || len(b.targets) == 0 || slices.ContainsFunc(a.targets, func(g target) bool { return slices.Contains(b.targets, g) })
+	related := len(a.targets) == 0 || len(b.targets) == 0 || slices.ContainsFunc(a.targets, func(g target) bool {
+		return slices.ContainsFunc(b.targets, func(h target) bool { return g == h || g.root == h.root && (a.view != nil || b.view != nil) })
+	})
 	const hint = "pass a length in place of the second pointer"
 	if ordered && !related && t.isKernel {
 		refuseWithHint(at, "ordering or subtracting pointers into different arrays", hint)
