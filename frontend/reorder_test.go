@@ -85,11 +85,11 @@ func (p *pipeline) run(n *opgraph.Node, operands [3]opgraph.Word) opgraph.Word {
 		if array.Len == 0 { // a straight block may load ahead of the test that would have skipped it
 			return 0
 		}
-		element := &p.Memory.Elements(array)[opgraph.ElementIndex(operands[0], array.Len)]
+		elements, i := p.Memory.Elements(array), opgraph.ElementIndex(operands[0], array.Len)
 		if n.Op == opgraph.Store && operands[2] != 0 {
-			*element = operands[1]
+			elements.Set(i, operands[1])
 		}
-		return *element
+		return elements.At(i)
 	}
 	return n.Op.Evaluator()(n.Form, operands[0], operands[1], operands[2])
 }

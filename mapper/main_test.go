@@ -65,7 +65,7 @@ func requireSameResults(t require.TestingT, g *opgraph.Graph, mapping *Mapping, 
 	require.Equal(t, want.Outputs, got.Outputs)
 	require.Equal(t, want.Trips, got.Trips)
 	for _, array := range launch.Memory.Arrays {
-		require.Equal(t, want.Memory[array.Base:][:array.Len], launch.Memory.Elements(array), array.Name)
+		require.Equal(t, want.Memory[array.Base:][:array.Len], launch.Memory.Elements(array).Words(), array.Name)
 	}
 }
 

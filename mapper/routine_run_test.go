@@ -22,7 +22,7 @@ import (
 
 func launch() opgraph.Launch {
 	l := opgraph.Launch{Memory: &opgraph.Memory{}, Trips: 1, Limit: 1000}
-	copy(l.Memory.Elements(l.Memory.Add("a", opgraph.I32, 8)), []opgraph.Word{3, 1, 4, 1, 5, 9, 2, 6})
+	l.Memory.Elements(l.Memory.Add("a", opgraph.I32, 8)).SetWords([]opgraph.Word{3, 1, 4, 1, 5, 9, 2, 6})
 	return l
 }
 
@@ -51,9 +51,9 @@ func TestRoutinesRunAsTheyEvaluate(t *testing.T) {
 			got, err := device.Launch(t.Context(), 0, l, backend.Probes{})
 			require.NoError(t, err, machine)
 			assert.Equal(t, want.Outputs, got.Outputs, machine)
-			assert.Equal(t, meant.Memory.Elements(meant.Memory.Arrays[0]), l.Memory.Elements(l.Memory.Arrays[0]), machine)
+			assert.Equal(t, meant.Memory.Elements(meant.Memory.Arrays[0]).Words(), l.Memory.Elements(l.Memory.Arrays[0]).Words(), machine)
 		}
-		text := fmt.Sprintln("a =", meant.Memory.Elements(meant.Memory.Arrays[0]))
+		text := fmt.Sprintln("a =", meant.Memory.Elements(meant.Memory.Arrays[0]).Words())
 		for _, name := range slices.Sorted(maps.Keys(want.Outputs)) {
 			text += fmt.Sprintln(name, "=", int64(want.Outputs[name]))
 		}

@@ -61,7 +61,7 @@ func (e *Evaluator) Evaluate(l Launch, observe func(iteration int, values []Word
 	return outcome, nil
 }
 
-// TraceAccesses runs g as Evaluate does, and tells visit of each load and store, with the index in Memory.Words that it touches.
+// TraceAccesses runs g as Evaluate does, and tells visit of each load and store, with the address of the word that it touches.
 func (g *Graph) TraceAccesses(l Launch, visit func(iteration int, id NodeID, word int)) error {
 	e, err := NewEvaluator(g)
 	if err == nil {
@@ -93,7 +93,8 @@ type Evaluator struct {
 type nodeState struct {
 	immediate     Word // the node's Value, or an access's Offset
 	array         Array
-	history       []Word // a ring of earlier values, whose length is a power of two
+	elements      Elements // of the array
+	history       []Word   // a ring of earlier values, whose length is a power of two
 	lastDelivered Word
 	delivered     bool
 }
@@ -138,6 +139,7 @@ func (e *Evaluator) start(l Launch) error {
 			if !given {
 				return e.graph.errorAt(id, "the launch has no array %q", n.Array)
 			}
+			state.elements = l.Memory.Elements(state.array)
 			state.immediate = e.resolve(n.Offset)
 		}
 	}
@@ -240,13 +242,13 @@ func (e *Evaluator) access(id NodeID, address, stored Word) Word {
 	if state.array.Len == 0 {
 		return 0
 	}
-	index := state.array.Base + ElementIndex(address+state.immediate, state.array.Len)
+	index := ElementIndex(address+state.immediate, state.array.Len)
 	if e.onAccess != nil {
-		e.onAccess(e.iteration, id, index)
+		e.onAccess(e.iteration, id, state.array.Base+index)
 	}
-	words := e.launch.Memory.Words
 	if n.Op == Store {
-		words[index] = n.Type.Wrap(stored)
+		state.elements.Set(index, n.Type.Wrap(stored))
+		return n.Type.Wrap(stored)
 	}
-	return n.Type.Wrap(words[index])
+	return n.Type.Wrap(state.elements.At(index))
 }

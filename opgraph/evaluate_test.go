@@ -12,7 +12,7 @@ import (
 func launchWith(trips int, elements ...opgraph.Word) opgraph.Launch {
 	memory := &opgraph.Memory{}
 	memory.Add("other", opgraph.I32, 1)
-	copy(memory.Elements(memory.Add("a", opgraph.I32, len(elements))), elements)
+	memory.Elements(memory.Add("a", opgraph.I32, len(elements))).SetWords(elements)
 	return opgraph.Launch{Memory: memory, LiveIns: map[string]opgraph.Word{"p": 300}, Trips: trips}
 }
 
@@ -36,7 +36,7 @@ func TestOutcome(t *testing.T) {
 	g := graphtest.Build(t, "i = add i@1:0 1; early = slt i 3; o = output.i32 i early; never = output.i32 i 0; s = store[a] i i; stop = exit 1@3:0")
 	trace := graphtest.Run(t, g, launchWith(9, 0, 0, 0))
 	require.Equal(t, opgraph.Outcome{Outputs: map[string]opgraph.Word{"o": 2}, Trips: 4}, trace.Outcome)
-	require.Equal(t, launchWith(0, 3, 4, 2).Memory.Words, trace.Memory)
+	require.Equal(t, launchWith(0, 3, 4, 2).Memory.Words(), trace.Memory)
 	require.Equal(t, opgraph.Outcome{Outputs: map[string]opgraph.Word{}}, graphtest.Run(t, g, launchWith(0, 0)).Outcome)
 }
 

@@ -1,27 +1,51 @@
 package opgraph
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// Memory holds named arrays, one word for each element. A scratch word follows each array:
-// a machine without predicates steers there the stores whose condition is false.
+// Memory holds named arrays, each at its elements' size. A machine addresses it by words: each element has one, and a scratch
+// word follows each array. A machine without predicates steers there the stores whose condition is false.
 type Memory struct {
-	Words  []Word
 	Arrays []Array
+	cells  []Elements // of each array, with its scratch word
 }
 
-// Array is a region of a Memory.
+// Array is a region of a Memory. Base is the address of its first word.
 type Array struct {
 	Name      string
 	Type      Type
 	Base, Len int
+	number    int
 }
 
-// Add appends an array of zeros. Slices that Elements returned earlier become stale.
-func (m *Memory) Add(name string, t Type, length int) Array {
-	array := Array{Name: name, Type: t, Base: len(m.Words), Len: length}
-	m.Words = append(m.Words, make([]Word, length+1)...)
-	m.Arrays = append(m.Arrays, array)
+// Add appends an array of zeros.
+func (m *Memory) Add(name string, t Type, length int) Array { return m.AddHeldAs(name, t, t, length) }
+
+// AddHeldAs is Add for an array whose elements are held in another type. That serves one which
+// a graph accesses in several, where each store leaves a whole word as its own type extends it.
+func (m *Memory) AddHeldAs(name string, t, held Type, length int) Array {
+	array := Array{Name: name, Type: t, Base: m.Len(), Len: length, number: len(m.Arrays)}
+	m.Arrays, m.cells = append(m.Arrays, array), append(m.cells, NewElements(held, length+1))
 	return array
+}
+
+// Len returns the number of words.
+func (m *Memory) Len() int {
+	if len(m.Arrays) == 0 {
+		return 0
+	}
+	last := m.Arrays[len(m.Arrays)-1]
+	return last.Base + last.Len + 1
+}
+
+// Size returns the bytes that the arrays' elements take.
+func (m *Memory) Size() (bytes int) {
+	for i, cells := range m.cells {
+		bytes += m.Arrays[i].Len * cells.Type.Size()
+	}
+	return bytes
 }
 
 // Find returns the array of this name.
@@ -33,12 +57,40 @@ func (m *Memory) Find(name string) (Array, bool) {
 	return m.Arrays[i], true
 }
 
-// Elements returns an array's words, not a copy.
-func (m *Memory) Elements(a Array) []Word { return m.Words[a.Base : a.Base+a.Len] }
+// Elements returns an array's elements, not a copy.
+func (m *Memory) Elements(a Array) Elements { return m.cells[a.number].Slice(0, a.Len) }
+
+// Window returns the given number of words from an address on, not a copy. It fails unless they lie in one array with its scratch word.
+func (m *Memory) Window(base, length int) (_ Elements, ok bool) {
+	i, _ := slices.BinarySearchFunc(m.Arrays, base, func(a Array, base int) int { return cmp.Compare(a.Base+a.Len, base) })
+	if i == len(m.Arrays) || base+length > m.Arrays[i].Base+m.Arrays[i].Len+1 {
+		return Elements{}, length == 0
+	}
+	first := base - m.Arrays[i].Base
+	return m.cells[i].Slice(first, first+length), true
+}
+
+// Words returns a copy of every word, by its address.
+func (m *Memory) Words() []Word {
+	words := make([]Word, 0, m.Len())
+	for _, cells := range m.cells {
+		for _, w := range cells.All() {
+			words = append(words, w)
+		}
+	}
+	return words
+}
+
+// Share returns a memory with the same arrays and elements, to which others can be added without changing m.
+func (m *Memory) Share() *Memory { return &Memory{slices.Clip(m.Arrays), slices.Clip(m.cells)} }
 
 // Clone returns a copy that shares nothing with m.
 func (m *Memory) Clone() *Memory {
-	return &Memory{Words: slices.Clone(m.Words), Arrays: slices.Clone(m.Arrays)}
+	clone := &Memory{slices.Clone(m.Arrays), slices.Clone(m.cells)}
+	for i, cells := range m.cells {
+		clone.cells[i].Bytes = slices.Clone(cells.Bytes)
+	}
+	return clone
 }
 
 // ElementIndex returns the element that an address selects in an array of

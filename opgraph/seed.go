@@ -89,13 +89,22 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 			}
 		}
 	}
+	isMixed, words := map[string]bool{}, make([]Word, seededArrayLength)
+	for _, n := range g.Nodes {
+		isMixed[n.Array] = isMixed[n.Array] || n.Type != arrays[n.Array]
+	}
 	s := &seeder{seed: seed}
 	s.integers, s.floats = g.landmarks()
 	return g.bestLaunch(func(attempt int) Launch {
 		s.attempt = attempt
-		l := Launch{Memory: &Memory{Words: make([]Word, 0, len(arrays)*(seededArrayLength+1))}, LiveIns: map[string]Word{}, Trips: trips}
+		l := Launch{Memory: &Memory{}, LiveIns: map[string]Word{}, Trips: trips}
 		for _, name := range slices.Sorted(maps.Keys(arrays)) {
-			s.fill(l.Memory.Elements(l.Memory.Add(name, arrays[name], seededArrayLength)), "array "+name, arrays[name])
+			held := arrays[name]
+			if isMixed[name] {
+				held = U64
+			}
+			s.fill(words, "array "+name, arrays[name])
+			l.Memory.Elements(l.Memory.AddHeldAs(name, arrays[name], held, seededArrayLength)).SetWords(words)
 		}
 		for name, t := range liveIns {
 			word := []Word{0}

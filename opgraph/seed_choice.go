@@ -46,7 +46,7 @@ func (g *Graph) bestLaunch(draw func(attempt int) Launch) Launch {
 		}
 	}
 	best, bestScore := draw(0), -1
-	trials := min(mostTrials, trialBudget/(1+trialTrips*len(g.Nodes)+2*len(best.Memory.Words)))
+	trials := min(mostTrials, trialBudget/(1+trialTrips*len(g.Nodes)+2*best.Memory.Len()))
 	if len(conditions) == 0 || trials < 2 {
 		return best
 	}

@@ -3,16 +3,17 @@
 package sim
 
 import (
-	"cgramap/arch"
 	"cgramap/opgraph"
 )
 
 // access is a load or store of the current cycle.
 type access struct {
-	index  int // into memory
-	stores bool
-	word   opgraph.Word
+	*step
+	element int // of its window
+	word    opgraph.Word
 }
+
+func (a access) bank(banks int) int { return (int(a.config.Base) + a.element) % banks }
 
 // operate runs a cycle up to its clock edge, and returns the stalls that this takes.
 func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
@@ -99,14 +100,13 @@ func (s *Simulator) reachOut(step *step, iteration int, a, b opgraph.Word) opgra
 	if op.Len == 0 {
 		return 0
 	}
-	index := int(op.Base) + step.element(step.address(iteration, a))
-	stores := op.Function == arch.FunctionOf(opgraph.Store)
-	if !stores {
-		b = s.memory[index]
+	element := step.element(step.address(iteration, a))
+	if !step.stores {
+		b = step.window.At(element)
 	}
 	word := op.Type.Wrap(b)
-	if stores || len(s.bankLoad) > 0 {
-		s.accesses = append(s.accesses, access{index, stores, word})
+	if step.stores || len(s.bankLoad) > 0 {
+		s.accesses = append(s.accesses, access{step, element, word})
 	}
 	return word
 }
@@ -126,17 +126,18 @@ func (step *step) element(address opgraph.Word) int {
 func (s *Simulator) finishAccesses() (stalls int) {
 	for _, a := range s.accesses {
 		if a.stores {
-			s.memory[a.index] = a.word
+			a.window.Set(a.element, a.word)
 		}
 	}
 	if banks := len(s.bankLoad); banks > 0 {
 		busiest := 0
 		for _, a := range s.accesses {
-			s.bankLoad[a.index%banks]++
-			busiest = max(busiest, s.bankLoad[a.index%banks])
+			load := &s.bankLoad[a.bank(banks)]
+			*load++
+			busiest = max(busiest, *load)
 		}
 		for _, a := range s.accesses {
-			s.bankLoad[a.index%banks] = 0
+			s.bankLoad[a.bank(banks)] = 0
 		}
 		stalls = busiest - 1
 		s.stalls += int64(stalls)

@@ -78,7 +78,7 @@ func (s *Simulator) start(l opgraph.Launch) error {
 	for _, output := range s.outputs {
 		output.delivered = false
 	}
-	s.memory, s.steps, s.stalls = l.Memory.Words, 0, 0
+	s.steps, s.stalls = 0, 0
 	return nil
 }
 
@@ -93,9 +93,12 @@ func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
 		op.Base, op.Len = uint32(base), uint32(length)
 	}
 	for _, at := range s.ports {
-		if op := s.operation(at); uint64(op.Base)+uint64(op.Len) > uint64(len(memory.Words)) {
-			return fmt.Errorf("context %d: %s accesses %d words from %d on, and memory has %d", at.Context, s.machine.Units[at.Unit].Name, op.Len, op.Base, len(memory.Words))
+		op := at.step.config
+		window, isInOneArray := memory.Window(int(op.Base), int(op.Len))
+		if !isInOneArray {
+			return fmt.Errorf("context %d: %s accesses %d words from %d on, and no array has those", at.Context, s.machine.Units[at.Unit].Name, op.Len, op.Base)
 		}
+		at.step.window = window
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func TestRunRefusesAnIncompleteLaunch(t *testing.T) {
 
 	b.place(0, "r3c0.alu", opgraph.Load).Len = 13
 	_, err = b.mustLoad().Run(t.Context(), launch, nil)
-	assert.EqualError(t, err, "context 0: r3c0.alu accesses 13 words from 0 on, and memory has 12")
+	assert.EqualError(t, err, "context 0: r3c0.alu accesses 13 words from 0 on, and no array has those")
 }
 
 // loadEveryWord gives the program a bitstream that leaves out no word, so that a test can change each.

@@ -36,7 +36,6 @@ type Simulator struct {
 	circuit
 	mask opgraph.Word // the bits of a machine's word
 
-	memory    []opgraph.Word
 	trips     int // what the controller counts to in this cycle
 	nextTrips int
 	accesses  []access // of this cycle

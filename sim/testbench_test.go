@@ -148,13 +148,13 @@ func word(n int64) opgraph.Word { return opgraph.Word(n) }
 func addArray(memory *opgraph.Memory, name string, values ...int64) {
 	elements := memory.Elements(memory.Add(name, opgraph.I32, len(values)))
 	for i, value := range values {
-		elements[i] = word(value)
+		elements.Set(i, word(value))
 	}
 }
 
 func contents(memory *opgraph.Memory, name string) (values []int64) {
 	array, _ := memory.Find(name)
-	for _, w := range memory.Elements(array) {
+	for _, w := range memory.Elements(array).All() {
 		values = append(values, int64(w))
 	}
 	return values

@@ -19,8 +19,8 @@ type cell = *opgraph.Word
 // circuit is what a configuration makes of a machine.
 type circuit struct {
 	blocks  []*block
-	blockAt []*block    // by context
-	ports   []arch.Slot // the loads and stores
+	blockAt []*block // by context
+	ports   []port   // the loads and stores
 	outputs map[arch.Slot]*output
 }
 
@@ -80,6 +80,14 @@ type step struct {
 	config        *arch.Operation
 	output        *output
 	decisions     []decision
+	stores        bool
+	window        opgraph.Elements // the words of memory that an access can reach in this launch
+}
+
+// port is a load or store, with its place in the region.
+type port struct {
+	arch.Slot
+	step *step
 }
 
 const noPredicate = -1
@@ -308,7 +316,7 @@ func (w *wirer) addStep(s *step) (err error) {
 			s.output = &output{}
 			w.outputs[inRegion] = s.output
 		} else {
-			w.ports = append(w.ports, inRegion)
+			s.stores, w.ports = opcode == opgraph.Store, append(w.ports, port{inRegion, s})
 		}
 	case opgraph.Input, opgraph.Exit:
 	default:

@@ -97,10 +97,10 @@ func (r *Replay) Begin(s Start) {
 	r.start, r.calls = s, map[libraryCall]bool{}
 	region := r.regions[s.Region]
 	if r.initial == nil {
-		r.arrays, r.initial, r.memory = slices.Clone(s.Memory.Arrays), slices.Clone(s.Memory.Words), slices.Clone(s.Memory.Words)
+		r.arrays, r.initial, r.memory = slices.Clone(s.Memory.Arrays), s.Memory.Words(), s.Memory.Words()
 	}
 	r.changes(func(address int, label string) {
-		r.command('W', uint64(address), r.mask(s.Memory.Words[address]), 0, label)
+		r.command('W', uint64(address), r.mask(r.memory[address]), 0, label)
 	})
 	if len(s.Loading) > 0 {
 		r.command('L', uint64(region.first), uint64(len(region.Bits)), uint64(s.Base), region.label())
@@ -128,7 +128,8 @@ func (r *Replay) write(letter byte, writes []arch.Write, label string) {
 // changes visits the words of each array, its scratch word included, that differ from those of the last call.
 func (r *Replay) changes(visit func(address int, label string)) {
 	for _, array := range r.arrays {
-		for i, w := range r.start.Memory.Words[array.Base : array.Base+array.Len+1] {
+		words, _ := r.start.Memory.Window(array.Base, array.Len+1)
+		for i, w := range words.All() {
 			if address := array.Base + i; w != r.memory[address] {
 				r.memory[address] = w
 				visit(address, fmt.Sprintf("%s[%d]", quote(array.Name), i))
@@ -160,7 +161,7 @@ func (r *Replay) End(result Result) error {
 		r.command('D', address+resultLow, r.mask(w), 0, label)
 	}
 	r.changes(func(address int, label string) {
-		r.command('M', uint64(address), r.mask(s.Memory.Words[address]), 0, label)
+		r.command('M', uint64(address), r.mask(r.memory[address]), 0, label)
 	})
 	r.command('S', uint64(result.Signature), 0, 0, "signature")
 	return r.checkSize()

@@ -72,16 +72,16 @@ func (g *Given) through(leaf *Leaf, at location) (location, error) {
 	if err != nil {
 		return at, err
 	}
-	behind, words := location{path: fieldpath.Of(leaf.Input.Pointee), subscripts: map[int][]int{}}, g.Values[leaf.Name].Words
+	behind, words := location{path: fieldpath.Of(leaf.Input.Pointee), subscripts: map[int][]int{}}, g.Values[leaf.Name].Elements
 	switch {
-	case leaf.Input.Bounds == "" && instance == 0 && len(words) == 0:
+	case leaf.Input.Bounds == "" && instance == 0 && words.Len() == 0:
 		return behind, nil
-	case instance >= len(words) || words[instance] == 0:
+	case instance >= words.Len() || words.At(instance) == 0:
 		return at, fmt.Errorf("the data gives no array to that %s", leaf.Name)
-	case words[instance] == unresolved:
+	case words.At(instance) == unresolved:
 		return at, errUnresolved
 	}
-	address := ir.AddressOf(words[instance])
+	address := ir.AddressOf(words.At(instance))
 	behind.row, behind.piece = address.Offset/ItemsInRow(leafIn(g.Leaves, leaf.Input.Pointee)), address.Piece
 	return behind, nil
 }

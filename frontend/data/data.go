@@ -109,44 +109,49 @@ type Set struct {
 }
 
 // NewSet returns a set of leaves whose extents are known. fill gets each leaf's index, and its elements as zeros.
-func NewSet(leaves []Leaf, pointers ir.Pointers, fill func(leaf int, words []opgraph.Word)) *Set {
-	total := 0
+func NewSet(leaves []Leaf, pointers ir.Pointers, fill func(leaf int, elements opgraph.Elements)) *Set {
+	bytes := 0
 	for _, leaf := range leaves {
-		total += interp.Product(leaf.Extents) + 1
+		bytes += interp.Product(leaf.Extents) * leaf.Scalar.Size()
 	}
-	state := interp.State{Memory: &opgraph.Memory{Words: interp.Reserve(total)}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
+	interp.MakeRoom(bytes)
+	state := interp.State{Memory: &opgraph.Memory{}, Scalars: map[string]opgraph.Word{}, Views: map[string]interp.View{}}
 	s := &Set{State: state, Leaves: leaves, Pointers: pointers, arrays: map[string]opgraph.Array{}}
 	for i, leaf := range leaves {
 		if leaf.View != nil {
 			s.Views[leaf.Name] = *leaf.View
 		} else if leaf.InMemory() {
 			s.arrays[leaf.Name] = s.Memory.Add(leaf.Name, leaf.Scalar, interp.Product(leaf.Extents))
-			fill(i, s.Words(&leaf))
+			fill(i, s.Elements(&leaf))
 		} else {
-			word := []opgraph.Word{0}
-			fill(i, word)
-			s.Scalars[leaf.Name] = word[0]
+			scalar := opgraph.NewElements(leaf.Scalar, 1)
+			fill(i, scalar)
+			s.Scalars[leaf.Name] = scalar.At(0)
 		}
 	}
 	return s
 }
 
-// Words returns a leaf's elements in row-major order.
-func (s *Set) Words(leaf *Leaf) []opgraph.Word {
+// Words returns a copy of a leaf's elements.
+func (s *Set) Words(leaf *Leaf) []opgraph.Word { return s.Elements(leaf).Words() }
+
+// Elements returns a leaf's elements in row-major order. They are the set's own, if the leaf is in memory.
+func (s *Set) Elements(leaf *Leaf) opgraph.Elements {
 	if leaf.View != nil {
-		return s.Memory.Elements(s.arrays[leaf.View.Target])[leaf.View.Offset:][:interp.Product(leaf.Extents)]
+		return s.Memory.Elements(s.arrays[leaf.View.Target]).Slice(leaf.View.Offset, leaf.View.Offset+interp.Product(leaf.Extents))
 	}
 	if array, ok := s.arrays[leaf.Name]; ok && leaf.InMemory() {
 		return s.Memory.Elements(array)
 	}
-	return []opgraph.Word{s.Scalars[leaf.Name]}
+	return opgraph.ElementsOf(leaf.Scalar, s.Scalars[leaf.Name])
 }
 
 // Clone returns a copy whose values may be changed.
 func (s *Set) Clone() *Set {
 	clone := *s
 	clone.Scalars = maps.Clone(s.Scalars)
-	clone.Memory = &opgraph.Memory{Words: append(interp.Reserve(len(s.Memory.Words)), s.Memory.Words...), Arrays: slices.Clone(s.Memory.Arrays)}
+	interp.MakeRoom(s.Memory.Size())
+	clone.Memory = s.Memory.Clone()
 	return &clone
 }
 
@@ -170,14 +175,12 @@ type Difference struct {
 func (s *Set) Difference(want *Set) *Difference {
 	for i := range s.Leaves {
 		leaf := &s.Leaves[i]
-		a, b := s.Words(leaf), want.Words(leaf)
-		if len(a) != len(b) {
-			return &Difference{"the length of " + leaf.Name, fmt.Sprint(len(a)), fmt.Sprint(len(b))}
+		a, b := s.Elements(leaf), want.Elements(leaf)
+		if a.Len() != b.Len() {
+			return &Difference{"the length of " + leaf.Name, fmt.Sprint(a.Len()), fmt.Sprint(b.Len())}
 		}
-		for at := range a {
-			if a[at] != b[at] {
-				return &Difference{leaf.Element(at), leaf.Scalar.Format(a[at]), leaf.Scalar.Format(b[at])}
-			}
+		if at := a.Difference(b); at >= 0 {
+			return &Difference{leaf.Element(at), leaf.Scalar.Format(a.At(at)), leaf.Scalar.Format(b.At(at))}
 		}
 	}
 	return nil
@@ -198,9 +201,9 @@ func (s *Set) Doubts(before *Set) []string {
 			continue
 		}
 		outputs++
-		old, changed, meaningful := before.Words(leaf), 0, 0
-		for at, word := range s.Words(leaf) {
-			if word != old[at] || leaf.Role == Result {
+		old, changed, meaningful := before.Elements(leaf), 0, 0
+		for at, word := range s.Elements(leaf).All() {
+			if word != old.At(at) || leaf.Role == Result {
 				changed, isAllZero = changed+1, isAllZero && (word == 0 || leaf.Scalar.IsFloat() && leaf.Scalar.Float(word) == 0)
 				if IsFinite(leaf.Scalar, word) {
 					meaningful++
@@ -220,7 +223,7 @@ func (s *Set) Doubts(before *Set) []string {
 		return []string{fmt.Sprintf("the run left its outputs unchanged (%s), so an equal result shows little; give inputs with %s or %s", strings.Join(unchanged, ", "), diag.Data, diag.Args)}
 	}
 	for _, leaf := range s.Leaves {
-		isZero := !slices.ContainsFunc(before.Words(&leaf), func(w opgraph.Word) bool { return w != 0 })
+		isZero := !slices.ContainsFunc(before.Elements(&leaf).Bytes, func(b byte) bool { return b != 0 })
 		if isAllZero && isZero && leaf.Role == Global && !leaf.ReadOnly && leaf.Use.Read && !leaf.Use.Changes() {
 			return []string{fmt.Sprintf("the global %s is zero, and so is every value written, so an equal result shows little; set it with %s or %s", leaf.Root(), diag.Args, diag.Data)}
 		}

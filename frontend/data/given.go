@@ -16,7 +16,7 @@ import (
 type Value struct {
 	From    string // the file or setting
 	Extents []int
-	Words   []opgraph.Word
+	opgraph.Elements
 }
 
 // Given collects the values that the user gives, by the names of their leaves. A later one replaces an earlier one.
@@ -120,7 +120,7 @@ func (g *Given) Argument(setting string) error {
 	if err != nil {
 		return diag.Errorf(diag.Pos{File: from}, "%v", err)
 	}
-	g.Values[leaf.Name] = Value{From: from, Extents: extents, Words: []opgraph.Word{word}}
+	g.Values[leaf.Name] = Value{From: from, Extents: extents, Elements: opgraph.ElementsOf(leaf.Scalar, word)}
 	return nil
 }
 

@@ -61,11 +61,11 @@ func ReadGraphJSON(file, text string, g *opgraph.Graph, l *opgraph.Launch) error
 	before := l.Memory
 	l.Memory = &opgraph.Memory{}
 	for _, array := range before.Arrays {
-		elements, isGiven := lists[array.Name]
-		if !isGiven {
-			elements = before.Elements(array)
+		elements := before.Elements(array)
+		if list, isGiven := lists[array.Name]; isGiven {
+			elements = opgraph.ElementsOf(elements.Type, list...)
 		}
-		copy(l.Memory.Elements(l.Memory.Add(array.Name, array.Type, len(elements))), elements)
+		l.Memory.Elements(l.Memory.AddHeldAs(array.Name, array.Type, elements.Type, elements.Len())).Copy(elements)
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ func (v *GraphValues) JSON() []byte {
 	entries := map[string]*output{}
 	for _, array := range v.Memory.Arrays {
 		list := &output{text: []byte("[")}
-		for i, w := range v.Memory.Elements(array) {
+		for i, w := range v.Memory.Elements(array).All() {
 			if i > 0 {
 				list.add(", ")
 			}

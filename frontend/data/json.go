@@ -1,4 +1,4 @@
-// This file reads JSON in one pass, straight into words: decoded into Go's values first, a file takes many times its size.
+// This file reads JSON in one pass, straight into elements: decoded into Go's values first, a file takes many times its size.
 
 package data
 
@@ -77,7 +77,7 @@ type member struct {
 	objects int      // how many of its structs have started
 	fields  []*member
 	byName  map[string]*member
-	words   []opgraph.Word
+	read    opgraph.Elements
 
 	isPointer bool // into other data or null, so it has no values
 }
@@ -268,10 +268,12 @@ func (r *jsonReader) number(m *member, token string) error {
 	if err != nil {
 		return r.errorf(m, ": %v", err)
 	}
-	if n := len(m.words); n == cap(m.words) && n >= 1<<20 { // append grows by a quarter, and its garbage would be four times the words
-		m.words = append(interp.Reserve(min(2*n, ir.MaxElements)), m.words...)
+	if n := len(m.read.Bytes); n == cap(m.read.Bytes) && n >= 1<<20 { // append grows by a quarter, and its garbage would be four times the elements
+		interp.MakeRoom(2 * n)
+		m.read.Bytes = append(make([]byte, 0, 2*n), m.read.Bytes...)
 	}
-	m.words = append(m.words, word)
+	m.read.Type = m.leaf.Scalar
+	m.read = m.read.Append(word)
 	return nil
 }
 
@@ -320,7 +322,7 @@ func (r *jsonReader) keep(m *member, outer []int) {
 		r.keep(field, extents)
 	}
 	if name := m.path.String(); m.leaf != nil && m.leaf.Name == name {
-		r.Values[name] = Value{From: r.file, Extents: extents, Words: m.words}
+		r.Values[name] = Value{From: r.file, Extents: extents, Elements: m.read}
 	} else if slices.Contains(extents, 0) { // an empty list of structs names no field
 		for _, leaf := range r.Leaves {
 			if strings.HasPrefix(leaf.Name, name+".") {

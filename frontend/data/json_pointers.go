@@ -61,8 +61,9 @@ func (r *jsonReader) parameter(m *member, first string) bool {
 
 // pointer reads one element of a leaf that holds addresses.
 func (r *jsonReader) pointer(m *member, first string) error {
-	value, in := pointerValue{m, len(m.words), r.name(), first, r.read}, m.leaf.Input
-	m.words = append(m.words, 0)
+	m.read.Type = m.leaf.Scalar
+	value, in := pointerValue{m, m.read.Len(), r.name(), first, r.read}, m.leaf.Input
+	m.read = m.read.Append(0)
 	r.skip(first)
 	switch {
 	case first == "null" || unquoted(first) == unnamed:
@@ -72,7 +73,8 @@ func (r *jsonReader) pointer(m *member, first string) error {
 	case in != nil && in.Bounds == "" && value.instance > 0:
 		r.note("the kernel follows only the first %s, so the others are taken as null", m.leaf.Name)
 	case isAddress(first):
-		m.words[value.instance], r.addresses = unresolved, append(r.addresses, value)
+		m.read.Set(value.instance, unresolved)
+		r.addresses = append(r.addresses, value)
 	case first[0] == '"' && in != nil && leafIn(r.Leaves, in.Pointee).Scalar.Bits() == 8:
 		return r.errorf(m, " should be a list, null or an address").WithHint("a string is the list of its characters' codes, with a 0 at its end")
 	case in != nil:
@@ -137,13 +139,13 @@ func (r *jsonReader) pointees(all *member) error {
 			return r.errorf(m, " passes the limit of %d arrays behind the pointers of one kind", ir.MostPieces-1).WithHint("use one array, and indices into it")
 		}
 		m.extents[0] += rows
-		value.holder.words[value.instance] = address.Word()
+		value.holder.read.Set(value.instance, address.Word())
 		if in.Bounds != "" {
 			bounds[in.Bounds] = append(bounds[in.Bounds], opgraph.Word(address.Offset), opgraph.Word(m.extents[0]*ItemsInRow(m.leaf)))
 		}
 	}
 	for name, words := range bounds {
-		r.Values[name] = Value{From: r.file, Extents: []int{len(words)}, Words: words}
+		r.Values[name] = Value{From: r.file, Extents: []int{len(words)}, Elements: opgraph.ElementsOf(opgraph.I32, words...)}
 	}
 	return nil
 }
@@ -182,7 +184,7 @@ func (r *jsonReader) resolveOne(value pointerValue) error {
 	}
 	address, in := ir.Address{}, leaf.Input
 	if in != nil && in.Bounds == "" && path != in.Pointee {
-		value.holder.words[value.instance] = ir.Address{Target: r.Pointers.TargetOf(in.Pointee)}.Word()
+		value.holder.read.Set(value.instance, ir.Address{Target: r.Pointers.TargetOf(in.Pointee)}.Word())
 		return r.point(r.pos(), in.Pointee, at)
 	}
 	if address.Offset, err = r.itemAt(at); err != nil {
@@ -205,18 +207,18 @@ func (r *jsonReader) resolveOne(value pointerValue) error {
 	default:
 		address.Target = r.Pointers.TargetOf(in.Pointee)
 	}
-	value.holder.words[value.instance] = address.Word()
+	value.holder.read.Set(value.instance, address.Word())
 	return err
 }
 
 // intoPool completes the address of a pointer that must lead into a pool. A pool that has no lists becomes a view of
 // the array that the address names. One that has them takes in that array, as the first node of a list that points back to it.
 func (r *jsonReader) intoPool(in *ir.InputPointer, at location, address *ir.Address) error {
-	pool, path, bounds := leafIn(r.Leaves, in.Pointee), at.path.String(), r.Values[in.Bounds].Words
+	pool, path, bounds := leafIn(r.Leaves, in.Pointee), at.path.String(), r.Values[in.Bounds].Elements
 	other, hasOther := r.joined[in.Pointee]
-	hasLists := len(bounds) > 0 && r.Values[in.Bounds].From == r.file
+	hasLists := bounds.Len() > 0 && r.Values[in.Bounds].From == r.file
 	if !hasLists {
-		r.Values[in.Bounds] = Value{Extents: []int{2}, Words: []opgraph.Word{0, ir.MaxElements}}
+		r.Values[in.Bounds] = Value{Extents: []int{2}, Elements: opgraph.ElementsOf(opgraph.I32, 0, ir.MaxElements)}
 	}
 	if path == in.Pointee {
 		address.Piece = at.piece
@@ -227,7 +229,7 @@ func (r *jsonReader) intoPool(in *ir.InputPointer, at location, address *ir.Addr
 			WithHint("give each of them a list, or let all point into one array")
 	}
 	if hasLists {
-		address.Piece, address.Offset = len(bounds)/2, address.Offset+int(bounds[len(bounds)-1])
+		address.Piece, address.Offset = bounds.Len()/2, address.Offset+int(bounds.At(bounds.Len()-1))
 	}
 	if hasOther {
 		return nil
@@ -267,12 +269,13 @@ func (r *jsonReader) joinPools() error {
 				return diag.Errorf(j.from, "%s and the objects that point to it should have the same fields", j.path).WithHint("give %s in all of them", r.Shown(leaf.Name))
 			} else if isGiven {
 				start = location{path: []string{in.Pointee}, row: own.Extents[0]}
-				own.Extents, own.Words = slices.Concat([]int{own.Extents[0] + piece.Extents[0]}, own.Extents[1:]), append(own.Words, piece.Words...)
+				own.Type = leaf.Scalar // an empty list gave it none
+				own.Extents, own.Bytes = slices.Concat([]int{own.Extents[0] + piece.Extents[0]}, own.Extents[1:]), append(own.Bytes, piece.Bytes...)
 				r.Values[leaf.Name], items = own, interp.Product(own.Extents[:countDims(leaf, 0, 0)])
 			}
 		}
-		bounds := r.Values[j.pool.Bounds].Words
-		r.Values[j.pool.Bounds] = Value{From: r.file, Extents: []int{len(bounds) + 2}, Words: append(bounds, bounds[len(bounds)-1], opgraph.Word(items))}
+		bounds := r.Values[j.pool.Bounds].Elements
+		r.Values[j.pool.Bounds] = Value{From: r.file, Extents: []int{bounds.Len() + 2}, Elements: bounds.Append(bounds.At(bounds.Len() - 1)).Append(opgraph.Word(items))}
 		if err := r.point(j.from, j.path, start); err != nil {
 			return diag.Errorf(j.from, "%v", err)
 		}

@@ -55,16 +55,17 @@ func (g *Given) NumPy(name, file string, contents []byte) error {
 	if count*size > len(elements) {
 		return diag.Errorf(pos, "the file ends before the data of its shape %v", header.shape)
 	}
-	value := Value{From: file, Extents: header.shape, Words: make([]opgraph.Word, count)}
-	for i := range value.Words {
+	value := Value{From: file, Extents: header.shape, Elements: opgraph.NewElements(leaf.Scalar, count)}
+	for i := range count {
 		at := i
 		if header.fortran {
 			at = columnMajor(i, value.Extents)
 		}
-		value.Words[i] = decode(elements[at*size:][:size], leaf.Scalar, strings.HasPrefix(header.code, ">"))
+		word := decode(elements[at*size:][:size], leaf.Scalar, strings.HasPrefix(header.code, ">"))
 		if leaf.Bool { // NumPy takes any byte but 0 for true
-			value.Words[i] = min(value.Words[i], 1)
+			word = min(word, 1)
 		}
+		value.Set(i, word)
 	}
 	if len(leaf.Dims) == 1 && leaf.IsOpen() { // a bare pointer sees the rows one after another
 		value.Extents = []int{count}

@@ -101,13 +101,13 @@ func (g *Given) Complete(kernel *ir.Func) error {
 	g.takePassed(kernel)
 	for _, o := range g.Pointers.Optional {
 		if leafIn(g.Leaves, o.Param).IsNull {
-			g.Values[o.Flag] = Value{Words: []opgraph.Word{0}}
+			g.Values[o.Flag] = Value{Elements: opgraph.NewElements(leafIn(g.Leaves, o.Flag).Scalar, 1)}
 		}
 	}
 	for i := range g.Leaves {
 		leaf := &g.Leaves[i]
-		if words := g.Values[leaf.Name].Words; leaf.Input != nil && leaf.Input.Bounds == "" && len(words) > 0 && words[0] == 0 && !leafIn(g.Leaves, leaf.Input.Pointee).IsNull {
-			words[0] = ir.Address{Target: g.Pointers.TargetOf(leaf.Input.Pointee)}.Word()
+		if words := g.Values[leaf.Name].Elements; leaf.Input != nil && leaf.Input.Bounds == "" && words.Len() > 0 && words.At(0) == 0 && !leafIn(g.Leaves, leaf.Input.Pointee).IsNull {
+			words.Set(0, ir.Address{Target: g.Pointers.TargetOf(leaf.Input.Pointee)}.Word())
 		}
 		if leaf.Pointer != nil && leaf.HoldsAddresses() {
 			if err := g.sharePointee(leaf); err != nil {

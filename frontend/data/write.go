@@ -17,7 +17,7 @@ func (s *Set) JSON() []byte {
 	for i := range s.Leaves {
 		leaf := &s.Leaves[i]
 		shown[leaf.Root()] = shown[leaf.Root()] || !leaf.Hidden && (leaf.IsPointer() || leaf.Use.Changes() || leaf.Input != nil)
-		byRoot[leaf.Root()] = append(byRoot[leaf.Root()], column{Leaf: leaf, path: fieldpath.Of(leaf.Name), words: s.Words(leaf)})
+		byRoot[leaf.Root()] = append(byRoot[leaf.Root()], column{Leaf: leaf, path: fieldpath.Of(leaf.Name), elements: s.Elements(leaf)})
 	}
 	out := &output{pointees: s.findHomes(shown), columns: byRoot}
 	var columns []column
@@ -26,7 +26,7 @@ func (s *Set) JSON() []byte {
 			columns, shown[leaf.Root()] = append(columns, byRoot[leaf.Root()]...), false
 		}
 	}
-	if len(s.Memory.Words) > mostUnmeasured {
+	if s.Memory.Len() > mostUnmeasured {
 		out.isCounting = true
 		out.object(columns)
 		interp.MakeRoom(out.dropped)
@@ -42,8 +42,8 @@ const mostUnmeasured = 1 << 20
 // column is a leaf with its elements.
 type column struct {
 	*Leaf
-	path  fieldpath.Path
-	words []opgraph.Word
+	path     fieldpath.Path
+	elements opgraph.Elements
 }
 
 // output is a text, or only its length. Writing an element allocates nothing, since garbage would double the heap.
@@ -97,11 +97,11 @@ func (o *output) value(columns []column, fields, dim, index int) {
 		o.members(columns, fields+1, dim, index, " ")
 		o.add("}")
 	case c.Function.Signature != "":
-		o.callee(c.Function, c.words[index])
+		o.callee(c.Function, c.elements.At(index))
 	case c.HoldsAddresses():
 		o.storedPointer(c, index)
 	default:
-		o.number(c.Scalar, c.words[index])
+		o.number(c.Scalar, c.elements.At(index))
 	}
 	if o.isCounting {
 		o.dropped, o.text = o.dropped+len(o.text), o.text[:0]

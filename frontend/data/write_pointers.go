@@ -91,7 +91,7 @@ func (p pointees) settle(isShown func(*Leaf) bool) (homeless string) {
 		}
 	}
 	scan := func(leaf *Leaf, first, end int) {
-		for i, word := range p.Words(leaf)[first:end] {
+		for i, word := range p.Elements(leaf).Slice(first, end).All() {
 			if spot, isNamed := p.SpotOf(ir.AddressOf(word)); isNamed {
 				offer(home{leaf, first + i}, spot, ir.AddressOf(word).Piece)
 			}
@@ -109,7 +109,7 @@ func (p pointees) settle(isShown func(*Leaf) bool) (homeless string) {
 					reached = append(reached, to)
 				}
 			case leaf.HoldsAddresses():
-				scan(leaf, 0, len(p.Words(leaf)))
+				scan(leaf, 0, p.Elements(leaf).Len())
 			}
 		}
 		for ; len(queue) > 0; queue = queue[1:] {
@@ -132,8 +132,8 @@ func (p pointees) settle(isShown func(*Leaf) bool) (homeless string) {
 }
 
 func (p pointees) keepsItsArray(l *Leaf) bool {
-	words := p.Words(l)
-	return l.View != nil || l.Input != nil && l.Input.Bounds == "" && len(words) > 0 && words[0] == ir.Address{Target: p.Pointers.TargetOf(l.Input.Pointee)}.Word()
+	words := p.Elements(l)
+	return l.View != nil || l.Input != nil && l.Input.Bounds == "" && words.Len() > 0 && words.At(0) == ir.Address{Target: p.Pointers.TargetOf(l.Input.Pointee)}.Word()
 }
 
 func (p pointees) isPool(leaf string) bool {
@@ -169,7 +169,7 @@ func (o *output) pointer(at home, spot Spot, number int) {
 
 // storedPointer writes one element of a leaf that holds addresses.
 func (o *output) storedPointer(c *column, element int) {
-	address := ir.AddressOf(c.words[element])
+	address := ir.AddressOf(c.elements.At(element))
 	switch spot, isNamed := o.SpotOf(address); {
 	case isNamed:
 		o.pointer(home{c.Leaf, element}, spot, address.Piece)

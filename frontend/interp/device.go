@@ -23,24 +23,21 @@ type View struct {
 // layOutDevice gives each of the kernel's copies the elements from its array's start to the end of the object.
 // They hold junk, so that a missing transfer gives a wrong result.
 func (m *machine) layOutDevice(kernel *ir.Func) {
-	words := 0
-	for _, a := range kernel.Device {
-		host := m.regions[a.Name]
-		words += len(host.words) - int(host.origin) + 1
-	}
-	m.device, m.copies = &opgraph.Memory{Words: Reserve(words)}, map[string]view{}
+	m.device, m.copies = &opgraph.Memory{}, map[string]view{}
 	junk := rand.NewPCG(1, 1)
 	for _, a := range kernel.Device {
 		host := m.regions[a.Name]
-		elements := m.device.Elements(m.device.Add(a.Name, a.Scalar, len(host.words)-int(host.origin)))
-		for i := range elements {
+		length := int(host.length - host.origin)
+		MakeRoom(length * a.Scalar.Size())
+		elements := m.device.Elements(m.device.Add(a.Name, a.Scalar, length))
+		for i := range length {
 			if a.Scalar.IsFloat() {
-				elements[i] = a.Scalar.FromFloat(float64(int32(junk.Uint64())))
+				elements.Set(i, a.Scalar.FromFloat(float64(int32(junk.Uint64()))))
 			} else {
-				elements[i] = a.Scalar.Wrap(opgraph.Word(junk.Uint64()))
+				elements.Set(i, opgraph.Word(junk.Uint64()))
 			}
 		}
-		m.copies[a.Name] = view{region: &region{name: a.Name, words: elements, address: host.address + int(host.origin)}}
+		m.copies[a.Name] = view{region: &region{name: a.Name, Elements: elements, length: int64(length), address: host.address + int(host.origin)}}
 	}
 }
 
@@ -59,7 +56,7 @@ func (c *compiler) bounds(r ir.Range) func(*machine, view) (first, end int64) {
 	const beyondI32 = math.MaxInt32 + 2
 	from, to := c.expr(cmp.Or[ir.Expr](r.First, ir.Number(opgraph.I64, -beyondI32))), c.expr(cmp.Or[ir.Expr](r.End, ir.Number(opgraph.I64, beyondI32)))
 	return func(m *machine, v view) (first, end int64) {
-		least, most := -v.origin, int64(len(v.words))-v.origin
+		least, most := -v.origin, v.length-v.origin
 		first, end = int64(from(m)), int64(to(m))
 		if first != int64(int32(first)) || end != int64(int32(end)) {
 			return least, most
@@ -70,15 +67,15 @@ func (c *compiler) bounds(r ir.Range) func(*machine, view) (first, end int64) {
 }
 
 func (c *compiler) transfer(s *ir.Transfer) action {
-	array, device, bounds := c.view(s.Array.Host), c.deviceCopy(s.Array).words, c.bounds(s.Range)
+	array, device, bounds := c.view(s.Array.Host), c.deviceCopy(s.Array), c.bounds(s.Range)
 	return func(m *machine) jump {
 		v := array(m)
 		first, end := bounds(m, v)
 		first, end = max(first, 0), max(end, 0)
-		if host := v.words[v.origin+first : v.origin+end]; s.Out {
-			m.WordsOut += int64(copy(host, device[first:end]))
+		if host, copied := v.Slice(int(v.origin+first), int(v.origin+end)), device.Slice(int(first), int(end)); s.Out {
+			m.WordsOut += int64(host.Copy(copied))
 		} else {
-			m.WordsIn += int64(copy(device[first:end], host))
+			m.WordsIn += int64(copied.Copy(host))
 		}
 		return proceed
 	}

@@ -15,7 +15,11 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 		return func(m *machine) opgraph.Word { return m.vars[place] }
 	case *ir.Load:
 		element := c.element(e.Access)
-		return func(m *machine) opgraph.Word { m.Loads++; return *element(m) }
+		return func(m *machine) opgraph.Word {
+			m.Loads++
+			elements, i := element(m)
+			return elements.At(i)
+		}
 	case *ir.Origin:
 		array := c.view(e.Array)
 		return func(m *machine) opgraph.Word {
@@ -92,13 +96,15 @@ func (c *compiler) view(a *ir.Array) func(*machine) view {
 	return func(*machine) view { return whole }
 }
 
-// element compiles an access to a function that returns the element's place. In unchecked code an
-// access out of bounds gets a zero word of its own.
-func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
+// locator returns an array and the index of an element in it.
+type locator func(*machine) (*opgraph.Elements, int)
+
+// element compiles an access. In unchecked code, one that is out of bounds gets a zero of its own.
+func (c *compiler) element(a ir.Access) locator {
 	array, pos, unchecked := c.view(a.Array), c.pos, c.unchecked && !c.machine.options.ChecksEveryAccess
-	outside := func(fault Fault, format string, args ...any) *opgraph.Word {
+	outside := func(fault Fault, format string, args ...any) (*opgraph.Elements, int) {
 		if unchecked {
-			return new(opgraph.Word)
+			return new(opgraph.NewElements(a.Array.Scalar, 1)), 0
 		}
 		fault.Diagnostic = diag.Errorf(pos, "out of bounds: "+format, args...)
 		panic(abort{new(fault)})
@@ -112,7 +118,7 @@ func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
 			subscripts, extents = append(subscripts, c.expr(index)), append(extents, c.expr(a.Array.Dims[dim].Len))
 		}
 	}
-	general := func(m *machine) *opgraph.Word {
+	general := func(m *machine) (*opgraph.Elements, int) {
 		v := array(m)
 		first := int64(outermost(m))
 		flat, stride := first, int64(1)
@@ -126,7 +132,7 @@ func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
 			m.Operations += 2
 		}
 		flat += v.origin
-		if length := int64(len(v.words)); flat < 0 || flat >= length || first != int64(int32(first)) {
+		if length := v.length; flat < 0 || flat >= length || first != int64(int32(first)) {
 			fault := Fault{Culprits: a.Index[:min(len(a.Index), 1)], Array: v.name, Index: first + v.origin/stride, Extent: length / stride}
 			if len(subscripts) > 0 {
 				return outside(fault, "subscript 1 of %s is %d, but that dimension has %d elements", v.name, fault.Index, fault.Extent)
@@ -134,13 +140,13 @@ func (c *compiler) element(a ir.Access) func(*machine) *opgraph.Word {
 			return outside(fault, "%s[%d], but %s has %d elements", v.name, flat, v.name, length)
 		}
 		v.reach = max(v.reach, flat+1)
-		return &v.words[flat]
+		return &v.Elements, int(flat)
 	}
 	return c.plainElement(a, general)
 }
 
 // plainElement speeds up a[i] and a[i][j] of a parameter, where i and j are variables. It leaves the rest, and all faults, to general.
-func (c *compiler) plainElement(a ir.Access, general func(*machine) *opgraph.Word) func(*machine) *opgraph.Word {
+func (c *compiler) plainElement(a ir.Access, general locator) locator {
 	param, isParam := c.current.views[a.Array]
 	if !isParam || len(a.Index) != 1 && len(a.Index) != 2 {
 		return general
@@ -155,14 +161,14 @@ func (c *compiler) plainElement(a ir.Access, general func(*machine) *opgraph.Wor
 	if !isFirstVar || !isLastVar || !isFixed {
 		return general
 	}
-	return func(m *machine) *opgraph.Word {
+	return func(m *machine) (*opgraph.Elements, int) {
 		v, row, column := m.views[param], int64(m.vars[first]), int64(m.vars[last])
 		flat := v.origin + row*stride + column
-		if column < 0 || column >= columns || row != int64(int32(row)) || flat < 0 || flat >= int64(len(v.words)) {
+		if column < 0 || column >= columns || row != int64(int32(row)) || flat < 0 || flat >= v.length {
 			return general(m)
 		}
 		m.Operations += operations
 		v.reach = max(v.reach, flat+1)
-		return &v.words[flat]
+		return &v.Elements, int(flat)
 	}
 }

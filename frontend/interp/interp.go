@@ -106,8 +106,9 @@ type view struct {
 
 // region is an array in memory.
 type region struct {
-	name    string
-	words   []opgraph.Word
+	name string
+	opgraph.Elements
+	length  int64
 	address int
 	reach   int64
 }
@@ -166,7 +167,6 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	for i, result := range kernel.Results {
 		state.Scalars[result.Name] = m.vars[main.results[i]]
 	}
-	copy(state.Memory.Words, m.memory.Words)
 	if options.Reach != nil {
 		for name, r := range m.regions {
 			options.Reach[name] = int(r.reach)
@@ -177,7 +177,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 
 // layOut makes the run's memory: the caller's arrays followed by the local ones.
 func (m *machine) layOut(p *ir.Program, state State) error {
-	m.memory = &opgraph.Memory{Words: state.Memory.Words, Arrays: slices.Clip(state.Memory.Arrays)}
+	m.memory = state.Memory.Share()
 	types := map[string]opgraph.Type{}
 	for _, a := range m.memory.Arrays {
 		types[a.Name] = a.Type
@@ -195,7 +195,7 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 		arrays = append(arrays, f.Locals...)
 	}
 	arrays = slices.DeleteFunc(arrays, func(a *ir.Array) bool { return a.Storage != ir.Local })
-	lengths, total := make([]int, len(arrays)), len(m.memory.Words)-len(m.memory.Arrays)
+	lengths, total := make([]int, len(arrays)), m.memory.Len()-len(m.memory.Arrays)
 	for i, local := range arrays {
 		extents, err := Extents(local, state.Scalars, 0, total, pos)
 		if err != nil {
@@ -204,16 +204,14 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 		lengths[i] = Product(extents)
 		total += lengths[i]
 	}
-	if words := total + len(m.memory.Arrays) + len(arrays); words > cap(m.memory.Words) {
-		m.memory.Words = append(Reserve(words), m.memory.Words...)
-	}
 	for i, local := range arrays {
-		copy(m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])), local.Init)
+		MakeRoom(lengths[i] * local.Scalar.Size())
+		m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])).SetWords(local.Init)
 	}
 	m.regions = map[string]view{}
 	for i, a := range m.memory.Arrays {
 		// Adding i keeps the end of one array from being the start of the next.
-		m.regions[a.Name] = view{region: &region{name: a.Name, words: m.memory.Elements(a), address: a.Base + i}}
+		m.regions[a.Name] = view{region: &region{name: a.Name, Elements: m.memory.Elements(a), length: int64(a.Len), address: a.Base + i}}
 	}
 	for name, v := range state.Views {
 		m.regions[name] = view{m.regions[v.Target].region, int64(v.Offset)}

@@ -38,8 +38,8 @@ func stateOf(t *testing.T, kernel *ir.Func, input string) interp.State {
 			extents, err := interp.Extents(a, state.Scalars, 0, 0, kernel.Pos)
 			require.NoError(t, err)
 			elements := state.Memory.Elements(state.Memory.Add(a.Name, a.Scalar, interp.Product(extents)))
-			for i := range elements {
-				elements[i] = ir.Number(a.Scalar, int64(i+1)).Word
+			for i := range elements.Len() {
+				elements.Set(i, ir.Number(a.Scalar, int64(i+1)).Word)
 			}
 		}
 	}
@@ -47,11 +47,11 @@ func stateOf(t *testing.T, kernel *ir.Func, input string) interp.State {
 }
 
 func addToEach(_ int, l opgraph.Launch) (opgraph.Outcome, error) {
-	elements := l.Memory.Elements(l.Memory.Arrays[0])[:l.Trips]
-	for i := range elements {
-		elements[i] += l.LiveIns["k"]
+	elements := l.Memory.Elements(l.Memory.Arrays[0])
+	for i := range l.Trips {
+		elements.Set(i, elements.At(i)+l.LiveIns["k"])
 	}
-	return opgraph.Outcome{Outputs: map[string]opgraph.Word{"last": elements[l.Trips-1]}, Trips: l.Trips}, nil
+	return opgraph.Outcome{Outputs: map[string]opgraph.Word{"last": elements.At(l.Trips - 1)}, Trips: l.Trips}, nil
 }
 
 func TestFiles(t *testing.T) {
@@ -66,7 +66,7 @@ func TestFiles(t *testing.T) {
 		}
 		var text strings.Builder
 		for _, a := range state.Memory.Arrays {
-			fmt.Fprintln(&text, a.Name, "=", state.Memory.Elements(a))
+			fmt.Fprintln(&text, a.Name, "=", state.Memory.Elements(a).Words())
 		}
 		for _, result := range p.Kernel().Results {
 			fmt.Fprintln(&text, result.Name, "=", result.Scalar.Format(state.Scalars[result.Name]))

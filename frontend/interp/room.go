@@ -2,8 +2,6 @@ package interp
 
 import (
 	"runtime"
-
-	"cgramap/opgraph"
 )
 
 // MakeRoom collects garbage before a large block is allocated, so that this takes the place of an earlier one.
@@ -12,10 +10,4 @@ func MakeRoom(bytes int) {
 	if bytes >= 32<<20 {
 		runtime.GC()
 	}
-}
-
-// Reserve returns an empty slice with room for a state's words, and for small local arrays, so that a run needs no copy.
-func Reserve(words int) []opgraph.Word {
-	MakeRoom(8 * words)
-	return make([]opgraph.Word, 0, words+words/32)
 }

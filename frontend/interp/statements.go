@@ -101,7 +101,12 @@ func (c *compiler) statement(s ir.Stmt) action {
 		return func(m *machine) jump { m.vars[place] = value(m); return proceed }
 	case *ir.Store:
 		element, value := c.element(s.Access), c.expr(s.Value)
-		return func(m *machine) jump { m.Stores++; *element(m) = value(m); return proceed }
+		return func(m *machine) jump {
+			m.Stores++
+			elements, i := element(m)
+			elements.Set(i, value(m))
+			return proceed
+		}
 	case *ir.If:
 		cond, then, otherwise := c.expr(s.Cond), c.block(s.Then), c.block(s.Else)
 		return func(m *machine) jump {

@@ -197,7 +197,7 @@ func compareWords(set *data.Set, ours []opgraph.Word, built outcome, tolerance f
 	verdict, furthest, theirs := Verdict{}, -1.0, built.words
 	for leaf := range owners(set) {
 		t := leaf.Scalar
-		for at := range set.Words(leaf) {
+		for at := range set.Elements(leaf).Len() {
 			word, other := ours[0], theirs[0]
 			ours, theirs = ours[1:], theirs[1:]
 			if leaf.HoldsAddresses() {

@@ -82,7 +82,7 @@ func (o outcome) portableOf(address opgraph.Word) opgraph.Word {
 func (o outcome) portable(set *data.Set) []opgraph.Word {
 	words, start := slices.Clone(o.words), 0
 	for leaf := range owners(set) {
-		end := start + len(set.Words(leaf))
+		end := start + set.Elements(leaf).Len()
 		for at := start; at < end && leaf.HoldsAddresses(); at++ {
 			words[at] = o.portableOf(words[at])
 		}

@@ -42,7 +42,7 @@ func CompareSubstitute(ctx context.Context, compiled *frontend.Kernel, inputs *d
 	}
 	ours, expected, at := substituted.portable(inputs), theirs.portable(inputs), 0
 	for leaf := range owners(inputs) {
-		end := at + len(inputs.Words(leaf))
+		end := at + inputs.Elements(leaf).Len()
 		if leaf.Storage == ir.Static {
 			copy(ours[at:end], expected[at:end])
 		}

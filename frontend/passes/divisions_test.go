@@ -66,15 +66,15 @@ func compareWithTable(t *testing.T, p *ir.Program) {
 	for _, a := range arrays {
 		memory.Add(a.Name, a.Scalar, len(dividends))
 	}
-	elements := func(array int) []opgraph.Word { return memory.Elements(memory.Arrays[array]) }
-	copy(elements(0), dividends)
+	elements := func(array int) opgraph.Elements { return memory.Elements(memory.Arrays[array]) }
+	elements(0).SetWords(dividends)
 	for _, divisor := range operands(arrays[1].Scalar) {
-		copy(elements(1), slices.Repeat([]opgraph.Word{divisor}, len(dividends)))
+		elements(1).SetWords(slices.Repeat([]opgraph.Word{divisor}, len(dividends)))
 		_, err := interp.Run(t.Context(), p, interp.State{Memory: memory, Scalars: map[string]opgraph.Word{"n": opgraph.Word(len(dividends)), "d": divisor}}, interp.Options{})
 		require.NoError(t, err)
 		for i, dividend := range dividends {
 			want := [2]opgraph.Word{opgraph.Div.Evaluator()(form, dividend, divisor, 0), opgraph.Rem.Evaluator()(form, dividend, divisor, 0)}
-			require.Equal(t, want, [2]opgraph.Word{elements(2)[i], elements(3)[i]}, "%#x by %#x", dividend, divisor)
+			require.Equal(t, want, [2]opgraph.Word{elements(2).At(i), elements(3).At(i)}, "%#x by %#x", dividend, divisor)
 		}
 	}
 }

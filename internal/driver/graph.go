@@ -223,11 +223,9 @@ func firstDifference(got, want *data.GraphValues) string {
 		return fmt.Sprintf("the array ran %d iterations, and the CPU %d", got.Trips, want.Trips)
 	}
 	for _, array := range want.Memory.Arrays {
-		elements := got.Memory.Elements(array)
-		for i, w := range want.Memory.Elements(array) {
-			if elements[i] != w {
-				return fmt.Sprintf("%s[%d]: %s", array.Name, i, wordDiffers(array.Type, elements[i], w))
-			}
+		ours, wanted := got.Memory.Elements(array), want.Memory.Elements(array)
+		if i := ours.Difference(wanted); i >= 0 {
+			return fmt.Sprintf("%s[%d]: %s", array.Name, i, wordDiffers(array.Type, ours.At(i), wanted.At(i)))
 		}
 	}
 	for _, n := range want.Graph.Nodes {

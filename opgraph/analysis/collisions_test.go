@@ -70,7 +70,7 @@ func TestNoDataFindsWhatOrderAccessesLeft(t *testing.T) {
 		launch.LiveIns["step"] = opgraph.Word(random.IntN(3))
 		keys, _ := launch.Memory.Find("keys")
 		for i := range launch.Trips {
-			launch.Memory.Elements(keys)[i] = opgraph.Word(random.IntN(4))
+			launch.Memory.Elements(keys).Set(i, opgraph.Word(random.IntN(4)))
 		}
 		seen, err := analysis.OrderCollisions(g.Clone(), launch)
 		require.NoError(t, err)

@@ -22,6 +22,7 @@ import (
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
 const (
@@ -205,8 +206,8 @@ func (g *generator) takeExtents(p *plan) {
 			if cast, ok := length.(*ir.Op); ok && cast.Code.IsConversion() {
 				length = cast.Args[0]
 			}
-			if v, ok := length.(*ir.Var); ok && g.given[v.Name].Words == nil {
-				g.given[v.Name] = data.Value{From: value.From, Words: append(g.given[v.Name].Words, ir.Number(v.Scalar, int64(extent)).Word)}
+			if v, ok := length.(*ir.Var); ok && g.given[v.Name].Len() == 0 {
+				g.given[v.Name] = data.Value{From: value.From, Elements: opgraph.ElementsOf(v.Scalar, ir.Number(v.Scalar, int64(extent)).Word)}
 			} else if length == nil {
 				p.open[leaf.Root()] = extent
 			}
@@ -223,7 +224,7 @@ func (g *generator) chooseSizes(p *plan, sizes []*data.Leaf) (undecided []string
 	ceiling := defaultSize
 	for _, leaf := range g.leaves {
 		if value, given := g.given[leaf.Name]; given {
-			ceiling = max(ceiling, len(value.Words))
+			ceiling = max(ceiling, value.Len())
 		} else if !leaf.IsOpen() {
 			elements, _ := ir.IntValue(leaf.Stride(-1))
 			ceiling = max(ceiling, int(min(elements, ir.MaxElements)))

@@ -159,12 +159,12 @@ func (g *generator) patch(p *plan, t *trial, target int, step int64) bool {
 			}
 			goal := ir.Apply(add, &ir.Const{Scalar: b.operands, Word: operands[1-side]}, ir.Number(b.operands, step))
 			word, fits := asType(leaf.Scalar, goal.(*ir.Const))
-			words := t.inputs.Words(leaf)
+			elements := t.inputs.Elements(leaf)
 			if leaf.InMemory() {
-				words = words[:min(len(words), t.reach[leaf.Name])]
+				elements = elements.Slice(0, min(elements.Len(), t.reach[leaf.Name]))
 			}
-			for at := len(words) - 1; at >= 0 && isOld && fits && word != old; at-- {
-				if words[at] == old {
+			for at := elements.Len() - 1; at >= 0 && isOld && fits && word != old; at-- {
+				if elements.At(at) == old {
 					p.recipes[i].patches = append(slices.Clip(p.recipes[i].patches), patch{at, word})
 					return true
 				}

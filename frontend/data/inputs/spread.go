@@ -32,7 +32,7 @@ func (g *generator) landmarksOf(leaf *data.Leaf) (words []opgraph.Word) {
 	return words
 }
 
-func (g *generator) spreadIntegers(words []opgraph.Word, leaf *data.Leaf, r recipe, random *rand.Rand) {
+func (g *generator) spreadIntegers(words opgraph.Elements, leaf *data.Leaf, r recipe, random *rand.Rand) {
 	if r.spread == modest || r.below > 0 {
 		return
 	}
@@ -47,23 +47,24 @@ func (g *generator) spreadIntegers(words []opgraph.Word, leaf *data.Leaf, r reci
 		draw = s.Near
 	case r.spread == tiny:
 		draw = func() uint64 { return random.Uint64N(tinyValues) }
-	case len(words) < fewestWithExtremes:
+	case words.Len() < fewestWithExtremes:
 		draw = s.AnyMagnitude
 	}
-	for at := range words {
-		if !staysModest(r, at, len(words)) {
-			words[at] = t.Wrap(opgraph.Word(draw()))
+	for at, word := range words.All() {
+		if !staysModest(r, at, words.Len()) {
+			word = t.Wrap(opgraph.Word(draw()))
 		}
-		if r.positive && t.IsSigned() && int64(words[at]) < 0 {
-			words[at] = ^words[at]
+		if r.positive && t.IsSigned() && int64(word) < 0 {
+			word = ^word
 		}
-		if words[at] == 0 && (r.positive || r.nonzero) {
-			words[at] = 1
+		if word == 0 && (r.positive || r.nonzero) {
+			word = 1
 		}
+		words.Set(at, word)
 	}
 }
 
-func (g *generator) spreadFloats(words []opgraph.Word, leaf *data.Leaf, r recipe, random *rand.Rand) {
+func (g *generator) spreadFloats(words opgraph.Elements, leaf *data.Leaf, r recipe, random *rand.Rand) {
 	if r.spread == modest || r.below > 0 {
 		return
 	}
@@ -71,21 +72,21 @@ func (g *generator) spreadFloats(words []opgraph.Word, leaf *data.Leaf, r recipe
 	for _, word := range g.landmarksOf(leaf) {
 		s.Landmarks = append(s.Landmarks, t.Float(word))
 	}
-	for at := range words {
-		x := t.Float(words[at])
+	for at := range words.Len() {
+		x := t.Float(words.At(at))
 		switch {
 		case r.spread == tiny:
 			x = float64(random.IntN(tinyValues))
 		case r.spread == near, r.spread == marked && random.IntN(4) == 0:
 			x = s.Near()
-		case r.spread == wide && !staysModest(r, at, len(words)):
+		case r.spread == wide && !staysModest(r, at, words.Len()):
 			x = s.Wide()
 		}
 		if r.positive {
 			x = math.Abs(x)
 		}
 		if word := t.FromFloat(x); data.IsFinite(t, word) && (x != 0 || !r.positive && !r.nonzero) {
-			words[at] = word
+			words.Set(at, word)
 		}
 	}
 }

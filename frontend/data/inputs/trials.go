@@ -26,7 +26,7 @@ type trial struct {
 
 func countNonFinite(s *data.Set) (count int) {
 	for i := range s.Leaves {
-		for _, word := range s.Words(&s.Leaves[i]) {
+		for _, word := range s.Elements(&s.Leaves[i]).All() {
 			if !data.IsFinite(s.Leaves[i].Scalar, word) {
 				count++
 			}
@@ -53,7 +53,7 @@ func (g *generator) tryWithin(start *plan, steps int64, repairs int) *trial {
 		clear(g.tapped.courses)
 		counts, err := interp.Run(g.ctx, g.tapped.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach, Taps: g.tapped.taps})
 		t.steps = 2 * (counts.Operations + counts.Loads + counts.Stores) // statements are about as many steps again
-		g.spent += t.steps + int64(len(outputs.Memory.Words)+len(g.tapped.taps))
+		g.spent += t.steps + int64(outputs.Memory.Len()+len(g.tapped.taps))
 		t.err, t.ahead = err, 0
 		if err == nil {
 			t.nonFinite, t.courses, t.coverage = countNonFinite(outputs), slices.Clone(g.tapped.courses), g.tapped.rate(g.tapped.courses)
@@ -195,5 +195,5 @@ func (g *generator) trimmed(t *trial) *data.Set {
 	if data.Place(leaves, g.given) != nil { // it has placed longer arrays
 		return t.inputs
 	}
-	return data.NewSet(leaves, g.pointers, func(i int, words []opgraph.Word) { copy(words, t.inputs.Words(&leaves[i])) })
+	return data.NewSet(leaves, g.pointers, func(i int, elements opgraph.Elements) { elements.Copy(t.inputs.Elements(&leaves[i])) })
 }

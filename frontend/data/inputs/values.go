@@ -19,9 +19,9 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 	scalars := map[string]opgraph.Word{}
 	for i := range g.leaves {
 		if leaf := g.leaves[i]; !leaf.InMemory() {
-			word := []opgraph.Word{0}
-			g.fill(word, p, i, nil)
-			scalars[leaf.Name] = word[0]
+			scalar := opgraph.NewElements(leaf.Scalar, 1)
+			g.fill(scalar, p, i, nil)
+			scalars[leaf.Name] = scalar.At(0)
 		}
 	}
 	linked, err := g.link(p, scalars)
@@ -49,7 +49,7 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 		if value := g.given[leaf.Name]; len(value.Extents) > 0 && data.IsPointedInto(leaves, leaf) && value.Extents[0] > leaf.Extents[0] {
 			leaf.Extents[0] = value.Extents[0]
 		}
-		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && len(value.Words)+interp.Product(leaf.Extents) > 0 {
+		if value, given := g.given[leaf.Name]; given && !slices.Equal(value.Extents, leaf.Extents) && value.Len()+interp.Product(leaf.Extents) > 0 {
 			return nil, diag.Errorf(diag.Pos{File: value.From}, "%s has the shape %v, but the kernel's %s needs %v", leaf.Name, value.Extents, leaf.Declaration(), leaf.Extents)
 		}
 		if leaf.InMemory() && leaf.Pointer == nil {
@@ -59,55 +59,55 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 	if err := data.Place(leaves, g.given); err != nil {
 		return nil, err
 	}
-	return data.NewSet(leaves, g.pointers, func(i int, words []opgraph.Word) {
+	return data.NewSet(leaves, g.pointers, func(i int, words opgraph.Elements) {
 		extents := leaves[i].Extents
 		if piece := p.open[leaves[i].Root()]; g.pools[leaves[i].Name] != nil && len(extents) == 1 { // the rows of a matrix
 			extents = []int{extents[0] / piece, piece}
 		}
 		g.fill(words, p, i, extents)
-		copy(words, linked.words[leaves[i].Name])
+		words.SetWords(linked.words[leaves[i].Name])
 	}), nil
 }
 
 // fill sets a leaf's elements, which start as zeros.
-func (g *generator) fill(words []opgraph.Word, p *plan, i int, extents []int) {
+func (g *generator) fill(words opgraph.Elements, p *plan, i int, extents []int) {
 	leaf := &g.leaves[i]
 	value, isGiven := g.given[leaf.Name]
 	size, isSize := p.sizes[leaf.Name]
 	switch {
 	case isGiven:
-		copy(words, value.Words)
+		words.Copy(value.Elements)
 	case isSize:
-		copy(words, []opgraph.Word{opgraph.Word(size)})
+		words.SetWords([]opgraph.Word{opgraph.Word(size)})
 	case leaf.Role == data.Result:
 	case leaf.Default != nil:
-		copy(words, []opgraph.Word{leaf.Default.Word})
+		words.SetWords([]opgraph.Word{leaf.Default.Word})
 	case leaf.Contents != nil:
-		copy(words, leaf.Contents)
+		words.SetWords(leaf.Contents)
 	case leaf.Init != nil && !g.isFree(leaf):
-		copy(words, leaf.Init)
+		words.SetWords(leaf.Init)
 	case g.isFree(leaf) && !g.isLink(leaf):
 		if g.isScalar(leaf) {
 			extents = nil
 		}
 		g.draw(words, p, i, extents)
 		for _, patch := range p.recipes[i].patches {
-			if patch.at < len(words) { // a pool may have shrunk since
-				words[patch.at] = patch.word
+			if patch.at < words.Len() { // a pool may have shrunk since
+				words.Set(patch.at, patch.word)
 			}
 		}
 	}
 }
 
-func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
+func (g *generator) draw(words opgraph.Elements, p *plan, i int, extents []int) {
 	leaf := &g.leaves[i]
 	name := fnv.New64a()
 	name.Write([]byte(leaf.Name))
 	random := rand.New(rand.NewPCG(g.seed, name.Sum64()+p.recipes[i].attempt))
 	if leaf.Function.Signature != "" {
 		if choices := leaf.Function.Choices(); len(choices) > 1 { // else it stays null
-			for at := range words {
-				words[at] = choices[1+random.IntN(len(choices)-1)].Word()
+			for at := range words.Len() {
+				words.Set(at, choices[1+random.IntN(len(choices)-1)].Word())
 			}
 		}
 		return
@@ -124,22 +124,24 @@ func (g *generator) draw(words []opgraph.Word, p *plan, i int, extents []int) {
 		if c == chainToMinusOne {
 			end = -1
 		}
-		for at := range words {
-			words[at] = leaf.Scalar.Wrap(opgraph.Word(max(int64(at)-1-random.Int64N(2), end)))
+		for at := range words.Len() {
+			words.Set(at, leaf.Scalar.Wrap(opgraph.Word(max(int64(at)-1-random.Int64N(2), end))))
 		}
 		return
 	}
 	least, most := integerRange(leaf, p.recipes[i], g.isScalar(leaf), g.limits[holderOf(leaf)])
-	for at := range words {
-		words[at] = opgraph.Word(random.Uint64())
+	for at := range words.Len() {
+		word := opgraph.Word(random.Uint64())
 		if least <= most {
-			words[at] = opgraph.Word(least + random.Int64N(most-least+1))
+			word = opgraph.Word(least + random.Int64N(most-least+1))
 		}
-		words[at] = leaf.Scalar.Wrap(words[at])
+		words.Set(at, word)
 	}
 	g.spreadIntegers(words, leaf, p.recipes[i], random)
 	if g.delimitsRows(leaf) {
-		slices.SortFunc(words, func(a, b opgraph.Word) int { return cmp.Compare(int64(a), int64(b)) })
+		sorted := words.Words()
+		slices.SortFunc(sorted, func(a, b opgraph.Word) int { return cmp.Compare(int64(a), int64(b)) })
+		words.SetWords(sorted)
 	}
 }
 
@@ -172,8 +174,8 @@ func integerRange(leaf *data.Leaf, r recipe, isScalar, boundsLoop bool) (least, 
 	return least, most
 }
 
-func fillFloats(words []opgraph.Word, leaf *data.Leaf, extents []int, r recipe, tame bool, random *rand.Rand) {
-	for at := range words {
+func fillFloats(words opgraph.Elements, leaf *data.Leaf, extents []int, r recipe, tame bool, random *rand.Rand) {
+	for at := range words.Len() {
 		x := random.Float64()
 		switch {
 		case r.below > 0:
@@ -186,6 +188,6 @@ func fillFloats(words []opgraph.Word, leaf *data.Leaf, extents []int, r recipe, 
 		if tame && r.below == 0 && len(extents) == 2 && extents[0] == extents[1] && at%(extents[0]+1) == 0 {
 			x += float64(2 * extents[0])
 		}
-		words[at] = leaf.Scalar.FromFloat(math.Ldexp(x, -bitsPerShrink*r.shrinks))
+		words.Set(at, leaf.Scalar.FromFloat(math.Ldexp(x, -bitsPerShrink*r.shrinks)))
 	}
 }

@@ -73,7 +73,7 @@ func deviceFor(t *testing.T, kernels ...*isa.Kernel) backend.Device {
 
 func launchOf(trips int, elements ...opgraph.Word) opgraph.Launch {
 	memory := &opgraph.Memory{}
-	copy(memory.Elements(memory.Add("a", opgraph.I32, len(elements))), elements)
+	memory.Elements(memory.Add("a", opgraph.I32, len(elements))).SetWords(elements)
 	return opgraph.Launch{Memory: memory, LiveIns: map[string]opgraph.Word{"skip": 4}, Trips: trips}
 }
 
@@ -82,7 +82,7 @@ func TestALaunchAndItsAccount(t *testing.T) {
 	outcome, err := d.Launch(t.Context(), 0, l, backend.Probes{})
 	require.NoError(t, err)
 	assert.Equal(t, opgraph.Outcome{Outputs: map[string]opgraph.Word{"last": 0xffffffff_00000009}, Trips: 3, Work: 4}, outcome)
-	assert.Equal(t, []opgraph.Word{1, 7, 8, 9}, l.Memory.Words[:4])
+	assert.Equal(t, []opgraph.Word{1, 7, 8, 9}, l.Memory.Words()[:4])
 
 	// The empty kernel has 5 writes, 17 cycles of configuration and 2 of execution; this one has 25 writes and 23 cycles of configuration.
 	work := &backend.Work{Blocks: d.Work(), Host: interp.Counts{Operations: 1, WordsIn: 4}}
@@ -101,7 +101,7 @@ func TestKernelsTakeTurnsWithoutAStaleID(t *testing.T) {
 		_, err := d.Launch(t.Context(), routine, l, backend.Probes{})
 		require.NoError(t, err)
 	}
-	assert.EqualValues(t, 313, l.Memory.Words[1])
+	assert.EqualValues(t, 313, l.Memory.Words()[1])
 	first := d.Work()[0]
 	assert.Equal(t, []int64{2, 3, 1, 17 + 23 + 9 + 23}, []int64{first.Loads, first.Starts, first.EmptyStarts, first.ConfigCycles + d.Work()[1].ConfigCycles})
 }

@@ -29,7 +29,8 @@ type object struct {
 type leaf struct {
 	isa.Array
 	bytes    int // of an element
-	elements []opgraph.Word
+	elements opgraph.Elements
+	count    int // of those
 }
 
 // buffer is words that only the host and the chip know of.
@@ -80,7 +81,7 @@ func (s *addressSpace) attach(memory *opgraph.Memory) error {
 		if !isThere || array.Type != l.Type {
 			return fmt.Errorf("the launch has no array %q of type %s", l.Name, l.Type)
 		}
-		s.isLaid, l.elements = s.isLaid && len(l.elements) == array.Len, memory.Elements(array)
+		s.isLaid, l.elements, l.count = s.isLaid && l.count == array.Len, memory.Elements(array), array.Len
 	}
 	for i, free := 0, int64(0); !s.isLaid && i < len(s.objects); i++ {
 		o := s.objects[i]
@@ -116,8 +117,8 @@ func (o *object) size() (bytes int64) {
 		return int64(len(o.buffer.words)) * isa.WordBytes
 	}
 	for _, l := range o.leaves {
-		if len(l.elements) > 0 {
-			bytes = max(bytes, l.offsetOf(len(l.elements)-1)+int64(l.bytes))
+		if l.count > 0 {
+			bytes = max(bytes, l.offsetOf(l.count-1)+int64(l.bytes))
 		}
 	}
 	return bytes
@@ -148,7 +149,7 @@ func (l *leaf) find(offset int) (element, within int, isFound bool) {
 		}
 		element, within = element*level.Count+within/level.Stride, within%level.Stride
 	}
-	return element, within, within < l.bytes && element < len(l.elements)
+	return element, within, within < l.bytes && element < l.count
 }
 
 // piece is the bytes of a word that lie in one element, or one byte that lies in none.
@@ -176,7 +177,7 @@ func (p piece) read(address uint32) opgraph.Word {
 		const goldenRatio = 0x9E3779B1
 		return opgraph.Word(address*goldenRatio>>24 | 1)
 	}
-	return p.elements[p.element] >> (8 * p.within) & p.mask()
+	return p.elements.At(p.element) >> (8 * p.within) & p.mask()
 }
 
 // objectAt returns the object that has a byte of a word.
@@ -230,7 +231,7 @@ func (s *addressSpace) Store(address, word uint32) error {
 			return fmt.Errorf("it changes byte %d of %s, which is in no element that the kernel names", int64(address+at)-int64(o.start), o.name)
 		}
 		if changed != 0 {
-			p.elements[p.element] = p.Type.Wrap(p.elements[p.element] ^ changed<<(8*p.within))
+			p.elements.Set(p.element, p.Type.Wrap(p.elements.At(p.element)^changed<<(8*p.within)))
 		}
 		at += uint32(p.length)
 	}

@@ -53,7 +53,7 @@ type Leaf struct {
 // Leaves lists the parameters in order, then the globals, then the result.
 func Leaves(d *data.Set) (leaves []Leaf) {
 	for _, leaf := range d.Leaves {
-		leaves = append(leaves, Leaf{leaf.Name, leaf.Scalar, slices.Clone(leaf.Extents), slices.Clone(d.Words(&leaf))})
+		leaves = append(leaves, Leaf{leaf.Name, leaf.Scalar, slices.Clone(leaf.Extents), d.Words(&leaf)})
 	}
 	return leaves
 }

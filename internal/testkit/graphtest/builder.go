@@ -81,8 +81,8 @@ func (b *builder) array(t opgraph.Type) string {
 	name, memory := fmt.Sprintf("array%d_%s", b.below(2, "array"), t), b.Launch.Memory
 	if _, exists := memory.Find(name); !exists {
 		elements := memory.Elements(memory.Add(name, t, 1+b.below(9, "length")))
-		for i := range elements {
-			elements[i] = Words(t).Draw(b.t, "element")
+		for i := range elements.Len() {
+			elements.Set(i, Words(t).Draw(b.t, "element"))
 		}
 	}
 	return name

@@ -39,7 +39,7 @@ func (c Case) Fresh() opgraph.Launch {
 
 // GoString is what rapid prints for a failing case.
 func (c Case) GoString() string {
-	return fmt.Sprintf("%strips %d, live-ins %v, memory %v", c.Graph.DOT(), c.Launch.Trips, c.Launch.LiveIns, *c.Launch.Memory)
+	return fmt.Sprintf("%strips %d, live-ins %v, arrays %v, memory %v", c.Graph.DOT(), c.Launch.Trips, c.Launch.LiveIns, c.Launch.Memory.Arrays, c.Launch.Memory.Words())
 }
 
 // Cases returns a generator. The options must allow some opcode in some type.

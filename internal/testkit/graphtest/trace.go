@@ -18,7 +18,7 @@ type Trace struct {
 // Run evaluates g on a copy of l's memory.
 func Run(t require.TestingT, g *opgraph.Graph, l opgraph.Launch) Trace {
 	l.Memory = l.Memory.Clone()
-	trace := Trace{Memory: l.Memory.Words, Values: map[string][]opgraph.Word{}}
+	trace := Trace{Values: map[string][]opgraph.Word{}}
 	var err error
 	trace.Outcome, err = g.Evaluate(l, func(_ int, values []opgraph.Word) {
 		for id, value := range values {
@@ -27,6 +27,7 @@ func Run(t require.TestingT, g *opgraph.Graph, l opgraph.Launch) Trace {
 		}
 	})
 	require.NoError(t, err)
+	trace.Memory = l.Memory.Words()
 	return trace
 }
 
