@@ -70,7 +70,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 	for i, arg := range args {
 		call.Args = append(call.Args, t.argument(arg, values[i], shapes[i])...)
 	}
-	result, vars := t.resultPlace(n, name+"_result", shapeOf(signature.Result(), noExtent))
+	result, vars := t.variablesFor(n, nil, name+"_result", shapeOf(signature.Result(), noExtent))
 	call.Results = vars
 	t.emit(call)
 	if result.shape.Kind == shape.Void {
@@ -101,6 +101,7 @@ func (t *translator) argument(n cc.ExpressionNode, v value, param *shape.Shape) 
 	for _, leaf := range p.shape.Leaves() {
 		first := p.leaf(leaf, ir.Int(0))
 		switch {
+		case leaf.Pointer != nil: // the callee does not use it, or it would be expanded
 		case param.Kind == shape.Struct && len(leaf.Dims) == 0:
 			args = append(args, ir.Arg{Value: t.read(first)})
 		case len(p.targets) == 0:

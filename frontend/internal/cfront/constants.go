@@ -48,7 +48,7 @@ func isUndefinedConstant(e ir.Expr) bool {
 
 // scratch returns a translator for expressions outside any function, whose results go nowhere.
 func (u *Unit) scratch() *translator {
-	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}}
+	m := &module{Unit: u, program: &ir.Program{}, objects: map[string]*object{}, linkage: &linkage{}}
 	m.all = []*module{m}
 	return m.outsideFunctions()
 }
@@ -63,10 +63,10 @@ func (u *Unit) constant(n cc.ExpressionNode) (constant *ir.Const) {
 func (u *Unit) initialValue(declared *cc.InitDeclarator) (o *object, _ error) {
 	err := u.guard(func() {
 		t, d := u.scratch(), declared.Declarator
-		t.needsAddress[d] = true
+		t.storage.inMemory[d] = true
 		o = t.newLocal(d, d.Name(), shapeOf(d.Type(), noExtent))
 		if declared.Initializer != nil {
-			t.initializeStatic(o, declared.Initializer, false)
+			t.initializeStatic(o, leafInitializers(declared.Initializer), false)
 		}
 	})
 	return o, err

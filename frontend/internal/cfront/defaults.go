@@ -35,6 +35,9 @@ func SetStartingValues(units []*Unit, modules []*ir.Program, kernel string, root
 	first := o.followMain()
 	for i, u := range units {
 		for _, f := range modules[i].Funcs {
+			if u.definition(f.Name) == nil { // an outline
+				continue
+			}
 			switch params := parameters(signatureOf(u.definition(f.Name))); {
 			case first != nil && u.symbolNamed(f.Name) == o.kernel:
 				first.setDefaults(f, params)
@@ -139,7 +142,7 @@ func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
 				s = u.symbolOf(d)
 			}
 			switch c := first.memory[first.regions[s]]; {
-			case s.local == nil && o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
+			case a.Pointer || s.local == nil && o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
 			case c != nil && c.isChanged && !u.IsConst(root):
 				constant := c.cells[0].number
 				if constant != nil && a.Name == root && len(a.Dims) == 0 && constant.Scalar == a.Scalar && !c.isLeaked && (a.Init == nil || !first.regions[s].wasRead) {

@@ -65,12 +65,12 @@ func (t *translator) condition(n cc.ExpressionNode) ir.Expr {
 			n = tested
 		}
 	}
-	return isTrue(n, t.value(n))
+	return t.isTrue(n, t.value(n))
 }
 
-func isTrue(n cc.Node, v value) ir.Expr {
+func (t *translator) isTrue(n cc.Node, v value) ir.Expr {
 	if v.shape.Kind == shape.Pointer {
-		return v.place.isNotNull()
+		return t.truth(v.place)
 	}
 	return ir.Truth(promote(asScalar(n, v)))
 }
@@ -162,7 +162,7 @@ func (t *translator) load(at cc.Node, p place) value {
 	case shape.Array:
 		return pointerTo(p.element(ir.Int(0)))
 	case shape.Pointer:
-		return pointerTo(t.pointee(p))
+		return value{shape: p.shape, place: t.pointee(at, p)}
 	case shape.Struct:
 		return value{shape: p.shape, place: p}
 	}
@@ -177,7 +177,7 @@ func (t *translator) store(at cc.Node, p place, v value) {
 	case shape.Scalar:
 		t.write(p, v.expr)
 	case shape.Pointer:
-		t.setPointer(at, p.variable, v.place)
+		t.setPointer(at, p, v.place)
 	case shape.Struct:
 		t.copyObject(p, v.place)
 	}
@@ -192,7 +192,7 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 	case to.Kind == shape.Scalar && from == shape.Scalar:
 		return scalarValue(convert(v.expr, to.Elem))
 	case to.Kind == shape.Scalar && to.Elem.Bool && from == shape.Pointer:
-		return scalarValue(convert(v.place.isNotNull(), to.Elem))
+		return scalarValue(convert(t.truth(v.place), to.Elem))
 	case to.Elem.Function.Signature != "" && from == shape.Pointer && isNull(v):
 		return scalarValue(ir.Number(opgraph.U64, 0))
 	case to.Kind == shape.Pointer && from == shape.Scalar && ir.IsInt(v.expr, 0):
@@ -231,9 +231,6 @@ func (t *translator) tryPlace(n cc.ExpressionNode) (place, bool) {
 		}
 	case *cc.UnaryExpression:
 		if n.Case == cc.UnaryExpressionDeref {
-			if pointer, ok := t.referenced(n.CastExpression); ok {
-				return pointer, true
-			}
 			return dereference(n, t.value(n.CastExpression)), true
 		}
 	case *cc.PostfixExpression:
@@ -250,8 +247,10 @@ func (t *translator) tryPlace(n cc.ExpressionNode) (place, bool) {
 			return member(n.Token2, dereference(n, t.value(n.PostfixExpression))), true
 		case cc.PostfixExpressionComplit:
 			t.refuseEffectsInTypes(n.TypeName)
-			literal := wholeOf(n, t.object(n).shape)
-			t.initializeParts(literal, listInitializers(n.InitializerList))
+			literal := t.whole(t.plan.rootOf(n))
+			if t.storage.homes[n] == nil {
+				t.initializeParts(literal, listInitializers(n.InitializerList))
+			}
 			return literal, true
 		}
 	}
@@ -431,9 +430,6 @@ func sizeOf(at cc.Node, s *shape.Shape) value {
 
 func (t *translator) addressOf(n *cc.UnaryExpression) value {
 	p := t.place(n.CastExpression)
-	if p.variable != nil {
-		refuseWithHint(n, "the address of a pointer, other than as an argument,", "use the address of an index")
-	}
 	if p.shape.Bits > 0 {
 		fail(n, "a bit-field has no address")
 	}

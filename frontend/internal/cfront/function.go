@@ -29,20 +29,20 @@ type translator struct {
 	evaluated      map[cc.ExpressionNode]value        // the arguments that several calls share
 	keepsVariables bool                               // even the steady ones
 	extentOf       extentKind
-	inLoop         bool // of any kind, which may be a caller's
+	outlines       []outline
+	depth          *ir.Var // of the call, in an outline
+	inLoop         bool    // of any kind, which may be a caller's
 }
 
 // frame is what names and jumps mean in one activation.
 type frame struct {
-	plan       *activation
-	pointers   map[*cc.Declarator]place
-	references map[*cc.Declarator]place // the pointer variable whose address a parameter holds
-	result     place
-	breakTo    *ir.Label
-	returnTo   *ir.Label                   // set in an expansion
-	restartTo  *ir.Label                   // the loop that a continue means
-	labels     map[*cc.Statement]*ir.Label // by the statement that they stand before
-	pragmas    []pragma
+	plan      *activation
+	result    place
+	breakTo   *ir.Label
+	returnTo  *ir.Label                   // set in an expansion
+	restartTo *ir.Label                   // the loop that a continue means
+	labels    map[*cc.Statement]*ir.Label // by the statement that they stand before
+	pragmas   []pragma
 }
 
 // extentKind says whose length is being translated, if any's.
@@ -57,7 +57,10 @@ const (
 func (m *module) newTranslator(plan *activation) *translator {
 	t := &translator{
 		module: m, arguments: map[*cc.Declarator]*ir.Var{}, steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
-		memory: &memory{f: &ir.Func{}, names: ir.Names{}, needsAddress: plan.inMemory, locals: map[cc.Node]*object{}, allocations: map[cc.Node]allocation{}},
+		memory: &memory{
+			f: &ir.Func{}, names: ir.Names{}, storage: plan.storage, locals: map[cc.Node]*object{}, allocations: map[cc.Node]allocation{},
+			packed: map[ir.Expr]halves{}, flags: map[cc.Node]*ir.Var{}, frames: map[*recursion]int{},
+		},
 	}
 	t.declare, t.evaluated = t.newObjectFor, map[cc.ExpressionNode]value{}
 	t.enter(plan)
@@ -66,12 +69,12 @@ func (m *module) newTranslator(plan *activation) *translator {
 
 // outsideFunctions returns a translator for constant expressions and static initialisers.
 func (m *module) outsideFunctions() *translator {
-	return m.newTranslator(newStorage(m.Unit).activate(nil, nil))
+	return m.newTranslator(newStorage().activate(nil, request{in: m}))
 }
 
 // enter starts the frame of an activation.
 func (t *translator) enter(plan *activation) {
-	t.frame = frame{plan: plan, pointers: map[*cc.Declarator]place{}, references: map[*cc.Declarator]place{}, labels: map[*cc.Statement]*ir.Label{}}
+	t.module, t.frame = plan.module, frame{plan: plan, labels: map[*cc.Statement]*ir.Label{}}
 	if plan.function != nil {
 		t.pragmas = t.pragmasIn(plan.function.CompoundStatement)
 	}
@@ -80,20 +83,29 @@ func (t *translator) enter(plan *activation) {
 	}
 }
 
-func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel bool) (f *ir.Func, _ error) {
+// translateFunction returns a function, and then those that are outlined from it.
+func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel bool) (funcs []*ir.Func, err error) {
 	if body := m.skipped[definition.Declarator.Name()]; body != nil {
 		return nil, body.fault
 	}
-	err := m.guard(func() {
-		t := m.newTranslator(m.planStorage(definition))
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, isShared := cause.(sharedStatic); !isShared {
+				panic(cause)
+			}
+			err = cause.(sharedStatic)
+		}
+	}()
+	err = m.guard(func() {
+		t := m.newTranslator(m.planStorage(definition, isKernel))
 		t.isKernel = isKernel
 		t.function(definition)
 		if t.unbound != nil {
 			panic(t.unbound)
 		}
-		f = t.f
+		funcs = append([]*ir.Func{t.f}, t.lift()...)
 	})
-	return f, err
+	return funcs, err
 }
 
 func (t *translator) function(definition *cc.FunctionDefinition) {
@@ -109,11 +121,20 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 			t.parameter(p, definition)
 		}
 	}
+	t.declareInputs()
 	prologue := t.block
 	t.block = nil
-	t.result, t.f.Results = t.resultPlace(d, resultName, shapeOf(signature.Result(), noExtent))
+	t.result, t.f.Results = t.resultPlace(d, t.plan, resultName)
 	t.body()
-	t.f.Body = append(withoutUnusedCopies(prologue, t.block), t.block...)
+	t.declareFlags()
+	t.nameTargets()
+	t.f.Body = slices.Concat(t.onEntry, withoutUnusedCopies(prologue, t.block), t.block)
+}
+
+// resultPlace returns variables that hold the result of an activation.
+func (t *translator) resultPlace(at cc.Node, plan *activation, name string) (place, []*ir.Var) {
+	result := plan.result()
+	return t.variablesFor(at, result.targets[0].root, name, result.shape)
 }
 
 func mentions(root cc.Node, name string) bool {
@@ -122,13 +143,13 @@ func mentions(root cc.Node, name string) bool {
 	})
 }
 
-// isIgnored reports whether a parameter is never used and has a type that memory cannot hold, as argv often does.
+// isIgnored reports whether a parameter is never used and is a pointer to a pointer, as argv is, or has a type that memory cannot hold.
 func (t *translator) isIgnored(p *cc.Parameter, definition *cc.FunctionDefinition) bool {
 	s, _ := parameterShape(p, noExtent)
 	if s.Kind == shape.Pointer {
 		s = s.Inner
 	}
-	return !mentions(definition, p.Name()) && t.guard(func() { checkStorable(p.Declarator, s.Innermost()) }) != nil
+	return !mentions(definition, p.Name()) && (s.Innermost().Kind == shape.Pointer || t.guard(func() { checkStorable(p.Declarator, s.Innermost()) }) != nil)
 }
 
 // withoutUnusedCopies drops the copies of those fields of parameters that the body does not use, which would count as reads.
@@ -157,51 +178,53 @@ func leafName(root string, leaf shape.Leaf) string {
 	return fieldpath.Path{root}.Join(leaf.Fields...).String()
 }
 
+// incoming declares the parameters that hold an object.
+func (t *translator) incoming(root cc.Node, name string, s *shape.Shape, isRestrict bool) *object {
+	checkStorable(root, s)
+	o, leaves := t.storage.newObject(root, s)
+	for _, leaf := range leaves {
+		if len(leaf.Dims) == 0 {
+			v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
+			o.vars[leaf.Fields.String()], t.f.Params = v, append(t.f.Params, ir.Param{Var: v})
+			continue
+		}
+		a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Parameter, Restrict: isRestrict}
+		o.arrays[leaf.Fields.String()], t.f.Params = a, append(t.f.Params, ir.Param{Array: a})
+	}
+	return o
+}
+
 func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition) {
 	d := p.Declarator
 	s, length := parameterShape(p, t.extent(parameterExtent))
-	incoming := newObject(s)
 	if s.Kind == shape.Pointer {
 		if t.isKernel && length == nil && pointsToOneTable(d, s, function.CompoundStatement) {
 			length = ir.Int(1)
 		}
-		incoming.shape = shape.ArrayOf(s.Inner, length)
+		t.locals[d] = t.incoming(d, p.Name(), shape.ArrayOf(t.storage.itemShape(d, s.Inner), length), isRestrict(d))
+		t.pointerParameter(d, s)
+		return
 	}
-	checkStorable(d, incoming.shape)
-	hasArrays := false
-	for _, leaf := range incoming.shape.Leaves() {
-		name := leafName(p.Name(), leaf)
-		if len(leaf.Dims) == 0 {
-			v := &ir.Var{Name: name, Elem: leaf.Elem}
-			incoming.vars[leaf.Fields.String()], t.f.Params = v, append(t.f.Params, ir.Param{Var: v})
-			continue
-		}
-		a := &ir.Array{Name: name, Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Parameter, Restrict: s.Kind != shape.Pointer || isRestrict(d)}
-		incoming.arrays[leaf.Fields.String()], t.f.Params, hasArrays = a, append(t.f.Params, ir.Param{Array: a}), true
-	}
-	if s.Kind == shape.Scalar {
+	incoming := t.incoming(d, p.Name(), s, true)
+	if t.locals[d] = incoming; s.Kind == shape.Scalar {
 		t.arguments[d] = incoming.vars[""]
 	}
 	isInLength := mentions(function.Declarator, d.Name()) || function.DeclarationList != nil && mentions(function.DeclarationList, d.Name())
-	switch {
-	case s.Kind == shape.Pointer:
-		t.pointerParameter(d, s, incoming)
-	case hasArrays || t.plan.inMemory[d] || t.plan.assigned[d] && isInLength: // a length goes on reading the value from the entry
+	if len(incoming.arrays) > 0 || t.plan.inMemory[d] || t.plan.assigned[d] && isInLength { // a length goes on reading the value from the entry
 		t.locals[d] = t.newLocal(d, p.Name(), s)
-		t.copyObject(wholeOf(d, s), t.anonymous(incoming))
-	default:
-		t.locals[d] = incoming
+		t.copyObject(t.asWords(t.locals[d]), t.asWords(incoming))
 	}
 }
 
 // pointerParameter declares a pointer that starts at the first element of the incoming arrays.
-func (t *translator) pointerParameter(d *cc.Declarator, s *shape.Shape, incoming *object) {
-	t.locals[d], t.pointers[d] = incoming, newPointer(t.plan.pointer(d), d.Name(), s.Inner)
-	if pointer := t.pointers[d].variable; pointer.isMoved {
-		t.setPointer(d, pointer, wholeOf(d, s.Inner).flattened())
-	} else {
-		pointer.offset = nil
+func (t *translator) pointerParameter(d *cc.Declarator, s *shape.Shape) {
+	root := t.plan.rootOf(d)
+	t.locals[root] = t.newLocal(root, d.Name(), s)
+	if c := t.locals[root].cells[""]; c.isSplit && !c.isMoved && c.tag == nil {
+		c.offset = nil
+		return
 	}
+	t.setPointer(d, wholeOf(root, s), wholeOf(d, t.locals[d].shape.Inner).flattened())
 }
 
 // pointsToOneTable reports whether a pointer is to a struct that holds an array, and is only ever followed by ->.

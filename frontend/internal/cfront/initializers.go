@@ -126,12 +126,13 @@ func (t *translator) isConstant(init *cc.Initializer) bool {
 // mostInitialized counts each array up to its last initialised element.
 const mostInitialized = ir.MaxElements / 2
 
-// initializeStatic gives an object's arrays their initial contents.
-func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly bool) {
+// initializeStatic gives an object's numbers their initial values.
+func (t *translator) initializeStatic(o *object, leaves []*cc.Initializer, readOnly bool) {
 	for _, a := range o.arrays {
 		a.Init, a.ReadOnly = []opgraph.Word{}, readOnly
 	}
-	t.eachInitialized(t.anonymous(o), leafInitializers(init), func(at cc.Node, part place, v value) {
+	leaves = slices.DeleteFunc(slices.Clone(leaves), func(leaf *cc.Initializer) bool { return isDataPointer(leaf.Type()) })
+	t.eachInitialized(t.anonymous(o), leaves, func(at cc.Node, part place, v value) {
 		if part.shape.Elem.Function.Signature != "" {
 			v = t.cast(at, v, part.shape)
 		}
@@ -142,16 +143,21 @@ func (t *translator) initializeStatic(o *object, init *cc.Initializer, readOnly 
 		if ir.Contains(converted, isUndefinedConstant) {
 			fail(at, "this initialiser divides by zero, or converts a float that does not fit its integer type")
 		}
-		if part.view == nil {
-			t.setInitial(at, part.access(o.arrays[part.targets[0].fields]), func(ir.Expr) ir.Expr { return converted })
-			return
-		}
-		for _, piece := range t.piecesOf(part) {
-			t.setInitial(at, piece.scalar.access(o.arrays[piece.scalar.targets[0].fields]), func(old ir.Expr) ir.Expr {
-				return piece.merged(converted, func() ir.Expr { return old })
-			})
-		}
+		t.setInitialPart(at, o, part, converted)
 	})
+}
+
+// setInitialPart gives a scalar in a static object its initial value.
+func (t *translator) setInitialPart(at cc.Node, o *object, part place, e ir.Expr) {
+	if part.view == nil {
+		t.setInitial(at, part.access(o.arrays[part.targets[0].fields]), func(ir.Expr) ir.Expr { return e })
+		return
+	}
+	for _, piece := range t.piecesOf(part) {
+		t.setInitial(at, piece.scalar.access(o.arrays[piece.scalar.targets[0].fields]), func(old ir.Expr) ir.Expr {
+			return piece.merged(e, func() ir.Expr { return old })
+		})
+	}
 }
 
 // setInitial changes an element of an array's initial contents.

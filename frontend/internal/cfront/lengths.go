@@ -56,8 +56,12 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 		count, used = ir.Apply(opgraph.Mul, count, ir.Convert(array.Len, opgraph.U64)), ir.Apply(opgraph.Mul, used, array.Len)
 		t.emit(t.trapIf(ir.Apply(opgraph.Ult, ir.Number(opgraph.U64, capacity), count), tooLarge))
 	}
-	t.locals[d] = t.newLocal(d, d.Name(), shape.ArrayOf(s.Innermost(), ir.Int(capacity)))
-	t.locals[d].shape, t.locals[d].used = s, used
+	if t.plan.recursion != nil {
+		refuseWithHint(d, "an array of a computed length in a recursion that keeps or returns pointers", "give it a constant length, or use malloc")
+	}
+	root := t.plan.rootOf(d)
+	t.locals[root] = t.newLocal(root, d.Name(), shape.ArrayOf(s.Innermost(), ir.Int(capacity)))
+	t.locals[root].shape, t.locals[root].used = s, used
 }
 
 // extent returns a function that translates the length of a variable-length array.
@@ -83,7 +87,7 @@ func (t *translator) extentVariable(at cc.Node, d *cc.Declarator, v *ir.Var) ir.
 	return v
 }
 
-// allocation is a call of malloc or calloc. It becomes a local array once a conversion gives it a type.
+// allocation is a call of malloc or calloc. One that runs at most once becomes a local array.
 type allocation struct {
 	bytes    ir.Expr
 	zeroed   bool
@@ -94,12 +98,6 @@ func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
 	if count := map[string]int{"malloc": 1, "calloc": 2}[name]; len(arguments(n)) != count {
 		fail(n, "%s takes %d arguments, not %d", name, count, len(arguments(n)))
 	}
-	if t.inLoop {
-		refuseWithHint(n, name+" in a loop", "allocate once, before the loop")
-	}
-	if t.isExpansion {
-		refuseWithHint(n, name+" in a function that may hand the pointer back", "allocate in the caller")
-	}
 	product := func(factor func(cc.ExpressionNode) ir.Expr) ir.Expr {
 		bytes := factor(arguments(n)[0])
 		for _, arg := range arguments(n)[1:] {
@@ -107,15 +105,23 @@ func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
 		}
 		return bytes
 	}
-	made := allocation{zeroed: name == "calloc"}
+	inRun := func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.integer(arg), opgraph.U64) }
+	made, site := allocation{zeroed: name == "calloc"}, t.plan.allocation(n)
+	if site.isPool {
+		return value{shape: shape.PointerTo(voidShape), place: t.allocatePiece(site, product(inRun), made.zeroed)}
+	}
 	refusal := t.guard(func() {
 		made.bytes = product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.extent(localExtent)(arg), opgraph.I32) })
 	})
 	if refusal != nil || !t.isLaidOut(made.bytes) {
-		made.bytes, made.computed = t.freeze(product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.integer(arg), opgraph.U64) })), true
+		made.bytes, made.computed = t.freeze(product(inRun)), true
 	}
-	t.allocations[n] = made
-	return pointerTo(wholeOf(n, voidShape).flattened())
+	t.allocations[site] = made
+	p := wholeOf(site, voidShape).flattened()
+	if !site.hasRows { // or else the conversion gives their lengths
+		p = t.typeAllocation(p, t.storage.itemShape(site, voidShape))
+	}
+	return value{shape: shape.PointerTo(voidShape), place: p}
 }
 
 // isLaidOut reports whether a length that is made of the function's parameters is known before the run.
@@ -124,9 +130,9 @@ func (m *memory) isLaidOut(length ir.Expr) bool {
 	return constant || m.isKernel && !m.callsItself
 }
 
-// isAllocatedLater reports whether a target is an allocation further on. Nothing points there yet, since none is in a loop.
+// isAllocatedLater reports whether a target is an allocation further on. Nothing points there yet, since it is in no loop.
 func (m *memory) isAllocatedLater(g target) bool {
-	return isAllocation(g) && m.locals[g.root] == nil
+	return isAllocation(g) && !isPool(g) && m.locals[g.root] == nil
 }
 
 // typeAllocation gives its type to what p points to, if that is a new allocation.
@@ -149,9 +155,7 @@ func (m *memory) typeAllocation(p place, to *shape.Shape) place {
 	m.locals[root] = m.newLocal(root, "heap", shape.ArrayOf(to, length))
 	p.shape = to
 	if made.zeroed {
-		for _, leaf := range to.Leaves() {
-			m.repeat(ir.Apply(opgraph.Mul, count, leaf.Count()), func(i ir.Expr) { m.write(p.leaf(leaf, i), ir.Number(leaf.Elem.Scalar, 0)) })
-		}
+		m.clear(p, count)
 	}
 	if made.computed {
 		m.locals[root].used = m.freeze(count)
@@ -159,10 +163,14 @@ func (m *memory) typeAllocation(p place, to *shape.Shape) place {
 	return p
 }
 
-// checkBounds tests an access to an array of a computed length, whose capacity may be more.
+// checkBounds tests an access to a pool or an array of a computed length, whose capacity may be more.
 func (m *memory) checkBounds(p place) {
+	m.checkNull(p)
 	for i, g := range p.targets {
-		if g.root == nil || m.object(g.root).used == nil {
+		if isPool(g) {
+			m.checkPiece(p, i)
+		}
+		if g.root == nil || m.object(g.root).used == nil || m.object(g.root).arrays[g.fields] == nil {
 			continue
 		}
 		o := m.object(g.root)

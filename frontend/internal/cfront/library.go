@@ -67,7 +67,7 @@ func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 	switch name {
 	case "free":
 		needs(1)
-		l.effect(args[0])
+		l.release(l.value(args[0]).place)
 	case "__cgramap_assertion_failed":
 		l.emit(&ir.Trap{At: l.at(), Message: "the assertion failed"})
 	case "abort", "exit":

@@ -16,38 +16,46 @@ import (
 
 // object is the storage of one C variable or literal: an IR variable or array for each leaf, by its fields.
 type object struct {
-	shape  *shape.Shape
-	vars   map[string]*ir.Var
-	arrays map[string]*ir.Array
-	used   ir.Expr // if the arrays have a fixed capacity, how much of their first dimension the run has asked for
+	shape    *shape.Shape
+	vars     map[string]*ir.Var
+	arrays   map[string]*ir.Array
+	cells    map[string]*cell // for each leaf that holds pointers; nil if no code uses them
+	used     ir.Expr          // if the arrays have a fixed capacity, how much of their first dimension the run has asked for
+	pool     *pool
+	isFramed bool // it has a row for each depth of a recursion
 }
 
-func newObject(s *shape.Shape) *object {
-	return &object{shape: s, vars: map[string]*ir.Var{}, arrays: map[string]*ir.Array{}}
-}
-
-// pointerVar is a local pointer. It needs no offset if it is a parameter that stays as it is.
-type pointerVar struct {
-	*pointsTo
-	offset, tag *ir.Var
-}
-
-// newPointer returns the place of a pointer variable.
-func newPointer(plan *pointsTo, name string, pointee *shape.Shape) place {
-	return place{shape: shape.PointerTo(pointee), variable: &pointerVar{plan, ir.NewVar(name+"_offset", opgraph.I32), ir.NewVar(name+"_target", opgraph.I32)}}
+// newObject returns an object with its cells, and the leaves that need storage. Those leave out the pointers that no code uses.
+func (s *storage) newObject(root cc.Node, of *shape.Shape) (*object, []shape.Leaf) {
+	o := &object{shape: of, vars: map[string]*ir.Var{}, arrays: map[string]*ir.Array{}, cells: map[string]*cell{}}
+	return o, slices.DeleteFunc(of.Leaves(), func(leaf shape.Leaf) bool {
+		if leaf.Pointer == nil {
+			return false
+		}
+		fields := leaf.Fields.String()
+		c := s.cells[target{root, fields}]
+		if o.cells[fields] = nil; c != nil {
+			o.cells[fields] = &cell{pointsTo: c}
+		}
+		return c == nil
+	})
 }
 
 // memory holds the objects of one function.
 type memory struct {
 	emitter
-	f            *ir.Func
-	names        ir.Names // of arrays
-	needsAddress map[cc.Node]bool
-	locals       map[cc.Node]*object
-	declare      func(root cc.Node) *object // makes one that is not among locals
-	allocations  map[cc.Node]allocation
-	tags         []target
-	unbound      *diag.Error // the first use of a pointer that never points to an object
+	f           *ir.Func
+	names       ir.Names // of arrays
+	storage     *storage
+	locals      map[cc.Node]*object
+	declare     func(root cc.Node) *object // makes one that is not among locals
+	allocations map[cc.Node]allocation
+	tags        []target
+	packed      map[ir.Expr]halves  // the words that have been made of a tag and an offset
+	flags       map[cc.Node]*ir.Var // that say whether a pointer parameter of the kernel is given, and so not null
+	frames      map[*recursion]int  // how deep each can go
+	onEntry     ir.Block
+	unbound     *diag.Error // the first use of a pointer that never points to an object
 
 	isKernel    bool // this is the kernel's own code, and no callee that is expanded in it
 	isExpansion bool
@@ -72,19 +80,34 @@ func (m *memory) anonymous(o *object) place {
 func (m *memory) newLocal(root cc.Node, name string, s *shape.Shape) *object {
 	checkStorable(root, s)
 	d, _ := root.(*cc.Declarator)
-	isStatic := d != nil && d.IsStatic()
-	o, arrayName := newObject(s), m.names.Fresh(name)
-	for _, leaf := range s.Leaves() {
-		if len(leaf.Dims) == 0 && !isStatic && !m.needsAddress[root] {
-			o.vars[leaf.Fields.String()] = &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
-			continue
+	isStatic := d != nil && d.IsStatic() || m.storage.homes[root] != nil
+	o, leaves := m.storage.newObject(root, s)
+	arrayName := name
+	leaves = slices.DeleteFunc(leaves, func(leaf shape.Leaf) bool {
+		fields := leaf.Fields.String()
+		if c := o.cells[fields]; c != nil && m.storage.isInVariables(c.pointsTo) {
+			c.split(leafName(name, leaf))
+		} else if len(leaf.Dims) == 0 && !isStatic && !m.storage.inMemory[syntaxOf(root)] {
+			o.vars[fields] = &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
+		} else {
+			return false
 		}
+		return true
+	})
+	if len(leaves) > 0 || s.Kind != shape.Pointer {
+		arrayName = m.names.Fresh(name)
+	}
+	var frames []ir.Dim
+	if len(leaves) > 0 {
+		frames = m.addFrames(root, o)
+	}
+	for _, leaf := range leaves {
 		for _, dim := range leaf.Dims {
 			if dim.Len == nil || !m.isLaidOut(dim.Len) {
 				refuseWithHint(root, "a local array of unknown length", "give it a length, or pass it in")
 			}
 		}
-		a := &ir.Array{Name: leafName(arrayName, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Automatic: !isStatic}
+		a := &ir.Array{Name: leafName(arrayName, leaf), Elem: leaf.Elem, Dims: slices.Concat(frames, leaf.Dims), Members: leaf.Members, Automatic: !isStatic}
 		o.arrays[leaf.Fields.String()], m.f.Locals = a, append(m.f.Locals, a)
 	}
 	return o
@@ -102,7 +125,9 @@ func (m *memory) read(p place) ir.Expr {
 			return nil
 		}
 		o := m.object(g.root)
-		if v := o.vars[g.fields]; v != nil {
+		if c, isPointer := o.cells[g.fields]; isPointer && c.isKnown() {
+			return m.wordIn(c)
+		} else if v := o.vars[g.fields]; v != nil {
 			return ir.Convert(v, scalar)
 		}
 		return ir.Convert(&ir.Load{Access: p.access(o.arrays[g.fields])}, scalar)
@@ -121,32 +146,47 @@ func (m *memory) write(p place, e ir.Expr) {
 		return
 	}
 	m.checkBounds(p)
+	if !hasObject(p.targets) {
+		m.accessNothing(p)
+	}
 	var stores ir.Block
+	isLast := true
 	for i, g := range slices.Backward(p.targets) {
 		if g.root == nil {
 			continue
 		}
-		var store ir.Stmt
-		if o := m.object(g.root); o.vars[g.fields] != nil {
-			store = &ir.Assign{At: m.at(), Var: o.vars[g.fields], Value: e}
-		} else {
-			a := o.arrays[g.fields]
-			store = &ir.Store{At: m.at(), Access: p.access(a), Value: ir.Convert(e, a.Scalar)}
+		own := m.collect(func() { m.writeTarget(p, g, e) })
+		if !isLast {
+			own = ir.Block{&ir.If{At: m.at(), Cond: p.chosen[i], Then: own, Else: stores}}
 		}
-		if stores != nil {
-			store = &ir.If{At: m.at(), Cond: p.chosen[i], Then: ir.Block{store}, Else: stores}
-		}
-		stores = ir.Block{store}
-	}
-	if stores == nil {
-		m.accessNothing(p)
+		stores, isLast = own, false
 	}
 	m.block = append(m.block, stores...)
 }
 
+func (m *memory) writeTarget(p place, g target, e ir.Expr) {
+	o := m.object(g.root)
+	c, isPointer := o.cells[g.fields]
+	switch {
+	case isPointer && c == nil:
+		return
+	case isPointer && c.isSplit:
+		m.writeSplit(c, e)
+		return
+	case isPointer:
+		e = m.forCaller(c, e)
+	}
+	if v := o.vars[g.fields]; v != nil {
+		m.assign(v, e)
+		return
+	}
+	a := o.arrays[g.fields]
+	m.emit(&ir.Store{At: m.at(), Access: p.access(a), Value: ir.Convert(e, a.Scalar)})
+}
+
 // accessNothing handles an access through a pointer that is never valid. A callee may rightly have one, behind a test for null.
 func (m *memory) accessNothing(p place) {
-	if len(p.targets) > 0 && m.isExpansion {
+	if len(p.targets) > 0 && m.isExpansion || m.storage.usesMemory {
 		m.emit(&ir.Trap{At: m.at(), Message: "this follows a null pointer"})
 	} else {
 		m.noteUnbound()
@@ -157,46 +197,6 @@ func (m *memory) noteUnbound() {
 	if m.unbound == nil {
 		m.unbound = diag.Errorf(m.pos, "this uses a pointer that never points to an object").WithHint("assign it the address of an array or a variable first")
 	}
-}
-
-// tagOf numbers the targets of a function. The null target is 0.
-func (m *memory) tagOf(g target) ir.Expr {
-	if g.root != nil && !slices.Contains(m.tags, g) {
-		m.tags = append(m.tags, g)
-	}
-	return ir.Int(slices.Index(m.tags, g) + 1)
-}
-
-// pointee returns the place that a pointer variable points to now.
-func (m *memory) pointee(p place) place {
-	pointer := p.variable
-	result := place{shape: p.shape.Inner, targets: pointer.targets}.at(ir.Int(0))
-	if pointer.offset == nil {
-		return result
-	}
-	result.targets = slices.DeleteFunc(slices.Clone(result.targets), m.isAllocatedLater)
-	if len(result.targets) == 0 {
-		m.noteUnbound()
-	}
-	if len(result.targets) > 1 {
-		for _, g := range result.targets {
-			result.chosen = append(result.chosen, ir.Apply(opgraph.Eq, pointer.tag, m.tagOf(g)))
-		}
-	}
-	return result.atUnits(pointer.offset, pointer.unit)
-}
-
-func (m *memory) setPointer(at cc.Node, pointer *pointerVar, to place) {
-	if pointer.offset == nil || len(union(pointer.targets, to.targets)) > len(pointer.targets) {
-		refuseWithHint(at, "a pointer that is made in this way", "give it one type throughout, or use an index")
-	}
-	if len(pointer.targets) <= 1 || len(to.targets) == 0 {
-		m.assign(pointer.offset, m.offsetIn(at, to, pointer.unit))
-		return
-	}
-	tag := m.freeze(to.choose(m.tagOf))
-	m.assign(pointer.offset, m.offsetIn(at, to, pointer.unit))
-	m.assign(pointer.tag, tag)
 }
 
 // addresses returns two numbers that compare as two pointers do, and how far apart neighbouring objects are in them.
@@ -211,16 +211,25 @@ func (m *memory) addresses(at cc.Node, a, b place) (x, y, unit ir.Expr) {
 	if len(leaves) == 0 {
 		refuse(at, "comparing pointers to "+describe(a.shape))
 	}
+	leaf := leaves[max(slices.IndexFunc(leaves, func(l shape.Leaf) bool { return l.Pointer == nil }), 0)]
+	all := union(a.targets, b.targets)
+	hasNull := slices.Contains(all, target{})
 	address := func(p place) ir.Expr {
 		origin := p.choose(func(g target) ir.Expr {
-			if g.root == nil {
-				return ir.Int(-1)
+			_, isInput := g.root.(*input)
+			switch null := ir.Int(-1); {
+			case g.root == nil:
+				return null
+			case hasNull && len(all) == 2 && m.storage.usesMemory: // the one object needs no address
+				return ir.Select(m.isPresent(g), ir.Int(0), null)
+			case hasNull || isInput:
+				return ir.Select(m.isPresent(g), m.origin(g, leaf), null)
 			}
-			return &ir.Origin{Array: m.object(g.root).arrays[g.with(leaves[0].Fields...).fields]}
+			return m.origin(g, leaf)
 		})
-		return ir.Apply(opgraph.Add, origin, ir.Apply(opgraph.Mul, p.offset(), leaves[0].Count()))
+		return ir.Apply(opgraph.Add, origin, ir.Apply(opgraph.Mul, p.offset(), leaf.Count()))
 	}
-	return address(a), address(b), leaves[0].Count()
+	return address(a), address(b), leaf.Count()
 }
 
 // retype returns the place that a pointer points to after a conversion.
@@ -300,19 +309,20 @@ func (m *memory) moveElements(at cc.Node, to, from place, count ir.Expr) {
 	m.emit(&ir.Scope{At: m.at(), Label: done, Body: append(ir.Block{&ir.Guard{At: m.at(), Body: ir.Block{move}}}, forwards...)})
 }
 
-// resultPlace returns variables that hold a function's result.
-func (m *memory) resultPlace(at cc.Node, name string, s *shape.Shape) (place, []*ir.Var) {
-	switch s.Kind {
-	case shape.Pointer:
-		refuseWithHint(at, "a kernel that returns a pointer", "return an index")
-	case shape.Unsupported:
+// variablesFor returns a place made of variables, through which a call passes an argument or a result. Its cells are those of root.
+func (m *memory) variablesFor(at, root cc.Node, name string, s *shape.Shape) (place, []*ir.Var) {
+	if s.Kind == shape.Unsupported {
 		refuseShape(at, s)
 	}
-	o := newObject(s)
+	o, leaves := m.storage.newObject(root, s)
 	var vars []*ir.Var
-	for _, leaf := range s.Leaves() {
+	for _, leaf := range leaves {
 		if len(leaf.Dims) > 0 {
 			refuseWithHint(at, "returning a struct that holds an array", "pass a pointer to the result")
+		}
+		if c := o.cells[leaf.Fields.String()]; c != nil && !m.storage.isVisible(root) {
+			vars = append(vars, c.split(leafName(name, leaf))...)
+			continue
 		}
 		v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
 		o.vars[leaf.Fields.String()], vars = v, append(vars, v)

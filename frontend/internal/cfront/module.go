@@ -3,8 +3,10 @@
 package cfront
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"modernc.org/cc/v4"
 
@@ -56,10 +58,20 @@ func (u *Unit) definition(name string) *cc.FunctionDefinition { return u.defined
 // module is the translation of one unit.
 type module struct {
 	*Unit
+	*linkage
 	all         []*module
 	program     *ir.Program
 	objects     map[string]*object // globals
 	initialized int                // elements
+}
+
+// linkage is what the modules of one program share.
+type linkage struct {
+	outside        *outside        // nil for a module on its own
+	arrival        func() *arrival // at the kernel, from main
+	summaries      map[*cc.FunctionDefinition]*summary
+	alwaysExpanded map[*cc.FunctionDefinition]bool
+	outlineNames   ir.Names
 }
 
 type request struct {
@@ -72,17 +84,39 @@ type request struct {
 func Translate(units []*Unit, stored []*ir.Program, kernel string, roots []string) (_ []*ir.Program, warnings []string, _ error) {
 	yieldWeak(units)
 	defer supply(units, stored)()
+	o := around(units, symbol{name: kernel}, len(roots) > 0 || len(stored) > 0)
+	for _, u := range units {
+		if u.definition(kernel) != nil {
+			o.kernel = u.symbolNamed(kernel)
+		}
+	}
+	link := &linkage{outside: o, arrival: sync.OnceValue(o.followMain), alwaysExpanded: map[*cc.FunctionDefinition]bool{}}
+	for {
+		programs, err := link.translate(units, kernel, roots)
+		if shared, ok := errors.AsType[sharedStatic](err); ok {
+			link.alwaysExpanded[shared.function] = true
+			continue
+		}
+		for _, u := range units {
+			warnings = append(warnings, u.warnings...)
+		}
+		return programs, warnings, err
+	}
+}
+
+func (l *linkage) translate(units []*Unit, kernel string, roots []string) ([]*ir.Program, error) {
+	l.summaries, l.outlineNames = map[*cc.FunctionDefinition]*summary{}, ir.Names{}
 	modules := make([]*module, len(units))
 	programs := make([]*ir.Program, len(units))
 	for i, u := range units {
 		programs[i] = &ir.Program{}
-		modules[i] = &module{Unit: u, all: modules, program: programs[i], objects: map[string]*object{}}
+		modules[i] = &module{Unit: u, linkage: l, all: modules, program: programs[i], objects: map[string]*object{}}
 	}
 	shareAddresses(modules, kernel, len(roots) > 0)
 	var pending []request
 	for _, m := range modules {
 		if fault := m.faultOfFunction(kernel); fault != nil && m.definition(kernel) == nil {
-			return nil, nil, fault
+			return nil, fault
 		}
 		for _, definition := range m.definitions {
 			if d := definition.Declarator; d.Name() == kernel || !isInternal(d) && slices.Contains(roots, d.Name()) {
@@ -96,21 +130,32 @@ func Translate(units []*Unit, stored []*ir.Program, kernel string, roots []strin
 			continue
 		}
 		done[pending[0]] = true
-		f, err := m.translateFunction(pending[0].definition, name == kernel)
+		funcs, err := m.translateFunction(pending[0].definition, name == kernel)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		m.program.Funcs = append(m.program.Funcs, f)
-		for call := range ir.Find[*ir.Call](f.Body) {
-			if callee, found := m.resolve(call.Callee); found {
-				pending = append(pending, callee)
+		m.program.Funcs = append(m.program.Funcs, funcs...)
+		for _, f := range funcs {
+			for call := range ir.Find[*ir.Call](f.Body) {
+				if callee, found := m.resolve(call.Callee); found {
+					pending = append(pending, callee)
+				}
 			}
 		}
 	}
-	for _, u := range units {
-		warnings = append(warnings, u.warnings...)
+	return programs, nil
+}
+
+// definerOf returns the module that gives a global its storage, or nil.
+func (m *module) definerOf(name string) *module {
+	if m.outside == nil {
+		return nil
 	}
-	return programs, warnings, nil
+	definer := m.outside.definer(m.symbolNamed(name))
+	if i := slices.IndexFunc(m.all, func(other *module) bool { return other.Unit == definer }); i >= 0 {
+		return m.all[i]
+	}
+	return nil
 }
 
 // resolve finds the definition that a call in m means.

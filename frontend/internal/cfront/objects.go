@@ -20,10 +20,8 @@ func hasRoot(name string) func(*ir.Array) bool {
 // checkStorable refuses a type that has no place in memory.
 func checkStorable(at cc.Node, s *shape.Shape) {
 	switch inner := s.Innermost(); inner.Kind {
-	case shape.Pointer:
-		refuseWithHint(at, "a pointer in a global, in an array or behind another pointer", "use a multi-dimensional array, or store indices")
 	case shape.Void:
-		refuseWithHint(at, "a variable or parameter of type void *", "declare the type that it points to")
+		refuse(at, "a variable of type void")
 	case shape.Unsupported:
 		refuseShape(at, inner)
 	}
@@ -38,27 +36,30 @@ func isGlobal(d *cc.Declarator) bool {
 	return !d.IsParam() && (d.IsExtern() || d.LexicalScope() == nil || d.LexicalScope().Parent == nil)
 }
 
-// newObjectFor makes the storage of a declarator or a literal.
+// newObjectFor makes the storage of a declarator, a literal or a pool.
 func (t *translator) newObjectFor(root cc.Node) *object {
-	switch root := root.(type) {
+	switch syntax := syntaxOf(root).(type) {
 	case *cc.Declarator:
-		if isGlobal(root) && t.isSupplied(root) {
-			return t.suppliedState(root.Name())
-		} else if isGlobal(root) {
-			return t.global(root.Name())
+		if isGlobal(syntax) {
+			return t.globalObject(syntax)
 		}
-		o := t.newLocal(root, root.Name(), shapeOf(root.Type(), t.extent(localExtent)))
+		o := t.newLocal(root, syntax.Name(), variableShape(syntax, t.extent(localExtent)))
 		for _, a := range o.arrays {
-			if a.Lasts = root.IsStatic() && !t.isReadOnly(root); a.Lasts {
-				t.statics[a] = root
+			if a.Lasts = syntax.IsStatic() && !t.isReadOnly(syntax); a.Lasts {
+				t.statics[a] = syntax
 			}
 		}
 		return o
 	case *cc.PostfixExpression:
-		return t.newLocal(root, "literal", shapeOf(root.Type().Undecay(), t.extent(localExtent)))
+		if syntax.Case == cc.PostfixExpressionCall {
+			return t.newPool(root.(*instance))
+		} else if home := t.storage.homes[root]; home != nil {
+			return t.staticLiteral(syntax, home)
+		}
+		return t.newLocal(root, "literal", shapeOf(syntax.Type().Undecay(), t.extent(localExtent)))
 	}
 	text := stringBytes(root.(cc.ExpressionNode))
-	o := newObject(shape.ArrayOf(shape.Of(opgraph.I8), ir.Int(len(text))))
+	o, _ := t.storage.newObject(root, shape.ArrayOf(shape.Of(opgraph.I8), ir.Int(len(text))))
 	o.arrays[""] = &ir.Array{Name: t.names.Fresh("text"), Elem: ir.Elem{Scalar: opgraph.I8}, Dims: []ir.Dim{{Len: o.shape.Len}}, ReadOnly: true, Init: text}
 	t.f.Locals = append(t.f.Locals, o.arrays[""])
 	return o
@@ -69,15 +70,16 @@ func (t *translator) variable(at cc.Node, d *cc.Declarator) place {
 	if d.Type().Kind() == cc.Function {
 		fail(at, "%s is not a variable", d.Name())
 	}
-	if !isPointerVariable(d) {
-		return wholeOf(d, t.object(d).shape)
+	return t.whole(t.plan.rootOf(d))
+}
+
+// whole returns the place of a variable or a compound literal in the running call.
+func (t *translator) whole(root cc.Node) place {
+	o := t.object(root)
+	if o.isFramed {
+		return wholeOf(root, o.shape).element(t.depth)
 	}
-	if t.pointers[d].variable == nil {
-		pointee := shapeOf(d.Type(), t.extent(localExtent)).Inner
-		checkStorable(d, pointee)
-		t.pointers[d] = newPointer(t.plan.pointer(d), d.Name(), pointee)
-	}
-	return t.pointers[d]
+	return wholeOf(root, o.shape)
 }
 
 func stringBytes(n cc.ExpressionNode) []opgraph.Word {
@@ -95,7 +97,7 @@ func stringBytes(n cc.ExpressionNode) []opgraph.Word {
 func (t *translator) declaration(n *cc.Declaration) {
 	if n.Case == cc.DeclarationAuto && cc.IsArithmeticType(n.Declarator.Type()) {
 		if d, s := n.Declarator, t.shapeOfOperand(n.Initializer.AssignmentExpression); s.Elem.Scalar != shapeOf(d.Type(), noExtent).Elem.Scalar {
-			t.locals[d] = t.newLocal(d, d.Name(), s) // cc's types are not always gcc's
+			t.locals[t.plan.rootOf(d)] = t.newLocal(t.plan.rootOf(d), d.Name(), s) // cc's types are not always gcc's
 		}
 	}
 	if n.DeclarationSpecifiers != nil {
@@ -113,15 +115,10 @@ func (t *translator) declaration(n *cc.Declaration) {
 		if d.IsConst() && cc.IsArithmeticType(d.Type()) {
 			t.steady[d] = init
 		}
-		switch target := t.variable(d, d); {
-		case target.variable != nil && d.IsStatic():
-			refuse(d, "a static pointer")
-		case target.variable != nil && len(leafInitializers(init)) == 0:
-			refuse(d, "empty braces for a pointer")
-		case target.variable != nil:
-			t.store(init, target, t.value(leafInitializers(init)[0].AssignmentExpression))
-		case d.IsStatic() || t.isReadOnly(d) && target.shape.Kind == shape.Array && t.isConstant(init):
-			t.initializeStatic(t.object(d), init, t.isReadOnly(d))
+		switch target, o := t.variable(d, d), t.object(t.plan.rootOf(d)); {
+		case d.IsStatic() || t.isReadOnly(d) && target.shape.Kind == shape.Array && len(o.cells) == 0 && !o.isFramed && t.isConstant(init):
+			t.initializeStatic(o, leafInitializers(init), t.isReadOnly(d))
+			t.initializePointers(t.plan.rootOf(d), leafInitializers(init))
 		default:
 			t.initialize(target, init)
 		}

@@ -93,13 +93,20 @@ func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right 
 	}
 	switch {
 	case code == opgraph.Ne && isNull(right) && left.shape.Kind == shape.Pointer:
-		return scalarValue(left.place.isNotNull())
+		return scalarValue(t.truth(left.place))
 	case code == opgraph.Eq && isNull(right) && left.shape.Kind == shape.Pointer:
-		return scalarValue(ir.Not(left.place.isNotNull()))
+		return scalarValue(ir.Not(t.truth(left.place)))
 	case (code == opgraph.Add || code == opgraph.Sub) && right.shape.Kind == shape.Scalar:
+		if left.shape.Inner.Kind == shape.Void { // GNU C moves it by bytes
+			moved := t.retype(at, left.place, byteShape).flattened().advanced(code, asInteger(at, right))
+			return value{shape: left.shape, place: moved}
+		}
 		return pointerTo(dereference(at, left).flattened().advanced(code, asInteger(at, right)))
 	case left.shape.Kind != right.shape.Kind || code != opgraph.Sub && !code.IsComparison():
 		refuse(at, "this operation on a pointer")
+	}
+	if code == opgraph.Sub && left.shape.Inner.Kind == shape.Void {
+		left.place, right.place = t.retype(at, left.place, byteShape), t.retype(at, right.place, byteShape)
 	}
 	x, y, unit := t.positions(at, left.place, right.place, !code.IsCommutative())
 	if code == opgraph.Sub {
@@ -141,7 +148,7 @@ func (t *translator) update(at cc.Node, target place, v value, used bool) value 
 func (t *translator) conditional(n *cc.ConditionalExpression) value {
 	if n.ExpressionList == nil { // a ?: b
 		first := t.freezeValue(t.value(n.LogicalOrExpression))
-		return t.choice(n, isTrue(n, first), func() value { return first }, func() value { return t.value(n.ConditionalExpression) })
+		return t.choice(n, t.isTrue(n, first), func() value { return first }, func() value { return t.value(n.ConditionalExpression) })
 	}
 	return t.choice(n, t.condition(n.LogicalOrExpression),
 		func() value { return t.value(n.ExpressionList) }, func() value { return t.value(n.ConditionalExpression) })
@@ -199,13 +206,10 @@ func (t *translator) eitherPlace(at cc.Node, cond ir.Expr, arms [2]value) value 
 			either.targets = append(either.targets, g)
 		}
 	}
-	if len(either.targets) > 1 && len(a.targets) > 0 && len(b.targets) > 0 {
-		tag := ir.Select(cond, a.choose(t.tagOf), b.choose(t.tagOf))
-		for _, g := range either.targets {
-			either.chosen = append(either.chosen, ir.Apply(opgraph.Eq, tag, t.tagOf(g)))
-		}
+	if needsTag(either.targets) && len(a.targets) > 0 && len(b.targets) > 0 {
+		either = t.tagged(either, ir.Select(cond, t.tagIn(a), t.tagIn(b)))
 	} else {
-		either.chosen = slices.Concat(a.chosen, b.chosen)
+		either.chosen, either.tag = slices.Concat(a.chosen, b.chosen), cmp.Or(a.tag, b.tag)
 	}
 	return value{shape: common, place: either}
 }

@@ -83,7 +83,7 @@ func (p *passing) references(kernel *ir.Func, params []*cc.Parameter) (lists [][
 		s, _ := parameterShape(params[i], noExtent)
 		for j := range kernel.Params {
 			param, name := &kernel.Params[j], params[i].Name()
-			if s.Kind != shape.Pointer || param.Array == nil || !hasRoot(name)(param.Array) {
+			if s.Kind != shape.Pointer || param.Array == nil || param.Array.Pointer || !hasRoot(name)(param.Array) {
 				continue
 			}
 			other := slices.IndexFunc(others, func(a *ir.Array) bool { return !hasRoot(name)(a) && ir.MayAlias(a, param.Array) })
@@ -135,6 +135,9 @@ func (p *passing) overlap(references []reference) {
 	}
 	slices.SortStableFunc(references, func(a, b reference) int { return cmp.Compare(a.offset, b.offset) })
 	for _, a := range p.globals[region.symbol] {
+		if a.Pointer {
+			continue
+		}
 		references = slices.Insert(references, 0, reference{array: a, isSure: true, fields: strings.Join(fieldpath.Of(a.Name)[1:], "."), fits: isDeclared})
 	}
 	for i, r := range references {

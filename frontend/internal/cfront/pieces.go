@@ -126,6 +126,7 @@ func cut(pieces []piece, p place, s stretch) []piece {
 
 // piecesOf returns the pieces of a scalar view in all its targets.
 func (m *memory) piecesOf(p place) (pieces []piece) {
+	m.checkNull(p)
 	varying, constant := p.position().expanded()
 	for i, g := range p.targets {
 		if g.root == nil {
@@ -144,7 +145,7 @@ func (m *memory) piecesOf(p place) (pieces []piece) {
 				m.check(both(s.when, ir.Truth(index)), "out of bounds: this lies outside "+m.object(g.root).nameOf(span.fields))
 				index = ir.Int(0)
 			}
-			pieces = cut(pieces, place{shape: span.item, targets: []target{span.target}}.at(index), s)
+			pieces = cut(pieces, place{shape: span.item, targets: []target{span.target}, tag: p.tag}.at(index), s)
 		})
 	}
 	return pieces

@@ -34,9 +34,9 @@ type place struct {
 	targets    []target
 	chosen     []ir.Expr // where there are several targets, a condition for each
 	subscripts []ir.Expr
-	extents    []ir.Expr   // one for each subscript
-	view       position    // set if the place has another type than its targets: the bytes before what the subscripts count from
-	variable   *pointerVar // set instead of all the above but shape, if the place is a pointer variable
+	extents    []ir.Expr // one for each subscript
+	view       position  // set if the place has another type than its targets: the bytes before what the subscripts count from
+	tag        ir.Expr   // if a target is a pool, the tag that also says which piece
 }
 
 func wholeOf(root cc.Node, s *shape.Shape) place {
@@ -44,6 +44,7 @@ func wholeOf(root cc.Node, s *shape.Shape) place {
 }
 
 func (p place) member(field shape.Field) place {
+	field.Shape = field.Shape.Completed()
 	if p.view != nil {
 		return p.viewing(field.Shape, p.position().plus(ir.Int(1), field.Offset))
 	}

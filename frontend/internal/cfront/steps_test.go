@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"modernc.org/cc/v4"
 
 	"cgramap/frontend/ir"
 	"cgramap/internal/testkit/filetest"
@@ -69,7 +70,9 @@ func TestModules(t *testing.T) {
 func TestStorage(t *testing.T) {
 	filetest.Run(t, "testdata/storage.txtar", func(t *testing.T, _, text string) string {
 		u := parsed(t, text)[0]
-		return u.planStorage(u.definition("kernel")).String()
+		m := u.scratch().module
+		m.summaries = map[*cc.FunctionDefinition]*summary{}
+		return m.planStorage(u.definition("kernel"), true).String()
 	})
 }
 

@@ -1,8 +1,9 @@
 // This file plans a function's storage before its body is translated: which variables need an address, and what each pointer may point into.
 //
-// The second is an inclusion-based points-to analysis. It ignores the order of statements and tells fields apart. No pointer lies in memory,
-// so only variables have sets. A call that must be expanded in place gets an activation of its own, which keeps its callee's sets apart from
-// those of other calls. What the translator will refuse, such as a conversion between unlike pointers, adds nothing, so the sets stay finite.
+// The second is an inclusion-based points-to analysis (points_to.go). It ignores the order of statements and tells fields apart, but not elements.
+// Each pointer, in a variable or in memory, is a cell with a set of targets (cells.go). A call that the IR cannot express gets an activation of its
+// own, which keeps its callee's sets apart from those of other calls (activations.go). Every function that touches a pointer in memory is such
+// a callee, so the kernel's plan sees them all.
 
 package cfront
 
@@ -16,101 +17,133 @@ import (
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
-	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
 )
 
-// mostExpansions bounds the copies of callees in one function, which can grow exponentially.
-const mostExpansions = 1000
-
 // storage is the plan for one function, with the callees that are expanded in it.
 type storage struct {
-	*Unit
 	activations []*activation    // the function's own comes first
 	inMemory    map[cc.Node]bool // variables and literals whose address is taken
 	assigned    map[cc.Node]bool // variables that are assigned, in whole or in a field
+	isKernel    bool
+	usesMemory  bool // for pointers
+	hasOutlines bool
 	grew        bool
+
+	// These are about roots, which stand for objects.
+	shapes  map[cc.Node]*shape.Shape // of one item, if a pointer leads to it; void until a conversion gives it a type
+	indexed map[cc.Node]bool         // a pointer to its first item may move on
+	homes   map[cc.Node]*module      // of globals
+	cells   map[target]*pointsTo
+	ordered []*pointsTo // the cells, oldest first
+	inputs  []*input
+
+	// These are about pointers that views reach; see loose.go.
+	loose      *pointsTo
+	looseCells []*pointsTo // typed ones that share its set
+	loosened   map[target]bool
+	hasLoose   map[cc.Node]bool // a pointer is stored in the root through a view
+	asBytes    map[cc.Node]bool // the syntax of roots without a declared type that no one struct describes
+
+	standsFor map[*cc.Declarator]*cc.Declarator // for each unit's declarator of a global
+	externals map[string]*cc.Declarator
 }
 
-// activation is one copy of a function's body.
-type activation struct {
-	*storage
-	function   *cc.FunctionDefinition
-	caller     *activation
-	nodes      []cc.Node // of the body
-	params     map[string]*cc.Declarator
-	pointers   map[*cc.Declarator]*pointsTo
-	references map[*cc.Declarator]*pointsTo // the pointer variable whose address a parameter holds
-	result     *pointsTo                    // nil unless the function returns a pointer
-	expanded   map[*cc.PostfixExpression]*activation
+// instance is the root of an object that belongs to one activation: a variable, a literal, an allocation or the function's result.
+type instance struct {
+	cc.Node
+	in      *activation
+	isPool  bool // it is an allocation that may run more than once
+	hasRows bool // it is an allocation that is converted to a pointer to an array
 }
 
-// pointsTo is what a pointer variable may point into.
-type pointsTo struct {
-	pointee *shape.Shape // without its arrays
-	targets []target
-	unit    int64 // if it may be a view, the bytes that its offset counts; else 0
-	isMoved bool  // it is assigned
+// syntaxOf returns the declarator, literal or call that a root stands for.
+func syntaxOf(root cc.Node) cc.Node {
+	if i, ok := root.(*instance); ok {
+		return i.Node
+	}
+	return root
 }
 
-func newStorage(u *Unit) *storage {
-	return &storage{Unit: u, inMemory: map[cc.Node]bool{}, assigned: map[cc.Node]bool{}}
+func newStorage() *storage {
+	return &storage{
+		inMemory: map[cc.Node]bool{}, assigned: map[cc.Node]bool{}, shapes: map[cc.Node]*shape.Shape{}, indexed: map[cc.Node]bool{}, homes: map[cc.Node]*module{},
+		cells: map[target]*pointsTo{}, standsFor: map[*cc.Declarator]*cc.Declarator{}, externals: map[string]*cc.Declarator{},
+		loosened: map[target]bool{}, hasLoose: map[cc.Node]bool{}, asBytes: map[cc.Node]bool{},
+	}
 }
 
 // planStorage returns the activation of a function that is called in the ordinary way.
-func (u *Unit) planStorage(function *cc.FunctionDefinition) *activation {
-	s := newStorage(u)
-	own := s.activate(nil, function)
-	for _, d := range own.params {
-		if isPointerVariable(d) {
-			own.pointer(d).targets = []target{{root: d}}
+func (m *module) planStorage(function *cc.FunctionDefinition, isKernel bool) *activation {
+	for asBytes := (map[cc.Node]bool{}); ; { // the analysis starts again when it has taken a type back
+		s := newStorage()
+		s.isKernel, s.usesMemory, s.asBytes = isKernel, m.has(request{m, function}, touchesPointersInMemory), maps.Clone(asBytes)
+		own := s.activate(nil, request{m, function})
+		for _, p := range parameters(signatureOf(function)) {
+			if d := p.Declarator; isPointerVariable(d) {
+				s.shapes[d] = variableShape(d, noExtent).Inner
+				s.include(s.cellsOf(own.variable(d))[0], wholeOf(d, s.shapes[d]))
+			}
 		}
+		if s.solve(); len(s.asBytes) == len(asBytes) {
+			return own
+		}
+		asBytes = s.asBytes
 	}
+}
+
+// solve visits all the code until no set grows.
+func (s *storage) solve() {
 	for s.grew {
 		s.grew = false
 		for i := 0; i < len(s.activations); i++ { // a visit may add some
-			for _, n := range s.activations[i].nodes {
-				s.activations[i].visit(n)
+			a := s.activations[i]
+			a.within(func() {
+				for _, n := range a.nodes {
+					a.visit(n)
+				}
+			})
+		}
+		s.activations[0].within(s.settleCells)
+		if s.grew {
+			continue
+		}
+		for root, of := range s.shapes {
+			if _, isResult := syntaxOf(root).(*cc.CompoundStatement); of.Kind == shape.Void && !isResult { // no conversion has given it a type
+				s.shapes[root], s.grew = byteShape, true
 			}
 		}
 	}
-	return own
 }
 
-// activate adds an activation. Without a function, it is one for expressions at file scope.
-func (s *storage) activate(caller *activation, function *cc.FunctionDefinition) *activation {
-	a := &activation{
-		storage: s, function: function, caller: caller, params: map[string]*cc.Declarator{},
-		pointers: map[*cc.Declarator]*pointsTo{}, references: map[*cc.Declarator]*pointsTo{}, expanded: map[*cc.PostfixExpression]*activation{},
-	}
-	s.activations, s.grew = append(s.activations, a), true
-	if function == nil {
-		return a
-	}
-	a.nodes = descendants[cc.Node](function.CompoundStatement)
-	for _, p := range parameters(signatureOf(function)) {
-		if p.Declarator == nil || p.Name() == "" {
-			refuse(function.Declarator, "a parameter without a name")
-		}
-		a.params[p.Name()] = p.Declarator
-	}
-	if result := shapeOf(signatureOf(function).Result(), noExtent); result.Kind == shape.Pointer {
-		a.result = &pointsTo{pointee: result.Inner.Innermost()}
-	}
-	return a
-}
-
-// canonical returns the one declarator that stands for all declarations of a variable.
+// canonical returns the one declarator that stands for all declarations of a variable, in all units.
 func (a *activation) canonical(d *cc.Declarator) *cc.Declarator {
+	name := d.Name()
 	switch {
-	case d.IsParam() && a.params[d.Name()] != nil:
-		return a.params[d.Name()]
+	case d.IsParam() && a.params[name] != nil:
+		return a.params[name]
 	case !isGlobal(d) || d.IsSynthetic() || d.Type().Kind() == cc.Function:
 		return d
-	case a.globals[d.Name()] == nil: // it is declared only in blocks
-		a.globals[d.Name()] = &cc.InitDeclarator{Declarator: d}
+	case a.globals[name] == nil: // it is declared only in blocks
+		a.globals[name] = &cc.InitDeclarator{Declarator: d}
 	}
-	return a.globals[d.Name()].Declarator
+	d = a.globals[name].Declarator
+	if a.standsFor[d] != nil {
+		return a.standsFor[d]
+	}
+	home, isExternal := a.module, a.symbolNamed(name).unit == nil
+	if first := a.externals[name]; isExternal && first != nil {
+		a.standsFor[d] = first
+		return first
+	}
+	if holdsPointers(d.Type()) { // its initialiser says where they point
+		home = cmp.Or(a.definerOf(name), home)
+	}
+	first := home.globals[name].Declarator
+	if a.standsFor[d], a.homes[first] = first, home; isExternal {
+		a.externals[name] = first
+	}
+	return first
 }
 
 // named returns the variable that an expression is the name of, or nil.
@@ -122,33 +155,54 @@ func (a *activation) named(n cc.ExpressionNode) *cc.Declarator {
 }
 
 func isPointerVariable(d *cc.Declarator) bool {
-	return d != nil && !isGlobal(d) && !isFunctionPointer(d.Type()) && (d.Type().Kind() == cc.Ptr || d.IsParam() && d.Type().Kind() == cc.Array)
+	return d != nil && !isGlobal(d) && !d.IsStatic() && (isDataPointer(d.Type()) || d.IsParam() && d.Type().Kind() == cc.Array)
 }
 
-func (a *activation) pointer(d *cc.Declarator) *pointsTo {
-	if a.pointers[d] == nil {
-		a.pointers[d] = &pointsTo{pointee: shapeOf(d.Type(), noExtent).Inner.Innermost()}
+// rootOf returns the root of a variable or a compound literal. Activations that do not run at once share an object if it holds no pointer.
+func (a *activation) rootOf(n cc.Node) cc.Node {
+	var ct cc.Type
+	switch n := n.(type) {
+	case *cc.Declarator:
+		if isGlobal(n) || n.IsStatic() {
+			return n
+		} else if isPointerVariable(n) {
+			return a.instanceOf(n)
+		}
+		ct = n.Type()
+	case cc.ExpressionNode:
+		if a.function == nil {
+			return n
+		}
+		ct = n.Type().Undecay()
 	}
-	return a.pointers[d]
+	if a.recursion != nil || a.caller != nil && holdsPointers(ct) {
+		return a.instanceOf(n)
+	}
+	return n
 }
 
-// variable returns the pointer variable that an lvalue is, or nil.
-func (a *activation) variable(n cc.ExpressionNode) *pointsTo {
-	if d := a.named(n); isPointerVariable(d) {
-		return a.pointer(d)
+func (a *activation) instanceOf(n cc.Node) *instance {
+	if a.instances[n] == nil {
+		a.instances[n] = &instance{Node: n, in: a}
 	}
-	if follows, ok := unwrap(n).(*cc.UnaryExpression); ok && follows.Case == cc.UnaryExpressionDeref {
-		return a.referenced(follows.CastExpression)
-	}
-	return nil
+	return a.instances[n]
 }
 
-// referenced returns the pointer variable that an expression is the address of, or nil.
-func (a *activation) referenced(n cc.ExpressionNode) *pointsTo {
-	if address, ok := unwrap(n).(*cc.UnaryExpression); ok && address.Case == cc.UnaryExpressionAddrof && a.named(address.CastExpression) != nil {
-		return a.variable(address.CastExpression)
+// whole returns the place of an object. The shape is asked for only once.
+func (s *storage) whole(root cc.Node, of func() *shape.Shape) place {
+	if s.shapes[root] == nil {
+		s.shapes[root] = of()
 	}
-	return a.references[a.named(n)]
+	return wholeOf(root, s.shapes[root])
+}
+
+func (a *activation) variable(d *cc.Declarator) place {
+	isNew := a.shapes[d] == nil
+	whole := a.whole(a.rootOf(d), func() *shape.Shape { return variableShape(d, noExtent) })
+	if home := a.homes[d]; isNew && home != nil && holdsOverlaidPointers(whole.shape) { // no cell of its own will ask for its initialiser
+		home.within(func() { a.activate(nil, request{in: home}).initializeOverlaid(whole, home.staticInitializers(d)) })
+	}
+	return whole
 }
 
 // wholeOf returns the variable or literal that an lvalue is, or is a field of, and otherwise nil.
@@ -158,7 +212,7 @@ func (a *activation) wholeOf(n cc.ExpressionNode) cc.Node {
 	} else if ok && part.Case == cc.PostfixExpressionComplit {
 		return part
 	}
-	if d := a.named(n); d != nil && !isPointerVariable(d) {
+	if d := a.named(n); d != nil {
 		return d
 	}
 	return nil
@@ -168,281 +222,77 @@ func (a *activation) visit(n cc.Node) {
 	switch n := n.(type) {
 	case *cc.Declaration:
 		for _, declared := range declarators(n) {
-			if isPointerVariable(declared.Declarator) && declared.Initializer != nil {
-				for _, leaf := range leafInitializers(declared.Initializer) {
-					a.include(a.pointer(declared.Declarator), a.value(leaf.AssignmentExpression))
-				}
-			}
+			a.declare(declared)
 		}
 	case *cc.AssignmentExpression:
-		if pointer := a.change(n.UnaryExpression); pointer != nil && n.Case == cc.AssignmentExpressionAssign {
-			a.include(pointer, a.value(n.AssignmentExpression))
+		if to := a.change(n.UnaryExpression, n.Case != cc.AssignmentExpressionAssign); n.Case == cc.AssignmentExpressionAssign && len(to.targets) > 0 {
+			a.store(to, a.value(n.AssignmentExpression))
 		}
 	case *cc.UnaryExpression:
 		if n.Case == cc.UnaryExpressionInc || n.Case == cc.UnaryExpressionDec {
-			a.change(n.UnaryExpression)
+			a.change(n.UnaryExpression, true)
 		} else if n.Case == cc.UnaryExpressionAddrof && a.wholeOf(n.CastExpression) != nil {
 			a.inMemory[a.wholeOf(n.CastExpression)] = true
 		}
 	case *cc.PostfixExpression:
 		if n.Case == cc.PostfixExpressionInc || n.Case == cc.PostfixExpressionDec {
-			a.change(n.PostfixExpression)
-		} else if callee := a.definition(calleeName(n)); callee != nil {
-			a.call(n, callee)
-		}
-		for _, direct := range a.alternatives(n) {
-			a.visit(direct.call)
+			a.change(n.PostfixExpression, true)
+		} else if n.Case == cc.PostfixExpressionComplit && holdsPointers(n.Type().Undecay()) {
+			a.initialize(a.location(n), listInitializers(n.InitializerList))
+		} else if n.Case == cc.PostfixExpressionCall {
+			a.call(n)
+			for _, direct := range a.alternatives(n) {
+				a.call(direct.call)
+			}
 		}
 	case *cc.JumpStatement:
-		if n.Case == cc.JumpStatementReturn && n.ExpressionList != nil && a.result != nil {
-			a.include(a.result, a.value(n.ExpressionList))
+		if n.Case == cc.JumpStatementReturn && n.ExpressionList != nil && holdsPointers(signatureOf(a.function).Result()) {
+			a.store(a.result(), a.value(n.ExpressionList))
 		}
+	}
+	// Evaluating a pointer loads it, or gives an object its type, even where it goes on to no other cell.
+	if e, ok := n.(cc.ExpressionNode); ok && a.usesMemory && !a.unread[e] && e == unwrap(e) && e.Type() != nil && isDataPointer(e.Type()) {
+		a.value(e)
 	}
 }
 
-// change notes that an lvalue is assigned. It returns the pointer variable that this is, or nil.
-func (a *activation) change(n cc.ExpressionNode) *pointsTo {
+func (a *activation) declare(declared *cc.InitDeclarator) {
+	d, init := declared.Declarator, declared.Initializer
+	if isGlobal(d) || d.IsTypename() || !holdsPointers(d.Type()) {
+		return
+	}
+	whole := a.variable(d)
+	switch {
+	case init == nil && d.IsStatic():
+		a.initialize(whole, nil)
+	case init == nil:
+	case init.Case == cc.InitializerExpr && whole.shape.Kind != shape.Array:
+		a.store(whole, a.value(init.AssignmentExpression))
+	default:
+		a.initialize(whole, leafInitializers(init))
+	}
+}
+
+// change notes that an lvalue is assigned, or moved by arithmetic. It returns its place if it holds pointers.
+func (a *activation) change(n cc.ExpressionNode, isStep bool) place {
 	if whole := a.wholeOf(n); whole != nil {
 		a.assigned[whole] = true
 	}
-	pointer := a.variable(n)
-	if pointer != nil {
-		pointer.isMoved = true
-	}
-	return pointer
-}
-
-func (s *storage) include(pointer *pointsTo, from place) {
-	all := eitherOf(pointer.place(), viewedAs(from, pointer.pointee))
-	s.grew = s.grew || len(all.targets) > len(pointer.targets) || all.view.grain() != pointer.unit
-	pointer.targets, pointer.unit = all.targets, all.view.grain()
-}
-
-func union(targets, more []target) []target {
-	for _, g := range more {
-		if !slices.Contains(targets, g) {
-			targets = append(slices.Clip(targets), g)
+	if !isPointerVariable(a.named(n)) && !holdsPointers(n.Type()) {
+		if a.loose != nil {
+			a.markMoved(a.location(n)) // it may be the bytes of a pointer
 		}
+		return nowhere
 	}
-	return targets
-}
-
-// nowhere is what an expression that will be refused points to. A void shape also marks a null pointer and a new allocation, which take any type.
-var nowhere = place{shape: voidShape}
-
-func viewedAs(p place, pointee *shape.Shape) place {
-	switch {
-	case pointee.Kind == shape.Void:
-		return p
-	case p.view != nil || p.shape.Kind != shape.Void && !p.shape.Alike(pointee) && hasObject(p.targets):
-		return p.viewing(pointee, position{{ir.Int(0), p.unit()}})
+	p := a.location(n)
+	a.markMoved(p)
+	if isStep && p.shape.Kind == shape.Pointer && p.shape.Inner.Kind == shape.Void {
+		a.store(p, a.viewedAs(a.load(p), byteShape))
 	}
-	return place{shape: pointee, targets: p.targets}
-}
-
-func (p *pointsTo) place() place {
-	return place{shape: p.pointee, targets: p.targets}.atUnits(ir.Int(0), p.unit)
-}
-
-// value returns what an expression points into where a pointer is wanted. The only number that can stand there is null.
-func (a *activation) value(n cc.ExpressionNode) place {
-	if cc.IsArithmeticType(unwrap(n).Type()) && calleeName(asPostfix(n)) == "" {
-		return wholeOf(nil, voidShape)
+	if isStep {
+		a.displace(a.load(p))
 	}
-	return a.object(n)
-}
-
-// asPostfix returns an empty node for an expression of another kind.
-func asPostfix(n cc.ExpressionNode) *cc.PostfixExpression {
-	if postfix, ok := unwrap(n).(*cc.PostfixExpression); ok {
-		return postfix
-	}
-	return &cc.PostfixExpression{}
-}
-
-// object returns what an lvalue lies in, or a pointer points into. Subscripts, * and & change neither.
-func (a *activation) object(n cc.ExpressionNode) place {
-	if pointer := a.variable(n); pointer != nil {
-		isLater := func(g target) bool { return a.caller == nil && isAllocation(g) && a.indexOf(g.root) > a.indexOf(n) } // no allocation is in a loop
-		p := pointer.place()
-		p.targets = slices.DeleteFunc(slices.Clone(p.targets), isLater)
-		return p
-	}
-	either := func(x, y cc.ExpressionNode) place {
-		if cc.IsArithmeticType(x.Type()) {
-			return a.object(y)
-		}
-		return a.object(x)
-	}
-	switch n := unwrap(n).(type) {
-	case *cc.ExpressionList:
-		for n.ExpressionList != nil {
-			n = n.ExpressionList
-		}
-		return a.value(n.AssignmentExpression)
-	case *cc.AssignmentExpression:
-		if pointer := a.variable(n.UnaryExpression); pointer != nil && n.Case == cc.AssignmentExpressionAssign {
-			return viewedAs(a.value(n.AssignmentExpression), pointer.pointee)
-		} else if pointer != nil {
-			return pointer.place()
-		}
-		return a.object(n.AssignmentExpression)
-	case *cc.ConditionalExpression:
-		x, y := a.value(cmp.Or(n.ExpressionList, n.LogicalOrExpression)), a.value(n.ConditionalExpression)
-		if x.shape.Kind == shape.Void {
-			x.shape = y.shape
-		}
-		return eitherOf(x, viewedAs(y, x.shape))
-	case *cc.AdditiveExpression:
-		return either(n.AdditiveExpression, n.MultiplicativeExpression)
-	case *cc.CastExpression:
-		if to := shapeOf(n.TypeName.Type(), noExtent); to.Kind == shape.Pointer {
-			return viewedAs(a.value(n.CastExpression), to.Inner.Innermost())
-		}
-		return a.object(n.CastExpression)
-	case *cc.UnaryExpression:
-		if n.Case == cc.UnaryExpressionInc || n.Case == cc.UnaryExpressionDec {
-			return a.object(n.UnaryExpression)
-		}
-		return a.object(n.CastExpression)
-	case *cc.PostfixExpression:
-		if n.Case == cc.PostfixExpressionIndex {
-			return either(n.PostfixExpression, n.ExpressionList)
-		}
-		return a.postfix(n)
-	case *cc.PrimaryExpression:
-		return a.primary(n)
-	}
-	return nowhere
-}
-
-func (a *activation) postfix(n *cc.PostfixExpression) place {
-	switch name, args := strings.TrimPrefix(calleeName(n), "__builtin_"), arguments(n); {
-	case n.Case == cc.PostfixExpressionSelect || n.Case == cc.PostfixExpressionPSelect:
-		whole := a.object(n.PostfixExpression)
-		if m, ok := whole.shape.Member(n.Token2.SrcStr()); ok {
-			whole = whole.overlay(m)
-			return whole.viewing(whole.shape.Innermost(), whole.view)
-		}
-	case n.Case == cc.PostfixExpressionComplit:
-		return wholeOf(n, shapeOf(n.Type().Undecay(), noExtent).Innermost())
-	case n.Case != cc.PostfixExpressionCall:
-		return a.object(n.PostfixExpression)
-	case a.isIndirect(n):
-		all := nowhere
-		for _, direct := range a.alternatives(n) {
-			result := a.postfix(direct.call)
-			all.shape, all.targets = result.shape, union(all.targets, result.targets)
-		}
-		return all
-	case a.expanded[n] != nil && a.expanded[n].result != nil:
-		return a.expanded[n].result.place()
-	case a.definition(name) != nil || len(args) == 0:
-	case isAllocator(name):
-		return wholeOf(n, voidShape)
-	case isMemoryFunction(name):
-		return a.value(withoutByteCast(args[0]))
-	case name == "assume_aligned":
-		return a.value(args[0])
-	case calleeName(n) == "__builtin_choose_expr":
-		return a.value(a.chosen(n))
-	}
-	return nowhere
-}
-
-func (a *activation) primary(n *cc.PrimaryExpression) place {
-	switch d := a.named(n); {
-	case d != nil:
-		return wholeOf(d, shapeOf(d.Type(), noExtent).Innermost())
-	case n.Case == cc.PrimaryExpressionString:
-		return wholeOf(n, shapeOf(n.Type().Undecay(), noExtent).Innermost())
-	case n.Case == cc.PrimaryExpressionGeneric && n.GenericSelection.Associated() != nil:
-		return a.value(n.GenericSelection.Associated().AssignmentExpression)
-	case n.Case == cc.PrimaryExpressionStmt:
-		if last := lastExpression(n.CompoundStatement); last != nil {
-			return a.value(last)
-		}
-	}
-	return nowhere
-}
-
-// call gives a call an activation if the translator may want to expand it and can, and passes the arguments on to that.
-func (a *activation) call(n *cc.PostfixExpression, function *cc.FunctionDefinition) {
-	params, args := parameters(signatureOf(function)), arguments(n)
-	if len(params) != len(args) {
-		return
-	}
-	if a.expanded[n] == nil {
-		isNeeded, isUseful := shapeOf(signatureOf(function).Result(), noExtent).Kind == shape.Pointer || a.isSupplied(function), false
-		for i, arg := range args {
-			if params[i].Type().Decay().Kind() == cc.Ptr && !isFunctionPointer(params[i].Type()) {
-				p := a.value(arg)
-				param, _ := parameterShape(params[i], noExtent)
-				isNeeded = isNeeded || a.referenced(arg) != nil || isAmbiguous(p.targets) || needsView(p, param.Inner)
-				isUseful = isUseful || slices.ContainsFunc(p.targets, mayBeComputed)
-			}
-		}
-		if !isNeeded && (!isUseful || needsOwnFrame(function)) {
-			return
-		}
-		if obstacle, _ := a.obstacle(n); obstacle != "" || a.skipped[calleeName(n)] != nil {
-			return
-		}
-		a.expanded[n] = a.activate(a, function)
-	}
-	callee := a.expanded[n]
-	for i, p := range params {
-		if pointer := a.referenced(args[i]); pointer != nil {
-			callee.references[p.Declarator] = pointer
-		} else if isPointerVariable(p.Declarator) {
-			a.include(callee.pointer(p.Declarator), a.value(args[i]))
-		}
-	}
-}
-
-// isAmbiguous reports whether a pointer is more than a call in the IR can pass: it may be null, or in several objects.
-func isAmbiguous(targets []target) bool {
-	return len(targets) > 1 || slices.Contains(targets, target{})
-}
-
-// mayBeComputed reports whether only the run may know the length of a target.
-func mayBeComputed(g target) bool {
-	if d, ok := g.root.(*cc.Declarator); ok {
-		array, isArray := d.Type().(*cc.ArrayType)
-		return isArray && !d.IsParam() && array.IsVLA()
-	}
-	return isAllocation(g)
-}
-
-func isAllocation(g target) bool {
-	call, ok := g.root.(*cc.PostfixExpression)
-	return ok && call.Case == cc.PostfixExpressionCall
-}
-
-// needsOwnFrame reports whether a function allocates, or has a guard, which speaks of its own parameters.
-func needsOwnFrame(function *cc.FunctionDefinition) bool {
-	return slices.ContainsFunc(descendants[*cc.PostfixExpression](function), func(n *cc.PostfixExpression) bool {
-		return isAllocator(strings.TrimPrefix(calleeName(n), "__builtin_")) || calleeName(n) == ir.GuardFunction
-	})
-}
-
-// obstacle returns why a copy of the callee's body cannot stand for a call, and what to do then. It returns "" if one can.
-func (a *activation) obstacle(n *cc.PostfixExpression) (obstacle, hint string) {
-	function := a.definition(calleeName(n))
-	for running := a; running != nil && function != nil; running = running.caller {
-		if running.function == function {
-			return "in a recursion", "use indices, or make one call for each array"
-		}
-	}
-	switch {
-	case function == nil:
-		return "to another file", "define " + calleeName(n) + " in this file, or use indices"
-	case len(a.activations) > mostExpansions || a.function == nil:
-		return "so many times in one function", "use indices"
-	case slices.ContainsFunc(descendants[*cc.Declarator](function.CompoundStatement), func(d *cc.Declarator) bool { return d.IsStatic() && !d.IsConst() }):
-		return "to a function with a static variable", "make the variable a global"
-	}
-	return "", ""
+	return p
 }
 
 // String lists the variables that need an address and the pointers' targets, with each expansion indented below its caller.
@@ -450,38 +300,49 @@ func (a *activation) String() string {
 	var lines []string
 	inOrder := func(x, y cc.Node) int { return a.indexOf(x) - a.indexOf(y) }
 	for _, n := range slices.SortedFunc(maps.Keys(a.inMemory), inOrder) {
-		if a.caller == nil {
+		if d, _ := n.(*cc.Declarator); a.caller == nil && !isPointerVariable(d) {
 			lines = append(lines, a.nameOf(target{root: n})+" is in memory")
 		}
 	}
-	describe := func(name string, p *pointsTo) {
+	cells := slices.DeleteFunc(slices.Clone(a.ordered), func(c *pointsTo) bool {
+		i, isInstance := c.at.root.(*instance)
+		return isInstance && i.in != a || !isInstance && a.caller != nil
+	})
+	slices.SortStableFunc(cells, func(x, y *pointsTo) int { return inOrder(x.at.root, y.at.root) })
+	for _, c := range cells {
 		var names []string
-		for _, g := range p.targets {
+		for _, g := range c.targets {
 			names = append(names, a.nameOf(g))
 		}
-		if p.isMoved {
+		name := a.nameOf(c.at)
+		if c.isMoved {
 			name += " (moved)"
 		}
 		lines = append(lines, fmt.Sprintf("%s -> {%s}", name, strings.Join(names, ", ")))
 	}
-	for _, d := range slices.SortedFunc(maps.Keys(a.pointers), func(x, y *cc.Declarator) int { return inOrder(x, y) }) {
-		describe(d.Name(), a.pointers[d])
-	}
-	if a.result != nil {
-		describe(resultName, a.result)
-	}
 	for _, n := range slices.SortedFunc(maps.Keys(a.expanded), func(x, y *cc.PostfixExpression) int { return inOrder(x, y) }) {
-		lines = append(lines, a.expanded[n].String())
+		if callee := a.expanded[n]; callee.site == n && callee.caller == a {
+			lines = append(lines, callee.String())
+		}
 	}
 	return strings.Join(append([]string{a.function.Declarator.Name() + ":"}, strings.Split(strings.Join(lines, "\n"), "\n")...), "\n  ")
 }
 
 func (u *Unit) nameOf(g target) string {
-	switch root := g.root.(type) {
+	var name string
+	switch root := syntaxOf(g.root).(type) {
 	case nil:
 		return "null"
 	case *cc.Declarator:
-		return strings.TrimSuffix(fieldpath.Path{root.Name(), g.fields}.String(), ".")
+		name = root.Name()
+	case *cc.Parameter:
+		name = root.Name()
+	case *input:
+		name = root.name
+	case *cc.CompoundStatement:
+		name = resultName
+	default:
+		name = fmt.Sprint("line", u.position(root).Line)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("line%d.%s", u.position(g.root).Line, g.fields), ".")
+	return strings.TrimSuffix(fieldpath.Path{name, g.fields}.String(), ".")
 }

@@ -54,7 +54,7 @@ func typeSizeOf(ct cc.Type, sizes map[cc.Type]typeSize) typeSize {
 		add(ct.Elem())
 	case *cc.StructType:
 		for i := range ct.NumFields() {
-			if field := ct.FieldByIndex(i); field != nil && !holdsPointers(field.Type()) {
+			if field := ct.FieldByIndex(i); field != nil && !isMadeOfPointers(field.Type()) {
 				add(field.Type())
 			}
 		}
@@ -64,10 +64,10 @@ func typeSizeOf(ct cc.Type, sizes map[cc.Type]typeSize) typeSize {
 	return size
 }
 
-// holdsPointers reports whether a field is of a type that shapeOf does not follow.
-func holdsPointers(ct cc.Type) bool {
+// isMadeOfPointers reports whether a field is of a type that shapeOf does not follow.
+func isMadeOfPointers(ct cc.Type) bool {
 	if array, ok := ct.(*cc.ArrayType); ok {
-		return holdsPointers(array.Elem())
+		return isMadeOfPointers(array.Elem())
 	}
 	return ct.Kind() == cc.Ptr
 }

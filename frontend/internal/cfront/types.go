@@ -37,7 +37,7 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 	case *cc.EnumType:
 		return shapeOf(ct.UnderlyingType(), variableExtent)
 	case *cc.PointerType:
-		return shape.PointerTo(shapeOf(ct.Elem(), variableExtent))
+		return shape.PointerTo(pointeeShape(ct, variableExtent))
 	case *cc.ArrayType:
 		array := shape.ArrayOf(shapeOf(ct.Elem(), variableExtent), nil)
 		if ct.IsVLA() && ct.SizeExpression() != nil {
@@ -74,7 +74,9 @@ func structShape(ct *cc.StructType) *shape.Shape {
 	if ct.IsIncomplete() && !ct.HasFlexibleArrayMember() {
 		return unsupportedShape(ct, "a struct without a definition")
 	}
-	return shape.StructOf(ct.Size(), membersOf(ct))
+	s, tag := shape.StructOf(ct.Size(), membersOf(ct)), ct.Tag()
+	s.Tag = tag.SrcStr()
+	return s
 }
 
 func membersOf(ct record) (members []shape.Field) {
@@ -94,16 +96,48 @@ func fieldShape(field *cc.Field) *shape.Shape {
 			return unsupportedShape(innermost, "a member of variable length")
 		}
 	}
-	if innermost.Kind() == cc.Ptr && !isFunctionPointer(innermost) {
-		return unsupportedShape(field.Type(), "a pointer inside a struct")
-	}
-	s := *shapeOf(field.Type(), noExtent)
+	s := *memberShape(field.Type())
 	if field.IsBitfield() {
 		s.Bits, s.Shift = field.ValueBits(), int64(field.OffsetBits()%8)
 	} else if s.Kind == shape.Array && ir.IsInt(s.Len, 0) { // GNU C's older way to write a flexible array
 		s.Len = nil
 	}
 	return &s
+}
+
+// memberShape leaves what a pointer points to for later, since that may be the struct that holds it.
+func memberShape(ct cc.Type) *shape.Shape {
+	if !holdsPointers(ct) {
+		return shapeOf(ct, noExtent)
+	}
+	switch ct := ct.(type) {
+	case *cc.ArrayType:
+		array := shape.ArrayOf(memberShape(ct.Elem()), nil)
+		if ct.Len() >= 0 {
+			array.Len = ir.Int(int(min(ct.Len(), ir.MaxElements+1)))
+		}
+		return array
+	case *cc.PointerType:
+		return shape.LaterPointer(func() *shape.Shape { return pointeeShape(ct, noExtent) })
+	}
+	return shapeOf(ct, noExtent)
+}
+
+// pointeeShape takes a struct or union that the unit does not define for void, since only another unit can follow a pointer to it.
+func pointeeShape(ct *cc.PointerType, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.Shape {
+	if opaque, ok := ct.Elem().(record); ok && opaque.IsIncomplete() && opaque.NumFields() <= 0 {
+		return voidShape
+	}
+	return shapeOf(ct.Elem(), variableExtent)
+}
+
+// variableShape returns the type of a variable, which for a parameter is never an array.
+func variableShape(d *cc.Declarator, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.Shape {
+	s := shapeOf(d.Type(), variableExtent)
+	if d.IsParam() && s.Kind == shape.Array {
+		return shape.PointerTo(s.Inner)
+	}
+	return s
 }
 
 // parameterShape gives a parameter's type, and for a pointer the declared number of elements, if any.

@@ -107,7 +107,7 @@ func (p place) position() position {
 }
 
 func (p place) viewing(s *shape.Shape, at position) place {
-	return place{shape: s, targets: p.targets, chosen: p.chosen, view: at}
+	return place{shape: s, targets: p.targets, chosen: p.chosen, tag: p.tag, view: at}
 }
 
 // overlay returns any member of a struct or union.
@@ -116,7 +116,7 @@ func (p place) overlay(m shape.Overlay) place {
 		return p.member(m.Field)
 	}
 	storage, _ := p.shape.Member(m.Storage)
-	return p.member(storage.Field).viewing(m.Shape, position{{p.offset(), storage.Shape.FixedSize()}, {ir.Int(1), m.Offset - storage.Offset}})
+	return p.member(storage.Field).viewing(m.Shape.Completed(), position{{p.offset(), storage.Shape.FixedSize()}, {ir.Int(1), m.Offset - storage.Offset}})
 }
 
 // viewedLeaf is leaf for a view, in which the elements of a leaf are not neighbours.
@@ -160,7 +160,7 @@ func eitherOf(a, b place) place {
 
 // needsView reports whether a pointer is a view once it is converted.
 func needsView(p place, pointee *shape.Shape) bool {
-	return viewedAs(place{shape: p.shape.Innermost(), targets: p.targets, view: p.view}, pointee.Innermost()).view != nil
+	return pointee.Kind != shape.Void && (p.view != nil || p.shape.Kind != shape.Void && hasObject(p.targets) && !p.shape.Innermost().Alike(pointee.Innermost()))
 }
 
 func hasObject(targets []target) bool {
@@ -195,8 +195,9 @@ type byteSpan struct {
 	offset   int64        // of the target in the item
 }
 
-func (m *memory) spanOf(g target) byteSpan {
-	s := m.object(g.root).shape
+func (m *memory) spanOf(g target) byteSpan { return spanIn(m.object(g.root).shape, g) }
+
+func spanIn(s *shape.Shape, g target) byteSpan {
 	found, here, isSingle := byteSpan{target{root: g.root}, s.Innermost(), s.Kind != shape.Array, 0}, target{root: g.root}, s.Kind != shape.Array
 	for _, name := range fieldpath.Of(g.fields) {
 		outer := s.Innermost()
@@ -284,9 +285,10 @@ func (m *memory) addressInBytes(s byteSpan, at ir.Expr) ir.Expr {
 			at = ir.Apply(opgraph.Add, at, ir.Int(int(field.Offset)))
 		}
 	}
-	if len(leaves) == 0 || o.arrays[leaves[0].Fields.String()] == nil {
-		return wide(at)
+	first := slices.IndexFunc(leaves, func(l shape.Leaf) bool { return o.arrays[l.Fields.String()] != nil })
+	if first < 0 {
+		return ir.Apply(opgraph.Sub, wide(at), ir.Apply(opgraph.Shl, wide(m.tagOf(target{root: s.root})), ir.Int(32)))
 	}
-	items := ir.Apply(opgraph.Div, &ir.Origin{Array: o.arrays[leaves[0].Fields.String()]}, leaves[0].Count())
+	items := ir.Apply(opgraph.Div, &ir.Origin{Array: o.arrays[leaves[first].Fields.String()]}, leaves[first].Count())
 	return ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, wide(items), ir.Number(opgraph.I64, item.Bytes)), wide(at))
 }

@@ -40,6 +40,9 @@ type Shape struct {
 	Bytes       int64     // sizeof, except for an Array
 	Problem     string    // the name of an Unsupported construct
 	IsExtension bool      // that is not standard C
+	Tag         string    // of a Struct, if it has one
+
+	later func() *Shape // stands for the Inner of a pointer in a struct, which may lead back to that struct
 }
 
 // Field is a member of a struct.
@@ -55,6 +58,7 @@ type Leaf struct {
 	Elem    ir.Elem
 	Dims    []ir.Dim
 	Members []ir.Member
+	Pointer *Shape // set if it holds pointers, as words
 }
 
 // Of returns the shape of a scalar type.
@@ -70,13 +74,16 @@ func ArrayOf(inner *Shape, length ir.Expr) *Shape {
 	return &Shape{Kind: Array, Inner: inner, Len: length}
 }
 
-// Leaves returns the scalars in s, in the order of declaration. It leaves out pointers and unsupported fields.
+// Leaves returns the scalars in s, in the order of declaration. It leaves out unsupported fields.
 func (s *Shape) Leaves() []Leaf { return s.appendLeaves(nil, Leaf{}) }
 
 func (s *Shape) appendLeaves(leaves []Leaf, outer Leaf) []Leaf {
 	switch s.Kind {
 	case Scalar:
 		outer.Elem = s.Elem
+		return append(leaves, outer)
+	case Pointer:
+		outer.Elem, outer.Pointer = ir.PointerElem, s
 		return append(leaves, outer)
 	case Array:
 		outer.Dims = append(slices.Clip(outer.Dims), ir.Dim{Len: s.Len, Fields: len(outer.Fields)})
@@ -153,6 +160,9 @@ func (s *Shape) String() string {
 		}
 		return s.Elem.String()
 	case Pointer:
+		if s.Inner == nil {
+			return "*"
+		}
 		return "*" + s.Inner.String()
 	case Array:
 		if s.Len == nil {

@@ -23,7 +23,7 @@ func TestLeavesHaveTheDimensionsOfAllTheirArrays(t *testing.T) {
 		a := &ir.Array{Name: fieldpath.Path{"p"}.Join(leaf.Fields...).String(), Dims: leaf.Dims}
 		leaves = append(leaves, ir.Subscripted(a, func(dim int) string { return ir.Describe(a.Dims[dim].Len) })+" "+ir.Describe(leaf.Count()))
 	}
-	assert.Equal(t, []string{"p[5].id 5", "p[5].path[3].x 15", "p[5].path[3].y 15"}, leaves)
+	assert.Equal(t, []string{"p[5].id 5", "p[5].next 5", "p[5].path[3].x 15", "p[5].path[3].y 15"}, leaves)
 }
 
 func TestSizesAndOffsets(t *testing.T) {
