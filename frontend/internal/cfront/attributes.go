@@ -130,11 +130,14 @@ func (p *preparation) layout(at diag.Pos, name string) bool {
 	switch {
 	case name == "packed" && (p.packEnum() || !isOfType && !p.isInStruct()): // gcc ignores it on a variable or a typedef
 		return false
-	case p.previous() == "*" && (p.isInStruct() || p.text(p.statementStart(len(p.tokens))) == "typedef"),
-		name == "packed" && !isOfType && len(p.rest) > 0 && p.rest[0].Text != ";" && !slices.Contains(typeWords, p.rest[0].Text):
-		p.refuse(unsupported(at, "the attribute "+name+" in this place").WithHint("write it just before the ; of a declaration of one name"))
+	case p.previous() == "*" && (p.isInStruct() || p.text(p.statementStart(len(p.tokens))) == "typedef"):
+		p.refuse(misplaced(at, name))
 	}
 	return true
+}
+
+func misplaced(at diag.Pos, attribute string) *diag.Error {
+	return unsupported(at, "the attribute "+attribute+" in this place").WithHint("write it just before the ; of a declaration of one name")
 }
 
 // packEnum marks the enum that a packed attribute here belongs to, and reports whether there is one.

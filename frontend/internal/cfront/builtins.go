@@ -14,7 +14,7 @@ import (
 	"cgramap/opgraph"
 )
 
-var builtinPattern = regexp.MustCompile(`^__builtin_(?:(ctz|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
+var builtinPattern = regexp.MustCompile(`^__builtin_(?:(ctz|clrsb|ffs|popcount|parity)(l{0,2})|(bswap)(16|32|64)|` +
 	`(expect|expect_with_probability|assume_aligned|prefetch|constant_p|choose_expr|trap|unreachable))$`)
 
 // hasBuiltin answers __has_builtin.
@@ -88,6 +88,13 @@ func (e *emitter) countBits(function string, x ir.Expr) ir.Expr {
 	case "ctz":
 		e.check(withNumber(opgraph.Eq, x, 0), "__builtin_ctz is undefined for 0; test for it first")
 		return e.ones(ir.Apply(opgraph.And, withNumber(opgraph.Xor, x, -1), withNumber(opgraph.Sub, x, 1)))
+	case "clrsb": // the highest bit that differs from the one below it, spread to the right
+		x = withNumber(opgraph.Or, ir.Apply(opgraph.Xor, x, withNumber(opgraph.Shl, x, 1)), 1)
+		for by := int64(1); by < int64(x.Type().Bits()); by *= 2 {
+			x = e.freeze(x)
+			x = ir.Apply(opgraph.Or, x, withNumber(opgraph.Lshr, x, by))
+		}
+		return e.ones(withNumber(opgraph.Xor, x, -1))
 	case "ffs":
 		return ir.Select(ir.Truth(x), e.ones(ir.Apply(opgraph.Xor, x, withNumber(opgraph.Sub, x, 1))), ir.Int(0))
 	case "parity":

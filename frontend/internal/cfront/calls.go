@@ -55,7 +55,10 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		refuseWithHint(n, "a call of "+name, "define the function in one of the files, or keep the call out of the kernel")
 	}
 	params, args := parameters(signature), arguments(n)
-	if len(params) != len(args) || signature.IsVariadic() {
+	if signature.IsVariadic() && !hasGatheredArguments(n) {
+		fail(n, "%s takes a variable number of arguments, so this call needs a declaration like that at %s, and all the arguments that it names", name, owner.position(declared))
+	}
+	if len(params) != len(args) {
 		fail(n, "%s takes %d arguments here, but is declared with %d at %s", name, len(args), len(params), owner.position(declared))
 	}
 	shapes, values := make([]*shape.Shape, len(params)), make([]value, len(params))

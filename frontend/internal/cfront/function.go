@@ -110,8 +110,8 @@ func (m *module) translateFunction(definition *cc.FunctionDefinition, isKernel b
 
 func (t *translator) function(definition *cc.FunctionDefinition) {
 	d, signature := definition.Declarator, signatureOf(definition)
-	if signature.IsVariadic() {
-		refuse(d, "a function with a variable number of arguments")
+	if signature.IsVariadic() && t.isKernel {
+		refuseWithHint(d, "a kernel with a variable number of arguments", "its data would have no types; call it from a function with fixed parameters, and make that the kernel")
 	}
 	t.pos = t.position(d.NameTok())
 	t.f = &ir.Func{Name: d.Name(), Pos: t.pos, Static: isInternal(d)}

@@ -95,8 +95,10 @@ func partAt(p place, offset int64, want *shape.Shape) (place, bool) {
 func (t *translator) eachInitialized(whole place, leaves []*cc.Initializer, set func(at cc.Node, part place, v value)) {
 	for _, leaf := range leaves {
 		e := leaf.AssignmentExpression
-		if leaf.Len() > 1 {
-			refuse(leaf, "a range in a designator")
+		for part := leaf; part != nil; part = part.Parent() {
+			if part.Len() > 1 { // see repeatForRange
+				refuseWithHint(leaf, "a range in a designator that has a side effect or is this long", "fill the array with a loop")
+			}
 		}
 		if array, isText := leaf.Type().(*cc.ArrayType); isText {
 			text := stringBytes(e)

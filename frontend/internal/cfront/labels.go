@@ -114,9 +114,7 @@ func (u *Unit) isSpanned(function *cc.FunctionDefinition, n cc.Node) bool {
 	spans, known := u.backwardJumps[function]
 	if !known {
 		for _, jump := range descendants[*cc.JumpStatement](function.CompoundStatement) {
-			if jump.Case == cc.JumpStatementGotoExpr {
-				spans = append(spans, span{start: u.indexOf(function), end: u.indexOf(jump)})
-			} else if jump.Case == cc.JumpStatementGoto {
+			if jump.Case == cc.JumpStatementGoto {
 				if s := (span{start: u.indexOf(labelNamed(jump.Token2, jump.LexicalScope())), end: u.indexOf(jump)}); s.start < s.end {
 					spans = append(spans, s)
 				}

@@ -70,6 +70,10 @@ func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 		l.release(l.value(args[0]).place)
 	case "__cgramap_assertion_failed":
 		l.emit(&ir.Trap{At: l.at(), Message: "the assertion failed"})
+	case "__cgramap_check":
+		needs(2)
+		message, _ := args[1].Value().(cc.StringValue)
+		l.check(l.integer(args[0]), strings.TrimRight(string(message), "\x00"))
 	case "abort", "exit":
 		l.emit(&ir.Trap{At: l.at(), Message: "the kernel called " + name})
 	default:
@@ -79,7 +83,7 @@ func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 }
 
 var (
-	printing          = []string{"printf", "fprintf", "puts", "fputs", "putchar", "fflush"}
+	printing          = []string{"printf", "fprintf", "vprintf", "vfprintf", "puts", "fputs", "putchar", "fflush"}
 	storingConversion = regexp.MustCompile(`%[\d$hljzt]*n`)
 )
 

@@ -31,6 +31,7 @@ type Unit struct {
 	weak           []string
 	assertions     []span
 	warnings       []string
+	isRespelled    bool
 
 	syntax        *cc.TranslationUnit
 	specifiers    map[*cc.Declarator]cc.Node // see specifiersOf
@@ -68,7 +69,7 @@ func Parse(name, text string, o Options) (_ *Unit, err error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &Unit{source: source{texts: output.Texts, packs: map[int]string{}}, name: filepath.ToSlash(name), uses: output.Uses, packedEnums: map[int]bool{}}
+	u := &Unit{source: source{texts: output.Texts, packs: map[int]string{}, spellings: map[int]string{}}, name: filepath.ToSlash(name), uses: output.Uses, packedEnums: map[int]bool{}}
 	u.book = shareAddresses(nil, "", true) // an empty one, for the constants that are settled before Translate
 	u.attributeWords, u.statics = map[int][]string{}, map[*ir.Array]*cc.Declarator{}
 	defer func() {
@@ -118,9 +119,9 @@ func (u *Unit) parse(cost int) {
 		if err == nil {
 			u.checkTypes(ast)
 			u.index(ast)
-			if corrected := u.settleConstants(ast); corrected == nil {
+			if corrected := u.settleConstants(ast); corrected == nil && !u.respell() {
 				break
-			} else if isSpent {
+			} else if corrected != nil && isSpent {
 				panic(unsupported(u.position(corrected), "a file of this size with so many constants like this one").WithHint("write its value as a number"))
 			}
 			continue

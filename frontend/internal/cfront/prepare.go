@@ -26,6 +26,7 @@ type preparation struct {
 type brace struct {
 	keyword  string
 	at       int
+	lastEnd  int // the ; of its last member
 	isNamed  bool
 	isPacked bool
 }
@@ -53,6 +54,7 @@ func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 	}
 	p.noteWeakNames()
 	p.respellLabels()
+	p.unnameResultParameters()
 	p.refuseAssemblerNames()
 	for i, t := range u.tokens {
 		if t.Text == "_Static_assert" && u.text(i+1) == "(" {
@@ -73,6 +75,32 @@ func (s *source) postponeQualifier(at int) {
 	}
 	for ; at < last && last < len(s.tokens) && s.tokens[last].Kind == cpp.Identifier; at++ {
 		s.tokens[at].Text, s.tokens[at+1].Text = s.tokens[at+1].Text, s.tokens[at].Text
+	}
+}
+
+// unnameResultParameters blanks c in the definition int (*f(int a))(int c) { }, since cc would declare it in the body.
+func (u *Unit) unnameResultParameters() {
+	isName := func(i int) bool {
+		word := plainName(u.text(i))
+		return u.tokens[i].Kind == cpp.Identifier && !slices.Contains(slices.Concat(typeWords, otherWords, operators, []string{"void", "_Bool", "restrict"}), word)
+	}
+	for _, d := range u.declarations {
+		own := d.start + 1 // the function's own list
+		for own < d.body && (u.text(own) != "(" || !isName(own-1) || u.text(own+1) == "*") {
+			own++
+		}
+		if own >= d.body || u.text(operandEnd(u.tokens, own+1)+1) != ")" {
+			continue
+		}
+		for i := operandEnd(u.tokens, own+1); i < d.body && u.text(d.body-1) != ";"; i++ {
+			before := i - 1
+			for slices.Contains(otherWords, u.text(before)) {
+				before--
+			}
+			if isName(i) && slices.Contains([]string{",", ")", "["}, u.text(i+1)) && !slices.Contains([]string{"(", ",", "struct", "union", "enum"}, u.text(before)) {
+				u.tokens[i].Text = ""
+			}
+		}
 	}
 }
 
@@ -131,6 +159,10 @@ func (p *preparation) add(t cpp.Token, text string) {
 		p.closed, p.braces = p.braces[len(p.braces)-1], p.braces[:len(p.braces)-1]
 	case text == ";" && p.isInStruct() && p.dropsMember(t):
 		return
+	case text == ";" && p.isInStruct():
+		open := &p.braces[len(p.braces)-1]
+		p.placeAttributes(max(open.at, open.lastEnd) + 1)
+		open.lastEnd = len(p.tokens)
 	case text == "_Alignas" && p.isInStruct() && slices.ContainsFunc(p.tokens[p.statementStart(len(p.tokens)):], func(t cpp.Token) bool { return t.Text == text }):
 		p.refuse(unsupported(t.Pos(), "a second _Alignas on one member").WithHint("keep the strictest"))
 	case t.Kind == cpp.Identifier && tag.keyword != "" && !tag.isNamed:

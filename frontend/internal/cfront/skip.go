@@ -225,8 +225,9 @@ func (u *Unit) faultOfFunction(name string) *diag.Error {
 // rootCause returns, for a fault at or just after a name whose declaration was blanked out, that declaration's fault.
 func (u *Unit) rootCause(f *fault) *fault {
 	names := []string{u.text(f.at), u.text(f.at - 1)}
+	isEmptyTag := func(name string) bool { return strings.Contains(f.Cause, "struct "+name+" {}") } // as cc prints one without a definition
 	for _, s := range u.dropped {
-		if s.body == "" && len(s.names) > 1 && slices.Contains(names, s.names[len(s.names)-1]) {
+		if s.body == "" && len(s.names) > 1 && (slices.Contains(names, s.names[len(s.names)-1]) || slices.ContainsFunc(s.names, isEmptyTag)) {
 			return &fault{s.fault, f.at}
 		}
 	}

@@ -31,6 +31,9 @@ type source struct {
 	packs  map[int]string    // the lines of #pragma pack that stand before a token
 	texts  map[string]string // of the user's files
 
+	// spellings are written in place of the Text of some tokens, unless that is "". Text still tells the brackets and keywords.
+	spellings map[int]string
+
 	offsets, lineStarts []int // of each token and line in the last text that was written, and of lastText
 }
 
@@ -45,9 +48,10 @@ func (s *source) write(end int) string {
 		}
 		b.WriteString(s.packs[i])
 		s.offsets = append(s.offsets, b.Len())
-		b.WriteString(t.Text)
-		isSeparated := isSeparator(t.Text) || i+1 < end && isSeparator(s.tokens[i+1].Text)
-		if t.Text != "" && !isSeparated {
+		text := s.spelling(i)
+		b.WriteString(text)
+		isSeparated := isSeparator(text) || i+1 < end && isSeparator(s.spelling(i+1))
+		if text != "" && !isSeparated {
 			b.WriteByte(' ') // which costs cc a token
 		}
 	}

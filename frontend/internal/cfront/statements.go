@@ -201,7 +201,5 @@ func (t *translator) jump(n *cc.JumpStatement) {
 		} else {
 			t.emit(&ir.Return{At: t.at()})
 		}
-	default:
-		refuse(n, "a computed goto")
 	}
 }

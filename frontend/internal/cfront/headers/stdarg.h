@@ -1,7 +1,8 @@
 #ifndef _CGRAMAP_STDARG_H
 #define _CGRAMAP_STDARG_H
-typedef void *va_list;
-#define va_start(list, last) ((void)0)
-#define va_arg(list, type) (*(type *)(list))
-#define va_end(list) ((void)0)
+typedef __builtin_va_list va_list, __gnuc_va_list;
+#define va_start(list, last) __builtin_va_start(list, last)
+#define va_arg(list, type) __builtin_va_arg(list, type)
+#define va_copy(to, from) __builtin_va_copy(to, from)
+#define va_end(list) __builtin_va_end(list)
 #endif
