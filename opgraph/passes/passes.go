@@ -29,6 +29,7 @@ var passTable = []Pass{
 	{"remove-phis", "turn phis into loop-carried edges with initial values", removePhis},
 	{"propagate-constants", "fold constants, apply algebraic identities and bypass copies, to a fixpoint", propagateConstants},
 	{"merge-duplicates", "compute each common subexpression once", mergeDuplicates},
+	{"forward-lanes", "read a value itself where it is packed into a word and taken out again", forwardLanes},
 	{"remove-dead", "remove whatever reaches no store, output or exit", removeDead},
 	{"reduce-strength", "turn affine addresses and counters into shared induction variables plus an offset", reduceStrength},
 	{"shorten-recurrences", "move the integer work that does not depend on an accumulator off its cycle", shortenRecurrences},
@@ -38,7 +39,7 @@ var passTable = []Pass{
 // Constants and casts come before phis, so that initial values are immediates by then.
 // Merging comes before the identities that ask whether two operands are the same.
 const defaultPasses = "remove-branches,remove-dead,propagate-constants,remove-casts,remove-phis," +
-	"merge-duplicates,propagate-constants,remove-casts,shorten-recurrences,reduce-strength," +
+	"merge-duplicates,propagate-constants,forward-lanes,remove-casts,shorten-recurrences,reduce-strength," +
 	"propagate-constants,merge-duplicates,distribute-constants"
 
 // Table returns every pass.

@@ -72,6 +72,34 @@ func TestStrengthReductionOfRandomAddresses(t *testing.T) {
 	})
 }
 
+// Random graphs seldom pack words either.
+func TestForwardingOfRandomLanes(t *testing.T) {
+	types := rapid.SampledFrom([]string{"i32", "u32", "i32", "u32", "i64", "u64", "i16", "u16", "i8", "u8"})
+	counts, masks := rapid.SampledFrom([]int{3, 8, 16, 16, 24, 32, 48}), rapid.SampledFrom([]int{7, 0xff, 0xff00, 0xffff, -0x10000})
+	rapid.Check(t, func(t *rapid.T) {
+		listing := fmt.Sprintf("x = input.%s; y = input.%s; low = and.u64 x 65535; high = shl.%s y %d; v0 = or.%[3]s low high;",
+			types.Draw(t, "x"), types.Draw(t, "y"), types.Draw(t, "word"), counts.Draw(t, "place"))
+		values := []string{"low", "v0"}
+		for i := range rapid.IntRange(1, 12).Draw(t, "length") {
+			earlier := rapid.SampledFrom(values[max(len(values)-3, 0):])
+			op, x, in := rapid.SampledFrom([]string{"shl", "lshr", "ashr", "and", "or", "cast"}).Draw(t, "op"), earlier.Draw(t, "x"), types.Draw(t, "type")
+			operands := fmt.Sprint(" ", x, " ", counts.Draw(t, "count"))
+			switch op {
+			case "and":
+				in, operands = "i32", fmt.Sprint(" ", x, " ", masks.Draw(t, "mask"))
+			case "or":
+				operands = " " + x + " " + earlier.Draw(t, "y")
+			case "cast":
+				operands = "." + types.Draw(t, "from") + " " + x
+			}
+			values = append(values, fmt.Sprint("v", i+1))
+			listing += fmt.Sprintf("v%d = %s.%s%s; o%[1]d = output.%[5]s v%[1]d;", i+1, op, in, operands, types.Draw(t, "read"))
+		}
+		g := graphtest.Build(t, listing)
+		graphtest.RequireSameMeaning(t, g, after(t, g, "forward-lanes"), g.SeededLaunch(1, 20))
+	})
+}
+
 func TestRunPassesStopsAtTheHooksError(t *testing.T) {
 	chosen := passes.Named("remove-phis", "remove-dead")
 	g := graphtest.Build(t, "i = phi 0 i@1; b = br i; o = output i")
