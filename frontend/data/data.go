@@ -69,7 +69,7 @@ func Interface(p *ir.Program) []Leaf {
 	kernel, uses, read := p.Kernel(), analysis.UsesOf(p), map[ir.Expr]bool{}
 	kernel.Body.Inspect(func(e ir.Expr) { read[e] = true })
 	scalar := func(v *ir.Var, role Role, use analysis.Use) Leaf {
-		return Leaf{Array: &ir.Array{Name: v.Name, Elem: v.Elem}, Role: role, Var: v, Use: use}
+		return Leaf{Array: &ir.Array{Name: v.Name, Elem: v.Elem, Overlays: v.Overlays}, Role: role, Var: v, Use: use}
 	}
 	var leaves []Leaf
 	for _, param := range kernel.Params {

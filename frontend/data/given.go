@@ -64,10 +64,17 @@ func (g *Given) behind(path string) string {
 
 // unknown returns the error for a name that no leaf has.
 func (g *Given) unknown(at diag.Pos, name string) *diag.Error {
+	if shared, _ := g.storageAt(name); shared != nil {
+		return diag.Errorf(at, "%s shares its bytes with other members, so it has no array of its own", g.Shown(name)).
+			WithHint("give its numbers in a JSON file, or name the storage, %s", g.Shown(shared.first.Name))
+	}
 	var names []string
 	for _, leaf := range g.Leaves {
 		if leaf.Role != Result && (!leaf.Hidden || g.Shown(leaf.Name) != leaf.Name) && !slices.Contains(names, g.Shown(leaf.Name)) {
 			names = append(names, g.Shown(leaf.Name))
+			for _, o := range leaf.Overlays[min(1, len(leaf.Overlays)):] {
+				names = append(names, g.Shown(o.Below(leaf.Overlays.Holder(leaf.Name))))
+			}
 		}
 	}
 	return diag.Errorf(at, "the kernel has no parameter, global or leaf field named %s", g.Shown(name)).WithHint("%s", diag.Suggest(g.Shown(name), names))
@@ -106,7 +113,11 @@ func (g *Given) Argument(setting string) error {
 	}
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 	leaf, fault := g.numbers(from, name)
-	if fault != nil {
+	shared, inside := g.storageAt(g.behind(name))
+	isOverlay := shared != nil && inside[0].Below(shared.holder) == g.behind(name)
+	if isOverlay {
+		leaf = shared.leafFor(inside[0])
+	} else if fault != nil {
 		return fault
 	}
 	var extents []int
@@ -115,6 +126,9 @@ func (g *Given) Argument(setting string) error {
 	}
 	if len(leaf.Dims) > len(extents) {
 		return diag.Errorf(diag.Pos{File: from}, "%s is an array", name).WithHint("give it with %s", diag.Data)
+	}
+	if isOverlay {
+		return g.setOverlay(shared, inside[0], from, text, extents)
 	}
 	word, err := parseNumber(leaf, text)
 	if err != nil {

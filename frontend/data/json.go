@@ -79,6 +79,9 @@ type member struct {
 	byName  map[string]*member
 	read    opgraph.Elements
 
+	storages []*readStorage
+	overlaid map[string]*overlaidKey
+
 	isPointer bool // into other data or null, so it has no values
 }
 
@@ -216,8 +219,12 @@ func (r *jsonReader) object(m *member) error {
 			r.skip(r.token())
 			continue
 		}
-		if m.byName[key] == nil && r.skipsUnused(m, key) {
-			continue
+		if m.byName[key] == nil {
+			if isOverlaid, err := r.overlaid(m, key); err != nil {
+				return err
+			} else if isOverlaid || r.skipsUnused(m, key) {
+				continue
+			}
 		}
 		field, err := r.field(m, key)
 		if err != nil {
@@ -320,6 +327,10 @@ func (r *jsonReader) keep(m *member, outer []int) {
 	extents := slices.Concat(outer, m.extents)
 	for _, field := range m.fields {
 		r.keep(field, extents)
+	}
+	for _, s := range m.storages {
+		s.grow(m.objects)
+		r.give(s.storage, r.file, extents)
 	}
 	if name := m.path.String(); m.leaf != nil && m.leaf.Name == name {
 		r.Values[name] = Value{From: r.file, Extents: extents, Elements: m.read}

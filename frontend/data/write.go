@@ -17,7 +17,9 @@ func (s *Set) JSON() []byte {
 	for i := range s.Leaves {
 		leaf := &s.Leaves[i]
 		shown[leaf.Root()] = shown[leaf.Root()] || !leaf.Hidden && (leaf.IsPointer() || leaf.Use.Changes() || leaf.Input != nil)
-		byRoot[leaf.Root()] = append(byRoot[leaf.Root()], column{Leaf: leaf, path: fieldpath.Of(leaf.Name), elements: s.Elements(leaf)})
+	}
+	for _, c := range s.columnsOf() {
+		byRoot[c.Root()] = append(byRoot[c.Root()], c)
 	}
 	out := &output{pointees: s.findHomes(shown), columns: byRoot}
 	var columns []column

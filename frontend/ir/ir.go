@@ -63,6 +63,7 @@ type Passed struct {
 type Var struct {
 	Name string
 	Elem
+	Overlays Overlays // only in parameters and results
 }
 
 // Elem is the type of a variable or of an array's elements.
@@ -93,6 +94,7 @@ type Array struct {
 	Elem
 	Dims     []Dim
 	Members  []Member // one for each field of the path
+	Overlays Overlays // only in parameters and globals
 	Storage  Storage
 	ReadOnly bool
 	Restrict bool   // a parameter that shares no memory with any other array, if either is written

@@ -130,7 +130,7 @@ func (f *Func) paramLeaves() []*Array {
 	leaves := make([]*Array, len(f.Params))
 	for i, param := range f.Params {
 		if leaves[i] = param.Array; param.Var != nil {
-			leaves[i] = &Array{Name: param.Var.Name, Elem: param.Var.Elem}
+			leaves[i] = &Array{Name: param.Var.Name, Elem: param.Var.Elem, Overlays: param.Var.Overlays}
 		}
 	}
 	return leaves

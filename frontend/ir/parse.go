@@ -150,6 +150,7 @@ func (p *parser) array(storage Storage, scope map[string]*Array) *Array {
 	a.Lasts = p.accept("static")
 	a.Elem = p.elem()
 	a.Members = p.members()
+	a.Overlays = p.overlays()
 	a.Init = p.initialValues(a.Scalar)
 	a.Overwritten = a.Init != nil && p.accept("overwritten")
 	if scope[a.Name] != nil {
@@ -174,7 +175,7 @@ func (p *parser) declareVar() *Var {
 		p.fail("%s is declared twice", word)
 	}
 	name, _, _ := strings.Cut(word, namesakeMark)
-	p.vars[word] = &Var{p.checked(name), p.elem()}
+	p.vars[word] = &Var{p.checked(name), p.elem(), p.overlays()}
 	return p.vars[word]
 }
 

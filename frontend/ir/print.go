@@ -121,6 +121,7 @@ func (w *printer) declaration(a *Array) string {
 	if a.Members != nil && !slices.Equal(a.Members, w.natural[a]) {
 		text += " at (" + join(a.Members, func(m Member) string { return fmt.Sprint(m.Offset, " of ", m.Of) }) + ")"
 	}
+	text += w.overlays(a.Overlays)
 	if a.Init != nil {
 		text += " = {" + join(a.Init, a.Scalar.Format) + "}"
 	}
@@ -156,7 +157,7 @@ func (w *printer) function(f *Func) {
 	declared := map[*Var]bool{}
 	declare := func(v *Var) string {
 		declared[v] = true
-		return w.vars[v] + " " + v.String()
+		return w.vars[v] + " " + v.String() + w.overlays(v.Overlays)
 	}
 	w.natural = naturalMembers(f.paramLeaves())
 	params := join(f.Params, func(p Param) string {

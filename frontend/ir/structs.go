@@ -18,10 +18,13 @@ func (p *Program) verifyStructs() error {
 	}
 	leaves := append(kernel.paramLeaves(), slices.DeleteFunc(slices.Clone(p.Globals), func(a *Array) bool { return a.Storage == Local })...)
 	for _, result := range kernel.Results {
-		leaves = append(leaves, &Array{Name: result.Name})
+		leaves = append(leaves, &Array{Name: result.Name, Elem: result.Elem, Overlays: result.Overlays})
 	}
 	last := map[string]int{} // for each path, the last leaf in it
 	for i, leaf := range leaves {
+		if err := leaf.Overlays.verify(leaf); err != nil {
+			return err
+		}
 		path := fieldpath.Of(leaf.Name)
 		for depth := range path {
 			name := path[:depth+1].String()

@@ -106,7 +106,11 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 			continue
 		}
 		isCast = isCast || first.Function.Signature != "" || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
-		fmt.Fprintf(main, "static %s __attribute__((aligned(64)));\n", declaration(variable, name, 0, 0))
+		declared := declaration(variable, name, 0, 0)
+		if record := k.records[first.Root()]; record != "" && slices.ContainsFunc(variable, hasOverlays) {
+			declared = record + " " + name
+		}
+		fmt.Fprintf(main, "static %s __attribute__((aligned(64)));\n", declared)
 		h.addAccessors(main, main, variable, name, false)
 	}
 	if isCast {
@@ -143,9 +147,13 @@ func (h *harness) addGlobal(main *strings.Builder, variable []data.Leaf) {
 func (h *harness) addAccessors(main, own *strings.Builder, variable []data.Leaf, name string, ignoresConst bool) {
 	var load, store strings.Builder
 	number := numberOf(h.firsts, variable[0].Root())
+	root := name
+	if slices.ContainsFunc(variable, hasOverlays) {
+		root = asLeaves(variable, name)
+	}
 	for i := range variable {
 		leaf := &variable[i]
-		loops, element := elementOf(leaf, name)
+		loops, element := elementOf(leaf, root)
 		member := "@integer"
 		if leaf.Scalar.IsFloat() {
 			member = "@" + cTypes[leaf.Scalar]

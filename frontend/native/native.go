@@ -75,6 +75,8 @@ type Kernel struct {
 	functions []string                        // that the sources define
 	homes     map[string]frontend.Declaration // of the function and the globals; the first source defines those that it lacks
 
+	records map[string]string // the source's types for some of the kernel's variables
+
 	substitute *Substitute // is called in the kernel's place, unless it is nil
 	laterCalls int         // after the first
 }
@@ -117,7 +119,7 @@ func kernelOf(compiled *frontend.Kernel, inputs *data.Set) (Kernel, Verdict) {
 	if k.Sources == nil {
 		return k, Verdict{Skipped, "the kernel comes from IR, which gcc cannot read"}
 	}
-	k.Options.Func = compiled.Name()
+	k.Options.Func, k.records = compiled.Name(), recordsByValue(compiled, inputs)
 	for _, f := range compiled.Program().Funcs {
 		k.functions = append(k.functions, f.Name)
 	}

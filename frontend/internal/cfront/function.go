@@ -184,11 +184,11 @@ func (t *translator) incoming(root cc.Node, name string, s *shape.Shape, isRestr
 	o, leaves := t.storage.newObject(root, s)
 	for _, leaf := range leaves {
 		if len(leaf.Dims) == 0 {
-			v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
+			v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem, Overlays: leaf.Overlays()}
 			o.vars[leaf.Fields.String()], t.f.Params = v, append(t.f.Params, ir.Param{Var: v})
 			continue
 		}
-		a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Parameter, Restrict: isRestrict}
+		a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Overlays: leaf.Overlays(), Storage: ir.Parameter, Restrict: isRestrict}
 		o.arrays[leaf.Fields.String()], t.f.Params = a, append(t.f.Params, ir.Param{Array: a})
 	}
 	return o

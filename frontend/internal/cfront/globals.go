@@ -46,7 +46,7 @@ func (m *module) global(name string) *object {
 }
 
 func globalArray(d *cc.Declarator, leaf shape.Leaf) *ir.Array {
-	a := &ir.Array{Name: leafName(d.Name(), leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Global}
+	a := &ir.Array{Name: leafName(d.Name(), leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Overlays: leaf.Overlays(), Storage: ir.Global}
 	if d.IsStatic() {
 		a.Storage = ir.Static
 	}

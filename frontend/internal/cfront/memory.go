@@ -324,7 +324,7 @@ func (m *memory) variablesFor(at, root cc.Node, name string, s *shape.Shape) (pl
 			vars = append(vars, c.split(leafName(name, leaf))...)
 			continue
 		}
-		v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}
+		v := &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem, Overlays: leaf.Overlays()}
 		o.vars[leaf.Fields.String()], vars = v, append(vars, v)
 	}
 	return m.anonymous(o), vars

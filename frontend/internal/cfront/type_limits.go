@@ -52,7 +52,7 @@ func typeSizeOf(ct cc.Type, sizes map[cc.Type]typeSize) typeSize {
 		add(ct.Elem())
 	case *cc.ArrayType:
 		add(ct.Elem())
-	case *cc.StructType:
+	case record:
 		for i := range ct.NumFields() {
 			if field := ct.FieldByIndex(i); field != nil && !isMadeOfPointers(field.Type()) {
 				add(field.Type())

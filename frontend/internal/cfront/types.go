@@ -54,7 +54,7 @@ func shapeOf(ct cc.Type, variableExtent func(cc.ExpressionNode) ir.Expr) *shape.
 		if ct.IsIncomplete() {
 			return unsupportedShape(ct, "a union without a definition")
 		}
-		return shape.UnionOf(ct.Size(), membersOf(ct))
+		return shape.UnionOf(ct.Size(), int64(ct.Align()), membersOf(ct))
 	}
 	scalar, ok := scalarTypes[ct.Kind()]
 	switch {
@@ -74,7 +74,7 @@ func structShape(ct *cc.StructType) *shape.Shape {
 	if ct.IsIncomplete() && !ct.HasFlexibleArrayMember() {
 		return unsupportedShape(ct, "a struct without a definition")
 	}
-	s, tag := shape.StructOf(ct.Size(), membersOf(ct)), ct.Tag()
+	s, tag := shape.StructOf(ct.Size(), int64(ct.Align()), membersOf(ct)), ct.Tag()
 	s.Tag = tag.SrcStr()
 	return s
 }

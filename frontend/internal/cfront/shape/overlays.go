@@ -40,6 +40,42 @@ func (s *Shape) IsStorage(field string) bool {
 	return slices.ContainsFunc(s.Overlays, func(o Overlay) bool { return o.Storage == field })
 }
 
+// Overlays describes the storage of which l is the first leaf. It is nil for any other leaf.
+func (l Leaf) Overlays() (list ir.Overlays) {
+	if l.holder == nil {
+		return nil
+	}
+	var add func(holder *Shape, f Field, outer ir.Array)
+	add = func(holder *Shape, f Field, outer ir.Array) {
+		a := ir.Array{Name: outer.Name + "." + f.Name, Dims: outer.Dims, Storage: ir.Parameter}
+		a.Members = append(slices.Clip(outer.Members), ir.Member{Offset: int(f.Offset), Of: int(holder.Bytes)})
+		s := f.Shape
+		for ; s.Kind == Array; s = s.Inner {
+			a.Dims = append(slices.Clip(a.Dims), ir.Dim{Len: s.Len, Fields: len(a.Members)})
+		}
+		switch {
+		case f.Shape.FixedSize() == 0:
+		case s.Kind == Scalar && (s.Elem.IsNumber() || s.Elem.Bool):
+			a.Elem = ir.Elem{Scalar: s.Elem.Scalar} // another member may leave any byte in a bool
+			list = append(list, ir.Overlay{Array: &a, Shift: int(s.Shift), Bits: int(s.Bits)})
+		case s.Kind == Struct:
+			for _, m := range slices.SortedStableFunc(slices.Values(s.members()), func(a, b Overlay) int { return cmp.Compare(a.Offset, b.Offset) }) {
+				if !ir.IsStorageName(m.Name) {
+					add(s, m.Field, a)
+				}
+			}
+		}
+	}
+	storage, _ := l.holder.Member(l.storage)
+	add(l.holder, storage.Field, ir.Array{Name: ir.OverlayRoot})
+	for _, o := range l.holder.Overlays {
+		if o.Storage == l.storage {
+			add(l.holder, o.Field, ir.Array{Name: ir.OverlayRoot})
+		}
+	}
+	return list
+}
+
 // IsFlexible reports whether a member is a flexible array.
 func (f Field) IsFlexible() bool { return f.Shape.Kind == Array && f.Shape.Len == nil }
 
@@ -71,8 +107,8 @@ func GCD(a, b int64) int64 {
 }
 
 // StructOf lays out a struct. A member without a name is an anonymous struct or union, or a bit-field that only takes room.
-// Each run of bit-fields gets integer units as its storage.
-func StructOf(bytes int64, members []Field) *Shape {
+// Each run of bit-fields gets integer units as its storage, which need no more alignment than the struct has.
+func StructOf(bytes, alignment int64, members []Field) *Shape {
 	s := &Shape{Kind: Struct, Bytes: bytes}
 	for len(members) > 0 {
 		first, run := members[0], 1
@@ -85,7 +121,7 @@ func StructOf(bytes int64, members []Field) *Shape {
 			if run < len(members) {
 				limit = members[run].Offset
 			}
-			s.addBitFields(members[:run], limit)
+			s.addBitFields(members[:run], limit, alignment)
 		case first.Name == "":
 			s.addAnonymous(first)
 		case first.IsFlexible():
@@ -99,7 +135,7 @@ func StructOf(bytes int64, members []Field) *Shape {
 }
 
 // addBitFields gives a run of bit-fields its bytes, and as much of the padding up to limit as makes the units wider.
-func (s *Shape) addBitFields(run []Field, limit int64) {
+func (s *Shape) addBitFields(run []Field, limit, alignment int64) {
 	start, last := run[0].Offset, run[len(run)-1]
 	bytes := last.Offset + (last.Shape.Shift+last.Shape.Bits+7)/8 - start
 	for unit := int64(2); unit <= 4 && unit/2 < bytes && start%unit == 0; unit *= 2 {
@@ -107,7 +143,7 @@ func (s *Shape) addBitFields(run []Field, limit int64) {
 			bytes = rounded
 		}
 	}
-	s.addStorage(Field{Offset: start, Shape: units(bytes, GCD(GCD(start, s.Bytes), 4))}, run)
+	s.addStorage(Field{Offset: start, Shape: units(bytes, GCD(GCD(start, alignment), 4))}, run)
 }
 
 // addStorage adds a field and the members that lie on it. Storage that is no member of C's is named after the first of those.
@@ -157,7 +193,7 @@ func units(bytes, widest int64) *Shape {
 
 // UnionOf lays out a union as a struct of one field, on which the members lie. That is the member with the widest numbers among those
 // that fill the union, so that it keeps its speed and its name. It is integer units if there is none, or if a few can replace an array.
-func UnionOf(bytes int64, declared []Field) *Shape {
+func UnionOf(bytes, alignment int64, declared []Field) *Shape {
 	var members, candidates []Field
 	for _, m := range declared {
 		if m.Name != "" || m.Shape.Bits > 0 {
@@ -182,7 +218,7 @@ func UnionOf(bytes int64, declared []Field) *Shape {
 	case len(candidates) > 0:
 		storage = slices.MaxFunc(candidates, func(a, b Field) int { return cmp.Compare(a.Shape.Grain(), b.Shape.Grain()) })
 	default:
-		storage.Shape = units(bytes, 4)
+		storage.Shape = units(bytes, GCD(alignment, 4))
 	}
 	s.addStorage(storage, members)
 	return s
@@ -192,7 +228,7 @@ func UnionOf(bytes int64, declared []Field) *Shape {
 func (s *Shape) isSolid() bool {
 	s = s.Innermost()
 	if s.Kind != Struct {
-		return s.Kind == Scalar && !s.Elem.Bool && s.Bits == 0
+		return s.Kind == Scalar && s.Elem.IsNumber() && s.Bits == 0
 	}
 	filled := int64(0)
 	for _, f := range s.Fields {

@@ -59,6 +59,9 @@ type Leaf struct {
 	Dims    []ir.Dim
 	Members []ir.Member
 	Pointer *Shape // set if it holds pointers, as words
+
+	holder  *Shape // of the storage in which it is the first leaf, if there is any
+	storage string
 }
 
 // Of returns the shape of a scalar type.
@@ -91,7 +94,11 @@ func (s *Shape) appendLeaves(leaves []Leaf, outer Leaf) []Leaf {
 	case Struct:
 		for _, field := range s.Fields {
 			members := append(slices.Clip(outer.Members), ir.Member{Offset: int(field.Offset), Of: int(s.Bytes)})
+			first := len(leaves)
 			leaves = field.Shape.appendLeaves(leaves, Leaf{Fields: outer.Fields.Join(field.Name), Dims: outer.Dims, Members: members})
+			if first < len(leaves) && s.IsStorage(field.Name) {
+				leaves[first].holder, leaves[first].storage = s, field.Name
+			}
 		}
 	}
 	return leaves
