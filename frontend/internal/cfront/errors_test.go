@@ -56,7 +56,6 @@ func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
 		{"typedef struct { char c; int *__attribute__((aligned(16))) p; } s;", "sizeof(s)", "the attribute aligned in this place"},
 		{"struct s { _Alignas(4) _Alignas(2) char c; };", "sizeof(struct s)", "a second _Alignas"},
 		{"typedef struct { _Alignas(4) _Alignas(2) char c; } s;", "sizeof(s)", "a second _Alignas"},
-		{"typedef struct { char c; enum { A }; } s;", "sizeof(s)", "declares no member"},
 		{"int f(int x) { int a[4] = {[0 ... 3] = x++}; return a[1]; }", "f(x)", "a range in a designator that has a side effect"},
 		{"char a[1 << 22] = {[0 ... (1 << 22) - 1] = 1};", "a[x]", "fill the array with a loop"},
 		{"int g(); int f(void) { return g(1, 2); } int g(int n, ...) { return n; }", "f()", "this call needs a declaration like that at"},

@@ -17,7 +17,7 @@ func (p *preparation) placeAttributes(start int) {
 	}
 	moved := p.memberAttributes(start)
 	isPacked := slices.ContainsFunc(moved, func(i int) bool { return strings.Contains(p.text(i), "packed") })
-	if len(moved) == 0 || !isPacked && (len(moved) > 1 || len(ends) > 1 || operandEnd(p.tokens, start, ":") < len(p.tokens)) {
+	if len(moved) == 0 || p.spellings[len(p.tokens)] != "" || !isPacked && (len(moved) > 1 || len(ends) > 1 || operandEnd(p.tokens, start, ":") < len(p.tokens)) {
 		return
 	}
 	texts := make([]string, len(ends))

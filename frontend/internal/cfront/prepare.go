@@ -31,6 +31,8 @@ type brace struct {
 	isPacked bool
 }
 
+func (b brace) memberStart() int { return max(b.at, b.lastEnd) + 1 }
+
 func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 	p := &preparation{Unit: u, rest: tokens}
 	for len(p.rest) > 0 {
@@ -124,10 +126,11 @@ func (p *preparation) isInStruct() bool {
 }
 
 // dropsMember takes back the declaration that a ; ends if it declares no member, since cc would make one of it, and reports whether it has.
-func (p *preparation) dropsMember(semicolon cpp.Token) bool {
+func (p *preparation) dropsMember() bool {
 	if p.previous() == "}" {
-		if p.closed.isNamed || p.closed.keyword == "enum" {
-			p.refuse(unsupported(semicolon.Pos(), "a type's definition that declares no member").WithHint("move it out of the struct"))
+		if p.closed.isNamed || p.closed.keyword == "enum" { // the type stays defined
+			p.surround(p.braces[len(p.braces)-1].memberStart(), "_Static_assert(1 + sizeof(", "")
+			p.spellings[len(p.tokens)] = `), "");`
 		}
 		return false
 	}
@@ -157,12 +160,11 @@ func (p *preparation) add(t cpp.Token, text string) {
 		p.braces, p.packedEnums[tag.at] = append(p.braces, tag), tag.isPacked
 	case text == "}" && len(p.braces) > 0:
 		p.closed, p.braces = p.braces[len(p.braces)-1], p.braces[:len(p.braces)-1]
-	case text == ";" && p.isInStruct() && p.dropsMember(t):
+	case text == ";" && p.isInStruct() && p.dropsMember():
 		return
 	case text == ";" && p.isInStruct():
-		open := &p.braces[len(p.braces)-1]
-		p.placeAttributes(max(open.at, open.lastEnd) + 1)
-		open.lastEnd = len(p.tokens)
+		p.placeAttributes(p.braces[len(p.braces)-1].memberStart())
+		p.braces[len(p.braces)-1].lastEnd = len(p.tokens)
 	case text == "_Alignas" && p.isInStruct() && slices.ContainsFunc(p.tokens[p.statementStart(len(p.tokens)):], func(t cpp.Token) bool { return t.Text == text }):
 		p.refuse(unsupported(t.Pos(), "a second _Alignas on one member").WithHint("keep the strictest"))
 	case t.Kind == cpp.Identifier && tag.keyword != "" && !tag.isNamed:
