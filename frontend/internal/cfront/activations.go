@@ -65,7 +65,7 @@ func (s *storage) activate(caller *activation, callee request) *activation {
 	a.within(func() {
 		for _, p := range parameters(signatureOf(a.function)) {
 			if p.Declarator == nil || p.Name() == "" {
-				refuse(a.function.Declarator, "a parameter without a name")
+				refuseWithHint(a.function.Declarator, "a parameter without a name", "data and reports go by names; give it one")
 			}
 			a.params[p.Name()] = p.Declarator
 		}

@@ -116,7 +116,7 @@ func (p *preparation) attribute(tokens []cpp.Token, isGNU bool) bool {
 	case optimizeAttribute:
 		checkOptimize(at, joined(tokens[1:]))
 	case refusedAttribute:
-		p.refuse(unsupported(at, "the attribute "+name))
+		p.refuse(unsupported(at, "the attribute "+name).WithHint("it would change what the declaration means, so it cannot be ignored; write that in plain C"))
 		p.attributeWords[len(p.tokens)] = append(p.attributeWords[len(p.tokens)], identifier.FindAllString(joined(tokens[1:]), -1)...)
 	case fatalAttribute:
 		panic(unsupported(at, "the attribute "+name).WithHint("call the function from the kernel, and remove the attribute"))

@@ -35,7 +35,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 		return scalarValue(t.areCompatible(n))
 	}
 	if name == "" || !t.isFunction(unwrap(n.PostfixExpression).(*cc.PrimaryExpression)) {
-		refuse(n, "a call through a function pointer")
+		fail(n, "this calls what is neither a function nor a pointer to one")
 	}
 	owner, declared := t.module, declaratorOf(unwrap(n.PostfixExpression).(*cc.PrimaryExpression))
 	if callee, defined := t.resolve(name); defined {

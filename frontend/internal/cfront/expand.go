@@ -63,7 +63,13 @@ func (t *translator) expand(n *cc.PostfixExpression, plan *activation, args []va
 		for i, p := range parameters(signatureOf(plan.function)) {
 			t.bind(p, args[i])
 		}
-		result, _ = t.resultPlace(plan.function.Declarator, plan, calleeName(n)+"_result")
+		if result = plan.result(); holdsArrays(result.shape) {
+			root := result.targets[0].root
+			t.locals[root] = t.newLocal(root, calleeName(n)+"_result", result.shape)
+			result = t.whole(root)
+		} else {
+			result, _ = t.resultPlace(plan.function.Declarator, plan, calleeName(n)+"_result")
+		}
 		t.result = result
 		start := len(t.block)
 		t.body()
@@ -73,6 +79,10 @@ func (t *translator) expand(n *cc.PostfixExpression, plan *activation, args []va
 		return voidValue
 	}
 	return t.load(n, result)
+}
+
+func holdsArrays(s *shape.Shape) bool {
+	return s.Kind == shape.Struct && slices.ContainsFunc(s.Leaves(), func(l shape.Leaf) bool { return len(l.Dims) > 0 })
 }
 
 // inCallee runs a step in the frame and the unit of an activation.

@@ -3,6 +3,8 @@
 package cfront
 
 import (
+	"slices"
+
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
@@ -130,8 +132,8 @@ func (t *translator) value(n cc.ExpressionNode) value {
 		if isOffsetOf(n) {
 			return scalarValue(t.library().offsetOf(n))
 		}
-		t.refuseEffectsInTypes(n.TypeName)
-		return t.cast(n, t.value(n.CastExpression), shapeOf(n.TypeName.Type(), t.extent(localExtent)))
+		to := t.typeNamed(n.TypeName)
+		return t.cast(n, t.value(n.CastExpression), to)
 	case *cc.UnaryExpression:
 		return t.unary(n)
 	case *cc.PostfixExpression:
@@ -195,6 +197,9 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 		return scalarValue(convert(t.truth(v.place), to.Elem))
 	case to.Elem.Function.Signature != "" && from == shape.Pointer && isNull(v):
 		return scalarValue(ir.Number(opgraph.U64, 0))
+	case to.Kind == shape.Scalar && !to.Elem.Scalar.IsFloat() && from == shape.Pointer && v.place.view == nil && slices.Equal(v.place.targets, []target{{}}):
+		t.check(ir.Truth(v.place.offset()), "this converts a null pointer that has been moved")
+		return scalarValue(ir.Number(to.Elem.Scalar, 0))
 	case to.Kind == shape.Pointer && from == shape.Scalar && ir.IsInt(v.expr, 0):
 		return pointerTo(wholeOf(nil, to.Inner).flattened())
 	case to.Kind == shape.Pointer && from == shape.Pointer:
@@ -203,6 +208,8 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 		return v
 	case to.Kind == shape.Unsupported:
 		refuseShape(at, to)
+	case to.Kind == shape.Pointer && from == shape.Scalar, to.Kind == shape.Scalar && from == shape.Pointer:
+		refuseWithHint(at, "converting "+describe(v.shape)+" to "+describe(to), "objects lie at other addresses on the device; subtract pointers, or add to a char *")
 	}
 	refuse(at, "converting "+describe(v.shape)+" to "+describe(to))
 	return voidValue
@@ -226,7 +233,7 @@ func (t *translator) tryPlace(n cc.ExpressionNode) (place, bool) {
 		if d := declaratorOf(n); d != nil {
 			return t.variable(n, t.plan.canonical(d)), true
 		}
-		if n.Case == cc.PrimaryExpressionString {
+		if isString(n) {
 			return wholeOf(n, t.object(n).shape), true
 		}
 	case *cc.UnaryExpression:
@@ -299,8 +306,6 @@ func (t *translator) primary(n *cc.PrimaryExpression) value {
 		return t.statementExpression(n.CompoundStatement)
 	case cc.PrimaryExpressionGeneric:
 		return t.value(n.GenericSelection.Associated().AssignmentExpression)
-	case cc.PrimaryExpressionLString:
-		refuse(n, "a wide string")
 	}
 	if enumerator, ok := n.ResolvedTo().(*cc.Enumerator); ok {
 		if t.enumerators[enumerator] == nil {
@@ -376,8 +381,7 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 	case cc.UnaryExpressionNot:
 		return scalarValue(ir.Not(t.condition(n.CastExpression)))
 	case cc.UnaryExpressionSizeofType:
-		t.refuseEffectsInTypes(n.TypeName)
-		return sizeOf(n, shapeOf(n.TypeName.Type(), t.extent(localExtent)))
+		return sizeOf(n, t.typeNamed(n.TypeName))
 	case cc.UnaryExpressionSizeofExpr:
 		if t.evaluatesOperand(n) {
 			return sizeOf(n, t.place(n.UnaryExpression).shape)
@@ -392,9 +396,10 @@ func (t *translator) unary(n *cc.UnaryExpression) value {
 	return voidValue
 }
 
-// evaluatesOperand reports whether sizeof has the side effects of its operand.
+// evaluatesOperand reports whether sizeof runs its operand, for its side effects or for a length that it fixes.
 func (u *Unit) evaluatesOperand(sizeof *cc.UnaryExpression) bool {
-	return hasEffect(sizeof.UnaryExpression) && u.isVariableLength(u.exactTypeOf(sizeof.UnaryExpression))
+	namesLength := len(descendants[*cc.DirectAbstractDeclarator](sizeof))+len(descendants[*cc.DirectDeclarator](sizeof)) > 0
+	return (hasEffect(sizeof.UnaryExpression) || namesLength) && u.isVariableLength(u.exactTypeOf(sizeof.UnaryExpression))
 }
 
 // shapeOfOperand returns an expression's type without running it.

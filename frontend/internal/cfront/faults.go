@@ -111,6 +111,9 @@ func refuseShape(at cc.Node, s *shape.Shape) {
 	if s.IsExtension {
 		refuseWithHint(at, s.Problem, portableHint)
 	}
+	if s.Kind == shape.Unsupported && strings.HasPrefix(s.Problem, "the type ") {
+		refuseWithHint(at, s.Problem, "the array computes on integers of up to 64 bits, float and double; write a complex number as a struct of two")
+	}
 	refuse(at, describe(s))
 }
 

@@ -98,7 +98,7 @@ func (f *follower) value(n cc.ExpressionNode) datum {
 			return f.lastOf(blockItems(n.CompoundStatement))
 		case n.Case == cc.PrimaryExpressionGeneric && n.GenericSelection.Associated() != nil:
 			return f.value(n.GenericSelection.Associated().AssignmentExpression)
-		case n.Case != cc.PrimaryExpressionString && declaratorOf(n) == nil:
+		case !isString(n) && declaratorOf(n) == nil:
 			return datum{number: f.constant(n)}
 		}
 	}
@@ -219,7 +219,7 @@ func (f *follower) place(n cc.ExpressionNode) datum {
 	switch n := unwrap(n).(type) {
 	case *cc.PrimaryExpression:
 		switch d := declaratorOf(n); {
-		case n.Case == cc.PrimaryExpressionString:
+		case isString(n):
 			return addressOf(f.unnamedAt(n, "a string"))
 		case d != nil:
 			r := f.regionOf(f.symbolOf(d))

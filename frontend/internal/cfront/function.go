@@ -39,9 +39,10 @@ type frame struct {
 	plan      *activation
 	result    place
 	breakTo   *ir.Label
-	returnTo  *ir.Label                   // set in an expansion
-	restartTo *ir.Label                   // the loop that a continue means
-	labels    map[*cc.Statement]*ir.Label // by the statement that they stand before
+	returnTo  *ir.Label                     // set in an expansion
+	restartTo *ir.Label                     // the loop that a continue means
+	labels    map[*cc.Statement]*ir.Label   // by the statement that they stand before
+	lengths   map[cc.ExpressionNode]ir.Expr // those of types, as fixLengths has kept them
 	pragmas   []pragma
 }
 
@@ -74,7 +75,7 @@ func (m *module) outsideFunctions() *translator {
 
 // enter starts the frame of an activation.
 func (t *translator) enter(plan *activation) {
-	t.module, t.frame = plan.module, frame{plan: plan, labels: map[*cc.Statement]*ir.Label{}}
+	t.module, t.frame = plan.module, frame{plan: plan, labels: map[*cc.Statement]*ir.Label{}, lengths: map[cc.ExpressionNode]ir.Expr{}}
 	if plan.function != nil {
 		t.pragmas = t.pragmasIn(plan.function.CompoundStatement)
 	}

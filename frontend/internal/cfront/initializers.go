@@ -101,10 +101,10 @@ func (t *translator) eachInitialized(whole place, leaves []*cc.Initializer, set 
 			}
 		}
 		if array, isText := leaf.Type().(*cc.ArrayType); isText {
-			text := stringBytes(e)
+			text, scalar := characters(e)
 			for i, char := range text[:min(int64(len(text)), array.Len())] {
-				if part, ok := partAt(whole, leaf.Offset()+int64(i), byteShape); ok {
-					set(e, part, scalarValue(&ir.Const{Scalar: opgraph.I8, Word: char}))
+				if part, ok := partAt(whole, leaf.Offset()+int64(i*scalar.Bits()/8), shape.Of(scalar)); ok {
+					set(e, part, scalarValue(&ir.Const{Scalar: scalar, Word: char}))
 				}
 			}
 			continue

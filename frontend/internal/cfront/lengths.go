@@ -41,7 +41,7 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 		return
 	}
 	s := shapeOf(d.Type(), func(n cc.ExpressionNode) ir.Expr {
-		if !slices.Contains(descendants[cc.ExpressionNode](d), n) { // a typedef's, whose variables may have changed since
+		if !slices.Contains(descendants[cc.ExpressionNode](d), n) { // a typedef's, which has fixed it
 			return t.extent(localExtent)(n)
 		}
 		length := t.integer(n)
@@ -64,14 +64,46 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 	t.locals[root].shape, t.locals[root].used = s, used
 }
 
+// fixLengths evaluates the lengths that are written in a typedef, a pointer's declarator or a type's name, unless they are made of constants and parameters.
+// The type keeps them, whatever becomes of their variables.
+func (t *translator) fixLengths(written cc.Node, ct cc.Type) {
+	if t.extentOf != noExtentKind {
+		return
+	}
+	for inner, hasElements := ct.Undecay().(interface{ Elem() cc.Type }); hasElements; inner, hasElements = inner.Elem().(interface{ Elem() cc.Type }) {
+		array, isArray := inner.(*cc.ArrayType)
+		if !isArray || !array.IsVLA() || !slices.Contains(descendants[cc.ExpressionNode](written), array.SizeExpression()) {
+			continue
+		}
+		n := array.SizeExpression()
+		delete(t.lengths, n)
+		if t.guard(func() { t.extent(localExtent)(n) }) != nil {
+			length := t.freeze(t.integer(n))
+			isTooLong := ir.Apply(opgraph.Ult, ir.Number(length.Type(), ir.MaxElements), length)
+			t.check(isTooLong, fmt.Sprintf("the length of an array is negative, or more than the limit of %d elements", ir.MaxElements))
+			t.lengths[n] = length
+		}
+	}
+}
+
+// typeNamed returns the shape of a type's name in a cast or in sizeof.
+func (t *translator) typeNamed(n *cc.TypeName) *shape.Shape {
+	t.refuseEffectsInTypes(n)
+	t.fixLengths(n, n.Type())
+	return shapeOf(n.Type(), t.extent(localExtent))
+}
+
 // extent returns a function that translates the length of a variable-length array.
 func (t *translator) extent(kind extentKind) func(cc.ExpressionNode) ir.Expr {
 	return func(n cc.ExpressionNode) ir.Expr {
+		if length, isFixed := t.lengths[n]; isFixed {
+			return length
+		}
 		defer func(outer extentKind) { t.extentOf = outer }(t.extentOf)
 		t.extentOf = kind
 		var length ir.Expr
 		if effects := t.collect(func() { length = t.integer(n) }); len(effects) > 0 || ir.ReadsMemory(length) {
-			refuse(n, "an array length with a side effect or a load")
+			refuseWithHint(n, "an array length with a side effect or a load, in a parameter or in typeof,", "a parameter is laid out before the call; give the length a parameter of its own")
 		}
 		return length
 	}
@@ -124,10 +156,13 @@ func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
 	return value{shape: shape.PointerTo(voidShape), place: p}
 }
 
-// isLaidOut reports whether a length that is made of the function's parameters is known before the run.
+// isLaidOut reports whether a length is known before the run.
 func (m *memory) isLaidOut(length ir.Expr) bool {
 	_, constant := length.(*ir.Const)
-	return constant || m.isKernel && !m.callsItself
+	return constant || m.isKernel && !m.callsItself && !ir.Contains(length, func(e ir.Expr) bool {
+		v, isVariable := e.(*ir.Var)
+		return isVariable && !slices.ContainsFunc(m.f.Params, func(p ir.Param) bool { return p.Var == v })
+	})
 }
 
 // isAllocatedLater reports whether a target is an allocation further on. Nothing points there yet, since it is in no loop.

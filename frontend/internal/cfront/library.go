@@ -97,7 +97,7 @@ func (t *translator) print(n *cc.PostfixExpression) bool {
 	}
 	for _, arg := range arguments(n) {
 		if strings.HasSuffix(calleeName(n), "printf") && storesCount(arg) {
-			refuse(arg, "the conversion %n")
+			refuseWithHint(arg, "the conversion %n", "a kernel prints nothing, so there is no count to store")
 		}
 		if hasEffect(arg) {
 			t.effect(arg)

@@ -1,4 +1,4 @@
-// This file gives numeric literals their values and types.
+// This file gives literals their values and types.
 
 package cfront
 
@@ -42,6 +42,28 @@ func integerLiteral(n *cc.PrimaryExpression) *ir.Const {
 	return &ir.Const{Scalar: opgraph.U64, Word: opgraph.Word(number)}
 }
 
+func isString(n *cc.PrimaryExpression) bool {
+	return n.Case == cc.PrimaryExpressionString || n.Case == cc.PrimaryExpressionLString
+}
+
+// characters returns those of a string literal, with the zero that ends it, and their type.
+func characters(n cc.ExpressionNode) (words []opgraph.Word, char opgraph.Type) {
+	switch text := n.Value().(type) {
+	case cc.StringValue:
+		for _, c := range []byte(text) {
+			words = append(words, opgraph.I8.Wrap(opgraph.Word(c)))
+		}
+		return words, opgraph.I8
+	case cc.UTF32StringValue:
+		for _, c := range text {
+			words = append(words, opgraph.I32.Wrap(opgraph.Word(c)))
+		}
+		return words, opgraph.I32
+	}
+	fail(n, "an array needs a list or a string as its initialiser")
+	return nil, 0
+}
+
 func floatLiteral(n *cc.PrimaryExpression) *ir.Const {
 	text, scalar := strings.ToLower(n.Token.SrcStr()), opgraph.F64
 	if digits, ok := strings.CutSuffix(text, "f"); ok {
@@ -49,7 +71,7 @@ func floatLiteral(n *cc.PrimaryExpression) *ir.Const {
 	}
 	number, err := strconv.ParseFloat(text, scalar.Bits())
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		refuse(n, "a floating-point literal that is neither float nor double")
+		refuseWithHint(n, "a floating-point literal that is neither float nor double", "the array computes in those two; end it with f, or with no letter")
 	}
 	return &ir.Const{Scalar: scalar, Word: scalar.FromFloat(number)}
 }

@@ -258,7 +258,7 @@ func (m *memory) retype(at cc.Node, p place, to *shape.Shape) place {
 	case to.Kind != shape.Array:
 		offset = ir.Apply(opgraph.Mul, offset, have)
 	default:
-		refuse(at, "converting a pointer into the middle of an array to a pointer to rows of another length")
+		refuseWithHint(at, "converting a pointer into the middle of an array to a pointer to rows of another length", "each subscript is checked against its dimension; convert the array's start, and then move the pointer")
 	}
 	p.shape = to
 	return p.at(offset)
@@ -318,7 +318,7 @@ func (m *memory) variablesFor(at, root cc.Node, name string, s *shape.Shape) (pl
 	var vars []*ir.Var
 	for _, leaf := range leaves {
 		if len(leaf.Dims) > 0 {
-			refuseWithHint(at, "returning a struct that holds an array", "pass a pointer to the result")
+			refuseWithHint(at, "returning a struct that holds an array from the kernel, a recursion or a stored module", "only numbers pass there; pass a pointer to the result")
 		}
 		if c := o.cells[leaf.Fields.String()]; c != nil && !m.storage.isVisible(root) {
 			vars = append(vars, c.split(leafName(name, leaf))...)

@@ -10,7 +10,6 @@ import (
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
-	"cgramap/opgraph"
 )
 
 func hasRoot(name string) func(*ir.Array) bool {
@@ -58,9 +57,9 @@ func (t *translator) newObjectFor(root cc.Node) *object {
 		}
 		return t.newLocal(root, "literal", shapeOf(syntax.Type().Undecay(), t.extent(localExtent)))
 	}
-	text := stringBytes(root.(cc.ExpressionNode))
-	o, _ := t.storage.newObject(root, shape.ArrayOf(shape.Of(opgraph.I8), ir.Int(len(text))))
-	o.arrays[""] = &ir.Array{Name: t.names.Fresh("text"), Elem: ir.Elem{Scalar: opgraph.I8}, Dims: []ir.Dim{{Len: o.shape.Len}}, ReadOnly: true, Init: text}
+	text, char := characters(root.(cc.ExpressionNode))
+	o, _ := t.storage.newObject(root, shape.ArrayOf(shape.Of(char), ir.Int(len(text))))
+	o.arrays[""] = &ir.Array{Name: t.names.Fresh("text"), Elem: ir.Elem{Scalar: char}, Dims: []ir.Dim{{Len: o.shape.Len}}, ReadOnly: true, Init: text}
 	t.f.Locals = append(t.f.Locals, o.arrays[""])
 	return o
 }
@@ -82,18 +81,6 @@ func (t *translator) whole(root cc.Node) place {
 	return wholeOf(root, o.shape)
 }
 
-func stringBytes(n cc.ExpressionNode) []opgraph.Word {
-	text, ok := n.Value().(cc.StringValue)
-	if !ok {
-		refuse(n, "a wide string")
-	}
-	words := make([]opgraph.Word, len(text))
-	for i := range words {
-		words[i] = opgraph.I8.Wrap(opgraph.Word(text[i]))
-	}
-	return words
-}
-
 func (t *translator) declaration(n *cc.Declaration) {
 	if n.Case == cc.DeclarationAuto && cc.IsArithmeticType(n.Declarator.Type()) {
 		if d, s := n.Declarator, t.shapeOfOperand(n.Initializer.AssignmentExpression); s.Elem.Scalar != shapeOf(d.Type(), noExtent).Elem.Scalar {
@@ -107,6 +94,7 @@ func (t *translator) declaration(n *cc.Declaration) {
 		d, init := declared.Declarator, declared.Initializer
 		if d.IsTypename() || d.Type().Kind() == cc.Ptr {
 			t.refuseEffectsInTypes(d)
+			t.fixLengths(d, d.Type())
 		}
 		if t.declareComputed(d); init == nil || d.IsTypename() || d.Name() == "__func__" && d.ReadCount() == 0 && !d.AddressTaken() {
 			continue

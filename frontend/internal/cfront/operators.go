@@ -192,7 +192,7 @@ func (t *translator) choice(at cc.Node, cond ir.Expr, then, otherwise func() val
 // eitherPlace returns the pointer or struct that is arms[0] if cond is 1, and else arms[1].
 func (t *translator) eitherPlace(at cc.Node, cond ir.Expr, arms [2]value) value {
 	common := arms[0].shape
-	if isNull(arms[0]) {
+	if isNull(arms[0]) && arms[1].shape.Kind != shape.Scalar {
 		common = arms[1].shape
 	}
 	a, b := t.cast(at, arms[0], common).place, t.cast(at, arms[1], common).place

@@ -84,7 +84,7 @@ func (a *activation) location(n cc.ExpressionNode) place {
 	case *cc.PrimaryExpression:
 		if d := a.named(n); d != nil {
 			return a.variable(d)
-		} else if n.Case == cc.PrimaryExpressionString {
+		} else if isString(n) {
 			return a.whole(n, func() *shape.Shape { return shapeOf(n.Type().Undecay(), noExtent) })
 		}
 	case *cc.UnaryExpression:

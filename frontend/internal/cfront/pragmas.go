@@ -33,7 +33,7 @@ func (p *preparation) pragma(t cpp.Token) {
 	case weakPragma.MatchString(t.Text):
 		p.weak = append(p.weak, strings.TrimPrefix(t.Text, "weak "))
 	case refusedPragmas.MatchString(t.Text):
-		panic(unsupported(t.Pos(), "#pragma "+t.Text))
+		panic(unsupported(t.Pos(), "#pragma "+t.Text).WithHint("it would change what the program means, so it cannot be ignored; remove it"))
 	case strings.HasPrefix(t.Text, "GCC optimize"):
 		checkOptimize(t.Pos(), t.Text)
 	default:

@@ -4,6 +4,7 @@ package cfront
 
 import (
 	"slices"
+	"strings"
 
 	"cgramap/frontend/internal/cfront/cpp"
 	"cgramap/internal/diag"
@@ -46,6 +47,9 @@ func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 		case t.Kind == cpp.Fault:
 			p.refuse(diag.Errorf(t.Pos(), "%s", t.Text))
 			p.add(t, "0")
+		case t.Kind == cpp.String && (strings.HasPrefix(t.Text, `u"`) || strings.HasPrefix(t.Text, `U"`)):
+			p.refuse(unsupported(t.Pos(), "a string of char16_t or char32_t").WithHint("write its characters as a list, or use wchar_t"))
+			p.add(t, `""`)
 		case !p.attributes(t):
 			p.add(t, respelled(t))
 		}
@@ -191,7 +195,7 @@ func (p *preparation) refuseAssemblerNames() {
 		}
 		d := p.declarationAt(i)
 		if d != nil && i > d.start && (d.body == 0 || slices.ContainsFunc(p.tokens[p.statementStart(i):i], func(t cpp.Token) bool { return t.Text == "extern" })) {
-			p.faults = append(p.faults, &fault{unsupported(t.Pos(), "an assembler name"), i})
+			p.faults = append(p.faults, &fault{unsupported(t.Pos(), "an assembler name").WithHint("files are linked by their names in C; use the other name itself"), i})
 		}
 	}
 }

@@ -299,7 +299,7 @@ func (u *Unit) qualifiersOfPostfix(n *cc.PostfixExpression) qualified {
 
 func (u *Unit) qualifiersOfPrimary(n *cc.PrimaryExpression) qualified {
 	switch {
-	case n.Case == cc.PrimaryExpressionString || n.Case == cc.PrimaryExpressionLString:
+	case isString(n):
 		return qualified{}.derive(arrayOfInner)
 	case n.Case == cc.PrimaryExpressionGeneric && n.GenericSelection.Associated() != nil:
 		return u.qualifiersOf(n.GenericSelection.Associated().AssignmentExpression)

@@ -79,7 +79,7 @@ func (t *translator) items(items []*cc.BlockItem) {
 			t.declaration(item.Declaration)
 			end()
 		case cc.BlockItemFuncDef:
-			refuse(item, "a nested function")
+			refuseWithHint(item, "a nested function", "it would share the variables of its parent; move it out, and pass those as arguments")
 		default:
 			t.statement(item.Statement)
 		}

@@ -15,7 +15,7 @@ import (
 type trait uint8
 
 const (
-	// touchesPointersInMemory also covers a void *, whose type only the caller knows.
+	// touchesPointersInMemory also covers a void *, whose type only the caller knows, and a result that holds an array.
 	touchesPointersInMemory trait = 1 << iota
 	testsForNull
 )
@@ -68,7 +68,8 @@ func (m *module) summaryOf(function request) *summary {
 			pointee := shapeOf(ct, noExtent).Inner
 			return pointee.Innermost().Kind != shape.Unsupported && !slices.ContainsFunc(pointee.Leaves(), func(l shape.Leaf) bool { return l.Pointer == nil })
 		}
-		if result := signature.Result(); m.alwaysExpanded[function.definition] || slices.ContainsFunc(parameters(signature), isOpaque) || !isDataPointer(result) && holdsPointers(result) {
+		if result := signature.Result(); m.alwaysExpanded[function.definition] || slices.ContainsFunc(parameters(signature), isOpaque) ||
+			!isDataPointer(result) && holdsPointers(result) || holdsArrays(shapeOf(result, noExtent)) {
 			s.traits |= touchesPointersInMemory
 		}
 	}

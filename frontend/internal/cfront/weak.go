@@ -14,7 +14,7 @@ func (p *preparation) noteWeakNames() {
 		switch {
 		case d == nil:
 		case d.function == "" && slices.Contains(d.names, "extern") || d.body > 0 && at > d.body: // its address may be null
-			p.faults = append(p.faults, &fault{unsupported(p.tokens[at].Pos(), "a weak declaration of a variable that is defined elsewhere"), at})
+			p.faults = append(p.faults, &fault{unsupported(p.tokens[at].Pos(), "a weak declaration of a variable that is defined elsewhere").WithHint("only a linker knows whether it exists; define it, or remove weak"), at})
 		default:
 			p.weak = append(p.weak, d.names...)
 		}
