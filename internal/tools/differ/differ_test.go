@@ -144,6 +144,7 @@ func TestKernelsCoverTheLanguage(t *testing.T) {
 	}
 	for word := range strings.FieldsSeq(`struct typedef enum static const bool double [w] restrict sizeof NULL ** -> switch ... goto continue while do
 		calloc malloc memcpy memmove memset assert exit fprintf labs isnan signbit fmod copysign lrint pow hypot cbrt
+		union packed va_arg ?: _Generic __builtin_clz &&at (*const strlen memcmp
 		block( unroll unroll_and_jam interchange skew schedule distribute fuse together flatten reuse split specialize on(`) {
 		assert.True(t, strings.Contains(all.String(), word), word)
 	}

@@ -93,6 +93,8 @@ func (g *generator) integer(depth int) *tree {
 		form{when(g.Wide, 1), func() *tree { return intExpr(pick(g.dice, "labs", "llabs")+"((long)@ | 1)", x()) }},
 		form{when(g.Float, 6), func() *tree { return g.fromFloating(depth) }},
 		form{3, func() *tree { return g.pureCall(g.integerType(), depth) }},
+		form{when(!g.regular, 4), func() *tree { return g.extension(depth) }},
+		form{when(!g.regular, 2), func() *tree { return g.fromBytes(depth) }},
 	)
 }
 

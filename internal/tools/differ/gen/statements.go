@@ -92,6 +92,9 @@ func (g *generator) statement(depth int) *tree {
 		form{when(compound && free, 4), func() *tree { return g.switchStatement(depth - 1) }},
 		form{when(compound && free, 2), func() *tree { return g.labelled(depth - 1) }},
 		form{when(compound && free, 5), func() *tree { return g.withPointer(depth, func() *tree { return g.block(depth - 1) }) }},
+		form{when(compound && free, 4), func() *tree { return g.unstructured(depth - 1) }},
+		form{when(free, 2), g.bitFields},
+		form{when(free, 2), g.byteStore},
 		form{when(free, 8), g.jump},
 		form{when(free, 4), g.call},
 		form{when(free, 3), g.libraryCall},
@@ -156,6 +159,7 @@ func (g *generator) local() *tree {
 			return stmt(fmt.Sprintf("%s[@];\nmemset(%s, 0, %d * sizeof *%[2]s);", declarator, p.format, extent), length)
 		}},
 		form{when(g.record != nil, 4), g.localRecord},
+		form{when(!g.regular, 1), g.localUnion},
 	)
 }
 
