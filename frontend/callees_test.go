@@ -38,6 +38,9 @@ func TestLoopsWrittenOtherwiseLowerLikeTheirFor(t *testing.T) {
 			void kernel(int n, int a[n]) { apply(n, a, 1 ? twice : negated); }`,
 		twoFunctions + `static const struct { int (*f)(int); } table[] = {{negated}, {twice}};
 			void kernel(int n, int a[n]) { for (int i = 0; i < n; i++) a[i] = table[1].f(a[i]); }`,
+		`#include <stdarg.h>
+			static int times(int k, ...) { va_list list; va_start(list, k); return k * va_arg(list, int); }
+			void kernel(int n, int a[n]) { for (int i = 0; i < n; i++) a[i] = times(2, a[i], 1.5); }`,
 	} {
 		assert.Equal(t, want, opcodesOfLoops(t, text), text)
 	}
@@ -73,5 +76,22 @@ func TestACallThroughNoFunctionIsAFault(t *testing.T) {
 		k := kerneltest.Compile(t, twoFunctions+"void other(void) {}\nint kernel(void) { int (*f)(int) = twice; f = "+pointer+";\nreturn f(1); }")
 		_, err := k.Run(t.Context(), kerneltest.Inputs(t, k))
 		assert.ErrorContains(t, err, "k.c:5:1: this calls through a pointer that is null, or points to no function of its type")
+	}
+}
+
+func TestAWrongArgumentOrLabelIsAFault(t *testing.T) {
+	const first = "#include <stdarg.h>\nint first(int n, ...) { va_list list; va_start(list, n); return va_arg(list, int); }\n"
+	for text, message := range map[string]string{
+		first + "int kernel(void) { return first(0); }":                         "va_arg reads an argument",
+		first + "int kernel(void) { return first(1, 2.0); }":                    "va_arg reads an argument",
+		"\nint kernel(void) { void *p = &&end; goto *(p + 1); end: return 0; }": "this jumps to no label",
+	} {
+		k := kerneltest.Compile(t, text)
+		in, err := k.Inputs(t.Context(), 1, frontend.Given{})
+		if err == nil {
+			_, err = k.Run(t.Context(), in)
+		}
+		assert.ErrorContains(t, err, "k.c:2:", text)
+		assert.ErrorContains(t, err, message, text)
 	}
 }

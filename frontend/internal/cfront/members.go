@@ -16,8 +16,7 @@ func (p *preparation) placeAttributes(start int) {
 		ends = append(ends, operandEnd(p.tokens, i, ","))
 	}
 	moved := p.memberAttributes(start)
-	isPacked := slices.ContainsFunc(moved, func(i int) bool { return strings.Contains(p.text(i), "packed") })
-	if len(moved) == 0 || p.spellings[len(p.tokens)] != "" || !isPacked && (len(moved) > 1 || len(ends) > 1 || operandEnd(p.tokens, start, ":") < len(p.tokens)) {
+	if len(moved) == 0 || p.spellings[len(p.tokens)] != "" {
 		return
 	}
 	texts := make([]string, len(ends))
@@ -29,12 +28,18 @@ func (p *preparation) placeAttributes(start int) {
 				texts[k] += " " + p.text(i)
 			}
 		}
-		p.tokens[i].Text = ""
 	}
 	specifiers, isPlain := p.plainSpecifiers(start, ends[0])
-	if len(ends) > 1 && !isPlain {
+	canSplit, isBitField := len(ends) == 1 || isPlain, operandEnd(p.tokens, start, ":") < len(p.tokens)
+	isAlignedTwice := slices.ContainsFunc(texts, func(text string) bool { return strings.Count(text, "aligned") > 1 })
+	if !strings.Contains(strings.Join(texts, ""), "packed") && (!canSplit || isBitField || isAlignedTwice) {
+		return // cc would lose or refuse it at the end
+	} else if !canSplit {
 		p.faults = append(p.faults, &fault{misplaced(p.tokens[moved[0]].Pos(), "packed"), moved[0]})
 		return
+	}
+	for _, i := range moved {
+		p.spellings[i] = ""
 	}
 	for k, end := range ends {
 		p.spellings[end] = texts[k] + ";"
@@ -65,7 +70,7 @@ func (p *preparation) plainSpecifiers(start, end int) (string, bool) {
 	for stop < end && (p.tokens[stop].Kind == cpp.Identifier || p.tokens[stop].Kind == layoutKind) {
 		stop++
 	}
-	if p.text(stop) == "(" || p.text(stop) == "{" {
+	if p.text(stop) == "(" || p.text(stop) == "{" || strings.Contains(joined(p.tokens[start:stop]), "vector_size") {
 		return "", false
 	}
 	if p.text(stop) != "*" { // the last word is the name
@@ -74,5 +79,6 @@ func (p *preparation) plainSpecifiers(start, end int) (string, bool) {
 			stop--
 		}
 	}
-	return joined(p.tokens[start:max(start, stop)]), stop > start && !slices.Contains(typeWords, p.text(stop))
+	words := slices.DeleteFunc(slices.Clone(p.tokens[start:max(start, stop)]), func(t cpp.Token) bool { return t.Kind == layoutKind })
+	return joined(words), stop > start && !slices.Contains(typeWords, p.text(stop))
 }

@@ -51,6 +51,8 @@ type Checker struct {
 	Limit  time.Duration // on one search for a mapping; 0 is none
 	// Compares has a kernel that maps under the array's control run under the host's too, for its cycles.
 	Compares bool
+	// SkipsMapping ends a case before it meets its machine, which tests the front end many times faster. Printed C then checks the passes.
+	SkipsMapping bool
 }
 
 // Seed checks the seed's pair.
@@ -77,6 +79,9 @@ func (c Checker) Shrink(ctx context.Context, seed uint64, v Verdict) (Case, Verd
 
 // Check takes a case through every step of a plan.
 func (c Checker) Check(ctx context.Context, input Case, plan Plan) Verdict {
+	if c.SkipsMapping {
+		return c.check(ctx, input, plan, lastWithoutMachine)
+	}
 	return c.check(ctx, input, plan, Step(len(steps)-1))
 }
 
@@ -115,6 +120,9 @@ var steps = []struct {
 	{"Verilog", (*trial).runVerilog},
 	{"the host's control", (*trial).compareControls},
 }
+
+// lastWithoutMachine is that of printed C.
+const lastWithoutMachine Step = 3
 
 func (s Step) String() string { return steps[s].name }
 
@@ -210,7 +218,7 @@ func (t *trial) transformSources(sources []frontend.Source) (err error) {
 }
 
 func (t *trial) runPrintedC(ctx context.Context) error {
-	if !t.PrintedC || t.Options.FastMath {
+	if !t.PrintedC && !t.SkipsMapping || t.Options.FastMath {
 		return nil
 	}
 	text, err := t.transformed.C()

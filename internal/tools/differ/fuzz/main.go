@@ -31,6 +31,7 @@ var (
 	patience = flag.Duration("shrink", time.Minute, "how long to shrink a case")
 	refusals = flag.Bool("refusals", false, "shrink refusals too")
 	compares = flag.Bool("compare", false, "count the cycles under the host's control too")
+	unmapped = flag.Bool("unmapped", false, "test only the front end: map nothing")
 	once     = flag.Bool("once", false, "stop at the first fault")
 	verbose  = flag.Bool("v", false, "print each pair's verdict")
 	folder   = flag.String("o", filepath.Join("bin", "fuzz"), "the folder for shrunk cases")
@@ -73,7 +74,7 @@ func (c *campaign) work(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	checker := differ.Checker{Folder: scratch, Limit: *limit, Compares: *compares}
+	checker := differ.Checker{Folder: scratch, Limit: *limit, Compares: *compares, SkipsMapping: *unmapped}
 	for n := c.started.Add(1); n <= *count && time.Now().Before(c.end); n = c.started.Add(1) {
 		seed, start := *first+n-1, time.Now()
 		watchdog := time.AfterFunc(*limit+time.Minute, func() { log.Printf("seed %d is still running", seed) })
