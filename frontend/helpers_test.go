@@ -3,12 +3,14 @@ package frontend_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/cprint"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/region"
@@ -95,6 +97,9 @@ func (b *batch) checkPrinted(t *testing.T, written *frontend.Kernel, in, out *da
 	var texts []string
 	for _, k := range []*frontend.Kernel{written, transformed} {
 		text, err := k.C()
+		if err != nil && strings.Contains(err.Error(), cprint.NoForm) {
+			continue
+		}
 		require.NoError(t, err)
 		texts = append(texts, text)
 	}

@@ -41,7 +41,7 @@ func (k *Kernel) Interface() *cdecl.Interface {
 			globals, homes = append(globals, cdecl.Global{Name: name, Symbol: from.symbol}), append(homes, from.unit)
 		}
 	}
-	return cfront.Interface(k.units, k.Name(), globals, homes)
+	return cfront.Interface(k.units, k.Name(), globals, homes, k.lineage().written.Kernel().Pointers.Inputs)
 }
 
 // Program returns the host program's IR, which must not be changed.

@@ -4,6 +4,7 @@
 // results are put together again (objects.go), so a function is called as its source was. Loops become for,
 // while and do loops, and a jump that break and continue cannot make becomes a goto forwards (statements.go).
 // A variable is declared where it is first assigned, if no use lies outside that block.
+// Pointers in the kernel's data are C's own (pointers.go).
 // For a driver there is a second form, which shares memory with other code and relies on no flag (firmware.go).
 //
 // This package may change in any release.
@@ -37,7 +38,11 @@ type printer struct {
 	helpers    map[string]string // prototypes and small functions, by name
 	signatures map[string]*signature
 	places     map[*ir.Array]place
-	firmware   *firmware // nil for a whole program
+	firmware   *firmware          // nil for a whole program
+	pointers   ir.Pointers        // of the kernel
+	holdsWords    map[*ir.Array]bool // pointers that no other code sees: some static ones, and those that only the kernel passes
+	shadows    map[*ir.Array]*ir.Array
+	err        error // the first thing that has no form in C
 }
 
 // Print returns a translation unit. Every function that p calls must be defined.
@@ -46,6 +51,7 @@ func Print(p *ir.Program) (string, error) {
 		return "", err
 	}
 	w := newPrinter(p, nil)
+	w.findPrivate()
 	var globals strings.Builder
 	if err := ir.CheckNoFunctionIsPassed(p.Kernel(), nil); err != nil {
 		return "", err
@@ -53,17 +59,32 @@ func Print(p *ir.Program) (string, error) {
 	if slices.ContainsFunc(p.Globals, func(a *ir.Array) bool { return a.Function.Choices() != nil }) {
 		globals.WriteString("#define " + NumbersFunctions + " // a pointer to a function holds a number here, and no address\n")
 	}
+	var pointing []object // are defined last, since they may point to any other
 	for _, o := range objectsOf(p.Globals) {
 		w.bind(o)
+		if slices.ContainsFunc(o, func(a *ir.Array) bool { return w.isReal(a) && a.Init != nil }) {
+			pointing = append(pointing, o)
+			globals.WriteString(w.tentative(o) + ";\n")
+		} else {
+			globals.WriteString(w.definition(o) + "\n")
+		}
+	}
+	for _, o := range pointing {
 		globals.WriteString(w.definition(o) + "\n")
 	}
-	return w.unit(preamble, globals.String()), nil
+	if text := w.unit(preamble, globals.String()); w.err == nil {
+		return text, nil
+	}
+	return "", w.err
 }
 
 func newPrinter(p *ir.Program, around *firmware) *printer {
 	w := &printer{
 		program: p, tags: map[string]string{}, tagNames: ir.Names{}, helpers: map[string]string{},
-		signatures: map[string]*signature{}, places: map[*ir.Array]place{}, firmware: around,
+		signatures: map[string]*signature{}, places: map[*ir.Array]place{}, firmware: around, holdsWords: map[*ir.Array]bool{}, shadows: map[*ir.Array]*ir.Array{},
+	}
+	if kernel := p.Kernel(); kernel != nil {
+		w.pointers = kernel.Pointers
 	}
 	w.names.taken = append(strings.Fields(keywords), overlapNames...)
 	if around != nil {

@@ -95,13 +95,16 @@ func (f *function) expr(e ir.Expr) code {
 	case *ir.Var:
 		return code{f.vars[e], primary}
 	case *ir.Load:
-		return code{f.element(e.Access), primary}
+		if f.firmware != nil && f.firmware.Places[e.Array].Type != "" {
+			return cast(code{f.element(e.Access), primary}, e.Type())
+		}
+		return code{f.element(f.shadowed(e.Access)), primary}
 	case *ir.Origin:
 		return f.origin(e.Array)
 	case Address:
 		return f.addressInPlace(e.Array)
-	case macro:
-		return code{string(e), primary}
+	case Text:
+		return code{string(e), unary}
 	}
 	return f.operation(e.(*ir.Op))
 }

@@ -22,14 +22,12 @@ type Firmware struct {
 	Outside map[string]string
 	// IsPacked says that some scalar may lie at an address that is no multiple of its size.
 	IsPacked bool
+	// Places holds the leaves that the target may lay out otherwise than their Members say.
+	Places map[*ir.Array]Place
 }
 
 // LocalItems is the room of a local array whose length depends on the kernel's parameters, in items of its variable.
-var LocalItems ir.Expr = macro("CGRA_LOCAL_ITEMS")
-
-type macro string
-
-func (macro) Type() opgraph.Type { return opgraph.I64 }
+var LocalItems ir.Expr = Text("CGRA_LOCAL_ITEMS")
 
 // Address is that of an array's first element, in bytes. Only [PrintFirmware] knows this expression.
 type Address struct{ Array *ir.Array }
@@ -73,12 +71,22 @@ type firmware struct {
 }
 
 // memoryType returns the type through which scalars in memory are reached, and declares it.
-func (w *printer) memoryType(t opgraph.Type) string {
-	name, attributes := w.firmware.Prefix+t.String(), "__may_alias__"
+func (w *printer) memoryType(t opgraph.Type) string { return w.aliasing(t.String(), typeNames[t]) }
+
+// leafType is memoryType for a leaf's elements.
+func (w *printer) leafType(a *ir.Array) string {
+	if name := w.firmware.Places[a].Type; name != "" {
+		return w.aliasing("any_"+strings.ReplaceAll(name, " ", "_"), name)
+	}
+	return w.memoryType(a.Scalar)
+}
+
+func (w *printer) aliasing(stem, base string) string {
+	name, attributes := w.firmware.Prefix+stem, "__may_alias__"
 	if w.firmware.IsPacked {
 		attributes += ", __aligned__(1)"
 	}
-	w.helpers[" "+name] = fmt.Sprintf("typedef %s __attribute__((%s)) %s;", typeNames[t], attributes, name)
+	w.helpers[" "+name] = fmt.Sprintf("typedef %s __attribute__((%s)) %s;", base, attributes, name)
 	return name
 }
 
@@ -92,7 +100,11 @@ func (w *printer) allocate(o object) (definition string) {
 		base = w.names.take(w.firmware.Prefix + o.root())
 	}
 	for _, leaf := range o {
-		w.firmware.pointers[leaf] = fmt.Sprintf("((%s *)((char *)%s + %d))", w.memoryType(leaf.Scalar), base, leaf.Layout().Offset)
+		offset := fmt.Sprint(leaf.Layout().Offset)
+		if p, isPlaced := w.firmware.Places[leaf]; isPlaced {
+			offset = "(" + Describe(p.Offset(len(leaf.Members))) + ")"
+		}
+		w.firmware.pointers[leaf] = fmt.Sprintf("((%s *)((char *)%s + %s))", w.leafType(leaf), base, offset)
 	}
 	if isOutside {
 		return ""
@@ -108,7 +120,11 @@ func (w *printer) allocate(o object) (definition string) {
 			values = append(values, literal(&ir.Const{Scalar: first.Scalar, Word: word}).text)
 		}
 	}
-	length := fmt.Sprintf("(%s * %d + %d) / %d", LocalItems, first.ItemBytes(), wordBytes-1, unit)
+	room := LocalItems
+	if len(first.Dims) > 0 && isText(first.Dims[0].Len) {
+		room = Items(first)
+	}
+	length := fmt.Sprintf("(%s * %d + %d) / %d", Describe(room), first.ItemBytes(), wordBytes-1, unit)
 	if items, isConstant := ir.IntValue(Items(first)); isConstant {
 		length = fmt.Sprint((max(int(items)*first.ItemBytes(), 1) + max(wordBytes, unit) - 1) / max(wordBytes, unit) * max(wordBytes/unit, 1))
 	}
@@ -123,13 +139,7 @@ func (w *printer) allocate(o object) (definition string) {
 }
 
 // Items returns, as an i64, how many items a leaf's variable has. Its extents must all be known.
-func Items(leaf *ir.Array) ir.Expr {
-	var items ir.Expr = ir.Number(opgraph.I64, 1)
-	for _, dim := range dimsAt(leaf, 0) {
-		items = ir.Apply(opgraph.Mul, items, ir.Convert(dim.Len, opgraph.I64))
-	}
-	return items
-}
+func Items(leaf *ir.Array) ir.Expr { return countAt(leaf, 0) }
 
 // image returns a variable's first bytes, as a little-endian target has them. The rest are zero.
 func (o object) image() (bytes []byte) {
@@ -152,10 +162,7 @@ func Distance(a *ir.Array, element ir.Expr, unit int) ir.Expr {
 	number := func(n int) ir.Expr { return ir.Number(element.Type(), int64(n)) }
 	levels, distance := a.Layout().Levels, number(0)
 	for _, level := range slices.Backward(levels[1:]) {
-		count := max(level.Count, 1)
-		below := ir.Select(ir.Apply(opgraph.Slt, element, number(0)), number(count-1), number(0)) // so that the quotient is rounded down
-		outer := ir.Apply(opgraph.Div, ir.Apply(opgraph.Sub, element, below), number(count))
-		digit := ir.Apply(opgraph.Sub, element, ir.Apply(opgraph.Mul, outer, number(count)))
+		outer, digit := divideDown(element, number(max(level.Count, 1)))
 		distance, element = ir.Apply(opgraph.Add, distance, ir.Apply(opgraph.Mul, digit, number(level.Stride/unit))), outer
 	}
 	return ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, element, number(levels[0].Stride/unit)), distance)
@@ -163,6 +170,9 @@ func Distance(a *ir.Array, element ir.Expr, unit int) ir.Expr {
 
 func (f *function) elementInPlace(a ir.Access) string {
 	pointer, size := f.firmware.pointers[a.Array], a.Array.Scalar.Bits()/8
+	if p, isPlaced := f.firmware.Places[a.Array]; isPlaced {
+		return fmt.Sprintf("((%s *)((char *)%s + %s))[0]", f.leafType(a.Array), pointer, f.expr(p.Distance(a.Array, len(a.Array.Members), ir.Convert(a.Flat(), opgraph.I32))).within(multiplicative))
+	}
 	if slices.ContainsFunc(a.Array.Layout().Levels, func(l opgraph.Level) bool { return l.Stride%size != 0 }) {
 		return fmt.Sprintf("((%s *)((char *)%s + %s))[0]", f.memoryType(a.Array.Scalar), pointer, f.expr(Distance(a.Array, a.Flat(), 1)).within(multiplicative))
 	}
@@ -175,6 +185,13 @@ func (f *function) addressInPlace(a *ir.Array) code {
 
 // originInPlace counts an address in the array's elements.
 func (f *function) originInPlace(a *ir.Array) code {
+	if p, isPlaced := f.firmware.Places[a]; isPlaced {
+		depth, elements := Repeats(a, len(a.Members))[0], ir.Expr(ir.Number(opgraph.I64, 1))
+		for inner := depth + 1; inner <= len(a.Members); inner++ {
+			elements = ir.Apply(opgraph.Mul, elements, countAt(a, inner))
+		}
+		return code{fmt.Sprintf("(int)((uintptr_t)%s / %s * %s)", f.firmware.pointers[a], f.expr(p.Sizes[depth]).text, f.expr(elements).text), unary}
+	}
 	levels, elements := a.Layout().Levels, 1
 	for _, level := range levels[1:] {
 		elements *= level.Count
@@ -190,7 +207,7 @@ func (f *function) leafParams() (params []string) {
 			continue
 		}
 		f.firmware.pointers[param.Array] = f.names.take(param.Array.Name)
-		params = append(params, f.memoryType(param.Array.Scalar)+" *"+f.firmware.pointers[param.Array])
+		params = append(params, f.leafType(param.Array)+" *"+f.firmware.pointers[param.Array])
 	}
 	return params
 }

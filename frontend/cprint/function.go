@@ -10,6 +10,7 @@ import (
 
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
+	"cgramap/opgraph"
 )
 
 const indent = "  "
@@ -27,7 +28,7 @@ func (w *printer) newSignature(f *ir.Func) *signature {
 	for _, param := range f.Params {
 		leaf := param.Array
 		if param.Var != nil {
-			leaf = &ir.Array{Name: param.Var.Name, Elem: param.Var.Elem}
+			leaf = &ir.Array{Name: param.Var.Name, Elem: param.Var.Elem, Storage: ir.Parameter}
 		}
 		s.leaves = append(s.leaves, leaf)
 	}
@@ -41,7 +42,10 @@ func (w *printer) newSignature(f *ir.Func) *signature {
 		if len(path) == 0 && len(f.Results) > 1 {
 			path = fieldpath.Path{"value"}
 		}
-		s.result = append(s.result, &ir.Array{Name: fields.Fresh(fieldpath.Path{"result"}.Join(path...).String()), Elem: v.Elem})
+		s.result = append(s.result, &ir.Array{Name: fields.Fresh(fieldpath.Path{"result"}.Join(path...).String()), Elem: v.Elem, Storage: ir.Parameter})
+	}
+	for _, leaf := range slices.Concat(s.leaves, s.result) {
+		w.holdsWords[leaf] = f.Name != w.program.Entry
 	}
 	return s
 }
@@ -66,7 +70,10 @@ func (w *printer) function(source *ir.Func) (head, body string) {
 	for keyword := range strings.FieldsSeq(keywords) {
 		f.labels.Reserve(keyword)
 	}
-	head = f.head()
+	f.checkShadowsSuffice()
+	if head = f.head(); w.firmware == nil && source.Name == w.program.Entry {
+		f.declareHidden()
+	}
 	used := source.Body.Arrays()
 	for _, o := range objectsOf(source.Locals) {
 		if w.firmware == nil && slices.ContainsFunc(o, func(leaf *ir.Array) bool { return slices.Contains(used, leaf) }) {
@@ -103,7 +110,7 @@ func (f *function) head() string {
 	if f.Static || f.firmware != nil {
 		result = "static " + result
 	}
-	return fmt.Sprintf("%s %s(%s)", result, s.name, params)
+	return typed(result, s.name+"("+params+")")
 }
 
 // wholeParams declares the parameters as the source had them.
@@ -118,7 +125,9 @@ func (f *function) wholeParams() (params []string) {
 		}
 	}
 	for _, o := range s.params {
-		params = append(params, f.declaration(o))
+		if !f.Pointers.IsHidden(o[0].Name) {
+			params = append(params, f.declaration(o))
+		}
 	}
 	return params
 }
@@ -278,7 +287,7 @@ func (f *function) address(arg ir.Arg) string {
 	return "&" + f.element(ir.Access{Array: arg.Array, Index: []ir.Expr{arg.Value}})
 }
 
-// pointer returns the argument for an array parameter. A struct has the address of its first leaf.
+// pointer returns the argument for an array parameter.
 func (f *function) pointer(arg ir.Arg, param object) string {
 	actual := f.places[arg.Array]
 	cast := ""
@@ -293,6 +302,10 @@ func (f *function) pointer(arg ir.Arg, param object) string {
 		return cast + f.nameOf(actual.object)
 	case sameType && len(arg.Array.Dims) == 1:
 		return fmt.Sprintf("%s&%s[%s]", cast, f.nameOf(actual.object), f.expr(arg.Value).text)
+	case param.isStruct() && len(param[0].Members) > 0 && param[0].Layout().Offset > 0 && len(arg.Array.Members) >= len(param[0].Members):
+		elements := (&ir.Array{Dims: param[0].Dims[len(dimsAt(param[0], 0)):]}).Stride(-1)
+		item := ir.Apply(opgraph.Div, ir.Convert(arg.Value, opgraph.I32), elements)
+		return "(void *)" + f.addressIn(arg.Array, len(arg.Array.Members)-len(param[0].Members), item)
 	case param.isStruct() || len(param[0].Dims) > 1 || param[0].Elem != arg.Array.Elem:
 		cast = "(void *)"
 	}

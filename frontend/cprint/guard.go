@@ -81,5 +81,5 @@ func (f *function) extent(span ir.Span, name string) string {
 	case o.isStruct():
 		return fmt.Sprintf("%s, sizeof *%[1]s, %s, %s", name, f.expr(span.First).text, f.expr(span.End).text)
 	}
-	return fmt.Sprintf("%s, sizeof(%s), %s, %s", name, typeName(a.Elem), f.expr(span.First).text, f.expr(span.End).text)
+	return fmt.Sprintf("%s, sizeof(%s), %s, %s", name, f.elementType(o, 0), f.expr(span.First).text, f.expr(span.End).text)
 }

@@ -91,20 +91,46 @@ func (w *printer) nameOf(o object) string { return fieldpath.Of(w.places[o[0]].N
 // Structs with the same members are one type.
 func (w *printer) elementType(o object, depth int) string {
 	path := fieldpath.Of(o[0].Name)
-	if len(path) == depth+1 {
+	switch {
+	case len(path) > depth+1:
+	case w.isReal(o[0]):
+		return "void *"
+	default:
 		return typeName(o[0].Elem)
 	}
 	var members strings.Builder
-	for _, field := range o.split(depth + 1) {
+	fields, gaps, attribute := o.split(depth+1), ir.Gaps(o, depth), ""
+	for i, field := range fields {
+		if i < len(gaps.Before) && gaps.Before[i] > 0 {
+			members.WriteString(gap(gaps.Before[i], field[0].Members[depth].Offset, gaps.IsPacked))
+		}
 		declarator := (&function{printer: w}).declarator(fieldpath.Of(field[0].Name)[depth+1], dimsAt(field[0], depth+1))
-		fmt.Fprintf(&members, "%s%s %s;\n", indent, w.elementType(field, depth+1), declarator)
+		fmt.Fprintf(&members, "%s%s;\n", indent, typed(w.elementType(field, depth+1), declarator))
 	}
-	if w.tags[members.String()] == "" {
+	if gaps.After > 0 {
+		members.WriteString(gap(gaps.After, o[0].Members[depth].Of, gaps.IsPacked))
+	}
+	if gaps.IsPacked {
+		attribute = " __attribute__((packed))"
+	}
+	body := " {\n" + members.String() + "}" + attribute + ";\n"
+	if w.tags[body] == "" {
 		tag := "struct " + w.tagNames.Fresh(w.prefix()+path[depth]+"_type")
-		w.tags[members.String()], w.structs = tag, append(w.structs, tag+" {\n"+members.String()+"};\n")
+		w.tags[body], w.structs = tag, append(w.structs, tag+body)
 	}
-	return w.tags[members.String()]
+	return w.tags[body]
 }
+
+// gap declares the bytes before an offset that no leaf has. They are mostly pointers that the kernel does not use, and as such they shrink with those on a 32-bit target.
+func gap(bytes, end int, isPacked bool) string {
+	const pointerBytes = 8
+	if isPacked || end%pointerBytes != 0 || bytes < pointerBytes {
+		return fmt.Sprintf("%schar cgra_unused_%d[%d];\n", indent, end, bytes)
+	}
+	return fmt.Sprintf("%svoid *cgra_unused_%d[%d];\n", indent, end, bytes/pointerBytes)
+}
+
+func typed(t, declarator string) string { return strings.Replace(t+" ", "* ", "*", 1) + declarator }
 
 func (f *function) declarator(name string, dims []ir.Dim) string {
 	for _, dim := range dims {
@@ -126,15 +152,15 @@ func (f *function) declaration(o object) string {
 	if len(dims) == 1 && dims[0].Len == nil && o[0].Storage == ir.Parameter {
 		name, dims = "*"+qualifier+name, nil
 	}
-	text := f.elementType(o, 0) + " " + strings.Replace(f.declarator(name, dims), "[", "["+qualifier, 1)
-	if o.isConst() {
+	text := typed(f.elementType(o, 0), strings.Replace(f.declarator(name, dims), "[", "["+qualifier, 1))
+	if o.isConst() && (o.isStruct() || !f.isReal(o[0])) {
 		return "const " + text
 	}
 	return text
 }
 
-// definition declares an object of constant size that lasts for the whole run.
-func (w *printer) definition(o object) string {
+// tentative declares an object of constant size that lasts for the whole run, without its values.
+func (w *printer) tentative(o object) string {
 	text := (&function{printer: w}).declaration(o)
 	switch {
 	case o[0].Storage != ir.Global:
@@ -142,13 +168,18 @@ func (w *printer) definition(o object) string {
 	case o[0].IsOpen():
 		text = "extern " + text
 	}
+	return text
+}
+
+func (w *printer) definition(o object) string {
+	text := w.tentative(o)
 	switch {
 	case !slices.ContainsFunc(o, func(a *ir.Array) bool { return a.Init != nil }):
 		return text + ";"
 	case o.isStruct():
-		return text + " = " + braced(designated(o)) + ";"
+		return text + " = " + braced(w.designated(o)) + ";"
 	}
-	return text + " = " + nested(o[0], o[0].Init, 0) + ";"
+	return text + " = " + w.nested(o[0], o[0].Init, 0) + ";"
 }
 
 func constantOf(e ir.Expr) int {
@@ -157,19 +188,19 @@ func constantOf(e ir.Expr) int {
 }
 
 // nested returns the initialiser of the part of a plain array that starts at a dimension.
-func nested(a *ir.Array, words []opgraph.Word, dim int) string {
+func (w *printer) nested(a *ir.Array, words []opgraph.Word, dim int) string {
 	if dim == len(a.Dims) {
-		return literal(&ir.Const{Scalar: a.Scalar, Word: append(slices.Clip(words), 0)[0]}).text
+		return w.initial(a, append(slices.Clip(words), 0)[0])
 	}
 	var items []string
 	for part := range slices.Chunk(words, constantOf(a.Stride(dim))) {
-		items = append(items, nested(a, part, dim+1))
+		items = append(items, w.nested(a, part, dim+1))
 	}
 	return braced(items)
 }
 
 // designated returns an item such as [2].pos.x = 1 for each element of a struct that is not zero.
-func designated(o object) []string {
+func (w *printer) designated(o object) []string {
 	var items []string
 	for _, leaf := range o {
 		for flat, word := range leaf.Init {
@@ -178,7 +209,7 @@ func designated(o object) []string {
 					return fmt.Sprint(flat / constantOf(leaf.Stride(dim)) % constantOf(leaf.Dims[dim].Len))
 				})
 
-				items = append(items, designator+" = "+literal(&ir.Const{Scalar: leaf.Scalar, Word: word}).text)
+				items = append(items, designator+" = "+w.initial(leaf, word))
 			}
 		}
 	}

@@ -17,7 +17,7 @@ type targets struct {
 func (f *function) statements(b ir.Block) {
 	for i := 0; i < len(b); i++ {
 		if assign := f.returnedAt(b, i); assign != nil && (f.result == "" || i+1 < len(b)) {
-			f.line("return %s;", f.expr(assign.Value).text)
+			f.line("return %s;", f.valueOf(assign))
 			i++
 		} else if pragmas, loop := loopStartedBy(b[i:]); loop != nil {
 			start := b[i].(*ir.Assign)
@@ -197,17 +197,20 @@ func testAtEnd(s *ir.Loop) ir.Expr {
 // assignment returns an Assign or a Store without its semicolon, as += or ++ where that says the same.
 func (f *function) assignment(s ir.Stmt) string {
 	var old, value ir.Expr
+	var target string
 	switch s := s.(type) {
 	case *ir.Assign:
-		if f.vars[s.Var] == "" {
-			value := f.expr(s.Value).text
-			return f.declare(s.Var) + " = " + value
+		if f.vars[s.Var] == "" || s.Var.Pointer {
+			value := f.valueOf(s)
+			return f.target(s.Var) + " = " + value
 		}
-		old, value = s.Var, s.Value
+		old, value, target = s.Var, s.Value, f.vars[s.Var]
 	case *ir.Store:
-		old, value = &ir.Load{Access: s.Access}, s.Value
+		if f.isReal(s.Array) {
+			return f.storePointer(s)
+		}
+		old, value, target = &ir.Load{Access: s.Access}, s.Value, f.element(s.Access)
 	}
-	target := f.expr(old).text
 	op, ok := value.(*ir.Op)
 	if !ok || !compounds(op) || f.mayBeUndefined(op) || !ir.Equal(op.Args[0], old) {
 		return target + " = " + f.expr(value).text

@@ -6,6 +6,7 @@ package ir
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cgramap/frontend/ir/fieldpath"
 	"cgramap/opgraph"
@@ -38,6 +39,34 @@ func AddressOf(w opgraph.Word) Address {
 	return Address{Target: int(w>>32) & MostTargets, Piece: int(w >> 32 >> TargetBits), Offset: int(int32(w))}
 }
 
+// Halves returns the high half of an Address's word and its offset, as i32. It sees through a word that is put together from them.
+func Halves(word Expr) (high, offset Expr) {
+	if op, ok := word.(*Op); ok && op.Code == opgraph.Or {
+		for i, arg := range op.Args {
+			low, other := narrowed(arg), op.Args[1-i]
+			if c, ok := other.(*Const); ok && low != nil && uint32(c.Word) == 0 {
+				return Int(int(c.Word >> 32)), low
+			}
+			if shift, ok := other.(*Op); ok && low != nil && shift.Code == opgraph.Shl && IsInt(shift.Args[1], 32) && narrowed(shift.Args[0]) != nil {
+				return narrowed(shift.Args[0]), low
+			}
+		}
+	}
+	return Convert(Apply(opgraph.Lshr, word, Int(32)), opgraph.I32), Convert(word, opgraph.I32)
+}
+
+// narrowed returns the i32 whose bits a u64 is widened from with zeros, or nil.
+func narrowed(e Expr) Expr {
+	op, ok := e.(*Op)
+	if !ok || op.Code != opgraph.Cast || op.From != opgraph.U32 {
+		return nil
+	}
+	if inner, ok := op.Args[0].(*Op); ok && inner.Code == opgraph.Cast && inner.From == opgraph.I32 {
+		return inner.Args[0]
+	}
+	return Convert(op.Args[0], opgraph.I32)
+}
+
 // Pointers explains the pointers in a kernel's parameters, globals and result.
 type Pointers struct {
 	Targets  []string // field paths; empty for an object that data cannot name
@@ -56,6 +85,22 @@ type OptionalPointer struct{ Param, Flag string }
 
 // TargetOf returns the number by which an Address names a path, or 0 if none can.
 func (p Pointers) TargetOf(path string) int { return slices.Index(p.Targets, path) + 1 }
+
+// InputOf returns what a leaf leads to on entry, or nil if it holds no value then.
+func (p Pointers) InputOf(leaf string) *InputPointer {
+	if i := slices.IndexFunc(p.Inputs, func(in InputPointer) bool { return in.Leaf == leaf }); i >= 0 {
+		return &p.Inputs[i]
+	}
+	return nil
+}
+
+// FirstLeafIn returns the first leaf at or inside a target's path, or nil. Locals are no part of the kernel's data.
+func FirstLeafIn(leaves []*Array, path string) *Array {
+	if i := slices.IndexFunc(leaves, func(a *Array) bool { return a.Storage != Local && strings.HasPrefix(a.Name+".", path+".") }); i >= 0 {
+		return leaves[i]
+	}
+	return nil
+}
 
 // IsHidden reports whether a parameter's leaf is one that the kernel's declaration in C lacks.
 func (p Pointers) IsHidden(leaf string) bool {

@@ -118,6 +118,8 @@ func (h hull) asRange() ir.Range {
 type accesses struct {
 	touched, written hull
 	isRead           bool // in the statements so far
+	// mayHaveChanged covers the loops around this point too. Until then a pointer that the kernel moves has its value from the entry.
+	mayHaveChanged bool
 }
 
 type walker struct {
@@ -139,6 +141,7 @@ func (w *walker) touch(access ir.Access, writes bool) *form {
 	a.touched.add(lowest, highest)
 	if writes {
 		a.written.add(lowest, highest)
+		a.mayHaveChanged = true
 	} else {
 		a.isRead = true
 	}
@@ -147,7 +150,7 @@ func (w *walker) touch(access ir.Access, writes bool) *form {
 
 func (w *walker) touchAll(array *ir.Array) {
 	a := w.of(array)
-	a.touched.isUnbounded, a.written.isUnbounded, a.isRead = true, true, true
+	a.touched.isUnbounded, a.written.isUnbounded, a.isRead, a.mayHaveChanged = true, true, true, true
 }
 
 func (w *walker) of(array *ir.Array) *accesses {

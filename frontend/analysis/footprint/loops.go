@@ -14,6 +14,9 @@ func (w *walker) loop(l *ir.Loop) outcome {
 	assigned := ir.Block{l}.Assigned()
 	starts := w.valuesOf(assigned)
 	w.forget(assigned)
+	for store := range ir.Find[*ir.Store](ir.Block{l}) {
+		w.of(store.Array).mayHaveChanged = true
+	}
 	steps, iteration := w.steps(l), w.newSymbol(symbol{isIteration: true})
 	for i, v := range assigned {
 		w.values[v] = value{form: starts[i].form.plus(steps[v].times(iteration.form()))}

@@ -120,10 +120,13 @@ func (w *walker) load(e *ir.Load) value {
 	element, isFixed := w.touch(e.Access, false).constant()
 	// A scalar global, or a field of the one struct behind a pointer, is there to be read whatever the path.
 	isSetting := len(a.Dims) == 0 && a.Storage != ir.Local || len(a.Dims) == 1 && a.Storage == ir.Parameter && isField(a)
-	if !isSetting || !isFixed || element != 0 || a.Scalar.IsFloat() || w.uses[a].Changes() {
+	if !isSetting || !isFixed || element != 0 || a.Scalar.IsFloat() || w.uses[a].Changes() && (!a.Pointer || w.of(a).mayHaveChanged) {
 		return w.anyOf(a.Scalar)
 	}
 	first := &ir.Load{Access: ir.Access{Array: a, Index: slices.Repeat([]ir.Expr{ir.Int(0)}, len(a.Dims))}}
+	if a.Pointer { // only its halves are numbers
+		return value{expr: first, nodes: 2}
+	}
 	return value{w.atom(first), first, 2}
 }
 

@@ -10,12 +10,14 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/cdecl"
+	"cgramap/frontend/ir/fieldpath"
 )
 
 // Interface returns the declarations of a kernel, with the types of the globals filled in. It returns nil unless a unit defines the kernel.
 // homes holds, for each global, the unit that it came from, or nil.
-func Interface(units []*Unit, kernel string, globals []cdecl.Global, homes []*Unit) *cdecl.Interface {
+func Interface(units []*Unit, kernel string, globals []cdecl.Global, homes []*Unit, inputs []ir.InputPointer) *cdecl.Interface {
 	at := slices.IndexFunc(units, func(u *Unit) bool { return u.definition(kernel) != nil })
 	if at < 0 {
 		return nil
@@ -23,7 +25,12 @@ func Interface(units []*Unit, kernel string, globals []cdecl.Global, homes []*Un
 	u := units[at]
 	d := u.definition(kernel).Declarator
 	declared := &cdecl.Interface{Function: u.declaredType(d.Type(), u.qualifiersOfName(d)), Globals: slices.Clone(globals)}
+	roots := map[string]cc.Type{}
 	for i, p := range parameters(signatureOf(u.definition(kernel))) {
+		roots[p.Name()] = p.Type()
+		if pointer, ok := p.Type().(*cc.PointerType); ok {
+			roots[p.Name()] = pointer.Elem()
+		}
 		t := u.declaredType(p.Type(), u.qualifiersOfName(p.Declarator))
 		t.Restrict, declared.Function.Members[i].Type = t.Inner != nil && isRestrict(p.Declarator), t
 	}
@@ -38,12 +45,43 @@ func Interface(units []*Unit, kernel string, globals []cdecl.Global, homes []*Un
 			g.IsShared = true // a static local is among the globals only if other code may change it
 		} else if home != nil {
 			d, s := home.globals[g.Symbol].Declarator, home.symbolNamed(g.Symbol)
-			g.Type = home.declaredType(d.Type(), home.qualifiersOfName(d))
+			g.Type, roots[g.Name] = home.declaredType(d.Type(), home.qualifiersOfName(d)), d.Type()
 			g.IsShared = s.unit != nil && !g.Type.Item().Const && others.named[s] && (others.changed[s] || own.changed[s])
 		}
 	}
-	declared.Unportable = unportableTypes(o, own)
+	declared.Unportable, declared.Pointees = unportableTypes(o, own), u.pointeeTypes(roots, inputs)
 	return declared
+}
+
+// pointeeTypes follows the inputs from the types of the variables that hold the first ones. What lies behind a void pointer stays void.
+func (u *Unit) pointeeTypes(roots map[string]cc.Type, inputs []ir.InputPointer) map[string]*cdecl.Type {
+	pointees := map[string]*cdecl.Type{}
+	for _, in := range inputs {
+		if pointees[in.Pointee] != nil {
+			continue
+		}
+		path := fieldpath.Of(in.Leaf)
+		t := roots[path.Root()]
+		for _, name := range path.Fields() {
+			s, isStruct := itemType(t).(*cc.StructType)
+			if t = nil; isStruct && s.FieldByName(name) != nil {
+				t = s.FieldByName(name).Type()
+			}
+		}
+		pointees[in.Pointee] = &cdecl.Type{Kind: cdecl.Pointer, Inner: &cdecl.Type{Name: basicNames[cc.Void]}}
+		if pointer, ok := itemType(t).(*cc.PointerType); ok {
+			roots[in.Pointee], pointees[in.Pointee].Inner = pointer.Elem(), u.declaredType(pointer.Elem(), qualified{})
+		}
+	}
+	return pointees
+}
+
+// itemType returns what an array of any rank holds, or t if that is no array.
+func itemType(t cc.Type) cc.Type {
+	if array, isArray := t.(*cc.ArrayType); isArray {
+		return itemType(array.Elem())
+	}
+	return t
 }
 
 // unportableTypes returns the types in the kernel's code that mean something else to many compilers for 32 bits.

@@ -16,6 +16,8 @@ import (
 type Interface struct {
 	Function *Type    `json:"function"`
 	Globals  []Global `json:"globals,omitempty"`
+	// Pointees holds, for each hidden array parameter, the type of the pointer that leads to it.
+	Pointees map[string]*Type `json:"pointees,omitempty"`
 	// Unportable names those of char and long that the kernel's code has values of.
 	Unportable []string `json:"unportable,omitempty"`
 }
@@ -103,6 +105,11 @@ func (i *Interface) Validate() error {
 	for _, g := range i.Globals {
 		if g.Symbol == "" || !identifier.MatchString(g.Symbol) || g.Type.Contains(isMalformed) {
 			return fmt.Errorf("the declaration of %q is malformed", g.Name)
+		}
+	}
+	for name, t := range i.Pointees {
+		if t == nil || t.Kind != Pointer || t.Contains(isMalformed) {
+			return fmt.Errorf("the declaration of %q is malformed", name)
 		}
 	}
 	return nil

@@ -3,7 +3,9 @@
 package hostc
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,7 +57,7 @@ func (d *driver) typeOf(a *ir.Array) *cdecl.Type {
 	if a.Storage != ir.Parameter {
 		return d.global(rootOf(a)).Type
 	}
-	return d.paramType(rootOf(a))
+	return cmp.Or(d.Pointees[rootOf(a)], d.paramType(rootOf(a)))
 }
 
 func (d *driver) paramType(name string) *cdecl.Type {
@@ -77,32 +79,56 @@ func selector(t *cdecl.Type, leaf string) (text string, exists bool) {
 	return text, t != nil
 }
 
-// entry returns the function that firmware calls.
-func (d *driver) entry(types *speller, printed cprint.Fragment) (string, error) {
+// scalarArgument returns C for one of the scalars that the entry is passed, or "" if it has none of that name.
+func (d *driver) scalarArgument(leaf string) string {
+	root := fieldpath.Of(leaf).Root()
+	if fields, exists := selector(d.paramType(root), leaf); exists {
+		return own(root) + fields
+	}
+	return ""
+}
+
+// resultCast returns what turns one of the printed kernel's results into C's.
+func resultCast(v *ir.Var) string {
+	if v.Pointer {
+		return "(void *)(uintptr_t)"
+	}
+	return ""
+}
+
+// entry returns the function that firmware calls. globals holds C for the addresses of the firmware's.
+func (d *driver) entry(types *speller, printed cprint.Fragment, globals map[string]string) (string, error) {
 	var lines, args []string
 	line := func(format string, args ...any) { lines = append(lines, "  "+fmt.Sprintf(format, args...)+"\n") }
 	line("%sbarrier();", d.prefix)
-	kernel, starts := d.program.Kernel(), map[string]string{}
+	kernel, starts := d.program.Kernel(), maps.Clone(globals)
 	for _, param := range kernel.Params {
 		name := fieldpath.Of(param.Name()).Root()
 		t := d.paramType(name)
-		fields, exists := selector(t, param.Name())
 		switch {
-		case t == nil || param.Var != nil && !exists:
+		case kernel.Pointers.IsHidden(name):
+		case t == nil || param.Var != nil && d.scalarArgument(param.Name()) == "":
 			return "", damaged("the kernel's declaration lacks %s", param.Name())
-		case param.Var != nil:
-			args = append(args, own(name)+fields)
-			continue
-		case starts[name] == "" && t.IsRecord(): // the array must not have to reach the stack
+		case param.Var != nil || starts[name] == name+"_copy":
+		case t.IsRecord(): // the array must not have to reach the stack
 			starts[name] = name + "_copy"
 			line("static unsigned char %s[(sizeof %s + 3) / 4 * 4] __attribute__((__aligned__(8)));", starts[name], own(name))
 			line("for (size_t i = 0; i < sizeof %s; i++) ((volatile unsigned char *)%s)[i] = ((const unsigned char *)&%[1]s)[i];", own(name), starts[name])
-		case starts[name] == "":
+		default:
 			starts[name] = own(name)
 		}
-		address := starts[name]
-		if offset := param.Array.Layout().Offset; offset > 0 { // a pointer that the kernel does not follow may be null
-			address = fmt.Sprintf("((uintptr_t)%s + %d)", address, offset)
+	}
+	for _, declaration := range d.hiddenArguments(starts) {
+		line("%s", declaration)
+	}
+	for _, param := range kernel.Params {
+		if param.Var != nil {
+			args = append(args, cmp.Or(d.hiddenValue(param.Var), d.scalarArgument(param.Name())))
+			continue
+		}
+		address := starts[rootOf(param.Array)]
+		if offset := d.placeOf(param.Array).Offset(len(param.Array.Members)); !ir.IsInt(offset, 0) { // a pointer that the kernel does not follow may be null
+			address = fmt.Sprintf("((uintptr_t)%s + (size_t)(%s))", address, cprint.Describe(offset))
 		}
 		args = append(args, "(void *)"+address)
 	}
@@ -119,11 +145,11 @@ func (d *driver) entry(types *speller, printed cprint.Fragment) (string, error) 
 			if !exists {
 				return "", damaged("the kernel's declaration lacks %s", v.Name)
 			}
-			line("result%s = value%s;", fields, printed.Results[i])
+			line("result%s = %svalue%s;", fields, resultCast(v), printed.Results[i])
 		}
 		line("return result;")
 	} else if len(kernel.Results) > 0 {
-		line("return value;")
+		line("return %svalue;", resultCast(kernel.Results[0]))
 	}
 	return d.define(types, strings.Join(lines, "")), nil
 }

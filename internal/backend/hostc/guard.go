@@ -89,6 +89,14 @@ type extent struct {
 
 func i64(n int64) ir.Expr { return ir.Number(opgraph.I64, n) }
 
+func add(a, b ir.Expr) ir.Expr { return ir.Apply(opgraph.Add, a, b) }
+
+func sub(a, b ir.Expr) ir.Expr { return ir.Apply(opgraph.Sub, a, b) }
+
+func fitsInt(e ir.Expr) ir.Expr {
+	return ir.Apply(opgraph.Eq, e, ir.Convert(ir.Convert(e, opgraph.I32), opgraph.I64))
+}
+
 func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 	if len(g.Spans)+len(g.Aliases) == 0 {
 		return g.Body, nil
@@ -99,7 +107,7 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 		if alias.Target.Storage == ir.Static {
 			return nil, notShareable(rootOf(alias.Target))
 		}
-		fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Ne, cprint.Address{Array: alias.Array}, addressOf(alias.Target, i64(int64(alias.Offset)))))
+		fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Ne, cprint.Address{Array: alias.Array}, d.addressOf(alias.Target, i64(int64(alias.Offset)))))
 	}
 	if len(g.Aliases) > 0 {
 		d.warn("the kernel was mapped for data in which %s points into %s, so other calls run on the host; for arrays that are apart, map it with such data",
@@ -118,9 +126,13 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 		}
 		if root, doubt := rootOf(span.Array), ranges.reach(span); doubt != "" && !isWarnedOf[root] {
 			isWarnedOf[root] = true
-			d.warn("%s; add restrict, or a length as in %s[256], and map it again", doubt, root)
+			if d.program.Kernel().Pointers.IsHidden(root) {
+				d.warn("%s; add restrict to the kernel's other pointers, and map it again", doubt)
+			} else {
+				d.warn("%s; add restrict, or a length as in %s[256], and map it again", doubt, root)
+			}
 		}
-		extents = b.include(extents, b.extentOf(span, ranges))
+		extents = b.include(extents, d.extentOf(&b, span, ranges))
 	}
 	for i, x := range extents {
 		for _, y := range extents[:i] {
@@ -135,19 +147,12 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 	return append(b.Block, &ir.If{At: g.At, Cond: fails, Then: g.Body}), nil
 }
 
-func addressOf(a *ir.Array, element ir.Expr) ir.Expr {
-	return ir.Apply(opgraph.Add, cprint.Address{Array: a}, cprint.Distance(a, element, 1))
-}
-
 // extentOf returns bytes that hold all of a span.
-func (b *builder) extentOf(s ir.Span, ranges definitions) extent {
+func (d *driver) extentOf(b *builder, s ir.Span, ranges definitions) extent {
 	a, name := s.Array, rootOf(s.Array)
 	first, end, isKnown := i64(0), i64(0), ir.Expr(ir.Int(0))
 	if s.First != nil {
-		fits := func(e ir.Expr) ir.Expr {
-			return ir.Apply(opgraph.Eq, e, ir.Convert(ir.Convert(e, opgraph.I32), opgraph.I64))
-		}
-		first, end, isKnown = s.First, s.End, b.let(name+"_is_known", ir.Apply(opgraph.And, fits(s.First), fits(s.End)))
+		first, end, isKnown = s.First, s.End, b.let(name+"_is_known", ir.Apply(opgraph.And, fitsInt(s.First), fitsInt(s.End)))
 	}
 	if !a.IsOpen() {
 		// A declared extent is taken at its word, but for one habit: to pass a longer array, and to say so in another argument.
@@ -162,10 +167,10 @@ func (b *builder) extentOf(s ir.Span, ranges definitions) extent {
 		first = ir.Apply(opgraph.Smax, first, i64(0))
 		first, end, isKnown = b.let(name+"_first", ir.Select(isKnown, first, i64(0))), b.let(name+"_end", ir.Select(isKnown, end, whole)), ir.Int(1)
 	}
-	last := ir.Apply(opgraph.Add, addressOf(a, ir.Apply(opgraph.Sub, end, i64(1))), i64(int64(a.Scalar.Bits()/8)))
+	last := add(d.addressOf(a, sub(end, i64(1))), d.placeOf(a).Sizes[len(a.Members)])
 	isTouched, lowest, highest := ir.Apply(opgraph.Slt, first, end), i64(math.MinInt64), i64(math.MaxInt64)
 	return extent{
-		s, b.let(name+"_low", ir.Select(isKnown, ir.Select(isTouched, addressOf(a, first), highest), lowest)),
+		s, b.let(name+"_low", ir.Select(isKnown, ir.Select(isTouched, d.addressOf(a, first), highest), lowest)),
 		b.let(name+"_high", ir.Select(isKnown, ir.Select(isTouched, last, lowest), highest)),
 	}
 }

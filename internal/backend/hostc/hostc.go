@@ -2,7 +2,8 @@
 //
 // The host program's guard and launches are lowered to plain IR (lower.go, guard.go), which package cprint prints.
 // Around that stands a function with the kernel's own signature (header.go, entry.go), and checks that the target's compiler
-// lays data out as the words expect (checks.go). All that knows a kind of chip is behind the interface chip.
+// lays data out as the words expect (checks.go). Variables that hold pointers may differ (places.go, copies.go, pointers.go).
+// All that knows a kind of chip is behind the interface chip.
 //
 // This package may change in any release.
 package hostc
@@ -63,12 +64,16 @@ type chip interface {
 // driver is one that is being written.
 type driver struct {
 	*cdecl.Interface
-	name     string // of the function
-	prefix   string // of all else at file scope
-	chip     chip
-	program  *ir.Program
-	onArray  map[*ir.Array]bool
-	warnings []string
+	name    string // of the function
+	prefix  string // of all else at file scope
+	chip    chip
+	program *ir.Program
+	onArray map[*ir.Array]bool
+	types   *speller
+	places  map[*ir.Array]cprint.Place
+	// needsStrides holds the placed leaves that must still be spaced as they were mapped.
+	needsStrides map[*ir.Array]bool
+	warnings     []string
 }
 
 //go:embed prelude.c.txt
@@ -88,12 +93,13 @@ func Write(p Program) (*Driver, error) {
 	if err := ir.CheckNoFunctionIsPassed(p.Host.Kernel(), shared); err != nil {
 		return nil, err
 	}
-	d := &driver{Interface: p.Declared, name: p.Host.Entry + "_cgra", onArray: map[*ir.Array]bool{}}
+	d := &driver{Interface: p.Declared, name: p.Host.Entry + "_cgra", onArray: map[*ir.Array]bool{}, places: map[*ir.Array]cprint.Place{}, needsStrides: map[*ir.Array]bool{}}
 	for d.prefix = d.name + "_"; slices.ContainsFunc(d.Globals, func(g cdecl.Global) bool { return strings.HasPrefix(g.Symbol, d.prefix) }); {
 		d.prefix += "own_"
 	}
 	d.chip = &openEdge{Chip: *p.Machine.OpenEdge, Program: p, prefix: d.prefix}
-	if err := d.lower(p.Host); err != nil {
+	d.types = &speller{prefix: d.prefix, tags: map[string]string{}}
+	if err := d.lower(p.Host, p.Written); err != nil {
 		return nil, err
 	}
 	header, err := d.header()
@@ -127,17 +133,17 @@ func (d *driver) warnOfTypes() {
 
 // source returns the text of the driver's C file.
 func (d *driver) source() (string, error) {
-	types := &speller{prefix: d.prefix, tags: map[string]string{}}
+	types := d.types
 	externs, outside, err := d.externs(types)
 	if err != nil {
 		return "", err
 	}
-	checks, isPacked, err := d.checks(types)
+	checks, isPacked, err := d.checks()
 	if err != nil {
 		return "", err
 	}
-	printed := cprint.PrintFirmware(d.program, cprint.Firmware{Prefix: d.prefix, Outside: outside, IsPacked: isPacked})
-	entry, err := d.entry(types, printed)
+	printed := cprint.PrintFirmware(d.program, cprint.Firmware{Prefix: d.prefix, Outside: outside, IsPacked: isPacked, Places: d.places})
+	entry, err := d.entry(types, printed, outside)
 	parts := []string{
 		fmt.Sprintf("/* %s. */\n%s", Mark, strings.ReplaceAll(prelude, "@", d.prefix)),
 		d.chip.runtime(), types.definitions.String(), externs, checks, printed.Text, entry,

@@ -3,6 +3,7 @@ package hostc_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -111,7 +112,7 @@ const mainStart = `#include <stdio.h>
 `
 
 // TestFirmware links each case's kernel.c and its driver with main.c, which must use the array, and with on_host.c, which must not.
-// caller.cpp must compile, and the driver's warnings hold the lines of the file warnings.
+// caller.cpp must compile, and the driver's warnings hold the lines of the file warnings. The cases of pointers also run with 32-bit ones.
 func TestFirmware(t *testing.T) {
 	t.Parallel()
 	paths, err := filepath.Glob("testdata/*.txtar")
@@ -131,20 +132,31 @@ func TestFirmware(t *testing.T) {
 			for i, warning := range driver.Warnings {
 				assert.Contains(t, warning, strings.Split(files["warnings"], "\n")[i])
 			}
-			link, err := bench.Build(t.Context(), driver)
-			require.NoError(t, err)
-			for _, main := range []string{"main.c", "on_host.c"} {
-				if before := chip.Launches; files[main] != "" {
-					expected, err := bench.Output(t.Context(), "-DCALL=kernel", main, "kernel.c")
-					require.NoError(t, err)
-					got, err := bench.Output(t.Context(), append(link, "-DCALL=kernel_cgra", main, "kernel.c")...)
-					require.NoError(t, err)
-					assert.Equal(t, expected, got, main)
-					assert.Equal(t, main == "main.c", chip.Launches > before, main)
-				}
+			compareMains(t, bench, chip, driver, files)
+			if strings.HasPrefix(filepath.Base(path), "pointers") && runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
+				narrow, library, err := bench.For32Bits()
+				require.NoError(t, err)
+				compareMains(t, narrow, chip, driver, unpack(t, path, narrow.Folder), append(narrow.Flags, library)...)
 			}
 			checkHeader(t, bench, files["caller.cpp"] != "")
 		})
+	}
+}
+
+func compareMains(t *testing.T, bench drivertest.Bench, chip *drivertest.Simulation, driver *cgramap.Driver, files map[string]string, more ...string) {
+	t.Helper()
+	link, err := bench.Build(t.Context(), driver)
+	require.NoError(t, err)
+	for _, main := range []string{"main.c", "on_host.c"} {
+		if before := chip.Launches; files[main] != "" {
+			expected, err := bench.Output(t.Context(), slices.Concat(more, []string{"-DCALL=kernel", main, "kernel.c"})...)
+			require.NoError(t, err)
+			got, err := bench.Output(t.Context(), slices.Concat(link, more, []string{"-DCALL=kernel_cgra", main, "kernel.c"})...)
+			require.NoError(t, err)
+			assert.NotEmpty(t, got, main)
+			assert.Equal(t, expected, got, main)
+			assert.Equal(t, main == "main.c", chip.Launches > before, main)
+		}
 	}
 }
 

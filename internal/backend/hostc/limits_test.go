@@ -25,8 +25,9 @@ func TestALayoutThatDiffersOnRV32DoesNotCompile(t *testing.T) {
 	for kernel, message := range map[string]string{
 		"int kernel(const long a[8], size_t n)" + fmt.Sprintf(loop, "a[i & 7]"):                                       "a was mapped with elements of 8 bytes, and long has another size",
 		"typedef size_t count; count limit; int kernel(int *a, size_t n)" + fmt.Sprintf(loop, "a[i] + limit"):         "limit was mapped with elements of 8 bytes, and size_t has",
-		"struct s { char *name; int a[8]; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p->a[i & 7]"):    "p.a was mapped for another layout",
-		"struct s { int x; void *next; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p[i].x"):            "p.x was mapped for another layout",
+		"struct s { char *name; int a[8]; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p->a[i & 7]"):    "",
+		"struct s { int x; void *next; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p[i].x"):            "",
+		"struct s { long x; int a[8]; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p->a[i & 7]"):        "p.a was mapped for another layout",
 		"struct s { int a[8]; void *next; }; int kernel(struct s *p, size_t n)" + fmt.Sprintf(loop, "p->a[i & 7]"):    "",
 		"struct s { long bias; }; long kernel(int64_t *a, struct s v, size_t n)" + fmt.Sprintf(loop, "a[i] + v.bias"): "",
 	} {
@@ -83,9 +84,12 @@ func TestRefusals(t *testing.T) {
 		"static int a[8]; void fill(int i) { a[i] = i; }\nint kernel(void)" + fmt.Sprintf(sum, "a[i]"):                 "a is static, and the kernel shares it",
 		"static int a[8]; int kernel(void)" + fmt.Sprintf(sum, "a[i]++") + "int main(void) { kernel(); return a[1]; }": "a is static, and the kernel shares it",
 		"struct __attribute__((packed)) s { int a[8]; }; int kernel(struct s *p)" + fmt.Sprintf(sum, "p->a[i]"):        "p.a lies in a packed struct",
+		"struct s { int v; struct s *next; }; int kernel(struct s *p)" + fmt.Sprintf(sum, "p->v, p = p->next"):         "link them by their indices",
+		"int kernel(int **rows, const int *which)" + fmt.Sprintf(sum, "rows[which[i]][i]"):                             "cannot tell how many of the pointers rows",
+		"int kernel(int *a) { static int *last; if (!last) last = a; " + fmt.Sprintf(sum, "last[i]") + "}":             "may keep a pointer from one call to the next",
 	} {
 		_, err := driverOf(t, kernel)
-		assert.ErrorContains(t, err, message)
+		assert.ErrorContains(t, err, message, kernel)
 	}
 }
 

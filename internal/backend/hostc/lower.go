@@ -14,13 +14,29 @@ import (
 	"cgramap/opgraph"
 )
 
-func (d *driver) lower(host *ir.Program) (err error) {
+func (d *driver) lower(host, written *ir.Program) error {
 	p := host.Clone()
 	kernel, inPlace, named := p.Kernel(), map[*ir.Array]*ir.Array{}, map[string]*ir.Array{}
 	for _, onDevice := range kernel.Device {
 		inPlace[onDevice], named[onDevice.Name], d.onArray[onDevice.Host] = onDevice.Host, onDevice.Host, true
 	}
-	d.program, kernel.Device = p, nil
+	d.program = p
+	if err := d.checkPools(); err != nil {
+		return err
+	}
+	d.findPlaces()
+	copies, err := d.planCopies(written)
+	if err != nil {
+		return err
+	}
+	for _, c := range copies {
+		for _, onDevice := range kernel.Device {
+			if onDevice.Host == c.real {
+				inPlace[onDevice], named[onDevice.Name], d.onArray[c.real], d.onArray[c.copy] = c.copy, c.copy, false, true
+			}
+		}
+	}
+	kernel.Device = nil
 	for _, f := range p.Funcs {
 		ir.ReplaceArrays(f.Body, inPlace)
 		ranges := hoistedRanges(f)
@@ -48,6 +64,8 @@ func (d *driver) lower(host *ir.Program) (err error) {
 		})
 	}
 	p.Globals = append(p.Globals, d.chip.buffers()...)
+	d.useCopies(copies)
+	d.passPlaces()
 	d.prune()
 	kernel.Body = slices.Concat(d.checkRoom(kernel), d.chip.begin(), d.expose(), kernel.Body)
 	return err
@@ -64,7 +82,7 @@ func arraysOf(f *ir.Func) []*ir.Array {
 	return arrays
 }
 
-// used returns the arrays that any function names.
+// used returns the arrays that any function names, and the pointers that the entry follows.
 func (d *driver) used() map[*ir.Array]bool {
 	used := map[*ir.Array]bool{}
 	for _, f := range d.program.Funcs {
@@ -72,6 +90,10 @@ func (d *driver) used() map[*ir.Array]bool {
 			used[a] = true
 		}
 	}
+	for _, in := range d.program.Kernel().Pointers.Inputs {
+		used[d.leafIn(in.Leaf)] = true
+	}
+	delete(used, nil)
 	return used
 }
 
@@ -155,6 +177,10 @@ func (b *builder) let(name string, e ir.Expr) ir.Expr {
 	v := ir.NewVar(name, e.Type())
 	b.Block = append(b.Block, &ir.Assign{Var: v, Value: e})
 	return v
+}
+
+func (b *builder) trapIf(condition ir.Expr, format string, args ...any) {
+	b.Block = append(b.Block, &ir.If{Cond: condition, Then: ir.Block{&ir.Trap{Message: fmt.Sprintf(format, args...)}}})
 }
 
 func (b *builder) call(function string, args ...ir.Expr) {

@@ -19,6 +19,7 @@ import (
 	"cgramap"
 	"cgramap/arch"
 	"cgramap/frontend"
+	"cgramap/frontend/cprint"
 	"cgramap/frontend/data"
 	"cgramap/frontend/native"
 	"cgramap/internal/testkit/gcctest"
@@ -222,7 +223,9 @@ func (t *trial) runPrintedC(ctx context.Context) error {
 		return nil
 	}
 	text, err := t.transformed.C()
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), cprint.NoForm) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	for _, leaf := range t.inputs.Leaves {
