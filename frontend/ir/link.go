@@ -46,6 +46,7 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 	for _, f := range linked.Funcs {
 		ReplaceArrays(f.Body, replacements)
 	}
+	linked.passFlags()
 	if !keepUnused {
 		Prune(linked)
 	}

@@ -186,3 +186,19 @@ func (p *parser) pointerLine(into *Pointers) bool {
 	}
 	return true
 }
+
+// passFlags completes the calls of a function that has optional pointers. A call in the IR cannot pass null.
+func (p *Program) passFlags() {
+	funcs := FuncsByName(p)
+	for _, f := range p.Funcs {
+		for call := range Find[*Call](f.Body) {
+			callee := funcs[call.Callee]
+			if callee == nil || len(call.Args)+len(callee.Pointers.Optional) != len(callee.Params) {
+				continue
+			}
+			for range callee.Pointers.Optional {
+				call.Args = append(call.Args, Arg{Value: Number(opgraph.U8, 1)})
+			}
+		}
+	}
+}

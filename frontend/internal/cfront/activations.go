@@ -26,6 +26,7 @@ type activation struct {
 	site      *cc.PostfixExpression // the caller's call
 	nodes     []cc.Node             // of the body
 	unread    map[cc.Node]bool      // what is only printed, assigned, or has its address taken
+	isMasked  map[cc.Node]bool      // see noteMasked
 	params    map[string]*cc.Declarator
 	instances map[cc.Node]*instance
 	expanded  map[*cc.PostfixExpression]*activation
@@ -55,7 +56,9 @@ func (s *storage) activate(caller *activation, callee request) *activation {
 	s.activations, s.grew = append(s.activations, a), true
 	a.nodes = descendants[cc.Node](a.function.CompoundStatement)
 	a.unread = a.onlyPrinted(a.nodes)
+	a.isMasked = map[cc.Node]bool{}
 	for _, n := range a.nodes {
+		a.noteMasked(n)
 		if assignment, ok := n.(*cc.AssignmentExpression); ok && assignment.Case == cc.AssignmentExpressionAssign {
 			a.unread[unwrap(assignment.UnaryExpression)] = true
 		} else if address, ok := n.(*cc.UnaryExpression); ok && address.Case == cc.UnaryExpressionAddrof {

@@ -11,7 +11,11 @@ import (
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
+	"cgramap/opgraph"
 )
+
+// widestUnit is the most bytes that the offset of a void * counts.
+const widestUnit = 8
 
 // pointsTo is a cell, with what its pointers may point into.
 type pointsTo struct {
@@ -45,7 +49,7 @@ func (s *storage) shapeAt(g target) (at *shape.Shape, hasDims bool) {
 func (s *storage) held(c *pointsTo) *shape.Shape {
 	held := c.pointee
 	if held.Kind == shape.Void && c.unit != 0 {
-		return byteShape
+		return shape.Of(opgraph.IntType(int(8*c.unit), false))
 	}
 	for _, g := range c.targets {
 		if g.root != nil && held.Kind == shape.Void {
@@ -91,26 +95,40 @@ func (s *storage) share(cells []*pointsTo) {
 func (s *storage) countAlike(a, b *pointsTo) {
 	x, y := s.held(a), s.held(b)
 	if a.unit != b.unit || x.Kind != y.Kind && (x.Kind == shape.Array || y.Kind == shape.Array) {
-		s.countBytes(a)
-		s.countBytes(b)
+		unit := shape.GCD(s.contents(a).unit(), s.contents(b).unit())
+		s.countBytes(a, unit)
+		s.countBytes(b, unit)
 	}
 }
 
-func (s *storage) countBytes(c *pointsTo) { c.unit, s.grew = 1, s.grew || c.unit != 1 }
+// countBytes makes a cell a view, whose unit divides a number of bytes, which may be 0, and the position of each target.
+func (s *storage) countBytes(c *pointsTo, unit int64) {
+	unit = shape.GCD(shape.GCD(widestUnit, unit), c.unit)
+	for _, g := range c.targets {
+		if g.root != nil && s.shapes[g.root].Kind != shape.Void {
+			span := spanIn(s.shapes[g.root], g)
+			unit = shape.GCD(shape.GCD(unit, span.offset), shape.GCD(span.item.Bytes, s.itemAt(g).Bytes))
+		}
+	}
+	c.unit, s.grew = unit, s.grew || c.unit != unit
+}
 
 func (s *storage) contents(c *pointsTo) place {
 	return place{shape: s.held(c), targets: c.targets}.atUnits(ir.Int(0), c.unit)
 }
 
 func (s *storage) include(c *pointsTo, from place) {
-	all := eitherOf(s.contents(c), s.viewedAs(from, c.pointee))
+	from = s.viewedAs(from, c.pointee)
+	all := eitherOf(s.contents(c), from)
 	s.grew = s.grew || len(all.targets) > len(c.targets)
 	if c.targets = all.targets; c.pointee.Kind != shape.Void {
 		c.unit, s.grew = all.view.grain(), s.grew || all.view.grain() != c.unit
 	} else if held := s.held(c); all.view != nil || slices.ContainsFunc(c.targets, func(g target) bool {
 		return g.root != nil && s.shapes[g.root].Kind != shape.Void && !s.itemAt(g).Alike(held)
 	}) {
-		s.countBytes(c)
+		if s.countBytes(c, 0); from.view != nil && hasObject(from.targets) {
+			s.countBytes(c, from.unit())
+		}
 	}
 }
 
@@ -241,6 +259,7 @@ func (s *storage) settleCells() {
 		}
 	}
 	s.settleLoose()
+	s.settleLasting()
 }
 
 // hasMany reports whether the kernel may use more than the first element of a cell.

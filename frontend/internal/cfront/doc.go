@@ -7,7 +7,7 @@
 //  2. Shapes (types.go; shapes). A type becomes a tree whose leaves are scalars, each of which gets a variable or an array.
 //  3. Reachability (module.go, globals.go; modules). Only the functions and globals that the kernel reaches are translated.
 //  4. Storage (storage.go; storage). For each such function, an analysis finds the variables that
-//     need an address, what each pointer may point into, and the calls that must be expanded in place.
+//     need an address, what each pointer in a variable or in memory may point into, and the calls that must be expanded in place.
 //  5. Bodies (function.go; bodies). One pass turns syntax into statements, and works out the types of expressions as it goes.
 //     It has three layers: the translator reads syntax, memory turns places into loads and stores, and the emitter holds the block.
 //  6. Starting values (follow.go, defaults.go, passed.go; programs). Following main shows what the kernel's

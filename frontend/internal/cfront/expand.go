@@ -4,6 +4,7 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 
 	"modernc.org/cc/v4"
@@ -107,6 +108,15 @@ func (t *translator) bind(p *cc.Parameter, arg value) {
 	if s.Kind == shape.Scalar { // a copy that nothing assigns, for the lengths of later parameters
 		t.arguments[d] = ir.NewVar(p.Name(), arg.expr.Type())
 		t.assign(t.arguments[d], arg.expr)
+		if isConstant(arg.expr) {
+			t.constantArguments[t.arguments[d]] = arg.expr
+		}
 	}
 	t.store(d, t.whole(root), arg)
 }
+
+// withConstantArguments replaces the parameters of expanded callees with the constants that they were given.
+func (t *translator) withConstantArguments(e ir.Expr) ir.Expr {
+	return ir.Map(e, func(e ir.Expr) ir.Expr { return cmp.Or(t.constantArguments[e], e) })
+}
+

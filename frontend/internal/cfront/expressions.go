@@ -133,6 +133,11 @@ func (t *translator) value(n cc.ExpressionNode) value {
 			return scalarValue(t.library().offsetOf(n))
 		}
 		to := t.typeNamed(n.TypeName)
+		if t.plan.function != nil && isPointerToInteger(n) {
+			return t.cast(n, t.asNumber(n), to)
+		} else if t.plan.function != nil && isIntegerToPointer(n) {
+			return t.cast(n, t.asPointer(n), to)
+		}
 		return t.cast(n, t.value(n.CastExpression), to)
 	case *cc.UnaryExpression:
 		return t.unary(n)

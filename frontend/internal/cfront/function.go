@@ -23,15 +23,16 @@ type translator struct {
 	frame
 	scope *cc.Scope // of the innermost block
 
-	arguments      map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
-	steady         map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
-	steadyValues   map[*cc.Declarator]*ir.Const       // of those, or nil
-	evaluated      map[cc.ExpressionNode]value        // the arguments that several calls share
-	keepsVariables bool                               // even the steady ones
-	extentOf       extentKind
-	outlines       []outline
-	depth          *ir.Var // of the call, in an outline
-	inLoop         bool    // of any kind, which may be a caller's
+	arguments         map[*cc.Declarator]*ir.Var         // scalar parameters as they were on entry
+	constantArguments map[ir.Expr]ir.Expr                // for some of those
+	steady            map[*cc.Declarator]*cc.Initializer // variables that stand for their initialiser
+	steadyValues      map[*cc.Declarator]*ir.Const       // of those, or nil
+	evaluated         map[cc.ExpressionNode]value        // the arguments that several calls share
+	keepsVariables    bool                               // even the steady ones
+	extentOf          extentKind
+	outlines          []outline
+	depth             *ir.Var // of the call, in an outline
+	inLoop            bool    // of any kind, which may be a caller's
 }
 
 // frame is what names and jumps mean in one activation.
@@ -64,6 +65,7 @@ func (m *module) newTranslator(plan *activation) *translator {
 		},
 	}
 	t.declare, t.evaluated = t.newObjectFor, map[cc.ExpressionNode]value{}
+	t.constantArguments = map[ir.Expr]ir.Expr{}
 	t.enter(plan)
 	return t
 }
@@ -231,7 +233,7 @@ func (t *translator) pointerParameter(d *cc.Declarator, s *shape.Shape) {
 // pointsToOneTable reports whether a pointer is to a struct that holds an array, and is only ever followed by ->.
 // Were its length left open, a pointer that ran off the end of that array would make it grow, and not be caught.
 func pointsToOneTable(d *cc.Declarator, s *shape.Shape, body cc.Node) bool {
-	if s.Inner.Kind != shape.Struct || !slices.ContainsFunc(s.Inner.Leaves(), func(l shape.Leaf) bool { return len(l.Dims) > 0 }) {
+	if s.Inner.Kind != shape.Struct || !holdsArrays(s.Inner) {
 		return false
 	}
 	followed := map[cc.Node]bool{}

@@ -127,7 +127,7 @@ type allocation struct {
 }
 
 func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
-	if count := map[string]int{"malloc": 1, "calloc": 2}[name]; len(arguments(n)) != count {
+	if count := map[string]int{"malloc": 1, "calloc": 2, "realloc": 2}[name]; len(arguments(n)) != count {
 		fail(n, "%s takes %d arguments, not %d", name, count, len(arguments(n)))
 	}
 	product := func(factor func(cc.ExpressionNode) ir.Expr) ir.Expr {
@@ -139,12 +139,18 @@ func (t *translator) allocate(n *cc.PostfixExpression, name string) value {
 	}
 	inRun := func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.integer(arg), opgraph.U64) }
 	made, site := allocation{zeroed: name == "calloc"}, t.plan.allocation(n)
-	if site.isPool {
+	if name == "realloc" {
+		old := t.freezePlace(t.cast(n, t.value(arguments(n)[0]), shape.PointerTo(voidShape)).place)
+		return value{shape: shape.PointerTo(voidShape), place: t.reallocate(n, site, old, inRun(arguments(n)[1]))}
+	} else if site.isPool {
 		return value{shape: shape.PointerTo(voidShape), place: t.allocatePiece(site, product(inRun), made.zeroed)}
 	}
 	refusal := t.guard(func() {
 		made.bytes = product(func(arg cc.ExpressionNode) ir.Expr { return ir.Convert(t.extent(localExtent)(arg), opgraph.I32) })
 	})
+	if refusal == nil {
+		made.bytes = t.withConstantArguments(made.bytes)
+	}
 	if refusal != nil || !t.isLaidOut(made.bytes) {
 		made.bytes, made.computed = t.freeze(product(inRun)), true
 	}
@@ -180,7 +186,7 @@ func (m *memory) typeAllocation(p place, to *shape.Shape) place {
 	if !isNew || to.Size() == nil {
 		return p
 	}
-	count := ir.Apply(opgraph.Div, made.bytes, ir.Convert(to.Size(), made.bytes.Type()))
+	count := m.itemsIn(root, made.bytes, to.Size())
 	length := count
 	if made.computed {
 		tooLarge := fmt.Sprintf("an allocation of a computed size holds at most %d elements; write the size with constants and the kernel's parameters", capacity)
@@ -216,4 +222,13 @@ func (m *memory) checkBounds(p place) {
 		}
 		m.check(isOutside, "out of bounds: this lies outside the computed length of "+a.Name)
 	}
+}
+
+// itemsIn returns how many items an allocation has. The bytes of a last, partial one count if a view can reach them.
+func (m *memory) itemsIn(site cc.Node, bytes, size ir.Expr) ir.Expr {
+	size = ir.Convert(size, bytes.Type())
+	if m.storage.loosened[target{root: site}] {
+		bytes = ir.Apply(opgraph.Add, bytes, ir.Apply(opgraph.Sub, size, ir.Number(size.Type(), 1)))
+	}
+	return ir.Apply(opgraph.Div, bytes, size)
 }

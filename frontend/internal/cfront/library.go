@@ -30,7 +30,7 @@ type operands interface {
 
 func (t *translator) library() library { return library{t.Unit, t.memory, t} }
 
-func isAllocator(name string) bool { return name == "malloc" || name == "calloc" }
+func isAllocator(name string) bool { return name == "malloc" || name == "calloc" || name == "realloc" }
 func isMemoryFunction(name string) bool {
 	return name == "memcpy" || name == "memmove" || name == "memset"
 }

@@ -1,5 +1,5 @@
 // This file follows the pointers that a view may read or write: those in a union or an arena, and those of a struct that is copied as bytes.
-// Any of them may end up in the place of any other, so they share one set, the loose cell, and their offsets count bytes.
+// Any of them may end up in the place of any other, so they share one set, the loose cell, and their offsets count one unit of bytes.
 
 package cfront
 
@@ -13,7 +13,7 @@ import (
 
 func (s *storage) looseCell() *pointsTo {
 	if s.loose == nil {
-		s.loose, s.grew = &pointsTo{pointee: voidShape, targets: []target{{}}, unit: 1}, true
+		s.loose, s.grew = &pointsTo{pointee: voidShape, targets: []target{{}}, unit: widestUnit}, true
 	}
 	return s.loose
 }
@@ -53,8 +53,9 @@ func (s *storage) loosen(p place) {
 
 // copyBytes follows memcpy.
 func (s *storage) copyBytes(to, from place) {
-	if to.shape.Kind == shape.Void || from.shape.Kind == shape.Void {
+	if from.shape.Kind == shape.Void {
 		from = s.viewedAs(from, to.shape)
+	} else if to.shape.Kind == shape.Void {
 		to = s.viewedAs(to, from.shape)
 	}
 	if to.shape.Alike(from.shape) && to.view == nil && from.view == nil {

@@ -258,7 +258,16 @@ func (m *memory) retype(at cc.Node, p place, to *shape.Shape) place {
 	case to.Kind != shape.Array:
 		offset = ir.Apply(opgraph.Mul, offset, have)
 	default:
-		refuseWithHint(at, "converting a pointer into the middle of an array to a pointer to rows of another length", "each subscript is checked against its dimension; convert the array's start, and then move the pointer")
+		const problem = "converting a pointer into the middle of a row to a pointer to rows"
+		offset = m.freeze(ir.Apply(opgraph.Mul, offset, have))
+		rest := ir.Apply(opgraph.Rem, offset, want)
+		if isConstant(rest) && !ir.IsInt(rest, 0) {
+			refuseWithHint(at, problem, "compute the subscript")
+		}
+		if !isConstant(rest) {
+			m.emit(m.trapIf(rest, problem+" is not supported; compute the subscript"))
+		}
+		offset = ir.Apply(opgraph.Div, offset, want)
 	}
 	p.shape = to
 	return p.at(offset)

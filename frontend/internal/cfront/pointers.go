@@ -265,7 +265,7 @@ func (m *memory) forCaller(c *cell, word ir.Expr) ir.Expr {
 	result := word
 	for _, g := range c.targets {
 		if m.storage.isVisible(c.at.root) && m.storage.mayBeAbsent(g) {
-			isAbsent := ir.Apply(opgraph.And, ir.Apply(opgraph.Eq, m.unpack(word).tag, m.tagOf(g)), ir.Not(m.isPresent(g)))
+			isAbsent := ir.Select(ir.Apply(opgraph.Eq, m.unpack(word).tag, m.tagOf(g)), ir.Not(m.isPresent(g)), ir.Int(0))
 			result = ir.Select(isAbsent, ir.Number(opgraph.U64, 0), result)
 		}
 	}

@@ -147,7 +147,9 @@ func (a *activation) value(n cc.ExpressionNode) place {
 	case *cc.AdditiveExpression:
 		return a.sum(n.AdditiveExpression, n.MultiplicativeExpression)
 	case *cc.CastExpression:
-		if to := shapeOf(n.TypeName.Type(), noExtent); to.Kind == shape.Pointer {
+		if to := shapeOf(n.TypeName.Type(), noExtent); isIntegerToPointer(n) {
+			return a.viewedAs(a.fromNumber(), to.Inner)
+		} else if to.Kind == shape.Pointer {
 			return a.viewedAs(a.value(n.CastExpression), to.Inner)
 		}
 		return a.value(n.CastExpression)
@@ -213,11 +215,11 @@ func (a *activation) returned(n *cc.PostfixExpression) place {
 	return nowhere
 }
 
-// allocation returns the root of what a call of malloc or calloc makes.
+// allocation returns the root of what a call of malloc, calloc or realloc makes.
 func (a *activation) allocation(n *cc.PostfixExpression) *instance {
 	site := a.instanceOf(n)
 	if a.shapes[site] == nil {
-		a.shapes[site], site.isPool = voidShape, a.mayRepeat(n)
+		a.shapes[site], site.isPool = voidShape, a.mayRepeat(n) || strings.HasSuffix(calleeName(n), "realloc")
 	}
 	return site
 }
@@ -233,6 +235,10 @@ func (a *activation) libraryCall(n *cc.PostfixExpression) {
 	if name == "calloc" && len(args) > 0 {
 		site := a.allocation(n)
 		a.initialize(wholeOf(site, a.shapes[site]), nil)
+	}
+	if name == "realloc" && len(args) == 2 {
+		site := a.allocation(n)
+		a.copyBytes(wholeOf(site, a.shapes[site]), a.displace(a.value(args[0])))
 	}
 	if !isMemoryFunction(name) || len(args) != 3 || !a.usesMemory {
 		return

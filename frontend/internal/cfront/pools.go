@@ -4,11 +4,14 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
+
+	"modernc.org/cc/v4"
 )
 
 // A pool has room for capacity items, or for as many as fit in poolElements, but at least for fewestItems.
@@ -17,13 +20,34 @@ const (
 	fewestItems  = 16
 )
 
+// settleLasting makes a pool of each allocation that may outlive a call of the kernel, which may be called again.
+func (s *storage) settleLasting() {
+	if s.activations[0].function.Declarator.Name() == "main" {
+		return
+	}
+	for _, c := range s.ordered {
+		d, isNamed := c.at.root.(*cc.Declarator)
+		if holder, _ := c.at.root.(*instance); !(isNamed && d.IsStatic() || s.homes[c.at.root] != nil || holder != nil && holder.lasts) {
+			continue
+		}
+		for _, g := range c.targets {
+			if site, _ := g.root.(*instance); isAllocation(g) && !site.lasts {
+				site.lasts, site.isPool, s.grew = true, true, true
+			}
+		}
+	}
+}
+
 func (m *memory) newPool(site *instance) *object {
 	item := m.storage.itemShape(site, voidShape)
 	room := min(max(poolElements/elementsIn(item), fewestItems), capacity)
 	o := m.newLocal(site, "heap", shape.ArrayOf(item, ir.Int(room)))
+	for _, a := range o.arrays {
+		a.Automatic, a.Lasts = !site.lasts, site.lasts
+	}
 	counter := func(name string, dims ...ir.Dim) *ir.Array {
-		a := &ir.Array{Name: m.names.Fresh(name), Elem: ir.Elem{Scalar: opgraph.I32}, Dims: dims, Automatic: true}
-		if m.f.Locals = append(m.f.Locals, a); dims == nil {
+		a := &ir.Array{Name: m.names.Fresh(name), Elem: ir.Elem{Scalar: opgraph.I32}, Dims: dims, Automatic: !site.lasts, Lasts: site.lasts}
+		if m.f.Locals = append(m.f.Locals, a); dims == nil && !site.lasts {
 			m.onEntry = append(m.onEntry, &ir.Store{At: ir.At{Pos: m.f.Pos}, Access: ir.Access{Array: a}, Value: ir.Int(0)})
 		}
 		return a
@@ -52,7 +76,7 @@ func (m *memory) set(a *ir.Array, e ir.Expr, index ...ir.Expr) {
 func (m *memory) allocatePiece(site *instance, bytes ir.Expr, isZeroed bool) place {
 	o := m.object(site)
 	pool, item := o.pool, o.shape.Inner
-	wanted := m.freeze(ir.Apply(opgraph.Div, bytes, ir.Number(opgraph.U64, max(item.Bytes, 1))))
+	wanted := m.freeze(m.itemsIn(site, bytes, ir.Number(opgraph.U64, max(item.Bytes, 1))))
 	start, piece := m.freeze(loadOf(pool.top)), m.freeze(loadOf(pool.pieces))
 	taken := ir.Apply(opgraph.Umax, wanted, ir.Number(opgraph.U64, 1))
 	m.check(ir.Apply(opgraph.Ult, ir.Convert(ir.Apply(opgraph.Sub, ir.Int(pool.room), start), opgraph.U64), taken),
@@ -69,6 +93,32 @@ func (m *memory) allocatePiece(site *instance, bytes ir.Expr, isZeroed bool) pla
 	p = m.tagged(p, ir.Apply(opgraph.Or, ir.Apply(opgraph.Shl, piece, ir.Int(ir.TargetBits)), m.tagOf(p.targets[0]))).at(start)
 	if isZeroed {
 		m.clear(p, count)
+	}
+	return p
+}
+
+// reallocate returns a new piece that starts with what an old allocation holds. If that is the pool's newest piece, it grows in place.
+// Only guards know where a piece ends, so the copy may go on into the old pool, and fill what C leaves open.
+func (m *memory) reallocate(at cc.Node, site *instance, old place, bytes ir.Expr) place {
+	bytes = m.freeze(bytes)
+	m.release(old)
+	p := m.allocatePiece(site, bytes, false)
+	for i, g := range old.targets {
+		if !isAllocation(g) || g.fields != "" {
+			continue
+		}
+		o, from := m.object(g.root), old
+		from.targets, from.chosen, from.tag = []target{g}, nil, nil
+		size := func(items ir.Expr) ir.Expr {
+			return ir.Apply(opgraph.Mul, ir.Convert(items, opgraph.U64), o.shape.Inner.Size())
+		}
+		held := ir.Apply(opgraph.Sub, size(cmp.Or(o.used, o.shape.Len)), ir.Convert(m.offsetIn(at, m.viewOf(from, byteShape), 1), opgraph.U64))
+		count := ir.Apply(opgraph.Umin, ir.Apply(opgraph.Div, held, p.shape.Size()), m.itemsIn(site, bytes, p.shape.Size()))
+		var isChosen ir.Expr
+		if len(old.targets) > 1 {
+			isChosen = old.chosen[i]
+		}
+		m.onlyIf(isChosen, func() { m.copyElements(p, m.retype(at, from, p.shape), ir.Convert(count, opgraph.I32)) })
 	}
 	return p
 }

@@ -31,12 +31,13 @@ type storage struct {
 	grew        bool
 
 	// These are about roots, which stand for objects.
-	shapes  map[cc.Node]*shape.Shape // of one item, if a pointer leads to it; void until a conversion gives it a type
-	indexed map[cc.Node]bool         // a pointer to its first item may move on
-	homes   map[cc.Node]*module      // of globals
-	cells   map[target]*pointsTo
-	ordered []*pointsTo // the cells, oldest first
-	inputs  []*input
+	shapes   map[cc.Node]*shape.Shape // of one item, if a pointer leads to it; void until a conversion gives it a type
+	indexed  map[cc.Node]bool         // a pointer to its first item may move on
+	homes    map[cc.Node]*module      // of globals
+	cells    map[target]*pointsTo
+	ordered  []*pointsTo // the cells, oldest first
+	inputs   []*input
+	numbered []target // whose addresses become integers
 
 	// These are about pointers that views reach; see loose.go.
 	loose      *pointsTo
@@ -54,6 +55,7 @@ type instance struct {
 	cc.Node
 	in      *activation
 	isPool  bool // it is an allocation that may run more than once
+	lasts   bool // it is an allocation that a static or global pointer may keep for the next call of the kernel
 	hasRows bool // it is an allocation that is converted to a pointer to an array
 }
 
@@ -244,6 +246,10 @@ func (a *activation) visit(n cc.Node) {
 			for _, direct := range a.alternatives(n) {
 				a.call(direct.call)
 			}
+		}
+	case *cc.CastExpression:
+		if isPointerToInteger(n) && !a.unread[n] {
+			a.number(n)
 		}
 	case *cc.JumpStatement:
 		if n.Case == cc.JumpStatementReturn && n.ExpressionList != nil && holdsPointers(signatureOf(a.function).Result()) {

@@ -131,6 +131,8 @@ func traitsOf(n cc.Node) trait {
 	case *cc.PostfixExpression:
 		if isMemoryFunction(strings.TrimPrefix(calleeName(n), "__builtin_")) {
 			return when(slices.ContainsFunc(arguments(n), leadsToPointers), touchesPointersInMemory)
+		} else if strings.HasSuffix(calleeName(n), "realloc") {
+			return touchesPointersInMemory
 		} else if n.Case != cc.PostfixExpressionCall && n.Case != cc.PostfixExpressionInc && n.Case != cc.PostfixExpressionDec {
 			return holds(n)
 		}
@@ -141,7 +143,7 @@ func traitsOf(n cc.Node) trait {
 			return tests(n.CastExpression)
 		}
 	case *cc.CastExpression:
-		return when(leadsToPointers(n), touchesPointersInMemory) | when(n.Type().Kind() == cc.Bool, tests(n.CastExpression))
+		return when(leadsToPointers(n) || isPointerToInteger(n) || isIntegerToPointer(n), touchesPointersInMemory) | when(n.Type().Kind() == cc.Bool, tests(n.CastExpression))
 	case *cc.EqualityExpression:
 		return when(isNullConstant(n.EqualityExpression) || isNullConstant(n.RelationalExpression), tests(n.EqualityExpression, n.RelationalExpression))
 	case *cc.Initializer:
