@@ -119,4 +119,3 @@ func (t *translator) bind(p *cc.Parameter, arg value) {
 func (t *translator) withConstantArguments(e ir.Expr) ir.Expr {
 	return ir.Map(e, func(e ir.Expr) ir.Expr { return cmp.Or(t.constantArguments[e], e) })
 }
-

@@ -66,15 +66,18 @@ func (m *module) staticInitializers(root cc.Node) []*cc.Initializer {
 	return leafInitializers(m.globals[d.Name()].Initializer)
 }
 
-// isSetOutside reports whether code before the kernel may have given a global's pointers their values.
+// isSetOutside reports whether code before the kernel may have given a global's pointers their values. Null counts as no initialiser.
 func (m *module) isSetOutside(d *cc.Declarator) bool {
 	s, first := m.symbolNamed(d.Name()), m.arrival()
-	switch isInitialized := m.globals[d.Name()].Initializer != nil; {
+	aims := func(leaf *cc.Initializer) bool {
+		return holdsPointers(leaf.Type()) && !isNullConstant(leaf.AssignmentExpression)
+	}
+	switch isInitialized := slices.ContainsFunc(m.staticInitializers(d), aims); {
 	case m.outside.kernel.name == "main":
 		return false
 	case !m.defines(d.Name()):
 		return true
-	case d.IsConst() && shapeOf(d.Type(), noExtent).Innermost().Kind != shape.Pointer:
+	case m.isReadOnly(d):
 		return false
 	case first == nil:
 		return !isInitialized && (s.unit == nil || m.outside.ofEntryPoints().changed[s])
