@@ -149,6 +149,7 @@ func (a *activation) reasons(n *cc.PostfixExpression, callee request) (isNeeded,
 		isNeeded = isNeeded || v.view != nil || isAmbiguous(v.targets) || slices.ContainsFunc(v.targets, func(g target) bool {
 			return a.itemAt(g).Elem.Scalar != pointee.Innermost().Elem.Scalar || a.mayBeAbsent(g) && a.has(callee, testsForNull)
 		})
+		isNeeded = isNeeded || slices.ContainsFunc(v.targets, a.isLoneMember) && !isOnlyFollowed(p.Declarator, callee.definition.CompoundStatement, true)
 		isUseful = isUseful || slices.ContainsFunc(v.targets, mayBeComputed)
 	}
 	return isNeeded, isUseful

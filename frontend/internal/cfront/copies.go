@@ -4,6 +4,8 @@
 package cfront
 
 import (
+	"fmt"
+
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
@@ -42,13 +44,14 @@ func withoutByteCast(n cc.ExpressionNode) cc.ExpressionNode {
 func (l library) memoryFunction(name string, args []cc.ExpressionNode) value {
 	result := l.freezePlace(l.elements(args[0]))
 	bytes, to := ir.Convert(l.integer(args[2]), opgraph.U64), result
-	if name == "memset" {
+	if l.checkRoom(to, bytes); name == "memset" {
 		to = l.inUnits(to, bytes, true)
 		count, tail := l.elementCount(bytes, to.shape.Bytes)
 		l.fill(to, l.freeze(ir.Convert(l.integer(args[1]), opgraph.U8)), count, tail)
 		return value{shape: shape.PointerTo(voidShape), place: result}
 	}
 	from := l.freezePlace(l.elements(args[1]))
+	l.checkRoom(from, bytes)
 	_, isWhole := wholeCount(bytes, to.shape.Bytes)
 	to = l.inUnits(to, bytes, name == "memcpy" || isWhole && from.view == nil && from.shape.Alike(to.shape))
 	count, tail := l.elementCount(bytes, to.shape.Bytes)
@@ -70,6 +73,18 @@ func (l library) memoryFunction(name string, args []cc.ExpressionNode) value {
 		l.write(l.byteAfter(to, count, i), kept[n])
 	})
 	return value{shape: shape.PointerTo(voidShape), place: result}
+}
+
+// checkRoom ends the run if a constant number of bytes is more than the member holds that a place lies in.
+// Its accesses alone might not, since that member of the next struct follows in the same array.
+func (m *memory) checkRoom(p place, bytes ir.Expr) {
+	n, isConstant := ir.IntValue(bytes)
+	if !isConstant || len(p.targets) != 1 || p.targets[0].root == nil {
+		return
+	}
+	if span := m.spanOf(p.targets[0]); span.fields != "" && n > span.bytes {
+		m.check(ir.Int(1), fmt.Sprintf("out of bounds: this takes %d bytes, but %s has %d", n, m.object(span.root).nameOf(span.fields), span.bytes))
+	}
 }
 
 // inUnits returns a destination as the elements to go by. They are its own, unless it is a view, or a struct that is not allowed or not filled.

@@ -449,5 +449,8 @@ func (t *translator) addressOf(n *cc.UnaryExpression) value {
 		}
 		fail(n, "this value has no address")
 	}
+	if t.storage.mayStray(p) {
+		return pointerTo(t.viewOf(p, p.shape))
+	}
 	return pointerTo(p.flattened())
 }

@@ -236,13 +236,5 @@ func pointsToOneTable(d *cc.Declarator, s *shape.Shape, body cc.Node) bool {
 	if s.Inner.Kind != shape.Struct || !holdsArrays(s.Inner) {
 		return false
 	}
-	followed := map[cc.Node]bool{}
-	for _, n := range descendants[*cc.PostfixExpression](body) {
-		if n.Case == cc.PostfixExpressionPSelect {
-			followed[unwrap(n.PostfixExpression)] = true
-		}
-	}
-	return !slices.ContainsFunc(descendants[*cc.PrimaryExpression](body), func(n *cc.PrimaryExpression) bool {
-		return n.Case == cc.PrimaryExpressionIdent && n.Token.SrcStr() == d.Name() && !followed[n]
-	})
+	return isOnlyFollowed(d, body, false)
 }

@@ -42,7 +42,7 @@ func (t *translator) newObjectFor(root cc.Node) *object {
 		if isGlobal(syntax) {
 			return t.globalObject(syntax)
 		}
-		o := t.newLocal(root, syntax.Name(), variableShape(syntax, t.extent(localExtent)))
+		o := t.newLocal(root, syntax.Name(), t.storage.storedShape(syntax, variableShape(syntax, t.extent(localExtent))))
 		for _, a := range o.arrays {
 			if a.Lasts = syntax.IsStatic() && !t.isReadOnly(syntax); a.Lasts {
 				t.statics[a] = syntax
@@ -69,7 +69,7 @@ func (t *translator) variable(at cc.Node, d *cc.Declarator) place {
 	if d.Type().Kind() == cc.Function {
 		fail(at, "%s is not a variable", d.Name())
 	}
-	return t.whole(t.plan.rootOf(d))
+	return t.storage.declaredIn(d, t.whole(t.plan.rootOf(d)))
 }
 
 // whole returns the place of a variable or a compound literal in the running call.

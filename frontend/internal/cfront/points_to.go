@@ -11,7 +11,6 @@ import (
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
-	"cgramap/frontend/ir"
 )
 
 // nowhere is what an expression that will be refused points to. A void shape also marks a null pointer and an object without a type yet, which take any.
@@ -47,8 +46,7 @@ func (s *storage) viewedAs(p place, pointee *shape.Shape) place {
 	if !isView {
 		return place{shape: pointee, targets: p.targets}
 	}
-	s.loosen(p)
-	return p.viewing(pointee, position{{ir.Int(0), max(p.unit(), 1)}})
+	return s.viewFrom(p, pointee)
 }
 
 func (s *storage) giveType(root cc.Node, pointee *shape.Shape) {
@@ -62,6 +60,7 @@ func (s *storage) giveType(root cc.Node, pointee *shape.Shape) {
 
 // displace notes that a pointer may move away from where it points.
 func (s *storage) displace(p place) place {
+	s.stray(p)
 	for _, g := range p.targets {
 		if g.root != nil && g.fields == "" && !s.indexed[g.root] {
 			s.indexed[g.root], s.grew = true, s.grew || s.usesMemory
@@ -157,7 +156,11 @@ func (a *activation) value(n cc.ExpressionNode) place {
 		if n.Case == cc.UnaryExpressionInc || n.Case == cc.UnaryExpressionDec {
 			return a.value(n.UnaryExpression)
 		} else if n.Case == cc.UnaryExpressionAddrof {
-			return a.location(n.CastExpression)
+			p := a.location(n.CastExpression)
+			if a.mayStray(p) {
+				return a.viewFrom(p, p.shape)
+			}
+			return p
 		}
 	case *cc.PostfixExpression:
 		if n.Case == cc.PostfixExpressionInc || n.Case == cc.PostfixExpressionDec {
@@ -245,7 +248,7 @@ func (a *activation) libraryCall(n *cc.PostfixExpression) {
 	}
 	items := func(arg cc.ExpressionNode) place {
 		p := a.value(withoutByteCast(arg))
-		if p.shape = p.shape.Innermost(); args[2].Value() != cc.UInt64Value(p.shape.Bytes) {
+		if p.shape = p.shape.Innermost(); !isNumber(args[2], p.shape.Bytes) {
 			a.displace(p)
 		}
 		return p

@@ -44,7 +44,12 @@ type storage struct {
 	looseCells []*pointsTo // typed ones that share its set
 	loosened   map[target]bool
 	hasLoose   map[cc.Node]bool // a pointer is stored in the root through a view
-	asBytes    map[cc.Node]bool // the syntax of roots without a declared type that no one struct describes
+	asBytes    map[cc.Node]bool // the syntax of roots that lie in integers: those that no one struct describes, and those whose padding counts
+
+	// These are about pointers to members, and about padding; see viewed.go.
+	pointsToMembers bool
+	strays          map[target]bool  // a pointer to it may move on
+	padded          map[cc.Node]bool // for asBytes, when the analysis starts again
 
 	standsFor map[*cc.Declarator]*cc.Declarator // for each unit's declarator of a global
 	externals map[string]*cc.Declarator
@@ -72,6 +77,7 @@ func newStorage() *storage {
 		inMemory: map[cc.Node]bool{}, assigned: map[cc.Node]bool{}, shapes: map[cc.Node]*shape.Shape{}, indexed: map[cc.Node]bool{}, homes: map[cc.Node]*module{},
 		cells: map[target]*pointsTo{}, standsFor: map[*cc.Declarator]*cc.Declarator{}, externals: map[string]*cc.Declarator{},
 		loosened: map[target]bool{}, hasLoose: map[cc.Node]bool{}, asBytes: map[cc.Node]bool{},
+		strays: map[target]bool{}, padded: map[cc.Node]bool{},
 	}
 }
 
@@ -87,7 +93,8 @@ func (m *module) planStorage(function *cc.FunctionDefinition, isKernel bool) *ac
 				s.include(s.cellsOf(own.variable(d))[0], wholeOf(d, s.shapes[d]))
 			}
 		}
-		if s.solve(); len(s.asBytes) == len(asBytes) {
+		s.solve()
+		if maps.Copy(s.asBytes, s.padded); len(s.asBytes) == len(asBytes) {
 			return own
 		}
 		asBytes = s.asBytes
@@ -200,11 +207,11 @@ func (s *storage) whole(root cc.Node, of func() *shape.Shape) place {
 
 func (a *activation) variable(d *cc.Declarator) place {
 	isNew := a.shapes[d] == nil
-	whole := a.whole(a.rootOf(d), func() *shape.Shape { return variableShape(d, noExtent) })
+	whole := a.whole(a.rootOf(d), func() *shape.Shape { return a.storedShape(d, variableShape(d, noExtent)) })
 	if home := a.homes[d]; isNew && home != nil && holdsOverlaidPointers(whole.shape) { // no cell of its own will ask for its initialiser
 		home.within(func() { a.activate(nil, request{in: home}).initializeOverlaid(whole, home.staticInitializers(d)) })
 	}
-	return whole
+	return a.declaredIn(d, whole)
 }
 
 // wholeOf returns the variable or literal that an lvalue is, or is a field of, and otherwise nil.
@@ -221,6 +228,7 @@ func (a *activation) wholeOf(n cc.ExpressionNode) cc.Node {
 }
 
 func (a *activation) visit(n cc.Node) {
+	a.visitBytes(n)
 	switch n := n.(type) {
 	case *cc.Declaration:
 		for _, declared := range declarators(n) {
@@ -295,8 +303,8 @@ func (a *activation) change(n cc.ExpressionNode, isStep bool) place {
 	if isStep && p.shape.Kind == shape.Pointer && p.shape.Inner.Kind == shape.Void {
 		a.store(p, a.viewedAs(a.load(p), byteShape))
 	}
-	if isStep {
-		a.displace(a.load(p))
+	if isStep && a.displace(a.load(p)).view != nil { // p may itself be converted, as in (*(int **)&bytes)++
+		a.store(p, a.load(p))
 	}
 	return p
 }

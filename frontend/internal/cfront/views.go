@@ -193,12 +193,13 @@ type byteSpan struct {
 	item     *shape.Shape // what it is an array of
 	isSingle bool         // it has only one item
 	offset   int64        // of the target in the item
+	bytes    int64        // in each struct, if it is a field
 }
 
 func (m *memory) spanOf(g target) byteSpan { return spanIn(m.object(g.root).shape, g) }
 
 func spanIn(s *shape.Shape, g target) byteSpan {
-	found, here, isSingle := byteSpan{target{root: g.root}, s.Innermost(), s.Kind != shape.Array, 0}, target{root: g.root}, s.Kind != shape.Array
+	found, here, isSingle := byteSpan{target{root: g.root}, s.Innermost(), s.Kind != shape.Array, 0, 0}, target{root: g.root}, s.Kind != shape.Array
 	for _, name := range fieldpath.Of(g.fields) {
 		outer := s.Innermost()
 		field, ok := outer.Member(name)
@@ -207,7 +208,7 @@ func spanIn(s *shape.Shape, g target) byteSpan {
 		}
 		s, here, isSingle = field.Shape, here.with(name), isSingle && field.Shape.Kind != shape.Array
 		if found.offset += field.Offset; s.Kind == shape.Array || outer.IsStorage(name) {
-			found = byteSpan{here, s.Innermost(), isSingle, 0}
+			found = byteSpan{here, s.Innermost(), isSingle, 0, s.FixedSize()}
 		}
 	}
 	return found

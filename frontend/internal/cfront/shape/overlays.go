@@ -79,8 +79,11 @@ func (l Leaf) Overlays() (list ir.Overlays) {
 // IsFlexible reports whether a member is a flexible array.
 func (f Field) IsFlexible() bool { return f.Shape.Kind == Array && f.Shape.Len == nil }
 
-// HasFlexible reports whether s is a struct that ends in a flexible array.
-func (s *Shape) HasFlexible() bool { return slices.ContainsFunc(s.Overlays, Overlay.IsFlexible) }
+// HasFlexible reports whether s is a struct that ends in a flexible array, or in one of one element, as C89 writes that.
+func (s *Shape) HasFlexible() bool {
+	last := len(s.Fields) - 1
+	return slices.ContainsFunc(s.Overlays, Overlay.IsFlexible) || last > 0 && ir.IsInt(s.Fields[last].Shape.Len, 1)
+}
 
 // FixedSize returns sizeof s, or 0 if that is not a constant.
 func (s *Shape) FixedSize() int64 {
@@ -237,6 +240,18 @@ func (s *Shape) isSolid() bool {
 		}
 	}
 	return filled == s.Bytes && len(s.Overlays) == 0
+}
+
+// HasPadding reports whether some bytes of s lie in no field.
+func (s *Shape) HasPadding() bool {
+	s = s.Innermost()
+	filled := int64(0)
+	for _, f := range s.Fields {
+		if !f.Shape.HasPadding() {
+			filled += f.Shape.FixedSize()
+		}
+	}
+	return len(s.Fields) > 0 && filled < s.Bytes
 }
 
 func (s *Shape) hasArray() bool {
