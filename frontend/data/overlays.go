@@ -116,17 +116,12 @@ func (s *Set) columnsOf() (columns []column) {
 		for _, o := range shared.Overlays {
 			member, path := shared.leafFor(o), fieldpath.Of(o.Below(shared.holder))
 			member.Extents, isStorage[member.Name] = slices.Concat(leaf.Extents[:shared.outer], o.Extents()), true
-			if !ir.IsStorageName(fieldpath.Of(o.Name)[1]) || !shared.hasMember() {
+			if !o.IsUnit() || shared.Overlays[len(shared.Overlays)-1].IsUnit() { // units are shown only where no member holds numbers
 				columns = append(columns, column{Leaf: member, path: path, elements: shared.get(o)})
 			}
 		}
 	}
 	return columns
-}
-
-// hasMember reports whether any member of C in the storage is made of numbers.
-func (s *storage) hasMember() bool {
-	return !ir.IsStorageName(fieldpath.Of(s.Overlays[len(s.Overlays)-1].Name)[1])
 }
 
 // leafFor returns the leaf that an overlay would be if it had its own elements.

@@ -65,7 +65,7 @@ func CheckNoFunctionIsPassed(kernel *Func, shared []*Array) error {
 	if kernel == nil {
 		return nil
 	}
-	leaves := append(kernel.paramLeaves(), shared...)
+	leaves := append(kernel.ParamLeaves(), shared...)
 	for _, v := range kernel.Results {
 		leaves = append(leaves, &Array{Name: v.Name, Elem: v.Elem})
 	}

@@ -125,13 +125,21 @@ func runsAt(leaves []*Array, depth int) (runs [][]*Array) {
 	return runs
 }
 
-// paramLeaves returns the function's array parameters, with a stand-in for each scalar one.
-func (f *Func) paramLeaves() []*Array {
+// ParamLeaves returns the function's array parameters, with a stand-in for each scalar one.
+func (f *Func) ParamLeaves() []*Array {
 	leaves := make([]*Array, len(f.Params))
 	for i, param := range f.Params {
 		if leaves[i] = param.Array; param.Var != nil {
 			leaves[i] = &Array{Name: param.Var.Name, Elem: param.Var.Elem, Overlays: param.Var.Overlays}
 		}
+	}
+	return leaves
+}
+
+// ResultLeaves returns a stand-in for each of the function's results.
+func (f *Func) ResultLeaves() (leaves []*Array) {
+	for _, v := range f.Results {
+		leaves = append(leaves, &Array{Name: v.Name, Elem: v.Elem, Overlays: v.Overlays})
 	}
 	return leaves
 }

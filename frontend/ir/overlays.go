@@ -36,6 +36,19 @@ func (list Overlays) Holder(leaf string) string {
 	return strings.TrimSuffix(leaf, list[0].Below(""))
 }
 
+// Unit finds a leaf in storage that is no member of C's, and the path of its struct. first is the leaf that has the list.
+func (list Overlays) Unit(first, leaf string) (holder string, _ Overlay, isUnit bool) {
+	for _, o := range list {
+		if holder = list.Holder(first); o.IsUnit() && o.Below(holder) == leaf {
+			return holder, o, true
+		}
+	}
+	return "", Overlay{}, false
+}
+
+// IsUnit reports whether the overlay is an integer, or a dense array of them, in storage that is no member of C's.
+func (o Overlay) IsUnit() bool { return strings.HasPrefix(o.Name, OverlayRoot+"."+StoragePrefix) }
+
 // Below returns the overlay's path, given that of the struct.
 func (o Overlay) Below(holder string) string { return holder + strings.TrimPrefix(o.Name, OverlayRoot) }
 

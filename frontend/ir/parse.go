@@ -210,7 +210,7 @@ func (p *parser) function(static bool) *Func {
 			f.Body = append(f.Body, p.statement())
 		}
 	}
-	placeNaturally(f.paramLeaves())
+	placeNaturally(f.ParamLeaves())
 	placeNaturally(f.Locals)
 	p.arrays, p.vars = nil, nil
 	return f

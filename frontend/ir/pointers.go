@@ -121,7 +121,7 @@ func (p Pointers) roots() (names []string) {
 }
 
 func (p Pointers) verify(f *Func, globals []*Array) error {
-	params := f.paramLeaves()
+	params := f.ParamLeaves()
 	isArray := func(root string) bool {
 		return slices.ContainsFunc(params, func(a *Array) bool { return len(a.Dims) > 0 && fieldpath.Of(a.Name).Root() == root })
 	}

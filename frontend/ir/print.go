@@ -159,7 +159,7 @@ func (w *printer) function(f *Func) {
 		declared[v] = true
 		return w.vars[v] + " " + v.String() + w.overlays(v.Overlays)
 	}
-	w.natural = naturalMembers(f.paramLeaves())
+	w.natural = naturalMembers(f.ParamLeaves())
 	params := join(f.Params, func(p Param) string {
 		switch {
 		case p.Array != nil:

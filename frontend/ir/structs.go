@@ -16,10 +16,8 @@ func (p *Program) verifyStructs() error {
 	if kernel == nil {
 		return nil
 	}
-	leaves := append(kernel.paramLeaves(), slices.DeleteFunc(slices.Clone(p.Globals), func(a *Array) bool { return a.Storage == Local })...)
-	for _, result := range kernel.Results {
-		leaves = append(leaves, &Array{Name: result.Name, Elem: result.Elem, Overlays: result.Overlays})
-	}
+	leaves := append(kernel.ParamLeaves(), slices.DeleteFunc(slices.Clone(p.Globals), func(a *Array) bool { return a.Storage == Local })...)
+	leaves = append(leaves, kernel.ResultLeaves()...)
 	last := map[string]int{} // for each path, the last leaf in it
 	for i, leaf := range leaves {
 		if err := leaf.Overlays.verify(leaf); err != nil {

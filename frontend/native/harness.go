@@ -5,6 +5,7 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -107,11 +108,11 @@ func harnesses(k *Kernel, inputs *data.Set) []string {
 		}
 		isCast = isCast || first.Function.Signature != "" || first.Root() != first.Name && !first.IsPointer() // the harness's structs have the kernel's layout, but not its types
 		declared := declaration(variable, name, 0, 0)
-		if record := k.records[first.Root()]; record != "" && slices.ContainsFunc(variable, hasOverlays) {
-			declared = record + " " + name
+		if k.records[first.Root()] != "" {
+			declared = k.records[first.Root()] + " " + name
 		}
 		fmt.Fprintf(main, "static %s __attribute__((aligned(64)));\n", declared)
-		h.addAccessors(main, main, variable, name, false)
+		h.addAccessors(main, main, variable, name, k.records[first.Root()] != "")
 	}
 	if isCast {
 		fmt.Fprintf(main, "typedef %s @function(%s);\nstatic @function *volatile @kernel = (@function *)%s;\n", resultType, strings.Join(h.types, ", "), callee)
@@ -147,13 +148,12 @@ func (h *harness) addGlobal(main *strings.Builder, variable []data.Leaf) {
 func (h *harness) addAccessors(main, own *strings.Builder, variable []data.Leaf, name string, ignoresConst bool) {
 	var load, store strings.Builder
 	number := numberOf(h.firsts, variable[0].Root())
-	root := name
-	if slices.ContainsFunc(variable, hasOverlays) {
-		root = asLeaves(variable, name)
-	}
 	for i := range variable {
 		leaf := &variable[i]
-		loops, element := elementOf(leaf, root)
+		loops, element := elementOf(leaf, name)
+		if leaf.Role == data.Global || h.records[leaf.Root()] != "" {
+			element = cmp.Or(unitOf(variable, leaf, name), element)
+		}
 		member := "@integer"
 		if leaf.Scalar.IsFloat() {
 			member = "@" + cTypes[leaf.Scalar]

@@ -3,25 +3,29 @@
 package native
 
 import (
+	"fmt"
 	"slices"
 
 	"cgramap/frontend"
 	"cgramap/frontend/data"
+	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/cdecl"
 )
 
-func hasOverlays(leaf data.Leaf) bool { return leaf.Overlays != nil }
+func isIrregular(t *cdecl.Type) bool {
+	return t.Kind == cdecl.Union || t.Align > 0 || slices.ContainsFunc(t.Members, func(m cdecl.Member) bool { return m.Bits != nil })
+}
 
-// recordsByValue returns the types of the parameters and the result that are passed by value, by their variables, if any has overlays.
-// A type that is rebuilt from the leaves would not do, since all the members of a union decide which registers it takes.
+// recordsByValue returns, by their variables, the types that are passed or returned by value and cannot be rebuilt from their leaves:
+// scalar leaves have no offsets, and all the members of a union decide which registers it takes.
 func recordsByValue(compiled *frontend.Kernel, inputs *data.Set) map[string]string {
-	if !slices.ContainsFunc(inputs.Leaves, func(l data.Leaf) bool { return hasOverlays(l) && l.Role != data.Global && !l.IsPointer() }) {
+	if !slices.ContainsFunc(inputs.Leaves, func(l data.Leaf) bool { return l.Root() != l.Name && l.Role != data.Global && !l.IsPointer() }) {
 		return nil
 	}
 	function, types := compiled.Interface().Function, map[string]string{}
 	for _, m := range append(slices.Clip(function.Members), cdecl.Member{Name: "return", Type: function.Inner}) {
 		switch t := m.Type; {
-		case !t.IsRecord() || t.Name == "":
+		case !t.IsRecord() || t.Name == "" || !t.Contains(isIrregular):
 		case t.IsTypedef:
 			types[m.Name] = t.Name
 		case t.Kind == cdecl.Union:
@@ -33,7 +37,19 @@ func recordsByValue(compiled *frontend.Kernel, inputs *data.Set) map[string]stri
 	return types
 }
 
-// asLeaves returns C for a variable of the source's type, seen as the type that its leaves make.
-func asLeaves(variable []data.Leaf, name string) string {
-	return "(*(" + declaration(variable, "(*)", 0, 0) + ")&" + name + ")"
+// unitOf returns C for an element of a leaf in a variable of the source's type, or "" if the source has a name for it.
+func unitOf(variable []data.Leaf, leaf *data.Leaf, root string) string {
+	for _, first := range variable {
+		holder, o, isUnit := first.Overlays.Unit(first.Name, leaf.Name)
+		if !isUnit {
+			continue
+		}
+		outer, index := len(leaf.Dims)-len(o.Dims), "0"
+		if outer < len(leaf.Dims) {
+			index = fmt.Sprint("@", outer)
+		}
+		_, whole := elementOf(&data.Leaf{Array: &ir.Array{Name: holder, Dims: leaf.Dims[:outer]}}, root)
+		return fmt.Sprintf("((%s *)((char *)&%s + %d))[%s]", cTypes[leaf.Scalar], whole, o.Layout().Offset, index)
+	}
+	return ""
 }

@@ -20,6 +20,8 @@ import (
 // hasOneSize matches the types that are the same on every target whose int has 32 bits, which the prelude demands.
 var hasOneSize = regexp.MustCompile(`^(_Bool|float|unsigned|(signed |unsigned )?(char|short|int|long long)|u?int\d+_t)$`)
 
+const otherLayout = "was mapped for another layout of its struct: replace long, size_t and pointers in that with types such as int32_t, and map the kernel again"
+
 // checks returns the assertions, and whether any scalar in memory may be misaligned.
 func (d *driver) checks() (text string, isPacked bool, _ error) {
 	var assertions []string
@@ -62,8 +64,7 @@ func (d *driver) checks() (text string, isPacked bool, _ error) {
 				"%s was mapped with elements of %d bytes, and %s has another size here: use a type such as int32_t or int64_t, and map the kernel again", a.Name, size, d.nameOf(t))
 		}
 		if len(conditions) > 0 {
-			assert(strings.Join(conditions, " && "), "%s was mapped for another layout of its struct: replace long, size_t and pointers in that "+
-				"with types such as int32_t, and map the kernel again", a.Name)
+			assert(strings.Join(conditions, " && "), "%s %s", a.Name, otherLayout)
 		}
 	}
 	return strings.Join(assertions, ""), isPacked, nil

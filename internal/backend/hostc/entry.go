@@ -82,10 +82,7 @@ func selector(t *cdecl.Type, leaf string) (text string, exists bool) {
 // scalarArgument returns C for one of the scalars that the entry is passed, or "" if it has none of that name.
 func (d *driver) scalarArgument(leaf string) string {
 	root := fieldpath.Of(leaf).Root()
-	if fields, exists := selector(d.paramType(root), leaf); exists {
-		return own(root) + fields
-	}
-	return ""
+	return d.scalarIn(own(root), d.paramType(root), leaf)
 }
 
 // resultCast returns what turns one of the printed kernel's results into C's.
@@ -118,7 +115,7 @@ func (d *driver) entry(types *speller, printed cprint.Fragment, globals map[stri
 			starts[name] = own(name)
 		}
 	}
-	for _, declaration := range d.hiddenArguments(starts) {
+	for _, declaration := range append(d.unitChecks(), d.hiddenArguments(starts)...) {
 		line("%s", declaration)
 	}
 	for _, param := range kernel.Params {
@@ -141,11 +138,11 @@ func (d *driver) entry(types *speller, printed cprint.Fragment, globals map[stri
 	if result.IsRecord() {
 		line("static %s zero;\n  %[1]s result = zero;", types.name(result))
 		for i, v := range kernel.Results {
-			fields, exists := selector(result, v.Name)
-			if !exists {
+			scalar := d.scalarIn("result", result, v.Name)
+			if scalar == "" {
 				return "", damaged("the kernel's declaration lacks %s", v.Name)
 			}
-			line("result%s = %svalue%s;", fields, resultCast(v), printed.Results[i])
+			line("%s = %svalue%s;", scalar, resultCast(v), printed.Results[i])
 		}
 		line("return result;")
 	} else if len(kernel.Results) > 0 {
