@@ -3,6 +3,7 @@
 package cfront
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,11 +67,43 @@ func (u *Unit) prepare(tokens []cpp.Token) *preparation {
 		if t.Text == "_Static_assert" && u.text(i+1) == "(" {
 			u.disarmAssertion(i + 1)
 		}
+		if t.Text == "?" && u.text(i+1) == ":" {
+			u.guardOmittedOperand(i)
+		}
 		if plainName(t.Text) == "typeof" && (u.text(i+2) == "const" || u.text(i+2) == "volatile") {
 			u.postponeQualifier(i + 2)
 		}
 	}
 	return p
+}
+
+var (
+	beforeCondition = regexp.MustCompile(`^([(\[{},;?:]+|(<<|>>|[-+*/%&|^])?=|return|case|else|do|\.\.\.|.* \()$`)
+	onceOnly        = regexp.MustCompile(`\+\+|--|[{?]|(^|[^=!<>]|<<|>>)= |[\w)\]] \(`) // perhaps a side effect, a call or a type
+)
+
+// guardOmittedOperand rewrites a ?: b, on which cc fails if a is a constant other than 0. It repeats a plain a, and hides the value of any other.
+func (s *source) guardOmittedOperand(question int) {
+	start := question
+	for start > 0 && !beforeCondition.MatchString(s.text(start-1)) {
+		opening := start - 1
+		for depth := nesting(s.text(opening)); depth < 0 && opening > 0; depth += nesting(s.text(opening)) {
+			opening--
+		}
+		if slices.Contains([]string{"if", "for", "while", "switch"}, s.text(opening-1)) {
+			break
+		}
+		start = opening
+	}
+	switch operand := s.spelled(start, question); {
+	case start == question || s.text(start) == "goto":
+	case s.text(start-1) == "}" && s.tokens[start].Kind == cpp.Punctuator && s.text(start) != "(": // it may go on from a compound literal
+	case onceOnly.MatchString(operand):
+		s.surround(start, "({ ", "")
+		s.surround(question, "; }) ", "")
+	default:
+		s.surround(question, "", " "+operand)
+	}
 }
 
 // postponeQualifier makes int const of const int, since cc wants a type first in typeof.

@@ -83,7 +83,7 @@ func (s *source) spellAs(start, end int, text string) {
 	s.spellings[start] = text
 }
 
-// respellComputedGotos numbers the labels whose address a function takes, and sends each computed goto to one switch among them.
+// respellComputedGotos numbers the labels whose address a function takes, and sends each computed goto to one switch among them, which stands at the first.
 // An address is that number as an offset in an array, so that it is a pointer, and two of them have a difference.
 func (u *Unit) respellComputedGotos(body *cc.CompoundStatement) {
 	var labels []string
@@ -96,18 +96,20 @@ func (u *Unit) respellComputedGotos(body *cc.CompoundStatement) {
 		}
 	}
 	jumps := slices.DeleteFunc(descendants[*cc.JumpStatement](body), func(n *cc.JumpStatement) bool { return n.Case != cc.JumpStatementGotoExpr })
-	for _, jump := range jumps {
-		u.spellAs(u.indexOf(jump.Token), u.indexOf(jump.Token2)+1, "{ __target = (const char *)(")
-		u.spellings[u.indexOf(jump.Token3)] = fmt.Sprintf(`) - __cgramap_labels; __cgramap_check(__target - 1u >= %d, "this jumps to no label of its function"); goto __dispatch; }`, len(labels))
-	}
-	if len(jumps) == 0 {
-		return
-	}
 	cases := "default:"
 	for i, label := range labels {
 		cases += fmt.Sprintf(" case %d: goto %s;", i+1, label)
 	}
-	u.surround(u.indexOf(body.Token), "", " int __target; if (0) { __dispatch: switch (__target) { "+cases+"; } }")
+	for i, jump := range jumps {
+		dispatch := "goto __dispatch;"
+		if i == 0 {
+			u.surround(u.indexOf(body.Token), "", " int __target;")
+			dispatch = "__dispatch: switch (__target) { " + cases + "; }"
+		}
+		u.spellAs(u.indexOf(jump.Token), u.indexOf(jump.Token2)+1, "{ __target = (const char *)(")
+		u.spellings[u.indexOf(jump.Token3)] = fmt.Sprintf(
+			`) - __cgramap_labels; __cgramap_check(__target - 1u >= %d, "this jumps to no label of its function"); %s }`, len(labels), dispatch)
+	}
 }
 
 // mostRepeatedBytes bounds the text that the ranges of one file stand for.

@@ -59,6 +59,7 @@ func (u *Unit) replace(n cc.ExpressionNode, text string, isSure bool) cc.Node {
 	if start := u.indexOf(n); isSure {
 		u.blank(start, operandEnd(u.tokens, start, ",", ";", "..."))
 		u.tokens[start].Text = text
+		delete(u.spellings, start)
 	}
 	return n
 }

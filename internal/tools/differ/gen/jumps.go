@@ -40,7 +40,8 @@ func (g *generator) unstructured(depth int) *tree {
 		form{2, func() *tree {
 			return write("if (@) goto FIRST;\nif (@) {\n@FIRST: @} else @", g.condition(1), g.condition(1), block(), block(), block())
 		}},
-		form{1, func() *tree {
+		form{when(!g.hasComputedGoto, 1), func() *tree {
+			g.hasComputedGoto = true
 			return write("{\n"+pick(g.dice, "", "static ")+"void *const COUNTER[] = {&&FIRST, &&SECOND};\ngoto *COUNTER[@ & 1];\nFIRST: @SECOND:;\n}", g.integer(1), block())
 		}},
 	)

@@ -61,6 +61,8 @@ type generator struct {
 	fuel    int // what is left for operators; without it expressions are leaves
 	// loopsLeft is what remains of a whole function's loops; without them it only finishes the nests that it has begun.
 	loopsLeft int
+	// hasComputedGoto rules out a second, which could enter the loops around the first, so that they take no pragma.
+	hasComputedGoto bool
 }
 
 func (g *generator) name(prefix string) string {
