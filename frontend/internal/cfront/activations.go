@@ -219,7 +219,8 @@ func (a *activation) mayRepeat(n *cc.PostfixExpression) bool {
 		if !ok || !a.encloses(loop, n) {
 			return false
 		}
-		return !(loop.Declaration != nil && a.encloses(loop.Declaration, n) || loop.Case == cc.IterationStatementFor && loop.ExpressionList != nil && a.encloses(loop.ExpressionList, n))
+		isInitial := loop.Declaration != nil && a.encloses(loop.Declaration, n) || loop.Case == cc.IterationStatementFor && loop.ExpressionList != nil && a.encloses(loop.ExpressionList, n)
+		return !isInitial
 	})
 }
 

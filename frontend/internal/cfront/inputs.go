@@ -224,7 +224,7 @@ func (t *translator) globalObject(d *cc.Declarator) *object {
 	var shared *object
 	home.within(func() { shared = home.global(d.Name()) })
 	o, leaves := t.storage.newObject(d, shared.shape)
-	if len(leaves) == len(shared.arrays) && !(holdsPointers(d.Type()) && t.storage.loose != nil) {
+	if len(leaves) == len(shared.arrays) && (!holdsPointers(d.Type()) || t.storage.loose == nil) {
 		return shared
 	}
 	var arrays []*ir.Array

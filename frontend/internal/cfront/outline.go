@@ -8,12 +8,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
 	"cgramap/opgraph"
 )
 
@@ -127,8 +127,13 @@ func (t *translator) liftRecursion(r *recursion) {
 		}
 		members = append(members, o.Func)
 		for _, a := range o.Body.Arrays() {
-			if (a.Storage == ir.Local || a.Storage == ir.Parameter) && !slices.Contains(arrays, a) {
-				arrays = append(arrays, a)
+			if (a.Storage != ir.Local && a.Storage != ir.Parameter) || slices.Contains(arrays, a) {
+				continue
+			}
+			for _, leaf := range t.f.Arrays() { // a struct is passed whole
+				if hasRoot(fieldpath.Of(a.Name).Root())(leaf) && leaf.Storage == a.Storage && !slices.Contains(arrays, leaf) {
+					arrays = append(arrays, leaf)
+				}
 			}
 		}
 		flatten(o.Body, arrays)
@@ -193,7 +198,8 @@ func takeAsParameters(f *ir.Func, vars []*ir.Var, arrays []*ir.Array) {
 		f.Params = append(f.Params, ir.Param{Var: ownVars[v]})
 	}
 	for _, a := range arrays {
-		ownArrays[a] = &ir.Array{Name: strings.ReplaceAll(a.Name, ".", "_"), Elem: a.Elem, Dims: []ir.Dim{{}}, Storage: ir.Parameter}
+		inItem := slices.DeleteFunc(slices.Clone(a.Dims), func(d ir.Dim) bool { return d.Fields == 0 })
+		ownArrays[a] = &ir.Array{Name: a.Name, Elem: a.Elem, Dims: append([]ir.Dim{{}}, inItem...), Members: a.Members, Storage: ir.Parameter}
 		f.Params = append(f.Params, ir.Param{Array: ownArrays[a]})
 	}
 	f.Body.MapExprs(func(e ir.Expr) ir.Expr {

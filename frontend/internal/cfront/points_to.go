@@ -153,9 +153,10 @@ func (a *activation) value(n cc.ExpressionNode) place {
 		}
 		return a.value(n.CastExpression)
 	case *cc.UnaryExpression:
-		if n.Case == cc.UnaryExpressionInc || n.Case == cc.UnaryExpressionDec {
+		switch n.Case {
+		case cc.UnaryExpressionInc, cc.UnaryExpressionDec:
 			return a.value(n.UnaryExpression)
-		} else if n.Case == cc.UnaryExpressionAddrof {
+		case cc.UnaryExpressionAddrof:
 			p := a.location(n.CastExpression)
 			if a.mayStray(p) {
 				return a.viewFrom(p, p.shape)
@@ -163,9 +164,10 @@ func (a *activation) value(n cc.ExpressionNode) place {
 			return p
 		}
 	case *cc.PostfixExpression:
-		if n.Case == cc.PostfixExpressionInc || n.Case == cc.PostfixExpressionDec {
+		switch n.Case {
+		case cc.PostfixExpressionInc, cc.PostfixExpressionDec:
 			return a.value(n.PostfixExpression)
-		} else if n.Case == cc.PostfixExpressionCall {
+		case cc.PostfixExpressionCall:
 			return a.returned(n)
 		}
 	case *cc.PrimaryExpression:

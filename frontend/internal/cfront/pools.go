@@ -27,7 +27,8 @@ func (s *storage) settleLasting() {
 	}
 	for _, c := range s.ordered {
 		d, isNamed := c.at.root.(*cc.Declarator)
-		if holder, _ := c.at.root.(*instance); !(isNamed && d.IsStatic() || s.homes[c.at.root] != nil || holder != nil && holder.lasts) {
+		holder, _ := c.at.root.(*instance)
+		if lasts := isNamed && d.IsStatic() || s.homes[c.at.root] != nil || holder != nil && holder.lasts; !lasts {
 			continue
 		}
 		for _, g := range c.targets {

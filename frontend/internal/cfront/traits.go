@@ -137,9 +137,10 @@ func traitsOf(n cc.Node) trait {
 			return holds(n)
 		}
 	case *cc.UnaryExpression:
-		if n.Case == cc.UnaryExpressionDeref {
+		switch n.Case {
+		case cc.UnaryExpressionDeref:
 			return holds(n)
-		} else if n.Case == cc.UnaryExpressionNot {
+		case cc.UnaryExpressionNot:
 			return tests(n.CastExpression)
 		}
 	case *cc.CastExpression:
