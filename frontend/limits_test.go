@@ -13,16 +13,21 @@ import (
 
 func TestArraysPastTheLimitAreRefused(t *testing.T) {
 	for text, message := range map[string]string{
-		"void kernel(int a[100000][100000]) {}":                       "k.c:1:6: a has more than the limit of 10000000 elements",
-		"void kernel(int a[9000000], int b[9000000]) {}":              "k.c:1:6: with b, the arrays hold more than the limit of 10000000 elements",
-		kerneltest.Around("int a[9000000], b[9000000]; a[x] = b[x];"): "the arrays hold more than the limit of 10000000 elements",
+		"void kernel(int a[100000][100000]) {}":                         "k.c:1:6: a takes more than the limit of 80 MB",
+		"void kernel(int a[11000000], int b[11000000]) {}":              "k.c:1:6: with b, the arrays take more than the limit of 80 MB",
+		kerneltest.Around("int a[11000000], b[11000000]; a[x] = b[x];"): "the arrays take more than the limit of 80 MB",
 	} {
 		require.ErrorContains(t, kerneltest.Try(t.Context(), kerneltest.Compile(t, text), frontend.Given{}), message)
 	}
 }
 
 func TestArraysAtTheLimitRun(t *testing.T) {
-	require.NoError(t, kerneltest.Try(t.Context(), kerneltest.Compile(t, "int kernel(char a[10000000], int x) { return a[9999999] + x; }"), frontend.Given{}))
+	require.NoError(t, kerneltest.Try(t.Context(), kerneltest.Compile(t, "int kernel(long a[10000000], int x) { return a[9999999] + x; }"), frontend.Given{}))
+}
+
+func TestMemoryTakesAnElementsOwnSize(t *testing.T) {
+	in := kerneltest.Inputs(t, kerneltest.Compile(t, "void kernel(char a[100], short b[10], double c[1]) { a[0] = b[0] + c[0]; }"))
+	require.Equal(t, 128, in.Memory.Size())
 }
 
 func TestAKernelThatNeverEndsIsStoppedAtItsLine(t *testing.T) {

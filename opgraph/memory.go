@@ -70,6 +70,9 @@ func (m *Memory) Window(base, length int) (_ Elements, ok bool) {
 	return m.cells[i].Slice(first, first+length), true
 }
 
+// MostCopiedWords bounds a memory for code that holds several copies of it at 8 bytes a word.
+const MostCopiedWords = 10_100_000
+
 // Words returns a copy of every word, by its address.
 func (m *Memory) Words() []Word {
 	words := make([]Word, 0, m.Len())

@@ -21,9 +21,6 @@ var ignoredKeys = []string{"return", "cgramap_version"}
 
 // JSON reads a data file.
 func (g *Given) JSON(file, text string) error {
-	if strings.Count(text, ",") >= ir.MaxElements {
-		return diag.Errorf(diag.Pos{File: file}, "the data has more than the limit of %d elements", ir.MaxElements)
-	}
 	if err := checkSyntax(file, text); err != nil {
 		return err
 	}
@@ -93,6 +90,7 @@ type step struct {
 
 type jsonReader struct {
 	*Given
+	bytes      int // of the elements so far
 	file, text string
 	read       int        // bytes of the text
 	trail      []step     // to the value that is being read
@@ -274,6 +272,14 @@ func (r *jsonReader) number(m *member, token string) error {
 	word, err := parseNumber(m.leaf, unquoted(token))
 	if err != nil {
 		return r.errorf(m, ": %v", err)
+	}
+	return r.add(m, word)
+}
+
+// add appends an element to those of a leaf.
+func (r *jsonReader) add(m *member, word opgraph.Word) error {
+	if r.bytes += m.leaf.Scalar.Size(); r.bytes > ir.MaxBytes {
+		return diag.Errorf(diag.Pos{File: r.file}, "the data takes more than %s", ir.SizeLimit)
 	}
 	if n := len(m.read.Bytes); n == cap(m.read.Bytes) && n >= 1<<20 { // append grows by a quarter, and its garbage would be four times the elements
 		interp.MakeRoom(2 * n)

@@ -61,9 +61,10 @@ func (r *jsonReader) parameter(m *member, first string) bool {
 
 // pointer reads one element of a leaf that holds addresses.
 func (r *jsonReader) pointer(m *member, first string) error {
-	m.read.Type = m.leaf.Scalar
-	value, in := pointerValue{m, m.read.Len(), r.name(), first, r.read}, m.leaf.Input
-	m.read = m.read.Append(0)
+	if err := r.add(m, 0); err != nil {
+		return err
+	}
+	value, in := pointerValue{m, m.read.Len() - 1, r.name(), first, r.read}, m.leaf.Input
 	r.skip(first)
 	switch {
 	case first == "null" || unquoted(first) == unnamed:

@@ -101,10 +101,10 @@ func TestAFieldBehindAPointerCanBeSetAlone(t *testing.T) {
 }
 
 func TestDataPastALimitIsRefused(t *testing.T) {
-	k := kerneltest.Compile(t, "void kernel(int *a) {}")
+	k := kerneltest.Compile(t, "void kernel(long *a) {}")
 	for message, text := range map[string]string{
-		"d:2: this is nested deeper than the limit of 10000":       "{\"a\":\n" + kerneltest.Nested(20000, "[", "", "]") + "}",
-		"d: the data has more than the limit of 10000000 elements": `{"a": [` + strings.Repeat("0,", 10_000_000) + "0]}",
+		"d:2: this is nested deeper than the limit of 10000": "{\"a\":\n" + kerneltest.Nested(20000, "[", "", "]") + "}",
+		"d: the data takes more than the limit of 80 MB":     `{"a": [` + strings.Repeat("0,", 10_000_000) + "0]}",
 	} {
 		require.ErrorContains(t, kerneltest.Try(t.Context(), k, frontend.Given{JSON: []frontend.Source{{Name: "d", Text: text}}}), message)
 	}

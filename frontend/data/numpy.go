@@ -45,11 +45,11 @@ func (g *Given) NumPy(name, file string, contents []byte) error {
 	if code, typeName := numPyType(leaf.Elem); strings.TrimLeft(header.code, "<>|=") != code {
 		return diag.Errorf(pos, "the elements have NumPy's type %s, but %s holds %s", header.code, name, typeName).WithHint("convert them with .astype(%q)", typeName)
 	}
-	size, count := leaf.Scalar.Bits()/8, 1
+	size, count := leaf.Scalar.Size(), 1
 	for _, extent := range header.shape {
 		count *= min(extent, ir.MaxElements+1)
-		if count > ir.MaxElements {
-			return diag.Errorf(pos, "the shape %v has more than the limit of %d elements", header.shape, ir.MaxElements)
+		if count*size > ir.MaxBytes {
+			return diag.Errorf(pos, "the shape %v takes more than %s", header.shape, ir.SizeLimit)
 		}
 	}
 	if count*size > len(elements) {

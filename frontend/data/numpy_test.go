@@ -47,7 +47,7 @@ func TestNumPyFilesOfEveryWriterGiveOneArray(t *testing.T) {
 		"version 4":                         numPyFile(4, header, elements),
 		"lacks a simple type":               numPyFile(1, changed("'<i2'", "[('x', '<i2')]"), elements),
 		`.astype("int16")`:                  numPyFile(1, changed("i2", "i8"), elements),
-		"more than the limit of 10000000 e": numPyFile(1, changed("2, 3", "4294967296, 4294967296"), elements),
+		"takes more than the limit of 80 M": numPyFile(1, changed("2, 3", "4294967296, 4294967296"), elements),
 	} {
 		_, err := read(file)
 		require.ErrorContains(t, err, message)

@@ -196,8 +196,8 @@ func Place(leaves []Leaf, given map[string]Value) error {
 	for i := range leaves {
 		if leaf := &leaves[i]; leaf.IsPointer() && leaf.Pointer == nil && rows[leaf.Root()] > leaf.Extents[0] {
 			leaf.Extents = slices.Concat([]int{rows[leaf.Root()]}, leaf.Extents[1:])
-			if interp.Product(leaf.Extents) > ir.MaxElements {
-				return diag.Errorf(diag.Pos{}, "to hold what points into it, %s needs more than the limit of %d elements", leaf.Name, ir.MaxElements)
+			if interp.Product(leaf.Extents)*leaf.Scalar.Size() > ir.MaxBytes {
+				return diag.Errorf(diag.Pos{}, "to hold what points into it, %s needs more than %s", leaf.Name, ir.SizeLimit)
 			}
 		}
 	}

@@ -195,14 +195,14 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 		arrays = append(arrays, f.Locals...)
 	}
 	arrays = slices.DeleteFunc(arrays, func(a *ir.Array) bool { return a.Storage != ir.Local })
-	lengths, total := make([]int, len(arrays)), m.memory.Len()-len(m.memory.Arrays)
+	lengths, total := make([]int, len(arrays)), m.memory.Size()
 	for i, local := range arrays {
 		extents, err := Extents(local, state.Scalars, 0, total, pos)
 		if err != nil {
 			return err
 		}
 		lengths[i] = Product(extents)
-		total += lengths[i]
+		total += lengths[i] * local.Scalar.Size()
 	}
 	for i, local := range arrays {
 		MakeRoom(lengths[i] * local.Scalar.Size())
@@ -220,11 +220,11 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 }
 
 // Extents returns the lengths of an array's dimensions, given the kernel's scalar arguments
-// and the length of an open dimension. With the elements of the arrays before it, it must fit in ir.MaxElements.
+// and the length of an open dimension. With the bytes of the arrays before it, it must fit in ir.MaxBytes.
 func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos diag.Pos) ([]int, error) {
 	const smaller = "choose smaller sizes with %s or %s"
 	extents := make([]int, len(a.Dims))
-	size := 1
+	size := a.Scalar.Size()
 	for i, dim := range a.Dims {
 		extents[i] = open
 		if dim.Len != nil {
@@ -244,12 +244,12 @@ func Extents(a *ir.Array, scalars map[string]opgraph.Word, open, before int, pos
 			extents[i] = int(min(length, ir.MaxElements+1))
 		}
 		size *= max(extents[i], 1)
-		if size > ir.MaxElements {
-			return nil, diag.Errorf(pos, "%s has more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller, diag.Defines, diag.Args)
+		if size > ir.MaxBytes {
+			return nil, diag.Errorf(pos, "%s takes more than %s", a.Name, ir.SizeLimit).WithHint(smaller, diag.Defines, diag.Args)
 		}
 	}
-	if before+size > ir.MaxElements {
-		return nil, diag.Errorf(pos, "with %s, the arrays hold more than the limit of %d elements", a.Name, ir.MaxElements).WithHint(smaller, diag.Defines, diag.Args)
+	if before+size > ir.MaxBytes {
+		return nil, diag.Errorf(pos, "with %s, the arrays take more than %s", a.Name, ir.SizeLimit).WithHint(smaller, diag.Defines, diag.Args)
 	}
 	return extents, nil
 }

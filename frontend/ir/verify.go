@@ -12,9 +12,15 @@ import (
 	"cgramap/opgraph"
 )
 
-// MaxElements is the most elements that the arrays of one run may hold together.
-// With the copies that a verification holds, and the results as JSON, that many fit in 1 GB.
-const MaxElements = 10_000_000
+// MaxBytes is the most that the arrays of one run may hold together.
+// With the copies that a verification holds, and the results as JSON, that much fits in 1 GB.
+const MaxBytes = 80_000_000
+
+// MaxElements is a count of elements that no array exceeds, however small they are.
+const MaxElements = MaxBytes
+
+// SizeLimit is how a message names [MaxBytes].
+var SizeLimit = fmt.Sprintf("the limit of %d MB", MaxBytes/1_000_000)
 
 // Verify returns the first way in which p is malformed, or nil. It allows calls of functions
 // that p does not define, which another module may.

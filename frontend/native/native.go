@@ -119,6 +119,9 @@ func kernelOf(compiled *frontend.Kernel, inputs *data.Set) (Kernel, Verdict) {
 	if k.Sources == nil {
 		return k, Verdict{Skipped, "the kernel comes from IR, which gcc cannot read"}
 	}
+	if inputs.Memory.Len() > opgraph.MostCopiedWords {
+		return k, verdictf(Skipped, "the data has more than the %d elements that the harness takes", opgraph.MostCopiedWords)
+	}
 	k.Options.Func, k.records = compiled.Name(), recordsByValue(compiled, inputs)
 	for _, f := range compiled.Program().Funcs {
 		k.functions = append(k.functions, f.Name)

@@ -19,7 +19,7 @@ import (
 )
 
 // maxStackDepth keeps a stack's extent within what an array may hold.
-const maxStackDepth = ir.MaxElements
+const maxStackDepth = ir.MaxBytes / 8 // frames of one long
 
 func stackCalls(p *ir.Program, options Options) error {
 	depth := cmp.Or(options.StackDepth, DefaultStackDepth)

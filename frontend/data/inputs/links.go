@@ -88,8 +88,8 @@ func (g *generator) link(p *plan, scalars map[string]opgraph.Word) (links, error
 						spare[in.Pointee]--
 					}
 					address.Piece, address.Offset = len(l.words[in.Bounds])/2, l.rows[in.Pointee]*data.ItemsInRow(pointee)
-					if l.rows[in.Pointee] += p.open[in.Pointee]; address.Piece >= ir.MostPieces || l.rows[in.Pointee] > ir.MaxElements {
-						return l, diag.Errorf(g.program.Kernel().Pos, "the arrays behind %s pass the limit of %d, or of %d elements", leaf.Name, ir.MostPieces, ir.MaxElements).
+					if l.rows[in.Pointee] += p.open[in.Pointee]; address.Piece >= ir.MostPieces || l.rows[in.Pointee]*pointee.Scalar.Size() > ir.MaxBytes {
+						return l, diag.Errorf(g.program.Kernel().Pos, "the arrays behind %s are more than %d, or pass %s", leaf.Name, ir.MostPieces, ir.SizeLimit).
 							WithHint("choose smaller sizes with %s or %s", diag.Defines, diag.Args)
 					}
 					l.words[in.Bounds] = append(l.words[in.Bounds], opgraph.Word(address.Offset), opgraph.Word(l.rows[in.Pointee]*data.ItemsInRow(pointee)))

@@ -53,7 +53,7 @@ func (g *generator) build(p *plan) (*data.Set, error) {
 			return nil, diag.Errorf(diag.Pos{File: value.From}, "%s has the shape %v, but the kernel's %s needs %v", leaf.Name, value.Extents, leaf.Declaration(), leaf.Extents)
 		}
 		if leaf.InMemory() && leaf.Pointer == nil {
-			total += interp.Product(leaf.Extents)
+			total += interp.Product(leaf.Extents) * leaf.Scalar.Size()
 		}
 	}
 	if err := data.Place(leaves, g.given); err != nil {

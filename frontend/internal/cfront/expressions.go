@@ -429,7 +429,7 @@ func sizeOf(at cc.Node, s *shape.Shape) value {
 	}
 	for ; s.Kind == shape.Array; s = s.Inner {
 		if ir.IsInt(s.Len, ir.MaxElements+1) { // shapeOf keeps no greater length
-			fail(at, "this array has more than the limit of %d elements", ir.MaxElements)
+			fail(at, "this array takes more than %s", ir.SizeLimit)
 		}
 	}
 	if s.Bytes < 0 {

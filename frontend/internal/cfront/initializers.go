@@ -126,7 +126,7 @@ func (t *translator) isConstant(init *cc.Initializer) bool {
 }
 
 // mostInitialized counts each array up to its last initialised element.
-const mostInitialized = ir.MaxElements / 2
+const mostInitialized = 5_000_000
 
 // initializeStatic gives an object's numbers their initial values.
 func (t *translator) initializeStatic(o *object, leaves []*cc.Initializer, readOnly bool) {

@@ -37,7 +37,7 @@ func (t *translator) declareComputed(d *cc.Declarator) {
 	defer func(pos diag.Pos) { t.pos = pos }(t.pos)
 	t.pos = t.position(d)
 	if refusal == nil && !computed {
-		t.check(isCut, fmt.Sprintf("the length of %s is negative, or more than the limit of %d elements", d.Name(), ir.MaxElements))
+		t.check(isCut, fmt.Sprintf("the length of %s is negative, or passes %s", d.Name(), ir.SizeLimit))
 		return
 	}
 	s := shapeOf(d.Type(), func(n cc.ExpressionNode) ir.Expr {

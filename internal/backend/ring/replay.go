@@ -9,6 +9,8 @@ import (
 	"cgramap/arch"
 	"cgramap/arch/rtl"
 	"cgramap/internal/backend"
+	"cgramap/internal/diag"
+	"cgramap/opgraph"
 	"cgramap/sim"
 	"cgramap/sim/trace"
 )
@@ -40,6 +42,9 @@ func NewRecorder(m *arch.Machine, routines []backend.Routine) (*Recorder, error)
 }
 
 func (d *device) record(replay *rtl.Replay, s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error) {
+	if s.Memory.Len() > opgraph.MostCopiedWords {
+		return sim.Result{}, diag.Errorf(diag.Pos{}, "the data has more than the limit of %d elements for a replay", opgraph.MostCopiedWords).WithHint("give the kernel less data")
+	}
 	replay.Begin(rtl.Start{Launch: s.Launch, Region: s.number, Base: s.base, Loading: d.loadingWrites(s), Patches: s.patches, Resumes: s.resumes, Entry: s.entry})
 	var signature rtl.Signature
 	result, err := run(func(f *sim.Frame) error {
