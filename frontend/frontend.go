@@ -157,7 +157,7 @@ func (k *Kernel) translate(entry string, functions []cfront.Function, stored []*
 			cfront.DefineAll(unit, translated[i])
 		}
 	}
-	if err := cfront.CheckLibraryState(translated); everything && err != nil {
+	if err := cfront.CheckLibraryState(k.units, translated, everything); err != nil {
 		return nil, k.quote(err)
 	}
 	warnings, err = cfront.SetStartingValues(k.units, translated, entry, roots, everything || len(stored) > 0)

@@ -69,3 +69,20 @@ func TestATimerThatReachesAResultIsRefused(t *testing.T) {
 		require.ErrorContains(t, err, "the value of this timer "+message, use)
 	}
 }
+
+func TestWhatTheLibraryLacksIsRefusedWithItsReason(t *testing.T) {
+	for use, reason := range map[string]string{
+		"fesetround(FE_UPWARD);":           "always rounds to the nearest",
+		"x = cabs(x);":                     "no complex type",
+		"x = I * I;":                       "_Complex",
+		"x = sqrtl(x);":                    "no long double",
+		"jmp_buf to; x = setjmp(to);":      "no stack to unwind",
+		"x = getchar();":                   "no files",
+		"x = puts(\"\");":                  "has no result",
+		"x = sqrt(x); if (errno) x = 100;": "reads errno, which sqrt does not set",
+	} {
+		headers := "#include <complex.h>\n#include <errno.h>\n#include <fenv.h>\n#include <math.h>\n#include <setjmp.h>\n"
+		_, err := frontend.Compile(kerneltest.Source(headers+kerneltest.Around(use)), frontend.Options{})
+		require.ErrorContains(t, err, reason, use)
+	}
+}

@@ -34,6 +34,11 @@ func RemoveTimers(p *ir.Program) error {
 			t.spread(f.Body, nil)
 		}
 	}
+	for _, a := range p.Globals { // no caller can read such a stopwatch, so it is no result
+		if t.arrays[a] != nil && !p.Module && (a.Storage == ir.Static || p.Entry == "main") {
+			a.Storage, a.Lasts = ir.Local, true
+		}
+	}
 	for _, f := range p.Funcs {
 		if err := cmp.Or(t.checkResults(p, f), t.checkControl(f.Body, nil)); err != nil {
 			return err

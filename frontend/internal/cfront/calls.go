@@ -49,10 +49,7 @@ func (t *translator) call(n *cc.PostfixExpression) value {
 	}
 	signature, ok := declared.Type().(*cc.FunctionType)
 	if !ok || declared.IsSynthetic() || owner.token(declared).IsStandard() && !t.isStored[name] {
-		if strings.HasPrefix(name, "_") { // a builtin or an intrinsic
-			refuseWithHint(n, "a call of "+name, portableHint)
-		}
-		refuseWithHint(n, "a call of "+name, "define the function in one of the files, or keep the call out of the kernel")
+		refuseCall(n, name)
 	}
 	params, args := parameters(signature), arguments(n)
 	if signature.IsVariadic() && !hasGatheredArguments(n) {

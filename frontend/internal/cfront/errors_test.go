@@ -63,7 +63,7 @@ func TestWhatBearsOnADeclarationIsRefusedWhereTheKernelNeedsIt(t *testing.T) {
 		{"int g; unknown puts(const char *s) { g++; }", `(puts(""), g)`, "k.c:1:"},
 		{`int f(void) { int n; printf("100%%n %d%n", 1, &n); return n; }`, "f()", "the conversion %n"},
 		{"#ifdef __x86_64__\n#include <immintrin.h>\n#endif\nint f(void) { return _mm_popcnt_u32(_CMP_LT_OS); }", "f()", "a call of _mm_popcnt_u32"},
-		{"typedef char huge[20000000];", "sizeof(huge)", "more than the limit"},
+		{"typedef char huge[200000000];", "sizeof(huge)", "more than the limit"},
 	} {
 		_, err := frontend.Compile(kerneltest.Source(c.declaration+"\n"+kerneltest.Around("x = "+c.use+";")), frontend.Options{})
 		assert.ErrorContains(t, err, c.message, c.declaration)

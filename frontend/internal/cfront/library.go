@@ -74,7 +74,9 @@ func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 		needs(2)
 		message, _ := args[1].Value().(cc.StringValue)
 		l.check(l.integer(args[0]), strings.TrimRight(string(message), "\x00"))
-	case "abort", "exit":
+	case "ffs", "ffsl", "ffsll":
+		return l.builtin(n, "__builtin_"+name), true
+	case "abort", "exit", "_Exit", "_exit":
 		l.emit(&ir.Trap{At: l.at(), Message: "the kernel called " + name})
 	default:
 		return voidValue, false
@@ -83,7 +85,7 @@ func (l library) standard(n *cc.PostfixExpression, name string) (value, bool) {
 }
 
 var (
-	printing          = []string{"printf", "fprintf", "vprintf", "vfprintf", "puts", "fputs", "putchar", "fflush"}
+	printing          = []string{"printf", "fprintf", "vprintf", "vfprintf", "puts", "fputs", "putchar", "putc", "fputc", "perror", "fflush"}
 	storingConversion = regexp.MustCompile(`%[\d$hljzt]*n`)
 )
 

@@ -74,14 +74,30 @@ func (m *module) suppliedState(name string) *object {
 	return o
 }
 
-// CheckLibraryState returns an error if the translated units use a variable of the library.
-// They cannot be stored as a module then, since the code that is linked to it would have another.
-func CheckLibraryState(modules []*ir.Program) error {
+// CheckLibraryState returns an error if the translated units use a variable of the library that might not have glibc's value.
+// In a stored module none would, since the code that is linked to it has its own.
+func CheckLibraryState(units []*Unit, modules []*ir.Program, isStored bool) error {
+	isState := func(a *ir.Array) bool {
+		return a.Lasts && slices.ContainsFunc(modules, func(p *ir.Program) bool { return slices.Contains(p.Globals, a) })
+	}
+	isErrno := func(e ir.Expr) bool {
+		load, ok := e.(*ir.Load)
+		return ok && load.Array.Name == "errno" && isState(load.Array)
+	}
+	setter := ""
+	if slices.ContainsFunc(units, func(u *Unit) bool { return u.globals["__cgramap_errno"] != nil }) {
+		setter = errnoSetterIn(units)
+	}
 	for _, module := range modules {
 		for _, f := range module.Funcs {
-			for store := range ir.Find[*ir.Store](f.Body) {
-				if store.Array.Lasts && slices.Contains(module.Globals, store.Array) {
-					return unsupported(store.Pos, "rand or srand in a stored module").WithHint("give this file as C")
+			for s := range f.Body.All() {
+				if store, ok := s.(*ir.Store); ok && isStored && isState(store.Array) {
+					return unsupported(store.Pos, "a call that changes the C library's state, in a stored module,").WithHint("give this file as C")
+				}
+				for _, e := range ir.Exprs(s) {
+					if setter != "" && ir.Contains(*e, isErrno) {
+						return diag.Errorf(s.Position(), "this reads errno, which %s does not set here", setter).WithHint("test the result itself, as with isnan or isinf")
+					}
 				}
 			}
 		}

@@ -11,17 +11,14 @@ typedef double double_t;
 #define signbit(x) __cgramap_generic_signbit(x)
 #define isnan(x) __cgramap_generic_isnan(x)
 #define isinf(x) __cgramap_generic_isinf(x)
-#define isfinite(x) (__cgramap_generic_fabs(x) < HUGE_VAL)
-#define isnormal(x) (fpclassify(x) == FP_NORMAL)
+#define isfinite(x) __builtin_isfinite(x)
+#define isnormal(x) __builtin_isnormal(x)
 #define isgreater(x, y) ((x) > (y))
 #define isgreaterequal(x, y) ((x) >= (y))
 #define isless(x, y) ((x) < (y))
 #define islessequal(x, y) ((x) <= (y))
 #define islessgreater(x, y) __cgramap_generic_islessgreater(x, y)
 #define isunordered(x, y) __cgramap_generic_isunordered(x, y)
-int __cgramap_generic_fpclassify(double), __cgramap_generic_signbit(double), __cgramap_generic_isnan(double), __cgramap_generic_isinf(double);
-int __cgramap_generic_islessgreater(double, double), __cgramap_generic_isunordered(double, double);
-double __cgramap_generic_fabs(double);
 double nan(const char *); float nanf(const char *);
 double sqrt(double); float sqrtf(float);
 double fabs(double); float fabsf(float);
@@ -63,4 +60,8 @@ float fdimf(float, float), remainderf(float, float), remquof(float, float, int *
 double fma(double, double, double), modf(double, double *), frexp(double, int *), ldexp(double, int), scalbn(double, int), scalbln(double, long);
 float fmaf(float, float, float), modff(float, float *), frexpf(float, int *), ldexpf(float, int), scalbnf(float, int), scalblnf(float, long);
 int ilogb(double), ilogbf(float);
+#ifdef __USE_GNU
+double exp10(double); float exp10f(float);
+void sincos(double, double *, double *), sincosf(float, float *, float *);
+#endif
 #endif

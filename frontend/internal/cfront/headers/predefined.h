@@ -42,3 +42,12 @@ void *__cgramap_next_argument(struct __cgramap_list *);
 /* The address of a label is an offset from this array. */
 static const char __cgramap_labels[1] = {0};
 void __cgramap_check(int fails, const char *message);
+#define __builtin_inf() (1.0 / 0.0)
+#define __builtin_inff() (1.0F / 0.0F)
+#define __builtin_huge_val() __builtin_inf()
+#define __builtin_huge_valf() __builtin_inff()
+#define __builtin_isfinite(x) (__cgramap_generic_fabs(x) < __builtin_inf())
+#define __builtin_isnormal(x) (__cgramap_generic_fpclassify(x) == 4) /* FP_NORMAL */
+int __cgramap_generic_fpclassify(double), __cgramap_generic_signbit(double), __cgramap_generic_isnan(double), __cgramap_generic_isinf(double);
+int __cgramap_generic_islessgreater(double, double), __cgramap_generic_isunordered(double, double);
+double __cgramap_generic_fabs(double);

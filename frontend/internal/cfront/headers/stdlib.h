@@ -2,6 +2,7 @@
 #define _CGRAMAP_STDLIB_H
 #include <stddef.h>
 #ifdef __USE_MISC
+#include <alloca.h>
 #include <sys/types.h>
 #endif
 int abs(int);
@@ -19,4 +20,16 @@ div_t div(int, int);
 ldiv_t ldiv(long, long);
 lldiv_t lldiv(long long, long long);
 double atof(const char *);
+long strtol(const char *, char **, int);
+long long strtoll(const char *, char **, int);
+unsigned long strtoul(const char *, char **, int);
+unsigned long long strtoull(const char *, char **, int);
+void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
+void *bsearch(const void *, const void *, size_t, size_t, int (*)(const void *, const void *));
+void _Exit(int), *aligned_alloc(size_t, size_t);
+int posix_memalign(void **, size_t, size_t);
+#ifdef __USE_MISC
+long random(void);
+void srandom(unsigned);
+#endif
 #endif

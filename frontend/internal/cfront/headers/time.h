@@ -9,4 +9,5 @@ clock_t clock(void);
 double difftime(time_t, time_t);
 typedef int clockid_t;
 int clock_gettime(clockid_t, struct timespec *);
+int timespec_get(struct timespec *, int);
 #endif

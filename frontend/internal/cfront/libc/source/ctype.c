@@ -34,3 +34,5 @@ static int __cgramap_unsigned_char(int c) { return __cgramap_between(c, -128, -2
 static int __builtin_tolower(int c) { return __cgramap_between(c, 'A', 'Z') ? c + 32 : __cgramap_unsigned_char(c); }
 
 static int __builtin_toupper(int c) { return __cgramap_between(c, 'a', 'z') ? c - 32 : __cgramap_unsigned_char(c); }
+
+static int __builtin_toascii(int c) { return c & 127; }

@@ -82,3 +82,7 @@ static REAL __builtin_lgamma$(REAL x) {
   REAL result = rest * __cgramap_lgamma_polynomial$(rest);
   return whole == 2 ? result : result - __builtin_log1p$(rest) - (whole == 1 ? 0 : __builtin_log$(size));
 }
+
+static REAL __builtin_exp10$(REAL x) { return __builtin_pow$(10, x); }
+
+static void __builtin_sincos$(REAL x, REAL *sine, REAL *cosine) { *sine = __builtin_sin$(x), *cosine = __builtin_cos$(x); }

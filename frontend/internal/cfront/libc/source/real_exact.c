@@ -26,3 +26,5 @@ static REAL __builtin_remainder$(REAL x, REAL y) {
   int low_bits;
   return __builtin_remquo$(x, y, &low_bits);
 }
+
+static int __builtin_finite$(REAL x) { return __builtin_fabs$(x) < 1 / 0.0$; }

@@ -14,18 +14,54 @@ static struct __cgramap_long_division __builtin_ldiv(long a, long b) {
 
 static struct __cgramap_long_division __builtin_lldiv(long a, long b) { return __builtin_ldiv(a, b); }
 
-/* A number that does not fit gives the nearest that does, as in strtol. */
-static long __builtin_atol(const char *s) {
+static struct __cgramap_long_division __builtin_imaxdiv(long a, long b) { return __builtin_ldiv(a, b); }
+
+static long __builtin_imaxabs(long a) { return __builtin_labs(a); }
+
+static int __cgramap_errno[1] = {0};
+
+static int *__builtin_errno_location(void) { return __cgramap_errno; }
+
+/* A digit's value in any base up to 36, or 36 for another character. */
+static unsigned __cgramap_digit(int c) { return __builtin_isdigit(c) ? c - '0' : __builtin_isalpha(c) ? (c | 32) - 'a' + 10 : 36; }
+
+/* The integer at the start of a text. Its length is 0 if it has no digits. One that does not fit gives the nearest that does. */
+struct __cgramap_integer { unsigned long value; int length, overflows; };
+static struct __cgramap_integer __cgramap_scan(const char *s, unsigned base, int is_signed) {
+  struct __cgramap_integer read = {0, 0, 0};
   int i = 0;
   while (__builtin_isspace(s[i])) i++;
   int is_negative = s[i] == '-';
-  unsigned long size = 0, most = 0x7fffffffffffffffUL + is_negative;
-  for (i += is_negative | s[i] == '+'; s[i] >= '0' && s[i] <= '9'; i++) {
-    unsigned long longer = size * 10 + (s[i] - '0');
-    size = size > 0x7fffffffffffffffUL / 10 | longer > most ? most : longer;
+  i += is_negative | s[i] == '+';
+  if (base % 16 == 0 & base != 32 && s[i] == '0' && (s[i + 1] | 32) == 'x' && __builtin_isxdigit(s[i + 2])) i += 2, base = 16;
+  if (!base) base = s[i] == '0' ? 8 : 10;
+  unsigned long most = is_signed ? 0x7fffffffffffffffUL + is_negative : -1UL, most_before = most / base;
+  for (unsigned digit; (digit = __cgramap_digit(s[i])) < base; read.length = ++i) {
+    read.overflows |= read.value > most_before | read.value * base > most - digit;
+    read.value = read.value * base + digit;
   }
-  return is_negative ? -size : size;
+  read.value = read.overflows ? most : is_negative ? -read.value : read.value;
+  return read;
 }
+
+/* 22 is EINVAL, and 34 is ERANGE. */
+static unsigned long __cgramap_convert(char *s, char **end, unsigned base, int is_signed) {
+  if (base == 1 | base > 36) return __cgramap_errno[0] = 22, 0;
+  struct __cgramap_integer read = __cgramap_scan(s, base, is_signed);
+  if (read.overflows) __cgramap_errno[0] = 34;
+  if (end) *end = s + read.length;
+  return read.value;
+}
+
+static long __builtin_strtol(char *s, char **end, int base) { return __cgramap_convert(s, end, base, 1); }
+
+static long __builtin_strtoll(char *s, char **end, int base) { return __cgramap_convert(s, end, base, 1); }
+
+static unsigned long __builtin_strtoul(char *s, char **end, int base) { return __cgramap_convert(s, end, base, 0); }
+
+static unsigned long __builtin_strtoull(char *s, char **end, int base) { return __cgramap_convert(s, end, base, 0); }
+
+static long __builtin_atol(const char *s) { return __cgramap_scan(s, 10, 1).value; }
 
 static long __builtin_atoll(const char *s) { return __builtin_atol(s); }
 
@@ -56,3 +92,7 @@ static void __builtin_srand(unsigned seed) {
   __cgramap_random[31] = 0;
   for (int i = 0; i < 310; i++) __builtin_rand();
 }
+
+static long __builtin_random(void) { return __builtin_rand(); }
+
+static void __builtin_srandom(unsigned seed) { __builtin_srand(seed); }

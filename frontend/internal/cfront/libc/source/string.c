@@ -123,3 +123,34 @@ static char *__builtin_strpbrk(char *s, const char *set) {
   int i = __builtin_strcspn(s, set);
   return s[i] ? s + i : 0;
 }
+
+static char *__builtin_stpcpy(char *to, const char *from) {
+  __builtin_strcpy(to, from);
+  return to + __builtin_strlen(to);
+}
+
+static int __builtin_strcoll(const unsigned char *a, const unsigned char *b) { return __builtin_strcmp(a, b); }
+
+static int __builtin_strncasecmp(const unsigned char *a, const unsigned char *b, unsigned long n) {
+  int difference = 0;
+  for (int i = 0, end = __cgramap_most(n); i < end; i++)
+    if ((difference = __builtin_tolower(a[i]) - __builtin_tolower(b[i])) || !a[i]) break;
+  return difference;
+}
+
+static int __builtin_strcasecmp(const unsigned char *a, const unsigned char *b) { return __builtin_strncasecmp(a, b, -1); }
+
+static int __builtin_bcmp(const unsigned char *a, const unsigned char *b, unsigned long n) { return __builtin_memcmp(a, b, n); }
+
+static void __builtin_bzero(void *s, unsigned long n) { __builtin_memset(s, 0, n); }
+
+static void __builtin_bcopy(const void *from, void *to, unsigned long n) { __builtin_memmove(to, from, n); }
+
+static char *__builtin_strtok_r(char *s, const char *separators, char **rest) {
+  if (!s) s = *rest;
+  s += __builtin_strspn(s, separators);
+  int length = __builtin_strcspn(s, separators);
+  *rest = s + length + (s[length] != 0);
+  if (s[length]) s[length] = 0;
+  return length ? s : 0;
+}

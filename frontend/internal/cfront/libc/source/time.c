@@ -24,3 +24,7 @@ static int __builtin_gettimeofday(struct __cgramap_timeval *now, char *zone) {
   if (now) now->tv_sec = now->tv_usec = __builtin_clock();
   return 0;
 }
+
+static int __builtin_timespec_get(struct __cgramap_timespec *now, int base) { return base == 1 && !__builtin_clock_gettime(0, now); }
+
+static double __builtin_omp_get_wtime(void) { return __builtin_clock(); }
