@@ -23,7 +23,7 @@ var unsupplied = []struct {
 	{wholeName(`(c(real|imag|abs|arg|proj|exp|log|pow|sqrt|a?(sin|cos|tan)h?)|conj)[fl]?`), "there is no complex type; keep the two parts in a struct"},
 	{wholeName(`(` + roundingMath + `|` + exactMath + `)l`), "a word has at most 64 bits, so there is no long double; call the function for double"},
 	{wholeName(`_?(sig)?(set|long)jmp`), "the array has no stack to unwind; return a status, or use goto"},
-	{wholeName(`v?(sn?printf|[fs]?scanf)|f(open|close|read|write|getc|gets|seek|tell|eof)|getc(har)?|getenv|open|close|read|write|system`),
+	{wholeName(`v?(sn?printf|[fs]?scanf)|f(open|close|read|write|getc|gets|seek|tell|eof)|getc(har)?|getenv|open|close|read|write`),
 		"a kernel has no files and formats no text; do that in its caller, and pass the data"},
 	{wholeName(`strtok`), "call strtok_r, which keeps its place in a variable of yours"},
 	{wholeName(strings.Join(printing, "|")), "what a kernel prints is dropped, so the call has no result; make it a statement of its own"},
