@@ -1,10 +1,4 @@
-/* Functions on the bits of integers. */
-
-static int __builtin_clrsb(int x) { return __builtin_clz((x ^ x >> 31) << 1 | 1); }
-
-static int __builtin_clrsbl(long x) { return __builtin_clzl((x ^ x >> 63) << 1 | 1); }
-
-static int __builtin_clrsbll(long x) { return __builtin_clrsbl(x); }
+/* arpa/inet.h. */
 
 static unsigned __builtin_htonl(unsigned x) { return __builtin_bswap32(x); }
 
