@@ -121,6 +121,9 @@ func (s *storage) include(c *pointsTo, from place) {
 	from = s.viewedAs(from, c.pointee)
 	all := eitherOf(s.contents(c), from)
 	s.grew = s.grew || len(all.targets) > len(c.targets)
+	if own := s.activations[0]; len(all.targets) > ir.MostTargets && own.function != nil {
+		panic(tooManyTargets(own.position(own.function.Declarator)))
+	}
 	if c.targets = all.targets; c.pointee.Kind != shape.Void {
 		c.unit, s.grew = all.view.grain(), s.grew || all.view.grain() != c.unit
 	} else if held := s.held(c); all.view != nil || slices.ContainsFunc(c.targets, func(g target) bool {

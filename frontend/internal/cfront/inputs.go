@@ -105,7 +105,7 @@ func (s *storage) read(c *pointsTo) {
 			c.input.depth = from.depth + 1
 		}
 		if len(s.inputs) == mostInputs || c.input.depth == longestChain {
-			panic(cpp.PastLimit(own.token(own.function.Declarator).Line(), "the pointers in the kernel's data lead through %s objects in a row, or to too many in all", longestChain).
+			panic(cpp.PastLimit(own.token(own.function.Declarator).Line(), "the pointers in the kernel's data lead to too many objects, or through more than %s in a row", longestChain).
 				WithHint("declare a list's links with its struct's type"))
 		}
 		s.inputs, s.shapes[c.input] = append(s.inputs, c.input), c.pointee

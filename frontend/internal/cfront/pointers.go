@@ -42,10 +42,14 @@ func (c *cell) split(name string) []*ir.Var {
 func (m *memory) tagOf(g target) ir.Expr {
 	if g.root != nil && !slices.Contains(m.tags, g) {
 		if m.tags = append(m.tags, g); len(m.tags) > ir.MostTargets {
-			panic(diag.Errorf(m.pos, "the pointers up to here lead to more than the limit of %d objects", ir.MostTargets).WithHint("put the objects in one array"))
+			panic(tooManyTargets(m.pos))
 		}
 	}
 	return ir.Int(slices.Index(m.tags, g) + 1)
+}
+
+func tooManyTargets(pos diag.Pos) *diag.Error {
+	return diag.Errorf(pos, "the pointers of this function lead to more than the limit of %d objects", ir.MostTargets).WithHint("put the objects in one array")
 }
 
 // tagIn returns the tag of a pointer to a place.

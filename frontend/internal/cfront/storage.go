@@ -101,14 +101,21 @@ func (m *module) planStorage(function *cc.FunctionDefinition, isKernel bool) *ac
 	}
 }
 
+// After passesInOrder, every other pass runs backwards, so that a chain of assignments against the text does not take one for each link.
+const passesInOrder = 8
+
 // solve visits all the code until no set grows.
 func (s *storage) solve() {
-	for s.grew {
+	for pass := 0; s.grew; pass++ {
 		s.grew = false
 		for i := 0; i < len(s.activations); i++ { // a visit may add some
 			a := s.activations[i]
 			a.within(func() {
-				for _, n := range a.nodes {
+				order := slices.All(a.nodes)
+				if pass >= passesInOrder && pass%2 == 1 {
+					order = slices.Backward(a.nodes)
+				}
+				for _, n := range order {
 					a.visit(n)
 				}
 			})

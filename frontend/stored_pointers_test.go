@@ -1,0 +1,56 @@
+package frontend_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap/frontend"
+	"cgramap/frontend/native"
+	"cgramap/internal/testkit/gcctest"
+	"cgramap/internal/testkit/kerneltest"
+)
+
+func TestPointersPassBetweenFiles(t *testing.T) {
+	const queue = "struct queue { int used; int *items; };\n"
+	sources := []frontend.Source{{Name: "a.c", Text: queue + `
+		extern struct queue shared;
+		int *slot(struct queue *), alternate(const int *, const int *, int);
+		int kernel(int a[4]) { *slot(&shared) = a[1]; int second = *slot(&shared); return second + shared.items[0] / 2 + alternate(a, 0, 3); }`,
+	}, {Name: "b.c", Text: queue + `
+		static int store[4] = {1, 2, 3, 4};
+		struct queue shared = {0, store};
+		static int turn(void) { static int calls; return calls++; }
+		int *slot(struct queue *q) { return q->items + q->used++ + turn(); }
+		int alternate(const int *a, const int *b, int n) { return n ? (a ? a[n] : 7) + alternate(b, a, n - 1) : 0; }`,
+	}}
+	k, err := frontend.Compile(sources, frontend.Options{})
+	require.NoError(t, err)
+	in := kerneltest.Inputs(t, k)
+	gcctest.Check(t, native.Kernel{Sources: sources}, in, kerneltest.Run(t, k, in), 0)
+}
+
+func TestAKernelSeesThatItsPointersAreNull(t *testing.T) {
+	k := kerneltest.Compile(t, `
+		struct layer { const int *bias; };
+		static int first(const int *a) { return a == 0 ? 1 : *a; }
+		int kernel(const int *a, const struct layer *l) { return first(a) + 10 * (l ? first(l->bias) : 2); }`)
+	for given, want := range map[string]int{
+		`{"a": null, "l": null}`:            21,
+		`{"a": [3], "l": [{"bias": null}]}`: 13,
+		`{"a": null, "l": [{"bias": [4]}]}`: 41,
+	} {
+		in, err := kerneltest.FromJSON(t, k, given)
+		require.NoError(t, err)
+		assert.EqualValues(t, want, kerneltest.Run(t, k, in).Scalars["return"], given)
+	}
+}
+
+func TestAStoredFunctionThatTestsForNullCanBeCalled(t *testing.T) {
+	stored := kerneltest.Compile(t, "int first(const int *a) { return a ? *a : -1; }").IR()
+	caller := kerneltest.Source("int first(const int *); int kernel(void) { int a[2] = {5, 6}; return first(a + 1); }")
+	k, err := frontend.Compile(append(caller, frontend.Source{Name: "first.ir", Text: stored}), frontend.Options{})
+	require.NoError(t, err)
+	assert.EqualValues(t, 6, kerneltest.Run(t, k, kerneltest.Inputs(t, k)).Scalars["return"])
+}
