@@ -88,6 +88,7 @@ func newKernel(d dice, uses Features) *kernel {
 	g.addGlobals()
 	g.addParameters()
 	g.addRecords()
+	g.addLinkedData()
 	if g.chance(50) {
 		g.returns = new(g.orWide(g.scalarType()))
 		g.result = g.returns.name

@@ -33,6 +33,8 @@ func (g *generator) kernelBody() *tree {
 			body = append(body, g.withPointer(2, func() *tree { return g.loop(2) }))
 		case g.chance(8):
 			body = append(body, g.allocation())
+		case g.chance(20):
+			body = append(body, g.inMemory())
 		case g.chance(10):
 			body = append(body, g.choose(form{20, g.call}, form{1, g.assignment}))
 		default:
