@@ -94,13 +94,15 @@ func Generate(ctx context.Context, p *ir.Program, given *data.Given, seed uint64
 			sizes = append(sizes, leaf)
 		}
 	}
-	for _, name := range g.chooseSizes(start, sizes) {
-		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with %s %[1]s=VALUE", given.Shown(name), start.sizes[name], diag.Args))
-	}
+	undecided := g.chooseSizes(start, sizes)
 	g.tapped = tap(p, g.leavesOf(start))
 	best, steps := g.settle(start, maxSteps)
 	if best.err == nil {
-		best = g.tightened(g.improve(best, maxSteps), steps)
+		best = g.improve(best, maxSteps)
+	}
+	best = g.tightened(g.reshaped(best, start, sizes, maxSteps), steps)
+	for _, name := range undecided {
+		notes = append(notes, fmt.Sprintf("nothing decides %s, so it is %d; set it with %s %[1]s=VALUE", given.Shown(name), best.plan.sizes[name], diag.Args))
 	}
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
