@@ -208,7 +208,11 @@ func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition)
 		t.pointerParameter(d, s)
 		return
 	}
+	first := len(t.f.Params)
 	incoming := t.incoming(d, p.Name(), s, true)
+	if t.isKernel && !mentions(function.CompoundStatement, function.Declarator.Name()) {
+		t.addUnusedPointers(first, p.Name(), s, incoming)
+	}
 	if t.locals[d] = incoming; s.Kind == shape.Scalar {
 		t.arguments[d] = incoming.vars[""]
 	}
@@ -216,6 +220,22 @@ func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition)
 	if len(incoming.arrays) > 0 || t.plan.inMemory[d] || t.plan.assigned[d] && isInLength { // a length goes on reading the value from the entry
 		t.locals[d] = t.newLocal(d, p.Name(), s)
 		t.copyObject(t.asWords(t.locals[d]), t.asWords(incoming))
+	}
+}
+
+// addUnusedPointers completes the parameters, from the first on, of a struct that the kernel takes by value.
+// Variables have no places, so C could not declare it again from fewer.
+func (t *translator) addUnusedPointers(first int, name string, s *shape.Shape, o *object) {
+	for _, leaf := range s.Leaves() {
+		switch fields := leaf.Fields.String(); {
+		case o.vars[fields] != nil || o.arrays[fields] != nil:
+		case len(leaf.Dims) == 0:
+			t.f.Params = slices.Insert(t.f.Params, first, ir.Param{Var: &ir.Var{Name: leafName(name, leaf), Elem: leaf.Elem}})
+		default:
+			a := &ir.Array{Name: leafName(name, leaf), Elem: leaf.Elem, Dims: leaf.Dims, Members: leaf.Members, Storage: ir.Parameter, Restrict: true}
+			t.f.Params = slices.Insert(t.f.Params, first, ir.Param{Array: a})
+		}
+		first++
 	}
 }
 
