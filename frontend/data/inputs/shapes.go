@@ -29,7 +29,7 @@ func (g *generator) endsEarly(t *trial) bool {
 
 // reshaped returns a trial with small sizes if that gets further than best, and else best.
 func (g *generator) reshaped(best *trial, start *plan, sizes []*data.Leaf, maxSteps int64) *trial {
-	if ranNoLoop := best.err == nil && best.coverage.loops == 0; len(sizes) == 0 || !ranNoLoop && !slices.ContainsFunc(sizes, (*data.Leaf).InMemory) {
+	if !slices.ContainsFunc(sizes, (*data.Leaf).InMemory) {
 		return best
 	}
 	random, spent := rand.New(rand.NewPCG(g.seed, 0)), g.spent
