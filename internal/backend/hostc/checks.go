@@ -80,7 +80,7 @@ func (d *driver) layoutConditions(a *ir.Array, steps []step, isPlaced, needsStri
 		case s.Type == nil:
 		case s.designator == "" && !ir.IsStorageName(name):
 			return nil, damaged("the kernel's declarations lack %s", a.Name)
-		case s.designator == "" || needsStrides && slices.Contains(cprint.Repeats(a, len(a.Members)), depth):
+		case s.designator == "" && (!isPlaced || d.storageOffset(s.Type, name) == "") || needsStrides && slices.Contains(cprint.Repeats(a, len(a.Members)), depth):
 			conditions = append(conditions, fmt.Sprintf("sizeof(%s) == %d", d.nameOf(s.Type), m.Of))
 		}
 		if s.designator != "" && !isPlaced {

@@ -65,6 +65,8 @@ func (d *driver) findPlaces() {
 			}
 			if s.designator != "" {
 				p.Offsets[depth] = cprint.Text(fmt.Sprintf("(int)offsetof(%s, %s)", d.nameOf(s.Type), s.designator[1:]))
+			} else if fields := fieldpath.Of(a.Name).Fields(); depth < len(fields) && d.storageOffset(s.Type, fields[depth]) != "" {
+				p.Offsets[depth] = cprint.Text(d.storageOffset(s.Type, fields[depth]))
 			}
 		}
 		if last := steps[len(steps)-1].Type; a.Pointer {
