@@ -137,6 +137,8 @@ func (t *translator) value(n cc.ExpressionNode) value {
 			return t.cast(n, t.asNumber(n), to)
 		} else if t.plan.function != nil && isIntegerToPointer(n) {
 			return t.cast(n, t.asPointer(n), to)
+		} else if union, isUnion := n.TypeName.Type().(*cc.UnionType); isUnion && cc.IsArithmeticType(n.CastExpression.Type()) {
+			return t.unionOf(n, union, to)
 		}
 		return t.cast(n, t.value(n.CastExpression), to)
 	case *cc.UnaryExpression:

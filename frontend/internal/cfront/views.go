@@ -293,3 +293,18 @@ func (m *memory) addressInBytes(s byteSpan, at ir.Expr) ir.Expr {
 	items := ir.Apply(opgraph.Div, &ir.Origin{Array: o.arrays[leaves[first].Fields.String()]}, leaves[first].Count())
 	return ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, wide(items), ir.Number(opgraph.I64, item.Bytes)), wide(at))
 }
+
+// unionOf translates GNU C's cast of a number to a union that has a member of its type.
+func (t *translator) unionOf(n *cc.CastExpression, union *cc.UnionType, s *shape.Shape) value {
+	v, members := t.value(n.CastExpression), membersOf(union)
+	i := slices.IndexFunc(members, func(m shape.Field) bool {
+		return m.Shape.Kind == shape.Scalar && m.Shape.Bits == 0 && m.Shape.Elem == v.shape.Elem
+	})
+	if i < 0 {
+		fail(n, "this union has no member of type %s", describe(v.shape))
+	}
+	whole := t.anonymous(t.newLocal(n, "literal", s))
+	member, _ := s.Member(members[i].Name)
+	t.store(n, whole.overlay(member), v)
+	return value{shape: s, place: whole}
+}
