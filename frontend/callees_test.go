@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend"
+	"cgramap/frontend/ir"
 	"cgramap/frontend/native"
 	"cgramap/internal/testkit/kerneltest"
 	"cgramap/internal/testkit/outside"
@@ -93,5 +94,25 @@ func TestAWrongArgumentOrLabelIsAFault(t *testing.T) {
 		}
 		assert.ErrorContains(t, err, "k.c:2:", text)
 		assert.ErrorContains(t, err, message, text)
+	}
+}
+
+func TestConstantTablesOfPointersAreReadInWordsOf32Bits(t *testing.T) {
+	for _, text := range []string{
+		twoFunctions + "static int (*const table[])(int) = {twice, negated}; void kernel(short a[16]) { for (int i = 0; i < 16; i++) a[i] = table[a[i] & 1](i); }",
+		"void kernel(int a[16]) { static void *const to[] = {&&p, &&q}; for (int i = 0; i < 16; i++) { goto *to[a[i] & 1]; p: a[i]++; q:; } }",
+		`static const char *const words[3] = {"one", "two"}; void kernel(int a[16]) { for (int i = 0; i < 16; i++) a[i] = words[a[i] & 1][i & 3]; }`,
+	} {
+		written := kerneltest.Compile(t, text)
+		k, err := written.Transform(frontend.DefaultPasses(), frontend.TransformOptions{})
+		require.NoError(t, err)
+		k.Program().Kernel().Body.Inspect(func(e ir.Expr) {
+			if load, ok := e.(*ir.Load); ok {
+				assert.LessOrEqual(t, load.Array.Scalar.Bits(), 32, text)
+			}
+		})
+		in := kerneltest.Inputs(t, written)
+		want, got := kerneltest.Run(t, written, in), kerneltest.Run(t, k, in)
+		assert.Nil(t, got.Difference(want), text)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // scalarize turns the elements of the kernel's local arrays into variables where every subscript is a
 // constant. Once calls are inlined, that covers most locals whose address was taken. It also
-// replaces a load from a constant table at a constant subscript with the value.
+// replaces a load from a constant table at a constant subscript with the value, and splits the tables of pointers that are left.
 func scalarize(p *ir.Program) {
 	for _, f := range p.Funcs {
 		f.Body.MapExprs(func(e ir.Expr) ir.Expr {
@@ -27,6 +27,7 @@ func scalarize(p *ir.Program) {
 	if kernel == nil || ir.IsRecursive(p, kernel) {
 		return
 	}
+	splitPointerTables(p, kernel)
 	pinned := pinnedArrays(p)
 	isFree := func(a *ir.Array) bool { return a.Storage == ir.Local && !pinned[a] }
 	type element struct {
