@@ -19,7 +19,7 @@ func TestPointersPassBetweenFiles(t *testing.T) {
 		int *slot(struct queue *), alternate(const int *, const int *, int);
 		int kernel(int a[4]) { *slot(&shared) = a[1]; int second = *slot(&shared); return second + shared.items[0] / 2 + alternate(a, 0, 3); }`,
 	}, {Name: "b.c", Text: queue + `
-		static int store[4] = {1, 2, 3, 4};
+		int store[4] = {1, 2, 3, 4};
 		struct queue shared = {0, store};
 		static int turn(void) { static int calls; return calls++; }
 		int *slot(struct queue *q) { return q->items + q->used++ + turn(); }
