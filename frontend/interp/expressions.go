@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"encoding/binary"
+
 	"cgramap/frontend/ir"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
@@ -15,6 +17,13 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 		return func(m *machine) opgraph.Word { return m.vars[place] }
 	case *ir.Load:
 		element := c.element(e.Access)
+		if e.Array.Scalar.Size() == 8 { // which needs no extension, and so no call
+			return func(m *machine) opgraph.Word {
+				m.Loads++
+				elements, i := element(m)
+				return opgraph.Word(binary.LittleEndian.Uint64(elements.Bytes[8*i : 8*i+8]))
+			}
+		}
 		return func(m *machine) opgraph.Word {
 			m.Loads++
 			elements, i := element(m)

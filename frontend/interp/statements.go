@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"encoding/binary"
 	"math"
 
 	"cgramap/frontend/ir"
@@ -101,6 +102,14 @@ func (c *compiler) statement(s ir.Stmt) action {
 		return func(m *machine) jump { m.vars[place] = value(m); return proceed }
 	case *ir.Store:
 		element, value := c.element(s.Access), c.expr(s.Value)
+		if s.Array.Scalar.Size() == 8 { // as for a load, this saves a call
+			return func(m *machine) jump {
+				m.Stores++
+				elements, i := element(m)
+				binary.LittleEndian.PutUint64(elements.Bytes[8*i:8*i+8], uint64(value(m)))
+				return proceed
+			}
+		}
 		return func(m *machine) jump {
 			m.Stores++
 			elements, i := element(m)
