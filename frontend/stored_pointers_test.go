@@ -8,11 +8,12 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/native"
-	"cgramap/internal/testkit/gcctest"
 	"cgramap/internal/testkit/kerneltest"
+	"cgramap/internal/testkit/outside"
 )
 
 func TestPointersPassBetweenFiles(t *testing.T) {
+	outside.Need(t, "gcc")
 	const queue = "struct queue { int used; int *items; };\n"
 	sources := []frontend.Source{{Name: "a.c", Text: queue + `
 		extern struct queue shared;
@@ -28,7 +29,9 @@ func TestPointersPassBetweenFiles(t *testing.T) {
 	k, err := frontend.Compile(sources, frontend.Options{})
 	require.NoError(t, err)
 	in := kerneltest.Inputs(t, k)
-	gcctest.Check(t, native.Kernel{Sources: sources}, in, kerneltest.Run(t, k, in), 0)
+	verdict, err := native.CompareCompiled(t.Context(), k, in, kerneltest.Run(t, k, in), 0)
+	require.NoError(t, err)
+	assert.Equal(t, native.Equal, verdict.Status, verdict)
 }
 
 func TestAKernelSeesThatItsPointersAreNull(t *testing.T) {

@@ -3,6 +3,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -42,7 +43,7 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 			globals.add(global)
 		}
 	}
-	linked.Globals = globals.list
+	linked.Globals = withStructsTogether(globals.list)
 	for _, f := range linked.Funcs {
 		ReplaceArrays(f.Body, replacements)
 	}
@@ -89,6 +90,22 @@ func (p *Program) linkFuncs(modules []*Program) error {
 		}
 	}
 	return nil
+}
+
+// withStructsTogether puts the leaves of each shared global side by side and in order. Only one module has those that hold pointers.
+func withStructsTogether(globals []*Array) []*Array {
+	first, rank := map[string]int{}, map[*Array]int{}
+	for i, a := range globals {
+		if rank[a] = i + 1; a.Storage == Global {
+			root := fieldpath.Of(a.Name).Root()
+			first[root] = cmp.Or(first[root], i+1)
+			rank[a] = first[root]
+		}
+	}
+	slices.SortStableFunc(globals, func(a, b *Array) int {
+		return cmp.Or(rank[a]-rank[b], slices.CompareFunc(a.Members, b.Members, func(x, y Member) int { return x.Offset - y.Offset }))
+	})
+	return globals
 }
 
 // mergeGlobals returns the fuller of two declarations of a global. The first may be nil.
