@@ -3,6 +3,7 @@
 // Its steps, each with the file to start from and the tests in testdata that print its result:
 //
 //  1. Parsing (parse.go; errors). Package cpp preprocesses, and cc parses, resolves names and lays out types.
+//     What stands for plainer C, such as a variadic call, is respelled as that (respell.go).
 //     What does not parse is blanked out, and its fault is reported only if the kernel needs it.
 //  2. Shapes (types.go; shapes). A type becomes a tree whose leaves are scalars, each of which gets a variable or an array.
 //  3. Reachability (module.go, globals.go; modules). Only the functions and globals that the kernel reaches are translated.

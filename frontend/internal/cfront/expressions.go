@@ -3,8 +3,6 @@
 package cfront
 
 import (
-	"slices"
-
 	"modernc.org/cc/v4"
 
 	"cgramap/frontend/internal/cfront/shape"
@@ -204,9 +202,6 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 		return scalarValue(convert(t.truth(v.place), to.Elem))
 	case to.Elem.Function.Signature != "" && from == shape.Pointer && isNull(v):
 		return scalarValue(ir.Number(opgraph.U64, 0))
-	case to.Kind == shape.Scalar && !to.Elem.Scalar.IsFloat() && from == shape.Pointer && v.place.view == nil && slices.Equal(v.place.targets, []target{{}}):
-		t.check(ir.Truth(v.place.offset()), "this converts a null pointer that has been moved")
-		return scalarValue(ir.Number(to.Elem.Scalar, 0))
 	case to.Kind == shape.Pointer && from == shape.Scalar && ir.IsInt(v.expr, 0):
 		return pointerTo(wholeOf(nil, to.Inner).flattened())
 	case to.Kind == shape.Pointer && from == shape.Pointer:
@@ -216,7 +211,7 @@ func (t *translator) cast(at cc.Node, v value, to *shape.Shape) value {
 	case to.Kind == shape.Unsupported:
 		refuseShape(at, to)
 	case to.Kind == shape.Pointer && from == shape.Scalar, to.Kind == shape.Scalar && from == shape.Pointer:
-		refuseWithHint(at, "converting "+describe(v.shape)+" to "+describe(to), "objects lie at other addresses on the device; subtract pointers, or add to a char *")
+		refuseWithHint(at, "converting "+describe(v.shape)+" to "+describe(to), "C needs a cast between a pointer and an integer")
 	}
 	refuse(at, "converting "+describe(v.shape)+" to "+describe(to))
 	return voidValue
