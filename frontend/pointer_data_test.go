@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"cgramap/frontend"
 	"cgramap/frontend/native"
 	"cgramap/internal/testkit/kerneltest"
 	"cgramap/internal/testkit/outside"
@@ -25,7 +26,8 @@ int kernel(struct f *f, int *src) { if (!f->weights) return -1; src[0] = 5; retu
 			"void kernel(int **m, int n) { for (int i = 0; i < n; i++) m[i][i] = 9; }",
 			`{"m": [[1], [2, 3]], "n": 2}`, `{"m": [[9], [2, 9]]}`,
 		},
-		"a result": {"int *kernel(int a[3]) { return a + 2; }", `{"a": [1, 2, 3]}`, `{"a": [1, 2, 3], "return": "&a[2]"}`},
+		"unused rows": {"int kernel(int **m, int n) { return n; }", `{"m": [[1]], "n": 2}`, `{"m": [null], "return": 2}`},
+		"a result":    {"int *kernel(int a[3]) { return a + 2; }", `{"a": [1, 2, 3]}`, `{"a": [1, 2, 3], "return": "&a[2]"}`},
 		"a struct by value": {
 			"struct s { int *unused; int n; int *p; }; int kernel(struct s s) { return s.p[s.n]; }",
 			`{"s": {"unused": [7], "n": 1, "p": [3, 4]}}`, `{"s": {"unused": null, "n": 1, "p": [3, 4]}, "return": 4}`,
@@ -71,4 +73,20 @@ int kernel(const struct window *w, int *out) {
   return 1;
 }`)
 	assert.Contains(t, string(kerneltest.Run(t, k, kerneltest.Inputs(t, k)).JSON()), `"return": 1`)
+}
+
+func TestAGlobalsPointersStayWithItsOtherFieldsAcrossFiles(t *testing.T) {
+	t.Parallel()
+	outside.Need(t, "gcc")
+	const declared = "struct s { int n; const int *p; int m; }; extern const struct s g; extern int other;\n"
+	k, err := frontend.Compile([]frontend.Source{
+		{Name: "a.c", Text: declared + "int at(const struct s *s); int count(void); int kernel(void) { return g.n + other + count() + at(&g); }"},
+		{Name: "b.c", Text: declared + "int other = 3; int count(void) { return g.m + other; } int at(const struct s *s) { return s->p[1]; }"},
+		{Name: "c.c", Text: declared + "int table[] = {5, 70}; const struct s g = {100, table, 2000};"},
+	}, frontend.Options{Func: "kernel"})
+	require.NoError(t, err)
+	in := kerneltest.Inputs(t, k)
+	verdict, err := native.CompareCompiled(t.Context(), k, in, kerneltest.Run(t, k, in), 0)
+	require.NoError(t, err)
+	assert.Equal(t, native.Verdict{}, verdict)
 }

@@ -19,8 +19,13 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 	if err := linked.linkFuncs(modules); err != nil {
 		return nil, err
 	}
-	shared := map[string]*Array{}
+	shared, fullest := map[string]*Array{}, map[string][]*Array{} // some modules lack a struct's pointers, and its fields must stay neighbours
 	for _, module := range modules {
+		for _, leaves := range runsAt(module.Globals, 0) {
+			if root := fieldpath.Of(leaves[0].Name).Root(); leaves[0].Storage == Global && len(leaves) > len(fullest[root]) {
+				fullest[root] = leaves
+			}
+		}
 		for _, global := range module.Globals {
 			if global.Storage != Global {
 				continue
@@ -37,6 +42,9 @@ func Link(modules []*Program, entry string, keepUnused bool) (*Program, error) {
 	for _, module := range modules {
 		for _, global := range module.Globals {
 			if global.Storage == Global {
+				for _, leaf := range fullest[fieldpath.Of(global.Name).Root()] {
+					globals.add(shared[leaf.Name])
+				}
 				replacements[global] = shared[global.Name]
 				global = shared[global.Name]
 			}

@@ -206,7 +206,7 @@ func compareWords(set *data.Set, ours []opgraph.Word, built outcome, tolerance f
 			word, other := ours[0], theirs[0]
 			ours, theirs = ours[1:], theirs[1:]
 			if leaf.HoldsAddresses() {
-				if built.addressOf(word) != other && word != built.portableOf(other) {
+				if built.addressOf(word) != other && word != built.portableOf(other) && (word != elsewhere || !built.mayBeElsewhere(other)) {
 					return verdictf(Different, "%s is %s, and gcc has %s", leaf.Element(at), describePointer(set, word), describePointer(set, built.portableOf(other)))
 				}
 				continue

@@ -78,6 +78,16 @@ func (o outcome) portableOf(address opgraph.Word) opgraph.Word {
 	return elsewhere
 }
 
+// mayBeElsewhere reports whether an address lies in no variable of the data. Another object may start where one of those ends.
+func (o outcome) mayBeElsewhere(address opgraph.Word) bool {
+	for i := 0; i < len(o.bounds); i += 2 {
+		if address-o.bounds[i] < o.bounds[i+1] {
+			return false
+		}
+	}
+	return address != 0
+}
+
 // portable is the function of that name, for a build that was given set.
 func (o outcome) portable(set *data.Set) []opgraph.Word {
 	words, start := slices.Clone(o.words), 0

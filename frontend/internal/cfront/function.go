@@ -200,17 +200,20 @@ func (t *translator) incoming(root cc.Node, name string, s *shape.Shape, isRestr
 func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition) {
 	d := p.Declarator
 	s, length := parameterShape(p, t.extent(parameterExtent))
+	first, isOnlyCalledFromC := len(t.f.Params), t.isKernel && !mentions(function.CompoundStatement, function.Declarator.Name())
 	if s.Kind == shape.Pointer {
 		if t.isKernel && length == nil && pointsToOneTable(d, s, function.CompoundStatement) {
 			length = ir.Int(1)
 		}
 		t.locals[d] = t.incoming(d, p.Name(), shape.ArrayOf(t.storage.itemShape(d, s.Inner), length), isRestrict(d))
+		if isOnlyCalledFromC && len(t.f.Params) == first {
+			t.addUnusedPointers(first, p.Name(), t.locals[d].shape, t.locals[d])
+		}
 		t.pointerParameter(d, s)
 		return
 	}
-	first := len(t.f.Params)
 	incoming := t.incoming(d, p.Name(), s, true)
-	if t.isKernel && !mentions(function.CompoundStatement, function.Declarator.Name()) {
+	if isOnlyCalledFromC {
 		t.addUnusedPointers(first, p.Name(), s, incoming)
 	}
 	if t.locals[d] = incoming; s.Kind == shape.Scalar {
@@ -223,8 +226,8 @@ func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition)
 	}
 }
 
-// addUnusedPointers completes the parameters, from the first on, of a struct that the kernel takes by value.
-// Variables have no places, so C could not declare it again from fewer.
+// addUnusedPointers completes the parameters, from the first on, of one of the kernel's that C could not declare again from fewer:
+// a struct that it takes by value, since variables have no places, or a pointer to nothing but unused pointers.
 func (t *translator) addUnusedPointers(first int, name string, s *shape.Shape, o *object) {
 	for _, leaf := range s.Leaves() {
 		switch fields := leaf.Fields.String(); {
