@@ -146,13 +146,14 @@ func mentions(root cc.Node, name string) bool {
 	})
 }
 
-// isIgnored reports whether a parameter is never used and is a pointer to a pointer, as argv is, or has a type that memory cannot hold.
+// isIgnored reports whether a parameter is never used, and is main's pointer to a pointer or has a type that memory cannot hold.
 func (t *translator) isIgnored(p *cc.Parameter, definition *cc.FunctionDefinition) bool {
 	s, _ := parameterShape(p, noExtent)
 	if s.Kind == shape.Pointer {
 		s = s.Inner
 	}
-	return !mentions(definition, p.Name()) && (s.Innermost().Kind == shape.Pointer || t.guard(func() { checkStorable(p.Declarator, s.Innermost()) }) != nil)
+	isArgv := definition.Declarator.Name() == "main" && s.Innermost().Kind == shape.Pointer
+	return !mentions(definition, p.Name()) && (isArgv || t.guard(func() { checkStorable(p.Declarator, s.Innermost()) }) != nil)
 }
 
 // withoutUnusedCopies drops the copies of those fields of parameters that the body does not use, which would count as reads.
@@ -200,7 +201,7 @@ func (t *translator) incoming(root cc.Node, name string, s *shape.Shape, isRestr
 func (t *translator) parameter(p *cc.Parameter, function *cc.FunctionDefinition) {
 	d := p.Declarator
 	s, length := parameterShape(p, t.extent(parameterExtent))
-	first, isOnlyCalledFromC := len(t.f.Params), t.isKernel && !mentions(function.CompoundStatement, function.Declarator.Name())
+	first, isOnlyCalledFromC := len(t.f.Params), t.isKernel && !t.callsItself
 	if s.Kind == shape.Pointer {
 		if t.isKernel && length == nil && pointsToOneTable(d, s, function.CompoundStatement) {
 			length = ir.Int(1)
