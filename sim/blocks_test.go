@@ -29,10 +29,11 @@ func (b *testbench) literal(value int64) arch.Tap {
 	const tile = "r0c0"
 	b.constant(0, tile, value)
 	b.place(0, tile+".alu", opgraph.Mov, tile+".const").Type = opgraph.I64
-	return b.tap(tile)
+	return b.tap()
 }
 
-func (b *testbench) tap(tile string) arch.Tap { return arch.Tap(1 + b.slot(0, tile+".alu").Unit) }
+// tap is the tap of the first tile's unit.
+func (b *testbench) tap() arch.Tap { return arch.Tap(1 + b.slot(0, "r0c0.alu").Unit) }
 
 // increment adds 1 to a mesh tile's reg0.
 func (b *testbench) increment(cycle int, tile string) { b.counter(cycle, tile).Init[0].Count = 0 }
@@ -55,13 +56,13 @@ func TestANestTakesItsCountAndItsBranchFromUnits(t *testing.T) {
 	b := emptyTestbench(t, "4x4")
 	head := b.straight(1)
 	b.increment(0, "r0c0")
-	b.context(0).Count = b.tap("r0c0")
+	b.context(0).Count = b.tap()
 	inner := b.loop(2, 3)
 	b.increment(2, "r1c1")
 	latch := b.straight(1)
 	b.constant(0, "r0c0", 3)
 	b.place(0, "r0c0.alu", opgraph.Ne, "r0c0.reg0", "r0c0.const")
-	b.context(0).Condition = b.tap("r0c0")
+	b.context(0).Condition = b.tap()
 	end := b.shows("r1c1", "reg0")
 	b.chain(head, inner, latch)
 	b.branch(latch, target(end), target(head))
@@ -155,7 +156,7 @@ func TestAnotherRegionResumesWithTheRegistersFlagAndCount(t *testing.T) {
 	first := emptyTestbench(t, "4x4")
 	first.straight(1)
 	first.context(0).Count = first.literal(4)
-	first.context(0).Condition = first.tap("r0c0")
+	first.context(0).Condition = first.tap()
 	first.connect(0, "r0c0.alu", "r0c0.reg0")
 	first.mustLoad()
 	second := emptyTestbench(t, "4x4")
