@@ -115,7 +115,7 @@ func (w *printer) allocate(o object) (definition string) {
 	if o.isConst() {
 		item = "const " + item
 	}
-	definition = fmt.Sprintf("static %s %s[%s] __attribute__((__aligned__(8)))", item, base, length)
+	definition = fmt.Sprintf("static %s %s[%s] __attribute__((__aligned__(8), __unused__))", item, base, length)
 	if len(values) > 0 {
 		definition += " = " + braced(values)
 	}
