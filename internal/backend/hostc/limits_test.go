@@ -124,17 +124,22 @@ void kernel(struct s v, int *to, const int *from, int n) { int t[64] = {0}; for 
 	}
 }
 
-// The passes may fold away every read of a table, and firmware is often built with -Werror.
-func TestATableThatNothingReadsGivesNoWarning(t *testing.T) {
+// Firmware is often built with -Werror.
+func TestRightCodeGivesNoWarning(t *testing.T) {
 	t.Parallel()
 	outside.Need(t, riscv)
-	bench, _ := newBench(t)
-	driver, err := driverOf(t, `static const int table[4] = {3, 2, 1, 7};
+	for name, source := range map[string]string{
+		"a table whose reads are dead": `static const int table[4] = {3, 2, 1, 7};
 int five(signed char u, unsigned v) { v = table[1] ^ ++u; v = v; return 5; }
-void kernel(int *a, int *b) { for (int i = 0; i < 8; i++) a[i] = b[i]; a[1] = five(a[2], 3); }`)
-	require.NoError(t, err)
-	require.NoError(t, bench.Write(driver))
-	assert.NoError(t, bench.Compile(t.Context(), riscv, append(forRV32, "-c", "kernel_cgra.c")...))
+void kernel(int *a, int *b) { for (int i = 0; i < 8; i++) a[i] = b[i]; a[1] = five(a[2], 3); }`,
+		"a wrap that gcc folds": `void kernel(int *a, int *b) { for (int i = 0; i < 8; i++) a[i] = ((b[i] <= 2) - 8) | 1; }`,
+	} {
+		bench, _ := newBench(t)
+		driver, err := driverOf(t, source)
+		require.NoError(t, err, name)
+		require.NoError(t, bench.Write(driver))
+		assert.NoError(t, bench.Compile(t.Context(), riscv, append(forRV32, "-c", "kernel_cgra.c")...), name)
+	}
 }
 
 // The header's arrays and the table are read as the designers' tools read them, and must hold the same operations.
