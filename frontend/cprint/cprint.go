@@ -40,7 +40,7 @@ type printer struct {
 	places     map[*ir.Array]place
 	firmware   *firmware          // nil for a whole program
 	pointers   ir.Pointers        // of the kernel
-	holdsWords    map[*ir.Array]bool // pointers that no other code sees: some static ones, and those that only the kernel passes
+	holdsWords map[*ir.Array]bool // pointers that no other code sees: some static ones, and those that only the kernel passes
 	shadows    map[*ir.Array]*ir.Array
 	err        error // the first thing that has no form in C
 }

@@ -115,7 +115,7 @@ func (c *openEdge) launch(s *ir.Launch, array func(string) *ir.Array) (ir.Block,
 	}
 	for _, a := range k.Arrays {
 		inPlace := array(a.Name)
-		if inPlace == nil || !slices.Equal(inPlace.Layout().Levels, a.Layout.Levels) || inPlace.Layout().Offset != a.Layout.Offset {
+		if inPlace == nil || !slices.Equal(inPlace.Layout().Levels, a.Levels) || inPlace.Layout().Offset != a.Offset {
 			return nil, damaged("its words and its host program disagree on the array %s", a.Name)
 		}
 		liveIns[isa.AddressOf(a.Name)] = busAddress(inPlace)
