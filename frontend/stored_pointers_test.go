@@ -50,6 +50,31 @@ func TestAKernelSeesThatItsPointersAreNull(t *testing.T) {
 	}
 }
 
+func TestEveryWayToTestForNullSeesIt(t *testing.T) {
+	for _, body := range []string{
+		"return !truth(p);",
+		"int (*f)(_Bool) = truth; return !f(p);",
+		"int *none; none = 0; return p == none;",
+		"int *none = 0; return !(p != none);",
+		"return p == q;",
+		"return (char *)p == (char *)q;",
+		"return same(p, 0);",
+		"return p == (q ? q + 1 : 0);",
+		"struct { _Bool is; } s = {p}; return !s.is;",
+	} {
+		k := kerneltest.Compile(t, `
+			int truth(_Bool x) { return x; }
+			int same(int *p, int *q) { return p == q; }
+			int test(int *p, int *q) { `+body+` }
+			int kernel(int *a, int *b) { return test(a, b); }`)
+		for given, want := range map[string]int{`{"a": null, "b": null}`: 1, `{"a": [1], "b": null}`: 0, `{"a": [1], "b": [1, 2]}`: 0} {
+			in, err := kerneltest.FromJSON(t, k, given)
+			require.NoError(t, err)
+			assert.EqualValues(t, want, kerneltest.Run(t, k, in).Scalars["return"], "%s with %s", body, given)
+		}
+	}
+}
+
 func TestAStoredFunctionThatTestsForNullCanBeCalled(t *testing.T) {
 	stored := kerneltest.Compile(t, "int first(const int *a) { return a ? *a : -1; }").IR()
 	caller := kerneltest.Source("int first(const int *); int kernel(void) { int a[2] = {5, 6}; return first(a + 1); }")

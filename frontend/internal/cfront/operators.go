@@ -112,6 +112,10 @@ func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right 
 	if code == opgraph.Sub {
 		return scalarValue(ir.Convert(ir.Apply(opgraph.Div, ir.Apply(code, x, y), unit), opgraph.I64))
 	}
+	if all := union(left.place.targets, right.place.targets); code.IsCommutative() && len(all) > 1 && slices.ContainsFunc(all, t.storage.mayBeAbsent) {
+		first, second := t.truth(left.place), t.truth(right.place) // two null pointers are equal, whichever parameters they came from
+		return scalarValue(ir.Select(ir.Apply(opgraph.And, first, second), ir.Apply(code, x, y), ir.Apply(code, first, second)))
+	}
 	return scalarValue(ir.Apply(code, x, y))
 }
 

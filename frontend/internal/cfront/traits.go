@@ -133,7 +133,9 @@ func traitsOf(n cc.Node) trait {
 			return when(slices.ContainsFunc(arguments(n), leadsToPointers), touchesPointersInMemory)
 		} else if strings.HasSuffix(calleeName(n), "realloc") {
 			return touchesPointersInMemory
-		} else if n.Case != cc.PostfixExpressionCall && n.Case != cc.PostfixExpressionInc && n.Case != cc.PostfixExpressionDec {
+		} else if n.Case == cc.PostfixExpressionCall {
+			return when(takesBool(n.PostfixExpression.Type()), tests(arguments(n)...))
+		} else if n.Case != cc.PostfixExpressionInc && n.Case != cc.PostfixExpressionDec {
 			return holds(n)
 		}
 	case *cc.UnaryExpression:
@@ -146,9 +148,9 @@ func traitsOf(n cc.Node) trait {
 	case *cc.CastExpression:
 		return when(leadsToPointers(n) || isPointerToInteger(n) || isIntegerToPointer(n), touchesPointersInMemory) | when(n.Type().Kind() == cc.Bool, tests(n.CastExpression))
 	case *cc.EqualityExpression:
-		return when(isNullConstant(n.EqualityExpression) || isNullConstant(n.RelationalExpression), tests(n.EqualityExpression, n.RelationalExpression))
+		return tests(n.EqualityExpression, n.RelationalExpression) // the other pointer may be null
 	case *cc.Initializer:
-		return when(n.Type() != nil && n.Type().Kind() == cc.Bool, tests(n.AssignmentExpression)) | when(n.Type() != nil && isDataPointer(n.Type()) && isNullConstant(n.AssignmentExpression), testsForNull)
+		return when(n.Type() != nil && n.Type().Kind() == cc.Bool, tests(n.AssignmentExpression))
 	case *cc.AssignmentExpression:
 		return when(n.Type() != nil && n.Type().Kind() == cc.Bool, tests(n.AssignmentExpression))
 	case *cc.JumpStatement:
@@ -168,6 +170,17 @@ func traitsOf(n cc.Node) trait {
 		return tests(n.ExpressionList)
 	}
 	return 0
+}
+
+// takesBool reports whether a function, or a pointer to one, has a parameter that would turn a pointer into its truth.
+func takesBool(ct cc.Type) bool {
+	switch ct := ct.(type) {
+	case *cc.PointerType:
+		return takesBool(ct.Elem())
+	case *cc.FunctionType:
+		return slices.ContainsFunc(parameters(ct), func(p *cc.Parameter) bool { return p.Type().Kind() == cc.Bool })
+	}
+	return false
 }
 
 func isNullConstant(n cc.ExpressionNode) bool {
