@@ -82,3 +82,18 @@ func TestAStoredFunctionThatTestsForNullCanBeCalled(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 6, kerneltest.Run(t, k, kerneltest.Inputs(t, k)).Scalars["return"])
 }
+
+func TestAStaticOfAnExpandedFunctionStartsAsMainLeftIt(t *testing.T) {
+	const head = "struct s { int *p; }; int next(struct s *s);\n"
+	sources := kerneltest.Source(head + `
+		int kernel(struct s *s) { return next(s); }
+		int main(void) { int a[1] = {100}; struct s s = {a}; next(&s); next(&s); return kernel(&s); }`)
+	other := frontend.Source{Name: "next.c", Text: head + "int next(struct s *s) { static int n; return s->p[0] + n++; }"}
+	k, err := frontend.Compile(append(sources, other), frontend.Options{})
+	require.NoError(t, err)
+	for given, want := range map[string]int{`{"s": [{"p": [100]}]}`: 102, `{"s": [{"p": [100]}], "next_n": 7}`: 107} {
+		in, err := kerneltest.FromJSON(t, k, given)
+		require.NoError(t, err)
+		assert.EqualValues(t, want, kerneltest.Run(t, k, in).Scalars["return"], given)
+	}
+}

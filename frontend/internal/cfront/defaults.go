@@ -131,15 +131,15 @@ func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
 		unseen = o.ofEntryPoints()
 	}
 	for i, u := range o.units {
-		o.exposeStatics(u, modules[i], func(s symbol, a *ir.Array) bool {
+		o.exposeStatics(modules[i], func(s symbol, a *ir.Array) bool {
 			c := first.memory[first.regions[s]]
 			return c != nil && c.isChanged || a.Init == nil && unseen.changed[s]
 		})
 		for _, a := range modules[i].Globals {
 			root := fieldpath.Of(a.Name).Root()
 			s := u.symbolNamed(root)
-			if d := u.statics[a]; d != nil {
-				s = u.symbolOf(d)
+			if home, d := o.staticOf(a); d != nil {
+				s = home.symbolOf(d)
 			}
 			switch c := first.memory[first.regions[s]]; {
 			case a.Pointer || s.local == nil && o.definer(s) != u || a.IsOpen() || a.ReadOnly || o.isPart && s.unit == nil && a.Init == nil:
@@ -157,9 +157,29 @@ func (o *outside) startGlobals(modules []*ir.Program, first *arrival) {
 	}
 }
 
+// staticOf returns the static local that an array is a leaf of, or nil, and its unit. An expanded call may have carried it into another unit's module.
+func (o *outside) staticOf(a *ir.Array) (*Unit, *cc.Declarator) {
+	for _, u := range o.units {
+		if d := u.statics[a]; d != nil {
+			return u, d
+		}
+	}
+	return nil, nil
+}
+
+// functionAround returns the name of the function that declares a local.
+func (u *Unit) functionAround(local *cc.Declarator) string {
+	for _, function := range u.definitions {
+		if slices.Contains(descendants[*cc.Declarator](function.CompoundStatement), local) {
+			return function.Declarator.Name()
+		}
+	}
+	return ""
+}
+
 // exposeStatics makes a global of each static local that code before the kernel may change, so that it is an input as they are.
 // The k of a function f gets the name f_k.
-func (o *outside) exposeStatics(u *Unit, module *ir.Program, mayChange func(symbol, *ir.Array) bool) {
+func (o *outside) exposeStatics(module *ir.Program, mayChange func(symbol, *ir.Array) bool) {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(module.Globals, hasRoot(name)) || slices.ContainsFunc(o.units, func(u *Unit) bool {
 			return slices.ContainsFunc(u.tokens, func(t cpp.Token) bool { return t.Text == name })
@@ -168,12 +188,12 @@ func (o *outside) exposeStatics(u *Unit, module *ir.Program, mayChange func(symb
 	names := map[*cc.Declarator]string{}
 	for _, f := range module.Funcs {
 		f.Locals = slices.DeleteFunc(f.Locals, func(a *ir.Array) bool {
-			d := u.statics[a]
-			if d == nil || !mayChange(u.symbolOf(d), a) {
+			home, d := o.staticOf(a)
+			if d == nil || !mayChange(home.symbolOf(d), a) {
 				return false
 			}
 			if names[d] == "" {
-				for names[d] = f.Name + "_" + d.Name(); isTaken(names[d]); {
+				for names[d] = home.functionAround(d) + "_" + d.Name(); isTaken(names[d]); {
 					names[d] += "_"
 				}
 			}
