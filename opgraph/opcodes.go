@@ -58,6 +58,16 @@ const (
 	Umax
 	Abs
 	Clz
+	MulHigh
+	MulHighUnsigned
+	SaddSat
+	SsubSat
+	UaddSat
+	UsubSat
+	Ssat // (value, limit): clamped to between -limit-1 and limit
+	Usat // (value, limit): clamped to between 0 and limit, both read with a sign
+	Rotl
+	Rotr
 	Cast
 	IntToFloat
 	FloatToInt
@@ -162,6 +172,18 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 	Umax: {name: "umax", encoding: 32, shape: intBinary, circuit: CircuitComparator, traits: lattice | readsUnsigned, unsigned: Umax,
 		identity: zero, absorbing: allOnes, picks: Extremum{Less: Ult, Greatest: true}, expansion: pickIf(apply(Ult, second, first)), c: maxInC,
 		eval: func(f Form, a, b, _ Word) Word { return f.Type.Wrap(max(f.Type.Unsigned(a), f.Type.Unsigned(b))) }},
+
+	MulHigh:         machineRow("mulh", 73, CircuitFullMultiplier, commutative|readsSigned, fromHalves(Ashr), highHalf),
+	MulHighUnsigned: machineRow("mulhu", 74, CircuitFullMultiplier, commutative|readsUnsigned, fromHalves(Lshr), highHalf),
+	SaddSat:         machineRow("saddsat", 75, CircuitSaturatingAdder, commutative|readsSigned, signedSaturation(Add), saturatingSum),
+	SsubSat:         machineRow("ssubsat", 76, CircuitSaturatingAdder, readsSigned, signedSaturation(Sub), saturatingDifference),
+	UaddSat:         machineRow("uaddsat", 77, CircuitSaturatingAdder, commutative|readsUnsigned, sumOrAllOnes, saturatingSum),
+	UsubSat:         machineRow("usubsat", 78, CircuitSaturatingAdder, readsUnsigned, differenceOrZero, saturatingDifference),
+	Ssat:            machineRow("ssat", 79, CircuitClamp, readsSigned, clampFrom(apply(Xor, second, literal(-1))), clampSigned),
+	Usat:            machineRow("usat", 80, CircuitClamp, readsSigned, clampFrom(literal(0)), clampUnsigned),
+	Rotl:            machineRow("rotl", 81, CircuitRotator, readsUnsigned, fromShifts(Shl, Lshr), rotateLeft),
+	Rotr:            machineRow("rotr", 82, CircuitRotator, readsUnsigned, fromShifts(Lshr, Shl), rotateRight),
+
 	Abs: {name: "abs", encoding: 33, shape: intUnary, circuit: CircuitAdder, traits: readsSigned,
 		c: C{Helper: "abs", Body: "a < 0 ? -a : a", Functions: []CFunction{{"abs", I32, I32}, {"labs", I64, I64}, {"llabs", I64, I64}}},
 		eval: func(f Form, a, _, _ Word) Word {

@@ -23,6 +23,11 @@ var arithmetic = `
 	eq u8 i32 256 0 1;  ne i32 i32 1 2 1;  slt i32 i32 -1 0 1;  ult i32 i32 -1 0 0;  sle i32 i32 2 2 1;  ule i32 i32 3 2 0
 	smin i32 i32 -1 1 -1;  smax i32 i32 -1 1 1;  umin i32 i32 -1 1 1;  umax i32 i32 -1 1 -1;  abs i8 i8 -128 -128;  abs i32 i32 -4 4
 	clz u32 u32 1 31;  clz u64 u64 4294967296 31;  clz i8 i8 -1 0;  clz u16 u16 0 16
+	mulh i32 i32 -2147483648 3 -2;  mulh u8 u8 255 1 255;  mulh i64 i64 -4294967296 -12884901888 3;  mulhu i8 i8 -1 -1 -2;  mulhu u64 u64 18446744073709551615 5 4
+	saddsat i16 i16 32767 1 32767;  saddsat i8 i8 -100 -29 -128;  saddsat i32 i32 -5 3 -2;  ssubsat i32 i32 0 -2147483648 2147483647;  ssubsat i8 i8 -2 127 -128
+	uaddsat u8 u8 200 56 255;  uaddsat u32 u32 2 3 5;  usubsat u16 u16 3 4 0;  usubsat u64 u64 9 4 5
+	ssat i32 i32 -300 127 -128;  ssat i32 i32 300 127 127;  ssat i32 i32 -7 127 -7;  usat i32 i32 -1 255 0;  usat i16 i16 256 255 255
+	rotl u8 u8 129 9 3;  rotl u32 u32 5 0 5;  rotr u32 u32 1 1 2147483648;  rotr i16 i16 -32768 15 1
 	select i32 i64 4294967296 1 2 1;  select i32 i32 0 1 2 2;  br i32 i32 7 1;  exit i32 i32 0 0
 	cast u64 i8 -1 18446744073709551615;  cast i64 u8 255 255;  cast i8 i32 200 -56
 	int2fp f32 i64 1152921573326323713 1.1529216e18;  int2fp f64 u64 18446744073709551615 1.8446744073709552e19

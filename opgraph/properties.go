@@ -195,6 +195,7 @@ const (
 	readsSigned
 	readsUnsigned
 	effect
+	notInC
 
 	lattice = commutative | associative | idempotent
 )
@@ -227,6 +228,9 @@ func (op Opcode) IsShift() bool { return op.has(shift) }
 
 // HasEffect reports whether op acts outside the graph: on memory, the host or the controller.
 func (op Opcode) HasEffect() bool { return op.has(effect) }
+
+// IsOnlyInGraphs reports whether op is one that C and the IR cannot name. The mapper selects it where a machine has it.
+func (op Opcode) IsOnlyInGraphs() bool { return op.has(notInC) }
 
 // ReadsAs returns t with the sign that op gives its operands: slt compares even a u32 as an i32.
 func (op Opcode) ReadsAs(t Type) Type {
@@ -360,6 +364,10 @@ const (
 	CircuitRightShifter
 	CircuitComparator
 	CircuitMultiplier
+	CircuitFullMultiplier // one that keeps the high half too
+	CircuitSaturatingAdder
+	CircuitClamp
+	CircuitRotator
 	CircuitDivider
 	CircuitFloatLogic // a comparison or a negation
 	CircuitFloatSign

@@ -69,7 +69,7 @@ func (a *Activity) counter(op opgraph.Opcode) *int64 {
 		return &a.Loads
 	case op == opgraph.Store:
 		return &a.Stores
-	case op.Circuit() == opgraph.CircuitMultiplier:
+	case op.Circuit() == opgraph.CircuitMultiplier, op.Circuit() == opgraph.CircuitFullMultiplier:
 		return &a.Multiply
 	case op.Circuit() == opgraph.CircuitDivider:
 		return &a.Divide

@@ -172,6 +172,18 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 	}
 }
 
+// addFixedPoint counts the high half of a product, saturation and rotation, as so many of the simpler circuits.
+func (c *Counts) addFixedPoint(width int, each *[opgraph.NumCircuits]int) {
+	if each[opgraph.CircuitFullMultiplier] > 0 { // twice the cells of a multiplier that wraps, which it replaces
+		c.add(multiplyCell, (2-min(each[opgraph.CircuitMultiplier], 1))*width*width)
+	}
+	adds, clamps := min(each[opgraph.CircuitSaturatingAdder], 1), min(each[opgraph.CircuitClamp], 1)
+	c.add(adderBit, adds*width)
+	c.add(compareBit, 2*clamps*width)
+	c.add(extremeBit, (adds+clamps)*width)
+	c.add(shifterBit, 2*min(each[opgraph.CircuitRotator], 1)*width*bits.Len(uint(width-1)))
+}
+
 // addPattern counts a fused operation, each of whose opcodes has hardware of its own.
 func (c *Counts) addPattern(p arch.Pattern, width int) {
 	if len(p.Args) > 0 {
@@ -214,6 +226,7 @@ func (c *Counts) addOperator(width int, opcodes ...opgraph.Opcode) {
 	c.add(compareBit, shared(opgraph.CircuitComparator)*width)
 	c.add(multiplyCell, shared(opgraph.CircuitMultiplier)*width*width)
 	c.add(divideCell, shared(opgraph.CircuitDivider)*width*width)
+	c.addFixedPoint(width, &each)
 	c.add(divideBit, shared(opgraph.CircuitDivider)*width)
 	c.add(floatBit, (each[opgraph.CircuitFloatLogic]+shared(opgraph.CircuitFloatSign))*width)
 	c.add(roundBit, shared(opgraph.CircuitFloatAdder, opgraph.CircuitFloatMultiplier, opgraph.CircuitIntToFloat, opgraph.CircuitRounder)*width)

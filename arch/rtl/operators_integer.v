@@ -95,6 +95,54 @@ module cgra_op_integer #(
     end
   endfunction
 
+  // One multiplier gives either half of a product.
+  function [BITS-1:0] product_half(input [BITS-1:0] p, q, mask, top, input is_signed, high);
+    reg p_negative, q_negative;
+    reg [2*BITS-1:0] product;
+    reg [BITS-1:0] upper;
+    begin
+      p_negative = is_signed && |(p & top);
+      q_negative = is_signed && |(q & top);
+      product = {{BITS{1'b0}}, p & mask} * {{BITS{1'b0}}, q & mask};
+      upper = mask == ONES ? product[BITS +: BITS] : mask == MASK_32 ? product[(BITS > 32 ? 32 : 0) +: BITS] :
+        mask == MASK_16 ? product[(BITS > 16 ? 16 : 0) +: BITS] : product[8 +: BITS];
+      product_half = high ? upper - (p_negative ? q : ZERO) - (q_negative ? p : ZERO) : product[BITS-1:0];
+    end
+  endfunction
+
+  // The top bits of the operands and of the sum tell whether it has overflowed.
+  function [BITS-1:0] saturating_sum(input [BITS-1:0] p, q, top, input is_signed, subtracts);
+    reg [BITS-1:0] sum;
+    reg p_top, q_top, sum_top, carry;
+    begin
+      sum = p + (subtracts ? ~q : q) + {{BITS-1{1'b0}}, subtracts};
+      {p_top, q_top, sum_top} = {|(p & top), |(q & top) != subtracts, |(sum & top)};
+      carry = p_top == q_top ? p_top : !sum_top;
+      if (is_signed) saturating_sum = p_top == q_top && p_top != sum_top ? (p_top ? top : ~top) : sum;
+      else saturating_sum = carry != subtracts ? {BITS{carry}} : sum;
+    end
+  endfunction
+
+  function [BITS-1:0] clamp(input [BITS-1:0] p, low, high, mask, top);
+    reg [BITS-1:0] raised;
+    begin
+      raised = (p & mask ^ top) < (low & mask ^ top) ? low : p;
+      clamp = (high & mask ^ top) < (raised & mask ^ top) ? high : raised;
+    end
+  endfunction
+
+  // A narrow value is repeated across the unit's bits, so one rotator serves every type.
+  function [BITS-1:0] rotate_left(input [BITS-1:0] p, mask, input [5:0] by);
+    integer i;
+    begin
+      rotate_left = p & mask;
+      for (i = 8; i < BITS; i = 2 * i)
+        if (!mask[i]) rotate_left = rotate_left | rotate_left << i;
+      for (i = 0; 1 << i < BITS; i = i + 1)
+        if (by[i]) rotate_left = rotate_left << (1 << i) | rotate_left >> BITS - (1 << i);
+    end
+  endfunction
+
   function [W-1:0] evaluate(input [6:0] code, input [3:0] to, from, input [BITS-1:0] p, q, r, input condition);
     reg [BITS-1:0] mask, top, result;
     begin
@@ -103,7 +151,9 @@ module cgra_op_integer #(
       result = ZERO;
       case (code)
         ADD:    if (HAS_ADD) result = p + q;
-        MUL:    if (HAS_MUL) result = p * q;
+        MUL, MULH, MULHU:
+          if (HAS_MULH || HAS_MULHU) result = product_half(p, q, mask, top, HAS_MULH && code == MULH, !HAS_MUL || code != MUL);
+          else if (HAS_MUL) result = p * q;
         MOV:    if (HAS_MOV) result = p;
         SUB:    if (HAS_SUB) result = p - q;
         SELECT: if (HAS_SELECT) result = condition ? q : r;
@@ -119,6 +169,14 @@ module cgra_op_integer #(
           if (HAS_DIV || HAS_REM) result = divide(p, q, mask, top, SIGNED_TYPES[to], !HAS_DIV || HAS_REM && code == REM);
         ABS:    if (HAS_ABS) result = |(p & top) ? -p : p;
         CLZ:    if (HAS_CLZ) result = leading_zeros(p, mask);
+        SADDSAT, SSUBSAT, UADDSAT, USUBSAT:
+          if (HAS_SADDSAT || HAS_SSUBSAT || HAS_UADDSAT || HAS_USUBSAT)
+            result = saturating_sum(p, q, top, HAS_SADDSAT && code == SADDSAT || HAS_SSUBSAT && code == SSUBSAT,
+              HAS_SSUBSAT && code == SSUBSAT || HAS_USUBSAT && code == USUBSAT);
+        SSAT, USAT:
+          if (HAS_SSAT || HAS_USAT) result = clamp(p, HAS_SSAT && code == SSAT ? ~q : ZERO, q, mask, top);
+        ROTL, ROTR:
+          if (HAS_ROTL || HAS_ROTR) result = rotate_left(p, mask, HAS_ROTR && code == ROTR ? -q[5:0] : q[5:0]);
         CAST:   if (HAS_CAST) result = value_of(p, from);
         BR, EXIT:
           if (HAS_BR || HAS_EXIT) result[0] = condition;

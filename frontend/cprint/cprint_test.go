@@ -25,7 +25,7 @@ func TestFiles(t *testing.T) {
 
 func TestEveryOperationHasASpelling(t *testing.T) {
 	for _, op := range opgraph.Opcodes() {
-		if op.Circuit() == 0 || op.IsConversion() || op == opgraph.Mov || op == opgraph.Select {
+		if op.Circuit() == 0 || op.IsConversion() || op.IsOnlyInGraphs() || op == opgraph.Mov || op == opgraph.Select {
 			continue
 		}
 		for _, typ := range opgraph.Types() {

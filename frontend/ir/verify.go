@@ -268,7 +268,7 @@ func verifyIndex(a Access) error {
 }
 
 func verifyOp(op *Op) error {
-	if !op.Code.Valid() || op.Code.Evaluator() == nil || op.Code == opgraph.Exit || op.Code == opgraph.Br {
+	if !op.Code.Valid() || op.Code.Evaluator() == nil || op.Code == opgraph.Exit || op.Code == opgraph.Br || op.Code.IsOnlyInGraphs() {
 		return errors.New("an operation here has no meaning in an expression")
 	}
 	if arity, _ := op.Code.Arity(); len(op.Args) != arity || !op.Code.Accepts(op.Form) {

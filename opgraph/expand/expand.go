@@ -71,7 +71,7 @@ func table[V comparable]() []rule[V] {
 			list(opgraph.Select), always(opgraph.Add, opgraph.Sub, opgraph.Mul), nil, e.selectByMultiplying},
 		{"select-by-masking", "else + ((then - else) & -condition)",
 			list(opgraph.Select), always(opgraph.Add, opgraph.Sub, opgraph.And), nil, e.selectByMasking},
-		{"opcode-formula", "the expansion in the table of opcodes, for minima, maxima, abs and clz",
+		{"opcode-formula", "the expansion in the table of opcodes, as for minima, maxima, abs and saturation",
 			withFormula, always(), e.hasFormula, e.byFormula},
 		{"multiply-by-power-of-two", "shift left",
 			list(opgraph.Mul), always(opgraph.Shl), e.hasPowerOfTwo, e.multiplyByShifting},

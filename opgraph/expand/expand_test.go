@@ -86,6 +86,7 @@ var (
 	flags    = slices.Concat(basics, equalities, list(opgraph.Mul, opgraph.Select, opgraph.Slt, opgraph.Sle))
 	machines = [][]opgraph.Opcode{
 		flags, basics, slices.Concat(basics, comparisons, list(opgraph.Mul)), slices.Concat(basics, list(opgraph.Mul, opgraph.Ult, opgraph.Eq)),
+		slices.Concat(flags, list(opgraph.MulHigh)), slices.Concat(flags, list(opgraph.MulHighUnsigned)), slices.Concat(flags, list(opgraph.MulHigh, opgraph.MulHighUnsigned)),
 	}
 	integers = slices.DeleteFunc(opgraph.Types(), opgraph.Type.IsFloat)
 	built    = slices.Concat(comparisons, divisions, divisions, divisions,

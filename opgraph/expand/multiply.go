@@ -56,7 +56,7 @@ type factor[V comparable] struct {
 	signed bool
 }
 
-// highProduct returns the upper half of a product of double width. It splits the factors into halves, whose products fit the type.
+// highProduct returns the upper half of a product of double width. Unless the machine has that, it splits the factors into halves, whose products fit the type.
 func (e emitter[V]) highProduct(a, b factor[V]) V {
 	half := e.t.Bits() / 2
 	lower := func(v V) V { return e.and(v, e.literal(1<<half-1)) }
@@ -66,6 +66,9 @@ func (e emitter[V]) highProduct(a, b factor[V]) V {
 		return r.FitsUnsigned(half) || f.signed && r.Min >= -1<<(half-1) && r.Max < 1<<(half-1)
 	}
 	a.signed, b.signed = e.withSign(a.signed).mayBeNegative(a.value), e.withSign(b.signed).mayBeNegative(b.value)
+	if e.Has(opgraph.MulHigh, e.t) || e.Has(opgraph.MulHighUnsigned, e.t) {
+		return e.machinesHighProduct(a, b)
+	}
 	if !isShort(b) && (isShort(a) || a.signed && !b.signed) {
 		a, b = b, a
 	}
@@ -80,4 +83,26 @@ func (e emitter[V]) highProduct(a, b factor[V]) V {
 		return e.add(e.add(top, upper(right, b.signed)), upper(e.add(middle, lower(right)), false))
 	}
 	return e.add(e.add(top, upper(middle, true)), upper(e.add(right, lower(middle)), true))
+}
+
+// machinesHighProduct corrects for a factor whose top bit the machine reads the other way: that is worth the other factor once more, or once less.
+func (e emitter[V]) machinesHighProduct(a, b factor[V]) V {
+	signed := e.withSign(true)
+	misread := func(asSigned bool) (pairs [][2]V) {
+		for _, f := range [...][2]factor[V]{{a, b}, {b, a}} {
+			if f[0].signed != asSigned && signed.mayBeNegative(f[0].value) {
+				pairs = append(pairs, [2]V{f[0].value, f[1].value})
+			}
+		}
+		return pairs
+	}
+	op, correct := opgraph.MulHigh, e.add
+	if !e.Has(op, e.t) || e.Has(opgraph.MulHighUnsigned, e.t) && len(misread(false)) < len(misread(true)) {
+		op, correct = opgraph.MulHighUnsigned, e.sub
+	}
+	high := e.do(op, a.value, b.value)
+	for _, pair := range misread(op == opgraph.MulHigh) {
+		high = correct(high, e.and(signed.sign(pair[0]), pair[1]))
+	}
+	return high
 }
