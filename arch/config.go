@@ -81,7 +81,7 @@ type Operation struct {
 	Init  [MaxOperands]Initial
 	Value opgraph.Word // what an input delivers
 
-	// An access reaches the word Base + opgraph.ElementIndex(address + offset, Len), or none if Len is 0.
+	// An access reaches the element opgraph.ElementIndex(address + offset, Len), or none if Len is 0. [Machine.WordOf] gives its word.
 	Base, Len uint32
 	// If Generated, the address is Start + iteration*Stride, and the first operand is not read.
 	Generated     bool

@@ -167,6 +167,12 @@ func (e *expander) timings(k key, cycles map[string]int, base int, unpipelinedKe
 	if fault != nil {
 		return timings, e.locate(unpipelinedKey, fault)
 	}
+	for packed, plain := range packedAccesses {
+		if !slices.ContainsFunc(sortedKeys(cycles), func(word string) bool { return strings.EqualFold(word, packed.String()) }) {
+			timings[FunctionOf(packed)] = timings[FunctionOf(plain)]
+		}
+		blocks[FunctionOf(packed)] = blocks[FunctionOf(packed)] || blocks[FunctionOf(plain)]
+	}
 	for f := range timings {
 		timings[f].Busy = 1
 		if blocks[f] {

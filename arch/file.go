@@ -82,6 +82,7 @@ type memorySpec struct {
 	region
 	Offset    bool `toml:"offset"`
 	Generator bool `toml:"generator"`
+	Packed    bool `toml:"packed"`
 }
 
 type overrideSpec struct {

@@ -89,7 +89,7 @@ func (u *Unit) Fits(op opgraph.Opcode, form opgraph.Form) bool {
 
 // AccessesMemory reports whether u loads or stores.
 func (u *Unit) AccessesMemory() bool {
-	return u.Has(FunctionOf(opgraph.Load)) || u.Has(FunctionOf(opgraph.Store))
+	return u.Has(FunctionOf(opgraph.Load)) || u.Has(FunctionOf(opgraph.Store)) || u.Has(FunctionOf(opgraph.PackedLoad)) || u.Has(FunctionOf(opgraph.PackedStore))
 }
 
 // Control says who runs what lies outside the innermost loops.
@@ -135,7 +135,8 @@ type Machine struct {
 	// Warnings name what is cut off or has no effect, each with its place in the file and a way forward.
 	Warnings []string
 
-	layout func() *layout
+	layout      func() *layout
+	packsMemory bool
 }
 
 // MaxII returns the largest II: Contexts, or less where a configuration of so many would not fit in memory.

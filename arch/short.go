@@ -109,6 +109,8 @@ func (e *expander) checkMemoryUse(memory *memorySpec) {
 	case e.anyUnit((*Unit).AccessesMemory):
 	case memory.Generator:
 		e.flaw(key{"memory", "generator"}, hint, "no tile loads or stores, so none has a generator")
+	case memory.Packed:
+		e.flaw(key{"memory", "packed"}, hint, "no tile loads or stores, so none moves packed words")
 	case memory.Offset:
 		e.flaw(key{"memory", "offset"}, hint, "no tile loads or stores, so none has an offset")
 	case !memory.Rows.isEmpty() && !memory.Cols.isEmpty(): // [] asks for no memory
@@ -181,6 +183,9 @@ func (e *expander) checkOverride(k key, o overrideSpec) error {
 	if set[opgraph.Load] || set[opgraph.Store] {
 		return e.errorf(k.With("ops"), "loads and stores run on the tiles that [memory] selects; list only the other operations here")
 	}
+	if set[FunctionOf(opgraph.PackedLoad)] || set[FunctionOf(opgraph.PackedStore)] {
+		return e.errorf(k.With("ops"), "memory.packed = true gives packed loads and stores to the tiles that [memory] selects; list only the other operations here")
+	}
 	return e.checkRegion(k, o.region)
 }
 
@@ -239,6 +244,7 @@ func (e *expander) addShortTile(tile Tile, short shortForm, own overrideSpec, li
 	var offset []reference
 	if short.Memory.has(tile, e.machine) {
 		functions[opgraph.Load], functions[opgraph.Store], unit.Generator = true, true, short.Memory.Generator
+		functions[FunctionOf(opgraph.PackedLoad)], functions[FunctionOf(opgraph.PackedStore)] = short.Memory.Packed, short.Memory.Packed
 		if short.Memory.Offset {
 			offset = []reference{local("const")}
 		}

@@ -55,7 +55,7 @@ func flood(marked []bool, seeds []ResourceID, directions ...[][]ResourceID) []Re
 }
 
 // deliveries hand a value to memory or the host.
-var deliveries = []Function{FunctionOf(opgraph.Store), FunctionOf(opgraph.Output), FunctionOf(opgraph.Exit)}
+var deliveries = []Function{FunctionOf(opgraph.Store), FunctionOf(opgraph.PackedStore), FunctionOf(opgraph.Output), FunctionOf(opgraph.Exit)}
 
 func (u *Unit) delivers() bool { return slices.ContainsFunc(deliveries, u.Has) }
 
@@ -66,6 +66,7 @@ func (e *expander) checkWiring(wiringKey key) {
 	e.checkResults(w)
 	e.checkSources(w)
 	e.checkElements(w)
+	e.checkPacking()
 }
 
 // checkIslands reports tiles whose units exchange no value with the rest.

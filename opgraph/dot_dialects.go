@@ -71,7 +71,7 @@ var operandNames = []string{"LHS", "RHS", "any2input", "any3input", "addr", "dat
 // parseOperand reads an operand's number, or its name in CGRA-ME's dialect.
 func parseOperand(text string, op Opcode) (index int, ok bool) {
 	firstValue := 0
-	if op == Select || op == Store {
+	if op == Select || op.Stores() {
 		firstValue = 1
 	}
 	switch strings.ToLower(text) {

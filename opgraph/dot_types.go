@@ -42,7 +42,7 @@ func (r *dotReader) readType(id NodeID) *diag.Error {
 		}
 	}
 	n.Type = IntType(bits, !node.unsigned || n.Op == Cast)
-	if !opcodeTable[n.Op].types.has(n.Type) || (n.IsInvariant() && node.holdsFraction()) {
+	if opcodeTable[n.Op].types == floats || (n.IsInvariant() && node.holdsFraction()) {
 		n.Type = F32
 		if bits > 32 {
 			n.Type = F64

@@ -227,6 +227,8 @@ func (e *Evaluator) run(id NodeID) Word {
 	switch n.Op {
 	case Load, Store:
 		return e.access(id, operands[0], operands[1])
+	case PackedLoad, PackedStore:
+		return e.accessPacked(id, operands[0], operands[1])
 	case Output:
 		state.lastDelivered, state.delivered = n.Type.Wrap(operands[0]), true
 		return state.lastDelivered
@@ -251,4 +253,20 @@ func (e *Evaluator) access(id NodeID, address, stored Word) Word {
 		return n.Type.Wrap(stored)
 	}
 	return n.Type.Wrap(state.elements.At(index))
+}
+
+// accessPacked is access for all the elements of a packed word.
+func (e *Evaluator) accessPacked(id NodeID, address, stored Word) Word {
+	state := &e.states[id]
+	if state.array.PackedLen() == 0 {
+		return 0
+	}
+	first := ElementIndex(address+state.immediate, state.array.PackedLen()) &^ (state.array.Lanes() - 1)
+	for lane := 0; lane < state.array.Lanes() && e.onAccess != nil; lane++ {
+		e.onAccess(e.iteration, id, state.array.Base+first+lane)
+	}
+	if e.graph.Nodes[id].Op.Stores() {
+		state.elements.SetPacked(first, I32.Wrap(stored))
+	}
+	return state.elements.Packed(first)
 }

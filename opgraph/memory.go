@@ -18,6 +18,7 @@ type Array struct {
 	Type      Type
 	Base, Len int
 	number    int
+	held      Type
 }
 
 // Add appends an array of zeros.
@@ -26,7 +27,7 @@ func (m *Memory) Add(name string, t Type, length int) Array { return m.AddHeldAs
 // AddHeldAs is Add for an array whose elements are held in another type. That serves one which
 // a graph accesses in several, where each store leaves a whole word as its own type extends it.
 func (m *Memory) AddHeldAs(name string, t, held Type, length int) Array {
-	array := Array{Name: name, Type: t, Base: m.Len(), Len: length, number: len(m.Arrays)}
+	array := Array{Name: name, Type: t, Base: m.Len(), Len: length, number: len(m.Arrays), held: held}
 	m.Arrays, m.cells = append(m.Arrays, array), append(m.cells, NewElements(held, length+1))
 	return array
 }

@@ -106,6 +106,10 @@ const (
 	Cosh
 	Asin
 	Acos
+	PackedLoad  // (address): the packed word in which the element lies
+	PackedStore // (address, value)
+	Dot4        // (packed word, packed word, sum)
+	Dot2
 	numOpcodes
 )
 
@@ -197,6 +201,11 @@ var opcodeTable = [numOpcodes]opcodeInfo{
 		c: C{Helper: "clz", Body: "a == 0 ? BITS : BITS == 64 ? __builtin_clzll(a) : __builtin_clz(a) - (32 - BITS)",
 			Functions: []CFunction{{"__builtin_clz", U32, I32}, {"__builtin_clzl", U64, I32}, {"__builtin_clzll", U64, I32}}},
 		eval: func(f Form, a, _, _ Word) Word { return Word(f.Type.Bits() - bits.Len64(uint64(f.Type.Unsigned(a)))) }},
+
+	PackedLoad:  {name: "pload", encoding: 106, shape: shapeOf(ClassMemory, packedWords, RoleAddress)},
+	PackedStore: {name: "pstore", encoding: 107, shape: shapeOf(ClassMemory, packedWords, RoleAddress, RoleValue), traits: effect},
+	Dot4:        dotProduct("dot4", 108, I8, CircuitByteProducts),
+	Dot2:        dotProduct("dot2", 109, I16, CircuitHalfwordProducts),
 
 	Cast: {name: "cast", encoding: 34, shape: conversion(ClassInteger, ints, ints), circuit: CircuitLogic, traits: modular,
 		eval: func(f Form, a, _, _ Word) Word { return f.Type.Wrap(f.From.Wrap(a)) }},

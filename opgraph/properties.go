@@ -93,14 +93,15 @@ type typeSet uint8
 const (
 	ints typeSet = 1 << iota
 	floats
-	anyType = ints | floats
+	packedWords // i32 alone
+	anyType     = ints | floats
 )
 
 func (s typeSet) has(t Type) bool {
 	if t.IsFloat() {
 		return s&floats != 0
 	}
-	return s&ints != 0
+	return s&ints != 0 || s&packedWords != 0 && t == I32
 }
 
 // shape is an opcode's class, types and operands.
@@ -369,7 +370,9 @@ const (
 	CircuitClamp
 	CircuitRotator
 	CircuitDivider
-	CircuitFloatLogic // a comparison or a negation
+	CircuitByteProducts     // four multipliers of 8 bits, and their sum
+	CircuitHalfwordProducts // two of 16 bits
+	CircuitFloatLogic       // a comparison or a negation
 	CircuitFloatSign
 	CircuitFloatAdder
 	CircuitFloatMultiplier

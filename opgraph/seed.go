@@ -80,7 +80,9 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 	arrays, liveIns := typesByName{}, typesByName{}
 	for id := range g.Nodes {
 		n := &g.Nodes[id]
-		arrays.note(n.Array, n.Type)
+		if !n.Op.IsPackedAccess() {
+			arrays.note(n.Array, n.Type)
+		}
 		liveIns.note(n.Value.LiveIn, n.Type)
 		liveIns.note(n.Offset.LiveIn, I32)
 		for _, arg := range n.Args {
@@ -91,7 +93,10 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 	}
 	isMixed, words := map[string]bool{}, make([]Word, seededArrayLength)
 	for _, n := range g.Nodes {
-		isMixed[n.Array] = isMixed[n.Array] || n.Type != arrays[n.Array]
+		if _, isTyped := arrays[n.Array]; n.Op.IsPackedAccess() && !isTyped {
+			arrays.note(n.Array, n.Type)
+		}
+		isMixed[n.Array] = isMixed[n.Array] || n.Type != arrays[n.Array] && !n.Op.IsPackedAccess()
 	}
 	s := &seeder{seed: seed}
 	s.integers, s.floats = g.landmarks()

@@ -64,7 +64,7 @@ func (g *Graph) has(id NodeID) bool { return id >= 0 && int(id) < len(g.Nodes) }
 
 func (g *Graph) verifyOperation(id NodeID) error {
 	n := &g.Nodes[id]
-	accessesMemory := n.Op == Load || n.Op == Store
+	accessesMemory := n.Op.Class() == ClassMemory
 	switch {
 	case !n.Op.Valid():
 		return g.errorAt(id, "there is no opcode number %d", uint8(n.Op))

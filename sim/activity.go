@@ -65,11 +65,11 @@ func (a *Activity) addPattern(p arch.Pattern, times int64) {
 
 func (a *Activity) counter(op opgraph.Opcode) *int64 {
 	switch {
-	case op == opgraph.Load:
+	case op.Loads():
 		return &a.Loads
-	case op == opgraph.Store:
+	case op.Stores():
 		return &a.Stores
-	case op.Circuit() == opgraph.CircuitMultiplier, op.Circuit() == opgraph.CircuitFullMultiplier:
+	case op.Circuit() == opgraph.CircuitMultiplier, op.Circuit() == opgraph.CircuitFullMultiplier, op == opgraph.Dot4, op == opgraph.Dot2:
 		return &a.Multiply
 	case op.Circuit() == opgraph.CircuitDivider:
 		return &a.Divide

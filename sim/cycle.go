@@ -13,7 +13,9 @@ type access struct {
 	word    opgraph.Word
 }
 
-func (a access) bank(banks int) int { return (int(a.config.Base) + a.element) % banks }
+func (s *Simulator) bank(a access) int {
+	return s.machine.WordOf(a.config.Base, a.element) % len(s.bankLoad)
+}
 
 // operate runs a cycle up to its clock edge, and returns the stalls that this takes.
 func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
@@ -101,7 +103,11 @@ func (s *Simulator) reachOut(step *step, iteration int, a, b opgraph.Word) opgra
 		return 0
 	}
 	element := step.element(step.address(iteration, a))
-	if !step.stores {
+	switch {
+	case step.stores:
+	case step.isPacked:
+		b = step.window.Packed(element)
+	default:
 		b = step.window.At(element)
 	}
 	word := op.Type.Wrap(b)
@@ -119,25 +125,31 @@ func (step *step) address(iteration int, operand opgraph.Word) opgraph.Word {
 }
 
 func (step *step) element(address opgraph.Word) int {
-	return opgraph.ElementIndex(address+*step.offset, int(step.config.Len))
+	element := opgraph.ElementIndex(address+*step.offset, int(step.config.Len))
+	if step.isPacked {
+		return element &^ (step.window.Type.Lanes() - 1)
+	}
+	return element
 }
 
 // finishAccesses writes the cycle's stores, after all its loads have read, and waits for the busiest bank.
 func (s *Simulator) finishAccesses() (stalls int) {
 	for _, a := range s.accesses {
-		if a.stores {
+		if a.stores && a.isPacked {
+			a.window.SetPacked(a.element, a.word)
+		} else if a.stores {
 			a.window.Set(a.element, a.word)
 		}
 	}
-	if banks := len(s.bankLoad); banks > 0 {
+	if len(s.bankLoad) > 0 {
 		busiest := 0
 		for _, a := range s.accesses {
-			load := &s.bankLoad[a.bank(banks)]
+			load := &s.bankLoad[s.bank(a)]
 			*load++
 			busiest = max(busiest, *load)
 		}
 		for _, a := range s.accesses {
-			s.bankLoad[a.bank(banks)] = 0
+			s.bankLoad[s.bank(a)] = 0
 		}
 		stalls = busiest - 1
 		s.stalls += int64(stalls)

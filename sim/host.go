@@ -17,7 +17,7 @@ func (s *Simulator) checkPatches() error {
 		}
 	}
 	for _, patch := range s.program.Arrays {
-		if !s.runs(patch.Slot, opgraph.Load) && !s.runs(patch.Slot, opgraph.Store) {
+		if !s.hasSlot(patch.Slot) || s.operation(patch.Slot).Function.Opcode().Class() != opgraph.ClassMemory {
 			return fmt.Errorf("the array %q goes to a slot that neither loads nor stores", patch.Name)
 		}
 	}
@@ -89,13 +89,13 @@ func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
 			return fmt.Errorf("the launch has no array %q", patch.Name)
 		}
 		op := s.operation(patch.Slot)
-		base, length := patch.Place(array)
+		base, length := patch.Place(s.machine, array)
 		op.Base, op.Len = uint32(base), uint32(length)
 	}
 	for _, at := range s.ports {
 		op := at.step.config
-		window, isInOneArray := memory.Window(int(op.Base), int(op.Len))
-		if !isInOneArray {
+		window, isInOneArray := memory.Window(s.machine.WordOf(op.Base, 0), int(op.Len))
+		if !isInOneArray || at.step.isPacked && window.Len()%window.Type.Lanes() != 0 {
 			return fmt.Errorf("context %d: %s accesses %d words from %d on, and no array has those", at.Context, s.machine.Units[at.Unit].Name, op.Len, op.Base)
 		}
 		at.step.window = window

@@ -123,7 +123,7 @@ func (step *step) describe(iteration int) Operation {
 		op.Operands[i] = step.operand(i, iteration)
 	}
 	op.Skipped = op.Predicated && op.Operands[step.predicate] == 0
-	if opcode := config.Function.Opcode(); opcode == opgraph.Load || opcode == opgraph.Store {
+	if config.Function.Opcode().Class() == opgraph.ClassMemory {
 		op.Operands[0], op.Offset = step.address(iteration, op.Operands[0]), *step.offset
 		if !op.Skipped && config.Len > 0 {
 			op.Element = step.element(op.Operands[0])

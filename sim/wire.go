@@ -81,6 +81,7 @@ type step struct {
 	output        *output
 	decisions     []decision
 	stores        bool
+	isPacked      bool
 	window        opgraph.Elements // the words of memory that an access can reach in this launch
 }
 
@@ -318,6 +319,8 @@ func (w *wirer) addStep(s *step) (err error) {
 		} else {
 			s.stores, w.ports = opcode == opgraph.Store, append(w.ports, port{inRegion, s})
 		}
+	case opgraph.PackedLoad, opgraph.PackedStore:
+		s.stores, s.isPacked, w.ports = opcode.Stores(), true, append(w.ports, port{inRegion, s})
 	case opgraph.Input, opgraph.Exit:
 	default:
 		s.evaluate = w.machine.Evaluator(config.Function)

@@ -162,6 +162,9 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 	}
 	if u.AccessesMemory() {
 		c.add(address, 1)
+		if m.PacksMemory() { // two stages each to shift the address, the loaded word and the stored one
+			c.add(shifterBit, 2*(opgraph.PackedBits+2*m.Bits))
+		}
 		if u.Generator {
 			c.add(generator, 1)
 		}
@@ -192,6 +195,12 @@ func (c *Counts) addPattern(p arch.Pattern, width int) {
 	for _, arg := range p.Args {
 		c.addPattern(arg, width)
 	}
+}
+
+// addDotProducts counts multipliers that keep their whole products, and so have twice the cells of one that wraps.
+func (c *Counts) addDotProducts(ofBytes, ofHalfwords int) {
+	c.add(multiplyCell, 2*opgraph.PackedBits*(ofBytes*opgraph.I8.Bits()+ofHalfwords*opgraph.I16.Bits()))
+	c.add(adderBit, (ofBytes+ofHalfwords)*opgraph.PackedBits)
 }
 
 // addOperator counts the logic that computes the opcodes. Simulation models have none.
@@ -225,6 +234,7 @@ func (c *Counts) addOperator(width int, opcodes ...opgraph.Opcode) {
 	c.add(shifterBit, (shared(opgraph.CircuitLeftShifter)+shared(opgraph.CircuitRightShifter))*width*bits.Len(uint(width-1)))
 	c.add(compareBit, shared(opgraph.CircuitComparator)*width)
 	c.add(multiplyCell, shared(opgraph.CircuitMultiplier)*width*width)
+	c.addDotProducts(each[opgraph.CircuitByteProducts], each[opgraph.CircuitHalfwordProducts])
 	c.add(divideCell, shared(opgraph.CircuitDivider)*width*width)
 	c.addFixedPoint(width, &each)
 	c.add(divideBit, shared(opgraph.CircuitDivider)*width)

@@ -49,6 +49,7 @@ type arrayEntry struct {
 	Base    bitsEntry `json:"base"`
 	Length  bitsEntry `json:"length"`
 	Scratch bool      `json:"scratch"`
+	Packed  bool      `json:"packed,omitempty"`
 }
 
 type outputEntry struct {
@@ -112,7 +113,7 @@ func (d *Design) regionEntry(r replayedRegion) regionEntry {
 	}
 	for _, a := range r.Arrays {
 		base, length := arch.Field{Kind: arch.FieldBase, Slot: a.Slot}, arch.Field{Kind: arch.FieldLength, Slot: a.Slot}
-		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch})
+		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch, a.Packed})
 	}
 	for _, port := range r.Outputs {
 		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), resultAddress(0, port.Slot)})

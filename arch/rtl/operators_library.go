@@ -23,6 +23,8 @@ var (
 	floatVerilog string
 	//go:embed operators_model.v
 	modelVerilog string
+	//go:embed operators_packed.v
+	packedVerilog string
 )
 
 // operatorFamily is a shared module.
@@ -39,7 +41,8 @@ var (
 	integerFamily    = &operatorFamily{"integer", integerVerilog, 8, 3, true, opcodesNamedIn(integerVerilog)}
 	floatFamily      = &operatorFamily{"float", floatVerilog, 32, 2, true, opcodesNamedIn(floatVerilog)}
 	modelFamily      = &operatorFamily{"model", modelVerilog, 32, 2, false, opcodesNamedIn(modelVerilog)}
-	operatorFamilies = []*operatorFamily{integerFamily, floatFamily, modelFamily}
+	packedFamily     = &operatorFamily{"packed", packedVerilog, opgraph.PackedBits, 3, false, opcodesNamedIn(packedVerilog)}
+	operatorFamilies = []*operatorFamily{integerFamily, packedFamily, floatFamily, modelFamily}
 )
 
 // opcodesNamedIn returns a function that lists the opcodes whose constants the code uses, comments aside.

@@ -97,7 +97,9 @@ func (r *Replay) Begin(s Start) {
 	r.start, r.calls = s, map[libraryCall]bool{}
 	region := r.regions[s.Region]
 	if r.initial == nil {
-		r.arrays, r.initial, r.memory = slices.Clone(s.Memory.Arrays), s.Memory.Words(), s.Memory.Words()
+		r.arrays, r.memory = slices.Clone(s.Memory.Arrays), make([]opgraph.Word, s.Memory.Len())
+		r.changes(func(int, string) {})
+		r.initial = slices.Clone(r.memory)
 	}
 	r.changes(func(address int, label string) {
 		r.command('W', uint64(address), r.mask(r.memory[address]), 0, label)
@@ -128,8 +130,7 @@ func (r *Replay) write(letter byte, writes []arch.Write, label string) {
 // changes visits the words of each array, its scratch word included, that differ from those of the last call.
 func (r *Replay) changes(visit func(address int, label string)) {
 	for _, array := range r.arrays {
-		words, _ := r.start.Memory.Window(array.Base, array.Len+1)
-		for i, w := range words.All() {
+		for i, w := range r.machine.Words(r.start.Memory, array).All() {
 			if address := array.Base + i; w != r.memory[address] {
 				r.memory[address] = w
 				visit(address, fmt.Sprintf("%s[%d]", quote(array.Name), i))

@@ -101,7 +101,13 @@ func (d *Design) memory() string {
 	m.section("Where two ports write one word, the later wins.")
 	m.line("always @(posedge clk) begin")
 	for _, port := range ports {
-		m.line("  if (%[1]swrite) words[%[1]saddress[ADDRESS_BITS-1:0]] <= %[1]swrite_data;", port)
+		if port == ports[0] || !d.machine.PacksMemory() {
+			m.line("  if (%[1]swrite) words[%[1]saddress[ADDRESS_BITS-1:0]] <= %[1]swrite_data;", port)
+			continue
+		}
+		for i := range word / byteWidth {
+			m.line("  if (%[1]swrite && %[1]sstrobes[%[2]d]) words[%[1]saddress[ADDRESS_BITS-1:0]][%[3]d +: 8] <= %[1]swrite_data[%[3]d +: 8];", port, i, i*byteWidth)
+		}
 	}
 	m.line("end")
 	return fmt.Sprintf("// A data memory with a port for the host, and one for each unit that loads or stores. Written by cgramap.\n"+

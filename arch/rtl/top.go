@@ -60,7 +60,7 @@ func (d *Design) isBanked() bool { return d.machine.Banks > 0 && len(d.memoryUni
 // memoryPort returns the signals of a port to memory, as the array sees them.
 func (d *Design) memoryPort() []reach {
 	word := d.machine.Bits
-	return []reach{{"output", "read", 1}, {"output", "write", 1}, {"output", "address", addressWidth}, {"output", "write_data", word}, {"input", "read_data", word}}
+	return append([]reach{{"output", "read", 1}, {"output", "write", 1}, {"output", "address", addressWidth}, {"output", "write_data", word}, {"input", "read_data", word}}, d.strobes()...)
 }
 
 type topWriter struct {
@@ -136,7 +136,7 @@ func (w *topWriter) writeTileInstances() {
 		}
 		for _, id := range t.units {
 			for _, r := range w.units[id].reaches {
-				if r.name != "address" { // a port already
+				if r.name != "address" && r.name != "strobes" { // those are ports already
 					w.wire(r.width, w.unitSignal(id, r.name), "")
 				}
 			}

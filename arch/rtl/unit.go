@@ -170,10 +170,10 @@ func (w *unitWriter) acts(op opgraph.Opcode) string {
 		return "1'b0"
 	}
 	test := "starts && " + w.is(arch.FunctionOf(op))
-	if i, exists := predicateOf(w.unit, op); exists && op != opgraph.Input {
+	if i, exists := predicateOf(w.unit, op); exists && op != opgraph.Input && !op.IsPackedAccess() {
 		test += fmt.Sprintf(" && (!%[1]s_selected || %[1]s != %s)", operandNames[i], number(w.word, 0))
 	}
-	if op == opgraph.Load || op == opgraph.Store {
+	if op.Class() == opgraph.ClassMemory {
 		test += " && length != " + number(addressWidth, 0)
 	}
 	return test
@@ -197,10 +197,15 @@ func (w *unitWriter) writeCarriers() string {
 		carry("delivers", "a")
 	}
 	if w.unit.AccessesMemory() {
-		w.line("assign loads = %s;", w.acts(opgraph.Load))
-		w.line("assign stores = %s;", w.acts(opgraph.Store))
-		w.line("assign stored = carried;")
-		carry("loads", "loaded")
+		w.line("assign loads = %s;", w.actsAs(opgraph.Load, opgraph.PackedLoad))
+		w.line("assign stores = %s;", w.actsAs(opgraph.Store, opgraph.PackedStore))
+		if w.machine.PacksMemory() {
+			w.wire(w.word, "lanes_loaded", "")
+			carry("loads", "lanes_loaded")
+		} else {
+			w.line("assign stored = carried;")
+			carry("loads", "loaded")
+		}
 		carry("stores", "b")
 	}
 	w.instance("cgra_port_wrap", "wrap", connect("type_to", "type_to"), connect("word", word+zero), connect("wrapped", "carried"))
@@ -221,7 +226,12 @@ func (w *unitWriter) writeAddress() {
 	w.section("The index is signed, and wraps around the array. For a negative one, ~index counts back from the array's end.")
 	w.wire(addressWidth, "index", index)
 	w.wire(addressWidth, "remainder", "(index[31] ? ~index : index) % length")
-	w.line("assign address = loads || stores ? base + (index[31] ? length + ~remainder : remainder) : %s;", number(addressWidth, 0))
+	const element = "index[31] ? length + ~remainder : remainder"
+	if w.machine.PacksMemory() {
+		w.writeLanes(element)
+		return
+	}
+	w.line("assign address = loads || stores ? base + (%s) : %s;", element, number(addressWidth, 0))
 }
 
 // writePipeline has a value enter at the register that lies its function's delay before the result.

@@ -111,6 +111,7 @@ func (d *Design) newUnitKind(name string, u *arch.Unit) *unitKind {
 	}
 	if u.AccessesMemory() {
 		k.reaches = []reach{{"output", "loads", 1}, {"output", "stores", 1}, {"output", "address", addressWidth}, {"output", "stored", word}, {"input", "loaded", word}}
+		k.reaches = append(k.reaches, d.strobes()...)
 	}
 	if delivers(u) {
 		k.reaches = append(k.reaches, reach{"output", "delivers", 1}, reach{"output", "delivered", word})
@@ -131,5 +132,5 @@ func (k *unitKind) depth() (depth int) {
 
 // carriers returns u's operations that pass a word to or from the outside.
 func carriers(u *arch.Unit) []opgraph.Opcode {
-	return slices.DeleteFunc([]opgraph.Opcode{opgraph.Input, opgraph.Output, opgraph.Load, opgraph.Store}, func(op opgraph.Opcode) bool { return !has(u, op) })
+	return slices.DeleteFunc([]opgraph.Opcode{opgraph.Input, opgraph.Output, opgraph.Load, opgraph.Store, opgraph.PackedLoad, opgraph.PackedStore}, func(op opgraph.Opcode) bool { return !has(u, op) })
 }

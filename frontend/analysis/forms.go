@@ -218,7 +218,7 @@ func (values Bindings) In(e ir.Expr) ir.Expr {
 	case *ir.Var:
 		return values[e]
 	case *ir.Load:
-		return &ir.Load{Access: ir.Access{Array: e.Array, Index: values.InAll(e.Index)}}
+		return e.With(e.Array, values.InAll(e.Index))
 	}
 	op := e.(*ir.Op)
 	rebuilt := ir.Fold(op.With(values.InAll(op.Args)))

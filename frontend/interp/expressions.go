@@ -24,6 +24,15 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 				return opgraph.Word(binary.LittleEndian.Uint64(elements.Bytes[8*i : 8*i+8]))
 			}
 		}
+		if e.Packed {
+			return func(m *machine) opgraph.Word {
+				m.Loads++
+				if elements, i := element(m); i+elements.Type.Lanes() <= elements.Len() {
+					return elements.Packed(i)
+				}
+				return 0 // it was moved out of a loop, from under a false condition
+			}
+		}
 		return func(m *machine) opgraph.Word {
 			m.Loads++
 			elements, i := element(m)

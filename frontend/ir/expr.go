@@ -25,7 +25,15 @@ type Access struct {
 }
 
 // Load reads an array element.
-type Load struct{ Access }
+type Load struct {
+	Access
+	// Packed makes it read, as an i32, the whole packed word that starts at the element. Only a host program has such a load,
+	// with one subscript, which is a multiple of the lanes.
+	Packed bool
+}
+
+// With returns the same kind of load of another element.
+func (l *Load) With(array *Array, index []Expr) *Load { return &Load{Access{array, index}, l.Packed} }
 
 // Op is an operation of the opcode table. Operands have its type, except for a shift's count, a
 // select's condition and a conversion's operand. A select evaluates only the operand that it picks.
@@ -55,8 +63,13 @@ func (c *Const) Type() opgraph.Type { return c.Scalar }
 // Type returns the variable's type.
 func (v *Var) Type() opgraph.Type { return v.Scalar }
 
-// Type returns the element's type.
-func (l *Load) Type() opgraph.Type { return l.Array.Scalar }
+// Type returns the element's type, or that of a packed word.
+func (l *Load) Type() opgraph.Type {
+	if l.Packed {
+		return opgraph.I32
+	}
+	return l.Array.Scalar
+}
 
 // Type returns the type of an address.
 func (*Origin) Type() opgraph.Type { return opgraph.I32 }
@@ -229,7 +242,7 @@ func Equal(a, b Expr) bool {
 		return ok && *a == *b
 	case *Load:
 		b, ok := b.(*Load)
-		return ok && a.Array == b.Array && slices.EqualFunc(a.Index, b.Index, Equal)
+		return ok && a.Array == b.Array && a.Packed == b.Packed && slices.EqualFunc(a.Index, b.Index, Equal)
 	case *Op:
 		b, ok := b.(*Op)
 		return ok && a.Code == b.Code && a.Form == b.Form && a.IsClamp == b.IsClamp && slices.EqualFunc(a.Args, b.Args, Equal)
@@ -263,7 +276,7 @@ func Map(e Expr, replace func(Expr) Expr) Expr {
 	}
 	switch e := e.(type) {
 	case *Load:
-		return replace(&Load{Access{e.Array, operands}})
+		return replace(e.With(e.Array, operands))
 	case *Op:
 		rebuilt := e.With(operands)
 		if folded := Fold(rebuilt); folded != Expr(rebuilt) {

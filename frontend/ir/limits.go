@@ -7,4 +7,9 @@ type Limits struct {
 	SharesMemory bool
 	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
 	DividesInLoops bool
+	// Packing lists the array's operations on packed words.
+	Packing Packing
 }
+
+// Packing says which operations on packed words an array has.
+type Packing struct{ Loads, Stores, Dot4, Dot2 bool }

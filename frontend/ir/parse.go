@@ -391,7 +391,7 @@ func (p *parser) expr() Expr {
 	defer p.nest()()
 	switch {
 	case p.peek(1) == "[":
-		return &Load{p.access()}
+		return &Load{Access: p.access()}
 	case strings.IndexAny(p.peek(0), "-0123456789") == 0:
 		return p.literal(opgraph.I32, p.word())
 	case p.peek(1) != "(":
@@ -403,9 +403,12 @@ func (p *parser) expr() Expr {
 	}
 	var e Expr
 	p.expect("(")
-	if head == "origin" {
+	switch head {
+	case "origin":
 		e = &Origin{p.arrayNamed()}
-	} else {
+	case "packed":
+		e = &Load{p.access(), true}
+	default:
 		e = p.literal(p.scalarType(head), p.word())
 	}
 	p.expect(")")

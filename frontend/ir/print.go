@@ -294,7 +294,7 @@ func (w *printer) argument(arg Arg) string {
 	return w.expr(arg.Value)
 }
 
-func (w *printer) access(a Access) string { return w.expr(&Load{a}) }
+func (w *printer) access(a Access) string { return w.expr(&Load{Access: a}) }
 
 func (w *printer) expr(e Expr) string { return string(w.appendExpr(nil, e)) }
 
@@ -308,6 +308,9 @@ func (w *printer) appendExpr(text []byte, e Expr) []byte {
 	case *Var:
 		return append(text, cmp.Or(w.vars[e], e.Name)...)
 	case *Load:
+		if e.Packed {
+			return fmt.Appendf(text, "packed(%s)", w.access(e.Access))
+		}
 		return append(w.appendList(append(text, e.Array.reference()+"["...), e.Index), ']')
 	case *Origin:
 		return fmt.Appendf(text, "origin(%s)", e.Array.reference())

@@ -246,6 +246,9 @@ func (v *verifier) expr(e Expr) error {
 		if err := v.declared(e.Array); err != nil {
 			return err
 		}
+		if e.Packed && (e.Array.Scalar.Lanes() == 1 || len(e.Index) != 1) {
+			return errors.New("a packed load takes one subscript into an array of 8-bit or 16-bit elements")
+		}
 		return verifyIndex(e.Access)
 	case *Origin:
 		return v.declared(e.Array)

@@ -255,7 +255,7 @@ func (b Block) Arrays() []*Array {
 func ReplaceArrays(b Block, replacements map[*Array]*Array) {
 	b.MapExprs(func(e Expr) Expr {
 		if load, ok := e.(*Load); ok && replacements[load.Array] != nil {
-			return &Load{Access{replacements[load.Array], load.Index}}
+			return load.With(replacements[load.Array], load.Index)
 		}
 		if origin, ok := e.(*Origin); ok && replacements[origin.Array] != nil {
 			return &Origin{replacements[origin.Array]}

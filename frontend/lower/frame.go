@@ -21,7 +21,8 @@ type frame struct {
 	ranges    *analysis.Ranges
 	changing  []*ir.Var // those that the loop assigns, then those of the promoted elements that it writes
 	initials  map[*ir.Var]*value
-	outcome   *ir.Var // 0 if the loop ends normally, else one more than an index into the body's escapes
+	alignment *alignment // nil unless the loop is to be packed
+	outcome   *ir.Var    // 0 if the loop ends normally, else one more than an index into the body's escapes
 
 	steps    map[*ir.Var]*value // of the counters
 	promoted []*promotedElement

@@ -14,6 +14,7 @@ import (
 // An invariant value becomes an immediate, however the host computes it.
 type emitter struct {
 	*body
+	packer   *packer // may be nil
 	graph    *opgraph.Graph
 	names    ir.Names
 	nodes    map[*value]opgraph.NodeID
@@ -48,6 +49,11 @@ func (e *emitter) node(v *value) opgraph.NodeID {
 }
 
 func (e *emitter) emit(v *value) opgraph.NodeID {
+	if e.packer != nil {
+		if packed := e.packer.withDots(v); packed != v {
+			return e.node(packed)
+		}
+	}
 	form := opgraph.Form{Type: v.Type()}
 	switch {
 	case v.kind == constant:
@@ -100,6 +106,12 @@ func (e *emitter) access(a *access) opgraph.NodeID {
 	if a.isStore {
 		n.Op, args, when = opgraph.Store, append(args, a.value), a.path
 	}
+	if a.lanes != nil {
+		n.Op, n.Type = opgraph.PackedLoad, opgraph.I32
+		if a.isStore {
+			n.Op = opgraph.PackedStore
+		}
+	}
 	if len(when) > 0 {
 		if predicate := e.predicate(when); !predicate.equals(1) {
 			args = append(args, asCondition(predicate))
@@ -128,7 +140,10 @@ func (e *emitter) output(of *ir.Var, v *value) string {
 // effects emits the stores and the exit.
 func (e *emitter) effects() {
 	for _, a := range e.memory.accesses {
-		if a.isStore {
+		if e.packer != nil {
+			a = cmp.Or(e.packer.stores[a], a)
+		}
+		if _, isEmitted := e.accessed[a]; a.isStore && !isEmitted {
 			e.access(a)
 		}
 	}
@@ -161,6 +176,9 @@ func (e *emitter) finish() {
 	}
 	used := slices.DeleteFunc(slices.Clone(e.memory.accesses), func(a *access) bool { _, emitted := e.accessed[a]; return !emitted })
 	e.orders = e.memory.orders(used)
+	if e.packer != nil {
+		e.orders = append(e.orders, e.packedOrders()...)
+	}
 	for _, o := range e.orders {
 		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[o.from], To: e.accessed[o.to], Distance: o.distance})
 	}

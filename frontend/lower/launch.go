@@ -39,7 +39,7 @@ func (h *hostCode) expr(v *value) ir.Expr {
 	case origin:
 		e = &ir.Origin{Array: v.array}
 	case hostLoad:
-		e = &ir.Load{Access: ir.Access{Array: v.array, Index: h.exprs(v.args)}}
+		e = &ir.Load{Access: ir.Access{Array: v.array, Index: h.exprs(v.args)}, Packed: v.Type() != v.array.Scalar}
 		if v.guard != nil {
 			e = ir.Select(h.expr(v.guard), e, ir.Number(v.Type(), 0))
 		}

@@ -29,8 +29,19 @@ type LoopID struct {
 	Copy int // how many earlier loops come from this line, by inlining or a transformation
 	// IsDivision says that the loop makes the steps of a division on this line.
 	IsDivision bool
+	Share      Share
 	Part       int // from 1, of a loop that [Divide] has cut
 }
+
+// Share says which of a loop's iterations a graph runs.
+type Share uint8
+
+// The shares.
+const (
+	AllIterations Share = iota
+	Packed              // those that work on packed words, which may be all
+	Remainder           // those that a packed loop leaves
+)
 
 // String returns the loop's name for people, such as fir.c:8, fir.c:8#2 or fir.c:9/division.
 func (id LoopID) String() string {
@@ -41,10 +52,19 @@ func (id LoopID) String() string {
 	if id.Copy > 0 {
 		name += fmt.Sprint("#", id.Copy+1)
 	}
+	if id.Share == Remainder {
+		name += "/rest"
+	}
 	if id.Part > 0 {
 		name += fmt.Sprint("/part", id.Part)
 	}
 	return name
+}
+
+// As returns the id of a share of the same loop.
+func (id LoopID) As(share Share) LoopID {
+	id.Share = share
+	return id
 }
 
 // Loop is an innermost loop: its graph, or why it has none.
@@ -57,7 +77,7 @@ type Loop struct {
 }
 
 // Lower changes p into the host program. It returns the loops that the host launches, in the order of
-// their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a loop.
+// their numbers, and those that it runs itself. reasonToKeep may give a reason to keep a loop or, for its Packed share, not to pack it.
 func Lower(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string) (launched, kept []Loop, err error) {
 	return Trace(p, limits, reasonToKeep, nil)
 }
@@ -68,6 +88,10 @@ func Trace(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string, af
 	for _, f := range p.Funcs {
 		live, passesViews := analysis.Analyze(f), f.Name != p.Entry || ir.IsRecursive(p, f)
 		once := &prologue{hostCode{at: ir.At{Pos: f.Pos}, computed: map[*value]ir.Expr{}}, f.Body.Assigned()}
+		var zeros lowZeros
+		if limits.Packing != (ir.Packing{}) {
+			zeros = findLowZeros(f)
+		}
 		f.Body = analysis.Walk(f.Body, func(s ir.Stmt, known *analysis.Knowledge) (ir.Block, bool) {
 			if ir.IsFallback(s) {
 				return ir.Block{s}, false
@@ -86,10 +110,27 @@ func Trace(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string, af
 				kept = append(kept, loop)
 				return nil, true
 			}
-			replacement, fault := stepper{&loop, after}.lower(newFrame(source, known, limits), len(launched), live.Leaving(source), once)
-			err = cmp.Or(err, fault)
-			if loop.Graph != nil {
-				launched = append(launched, loop)
+			lowerAs := func(share Share, f *frame, needed analysis.Vars) ir.Block {
+				loop := Loop{ID: loop.ID.As(share), Pos: loop.Pos}
+				replacement, fault := stepper{&loop, after}.lower(f, len(launched), needed, once)
+				err = cmp.Or(err, fault)
+				if loop.Graph != nil {
+					launched = append(launched, loop)
+				}
+				return replacement
+			}
+			needed := live.Leaving(source)
+			var packed *packedLoop
+			if zeros != nil && reasonToKeep(loop.ID.As(Packed)) == "" {
+				packed = planPacking(newFrame(source, known, limits), zeros, needed)
+			}
+			if packed == nil {
+				return lowerAs(AllIterations, newFrame(source, known, limits), needed), false
+			}
+			once.assigned = append(once.assigned, packed.setUp.Assigned()...)
+			replacement := slices.Concat(packed.setUp, lowerAs(Packed, packed.frame, packed.needed))
+			if packed.hasRemainder {
+				replacement = append(replacement, lowerAs(Remainder, newFrame(source, known.Inside(source), limits), needed)...)
 			}
 			return replacement, false
 		})

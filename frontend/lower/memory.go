@@ -34,6 +34,7 @@ type access struct {
 	path    path
 	guard   path
 	line    int
+	lanes   []*access // those that it stands for, if it is packed
 }
 
 // memory is the accesses of one iteration.

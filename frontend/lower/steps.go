@@ -66,7 +66,13 @@ func (s stepper) lower(f *frame, number int, needed analysis.Vars, once *prologu
 		return nil, err
 	}
 	e := newEmitter(b, s.ID.String())
+	if f.alignment != nil {
+		e.packer = newPacker(b, f.alignment)
+	}
 	code := e.launch(number, needed, once)
+	if e.packer != nil {
+		code = e.packer.ifAligned(code)
+	}
 	if len(e.graph.Nodes) == 0 {
 		return code, nil
 	}

@@ -111,7 +111,10 @@ func (e *emitter) straight(b *block, out *opgraph.Block) {
 	}
 	addAccess := func(a *access, op opgraph.Opcode, args ...*term) {
 		e.uses(a.array)
-		accessed[a] = add(op.String()+"_"+a.array.Name, opgraph.Node{Op: op, Form: opgraph.Form{Type: a.array.Scalar}, Array: a.array.Name, Line: a.line}, args...)
+		if a.isPacked {
+			op = opgraph.PackedLoad
+		}
+		accessed[a] = add(op.String()+"_"+a.array.Name, opgraph.Node{Op: op, Form: opgraph.Form{Type: a.valueType()}, Array: a.array.Name, Line: a.line}, args...)
 	}
 	for _, r := range e.results { // the host finds these by name
 		names.Reserve(r.output.Name)

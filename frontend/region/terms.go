@@ -31,25 +31,33 @@ type linear = analysis.Linear[*term]
 func varies(t analysis.Term[*term]) bool { return !t.Atom.isInvariant }
 
 type access struct {
-	array   *ir.Array
-	address linear
-	value   *term // loaded or stored
-	isStore bool
-	at      *term   // the address
-	guards  []*term // it runs only if all are true; a load has them only if it may stray
-	guard   *term   // their conjunction, or nil
+	array    *ir.Array
+	address  linear
+	value    *term // loaded or stored
+	isStore  bool
+	isPacked bool    // it is a load that reaches the elements after its own too
+	at       *term   // the address
+	guards   []*term // it runs only if all are true; a load has them only if it may stray
+	guard    *term   // their conjunction, or nil
 	// mayStray says that it could leave its object in shared memory, were it run where the kernel does not run it.
 	mayStray bool
 	line     int
 }
 
+func (a *access) valueType() opgraph.Type {
+	if a.isPacked {
+		return opgraph.I32
+	}
+	return a.array.Scalar
+}
+
 func (a *access) mayMeet(other *access) bool {
 	gap := a.address.Minus(other.address).Wrapped()
-	return a.array == other.array && (!gap.IsConstant() || gap.Constant == 0)
+	return a.array == other.array && (!gap.IsConstant() || gap.Constant == 0 || a.isPacked || other.isPacked)
 }
 
 func (a *access) isAt(other *access) bool {
-	return a.array == other.array && a.address.Equal(other.address)
+	return a.array == other.array && a.isPacked == other.isPacked && a.address.Equal(other.address)
 }
 
 // summary is what a block does.
@@ -123,7 +131,9 @@ func (x *terms) evaluate(e ir.Expr, s *summary) *term {
 		}
 		return x.origins[e.Array]
 	case *ir.Load:
-		return x.load(x.locate(e.Access, s), s)
+		a := x.locate(e.Access, s)
+		a.isPacked = e.Packed
+		return x.load(a, s)
 	case *ir.Op:
 		if e.Code == opgraph.Select && x.SharesMemory {
 			return x.selectLazily(e, s)
@@ -257,7 +267,7 @@ func (x *terms) load(a *access, s *summary) *term {
 	if a.mayStray {
 		x.guardBy(a, s.assumed)
 	}
-	a.value = x.newTerm(ir.NewVar(a.array.Name, a.array.Scalar), false)
+	a.value = x.newTerm(ir.NewVar(a.array.Name, a.valueType()), false)
 	a.value.load, s.accesses = a, append(s.accesses, a)
 	return a.value
 }

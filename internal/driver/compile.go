@@ -235,12 +235,16 @@ func (s *search) mapRoutine(lowered *Lowered, r region.Routine) (_ backend.Mappe
 
 // replan changes the plan for a routine that has no mapping. If that cannot help, it returns the error for the user.
 func (s *search) replan(plan frontend.Plan, r region.Routine, failed opgraph.BlockID, err error) error {
+	if id := r.Loops[failed]; id.Share != lower.AllIterations && errors.Is(err, mapper.ErrNoMapping) && !s.isSteered() {
+		plan.NoGraph[id.As(lower.Packed)] = reasonOf(err)
+		return nil
+	}
 	failed = max(failed, 0)
 	name, reason := r.Blocks[failed].Graph.Name, reasonOf(err)
 	loop, isOfC := r.Loops[failed]
 	kept, spills := plan.Spills[r.ID]
 	isPart := loop.Part > 0
-	loop.Part = 0
+	loop.Part, loop.Share = 0, lower.AllIterations
 	if !isPart && plan.Parts[loop] == 0 {
 		s.refusals[loop] = err
 	}

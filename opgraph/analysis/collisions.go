@@ -36,7 +36,7 @@ func orderPairs(g *opgraph.Graph, distances map[[2]opgraph.NodeID]int, order []o
 	// for the accesses that follow one, and backwards for the loads that precede one.
 	followers, readers := make([][]opgraph.Arc, len(g.Nodes)), make([][]opgraph.Arc, len(g.Nodes))
 	for pair, distance := range distances {
-		if from, to := pair[0], pair[1]; g.Nodes[from].Op == opgraph.Store {
+		if from, to := pair[0], pair[1]; g.Nodes[from].Op.Stores() {
 			followers[from] = append(followers[from], opgraph.Arc{Node: to, Distance: distance})
 		} else {
 			readers[to] = append(readers[to], opgraph.Arc{Node: from, Distance: distance})
@@ -115,7 +115,7 @@ func findCollisions(g *opgraph.Graph, l opgraph.Launch) (map[[2]opgraph.NodeID]i
 		if history.storedIn >= 0 {
 			follow(history.store, id, now-history.storedIn)
 		}
-		if g.Nodes[id].Op == opgraph.Load {
+		if g.Nodes[id].Op.Loads() {
 			history.loadsSince[id] = now
 			return
 		}

@@ -31,7 +31,10 @@ func OrderAccesses(g *opgraph.Graph) ([]opgraph.Order, error) {
 	for _, id := range order {
 		if n := &g.Nodes[id]; isOrdered[id] {
 			address := combineLinear(forms.OfOperand(n.Args[0]), Linear{Base: SumOf(n.Offset), Bits: opgraph.I32.Bits()}, Sum.Plus)
-			byArray[n.Array] = append(byArray[n.Array], reach{id, n.Op == opgraph.Store, address})
+			if n.Op.IsPackedAccess() { // which reaches its element's neighbours too
+				address = Linear{}
+			}
+			byArray[n.Array] = append(byArray[n.Array], reach{id, n.Op.Stores(), address})
 		}
 	}
 	least := map[[2]opgraph.NodeID]int{}

@@ -52,7 +52,7 @@ func orderedAccesses(g *opgraph.Graph) []opgraph.NodeID {
 	for id := range g.Nodes {
 		n := &g.Nodes[id]
 		accesses[n.Array]++
-		stored[n.Array] = stored[n.Array] || n.Op == opgraph.Store
+		stored[n.Array] = stored[n.Array] || n.Op.Stores()
 	}
 	hasOrderEdge := make([]bool, len(g.Nodes))
 	for _, o := range g.Orders {

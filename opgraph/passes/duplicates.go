@@ -46,7 +46,7 @@ func mergeDuplicates(r *rewriter) {
 	for id := range r.Nodes {
 		n := &r.Nodes[id]
 		m.leaders[id], m.storesBefore[id] = opgraph.NodeID(id), stores[n.Array]
-		if n.Op == opgraph.Store {
+		if n.Op.Stores() {
 			stores[n.Array]++
 		}
 	}
@@ -97,7 +97,7 @@ func (m *merger) expression(id, self opgraph.NodeID) expression {
 	switch {
 	case n.Op.IsConversion():
 		e.form = n.Form
-	case n.Op == opgraph.Load:
+	case n.Op.Loads():
 		e.value, e.array, e.storesBefore = n.Offset, n.Array, m.storesBefore[id]
 	}
 	for i, arg := range n.Args {

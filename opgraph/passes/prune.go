@@ -21,7 +21,7 @@ func removeBranches(r *rewriter) {
 		switch r.Nodes[id].Op {
 		case opgraph.Br:
 			branches = append(branches, id)
-		case opgraph.Load:
+		case opgraph.Load, opgraph.PackedLoad:
 			loads = append(loads, id)
 		}
 	}

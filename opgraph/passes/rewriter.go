@@ -58,7 +58,7 @@ func newRewriter(g *opgraph.Graph, newName func(stem string) string) *rewriter {
 }
 
 func (r *rewriter) hasResults() bool {
-	return slices.ContainsFunc(r.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Store || n.Op == opgraph.Output })
+	return slices.ContainsFunc(r.Nodes, func(n opgraph.Node) bool { return n.Op.Stores() || n.Op == opgraph.Output })
 }
 
 // live marks the effects, the pinned nodes, and all that they read.

@@ -38,7 +38,7 @@ func removeWrites(g *opgraph.Graph, all, needed map[string]opgraph.VariableID) {
 	for id, n := range slices.Backward(g.Nodes) {
 		_, isWrite := all[n.Name]
 		_, isNeeded := needed[n.Name]
-		if n.Op == opgraph.Store || n.Op == opgraph.Output && (isNeeded || !isWrite) || !dead[id] {
+		if n.Op.Stores() || n.Op == opgraph.Output && (isNeeded || !isWrite) || !dead[id] {
 			dead[id] = false
 			for _, arg := range n.Args {
 				dead[arg.Node] = false

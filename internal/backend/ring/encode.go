@@ -142,8 +142,8 @@ func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 		if !slices.ContainsFunc(e.Writes, func(w mapper.Write) bool { return w.Op == schedule.OpID(e.opOf[placed.Node]) }) {
 			e.program.Outputs = append(e.program.Outputs, arch.OutputPort{Name: n.Name, Type: n.Type, Slot: slot})
 		}
-	case opgraph.Load, opgraph.Store:
-		e.program.Arrays = append(e.program.Arrays, arch.ArrayPatch{Name: n.Array, Slot: slot, Scratch: op.Steered})
+	case opgraph.Load, opgraph.Store, opgraph.PackedLoad, opgraph.PackedStore:
+		e.program.Arrays = append(e.program.Arrays, arch.ArrayPatch{Name: n.Array, Slot: slot, Scratch: op.Steered, Packed: n.Op.IsPackedAccess()})
 	}
 	if op.Generator != nil {
 		e.set(arch.Field{Kind: arch.FieldStart, Slot: slot}, op.Generator.Start, opgraph.I32)

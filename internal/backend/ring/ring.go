@@ -8,6 +8,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
+	"cgramap/opgraph"
 )
 
 type target struct{ machine *arch.Machine }
@@ -17,7 +18,11 @@ func New(m *arch.Machine) backend.Target { return target{m} }
 
 func (t target) Machine() *arch.Machine { return t.machine }
 
-func (target) Limits() frontend.Limits { return frontend.Limits{} }
+func (t target) Limits() (limits frontend.Limits) {
+	has, p := func(op opgraph.Opcode) bool { return t.machine.Has(op, opgraph.I32) }, &limits.Packing
+	p.Loads, p.Stores, p.Dot4, p.Dot2 = has(opgraph.PackedLoad), has(opgraph.PackedStore), has(opgraph.Dot4), has(opgraph.Dot2)
+	return limits
+}
 
 func (target) Unsuited() []mapper.Pass { return nil }
 

@@ -53,7 +53,7 @@ func (r *rewriter) storeBack(order []opgraph.NodeID) {
 	stores := map[string][]opgraph.NodeID{}
 	var arrays []string
 	for _, id := range order {
-		if n := r.node(id); n.Op == opgraph.Store {
+		if n := r.node(id); n.Op.Stores() {
 			stores[n.Array] = append(stores[n.Array], id)
 			if r.lacksPredicatePort(id) && !slices.Contains(arrays, n.Array) {
 				arrays = append(arrays, n.Array)

@@ -178,7 +178,7 @@ func (r *rewriter) orderAfterExits() {
 			continue
 		}
 		for id := range opgraph.NodeID(len(r.graph.Nodes)) {
-			if op := r.node(id).Op; op == opgraph.Store || op == opgraph.Output {
+			if op := r.node(id).Op; op.Stores() || op == opgraph.Output {
 				r.graph.Orders = append(r.graph.Orders, opgraph.Order{From: exit, To: id, Distance: 1})
 			}
 		}
