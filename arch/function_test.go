@@ -41,7 +41,7 @@ func TestFunctionsKeepTheirNumbers(t *testing.T) {
 func TestAMachineHasALaterOpcodeOnlyByName(t *testing.T) {
 	const groups = "rows = 1\ncols = 1\nlatency = {integer = 3, float = 3, math = 3}\nops = [\"all\", \"integer\", \"float\", \"math\""
 	for _, op := range opgraph.Opcodes() {
-		if f := arch.FunctionOf(op); int(f) > len(strings.Fields(storedFunctions)) {
+		if f := arch.FunctionOf(op); int(f) > len(strings.Fields(storedFunctions)) && !op.IsPackedAccess() {
 			m, err := arch.Parse("m.toml", groups+"]", nil)
 			require.NoError(t, err)
 			require.False(t, m.Units[0].Has(f), op)

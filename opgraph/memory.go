@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Memory holds named arrays, each at its elements' size. A machine addresses it by words: each element has one, and a scratch
+// Memory holds named arrays, each at its elements' size. A machine addresses it by words: each element has one, unless the machine packs them, and a scratch
 // word follows each array. A machine without predicates steers there the stores whose condition is false.
 type Memory struct {
 	Arrays []Array

@@ -28,6 +28,7 @@ var arithmetic = `
 	uaddsat u8 u8 200 56 255;  uaddsat u32 u32 2 3 5;  usubsat u16 u16 3 4 0;  usubsat u64 u64 9 4 5
 	ssat i32 i32 -300 127 -128;  ssat i32 i32 300 127 127;  ssat i32 i32 -7 127 -7;  usat i32 i32 -1 255 0;  usat i16 i16 256 255 255
 	rotl u8 u8 129 9 3;  rotl u32 u32 5 0 5;  rotr u32 u32 1 1 2147483648;  rotr i16 i16 -32768 15 1
+	dot4 i32 i32 0x01ff807f 0x0302807f 10 32524;  dot2 i32 i32 0x0002ffff 0x00030005 1 2;  dot2 i32 u32 0x80008000 0x80008000 0 -2147483648
 	select i32 i64 4294967296 1 2 1;  select i32 i32 0 1 2 2;  br i32 i32 7 1;  exit i32 i32 0 0
 	cast u64 i8 -1 18446744073709551615;  cast i64 u8 255 255;  cast i8 i32 200 -56
 	int2fp f32 i64 1152921573326323713 1.1529216e18;  int2fp f64 u64 18446744073709551615 1.8446744073709552e19
@@ -146,7 +147,7 @@ func brokenLaw(op opgraph.Opcode, form opgraph.Form, a, b, c opgraph.Word) strin
 		return "extremum"
 	case isOrdering && (in(least, t, a, b) != []opgraph.Word{b, a}[result] || in(greatest, t, a, b) != []opgraph.Word{a, b}[result]):
 		return "extrema"
-	case formula != nil && valueOf(formula, t, map[*opgraph.Formula]opgraph.Word{}, a, b) != result:
+	case formula != nil && valueOf(formula, t, map[*opgraph.Formula]opgraph.Word{}, a, b, c) != result:
 		return "expansion"
 	}
 	return ""

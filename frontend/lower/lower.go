@@ -5,6 +5,7 @@
 // becomes the trip count (count.go), and any other way out becomes an exit. Subscripts are kept as linear sums (affine.go),
 // from which come the addresses, the reuse of loaded and stored values (memory.go), and the order edges (dependence.go).
 // Where memory is shared with the caller, a load that might stray keeps its condition (guards.go).
+// On a machine with packed words, narrow elements are taken several at a time (strips.go, packing.go, dots.go).
 // What varies then becomes the graph (graph.go), and what is the same in all iterations is left to the host (launch.go).
 //
 // This package may change in any release.

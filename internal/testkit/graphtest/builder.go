@@ -67,8 +67,12 @@ func (b *builder) addOperation() {
 	switch n.Op {
 	case opgraph.Input:
 		n.Value = b.liveIn(n.Type)
-	case opgraph.Load, opgraph.Store:
-		n.Array = b.array(n.Type)
+	case opgraph.Load, opgraph.Store, opgraph.PackedLoad, opgraph.PackedStore:
+		element := n.Type
+		if n.Op.IsPackedAccess() {
+			element = pick(b, []opgraph.Type{opgraph.I8, opgraph.U16, opgraph.I32}, "element type")
+		}
+		n.Array = b.array(element)
 		if b.oneIn(6, "offset") {
 			n.Offset = b.immediate(opgraph.I32)
 		}
@@ -184,7 +188,7 @@ func (b *builder) orderAccesses() {
 	for later := range opgraph.NodeID(b.operations) {
 		for earlier := range later {
 			x, y := &g.Nodes[earlier], &g.Nodes[later]
-			if x.Array == y.Array && (x.Op == opgraph.Store || y.Op == opgraph.Store) {
+			if x.Array == y.Array && (x.Op.Stores() || y.Op.Stores()) {
 				g.Orders = append(g.Orders, opgraph.Order{From: earlier, To: later}, opgraph.Order{From: later, To: earlier, Distance: 1})
 			}
 		}

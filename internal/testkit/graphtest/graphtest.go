@@ -21,6 +21,7 @@ type Options struct {
 	MaxTrips       int              // by default 12; a launch has at least 0
 	Opcodes        []opgraph.Opcode // by default all; constants and live-ins are always used
 	Types          []opgraph.Type   // by default all
+	Packs          bool             // allows packed loads and stores, which no machine can build from other operations
 }
 
 // Case is a valid graph with all that it needs to run. Order edges join the accesses that could
@@ -56,7 +57,7 @@ func Cases(o Options) *rapid.Generator[Case] {
 		o.Opcodes = slices.Concat(shaping, shaping, opgraph.Opcodes())
 	}
 	o.Opcodes = slices.DeleteFunc(slices.Clone(o.Opcodes), func(op opgraph.Opcode) bool {
-		return op.Class() == opgraph.ClassImmediate || len(forms(op, o.Types)) == 0
+		return op.Class() == opgraph.ClassImmediate || op.IsPackedAccess() && !o.Packs || len(forms(op, o.Types)) == 0
 	})
 	return rapid.Custom(func(t *rapid.T) Case {
 		b := builder{t: t, options: o, Case: Case{

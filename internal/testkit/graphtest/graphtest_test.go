@@ -10,7 +10,7 @@ import (
 
 func TestCasesRunAndUseEveryOpcodeAndType(t *testing.T) {
 	opcodes, types := map[opgraph.Opcode]bool{}, map[opgraph.Type]bool{}
-	cases := Cases(Options{})
+	cases := Cases(Options{Packs: true})
 	for seed := range 1000 {
 		c := cases.Example(seed)
 		require.NoError(t, c.Graph.Verify())

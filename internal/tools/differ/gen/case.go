@@ -6,6 +6,7 @@ import "math/rand/v2"
 type Features struct {
 	Wide, Float, Division bool
 	Pairs                 bool // integers of 64 bits outside memory, which any machine can compute with
+	Packed                bool // packed loads and stores, and dot products
 }
 
 // Pair is a kernel with its data, and a machine.
@@ -18,6 +19,9 @@ type Pair struct {
 
 // FirstOpenEdge is the first of the seeds whose machines are OpenEdgeCGRAs.
 const FirstOpenEdge uint64 = 1e18
+
+// One seed in so many has packed words, unless its machine is a built-in one.
+const packedEvery = 5
 
 // New returns the seed's pair. Most machines have the features that their kernels use.
 func New(seed uint64) *Pair {
@@ -42,6 +46,8 @@ func New(seed uint64) *Pair {
 	}
 	has.Division = has.Division && d.chance(85)
 	equipped := (has.Wide || !uses.Wide) && (has.Float || !uses.Float)
+	uses.Packed = seed%packedEvery == 0
+	has.Packed = uses.Packed
 	return &Pair{Equipped: equipped, kernel: newKernel(d, uses), machine: newMachine(d, has)}
 }
 

@@ -113,11 +113,14 @@ func (w *machineWriter) shortForm() {
 	w.may(60, "memory.%s = %s", pick(w.dice, "rows", "cols"), pick(w.dice, "0", "0", `"last"`, `"0,last"`, `"0../2"`))
 	w.may(50, "memory.offset = true")
 	w.may(25, "memory.generator = true")
+	if w.Packed {
+		w.must("memory.packed = true")
+	}
 	if w.chance(25) { // some tiles have more than the others
 		w.must("ops = %s", quoted(w.ops(pick(w.dice, "io", "shl", "select", "xor"))...))
-		w.must("overrides.rich = {cols = %s, ops = %s}", pick(w.dice, "0", `"last"`, `"0../2"`), quoted(w.ops()...))
+		w.must("overrides.rich = {cols = %s, ops = %s}", pick(w.dice, "0", `"last"`, `"0../2"`), quoted(append(w.ops(), w.dotProducts()...)...))
 	} else {
-		w.must("ops = %s", quoted(w.ops()...))
+		w.must("ops = %s", quoted(append(w.ops(), w.dotProducts()...)...))
 	}
 	w.may(10, `overrides.roomy = {rows = "last", registers = 8}`)
 }
@@ -185,14 +188,17 @@ func (w *machineWriter) generalForm(operands int) {
 		ops = append(ops, "-io")
 	}
 	if !ownMemory {
-		ops = append(ops, "memory")
+		ops = append(ops, w.accesses()...)
+	}
+	if operands == 3 {
+		ops = append(ops, w.dotProducts()...)
 	}
 	w.must("units.alu.ops = %s\nunits.alu.operands = [%s]", quoted(ops...), aluOperands)
 	w.may(20, "units.alu.delay.default = 1")
 	w.timing("units.alu.", "delay")
 	if ownMemory {
 		w.must("[tiles.memory]\ncols = %s", pick(w.dice, "0", `"last"`, `"0../2"`))
-		w.must("units.mem.ops = [\"memory\"]\nunits.mem.operands = [%s]", direct(pick(w.dice, 2, 3)))
+		w.must("units.mem.ops = %s\nunits.mem.operands = [%s]", quoted(w.accesses()...), direct(pick(w.dice, 2, 3)))
 		w.may(70, "units.mem.delay.default = %d", w.between(1, 2))
 		w.may(40, `units.mem.offset = ["k"]`)
 		w.may(20, "units.mem.generator = true")

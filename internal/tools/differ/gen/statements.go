@@ -23,6 +23,8 @@ func (g *generator) kernelBody() *tree {
 	for i := range parts {
 		g.fuel = pick(g.dice, 4, 8, 8, 12, 20)
 		switch {
+		case g.Packed && g.chance(80):
+			body = append(body, g.packedLoop())
 		case i == 0 && isWhole:
 			body = append(body, g.wholeFunction())
 		case i > 0 && g.chance(40):

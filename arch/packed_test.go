@@ -1,0 +1,45 @@
+package arch_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cgramap/arch"
+	"cgramap/opgraph"
+)
+
+const oneTile = "rows = 1\ncols = 1\n"
+
+func TestAPackedAccessTakesAsLongAsAPlainOneUnlessNamed(t *testing.T) {
+	m, err := arch.Parse("m.toml", oneTile+"memory.packed = true\nunpipelined = [\"load\"]\nlatency = {load = 3, store = 2, pstore = 4}", nil)
+	require.NoError(t, err)
+	assert.Equal(t, arch.Timing{Delay: 2, Busy: 3}, m.Units[0].Timing(arch.FunctionOf(opgraph.PackedLoad)))
+	assert.Equal(t, arch.Timing{Delay: 3, Busy: 1}, m.Units[0].Timing(arch.FunctionOf(opgraph.PackedStore)))
+}
+
+func TestNarrowElementsShareWordsOnlyWherePortsArePacked(t *testing.T) {
+	var memory opgraph.Memory
+	words, bytes := memory.Add("words", opgraph.I32, 9), memory.Add("bytes", opgraph.I8, 6)
+	memory.Elements(bytes).SetWords([]opgraph.Word{1, 2, 3, 0xff, 5, 6})
+	for keys, want := range map[string][]opgraph.Word{"": {1, 2, 3, ^opgraph.Word(0), 5, 6, 0}, "memory.packed = true": {0xff030201, 0x0605}} {
+		m, err := arch.Parse("m.toml", oneTile+keys, nil)
+		require.NoError(t, err)
+		assert.Equal(t, want, m.Words(&memory, bytes).Words())
+		assert.Equal(t, bytes.Base+len(want)-1, m.WordOf(uint32(m.BaseOf(bytes)), 6))
+		assert.Equal(t, 8, m.WordOf(uint32(m.BaseOf(words)), 8))
+	}
+}
+
+func TestPackedWordsThatNothingCouldUse(t *testing.T) {
+	m, err := arch.Parse("m.toml", oneTile+`ops = ["all", "dot4"]`, nil)
+	require.NoError(t, err)
+	require.Len(t, m.Warnings, 1)
+	assert.Contains(t, m.Warnings[0], "no port loads packed words")
+
+	_, err = arch.Parse("m.toml", oneTile+`ops = ["all", "pload"]`, nil)
+	require.ErrorContains(t, err, "memory.packed = true")
+	_, err = arch.Parse("m.toml", oneTile+"[tiles.pe]\nconstants = [\"k\"]\nunits.u = {bits = 16, ops = [\"output\", \"pload\"], operands = [[\"k\"]]}", nil)
+	require.ErrorContains(t, err, "a packed word has 32 bits")
+}
