@@ -30,7 +30,13 @@ module cgra_op_packed #(
   function [W-1:0] evaluate(input [6:0] code, input [31:0] p, q, r);
     reg [31:0] sum;
     begin
-      sum = r + (HAS_DOT4 && (!HAS_DOT2 || code == DOT4) ? of_bytes(p, q) : of_halfwords(p, q));
+      sum = 0;
+      case (code)
+        DOT4: if (HAS_DOT4) sum = of_bytes(p, q);
+        DOT2: if (HAS_DOT2) sum = of_halfwords(p, q);
+        default: ;
+      endcase
+      sum = sum + r;
       evaluate = {{W-31{sum[31]}}, sum[30:0]};
     end
   endfunction
