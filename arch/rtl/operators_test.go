@@ -127,7 +127,7 @@ func TestOperatorsAreCleanUnderLint(t *testing.T) {
 func TestOperatorsHaveNoLatchAndOnlyTheirOwnHardware(t *testing.T) {
 	outside.Need(t, "yosys")
 	for name, expected := range map[string]string{
-		"32 in 64": "select -assert-count 1 t:cgra_op_model; select -assert-count 2 t:$mul",
+		"32 in 64": "select -assert-count 1 t:cgra_op_model; select -assert-count 8 t:$mul", // six are the dot products'
 		"some":     "select -assert-none t:$mul",
 	} {
 		log := runOperatorTool(t, operatorFolder(t, operatorCases[name].machine(t)), "yosys", "-p",
