@@ -62,6 +62,23 @@ func TestPackedLoopsComputeWhatGCCDoes(t *testing.T) {
 	}
 }
 
+func TestPackedWordsSaveCyclesAndCostNoneWhereUnused(t *testing.T) {
+	cycles := func(function string, overrides ...string) int64 {
+		_, report := mustVerify(t, packedRun(t, function), mustMachine(t, "banked", append(overrides, "control=host")...))
+		return report.Cycles.Array
+	}
+	assert.Less(t, 2*cycles("layer", withPackedWords...), cycles("layer"))
+	assert.Equal(t, cycles("overlapping", "ops=integer,io"), cycles("overlapping", withPackedWords...))
+}
+
+func TestASavedProgramKeepsItsPackedWords(t *testing.T) {
+	program, before := mustVerify(t, packedRun(t, "hoisted"), mustMachine(t, "banked", append([]string{"control=host"}, withPackedWords...)...))
+	after, err := verifySaved(t, written(t, encoded(t, program)), 1)
+	require.NoError(t, err)
+	assert.True(t, after.Verified)
+	assert.Equal(t, before.Cycles, after.Cycles)
+}
+
 func TestALoopThatDoesNotFitPackedRunsAsWritten(t *testing.T) {
 	m := mustMachine(t, "4x4", append([]string{"control=host", "overrides.dots={rows=0,cols=1,ops=['integer','io','dot4']}", "contexts=2"}, "memory.packed=true")...)
 	program, _ := mustVerify(t, packedRun(t, "offsets"), m) // whose three dot products would share one unit
@@ -73,7 +90,7 @@ func TestPackedWordsOnTheVerilog(t *testing.T) {
 		t.Run(variant[0], func(t *testing.T) {
 			t.Parallel()
 			runner, m := newRunner(t, rtl.Icarus), smallMachine(t, append(variant, withPackedWords...)...)
-			runs := []*Run{packedRun(t, "layer"), packedRun(t, "halfwords"), packedRun(t, "moves")}
+			runs := []*Run{packedRun(t, "hoisted"), packedRun(t, "halfwords"), packedRun(t, "moves")}
 			o := configtest.GraphsFor(m.Machine)
 			o.Packs, o.MinOps, o.Types = true, 6, []opgraph.Type{opgraph.I32, opgraph.I8, opgraph.U16}
 			o.Opcodes = []opgraph.Opcode{opgraph.PackedLoad, opgraph.PackedStore, opgraph.Load, opgraph.Store, opgraph.Dot4, opgraph.Dot2, opgraph.Output}

@@ -1,5 +1,6 @@
-// This file lays out the memory of a machine that has packed loads or stores. There the elements of an 8-bit or 16-bit array
-// lie side by side in the low 32 bits of its first words. Elsewhere each has a word.
+// This file lays out the memory of a machine that has packed loads or stores. If a program reaches an array with one,
+// that array's elements lie side by side in the low 32 bits of its first words. Any other array keeps a word for each element,
+// so that neighbours lie in different banks.
 
 package arch
 
@@ -27,12 +28,26 @@ func (m *Machine) Has(op opgraph.Opcode, t opgraph.Type) bool {
 	return false
 }
 
-// PacksMemory reports whether narrow elements share words.
+// PacksMemory reports whether narrow elements can share words.
 func (m *Machine) PacksMemory() bool { return m.packsMemory }
 
-// BaseOf returns the Base of an access to an array.
-func (m *Machine) BaseOf(a opgraph.Array) opgraph.Word {
-	if !m.packsMemory {
+// ShareWords marks, in all of a program's regions, each access to an array that any of them reaches with a packed access.
+func ShareWords(regions []Program) {
+	isPacked := map[string]bool{}
+	for _, region := range regions {
+		for _, patch := range region.Arrays {
+			isPacked[patch.Name] = isPacked[patch.Name] || patch.Packed
+		}
+	}
+	for _, region := range regions {
+		for i, patch := range region.Arrays {
+			region.Arrays[i].SharesWords = isPacked[patch.Name]
+		}
+	}
+}
+
+func (p ArrayPatch) base(a opgraph.Array) opgraph.Word {
+	if !p.SharesWords {
 		return opgraph.Word(a.Base)
 	}
 	return opgraph.Word(a.Base | bits.TrailingZeros(uint(a.Lanes()))<<LaneShiftAt)
@@ -47,9 +62,9 @@ func (m *Machine) WordOf(base uint32, element int) int {
 }
 
 // Words returns what the hardware's memory holds of an array and its scratch element, from the array's first word on.
-func (m *Machine) Words(memory *opgraph.Memory, a opgraph.Array) opgraph.Elements {
+func Words(memory *opgraph.Memory, a opgraph.Array, sharesWords bool) opgraph.Elements {
 	elements, _ := memory.Window(a.Base, a.Len+1)
-	if !m.packsMemory || a.Lanes() == 1 {
+	if !sharesWords || a.Lanes() == 1 {
 		return elements
 	}
 	words := opgraph.NewElements(opgraph.U32, a.Len/a.Lanes()+1)

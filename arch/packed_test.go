@@ -19,16 +19,19 @@ func TestAPackedAccessTakesAsLongAsAPlainOneUnlessNamed(t *testing.T) {
 	assert.Equal(t, arch.Timing{Delay: 3, Busy: 1}, m.Units[0].Timing(arch.FunctionOf(opgraph.PackedStore)))
 }
 
-func TestNarrowElementsShareWordsOnlyWherePortsArePacked(t *testing.T) {
+func TestOnlyAnArrayWithAPackedAccessSharesWords(t *testing.T) {
+	m, err := arch.Parse("m.toml", oneTile+"memory.packed = true", nil)
+	require.NoError(t, err)
+	regions := []arch.Program{{Arrays: []arch.ArrayPatch{{Name: "packed"}, {Name: "plain"}}}, {Arrays: []arch.ArrayPatch{{Name: "packed", Packed: true}}}}
+	arch.ShareWords(regions)
 	var memory opgraph.Memory
-	words, bytes := memory.Add("words", opgraph.I32, 9), memory.Add("bytes", opgraph.I8, 6)
-	memory.Elements(bytes).SetWords([]opgraph.Word{1, 2, 3, 0xff, 5, 6})
-	for keys, want := range map[string][]opgraph.Word{"": {1, 2, 3, ^opgraph.Word(0), 5, 6, 0}, "memory.packed = true": {0xff030201, 0x0605}} {
-		m, err := arch.Parse("m.toml", oneTile+keys, nil)
-		require.NoError(t, err)
-		assert.Equal(t, want, m.Words(&memory, bytes).Words())
-		assert.Equal(t, bytes.Base+len(want)-1, m.WordOf(uint32(m.BaseOf(bytes)), 6))
-		assert.Equal(t, 8, m.WordOf(uint32(m.BaseOf(words)), 8))
+	for i, want := range [][]opgraph.Word{{0xff030201, 0x0605}, {1, 2, 3, 0xff, 5, 6, 0}} {
+		patch := regions[0].Arrays[i]
+		bytes := memory.Add(patch.Name, opgraph.U8, 6)
+		memory.Elements(bytes).SetWords([]opgraph.Word{1, 2, 3, 0xff, 5, 6})
+		base, _ := patch.Place(bytes)
+		assert.Equal(t, want, arch.Words(&memory, bytes, patch.SharesWords).Words())
+		assert.Equal(t, bytes.Base+len(want)-1, m.WordOf(uint32(base), 6))
 	}
 }
 

@@ -71,17 +71,19 @@ type ArrayPatch struct {
 	Scratch bool `json:"scratch"`
 	// Packed cuts Len to the elements that lie in whole packed words.
 	Packed bool `json:"packed,omitempty"`
+	// SharesWords says that the array's elements lie side by side. [ShareWords] sets it.
+	SharesWords bool `json:"shares_words,omitempty"`
 }
 
 // Place returns the values of Base and Len for an array.
-func (p ArrayPatch) Place(m *Machine, a opgraph.Array) (base, length opgraph.Word) {
+func (p ArrayPatch) Place(a opgraph.Array) (base, length opgraph.Word) {
 	if p.Packed {
 		a.Len = a.PackedLen()
 	}
 	if p.Scratch {
 		a.Len++
 	}
-	return m.BaseOf(a), opgraph.Word(a.Len)
+	return p.base(a), opgraph.Word(a.Len)
 }
 
 // OutputPort is an output operation. The host reads the last word that it delivered, wrapped to Type.

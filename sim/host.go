@@ -89,7 +89,7 @@ func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
 			return fmt.Errorf("the launch has no array %q", patch.Name)
 		}
 		op := s.operation(patch.Slot)
-		base, length := patch.Place(s.machine, array)
+		base, length := patch.Place(array)
 		op.Base, op.Len = uint32(base), uint32(length)
 	}
 	for _, at := range s.ports {

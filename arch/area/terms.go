@@ -198,9 +198,10 @@ func (c *Counts) addPattern(p arch.Pattern, width int) {
 }
 
 // addDotProducts counts multipliers that keep their whole products, and so have twice the cells of one that wraps.
-func (c *Counts) addDotProducts(ofBytes, ofHalfwords int) {
-	c.add(multiplyCell, 2*opgraph.PackedBits*(ofBytes*opgraph.I8.Bits()+ofHalfwords*opgraph.I16.Bits()))
-	c.add(adderBit, (ofBytes+ofHalfwords)*opgraph.PackedBits)
+func (c *Counts) addDotProducts(n int, lane opgraph.Type) {
+	product := 2 * lane.Bits()
+	c.add(multiplyCell, n*lane.Lanes()*lane.Bits()*product)
+	c.add(adderBit, n*((lane.Lanes()-1)*product+opgraph.PackedBits))
 }
 
 // addOperator counts the logic that computes the opcodes. Simulation models have none.
@@ -234,7 +235,8 @@ func (c *Counts) addOperator(width int, opcodes ...opgraph.Opcode) {
 	c.add(shifterBit, (shared(opgraph.CircuitLeftShifter)+shared(opgraph.CircuitRightShifter))*width*bits.Len(uint(width-1)))
 	c.add(compareBit, shared(opgraph.CircuitComparator)*width)
 	c.add(multiplyCell, shared(opgraph.CircuitMultiplier)*width*width)
-	c.addDotProducts(each[opgraph.CircuitByteProducts], each[opgraph.CircuitHalfwordProducts])
+	c.addDotProducts(each[opgraph.CircuitByteProducts], opgraph.I8)
+	c.addDotProducts(each[opgraph.CircuitHalfwordProducts], opgraph.I16)
 	c.add(divideCell, shared(opgraph.CircuitDivider)*width*width)
 	c.addFixedPoint(width, &each)
 	c.add(divideBit, shared(opgraph.CircuitDivider)*width)

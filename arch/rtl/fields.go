@@ -44,12 +44,13 @@ type liveInEntry struct {
 }
 
 type arrayEntry struct {
-	Name    string    `json:"name"`
-	Context int       `json:"context"`
-	Base    bitsEntry `json:"base"`
-	Length  bitsEntry `json:"length"`
-	Scratch bool      `json:"scratch"`
-	Packed  bool      `json:"packed,omitempty"`
+	Name        string    `json:"name"`
+	Context     int       `json:"context"`
+	Base        bitsEntry `json:"base"`
+	Length      bitsEntry `json:"length"`
+	Scratch     bool      `json:"scratch"`
+	Packed      bool      `json:"packed,omitempty"`
+	SharesWords bool      `json:"shares_words,omitempty"`
 }
 
 type outputEntry struct {
@@ -113,7 +114,7 @@ func (d *Design) regionEntry(r replayedRegion) regionEntry {
 	}
 	for _, a := range r.Arrays {
 		base, length := arch.Field{Kind: arch.FieldBase, Slot: a.Slot}, arch.Field{Kind: arch.FieldLength, Slot: a.Slot}
-		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch, a.Packed})
+		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch, a.Packed, a.SharesWords})
 	}
 	for _, port := range r.Outputs {
 		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), resultAddress(0, port.Slot)})

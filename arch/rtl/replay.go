@@ -57,7 +57,8 @@ type Replay struct {
 	clocks  int64 // a bound on those that the testbench takes
 
 	arrays          []opgraph.Array
-	initial, memory []opgraph.Word // before the first launch, and as the hardware's is now
+	sharesWords     map[string]bool // by an array's name
+	initial, memory []opgraph.Word  // before the first launch, and as the hardware's is now
 
 	calls     map[libraryCall]bool // of this launch
 	lastCall  libraryCall
@@ -65,13 +66,16 @@ type Replay struct {
 }
 
 // NewReplay starts the record of a run.
-func (d *Design) NewReplay() *Replay { return &Replay{Design: d} }
+func (d *Design) NewReplay() *Replay { return &Replay{Design: d, sharesWords: map[string]bool{}} }
 
 // AddRoutine adds a routine's regions, which the simulator has accepted. Regions are numbered through all routines.
 func (r *Replay) AddRoutine(name string, regions []arch.Program) {
 	for i := range regions {
 		r.regions = append(r.regions, replayedRegion{&regions[i], name, i, r.words})
 		r.words += len(regions[i].Bits)
+		for _, patch := range regions[i].Arrays {
+			r.sharesWords[patch.Name] = patch.SharesWords
+		}
 	}
 }
 
@@ -130,7 +134,7 @@ func (r *Replay) write(letter byte, writes []arch.Write, label string) {
 // changes visits the words of each array, its scratch word included, that differ from those of the last call.
 func (r *Replay) changes(visit func(address int, label string)) {
 	for _, array := range r.arrays {
-		for i, w := range r.machine.Words(r.start.Memory, array).All() {
+		for i, w := range arch.Words(r.start.Memory, array, r.sharesWords[array.Name]).All() {
 			if address := array.Base + i; w != r.memory[address] {
 				r.memory[address] = w
 				visit(address, fmt.Sprintf("%s[%d]", quote(array.Name), i))

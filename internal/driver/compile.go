@@ -159,6 +159,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		} else if err != nil {
 			return nil, err
 		}
+		arch.ShareWords(p.regions())
 		p.lowerAgain = func(visit func(Stage) error) error {
 			_, err := lowerWith(s.Passes.visiting(visit), plan)
 			return err

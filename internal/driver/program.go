@@ -134,12 +134,17 @@ func (b *Block) File() string { return fileOf(b.Name) }
 
 func fileOf(block string) string { return block[:max(strings.LastIndex(block, ":"), 0)] }
 
-// Traced returns the blocks as a trace names their operations. An access gets the array that its configuration names, whatever its graph says.
-func (p *Program) Traced() (blocks []trace.Block) {
-	var regions []arch.Program
+// regions lists those of all routines.
+func (p *Program) regions() (regions []arch.Program) {
 	for _, r := range p.Routines {
 		regions = append(regions, r.Regions...)
 	}
+	return regions
+}
+
+// Traced returns the blocks as a trace names their operations. An access gets the array that its configuration names, whatever its graph says.
+func (p *Program) Traced() (blocks []trace.Block) {
+	regions := p.regions()
 	device, err := p.Target.Load(p.Routines)
 	if err != nil { // a simulation then fails before its first cycle
 		return nil

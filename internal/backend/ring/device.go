@@ -176,7 +176,7 @@ func (d *device) loadingWrites(s start) []arch.Write {
 	var places []arch.Write
 	for _, patch := range s.Arrays {
 		if array, isThere := s.Memory.Find(patch.Name); isThere {
-			base, length := patch.Place(d.machine, array)
+			base, length := patch.Place(array)
 			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldBase, Slot: patch.Slot}, base)
 			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldLength, Slot: patch.Slot}, length)
 		}
