@@ -65,6 +65,7 @@ type Options struct {
 	isNested   bool // the loop runs many times in a launch
 	spare      int  // registers of each tile that the search leaves to variables
 	needsStart bool // no solver runs unless the annealer has a mapping to start it from
+	plainForm  bool // no recurrence looks ahead
 	triesOnce  bool // the search ends with its first failure
 	toBeat     int  // if positive, a search that climbs stops short of this II
 }
@@ -119,7 +120,7 @@ func mapEitherForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opt
 	return mapping, err
 }
 
-func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
+func mapPosed(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (*Mapping, error) {
 	problem, whole, bounds, err := prepare(g, m, o)
 	if err != nil {
 		return nil, err
@@ -224,48 +225,4 @@ func withExpansion(reason error, p *schedule.Problem) error {
 
 func belowBound(ii int, bound schedule.Bound) error {
 	return refusef("II %d is below the bound of %d (%s: %s)", ii, bound.II, bound.Cause, bound.Detail)
-}
-
-// posed is one legalised form of a loop.
-type posed struct {
-	form    legalize.Options
-	problem *schedule.Problem
-	bounds  schedule.Bounds
-}
-
-// poseBestForm scales by powers of two with shifts if that lowers the bound on II. The form is set even if there is an error.
-func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, error) {
-	form := o.form()
-	plain, err := pose(g, whole, o.Pins, form)
-	switch {
-	case isPinError(err) || errors.Is(err, errLimit):
-		return plain, err
-	case err != nil:
-		return plain, &Refusal{err}
-	case !o.AsIs && plain.bounds.Binding().II > 1 && legalize.ScalesByPowerOfTwo(g):
-		form.Shifts = true
-		if shifted, err := pose(g, whole, o.Pins, form); err == nil && shifted.bounds.Binding().II < plain.bounds.Binding().II {
-			return shifted, nil
-		}
-	}
-	return plain, nil
-}
-
-func pose(g *opgraph.Graph, whole *fabric.Fabric, pins []Pin, form legalize.Options) (p posed, err error) {
-	p.form = form
-	p.problem, err = legalize.Problem(g, whole, form)
-	if err != nil {
-		return p, err
-	}
-	if count := len(p.problem.Ops); count > maxOperations && len(g.Nodes) <= maxOperations && p.problem.Expanded != "" {
-		return p, tooLong{withExpansion(fmt.Errorf("the loop has %d operations, and may have %d", count, maxOperations), p.problem)}
-	} else if count > maxOperations {
-		return p, fmt.Errorf("%w: the loop has %d operations, and may have %d\n  hint: split it, or unroll it less", errLimit, count, maxOperations)
-	}
-	if err := applyPins(p.problem, pins); err != nil {
-		return p, err
-	}
-	p.bounds, err = schedule.Analyse(p.problem, whole)
-	notePins(p.bounds, pins)
-	return p, err
 }

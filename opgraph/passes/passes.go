@@ -1,4 +1,4 @@
-// Package passes holds the rewrites of a graph that need no machine. Every pass keeps this contract:
+// Package passes holds the rewrites of a graph that need no machine, and two that legalisation calls for one. Every pass keeps this contract:
 //
 //   - Memory, the outputs and the number of trips come out as before.
 //   - A node that keeps its name keeps its value in every iteration.
@@ -32,15 +32,17 @@ var passTable = []Pass{
 	{"forward-lanes", "read a value itself where it is packed into a word and taken out again", forwardLanes},
 	{"remove-dead", "remove whatever reaches no store, output or exit", removeDead},
 	{"reduce-strength", "turn affine addresses and counters into shared induction variables plus an offset", reduceStrength},
-	{"shorten-recurrences", "move the integer work that does not depend on an accumulator off its cycle", shortenRecurrences},
+	{"unwrap-recurrences", "take the casts and masks of a narrow accumulator off its cycle", unwrapRecurrences},
+	{"shorten-recurrences", "move the work that does not depend on an accumulator off its cycle", shortenRecurrences},
+	{"balance-recurrences", "regroup the integer sums and other trees on a cycle so that their latest terms come last", balanceRecurrences},
 	{"distribute-constants", "give each consumer its own copy of a constant or live-in", distributeConstants},
 }
 
 // Constants and casts come before phis, so that initial values are immediates by then.
 // Merging comes before the identities that ask whether two operands are the same.
 const defaultPasses = "remove-branches,remove-dead,propagate-constants,remove-casts,remove-phis," +
-	"merge-duplicates,propagate-constants,forward-lanes,remove-casts,shorten-recurrences,reduce-strength," +
-	"propagate-constants,merge-duplicates,distribute-constants"
+	"merge-duplicates,propagate-constants,forward-lanes,remove-casts,unwrap-recurrences,shorten-recurrences,balance-recurrences," +
+	"reduce-strength,propagate-constants,merge-duplicates,distribute-constants"
 
 // Table returns every pass.
 func Table() []Pass { return slices.Clone(passTable) }

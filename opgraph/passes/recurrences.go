@@ -3,7 +3,7 @@
 //	(s + a) + b       becomes  s + (a + b)
 //	c ? s + a : s     becomes  s + (c ? a : 0)
 //
-// where s lies on the cycle and a, b and c do not. Only integers are regrouped, which is exact.
+// where s lies on the cycle and a, b and c do not. Only integers are regrouped, which is exact; guards.go has the rules for floats.
 
 package passes
 
@@ -24,10 +24,13 @@ type update struct {
 func shortenRecurrences(r *rewriter) {
 	s := shortener{r, opgraph.StrongComponents(r.users), r.useCounts()}
 	for id := range opgraph.NodeID(len(s.uses)) {
-		if r.Nodes[id].Op == opgraph.Select {
-			s.hoistSelect(id)
-		} else {
+		switch n := &r.Nodes[id]; {
+		case n.Op != opgraph.Select:
 			s.regroup(id)
+		case n.Type.IsFloat():
+			s.hoistFloatSelect(id)
+		default:
+			s.hoistSelect(id)
 		}
 	}
 }
@@ -37,10 +40,15 @@ func (s *shortener) onCycle(id opgraph.NodeID, arg opgraph.Operand) bool {
 }
 
 func (s *shortener) asUpdate(id opgraph.NodeID) (update, bool) {
-	n := &s.Nodes[id]
-	if !n.Op.IsAssociative() && n.Op != opgraph.Sub {
+	if op := s.Nodes[id].Op; !op.IsAssociative() && op != opgraph.Sub {
 		return update{}, false
 	}
+	return s.sides(id)
+}
+
+// sides tells the state from the input among a node's two operands.
+func (s *shortener) sides(id opgraph.NodeID) (update, bool) {
+	n := &s.Nodes[id]
 	u := update{n.Op, n.Args[0], n.Args[1]}
 	if n.Op.IsCommutative() && !s.onCycle(id, u.state) {
 		u.state, u.input = u.input, u.state
@@ -82,7 +90,7 @@ func (s *shortener) regroup(id opgraph.NodeID) {
 
 func (s *shortener) hoistSelect(id opgraph.NodeID) {
 	n := s.Nodes[id]
-	if n.Type.IsFloat() || s.onCycle(id, n.Args[0]) {
+	if s.onCycle(id, n.Args[0]) {
 		return
 	}
 	then, thenUpdates := s.privateUpdate(id, n.Args[1])

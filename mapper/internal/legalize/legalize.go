@@ -21,6 +21,7 @@ type Options struct {
 	AsIs       bool // change only what the machine cannot run, and keep a slot for every node
 	Wraps      bool // the graph is not from C: addresses may wrap around their arrays, and every node is a result
 	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
+	LookAhead  bool // give running maxima and minima of floats two iterations for a step
 	OneCounter bool // compute what counters give from a single one
 	Skip       []PassID
 	// Bindings says which live-ins and outputs are among Variables, if the graph is a block of a routine.

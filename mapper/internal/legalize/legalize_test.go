@@ -31,7 +31,7 @@ func setUp(t *testing.T, words ...string) (*fabric.Fabric, Options) {
 	}
 	m, err := arch.Parse(words[0], text, slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(word, "=") }))
 	require.NoError(t, err)
-	return fabric.New(m, nil), Options{AsIs: has("as-is"), Wraps: has("wraps"), Shifts: has("shifts"), OneCounter: has("one-counter")}
+	return fabric.New(m, nil), Options{AsIs: has("as-is"), Wraps: has("wraps"), Shifts: has("shifts"), LookAhead: has("look-ahead"), OneCounter: has("one-counter")}
 }
 
 // readCase reads a graph, or a routine of one block, below a line for setUp.

@@ -11,7 +11,9 @@ type PassID uint8
 
 // The passes.
 const (
-	StoreBack PassID = iota
+	SelectIdioms PassID = iota
+	LookAhead
+	StoreBack
 	Narrow
 	SplitWide
 	ShareCounter
@@ -34,6 +36,8 @@ type Pass struct {
 }
 
 var passes = []Pass{
+	{SelectIdioms, "select-idioms", "use the machine's own absolute value, minimum, maximum, rotation, saturation and high product for C's idioms", (*rewriter).selectIdioms},
+	{LookAhead, "look-ahead", "where it lowers II, let a running maximum or minimum of floats take two inputs in a step", (*rewriter).lookAhead},
 	{StoreBack, "store-back", "where addresses wrap and ports take no predicate, let a store write back what it loaded", inOrder(func(r *rewriter, order []opgraph.NodeID) {
 		if r.Wraps {
 			r.storeBack(order)

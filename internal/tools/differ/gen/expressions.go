@@ -84,6 +84,7 @@ func (g *generator) integer(depth int) *tree {
 			return intExpr("(@ "+pick(g.dice, "<", ">", "<=")+" @ ? @ : @)", a, b, a, b)
 		}},
 		form{2, func() *tree { return g.guardedRead(x()) }},
+		form{5, func() *tree { return g.idiom(depth) }},
 		form{1, func() *tree { return intExpr("(@, @)", x(), x()) }},
 		form{1, func() *tree {
 			return intExpr(pick(g.dice, "((int)sizeof(@))", `"cgra\0\377\t!"[@ & 7]`), x())

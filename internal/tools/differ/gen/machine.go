@@ -16,6 +16,7 @@ type machineWriter struct {
 	Features
 	lines      []*tree
 	rows, cols int
+	named      []string // the opcodes that its units have beside those of the groups
 }
 
 func (w *machineWriter) must(format string, args ...any) {
@@ -55,6 +56,7 @@ func newOpenEdge(d dice) *tree {
 
 func newMachine(d dice, has Features) *tree {
 	w := &machineWriter{dice: d, Features: has, rows: pick(d, 2, 3, 3, 4, 4, 4, 5, 6), cols: pick(d, 2, 3, 3, 4, 4, 4, 5)}
+	w.named = someNamedOnly(d)
 	if w.chance(4) {
 		w.rows = 1
 	} else if w.chance(4) {
@@ -89,7 +91,7 @@ func (w *machineWriter) ops(without ...string) []string {
 	if !w.Division {
 		without = append(without, "div", "rem")
 	}
-	ops := []string{"all"}
+	ops := append([]string{"all"}, w.named...)
 	for _, op := range without {
 		ops = append(ops, "-"+op)
 	}

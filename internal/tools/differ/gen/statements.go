@@ -197,7 +197,9 @@ func (g *generator) reduction() *tree {
 	case found && g.chance(35):
 		return stmt("@ = "+other.format+", "+other.format+" = @;", target, g.value(other.scalar, 1))
 	case g.chance(25):
-		return stmt("if (@ "+pick(g.dice, "<", ">")+" @) @ = @;", x, target, target, x)
+		return stmt("if (@ "+pick(g.dice, "<", ">", "<=", ">=")+" @) @ = @;", x, target, target, x)
+	case g.chance(10):
+		return stmt("@ = @ "+pick(g.dice, "<", ">", "<=", ">=")+" @ ? @ : @;", target, target, x, target, x)
 	case g.chance(30):
 		return stmt("if (@) @"+operator()+"= @;", g.condition(0), target, x)
 	case g.chance(20):
