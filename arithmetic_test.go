@@ -45,17 +45,20 @@ func TestRecurrencesAreAsShortAsTheLoopAllows(t *testing.T) {
 		text, inputs string
 		ii           int
 	}{
-		"bytes":          {"uint8_t f(uint8_t a[16]) { uint8_t s = 0; EACH s += a[i]; return s; }", "", 1},
-		"guarded shorts": {"void f(short a[16], int o[16], short s) { EACH { if (a[i] > 0) s -= a[i]; o[i] = s; } }", "", 1},
-		"masked":         {"unsigned f(unsigned a[16]) { unsigned s = 0; EACH s = (s + a[i]) % 4096; return s; }", "", 1},
-		"least byte":     {"int f(int8_t a[16]) { int8_t m = a[3]; EACH if (a[i] < m) m = a[i]; return m; }", "", 1},
-		"late term":      {"unsigned f(unsigned a[16], unsigned p, unsigned q) { EACH { unsigned t = ROT(p, 5) + q + a[i] + p; q = p; p = t; } return p; }", "", 3},
-		"maximum":        {step("if (a[i] > m) m = a[i]"), zeros, 1},
-		"last maximum":   {step("if (a[i] >= m) m = a[i]"), zeros, 1},
-		"macro":          {step("m = m > a[i] ? m : a[i]"), zeros, 1},
-		"fminf":          {"float f(float a[16]) { float m = a[1]; EACH m = fminf(m, a[i]); return m; }", zeros, 1},
-		"arg-maximum":    {"int f(double a[16]) { double m = a[0]; int k = 0; EACH if (a[i] > m) { m = a[i]; k = i; } return k; }", zeros, 1},
-		"guarded sum":    {"float f(float a[16]) { float s = -0.0f; EACH if (a[i] > 0) s += a[i]; return s; }", zeros, 1},
+		"bytes":            {"uint8_t f(uint8_t a[16]) { uint8_t s = 0; EACH s += a[i]; return s; }", "", 1},
+		"guarded shorts":   {"void f(short a[16], int o[16], short s) { EACH { if (a[i] > 0) s -= a[i]; o[i] = s; } }", "", 1},
+		"two bytes a step": {"uint8_t f(uint8_t a[16]) { uint8_t s = 0; EACH { s += a[i]; s += i; } return s; }", "", 1},
+		"guarded maximum":  {"int f(int a[16]) { int m = -9; EACH if (i % 4 == 1 && a[i] > m) m = a[i]; return m; }", "", 1},
+		"clamp in stores":  {"void f(int a[16], uint8_t o[16]) { EACH { if (a[i] > 255) o[i] = 255; else if (a[i] < 0) o[i] = 0; else o[i] = a[i]; } }", "", 1},
+		"masked":           {"unsigned f(unsigned a[16]) { unsigned s = 0; EACH s = (s + a[i]) % 4096; return s; }", "", 1},
+		"least byte":       {"int f(int8_t a[16]) { int8_t m = a[3]; EACH if (a[i] < m) m = a[i]; return m; }", "", 1},
+		"late term":        {"unsigned f(unsigned a[16], unsigned p, unsigned q) { EACH { unsigned t = ROT(p, 5) + q + a[i] + p; q = p; p = t; } return p; }", "", 3},
+		"maximum":          {step("if (a[i] > m) m = a[i]"), zeros, 1},
+		"last maximum":     {step("if (a[i] >= m) m = a[i]"), zeros, 1},
+		"macro":            {step("m = m > a[i] ? m : a[i]"), zeros, 1},
+		"fminf":            {"float f(float a[16]) { float m = a[1]; EACH m = fminf(m, a[i]); return m; }", zeros, 1},
+		"arg-maximum":      {"int f(double a[16]) { double m = a[0]; int k = 0; EACH if (a[i] > m) { m = a[i]; k = i; } return k; }", zeros, 1},
+		"guarded sum":      {"float f(float a[16]) { float s = -0.0f; EACH if (a[i] > 0) s += a[i]; return s; }", zeros, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.ii, verifyLoop(t, c.text, c.inputs, mustMachine(t, "4x4")).II)

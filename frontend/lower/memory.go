@@ -29,6 +29,7 @@ func (l location) varies() bool {
 // In shared memory it can fault, so there it may have a guard.
 type access struct {
 	location
+	arms    []arm // the stores that a store stands for, if at most one of them runs
 	isStore bool
 	value   *value // stored or loaded
 	path    path
@@ -95,18 +96,39 @@ search:
 // store adds a store, and folds into it the last one to the same element if nothing may look in between.
 func (x *memory) store(l location, stored *value, now path) {
 	store := &access{location: l, isStore: true, value: stored, path: now, line: x.line}
-	x.touched = append(x.touched, store)
+	x.touched, store.arms = append(x.touched, store), []arm{{now, stored}}
 	for i, a := range slices.Backward(x.accesses) {
 		if a.isStore && a.same(l) {
-			_, rest, _ := diverge(store.path, a.path)
-			if store.path.excludes(a.path) {
-				rest = distinguishing(store.path, a.path)
-			}
-			store.value, store.path = x.along(rest, store.value, a.value), x.union(a.path, store.path)
+			x.fold(a, store)
 			x.accesses = slices.Delete(x.accesses, i, i+1)
 		} else if a.array == l.array && x.mayCoincide(a.location, l) {
 			break
 		}
 	}
 	x.accesses = append(x.accesses, store)
+}
+
+// arm is a value that is stored on a path.
+type arm struct {
+	path  path
+	value *value
+}
+
+// fold makes a store do an earlier one's work too. The arms of a chain of ifs are joined from the back, so that their paths cancel.
+func (x *memory) fold(earlier, store *access) {
+	arms := slices.Concat(earlier.arms, store.arms)
+	if len(store.arms) != 1 || earlier.arms == nil || slices.ContainsFunc(earlier.arms, func(a arm) bool { return !a.path.excludes(store.path) }) {
+		arms = nil
+	}
+	if store.arms = arms; len(arms) > 2 {
+		for _, a := range slices.Backward(earlier.arms) {
+			store.value, store.path = x.along(distinguishing(a.path, store.path), a.value, store.value), x.union(a.path, store.path)
+		}
+		return
+	}
+	_, rest, _ := diverge(store.path, earlier.path)
+	if store.path.excludes(earlier.path) {
+		rest = distinguishing(store.path, earlier.path)
+	}
+	store.value, store.path = x.along(rest, store.value, earlier.value), x.union(earlier.path, store.path)
 }

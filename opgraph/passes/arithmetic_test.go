@@ -139,21 +139,23 @@ func TestIntegerRecurrencesKeepMeaning(t *testing.T) {
 	templates := []string{
 		"s = " + narrowing + "; p = " + step + ".S s {x|3}; r = " + step + ".S {p y|y p|p s}; o = output.{u8|i8|u16|i32} {r|s|p}",
 		"p = " + step + ".S r@1:{0|$first} {x|3}; q = select.S y p r@1:0; r = {mov.u8 q|mov.i16 q|and.S q 63}; o = output.{i32|u8} {r|q}",
+		"p = {add|mul|xor}.{u8|i16} r@1:$first x; r = " + step + ".S p y; o = output.{u8|i16|i32} {r|p}",
+		"g = {ult.S y 9|and.S y 3}; c = " + ordering + ".S {x r@1:5|r@1:5 x}; b = and {g c|c g}; r = select.S b {x r@1:5|r@1:5 x}" + result,
 		"l = mul.S r@1:1 3; m = lshr.S l 1; p = {add|sub|xor}.S {m x|x m}; q = {add|sub|xor}.S {p r@2:5,6|r@1:1 p}; u = {add|sub|xor}.S {q l|y q}; r = {add|sub|xor}.S u {r@1:1|p}" + result,
 	}
 	for i := range templates {
 		templates[i] = twoIntegers + templates[i]
 	}
 	changed := map[string]bool{}
-	forTemplates(t, templates, integerTypes, 150, func(random *rand.Rand, _ string, g *opgraph.Graph) {
-		for _, pass := range []string{"unwrap-recurrences", "balance-recurrences"} {
+	forTemplates(t, templates, integerTypes, 100, func(random *rand.Rand, _ string, g *opgraph.Graph) {
+		for _, pass := range []string{"unwrap-recurrences", "shorten-recurrences", "balance-recurrences"} {
 			if rewritten := after(t, g, pass); !isSame(rewritten, after(t, g, "remove-branches")) {
 				changed[pass] = true
 				requireSameOnEdges(t, random, g, rewritten, 3, 8)
 			}
 		}
 	})
-	assert.Len(t, changed, 2)
+	assert.Len(t, changed, 3)
 }
 
 func TestFloatRecurrencesKeepEveryBit(t *testing.T) {

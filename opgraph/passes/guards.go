@@ -144,15 +144,36 @@ func (s *shortener) splitConjunction(id opgraph.NodeID) {
 	if both.Op != opgraph.And || s.onCycle(id, n.Args[1]) {
 		return
 	}
+	input, state := n.Args[1], n.Args[2]
 	for side, test := range both.Args {
-		other := both.Args[1-side]
-		p, ok := s.asPick(test, n.Args[1], n.Args[2], n.Type)
-		if ok && !s.onCycle(id, other) && analysis.IsBoolean(s.Graph, other) {
-			input := s.gate(id, guard{other, true}, n.Args[1], math.NaN())
+		g := guard{both.Args[1-side], true}
+		if s.onCycle(id, g.Operand) || !analysis.IsBoolean(s.Graph, g.Operand) {
+			continue
+		}
+		if p, ok := s.asPick(test, input, state, n.Type); ok {
+			input = s.gate(id, g, input, math.NaN())
 			s.release(test.Node)
-			s.become(n.Args[0].Node, p.test, n.Type, p.compared(input, n.Args[2])...)
+			s.become(n.Args[0].Node, p.test, n.Type, p.compared(input, state)...)
 			s.setOperand(id, 1, input)
 			return
 		}
+		if op, ok := s.asExtremum(test, input, state, n.Type); ok {
+			s.release(n.Args[0].Node)
+			s.become(id, op, n.Type, state, s.choose(id, g, n.Type, input, s.idleUpdate(id, update{op: op}).input))
+			return
+		}
 	}
+}
+
+// asExtremum returns the opcode of a select between the two integers that its condition orders.
+func (s *shortener) asExtremum(condition, then, otherwise opgraph.Operand, t opgraph.Type) (opgraph.Opcode, bool) {
+	test := s.direct(condition)
+	least, greatest, isOrdering := test.Op.Extrema()
+	switch {
+	case !isOrdering || t.IsFloat() || test.Type.Bits() != t.Bits():
+		return 0, false
+	case slices.EqualFunc(test.Args, []opgraph.Operand{then, otherwise}, s.sameOperand):
+		return least, true
+	}
+	return greatest, slices.EqualFunc(test.Args, []opgraph.Operand{otherwise, then}, s.sameOperand)
 }

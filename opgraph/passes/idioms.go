@@ -47,8 +47,10 @@ func SelectIdioms(g *opgraph.Graph, newName func(stem string) string, has Has) (
 		if err != nil {
 			return nil, err
 		}
-		if s.replaced {
-			g = trial
+		if s.replaced { // a clamp that has become plain may show that a narrowing on its cycle changes nothing
+			if g, err = trial, rewrite(trial, newName, unwrapRecurrences); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return g, nil

@@ -18,15 +18,20 @@ func unwrapRecurrences(r *rewriter) {
 		index  int
 	}
 	var edges []edge
+	var narrowed []opgraph.NodeID // operations that have taken a cast's type, and feed a wider one
 	component := opgraph.StrongComponents(r.users)
 	for id, n := range r.Nodes {
 		for i, arg := range n.Args {
-			if component[arg.Node] == component[id] && r.keptBits(arg.Node) > 0 && !n.HasFixedDistance(i) {
+			switch source := &r.Nodes[arg.Node]; {
+			case component[arg.Node] != component[id] || n.HasFixedDistance(i):
+			case r.keptBits(arg.Node) > 0:
 				edges = append(edges, edge{opgraph.NodeID(id), i})
+			case source.Op.IsModular() && source.Type.Bits() < opgraph.I32.Bits() && source.Type.Bits() < n.Type.Bits():
+				narrowed = append(narrowed, arg.Node)
 			}
 		}
 	}
-	if edges == nil {
+	if edges == nil && narrowed == nil {
 		return
 	}
 	ranges := r.findRanges()
@@ -47,6 +52,11 @@ func unwrapRecurrences(r *rewriter) {
 				break
 			}
 			stale = append(stale, e.reader)
+		}
+	}
+	for _, id := range narrowed { // in one type, a chain can be regrouped
+		if n := &r.Nodes[id]; used[id] <= n.Type.Bits() {
+			n.Type, stale = opgraph.I32, append(stale, id)
 		}
 	}
 	r.renameFrom(stale, used)

@@ -91,6 +91,7 @@ func (s *shortener) regroup(id opgraph.NodeID) {
 func (s *shortener) hoistSelect(id opgraph.NodeID) {
 	n := s.Nodes[id]
 	if s.onCycle(id, n.Args[0]) {
+		s.splitConjunction(id)
 		return
 	}
 	then, thenUpdates := s.privateUpdate(id, n.Args[1])
