@@ -100,6 +100,7 @@ func TestIdiomsKeepMeaning(t *testing.T) {
 		"d = add.S x -10; c = " + ordering + ".S {x 10|10 x|x 11}; r = select.S c {0 d|d 0}",
 		"m = {smax|umax|smin}.S x {-128|0|y|200}; c = " + ordering + ".S {127 x|126 x|128 x|125 x|127 m}; r = select.S c {127 m|127 x|m 127}",
 		"m = {smin|umin}.S x {255|127|y|-5}; c = " + ordering + ".S {x 0|x 1|x -1|x -128|m 0}; r = select.S c {0 m|-128 m|0 x}",
+		"b = " + ordering + ".S x 0; m = select.{u8|i16|S} b 0 x; c = " + ordering + ".S 255 x; r = select.{u8|i16|S} c 255 m",
 		"x2 = load.i8[c] i; y2 = load.i8[d] i; s = {add|sub}.S {x2|x} {y2|y}; m = smax.S s {-128|-127|-32768}; r = {smin|umin}.S m {127|128|32767}",
 		"x2 = load.u8[c] i; y2 = load.u8[d] i; s = {add|sub}.S {x2|x} {y2|y|-3|3}; r = {smin.S s 255|umin.S s 255|smax.S s 0|umax.S s 0|smin.S s 65535}",
 		"s = {add|sub}.i64 x y; m = smin.i64 s {2147483647|4294967295|255}; r = smax.i64 m {-2147483648|0}",

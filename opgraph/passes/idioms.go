@@ -167,6 +167,7 @@ func (s *selector) selectByThreshold(id opgraph.NodeID, c choice) bool {
 	if bits > c.t.Bits() && !s.bounds(x, opgraph.I64).Fits(c.t) {
 		return false
 	}
+	low, high = s.lowBitsOf(low, bits), s.lowBitsOf(high, bits)
 	least, greatest, _ := strict.Extrema()
 	for _, limit := range [...]int64{threshold - 1, threshold} {
 		if limit == 0 && c.t.IsSigned() && bits <= c.t.Bits() && s.hasSome(opgraph.Abs) && s.sameOperand(high, x) && s.isNegative(low, x, bits) {
