@@ -90,6 +90,13 @@ func (p *pipeline) run(n *opgraph.Node, operands [3]opgraph.Word) opgraph.Word {
 			elements.Set(i, operands[1])
 		}
 		return elements.At(i)
+	case opgraph.PackedLoad, opgraph.PackedStore:
+		array, _ := p.Memory.Find(n.Array)
+		elements, first := p.Memory.Elements(array), opgraph.ElementIndex(operands[0], array.PackedLen())&^(array.Lanes()-1)
+		if n.Op.Stores() {
+			elements.SetPacked(first, operands[1])
+		}
+		return elements.Packed(first)
 	}
 	return n.Op.Evaluator()(n.Form, operands[0], operands[1], operands[2])
 }

@@ -20,8 +20,8 @@ type Pair struct {
 // FirstOpenEdge is the first of the seeds whose machines are OpenEdgeCGRAs.
 const FirstOpenEdge uint64 = 1e18
 
-// One seed in so many has packed words, unless its machine is a built-in one.
-const packedEvery = 5
+// PackedEvery divides the seeds whose machines have packed words, unless they are built-in ones.
+const PackedEvery = 5
 
 // New returns the seed's pair. Most machines have the features that their kernels use.
 func New(seed uint64) *Pair {
@@ -46,7 +46,7 @@ func New(seed uint64) *Pair {
 	}
 	has.Division = has.Division && d.chance(85)
 	equipped := (has.Wide || !uses.Wide) && (has.Float || !uses.Float)
-	uses.Packed = seed%packedEvery == 0
+	uses.Packed = seed%PackedEvery == 0
 	has.Packed = uses.Packed
 	return &Pair{Equipped: equipped, kernel: newKernel(d, uses), machine: newMachine(d, has)}
 }
