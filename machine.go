@@ -7,6 +7,7 @@ import (
 	"cgramap/arch"
 	"cgramap/archs"
 	"cgramap/internal/diag"
+	"cgramap/internal/driver"
 	"cgramap/internal/files/textfile"
 )
 
@@ -49,7 +50,7 @@ func ParseMachine(name, text string, overrides ...string) (*Machine, error) {
 }
 
 func (f machineFile) parse() (*Machine, error) {
-	m, err := arch.Parse(f.Name, f.TOML, f.Overrides)
+	m, err := driver.Machines.Parse(f.Name, f.TOML, f.Overrides)
 	if err != nil {
 		return nil, err
 	}

@@ -140,6 +140,7 @@ func TestRTLRunsCycleForCycle(t *testing.T) {
 		{"compact", "hycube", nil},
 		{"dot", "fused rows=2 cols=2", nil},
 		{"vecmul", "generators rows=2 cols=2", nil},
+		{"stencil3", "4x4 rows=2 cols=3 ops=integer,io link_latency=2", nil},
 		{"clamp", "torus ops=integer,io", nil},
 		{runningSumGraph, oddMachine, nil},
 		{"stencil3", "banked", func(r *Report) bool { return r.Loops[0].Stalls > 0 }},

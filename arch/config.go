@@ -196,7 +196,7 @@ func (m *Machine) check(c *Config) error {
 				return fmt.Errorf("context %d: %s has a stage, and is in no loop", number, unit.Name)
 			case !unit.Has(op.Function):
 				return fmt.Errorf("context %d: %s has no function number %d", number, unit.Name, op.Function)
-			case !opcode.Accepts(op.Form) || !unit.Fits(opcode, op.Form):
+			case m.FusedOf(op.Function) == nil && !opcode.Accepts(op.Form) || !m.Runs(unit, op.Function, op.Form):
 				return fmt.Errorf("context %d: %s cannot run %s in type number %d", number, unit.Name, m.FunctionName(op.Function), op.Type)
 			}
 		}

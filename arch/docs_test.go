@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/archs"
+	"cgramap/frontend"
 )
 
 func manual(t *testing.T) string {
@@ -22,7 +23,7 @@ func TestTheManualsExamplesParse(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(manual(t), -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
-		_, err := Parse("machines.md", example[1], []string{"rows=4", "cols=6"})
+		_, err := Reader{CompileC: frontend.CompileOperation}.Parse("machines.md", example[1], []string{"rows=4", "cols=6"})
 		assert.NoError(t, err)
 	}
 }

@@ -18,6 +18,7 @@ const (
 	maxContexts  = 1024
 	maxRegisters = 64
 	maxDelay     = 64
+	maxLinkDelay = 16
 	maxBanks     = 1024
 	maxPrice     = 1 << 30
 	maxInputs    = 1024    // of a resource, and the entries of any list
@@ -26,7 +27,9 @@ const (
 	maxNames     = 4096    // of elements; of tables
 	maxName      = 64      // letters
 	maxIntervals = 2 * maxSide
-	maxPattern   = 1024 // letters
+	maxPattern   = 1024  // letters
+	maxFunction  = 16384 // letters
+	maxBody      = 256   // nodes
 	maxWarnings  = 100
 	maxResources = 1 << 18
 	maxSlots     = 1 << 23 // resources times II
@@ -63,6 +66,7 @@ func defaultFile() machineFile {
 
 type shortForm struct {
 	Links       words                   `toml:"links"`
+	LinkLatency *int                    `toml:"link_latency"`
 	Routing     string                  `toml:"routing"`
 	Registers   *int                    `toml:"registers"`
 	Ops         words                   `toml:"ops"`

@@ -1,9 +1,6 @@
 package arch
 
 import (
-	"fmt"
-	"go/ast"
-	"go/parser"
 	"math"
 	"slices"
 	"strings"
@@ -50,21 +47,6 @@ func (f Function) Opcode() opgraph.Opcode { return opcodeOf[f] }
 // isNamedOnly reports whether a unit has f only if its list of ops names it.
 func (f Function) isNamedOnly() bool { return f > lastInGroups && f < firstFused }
 
-// Fused is an operation that does the work of several opcodes, all in one type.
-type Fused struct {
-	Name     string
-	Function Function
-	Arity    int
-	Pattern  Pattern
-}
-
-// Pattern is a tree of opcodes. A leaf has no Args and stands for the unit's operand of that number.
-type Pattern struct {
-	Op      opgraph.Opcode
-	Args    []Pattern
-	Operand int
-}
-
 // FusedOf returns the fused operation that f is, or nil.
 func (m *Machine) FusedOf(f Function) *Fused {
 	if i := int(f) - firstFused; i >= 0 && i < len(m.Fused) {
@@ -106,7 +88,7 @@ func (m *Machine) Functions() []Function {
 // Evaluator returns f's function, or nil if its result depends on more than its operands.
 func (m *Machine) Evaluator(f Function) opgraph.EvalFunc {
 	if fused := m.FusedOf(f); fused != nil {
-		return fused.Pattern.evaluator()
+		return fused.Evaluator(opgraph.NodeID(len(fused.Nodes()) - 1))
 	}
 	return f.Opcode().Evaluator()
 }
@@ -125,85 +107,6 @@ func (m *Machine) mostOperands(f Function) int {
 	}
 	_, most := f.Opcode().Arity()
 	return most
-}
-
-func (p Pattern) accepts(t opgraph.Type) bool {
-	return len(p.Args) == 0 || p.Op.Accepts(opgraph.Form{Type: t}) && !slices.ContainsFunc(p.Args, func(arg Pattern) bool { return !arg.accepts(t) })
-}
-
-func (p Pattern) evaluator() opgraph.EvalFunc {
-	if len(p.Args) == 0 {
-		return func(_ opgraph.Form, a, b, c opgraph.Word) opgraph.Word { return [...]opgraph.Word{a, b, c}[p.Operand] }
-	}
-	root := p.Op.Evaluator()
-	args := make([]opgraph.EvalFunc, len(p.Args))
-	for i, arg := range p.Args {
-		args[i] = arg.evaluator()
-	}
-	return func(f opgraph.Form, a, b, c opgraph.Word) opgraph.Word {
-		var values [MaxOperands]opgraph.Word
-		for i, arg := range args {
-			values[i] = arg(f, a, b, c)
-		}
-		return root(f, values[0], values[1], values[2])
-	}
-}
-
-// parseFused reads a pattern such as add(mul(a, b), c). Its names are the operands, in order of first use.
-func parseFused(name, text string, index int) (Fused, error) {
-	if len(text) > maxPattern {
-		return Fused{}, fmt.Errorf("the pattern is longer than the limit of %d letters", maxPattern)
-	}
-	tree, err := parser.ParseExpr(strings.ReplaceAll(strings.ToLower(text), "select", "Select")) // select is a keyword of Go
-	if err != nil {
-		return Fused{}, fmt.Errorf("%q is not a pattern such as \"add(mul(a, b), c)\"", text)
-	}
-	var operands []string
-	pattern, err := toPattern(tree, &operands)
-	switch {
-	case err != nil:
-		return Fused{}, err
-	case len(operands) > MaxOperands:
-		return Fused{}, fmt.Errorf("the pattern has %d operands, and a unit has at most %d", len(operands), MaxOperands)
-	case !slices.ContainsFunc(pattern.Args, func(p Pattern) bool { return len(p.Args) > 0 }):
-		return Fused{}, fmt.Errorf("%q fuses nothing: a pattern has two opcodes or more", text)
-	case !pattern.accepts(opgraph.I32) && !pattern.accepts(opgraph.F32):
-		return Fused{}, fmt.Errorf("%q mixes integer and floating-point opcodes, and a pattern works in one type", text)
-	}
-	return Fused{Name: name, Function: Function(firstFused + index), Arity: len(operands), Pattern: pattern}, nil
-}
-
-func toPattern(tree ast.Expr, operands *[]string) (Pattern, error) {
-	if leaf, ok := tree.(*ast.Ident); ok {
-		if !slices.Contains(*operands, leaf.Name) {
-			*operands = append(*operands, leaf.Name)
-		}
-		return Pattern{Operand: slices.Index(*operands, leaf.Name)}, nil
-	}
-	call, _ := tree.(*ast.CallExpr)
-	var callee *ast.Ident
-	if call != nil {
-		callee, _ = call.Fun.(*ast.Ident)
-	}
-	if callee == nil {
-		return Pattern{}, fmt.Errorf("a pattern holds only opcodes and names of operands, as in \"add(mul(a, b), c)\"")
-	}
-	op, known := opgraph.ParseOpcode(callee.Name)
-	if !known || op.Evaluator() == nil || op.HasEffect() || op.IsConversion() {
-		return Pattern{}, fmt.Errorf("%q is not an arithmetic opcode", callee.Name)
-	}
-	if least, _ := op.Arity(); len(call.Args) != least {
-		return Pattern{}, fmt.Errorf("%s takes %d operands, not %d", op, least, len(call.Args))
-	}
-	pattern := Pattern{Op: op}
-	for _, arg := range call.Args {
-		sub, err := toPattern(arg, operands)
-		if err != nil {
-			return Pattern{}, err
-		}
-		pattern.Args = append(pattern.Args, sub)
-	}
-	return pattern, nil
 }
 
 var classNames = map[opgraph.Class]string{

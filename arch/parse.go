@@ -9,10 +9,23 @@ import (
 	"cgramap/arch/openedge"
 	"cgramap/internal/diag"
 	"cgramap/internal/files/tomlfile"
+	"cgramap/opgraph"
 )
 
 // Parse reads and checks a machine's file. Each override is KEY=VALUE, where a dotted key reaches into tables.
+// It refuses a fused operation in C, for which a [Reader] needs the compiler.
 func Parse(file, text string, overrides []string) (*Machine, error) {
+	return Reader{}.Parse(file, text, overrides)
+}
+
+// Reader reads machines' files, with help from the packages above this one.
+type Reader struct {
+	// CompileC returns the body of the fused operation of a name, as [Fused.Body] describes it, from its text in C.
+	CompileC func(name, text string) (*opgraph.Graph, error)
+}
+
+// Parse is [Parse] for any file.
+func (r Reader) Parse(file, text string, overrides []string) (*Machine, error) {
 	src, spec, err := decode(file, text, overrides)
 	if err != nil {
 		return nil, err
@@ -31,7 +44,7 @@ func Parse(file, text string, overrides []string) (*Machine, error) {
 		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
 	}
 	m.Control = Control(slices.Index(controlNames, spec.Control)) // which the check has put in lower case
-	if err := src.addFused(m, spec.Fused); err != nil {
+	if err := src.addFused(r, m, spec.Fused); err != nil {
 		return nil, err
 	}
 	if err := expand(src, m, spec); err != nil {
@@ -94,7 +107,7 @@ func (s *source) checkChoice(k key, value *string, choices ...string) error {
 	return nil
 }
 
-func (s *source) addFused(m *Machine, patterns map[string]string) error {
+func (s *source) addFused(r Reader, m *Machine, patterns map[string]string) error {
 	if len(patterns) > maxFused {
 		return s.errorf(key{"fused"}, "there are %d fused operations, and the limit is %d", len(patterns), maxFused)
 	}
@@ -102,11 +115,11 @@ func (s *source) addFused(m *Machine, patterns map[string]string) error {
 	for f := firstUnreserved; f < firstFused; f++ {
 		delete(taken, f.Opcode().String())
 	}
-	for i, name := range sortedKeys(patterns) {
+	for _, name := range sortedKeys(patterns) {
 		if _, clash := taken[strings.ToLower(name)]; clash || strings.EqualFold(name, "default") || !isName(strings.ToLower(name)) {
 			return s.errorf(key{"fused", name}, "a fused operation needs a name of letters, digits and _ that no opcode or group has")
 		}
-		fused, err := parseFused(strings.ToLower(name), patterns[name], i)
+		fused, err := r.defineFused(m, strings.ToLower(name), patterns[name])
 		if err != nil {
 			return s.errorf(key{"fused", name}, "%v", err)
 		}

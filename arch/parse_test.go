@@ -71,6 +71,19 @@ func TestShortFormConnections(t *testing.T) {
 	assert.Equal(t, "r0c0.const r0c0.out r1c1.out r0c2.out r2c0.out", inputs(t, far, "r0c0.alu.a"))
 }
 
+func TestASlowLinkIsAChainOfRegisters(t *testing.T) {
+	crossbar := parse(t, size+"registers = 1\nlink_latency = 3")
+	assert.Equal(t, "r0c0.alu r0c0.in_e r0c0.in_s r0c0.reg0", inputs(t, crossbar, "r0c1.wire_w1"))
+	assert.Equal(t, "r0c1.wire_w1", inputs(t, crossbar, "r0c1.wire_w2"))
+	assert.Equal(t, "r0c1.wire_w2", inputs(t, crossbar, "r0c1.in_w"))
+	assert.Equal(t, "r0c0.const r0c0.reg0 r0c0.in_e r0c0.in_s", inputs(t, crossbar, "r0c0.alu.c"))
+
+	units := parse(t, size+"registers = 0\nrouting = 'units'\nlink_latency = 2")
+	assert.Equal(t, "r0c0.const r0c0.out r0c0.wire_e1 r0c0.wire_s1", inputs(t, units, "r0c0.alu.a"))
+	assert.Equal(t, "r0c1.out", inputs(t, units, "r0c0.wire_e1"))
+	assert.Empty(t, append(crossbar.Warnings, units.Warnings...))
+}
+
 func TestReadersMirrorInputs(t *testing.T) {
 	m := parse(t, size)
 	for id, r := range m.Resources {
@@ -186,6 +199,12 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{size + "fused.mac = 'add(mul(a, b), mul(c, d))'", "", "4 operands"},
 		{size + "fused.mac = 'add(load(a), b)'", "", "not an arithmetic opcode"},
 		{size + "fused.mac = 'a*b + c'", "", "only opcodes and names"},
+		{size + "fused.f = 'add(mul(a, 0.5), b)'", "", "mixes integer and floating-point"},
+		{size + "fused.f = 'add(mul(a, 0x10000000000000000), b)'", "", "not a number of up to 64 bits"},
+		{size + "fused.f = 'add(mul(2, 3), 4)'", "", "computes nothing from an operand"},
+		{size + "fused.f = 'select(1, abs(a), b)'", "", "condition of select is a constant"},
+		{size + "fused.f = 'int f(int a) { return a * 3; }'", "", "use cgramap.ParseMachine"},
+		{size + "link_latency = 0", "", "m.toml:3: link_latency: 0 is outside the range 1 to 16"},
 		{size + "fused.add = 'add(mul(a, b), c)'", "", "no opcode or group has"},
 		{size + "ops = ['add']\nfused.mac = 'add(mul(a, b), c)'", "", "m.toml:4: fused.mac: no unit has this operation"},
 		{size, "rows", "`cgramap.LoadMachine` override rows: an override is KEY=VALUE"},

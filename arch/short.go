@@ -45,6 +45,10 @@ func (e *expander) addShortForm(short shortForm) error {
 	if err != nil {
 		return err
 	}
+	short.LinkLatency = cmp.Or(short.LinkLatency, new(1))
+	if err := e.checkRange(key{"link_latency"}, *short.LinkLatency, 1, maxLinkDelay); err != nil {
+		return err
+	}
 	if short.Memory == nil {
 		short.Memory = &memorySpec{}
 	}
@@ -220,20 +224,29 @@ func (e *expander) addShortTile(tile Tile, short shortForm, own overrideSpec, li
 		}
 		return refs
 	}
+	// delayed passes what a link carries through a register for each of its cycles after the first.
+	delayed := func(l link, sent []reference) []reference {
+		for cycle := 1; cycle < *short.LinkLatency; cycle++ {
+			name := fmt.Sprintf("wire_%s%d", l.name, cycle)
+			e.add(tile, name, Resource{Kind: Register}, sent)
+			sent = []reference{local(name)}
+		}
+		return sent
+	}
 	e.add(tile, "const", Resource{Kind: Constant}, nil)
 	operand := []reference{local("const"), all("reg")}
 	stored := []reference{local("alu")}
 	if short.Routing == "crossbar" {
 		operand, stored = append(operand, all("in_")), append(stored, all("in_"))
 		for _, l := range links {
-			e.add(tile, "in_"+l.name, Resource{Kind: Register}, across(l, local("alu"), all("in_"), all("reg")))
+			e.add(tile, "in_"+l.name, Resource{Kind: Register}, delayed(l, across(l, local("alu"), all("in_"), all("reg"))))
 		}
 	} else {
 		// An idle tile keeps its output. That is the same as copying it, in the slot that it leaves idle.
 		e.add(tile, "out", Resource{Kind: Register}, []reference{local("alu")})
 		operand = append(operand, local("out"))
 		for _, l := range links {
-			operand = append(operand, across(l, local("out"))...)
+			operand = append(operand, delayed(l, across(l, local("out")))...)
 		}
 	}
 	for i := range *own.Registers {

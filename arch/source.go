@@ -30,8 +30,8 @@ type source struct {
 }
 
 // Resolve returns a machine's file with its overrides written into it. Comments are lost, unless there are no overrides.
-func Resolve(file, text string, overrides []string) (string, error) {
-	if _, err := Parse(file, text, overrides); err != nil || len(overrides) == 0 {
+func (r Reader) Resolve(file, text string, overrides []string) (string, error) {
+	if _, err := r.Parse(file, text, overrides); err != nil || len(overrides) == 0 {
 		return text, err
 	}
 	s, _, err := decode(file, text, overrides)
@@ -44,7 +44,7 @@ func Resolve(file, text string, overrides []string) (string, error) {
 	encoder := toml.NewEncoder(&resolved)
 	encoder.Indent = ""
 	if err = encoder.Encode(s.merged); err == nil {
-		_, err = Parse(file, resolved.String(), nil)
+		_, err = r.Parse(file, resolved.String(), nil)
 	}
 	return resolved.String(), err
 }

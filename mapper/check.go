@@ -99,7 +99,7 @@ func (c *checker) checkPlacement() error {
 	for op, placed := range c.Placement {
 		c.opOf[placed.Node] = schedule.OpID(op)
 		unit, n := &c.Machine.Units[placed.Unit], &c.Graph.Nodes[placed.Node]
-		if !unit.Has(placed.Function) || !unit.Fits(n.Op, n.Form) || c.Problem.Ops[op].Generator != nil && !unit.Generator {
+		if !c.Machine.Runs(unit, placed.Function, c.Problem.Ops[op].Form(c.Machine, c.Graph)) || c.Problem.Ops[op].Generator != nil && !unit.Generator {
 			return fmt.Errorf("%s is on %s, which cannot run %s on %s", c.nodeName(placed.Node), unit.Name, c.Machine.FunctionName(placed.Function), n.Type)
 		}
 		if stages := c.Machine.Limits().Stages; placed.Cycle < 0 || placed.Cycle/c.II >= stages {

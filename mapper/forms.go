@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"cgramap/arch"
 	"cgramap/arch/fabric"
@@ -28,7 +29,8 @@ func (o *Options) mayLookAhead(g *opgraph.Graph) bool {
 	return !o.AsIs && !o.plainForm && !o.isStraight && passes.CanLookAhead(g)
 }
 
-// poseBestForm looks ahead, and scales by powers of two with shifts, where that lowers the bound on II. The form is set even if there is an error.
+// poseBestForm looks ahead, scales by powers of two with shifts, and does without fused operations, where that lowers the bound on II.
+// The form is set even if there is an error.
 func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, error) {
 	best, err := pose(g, whole, o.Pins, o.form())
 	if (isPinError(err) || err == nil && best.bound() > max(o.II, 1)) && o.mayLookAhead(g) { // a pin may name an operation that only this form has
@@ -47,7 +49,14 @@ func poseBestForm(g *opgraph.Graph, whole *fabric.Fabric, o Options) (posed, err
 		form := best.form
 		form.Shifts = true
 		if shifted, err := pose(g, whole, o.Pins, form); err == nil && shifted.bound() < best.bound() {
-			return shifted, nil
+			best = shifted
+		}
+	}
+	if best.bound() > 1 && slices.ContainsFunc(best.problem.Ops, func(op schedule.Op) bool { return whole.Machine.FusedOf(op.Function) != nil }) {
+		form := best.form
+		form.Unfused = true
+		if unfused, err := pose(g, whole, o.Pins, form); err == nil && unfused.bound() < best.bound() {
+			best = unfused
 		}
 	}
 	return best, nil

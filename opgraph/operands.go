@@ -34,6 +34,14 @@ func (n *Node) BitsRead(index int) int {
 	return n.Op.OperandType(n.Form, index, U64).Bits()
 }
 
+// WidestBits returns the width of the node's type, or of the wider of a conversion's two.
+func (n *Node) WidestBits() int {
+	if n.Op.IsConversion() {
+		return max(n.Type.Bits(), n.From.Bits())
+	}
+	return n.Type.Bits()
+}
+
 // HasFixedDistance reports whether an operand's distance means more than a delay, as that of a phi's later one does.
 func (n *Node) HasFixedDistance(index int) bool { return n.Op == Phi && index == PhiLater }
 

@@ -55,6 +55,7 @@ func (p *Problem) VariableOf(m opgraph.Immediate) (opgraph.VariableID, bool) {
 type Op struct {
 	Node      opgraph.NodeID
 	Function  arch.Function
+	FusedType opgraph.Type // in which a fused function runs
 	Class     ClassID
 	Operands  [fabric.NumPorts]Operand
 	Commutes  bool       // its first two operands may change ports
@@ -64,6 +65,14 @@ type Op struct {
 	Lead      int32 // the cycles that its constants take to reach it
 	Pinned    bool  // it must start in Cycle
 	Cycle     int32
+}
+
+// Form returns the types that op's configuration holds. g is the graph of its node.
+func (op *Op) Form(m *arch.Machine, g *opgraph.Graph) opgraph.Form {
+	if m.FusedOf(op.Function) != nil {
+		return opgraph.Form{Type: op.FusedType}
+	}
+	return g.Nodes[op.Node].Form
 }
 
 // Generator gives the address Start + iteration*Stride.

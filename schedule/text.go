@@ -73,7 +73,7 @@ func (p *Problem) opText(id OpID) string {
 	add(op.Steered, "steered")
 	add(op.Lead > 0, fmt.Sprint("lead ", op.Lead))
 	add(op.Pinned, fmt.Sprint("pinned to cycle ", op.Cycle))
-	head := fmt.Sprintf("%s = %s.%s %s", node.Name, p.Machine.FunctionName(op.Function), node.Type, strings.Join(operands, ", "))
+	head := fmt.Sprintf("%s = %s.%s %s", node.Name, p.Machine.FunctionName(op.Function), op.Form(p.Machine, p.Graph).Type, strings.Join(operands, ", "))
 	return fmt.Sprintf("%s (%s)", strings.TrimSpace(head), strings.Join(traits, ", "))
 }
 

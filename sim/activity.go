@@ -36,7 +36,7 @@ func (s *Simulator) AddActivity(total *Activity) {
 		for _, step := range context.steps {
 			total.Skipped += step.skipped
 			if fused := m.FusedOf(step.config.Function); fused != nil {
-				total.addPattern(fused.Pattern, step.live)
+				total.addFused(fused, step.live)
 			} else {
 				*total.counter(step.config.Function.Opcode()) += step.live - step.skipped
 			}
@@ -54,12 +54,12 @@ func (s *Simulator) AddActivity(total *Activity) {
 	}
 }
 
-func (a *Activity) addPattern(p arch.Pattern, times int64) {
-	if len(p.Args) > 0 {
-		*a.counter(p.Op) += times
-	}
-	for _, arg := range p.Args {
-		a.addPattern(arg, times)
+func (a *Activity) addFused(fused *arch.Fused, times int64) {
+	nodes := fused.Nodes()
+	for id := range nodes {
+		if !fused.IsWiring(nodes, id) {
+			*a.counter(nodes[id].Op) += times
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 
 	"cgramap/arch"
 	"cgramap/opgraph"
@@ -13,7 +14,7 @@ import (
 // A minimum or maximum is true when its first operand is strictly the result, and an abs when its operand is negative.
 type Decision struct {
 	At                arch.Slot
-	Op                opgraph.Opcode // for a fused operation, one of its pattern
+	Op                opgraph.Opcode // for a fused operation, one of its body
 	WasTrue, WasFalse bool
 }
 
@@ -52,56 +53,51 @@ func (s *step) findDecisions(m *arch.Machine) {
 	op := s.config.Function.Opcode()
 	switch fused := m.FusedOf(s.config.Function); {
 	case fused != nil:
-		s.findInPattern(fused.Pattern, false)
+		s.findInBody(fused)
 	case s.predicate != noPredicate:
 		s.addDecision(op, operand(int(s.predicate)))
 	default:
-		s.findInPattern(arch.Pattern{Op: op, Args: []arch.Pattern{{Operand: 0}, {Operand: 1}, {Operand: 2}}}, false)
+		s.findInOperation(op, func(test opgraph.EvalFunc) opgraph.EvalFunc { return test })
 	}
 }
 
-// findInPattern skips a comparison that is a select's condition, since the select stands for it.
-func (s *step) findInPattern(p arch.Pattern, isCondition bool) {
-	if len(p.Args) == 0 {
+// findInBody skips a comparison that is a select's condition, since the select stands for it.
+func (s *step) findInBody(fused *arch.Fused) {
+	nodes := fused.Body(s.form.Type).Nodes
+	isCondition := make([]bool, len(nodes))
+	for id, n := range slices.Backward(nodes) {
+		if len(n.Args) == 0 || n.Op.IsComparison() && isCondition[id] {
+			continue
+		}
+		isCondition[n.Args[0].Node] = isCondition[n.Args[0].Node] || n.Op == opgraph.Select
+		s.findInOperation(n.Op, func(test opgraph.EvalFunc) opgraph.EvalFunc {
+			return func(_ opgraph.Form, a, b, c opgraph.Word) opgraph.Word {
+				values := arch.Trace(make([]opgraph.Word, 0, 16), nodes[:id], [...]opgraph.Word{a, b, c})
+				return test(n.Form, values[n.Args[0].Node], values[n.Args[min(1, len(n.Args)-1)].Node], 0)
+			}
+		})
+	}
+}
+
+// findInOperation gives a step the decision of an opcode, if it has one. ofUnit turns a test of
+// the opcode's first two operands into one of the unit's.
+func (s *step) findInOperation(op opgraph.Opcode, ofUnit func(opgraph.EvalFunc) opgraph.EvalFunc) {
+	var test opgraph.EvalFunc
+	switch extremum, isExtremum := op.Extremum(); {
+	case op.Role(0) == opgraph.RoleCondition:
+		test = operand(0)
+	case isExtremum && extremum.Greatest:
+		test = func(f opgraph.Form, a, b, _ opgraph.Word) opgraph.Word { return extremum.Less.Evaluator()(f, b, a, 0) }
+	case isExtremum:
+		test = extremum.Less.Evaluator()
+	case op == opgraph.Abs:
+		test = func(f opgraph.Form, a, _, _ opgraph.Word) opgraph.Word { return opgraph.Slt.Evaluator()(f, a, 0, 0) }
+	case op.IsComparison():
+		test = op.Evaluator()
+	default:
 		return
 	}
-	less := func(op opgraph.Opcode, a, b arch.Pattern) opgraph.EvalFunc {
-		return evaluatorOf(arch.Pattern{Op: op, Args: []arch.Pattern{a, b}})
-	}
-	extremum, isExtremum := p.Op.Extremum()
-	switch first := p.Args[0]; {
-	case p.Op.Role(0) == opgraph.RoleCondition:
-		s.addDecision(p.Op, evaluatorOf(first))
-	case isExtremum && extremum.Greatest:
-		s.addDecision(p.Op, less(extremum.Less, p.Args[1], first))
-	case isExtremum:
-		s.addDecision(p.Op, less(extremum.Less, first, p.Args[1]))
-	case p.Op == opgraph.Abs:
-		value, slt := evaluatorOf(first), opgraph.Slt.Evaluator()
-		s.addDecision(p.Op, func(f opgraph.Form, a, b, c opgraph.Word) opgraph.Word { return slt(f, value(f, a, b, c), 0, 0) })
-	case p.Op.IsComparison() && !isCondition:
-		s.addDecision(p.Op, evaluatorOf(p))
-	}
-	for i, arg := range p.Args {
-		s.findInPattern(arg, p.Op == opgraph.Select && i == 0)
-	}
-}
-
-func evaluatorOf(p arch.Pattern) opgraph.EvalFunc {
-	if len(p.Args) == 0 {
-		return operand(p.Operand)
-	}
-	root, args := p.Op.Evaluator(), [...]opgraph.EvalFunc{operand(0), operand(1), operand(2)}
-	isPlain := true // its operands are the unit's, in order
-	for i, arg := range p.Args {
-		args[i], isPlain = evaluatorOf(arg), isPlain && len(arg.Args) == 0 && arg.Operand == i
-	}
-	if isPlain {
-		return root
-	}
-	return func(f opgraph.Form, a, b, c opgraph.Word) opgraph.Word {
-		return root(f, args[0](f, a, b, c), args[1](f, a, b, c), args[2](f, a, b, c))
-	}
+	s.addDecision(op, ofUnit(test))
 }
 
 func (s *step) watch(iteration int, a, b, c opgraph.Word) {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"cgramap/arch"
+	"cgramap/internal/driver"
 	"cgramap/internal/files/textfile"
 )
 
@@ -170,5 +170,5 @@ func (s *Store) Machine(point int) (string, error) {
 	if err != nil {
 		return "", s.explain(err)
 	}
-	return arch.Resolve(name, text, overrides)
+	return driver.Machines.Resolve(name, text, overrides)
 }

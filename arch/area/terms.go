@@ -146,7 +146,7 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 		}
 		depth = max(depth, int(u.Timing(f).Delay))
 		if fused := m.FusedOf(f); fused != nil {
-			c.addPattern(fused.Pattern, u.Bits)
+			c.addFused(fused, u.Bits)
 		} else {
 			opcodes = append(opcodes, f.Opcode())
 		}
@@ -187,13 +187,19 @@ func (c *Counts) addFixedPoint(width int, each *[opgraph.NumCircuits]int) {
 	c.add(shifterBit, 2*min(each[opgraph.CircuitRotator], 1)*width*bits.Len(uint(width-1)))
 }
 
-// addPattern counts a fused operation, each of whose opcodes has hardware of its own.
-func (c *Counts) addPattern(p arch.Pattern, width int) {
-	if len(p.Args) > 0 {
-		c.addOperator(width, p.Op)
-	}
-	for _, arg := range p.Args {
-		c.addPattern(arg, width)
+// addFused counts a fused operation, each of whose opcodes has hardware of its own: as wide as the unit, or in a function as its types.
+func (c *Counts) addFused(fused *arch.Fused, width int) {
+	nodes := fused.Nodes()
+	for id, n := range nodes {
+		switch {
+		case fused.IsWiring(nodes, id) || width < fused.LeastBits():
+		case fused.IsTyped:
+			c.addOperator(n.WidestBits(), n.Op)
+		case n.Op.IsShift() && nodes[n.Args[1].Node].Op == opgraph.Const: // which needs no shifter
+			c.addOperator(width, opgraph.Mov)
+		default:
+			c.addOperator(width, n.Op)
+		}
 	}
 }
 

@@ -18,24 +18,23 @@ type libraryCall struct {
 // Operation records an operation of the start that Begin prepared.
 func (r *Replay) Operation(f arch.Function, form opgraph.Form, operands [arch.MaxOperands]opgraph.Word) error {
 	if fused := r.machine.FusedOf(f); fused != nil {
-		r.evaluatePattern(fused.Pattern, form, operands)
+		r.recordCalls(fused.Body(form.Type).Nodes, operands)
 	} else {
 		r.recordCall(f.Opcode(), form, operands)
 	}
 	return r.checkSize()
 }
 
-// evaluatePattern returns the value of a part of a fused operation, and records the calls in it.
-func (r *Replay) evaluatePattern(p arch.Pattern, form opgraph.Form, operands [arch.MaxOperands]opgraph.Word) opgraph.Word {
-	if len(p.Args) == 0 {
-		return operands[p.Operand]
+// recordCalls records those in the body of a fused operation.
+func (r *Replay) recordCalls(nodes []opgraph.Node, operands [arch.MaxOperands]opgraph.Word) {
+	values := arch.Trace(nil, nodes, operands)
+	for _, n := range nodes {
+		var args [arch.MaxOperands]opgraph.Word
+		for i, arg := range n.Args {
+			args[i] = values[arg.Node]
+		}
+		r.recordCall(n.Op, n.Form, args)
 	}
-	var args [arch.MaxOperands]opgraph.Word
-	for i, arg := range p.Args {
-		args[i] = r.evaluatePattern(arg, form, operands)
-	}
-	r.recordCall(p.Op, form, args)
-	return p.Op.Evaluator()(form, args[0], args[1], args[2])
 }
 
 func (r *Replay) recordCall(op opgraph.Opcode, form opgraph.Form, args [arch.MaxOperands]opgraph.Word) {

@@ -25,13 +25,13 @@ func operatorModule(name string, m *arch.Machine, u *arch.Unit) string {
 		})
 		if len(opcodes) > 0 {
 			w.WriteString("\n")
-			values = append(values, w.instance(family.name+"_ops", family, opcodes, "func", operandNames[:]))
+			values = append(values, w.instance(family.name+"_ops", family, opcodes, w.unitsOwn("func"), operandNames[:]))
 		}
 	}
 	for _, f := range functions {
 		if fused := m.FusedOf(f); fused != nil {
 			fmt.Fprintf(w, "\n  // The fused operation %+q.\n", fused.Name)
-			values = append(values, w.pattern(fmt.Sprintf("fused%d", f), f, fused.Pattern))
+			values = append(values, w.fused(fused))
 		}
 	}
 	return fmt.Sprintf(`// The value of the function func, or 0 if this unit does not compute it from its operands alone.
@@ -49,28 +49,34 @@ module %s (
 
 // operates reports whether u's operator computes f. A group such as "all" gives floating point to units too narrow for it.
 func operates(m *arch.Machine, u *arch.Unit, f arch.Function) bool {
-	return u.Has(f) && !slices.ContainsFunc(opcodesIn(m, f), func(op opgraph.Opcode) bool {
-		family := familyOf(op)
-		return family == nil || u.Bits < family.leastBits
-	})
-}
-
-func opcodesIn(m *arch.Machine, f arch.Function) []opgraph.Opcode {
 	if fused := m.FusedOf(f); fused != nil {
-		return patternOpcodes(fused.Pattern)
+		return u.Has(f) && u.Bits >= fused.LeastBits()
 	}
-	return []opgraph.Opcode{f.Opcode()}
+	family := familyOf(f.Opcode())
+	return u.Has(f) && family != nil && u.Bits >= family.leastBits
 }
 
-func patternOpcodes(p arch.Pattern) []opgraph.Opcode {
-	if len(p.Args) == 0 {
-		return nil
+func opcodesIn(m *arch.Machine, f arch.Function) (opcodes []opgraph.Opcode) {
+	fused := m.FusedOf(f)
+	if fused == nil {
+		return []opgraph.Opcode{f.Opcode()}
 	}
-	opcodes := []opgraph.Opcode{p.Op}
-	for _, arg := range p.Args {
-		opcodes = append(opcodes, patternOpcodes(arg)...)
+	for _, n := range fused.Nodes() {
+		if len(n.Args) > 0 {
+			opcodes = append(opcodes, n.Op)
+		}
 	}
 	return opcodes
+}
+
+// instanceSetting holds an instance's widths, and the expressions for its opcode and types.
+type instanceSetting struct {
+	word, bits   int
+	op, to, from string
+}
+
+func (w *operatorWriter) unitsOwn(op string) instanceSetting {
+	return instanceSetting{w.word, w.bits, op, "type_to", "type_from"}
 }
 
 type operatorWriter struct {
@@ -79,38 +85,87 @@ type operatorWriter struct {
 }
 
 // instance writes an instance of a family's module, and returns the wire that it drives.
-func (w *operatorWriter) instance(name string, family *operatorFamily, opcodes []opgraph.Opcode, op string, operands []string) string {
-	parameters := []string{fmt.Sprintf(".W(%d)", w.word), fmt.Sprintf(".BITS(%d)", w.bits)}
+func (w *operatorWriter) instance(name string, family *operatorFamily, opcodes []opgraph.Opcode, s instanceSetting, operands []string) string {
+	parameters := []string{fmt.Sprintf(".W(%d)", s.word), fmt.Sprintf(".BITS(%d)", s.bits)}
 	for _, opcode := range opcodes {
 		parameters = append(parameters, fmt.Sprintf(".HAS_%s(1'b1)", opcodeConstant(opcode)))
 	}
-	ports := []string{fmt.Sprintf(".op(%s)", op), ".type_to(type_to)"}
+	ports := []string{fmt.Sprintf(".op(%s)", s.op), fmt.Sprintf(".type_to(%s)", s.to)}
 	if family.converts {
-		ports = append(ports, ".type_from(type_from)")
+		ports = append(ports, fmt.Sprintf(".type_from(%s)", s.from))
 	}
 	for i, port := range operandNames[:family.operands] {
-		operand := fmt.Sprintf("%d'b0", w.word)
+		operand := fmt.Sprintf("%d'b0", s.word)
 		if i < len(operands) {
 			operand = operands[i]
 		}
 		ports = append(ports, fmt.Sprintf(".%s(%s)", port, operand))
 	}
 	fmt.Fprintf(w, "  wire [%d:0] %s_y;\n  cgra_op_%s #(\n    %s\n  ) %[2]s (%[5]s, .y(%[2]s_y));\n",
-		w.word-1, name, family.name, inRows(parameters, ",", 6), strings.Join(ports, ", "))
+		s.word-1, name, family.name, inRows(parameters, ",", 6), strings.Join(ports, ", "))
 	return name + "_y"
 }
 
-// pattern writes the instances that compute p while the function is f, and returns the wire of p's value.
-func (w *operatorWriter) pattern(name string, f arch.Function, p arch.Pattern) string {
-	if len(p.Args) == 0 {
-		return operandNames[p.Operand]
+// fused writes the instances that compute a fused operation while it is the function, and returns its value.
+// Those of a function in C have fixed types, and wires that may be wider than a word.
+func (w *operatorWriter) fused(f *arch.Fused) string {
+	nodes, width := f.Nodes(), w.word
+	for id := 0; f.IsTyped && id < len(nodes); id++ {
+		width = max(width, nodes[id].WidestBits())
 	}
-	var operands []string
-	for i, arg := range p.Args {
-		operands = append(operands, w.pattern(name+"_"+operandNames[i], f, arg))
+	values := make([]string, len(nodes))
+	for id, n := range nodes {
+		name := fmt.Sprintf("fused%d_%d_%s", f.Function, id, n.Op)
+		switch n.Op {
+		case opgraph.Input:
+			values[id] = operandNames[id]
+			if f.IsTyped {
+				values[id] = extended(operandNames[id], n.Type, width)
+			}
+		case opgraph.Const:
+			values[id] = literalIn(f, id, width)
+		default:
+			s := w.unitsOwn(fmt.Sprintf("func == 7'd%d ? 7'd%d : 7'd0", f.Function, arch.FunctionOf(n.Op)))
+			if f.IsTyped {
+				s = instanceSetting{width, n.WidestBits(), s.op, fmt.Sprintf("4'd%d", n.Type), fmt.Sprintf("4'd%d", n.From)}
+			}
+			var operands []string
+			for _, arg := range n.Args {
+				operands = append(operands, values[arg.Node])
+			}
+			values[id] = w.instance(name, familyOf(n.Op), []opgraph.Opcode{n.Op}, s, operands)
+		}
 	}
-	op := fmt.Sprintf("func == 7'd%d ? 7'd%d : 7'd0", f, arch.FunctionOf(p.Op))
-	return w.instance(name+"_"+p.Op.String(), familyOf(p.Op), []opgraph.Opcode{p.Op}, op, operands)
+	result := values[len(nodes)-1]
+	if width == w.word {
+		return result
+	}
+	fmt.Fprintf(w, "  wire %s_unused = &{1'b0, %[1]s[%d:%d]};\n", result, width-1, w.word)
+	return fmt.Sprintf("%s[%d:0]", result, w.word-1)
+}
+
+// extended returns a wire's low bits as a value of a type, in a word of the given width.
+func extended(wire string, t opgraph.Type, width int) string {
+	fill := "1'b0"
+	if t.Bits() == width {
+		return wire
+	} else if t.IsSigned() {
+		fill = fmt.Sprintf("%s[%d]", wire, t.Bits()-1)
+	}
+	return fmt.Sprintf("{{%d{%s}}, %s[%d:0]}", width-t.Bits(), fill, wire, t.Bits()-1)
+}
+
+// literalIn returns a constant of a body. The integer types share one, since each reads only its own bits of it.
+func literalIn(f *arch.Fused, id, width int) (text string) {
+	for _, t := range slices.Backward(f.Types()) {
+		word := fmt.Sprintf("%d'h%x", width, uint64(opgraph.LowBits(f.Body(t).Nodes[id].Value.Word, width)))
+		if t.IsFloat() && t != f.Types()[0] {
+			text += fmt.Sprintf("type_to == 4'd%d ? %s : ", t, word)
+		} else if t.Bits() == 64 || t == f.Types()[0] {
+			return text + word
+		}
+	}
+	return text
 }
 
 // result returns the statement that drives y. Icarus takes a continuous OR bit by bit, and one in a block by the word.

@@ -28,6 +28,9 @@ mac = "add(mul(a, b), c)"
 clamp = "select(slt(a, b), b, smin(a, c))"
 fmac = "fadd(fmul(a, b), c)"
 norm = "sqrt(fadd(fmul(a, a), fabs(b)))"
+squash = "select(slt(v, 0), ashr(v, 3), smin(v, 300))"
+leaky = "select(flt(0, x), x, fmul(x, -0.1))"
+steps = "select(a, -1, select(b, 2, c))"
 pick = "select(flt(a, b), fneg(a), c)"
 `
 
@@ -243,7 +246,7 @@ func operatorVectors(m *arch.Machine, random *rand.Rand, count int) []operatorVe
 		for i := range len(types) * len(types) {
 			form := opgraph.Form{Type: types[i/len(types)], From: types[i%len(types)]}
 			refuses := func(op opgraph.Opcode) bool { return !op.Accepts(form) || !unit.Fits(op, form) }
-			if slices.ContainsFunc(opcodesIn(m, f), refuses) || !op.IsConversion() && form.From != form.Type {
+			if fused := m.FusedOf(f); slices.ContainsFunc(opcodesIn(m, f), refuses) || fused != nil && fused.Body(form.Type) == nil || !op.IsConversion() && form.From != form.Type {
 				continue
 			}
 			read, computed := form.From, unit.Has(f) && m.Evaluator(f) != nil

@@ -144,7 +144,11 @@ func AppendOperation(text []byte, m *arch.Machine, op sim.Operation, array strin
 // operandTypes returns the type in which an operation reads each of its operands. A condition is a whole word.
 func operandTypes(m *arch.Machine, op sim.Operation) []opgraph.Type {
 	if fused := m.FusedOf(op.Function); fused != nil {
-		return slices.Repeat([]opgraph.Type{op.Type}, fused.Arity)
+		var types []opgraph.Type
+		for _, input := range fused.Body(op.Type).Nodes[:fused.Arity] {
+			types = append(types, input.Type)
+		}
+		return types
 	}
 	opcode := op.Function.Opcode()
 	arity, _ := opcode.Arity()

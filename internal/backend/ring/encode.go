@@ -133,7 +133,7 @@ func (e *encoder) set(field arch.Field, value opgraph.Immediate, t opgraph.Type)
 func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 	n, slot := &e.Graph.Nodes[placed.Node], arch.Slot{Unit: placed.Unit, Context: e.number(placed.Cycle)}
 	e.context(placed.Cycle).Operations[placed.Unit] = arch.Operation{
-		Function: placed.Function, Form: n.Form, Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
+		Function: placed.Function, Form: op.Form(e.Machine, e.Graph), Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
 	}
 	switch n.Op {
 	case opgraph.Input:

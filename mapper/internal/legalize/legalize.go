@@ -23,6 +23,7 @@ type Options struct {
 	Shifts     bool // multiply and divide by powers of two with shifts, though the machine could do so directly
 	LookAhead  bool // give running maxima and minima of floats two iterations for a step
 	OneCounter bool // compute what counters give from a single one
+	Unfused    bool // use no fused operation
 	Skip       []PassID
 	// Bindings says which live-ins and outputs are among Variables, if the graph is a block of a routine.
 	opgraph.Bindings
@@ -56,6 +57,14 @@ type rewriter struct {
 
 // Problem legalises a copy of g. An error names an operation that the machine cannot run at any II.
 func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, error) {
+	r, err := legalise(g, f, o)
+	if err != nil {
+		return nil, err
+	}
+	return r.problem()
+}
+
+func legalise(g *opgraph.Graph, f *fabric.Fabric, o Options) (*rewriter, error) {
 	unique := g.Namer()
 	r := &rewriter{
 		Options: o, graph: g.Clone(), fabric: f, machine: f.Machine, name: func(stem string) string { return unique(addedPrefix + stem) },
@@ -74,7 +83,7 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, 
 			}
 		}
 	}
-	return r.problem()
+	return r, nil
 }
 
 // eachNode also visits the nodes that step adds.

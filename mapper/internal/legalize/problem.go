@@ -23,22 +23,26 @@ func (r *rewriter) draftOf(id opgraph.NodeID, function arch.Function, args []opg
 	n := r.node(id)
 	d := draft{Op: schedule.Op{Node: id, Function: function, Steered: r.steered[id]}, args: args}
 	for i, arg := range args {
-		operand := &d.Operands[i]
-		operand.Source, operand.InitCount = schedule.FromOp, arg.Distance
-		if len(arg.Init) > 0 {
-			operand.Init = arg.Init[0]
-		}
-		if value, isConstant := r.constant(arg); isConstant {
-			operand.Source, operand.Constant = schedule.FromConstant, value
-			if r.isVariable(value.Immediate) {
-				operand.Source = schedule.FromVariable
-			}
-		}
+		d.Operands[i] = r.operandOf(arg)
 	}
 	if n.Offset != (opgraph.Immediate{}) {
 		d.Operands[fabric.OffsetPort] = schedule.Operand{Source: schedule.FromConstant, Constant: schedule.Constant{Immediate: n.Offset}}
 	}
 	return d
+}
+
+func (r *rewriter) operandOf(arg opgraph.Operand) schedule.Operand {
+	operand := schedule.Operand{Source: schedule.FromOp, InitCount: arg.Distance}
+	if len(arg.Init) > 0 {
+		operand.Init = arg.Init[0]
+	}
+	if value, isConstant := r.constant(arg); isConstant {
+		operand.Source, operand.Constant = schedule.FromConstant, value
+		if r.isVariable(value.Immediate) {
+			operand.Source = schedule.FromVariable
+		}
+	}
+	return operand
 }
 
 func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
@@ -57,8 +61,7 @@ func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
 }
 
 func (r *rewriter) canRun(site *fabric.Site, op *schedule.Op) bool {
-	unit, n := &r.machine.Units[site.Unit], r.node(op.Node)
-	if !unit.Has(op.Function) || !unit.Fits(n.Op, n.Form) {
+	if !r.machine.Runs(&r.machine.Units[site.Unit], op.Function, op.Form(r.machine, r.graph)) {
 		return false
 	}
 	for port, operand := range op.Operands {
@@ -71,27 +74,12 @@ func (r *rewriter) canRun(site *fabric.Site, op *schedule.Op) bool {
 }
 
 // drafts returns the operation of each node that takes a slot, by NodeID.
-func (r *rewriter) drafts(order []opgraph.NodeID) []*draft {
-	uses := make([]int, len(r.graph.Nodes))
-	for _, n := range r.graph.Nodes {
-		for _, arg := range n.Args {
-			uses[arg.Node]++
-		}
-	}
-	for _, o := range r.graph.Orders {
-		uses[o.From] += 2 // so that no fused operation hides them
-		uses[o.To] += 2
-	}
+func (r *rewriter) drafts(order []opgraph.NodeID, fused map[opgraph.NodeID]draft) []*draft {
 	all := make([]draft, len(r.graph.Nodes))
 	for _, id := range slices.Backward(order) {
-		if r.node(id).IsImmediate() {
-			continue
-		}
-		fused := false
-		if !r.AsIs {
-			all[id], fused = r.fuse(id, uses)
-		}
-		if !fused {
+		if d, isFused := fused[id]; isFused {
+			all[id] = d
+		} else if !r.node(id).IsImmediate() {
 			all[id] = r.plainDraft(id)
 		}
 	}
@@ -124,14 +112,18 @@ func (r *rewriter) drafts(order []opgraph.NodeID) []*draft {
 }
 
 func (r *rewriter) problem() (*schedule.Problem, error) {
+	if r.unsplit != nil {
+		return nil, r.unsplit
+	}
+	fused, err := r.fuse()
+	if err != nil {
+		return nil, err
+	}
 	order, err := r.graph.TopologicalOrder()
 	if err != nil {
 		return nil, err
 	}
-	if r.unsplit != nil {
-		return nil, r.unsplit
-	}
-	drafts := r.drafts(order)
+	drafts := r.drafts(order, fused)
 	p := &schedule.Problem{Machine: r.machine, Graph: r.graph, Ops: make([]schedule.Op, 0, len(order)), Edges: make([]schedule.Edge, 0, 2*len(order))}
 	opOf := slices.Repeat([]schedule.OpID{schedule.NoOp}, len(drafts))
 	for _, id := range order {
@@ -183,7 +175,7 @@ type shape struct {
 }
 
 func (r *rewriter) shapeOf(op *schedule.Op) shape {
-	s := shape{function: op.Function, form: r.node(op.Node).Form}
+	s := shape{function: op.Function, form: op.Form(r.machine, r.graph)}
 	for port, operand := range op.Operands {
 		s.sources[port] = operand.Source
 		s.constants[port] = slices.IndexFunc(op.Operands[:], func(other schedule.Operand) bool {

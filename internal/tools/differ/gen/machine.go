@@ -75,12 +75,25 @@ func newMachine(d dice, has Features) *tree {
 	operands := pick(d, 3, 3, 3, 3, 3, 2)
 	w.may(when(operands == 3, 20), `fused.mac = "%s"`, pick(d, "add(mul(a, b), c)", "add(mul(a, b), c)", "sub(a, mul(b, c))", "add(shl(a, b), c)", "xor(and(a, b), a)", "add(add(a, b), c)"))
 	w.may(when(operands == 3 && has.Float, 10), `fused.fmac = "%s"`, pick(d, "fadd(fmul(a, b), c)", "fsub(a, fmul(b, c))"))
+	w.may(25, `fused.own = "%s"`, pick(d, ownOperations...))
 	if operands == 3 && w.chance(65) {
 		w.shortForm()
 	} else {
 		w.generalForm(operands)
 	}
 	return join(w.lines)
+}
+
+// ownOperations are fused operations of up to two operands, short enough to turn up in random kernels.
+var ownOperations = []string{
+	"add(mul(a, b), 1)", "select(slt(a, b), a, 0)", "and(add(a, b), 7)", "xor(lshr(a, 1), b)",
+	"int own(int a, int b) { return a + b + 1; }",
+	"int own(int a, int b) { return a < b ? a : b + 1; }",
+	"unsigned char own(int a, int b) { return a + b; }",
+	"short own(short a, int b) { return a ^ b; }",
+	"unsigned own(unsigned a, unsigned b) { return a % b; }",
+	"int own(int a, int b) { return (long long)a * b >> 32; }",
+	"_Bool own(int a, int b) { return a & b; }",
 }
 
 // ops lists all that the features call for, without the given ones.
@@ -108,6 +121,7 @@ func (w *machineWriter) timing(unit, cycles string) {
 func (w *machineWriter) shortForm() {
 	w.may(30, "links = %s", quoted("neighbour", pick(w.dice, "diagonal", "two-hop")))
 	w.may(20, `routing = "units"`)
+	w.may(15, "link_latency = %d", pick(w.dice, 2, 2, 3))
 	w.may(60, "registers = %d", pick(w.dice, 1, 2, 2, 3, 6, 8))
 	w.timing("", "latency")
 	w.may(8, "latency.default = 2")
