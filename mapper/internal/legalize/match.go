@@ -20,6 +20,7 @@ const (
 	numSamples   = 48
 	mostLiterals = 12 // that are tried as operands
 	mostGuesses  = 4  // for one cone, operation and type
+	mostCount    = 32 // a function's parameter is often a count of bits, which the passes fold into masks and bounds
 	noLeaf       = -1
 )
 
@@ -139,13 +140,22 @@ func (s *sampler) guesses(fused *arch.Fused, t opgraph.Type, least int) (found [
 	for _, word := range s.literals {
 		choices = append(choices, binding{noLeaf, word})
 	}
-	var extend func(operands []binding, unread uint)
-	extend = func(operands []binding, unread uint) {
+	usual := len(choices) // only one operand takes a choice beyond these
+	for count := opgraph.Word(1); fused.IsTyped && count <= mostCount; count++ {
+		if !slices.Contains(s.literals, count) {
+			choices = append(choices, binding{noLeaf, count})
+		}
+	}
+	var extend func(operands, choices []binding, unread uint)
+	extend = func(operands, choices []binding, unread uint) {
 		switch {
 		case len(found) == mostGuesses || bits.OnesCount(unread) > fused.Arity-len(operands):
 		case len(operands) < fused.Arity:
 			for i, b := range choices {
-				extend(append(operands, b), unread&^(1<<i))
+				if i == usual {
+					choices = choices[:usual]
+				}
+				extend(append(operands, b), choices, unread&^(1<<i))
 			}
 		default:
 			if agree := s.agreement(fused.Body(t), operands, least); agree >= least {
@@ -153,7 +163,7 @@ func (s *sampler) guesses(fused *arch.Fused, t opgraph.Type, least int) (found [
 			}
 		}
 	}
-	extend(make([]binding, 0, fused.Arity), 1<<len(s.leaves)-1)
+	extend(make([]binding, 0, fused.Arity), choices, 1<<len(s.leaves)-1)
 	return found
 }
 
