@@ -37,7 +37,7 @@ type Energy struct {
 func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 	host := &o.Work.Host
 	a := Activity{
-		Activity: o.Activity, TransferWords: host.WordsIn + host.WordsOut, HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
+		Activity: o.Activity, TransferWords: host.Copied(m.HasShortWords()), HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
 		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols),
 	}
 	if m.OpenEdge != nil { // it works in place

@@ -42,7 +42,8 @@ func (m *Machine) Encode(c *Config) (stream Bitstream, err error) {
 		clear(words)
 		var place *Place
 		put := func(value opgraph.Word) opgraph.Word {
-			if place.Width < wordBits && value>>place.Width != 0 && err == nil {
+			isWord := place.Role == RoleWord || place.Role == RoleInit || place.Role == RoleValue
+			if !isWord && place.Width < wordBits && value>>place.Width != 0 && err == nil {
 				err = fmt.Errorf("the value %d does not fit its field of %d bits in the configuration", value, place.Width)
 			}
 			if value != 0 {

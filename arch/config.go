@@ -47,7 +47,8 @@ type Sequencing struct {
 	Next, Taken Target
 	// In a straight block the flag takes whether the result of the unit Condition is not 0, in time for this context's own branch,
 	// and the trip count takes the low 32 bits of the result of the unit Count. Both keep their values from block to block.
-	Condition, Count Tap
+	// With short words, Count gives only the low 16 bits, and HighCount the others.
+	Condition, Count, HighCount Tap
 }
 
 // Target is Halt, or else 1 + the number of a block's first context in the same region.
@@ -82,6 +83,7 @@ type Operation struct {
 	Value opgraph.Word // what an input delivers
 
 	// An access reaches the element opgraph.ElementIndex(address + offset, Len), or none if Len is 0. [Machine.WordOf] gives its word.
+	// With short words, that sum goes through opgraph.ShortAddress first.
 	Base, Len uint32
 	// If Generated, the address is Start + iteration*Stride, and the first operand is not read.
 	Generated     bool
@@ -135,7 +137,7 @@ func (c *Config) Blocks() (blocks []Block, _ error) {
 		switch {
 		case context.Loops != b.IsLoop || context.Ends && b.Length > 0:
 			return nil, fmt.Errorf("context %d does not fit the block that starts at context %d", number, b.First)
-		case b.IsLoop && context.Condition+context.Count != 0 || !b.IsLoop && (context.Wraps || context.Stages != 0):
+		case b.IsLoop && context.Condition+context.Count+context.HighCount != 0 || !b.IsLoop && (context.Wraps || context.Stages != 0):
 			return nil, fmt.Errorf("context %d mixes the settings of a loop and of a straight block", number)
 		case context.Ends:
 			b.Length = b.Contexts
@@ -164,7 +166,7 @@ func (m *Machine) check(c *Config) error {
 		return err
 	}
 	for number, context := range c.Contexts {
-		if tap := max(context.Condition, context.Count); int(tap) > len(m.Units) {
+		if tap := max(context.Condition, context.Count, context.HighCount); int(tap) > len(m.Units) {
 			return fmt.Errorf("context %d: the controller reads unit %d of %d", number, tap, len(m.Units))
 		}
 		written := map[ResourceID]bool{}

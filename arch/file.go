@@ -70,6 +70,7 @@ type shortForm struct {
 	Routing     string                  `toml:"routing"`
 	Registers   *int                    `toml:"registers"`
 	Ops         words                   `toml:"ops"`
+	Bits        *int                    `toml:"bits"`
 	Latency     map[string]int          `toml:"latency"`
 	Unpipelined words                   `toml:"unpipelined"`
 	Memory      *memorySpec             `toml:"memory"`
@@ -93,6 +94,7 @@ type overrideSpec struct {
 	region
 	Ops       words `toml:"ops"`
 	Registers *int  `toml:"registers"`
+	Bits      *int  `toml:"bits"`
 }
 
 // tileSpec adds elements to the tiles of a region.

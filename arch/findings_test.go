@@ -62,7 +62,7 @@ func TestDoubtsAreWarnings(t *testing.T) {
 		{sound + "muxes = { a = ['b', 'k'], b = ['a'] }", `m.toml:8: tiles.pe.muxes.a: "a" leads to no unit`},
 		{alsoReading("idle") + "units.idle = { ops = ['mov'], operands = [['idle']], delay.mov = 1 }", "no constant, input or generated address can reach r0c0.idle"},
 		{soundWith(`['output']`, `['io']`), "m.toml:7: tiles.pe.units.io: the result of r0c0.io goes nowhere"},
-		{soundWith(`["add"]`, `["add"], bits = 16`), "m.toml:6: tiles.pe.units.alu.bits: width mismatch: the unit works on 16 of its operands' 64 bits"},
+		{soundWith(`["add"]`, `["add"], bits = 8`), "m.toml:6: tiles.pe.units.alu.bits: width mismatch: the unit works on 8 of its operands' 64 bits"},
 	} {
 		assert.Contains(t, strings.Join(parse(t, c.text).Warnings, "\n"), c.want, c.text)
 	}

@@ -215,12 +215,8 @@ func (g *generalForm) addUnits(k key, name string, spec unitSpec, where region) 
 	if spec.Bits != nil {
 		unit.Bits = *spec.Bits
 	}
-	if word := g.machine.Bits; unit.Bits > word {
-		return g.hinted(k.With("bits"), fmt.Sprintf("set bits to %d or less; word, which is 32 or 64, sets the links' width", word),
-			"width mismatch: the unit has %d bits, but the links that carry its operands and result have only %d", unit.Bits, word)
-	}
-	if !slices.Contains([]int{8, 16, 32, 64}, unit.Bits) {
-		return g.errorf(k.With("bits"), "a unit has 8, 16, 32 or 64 bits, not %d", unit.Bits)
+	if err := g.checkUnitBits(k.With("bits"), unit.Bits); err != nil {
+		return err
 	}
 	if err := g.checkRange(k.With("operands"), len(spec.Operands), 0, MaxOperands); err != nil {
 		return err
@@ -284,14 +280,17 @@ func (g *generalForm) checkUnitUse(k key, spec unitSpec, unit *Unit) {
 // checkWidths reports a unit that is narrower than its operands' words, unless wider units have all its operations.
 func (g *generalForm) checkWidths() {
 	word, functions := g.machine.Bits, g.machine.Functions()
-	narrowOnly := slices.DeleteFunc(functions, func(f Function) bool { return g.anyUnit(func(u *Unit) bool { return u.Bits == word && u.Has(f) }) })
+	if !g.anyUnit(g.machine.computesLongWords) { // wider integers are then split
+		word = opgraph.ShortBits
+	}
+	narrowOnly := slices.DeleteFunc(functions, func(f Function) bool { return g.anyUnit(func(u *Unit) bool { return u.Bits >= word && u.Has(f) }) })
 	seen := map[string]bool{}
 	for i := range g.units {
 		u := &g.units[i]
 		if at, table := slices.IndexFunc(narrowOnly, u.Has), u.key.String(); at >= 0 && !seen[table] {
 			seen[table] = true
-			g.doubt(u.key.With("bits"), fmt.Sprintf("remove bits, or add a unit of %d bits; C's int and every address have 32", word),
-				"width mismatch: the unit works on %d of its operands' %d bits, and no unit can run %s on a whole word", u.Bits, word, g.machine.FunctionName(narrowOnly[at]))
+			g.doubt(u.key.With("bits"), fmt.Sprintf("remove bits, or add a unit of %d bits; an int that needs all its bits cannot run here", word),
+				"width mismatch: the unit works on %d of its operands' %d bits, and no unit can run %s on a whole word", u.Bits, g.machine.Bits, g.machine.FunctionName(narrowOnly[at]))
 		}
 	}
 }

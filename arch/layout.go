@@ -34,6 +34,7 @@ const (
 	RoleTaken
 	RoleCondition
 	RoleTrips
+	RoleHighTrips
 	RoleStages
 	RoleWord
 	RoleSelect
@@ -53,7 +54,7 @@ const (
 )
 
 var roleNames = diag.Names[Role]{
-	"loops", "wraps", "ends", "next", "taken", "condition", "trips", "stages", "word", "select", "function", "type", "from", "stage",
+	"loops", "wraps", "ends", "next", "taken", "condition", "trips", "high_trips", "stages", "word", "select", "function", "type", "from", "stage",
 	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride",
 }
 
@@ -104,7 +105,11 @@ func (m *Machine) newLayout() *layout {
 		branches = 1
 	}
 	target, tap := branches*bits.Len(uint(m.Contexts)), branches*bits.Len(uint(len(m.Units)))
-	for role, width := range [...]int{RoleLoops: branches, RoleWraps: 1, RoleEnds: 1, RoleNext: target, RoleTaken: target, RoleCondition: tap, RoleTrips: tap, RoleStages: stageBits + 1} {
+	highTap := 0
+	if m.hasShortWords {
+		highTap = tap
+	}
+	for role, width := range [...]int{RoleLoops: branches, RoleWraps: 1, RoleEnds: 1, RoleNext: target, RoleTaken: target, RoleCondition: tap, RoleTrips: tap, RoleHighTrips: highTap, RoleStages: stageBits + 1} {
 		l.add(Place{Role: Role(role), Owner: NoResource}, width)
 	}
 	for resource, unit := 0, 0; resource < len(m.Resources); { // both go tile by tile
@@ -200,6 +205,8 @@ func (p *Place) exchange(c *Context, change func(opgraph.Word) opgraph.Word) {
 			exchange(&c.Condition, change)
 		case RoleTrips:
 			exchange(&c.Count, change)
+		case RoleHighTrips:
+			exchange(&c.HighCount, change)
 		case RoleStages:
 			exchange(&c.Stages, change)
 		case RoleWord:

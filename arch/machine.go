@@ -135,12 +135,13 @@ type Machine struct {
 	// Warnings name what is cut off or has no effect, each with its place in the file and a way forward.
 	Warnings []string
 
-	layout      func() *layout
-	packsMemory bool
+	layout        func() *layout
+	packsMemory   bool
+	hasShortWords bool
 }
 
 // MaxII returns the largest II: Contexts, or less where a configuration of so many would not fit in memory.
 func (m *Machine) MaxII() int { return min(m.Contexts, maxSlots/len(m.Resources)) }
 
-// WordType returns the type in which a copy keeps a whole word.
+// WordType returns the type that has all of a word's bits.
 func (m *Machine) WordType() opgraph.Type { return opgraph.IntType(m.Bits, false) }

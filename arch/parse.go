@@ -53,6 +53,8 @@ func (r Reader) Parse(file, text string, overrides []string) (*Machine, error) {
 	if src.fatal != nil {
 		return nil, src.fatal
 	}
+	m.hasShortWords = slices.ContainsFunc(m.Units, func(u Unit) bool { return u.Bits >= opgraph.ShortBits }) &&
+		!slices.ContainsFunc(m.Units, func(u Unit) bool { return m.computesLongWords(&u) })
 	m.Warnings, m.layout = src.warnings, sync.OnceValue(m.newLayout)
 	return m, nil
 }
@@ -90,8 +92,8 @@ func (s *source) checkHeader(spec *machineFile) error {
 	if err := s.checkEnergy(spec.Energy); err != nil {
 		return err
 	}
-	if spec.Word != 32 && spec.Word != 64 {
-		return s.errorf(key{"word"}, "a word has 32 or 64 bits, not %d", spec.Word)
+	if !slices.Contains([]int{16, 32, 64}, spec.Word) {
+		return s.errorf(key{"word"}, "a word has 16, 32 or 64 bits, not %d", spec.Word)
 	}
 	if err := s.checkChoice(key{"control"}, &spec.Control, controlNames...); err != nil {
 		return err

@@ -55,7 +55,7 @@ func (e *expander) addShortForm(short shortForm) error {
 	if err := e.checkRegion(key{"memory"}, short.Memory.region); err != nil {
 		return err
 	}
-	base := overrideSpec{Ops: short.Ops, Registers: cmp.Or(short.Registers, new(defaultRegisters))}
+	base := overrideSpec{Ops: short.Ops, Registers: cmp.Or(short.Registers, new(defaultRegisters)), Bits: cmp.Or(short.Bits, &e.machine.Bits)}
 	if base.Ops == nil {
 		base.Ops = words{"all"}
 	}
@@ -65,8 +65,8 @@ func (e *expander) addShortForm(short shortForm) error {
 	overrides := sortedKeys(short.Overrides)
 	for _, name := range overrides {
 		o := short.Overrides[name]
-		if o.Ops == nil && o.Registers == nil {
-			return e.errorf(key{"overrides", name}, "it changes nothing: give it ops or registers")
+		if o.Ops == nil && o.Registers == nil && o.Bits == nil {
+			return e.errorf(key{"overrides", name}, "it changes nothing: give it ops, registers or bits")
 		}
 		if err := e.checkOverride(key{"overrides", name}, o); err != nil {
 			return err
@@ -180,6 +180,11 @@ func (e *expander) checkOverride(k key, o overrideSpec) error {
 			return err
 		}
 	}
+	if o.Bits != nil {
+		if err := e.checkUnitBits(k.With("bits"), *o.Bits); err != nil {
+			return err
+		}
+	}
 	set, err := e.names.ops(o.Ops)
 	if err != nil {
 		return e.locate(k.With("ops"), err)
@@ -195,7 +200,7 @@ func (e *expander) checkOverride(k key, o overrideSpec) error {
 
 // overridden returns base as the overrides that select tile change it.
 func (e *expander) overridden(tile Tile, base overrideSpec, names []string, overrides map[string]overrideSpec) (overrideSpec, error) {
-	var opsFrom, registersFrom string
+	var opsFrom, registersFrom, bitsFrom string
 	for _, name := range names {
 		o := overrides[name]
 		if !o.has(tile, e.machine) {
@@ -207,6 +212,9 @@ func (e *expander) overridden(tile Tile, base overrideSpec, names []string, over
 		}
 		if o.Registers != nil {
 			base.Registers, rival, registersFrom = o.Registers, cmp.Or(rival, registersFrom), name
+		}
+		if o.Bits != nil {
+			base.Bits, rival, bitsFrom = o.Bits, cmp.Or(rival, bitsFrom), name
 		}
 		if rival != "" {
 			return base, e.errorf(key{"overrides", name}, "it sets a key that overrides.%s also sets for the tile in row %d, column %d", rival, tile.Row, tile.Col)
@@ -253,7 +261,7 @@ func (e *expander) addShortTile(tile Tile, short shortForm, own overrideSpec, li
 		e.add(tile, fmt.Sprintf("reg%d", i), Resource{Kind: Register, Holds: true}, stored)
 	}
 	functions, _ := e.names.ops(own.Ops) // checkOverride has seen these words
-	unit := Unit{Bits: e.machine.Bits}
+	unit := Unit{Bits: *own.Bits}
 	var offset []reference
 	if short.Memory.has(tile, e.machine) {
 		functions[opgraph.Load], functions[opgraph.Store], unit.Generator = true, true, short.Memory.Generator

@@ -93,7 +93,7 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	}
 	passes.IsolateEntry(p)
 	parts.Routines, parts.Left = region.Form(p, launched, plan.forRegions(kept))
-	if plan.SharesMemory { // where each is loaded from memory, and takes a register
+	if plan.SharesMemory || plan.HasNarrowUnits { // where a wide one takes a load and a register, or pairs of operations
 		region.DescribeLiveIns(p, parts.Routines)
 	}
 	var arrays []*ir.Array

@@ -315,7 +315,7 @@ func (c *checker) checkCopies() error {
 // passesWordOn reports whether a copy's result is the whole word at its port, and its unit is free again after one cycle.
 func (c *checker) passesWordOn(copied Copy) bool {
 	unit := &c.Machine.Units[copied.Unit]
-	if !unit.Has(copied.Function) || unit.Timing(copied.Function).Busy != 1 || unit.Bits < c.Machine.Bits {
+	if !unit.Has(copied.Function) || unit.Timing(copied.Function).Busy != 1 || unit.Bits < c.Machine.IntegerBits() {
 		return false
 	}
 	switch copied.Function {

@@ -37,13 +37,13 @@ func (o Options) Bindings() string {
 	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
 		types = append(types, o.variables[o.bindings.Reads[name]].Type.String())
 	}
-	return fmt.Sprint(o.bindings, types, o.isNested, legalize.HighWords(o.bindings, o.variables))
+	return fmt.Sprint(types, o.isNested, legalize.WordsKey(o.bindings, o.variables))
 }
 
-// VariablesOn returns the variables that the mappings of a routine's blocks number. On a machine of 32 bits,
-// the high words of 64-bit integers are variables of their own, which follow the routine's.
+// VariablesOn returns the variables that the mappings of a routine's blocks number. The high words
+// of integers that are too wide for the machine are variables of their own, which follow the routine's.
 func VariablesOn(m *arch.Machine, variables []opgraph.Variable) []opgraph.Variable {
-	return legalize.VariablesInWords(variables, m)
+	return legalize.InWords(&opgraph.Routine{Variables: variables}, m).Variables
 }
 
 // Connect fills in the mappings of a routine's straight blocks, and checks the whole. blocks has, by BlockID,

@@ -42,6 +42,15 @@ func (g *Graph) Evaluate(l Launch, observe func(iteration int, values []Word)) (
 
 // Evaluate is [Graph.Evaluate].
 func (e *Evaluator) Evaluate(l Launch, observe func(iteration int, values []Word)) (Outcome, error) {
+	if e.graph.HasShortAddresses && l.Memory != nil {
+		var arrays []string
+		for id := range e.graph.Nodes {
+			arrays = append(arrays, e.graph.Nodes[id].Array)
+		}
+		var join func()
+		l.Memory, join = l.Memory.WithHalves(arrays)
+		defer join()
+	}
 	if err := e.start(l); err != nil {
 		return Outcome{}, err
 	}
@@ -244,7 +253,10 @@ func (e *Evaluator) access(id NodeID, address, stored Word) Word {
 	if state.array.Len == 0 {
 		return 0
 	}
-	index := ElementIndex(address+state.immediate, state.array.Len)
+	if address += state.immediate; e.graph.HasShortAddresses {
+		address = ShortAddress(address, state.array.Len)
+	}
+	index := ElementIndex(address, state.array.Len)
 	if e.onAccess != nil {
 		e.onAccess(e.iteration, id, state.array.Base+index)
 	}

@@ -15,6 +15,8 @@ type Graph struct {
 	Name   string
 	Nodes  []Node
 	Orders []Order
+	// HasShortAddresses says that an access reads its address as [ShortAddress] does, and may name the half of an array.
+	HasShortAddresses bool
 }
 
 // Node is one operation. Its value in an iteration is its result: for a load, store or output
@@ -59,7 +61,7 @@ func (g *Graph) Add(n Node) NodeID {
 
 // Clone returns a copy that shares nothing with g.
 func (g *Graph) Clone() *Graph {
-	c := &Graph{Name: g.Name, Nodes: slices.Clone(g.Nodes), Orders: slices.Clone(g.Orders)}
+	c := &Graph{Name: g.Name, Nodes: slices.Clone(g.Nodes), Orders: slices.Clone(g.Orders), HasShortAddresses: g.HasShortAddresses}
 	for i := range c.Nodes {
 		args := slices.Clone(c.Nodes[i].Args)
 		for j := range args {

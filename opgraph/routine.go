@@ -22,13 +22,15 @@ type Variable struct {
 	Type Type
 }
 
-// VariableID is an index into Routine.Variables, or one of the controller's two registers, which blocks can only write.
+// VariableID is an index into Routine.Variables, or one of the controller's registers, which blocks can only write.
 type VariableID int32
 
 // The controller's registers.
 const (
 	Condition VariableID = -1 - iota // decides the branch at the end of the block that writes it
 	TripCount                        // of the loop that runs next; it is read as 32 bits without a sign
+	// HighTripCount is the upper half of TripCount, once a block has been legalised for a machine of 16 bits.
+	HighTripCount
 )
 
 // BlockID is an index into Routine.Blocks, or Leave.
@@ -62,7 +64,18 @@ type Block struct {
 type Bindings struct {
 	Reads  map[string]VariableID // by a live-in's name
 	Writes map[string]VariableID // by an output's name
+	Known  Known
 }
+
+// Known is what the rest of the kernel shows about every run of a block. The zero value says nothing.
+type Known struct {
+	LiveIns       map[string]Interval // by name, variables included
+	MostTrips     int64
+	HasShortTrips bool // no block of the routine writes a TripCount of more than 16 bits
+}
+
+// Interval bounds a word, read as an int64.
+type Interval struct{ Min, Max int64 }
 
 // OneLoop returns the routine that runs only g.
 func OneLoop(g *Graph) *Routine {

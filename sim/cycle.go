@@ -58,8 +58,14 @@ func (s *Simulator) clock(context *wiring) {
 	if context.condition != nil {
 		s.flag = *context.condition != 0
 	}
-	if context.count != nil {
+	const low = 1<<opgraph.ShortBits - 1
+	if context.count != nil && s.machine.HasShortWords() {
+		s.count = s.count&^low | int64(*context.count&low)
+	} else if context.count != nil {
 		s.count = int64(uint32(*context.count))
+	}
+	if context.highCount != nil {
+		s.count = s.count&low | int64(*context.highCount&low)<<opgraph.ShortBits
 	}
 	for _, m := range context.moves {
 		*m.to = *m.from
@@ -125,7 +131,10 @@ func (step *step) address(iteration int, operand opgraph.Word) opgraph.Word {
 }
 
 func (step *step) element(address opgraph.Word) int {
-	element := opgraph.ElementIndex(address+*step.offset, int(step.config.Len))
+	if address += *step.offset; step.isShort {
+		address = opgraph.ShortAddress(address, int(step.config.Len))
+	}
+	element := opgraph.ElementIndex(address, int(step.config.Len))
 	if step.isPacked {
 		return element &^ (step.window.Type.Lanes() - 1)
 	}

@@ -90,6 +90,9 @@ func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
 		}
 		op := s.operation(patch.Slot)
 		base, length := patch.Place(array)
+		if err := s.machine.CheckLength(patch.Name, int64(length)); err != nil {
+			return err
+		}
 		op.Base, op.Len = uint32(base), uint32(length)
 	}
 	for _, at := range s.ports {

@@ -40,10 +40,10 @@ type wiring struct {
 	steps  []*step // each after those whose value it reads in the same cycle
 
 	// The clock edge: what the controller takes, the registers' moves, those that need a live result, and the units' pipelines.
-	condition, count cell
-	moves            []move
-	gated            []gatedMove
-	shifts           []move
+	condition, count, highCount cell
+	moves                       []move
+	gated                       []gatedMove
+	shifts                      []move
 
 	links    []arch.ResourceID            // the registers that it fills and that cannot hold
 	finishes map[arch.ResourceID]*started // by result
@@ -82,6 +82,7 @@ type step struct {
 	decisions     []decision
 	stores        bool
 	isPacked      bool
+	isShort       bool             // its address has 16 bits
 	window        opgraph.Elements // the words of memory that an access can reach in this launch
 }
 
@@ -221,7 +222,7 @@ func (w *wirer) wireContext() (err error) {
 		}
 	}
 	context.moves, context.shifts = inSequence(context.moves), inSequence(context.shifts)
-	context.condition, context.count = w.tap(context.config.Condition), w.tap(context.config.Count)
+	context.condition, context.count, context.highCount = w.tap(context.config.Condition), w.tap(context.config.Count), w.tap(context.config.HighCount)
 	return nil
 }
 
@@ -292,7 +293,7 @@ func (w *wirer) addStep(s *step) (err error) {
 	context, unit := w.context().config, &w.machine.Units[s.at.Unit]
 	config, inRegion := &context.Operations[s.at.Unit], arch.Slot{Unit: s.at.Unit, Context: w.block.First + s.at.Context}
 	s.stage, s.form, s.predicate, s.config = int(config.Stage), config.Form, noPredicate, config
-	s.operands, s.offset = [...]cell{w.zero, w.zero, w.zero}, w.zero
+	s.operands, s.offset, s.isShort = [...]cell{w.zero, w.zero, w.zero}, w.zero, w.machine.HasShortWords()
 	for i, mux := range unit.Operands {
 		if s.operands[i], err = w.driver(mux); err != nil {
 			return err

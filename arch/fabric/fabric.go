@@ -322,7 +322,7 @@ type Copy struct {
 
 // copies returns the ways in which a unit can pass a word on.
 func copies(m *arch.Machine, u *arch.Unit) []Copy {
-	if u.Bits < m.Bits {
+	if u.Bits < m.IntegerBits() {
 		return nil
 	}
 	if mov := arch.FunctionOf(opgraph.Mov); u.Timing(mov).Busy == 1 {

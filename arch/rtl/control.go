@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"cgramap/arch"
+	"cgramap/opgraph"
 )
 
 func (d *Design) branches() bool { return d.machine.Control == arch.ArrayControl }
@@ -30,7 +31,11 @@ func (w *topWriter) writeController() {
 	if w.branches() {
 		w.writeBranches()
 		exit = fmt.Sprintf("%s ? %s : %s", sequencingSignal(arch.RoleLoops), exit, number(w.exitWidth(), 0))
-		setsCount, newCount = "cg_launch || cg_step && |"+sequencingSignal(arch.RoleTrips), "cg_launch ? host_write_data : cg_counted"
+		taps := sequencingSignal(arch.RoleTrips)
+		if w.machine.HasShortWords() {
+			taps = concatenate([]string{taps, sequencingSignal(arch.RoleHighTrips)})
+		}
+		setsCount, newCount = "cg_launch || cg_step && |"+taps, "cg_launch ? host_write_data : cg_counted"
 		enters, entry = "cg_launch ? cg_has_trips : cg_resume || |cg_target", "cg_entry"
 	} else {
 		w.line("assign cg_trips = cg_count;")
@@ -68,7 +73,14 @@ func (w *topWriter) writeBranches() {
 	w.line("reg cg_flag, cg_flag_next;")
 	w.line("reg %scg_counted;", span(tripsWidth))
 	w.writeTap(arch.RoleCondition, "cg_flag_next", "cg_flag", func(result string) string { return "|" + result })
-	w.writeTap(arch.RoleTrips, "cg_counted", number(tripsWidth, 0), func(result string) string { return slice(result, w.machine.Bits, 0, tripsWidth) })
+	if w.machine.HasShortWords() {
+		for half, role := range []arch.Role{arch.RoleTrips, arch.RoleHighTrips} {
+			of := func(count string) string { return slice(count, tripsWidth, half*opgraph.ShortBits, opgraph.ShortBits) }
+			w.writeTap(role, of("cg_counted"), of("cg_count"), func(result string) string { return slice(result, w.machine.Bits, 0, opgraph.ShortBits) })
+		}
+	} else {
+		w.writeTap(arch.RoleTrips, "cg_counted", number(tripsWidth, 0), func(result string) string { return slice(result, w.machine.Bits, 0, tripsWidth) })
+	}
 	w.line("always @(posedge clk) if (cg_clear) cg_flag <= 1'b0; else if (cg_step) cg_flag <= cg_flag_next;")
 
 	w.section("A target is 0 to halt, or else 1 + a context, counted from the region's base.")

@@ -92,7 +92,7 @@ func (d *Design) fieldEntry(p arch.Place) fieldEntry {
 		inputs = m.Resources[p.Owner].Inputs
 	case arch.RoleInitSelect:
 		inputs = m.Resources[m.Units[d.unitOf(p.Owner)].Operands[p.Operand]].Inputs
-	case arch.RoleCondition, arch.RoleTrips:
+	case arch.RoleCondition, arch.RoleTrips, arch.RoleHighTrips:
 		for id := range m.Units {
 			inputs = append(inputs, m.Units[id].Result)
 		}

@@ -213,7 +213,11 @@ func (w *topWriter) writeReads() {
 	}
 	w.line("always @*")
 	w.line("  if (cg_space == %s && cg_has_context) case (cg_index[1:0])", number(spaceWidth, int(resultSpace)))
-	read(2, resultLow, "cg_result[31:0]")
+	if word < hostWidth {
+		read(2, resultLow, concatenate([]string{slice("cg_result", word+1, 0, word), number(hostWidth-word, 0)}))
+	} else {
+		read(2, resultLow, "cg_result[31:0]")
+	}
 	if word > hostWidth {
 		read(2, resultHigh, "cg_result[63:32]")
 	}

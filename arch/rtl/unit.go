@@ -215,13 +215,22 @@ func (w *unitWriter) writeCarriers() string {
 	return "(" + strings.Join(tests, " || ") + ")"
 }
 
+// indexWidth returns how many bits of an address and of an offset count.
+func (w *unitWriter) indexWidth() int { return min(w.machine.IntegerBits(), addressWidth) }
+
 func (w *unitWriter) writeAddress() {
-	index := slice("a", w.word, 0, addressWidth)
+	width := w.indexWidth()
+	index := slice("a", w.word, 0, width)
 	if w.unit.Generator {
-		index = "(generated ? start + iteration[31:0] * stride : " + index + ")"
+		index = fmt.Sprintf("(generated ? %s + iteration[%d:0] * %s : %s)", slice("start", addressWidth, 0, width), width-1, slice("stride", addressWidth, 0, width), index)
 	}
 	if w.unit.Offset != arch.NoResource {
-		index += " + " + slice("offset", w.word, 0, addressWidth)
+		index += " + " + slice("offset", w.word, 0, width)
+	}
+	if spare := addressWidth - width; spare > 0 {
+		w.section("A short index has a sign only if it would lie past the array's end without one.")
+		w.wire(width, "short_index", index)
+		index = fmt.Sprintf("{{%d{short_index[%d] && {%s, short_index} >= length}}, short_index}", spare, width-1, number(spare, 0))
 	}
 	w.section("The index is signed, and wraps around the array. For a negative one, ~index counts back from the array's end.")
 	w.wire(addressWidth, "index", index)
@@ -286,8 +295,12 @@ func (w *unitWriter) writeUnused(hasOperator bool) {
 	if !hasOperator {
 		spare = []string{"type_to", "type_from", "a", "b", "c"}
 	}
-	if w.unit.Offset != arch.NoResource && w.word > addressWidth {
-		spare = append(spare, slice("offset", w.word, addressWidth, w.word-addressWidth))
+	width := w.indexWidth()
+	if w.unit.Offset != arch.NoResource && w.word > width {
+		spare = append(spare, slice("offset", w.word, width, w.word-width))
+	}
+	if w.unit.Generator && width < addressWidth {
+		spare = append(spare, slice("start", addressWidth, width, addressWidth-width), slice("stride", addressWidth, width, addressWidth-width))
 	}
 	if len(spare) > 0 {
 		w.section("Not every bit of these has a use in this unit.")

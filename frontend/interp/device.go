@@ -72,6 +72,7 @@ func (c *compiler) transfer(s *ir.Transfer) action {
 		v := array(m)
 		first, end := bounds(m, v)
 		first, end = max(first, 0), max(end, 0)
+		m.UpperWords += (end - first) * int64((s.Array.Scalar.Bits()-1)/opgraph.ShortBits)
 		if host, copied := v.Slice(int(v.origin+first), int(v.origin+end)), device.Slice(int(first), int(end)); s.Out {
 			m.WordsOut += int64(host.Copy(copied))
 		} else {

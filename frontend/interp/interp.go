@@ -61,7 +61,16 @@ type Counts struct {
 	Loads, Stores     int64
 	Calls             int64
 	WordsIn, WordsOut int64 // copied to and from the device's memory
+	UpperWords        int64 // the further words that those take, if a word has 16 bits
 	Fallbacks         int64 // guards that failed
+}
+
+// Copied returns the words that the transfers move. A device with short words takes a wide element in several.
+func (c Counts) Copied(hasShortWords bool) int64 {
+	if hasShortWords {
+		return c.WordsIn + c.WordsOut + c.UpperWords
+	}
+	return c.WordsIn + c.WordsOut
 }
 
 // FaultKind says what stopped a run.

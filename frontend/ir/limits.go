@@ -9,6 +9,8 @@ type Limits struct {
 	DividesInLoops bool
 	// Packing lists the array's operations on packed words.
 	Packing Packing
+	// HasNarrowUnits says that some units are narrower than an int, so it pays to know how small values are. With HasShortWords all are.
+	HasNarrowUnits, HasShortWords bool
 }
 
 // Packing says which operations on packed words an array has.

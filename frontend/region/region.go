@@ -270,7 +270,7 @@ func (x *former) flowOf(run ir.Block, isRepeated bool) *flow {
 // form makes a routine of a run, and returns the host's code in its place.
 func (x *former) form(before, run ir.Block, id ID, isRepeated bool) ir.Block {
 	f := x.flowOf(run, isRepeated)
-	if x.SharesMemory { // where a live-in takes a load
+	if x.SharesMemory || x.HasNarrowUnits { // where a live-in takes a load, or hides a range
 		f.startFromLiterals(before)
 	}
 	f.merge(!x.Compact[id])

@@ -14,6 +14,7 @@ import (
 	"cgramap/frontend/data"
 	"cgramap/frontend/region"
 	"cgramap/internal/diag"
+	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
 )
@@ -147,7 +148,7 @@ func (r *graphRun) compare(ctx context.Context, s *simulation) error {
 	if len(s.program.Blocks) != 1 {
 		return fmt.Errorf("the program has %d loops, and its graph is one", len(s.program.Blocks))
 	}
-	expectations, err := r.expectations(&s.program.Blocks[0])
+	expectations, err := r.expectations(&s.program.Blocks[0], s.program.Target.Machine())
 	if err != nil {
 		return err
 	}
@@ -189,8 +190,11 @@ func (r *graphRun) compare(ctx context.Context, s *simulation) error {
 
 // expectations takes a node's values from the graph as it was given, so that the passes are checked too.
 // Only those of the nodes that passes or the mapper added come from the mapped graph.
-func (r *graphRun) expectations(loop *Block) (all []*expectation, _ error) {
-	mapped, err := evaluate(loop.Graph, r.launch)
+func (r *graphRun) expectations(loop *Block, m *arch.Machine) (all []*expectation, _ error) {
+	if err := r.checkAddresses(m); err != nil {
+		return nil, err
+	}
+	mapped, err := evaluate(addressedBy(m, loop.Graph), r.launch)
 	if err != nil {
 		return nil, err
 	}
@@ -198,12 +202,13 @@ func (r *graphRun) expectations(loop *Block) (all []*expectation, _ error) {
 	for _, trace := range []graphTrace{mapped, r.graphTrace} {
 		for id, n := range trace.Graph.Nodes {
 			byName[n.Name] = expectation{valueType: n.ResultType(), values: trace.values[id]}
-			if n.ResultType().Bits() == 64 { // a machine of 32 bits has its two words
-				low, high := expectation{valueType: opgraph.U32}, expectation{valueType: opgraph.U32}
+			if half := n.ResultType().Bits() / 2; half >= opgraph.ShortBits { // a narrower machine has its two words
+				t := opgraph.IntType(half, false)
+				low, high := expectation{valueType: t}, expectation{valueType: t}
 				for _, w := range trace.values[id] {
-					low.values, high.values = append(low.values, opgraph.U32.Wrap(w)), append(high.values, w>>32)
+					low.values, high.values = append(low.values, t.Wrap(w)), append(high.values, t.Wrap(w>>half))
 				}
-				byName[opgraph.LowName(n.Name)], byName[opgraph.HighName(n.Name)] = low, high
+				byName[opgraph.LowName(n.Name, half)], byName[opgraph.HighName(n.Name, half)] = low, high
 			}
 		}
 	}
@@ -216,6 +221,24 @@ func (r *graphRun) expectations(loop *Block) (all []*expectation, _ error) {
 		all = append(all, &e)
 	}
 	return all, nil
+}
+
+func addressedBy(m *arch.Machine, g *opgraph.Graph) *opgraph.Graph {
+	own := *g
+	own.HasShortAddresses = m.HasShortWords()
+	return &own
+}
+
+// checkAddresses refuses a run in which an address wraps around its array to another element than its low 16 bits do, if those are all that count.
+func (r *graphRun) checkAddresses(m *arch.Machine) error {
+	if !m.HasShortWords() {
+		return nil
+	}
+	short, err := evaluate(addressedBy(m, r.Graph), r.launch)
+	if err == nil && (firstDifference(&short.GraphValues, &r.GraphValues) != "" || !slices.EqualFunc(short.values, r.values, slices.Equal)) {
+		err = &mapper.Refusal{Reason: fmt.Errorf("on this data an address of the graph needs more than the 16 bits that %s has; mask it, or use wider units", m.Name)}
+	}
+	return err
 }
 
 func firstDifference(got, want *data.GraphValues) string {

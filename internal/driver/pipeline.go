@@ -94,8 +94,15 @@ func (p *Pipeline) rewriteGraphs(l *Lowered) error {
 	if err != nil {
 		return err
 	}
+	limits := p.Limits
+	if p.Target != nil {
+		limits = p.Target.Limits()
+	}
 	for _, r := range l.Routines {
 		passes.PruneRoutine(r.Routine)
+		if limits.HasNarrowUnits && l.host != nil {
+			passes.NarrowRoutine(r.Routine, r.LiveIns, r.Trips, limits.HasShortWords)
+		}
 	}
 	if p.visit == nil || p.Target == nil {
 		return nil

@@ -85,6 +85,9 @@ func (t *tuner) sketch(routines []region.Routine, how precision, plan frontend.P
 			}
 		}
 		graphpasses.PruneRoutine(r.Routine)
+		if plan.HasNarrowUnits {
+			graphpasses.NarrowRoutine(r.Routine, r.LiveIns, r.Trips, plan.HasShortWords)
+		}
 		timings, err := t.timings(r, how, plan)
 		if err != nil {
 			return nil, err

@@ -1,10 +1,11 @@
 // Value ranges, by interval arithmetic. One transfer function bounds a node's word from the bounds of its operands.
 // RangeOf applies it a few operations deep, so that a pass may ask while it changes the graph.
-// FindRanges iterates it over the whole graph to a fixpoint, with widening, and also bounds accumulators.
+// FindRanges iterates a closer one over the whole graph to a fixpoint, with widening, and also bounds accumulators.
 
 package analysis
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -19,7 +20,8 @@ var anyWord = Range{math.MinInt64, math.MaxInt64}
 
 func exactly(w opgraph.Word) Range { return Range{int64(w), int64(w)} }
 
-func rangeOfType(t opgraph.Type) Range {
+// RangeOfType returns the words that a type has.
+func RangeOfType(t opgraph.Type) Range {
 	switch {
 	case t.Bits() == 64:
 		return anyWord
@@ -30,7 +32,13 @@ func rangeOfType(t opgraph.Type) Range {
 }
 
 // Fits reports whether wrapping to t changes no word of the range.
-func (r Range) Fits(t opgraph.Type) bool { return r.union(rangeOfType(t)) == rangeOfType(t) }
+func (r Range) Fits(t opgraph.Type) bool { return r.union(RangeOfType(t)) == RangeOfType(t) }
+
+// TypeOf returns an integer type of some width that the range fits, with a sign if it can.
+func (r Range) TypeOf(width int) (_ opgraph.Type, fits bool) {
+	t := opgraph.IntType(width, r.Fits(opgraph.IntType(width, true)))
+	return t, r.Fits(t)
+}
 
 // FitsUnsigned reports whether no word of the range has a bit set above the lowest so many.
 func (r Range) FitsUnsigned(width int) bool { return width >= 64 || r.Min >= 0 && r.Max>>width == 0 }
@@ -48,7 +56,7 @@ func (r Range) Wrapped(t opgraph.Type) Range {
 	case r.Fits(t):
 		return r
 	}
-	return rangeOfType(t)
+	return RangeOfType(t)
 }
 
 func (r Range) plus(other Range) Range {
@@ -159,21 +167,44 @@ func shiftedRight(n *opgraph.Node, value, count Range) Range {
 	return anyWord
 }
 
+// closeTransfer is transfer with more opcodes, and with closer bounds for some.
+func closeTransfer(n *opgraph.Node, of func(opgraph.Operand) Range) Range {
+	t := n.Type
+	operand := func(index int) Range { return of(n.Args[index]).Wrapped(n.Op.ReadsAs(t)) }
+	switch picks, isExtremum := n.Op.Extremum(); {
+	case n.Op == opgraph.Sub:
+		return of(n.Args[0]).minus(of(n.Args[1])).Wrapped(t)
+	case n.Op == opgraph.Mul:
+		return operand(0).times(operand(1)).Wrapped(t)
+	case n.Op == opgraph.Shl:
+		if count := of(n.Args[1]); count.Min >= 0 && count.Max < int64(t.Bits()-1) {
+			return operand(0).times(Range{1 << count.Min, 1 << count.Max}).Wrapped(t)
+		}
+	case t.Bits() == 64 || t.IsFloat(): // the rest needs numbers that a Range orders and can negate
+	case n.Op == opgraph.Abs:
+		return Range{0, operand(0).magnitude()}.Wrapped(t)
+	case isExtremum && picks.Greatest:
+		return Range{max(operand(0).Min, operand(1).Min), max(operand(0).Max, operand(1).Max)}.Wrapped(t)
+	case isExtremum:
+		return Range{min(operand(0).Min, operand(1).Min), min(operand(0).Max, operand(1).Max)}.Wrapped(t)
+	case n.Op == opgraph.Div && operand(1).Min > 0:
+		return Range{min(operand(0).Min/operand(1).Min, 0), max(operand(0).Max/operand(1).Min, 0)}
+	case n.Op == opgraph.Div && operand(1).Min < 0:
+		return Range{-operand(0).magnitude(), operand(0).magnitude()}.Wrapped(t)
+	case n.Op == opgraph.Rem && operand(1).Min > 0:
+		return operand(0).union(Range{}).Within(Range{1 - operand(1).Max, operand(1).Max - 1})
+	case n.Op == opgraph.Div, n.Op == opgraph.Rem:
+		return operand(0).union(Range{})
+	}
+	return transfer(n, of)
+}
+
+func (r Range) magnitude() int64 { return max(-r.Min, r.Max) }
+
 // RangeAfter bounds an operation's result, given the ranges of its operands. It knows more opcodes than RangeOf.
 func RangeAfter(op opgraph.Opcode, form opgraph.Form, args ...Range) Range {
-	t := form.Type
-	switch op {
-	case opgraph.Sub:
-		return args[0].minus(args[1]).Wrapped(t)
-	case opgraph.Mul:
-		return args[0].Wrapped(t).times(args[1].Wrapped(t)).Wrapped(t)
-	case opgraph.Shl:
-		if count := args[1]; count.Min >= 0 && count.Max < int64(t.Bits()-1) {
-			return args[0].Wrapped(t).times(Range{1 << count.Min, 1 << count.Max}).Wrapped(t)
-		}
-	}
 	n := opgraph.Node{Op: op, Form: form, Args: []opgraph.Operand{{Node: 0}, {Node: 1}, {Node: 2}}}
-	return transfer(&n, func(arg opgraph.Operand) Range { return args[arg.Node] })
+	return closeTransfer(&n, func(arg opgraph.Operand) Range { return args[arg.Node] })
 }
 
 // RangeOf bounds an operand in constant time.
@@ -206,16 +237,50 @@ func (rs Ranges) Of(arg opgraph.Operand) Range { return rs[arg.Node].withInitial
 // mostTrips is the longest launch that FindRanges allows for.
 const mostTrips = math.MaxInt32
 
+func tripsOf(k opgraph.Known) int64 { return cmp.Or(k.MostTrips, mostTrips) }
+
+// Bounds are a graph's ranges in the runs of which something is known.
+type Bounds struct {
+	Ranges
+	known opgraph.Known
+}
+
+// OfImmediate bounds a literal exactly, and a live-in as far as it is known.
+func (b Bounds) OfImmediate(m opgraph.Immediate) Range {
+	if r, isKnown := b.known.LiveIns[m.LiveIn]; isKnown {
+		return Range(r)
+	}
+	return RangeOfImmediate(m)
+}
+
+// Of returns the range of an operand.
+func (b Bounds) Of(arg opgraph.Operand) Range { return b.orInitial(b.Ranges[arg.Node], arg) }
+
+func (b Bounds) orInitial(r Range, arg opgraph.Operand) Range {
+	for _, m := range arg.Init {
+		r = r.union(b.OfImmediate(m))
+	}
+	return r
+}
+
 // FindRanges takes the nodes in topological order. Its ranges hold in a launch of fewer than 2³¹ trips.
 func FindRanges(g *opgraph.Graph, order []opgraph.NodeID) Ranges {
+	return FindBounds(g, order, opgraph.Known{}).Ranges
+}
+
+// FindBounds is FindRanges for a block of which more is known.
+func FindBounds(g *opgraph.Graph, order []opgraph.NodeID, known opgraph.Known) Bounds {
 	const patience = 8 // rounds, after which a node that still grows, and may close a cycle, gets the range of its type
 	rs := make(Ranges, len(g.Nodes))
+	b := Bounds{rs, known}
 	for round, changed := 0, true; changed; round++ {
 		changed = round == 0
 		for _, id := range order {
-			r, isAccumulator := rs.accumulated(g, id)
-			if !isAccumulator {
-				r = transfer(&g.Nodes[id], rs.Of)
+			r, isAccumulator := b.accumulated(g, id)
+			if n := &g.Nodes[id]; n.IsInvariant() {
+				r = b.OfImmediate(n.Value).Wrapped(n.Type)
+			} else if !isAccumulator {
+				r = closeTransfer(n, b.Of)
 			}
 			switch grown := r.union(rs[id]); {
 			case round == 0:
@@ -224,29 +289,30 @@ func FindRanges(g *opgraph.Graph, order []opgraph.NodeID) Ranges {
 			case round < patience || !slices.ContainsFunc(g.Nodes[id].Args, func(arg opgraph.Operand) bool { return arg.Distance > 0 }):
 				rs[id], changed = grown, true
 			default:
-				rs[id], changed = grown.union(rangeOfType(g.Nodes[id].ResultType())), true
+				rs[id], changed = grown.union(RangeOfType(g.Nodes[id].ResultType())), true
 			}
 		}
 	}
-	return rs
+	return b
 }
 
-// accumulated bounds an accumulator by its start plus from 1 to mostTrips steps.
-func (rs Ranges) accumulated(g *opgraph.Graph, id opgraph.NodeID) (Range, bool) {
+// accumulated bounds an accumulator by its start plus from one step to one for each trip.
+func (b Bounds) accumulated(g *opgraph.Graph, id opgraph.NodeID) (Range, bool) {
 	state, input, ok := accumulatorOf(g, id)
 	t := g.Nodes[id].Type
 	if !ok || g.Nodes[state.Node].Type != t {
 		return Range{}, false
 	}
-	step := rs.Of(input)
+	step := b.Of(input)
 	if step.Min < -math.MaxUint32 || step.Max > math.MaxUint32 {
 		return Range{}, false
 	}
 	var start Range
 	if state.Node == id {
-		start = RangeOfImmediate(state.Init[0]).withInitial(state.Init)
+		start = b.orInitial(b.OfImmediate(state.Init[0]), state)
 	} else {
-		start = rs.Of(g.Nodes[state.Node].Args[opgraph.PhiFirst])
+		start = b.Of(g.Nodes[state.Node].Args[opgraph.PhiFirst])
 	}
-	return start.plus(step.union(Range{step.Min * mostTrips, step.Max * mostTrips})).Wrapped(t), true
+	trips := tripsOf(b.known)
+	return start.plus(step.union(Range{step.Min * trips, step.Max * trips})).Wrapped(t), true
 }

@@ -225,11 +225,12 @@ func TestEveryEstimateOfAReciprocal(t *testing.T) {
 
 // wide expands an operation, the words of whose inputs are the program's first steps.
 func wide(t *testing.T, ops []opgraph.Opcode, op opgraph.Opcode, in opgraph.Type, ranges ...analysis.Range) (*program, Pair[int]) {
-	p := &program{ops: ops}
+	p, half := &program{ops: ops}, in.Bits()/2
 	var args []Pair[int]
 	for _, r := range ranges {
-		low, high := p.add(step{bounds: r.Wrapped(opgraph.I32)}), p.add(step{bounds: analysis.Range{Min: r.Min >> 32, Max: r.Max >> 32}})
-		args = append(args, Pair[int]{low, high, r})
+		r = r.Wrapped(opgraph.IntType(in.Bits(), true))
+		low, high := p.add(step{bounds: r.Wrapped(opgraph.IntType(half, true))}), p.add(step{bounds: analysis.Range{Min: r.Min >> half, Max: r.Max >> half}})
+		args = append(args, Pair[int]{Low: low, High: high, Range: r})
 	}
 	result, ok := Wide(p, op, in, args...)
 	require.True(t, ok, op)
@@ -240,17 +241,20 @@ func TestPairsKeepMeaning(t *testing.T) {
 	t.Parallel()
 	random, all := rand.New(rand.NewPCG(3, 4)), slices.Concat(built, onPairs, list(opgraph.Mul, opgraph.Mul))
 	for range 5000 {
-		op, in := all[random.IntN(len(all))], opgraph.IntType(64, random.IntN(2) == 0)
+		op, in := all[random.IntN(len(all))], opgraph.IntType(32<<random.IntN(2), random.IntN(2) == 0)
+		half := in.Bits() / 2
+		word, both := opgraph.IntType(half, true), opgraph.IntType(in.Bits(), true)
 		ranges := drawRanges(random, op, in)
+		ranges[0] = ranges[0].Wrapped(in) // a condition too has only two words
 		p, result := wide(t, machines[random.IntN(len(machines))], op, in, ranges...)
 		for range 20 {
 			words := drawOperands(random, ranges)
 			for i := range ranges {
-				p.words[2*i], p.words[2*i+1] = opgraph.I32.Wrap(words[i]), opgraph.I32.Wrap(words[i]>>32)
+				p.words[2*i], p.words[2*i+1] = word.Wrap(words[i]), word.Wrap(words[i]>>half)
 			}
 			p.run(t)
-			got := int64(p.words[result.High]<<32 | opgraph.U32.Wrap(p.words[result.Low]))
-			want := int64(op.Evaluator()(opgraph.Form{Type: in, From: in}, words[0], words[1], words[2]))
+			got := int64(both.Wrap(p.words[result.High]<<half | word.Unsigned(p.words[result.Low])))
+			want := int64(both.Wrap(op.Evaluator()(opgraph.Form{Type: in, From: in}, words[0], words[1], words[2])))
 			if r := result.Range; got != want || r != (analysis.Range{}) && (got < r.Min || got > r.Max) {
 				t.Fatalf("%s on %s of %#x in %v, with %v: got %#x in %v, want %#x", op, in, words, ranges, p.ops, got, r, want)
 			}

@@ -23,6 +23,7 @@ type device struct {
 	regions        []*region
 	memory         ContextMemory
 	work           []backend.BlockWork
+	halves         []string // the arrays that are halves of wider ones
 	launches       int64
 	starts, cycles int64
 	// around, unless nil, runs each start of the array.
@@ -81,12 +82,22 @@ func (d *device) add(array *sim.Array, routine backend.Routine, p *arch.Program)
 		r.blockAt = append(r.blockAt, slices.Repeat([]int{len(d.work)}, b.Contexts)...)
 		d.work = append(d.work, backend.BlockWork{IsLoop: b.IsLoop, Region: r.number, Contexts: b.Contexts})
 	}
+	for _, patch := range p.Arrays {
+		if _, _, isHalf := opgraph.HalfOfArray(patch.Name); isHalf && !slices.Contains(d.halves, patch.Name) {
+			d.halves = append(d.halves, patch.Name)
+		}
+	}
 	d.regions = append(d.regions, r)
 	return nil
 }
 
 func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p backend.Probes) (whole opgraph.Outcome, _ error) {
 	d.launches++
+	if len(d.halves) > 0 && l.Memory != nil {
+		var join func()
+		l.Memory, join = l.Memory.WithHalves(d.halves)
+		defer join()
+	}
 	regions := d.routines[routine]
 	for s := (start{region: regions[0], Launch: l}); ; {
 		s.base, s.loads = d.memory.Place(s.number, len(s.blockAt))

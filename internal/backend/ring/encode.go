@@ -203,13 +203,15 @@ func (e *encoder) setWrite(write mapper.Write) {
 	case !e.has(cycle):
 	case write.Variable == opgraph.Condition:
 		e.context(cycle).Condition = arch.Tap(1 + e.Placement[write.Op].Unit)
+	case write.Variable == opgraph.HighTripCount:
+		e.context(cycle).HighCount = arch.Tap(1 + e.Placement[write.Op].Unit)
 	default:
 		e.context(cycle).Count = arch.Tap(1 + e.Placement[write.Op].Unit)
 	}
 }
 
 func (e *encoder) setCopy(c mapper.Copy) {
-	e.context(c.Cycle).Operations[c.Unit] = arch.Operation{Function: c.Function, Form: opgraph.Form{Type: e.Machine.WordType()}, Stage: uint16(c.Cycle / e.II)}
+	e.context(c.Cycle).Operations[c.Unit] = arch.Operation{Function: c.Function, Form: opgraph.Form{Type: e.Machine.CopyType()}, Stage: uint16(c.Cycle / e.II)}
 	if c.Zero != arch.NoResource {
 		e.choose(c.Cycle, e.Machine.Units[c.Unit].Operands[1-c.Port], c.Zero)
 	}

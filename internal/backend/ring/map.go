@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync"
 
+	"cgramap/frontend/ir"
 	formed "cgramap/frontend/region"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
@@ -19,6 +20,9 @@ type mapped struct {
 }
 
 func (t target) Map(ctx context.Context, r *formed.Routine, job backend.Job) (_ backend.Mapped, failed opgraph.BlockID, err error) {
+	if err := t.checkLengths(r.Arrays); err != nil {
+		return nil, opgraph.Leave, &mapper.Refusal{Reason: err}
+	}
 	blocks := make([]*mapper.Mapping, len(r.Blocks))
 	for id := range opgraph.BlockID(len(r.Blocks)) {
 		if b := r.Blocks[id]; b.IsLoop {
@@ -28,6 +32,22 @@ func (t target) Map(ctx context.Context, r *formed.Routine, job backend.Job) (_ 
 		}
 	}
 	return mapped{t, r.Routine, blocks}, opgraph.Leave, mapper.Connect(ctx, r.Routine, blocks, t.machine, job.Options)
+}
+
+// checkLengths refuses an array whose declaration is too long for the machine's addresses. The simulator checks the others, at each launch.
+func (t target) checkLengths(arrays []*ir.Array) error {
+	for _, a := range arrays {
+		length := int64(1)
+		for _, dim := range a.Dims {
+			if extent, isKnown := dim.Len.(*ir.Const); isKnown {
+				length *= int64(extent.Word)
+			}
+		}
+		if err := t.machine.CheckLength(a.Name, length); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m mapped) Timings() (timings []mapper.Timing) {

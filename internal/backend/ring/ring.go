@@ -4,6 +4,8 @@
 package ring
 
 import (
+	"slices"
+
 	"cgramap/arch"
 	"cgramap/frontend"
 	"cgramap/internal/backend"
@@ -19,6 +21,10 @@ func New(m *arch.Machine) backend.Target { return target{m} }
 func (t target) Machine() *arch.Machine { return t.machine }
 
 func (t target) Limits() (limits frontend.Limits) {
+	limits.HasNarrowUnits = slices.ContainsFunc(t.machine.Units, func(u arch.Unit) bool { return u.Bits <= opgraph.ShortBits })
+	if limits.HasShortWords = t.machine.HasShortWords(); limits.HasShortWords { // no unit could take a packed word apart
+		return limits
+	}
 	has, p := func(op opgraph.Opcode) bool { return t.machine.Has(op, opgraph.I32) }, &limits.Packing
 	p.Loads, p.Stores, p.Dot4, p.Dot2 = has(opgraph.PackedLoad), has(opgraph.PackedStore), has(opgraph.Dot4), has(opgraph.Dot2)
 	return limits
@@ -34,7 +40,7 @@ func (t target) Price(w *backend.Work) (c backend.Cycles) {
 		c.Launch += b.Starts*int64(prices.Launch) + b.LiveWords*int64(prices.LiveWord)
 		c.Config += b.ConfigWords * int64(prices.Config)
 	}
-	c.Transfer = (w.Host.WordsIn + w.Host.WordsOut) * int64(prices.Transfer)
+	c.Transfer = w.Host.Copied(t.machine.HasShortWords()) * int64(prices.Transfer)
 	c.Host = w.Host.Operations*int64(prices.HostOp) + (w.Host.Loads+w.Host.Stores)*int64(prices.HostMemory)
 	c.Total = c.Array + c.Launch + c.Config + c.Transfer + c.Host
 	return c

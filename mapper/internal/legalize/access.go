@@ -31,7 +31,7 @@ func (r *rewriter) removePredicate(id opgraph.NodeID) {
 		r.become(id, opgraph.Select, n.Type, predicate, r.moveAccess(id, n.Args[:1]), r.literal(n.Type, 0))
 		return
 	}
-	address := r.emit(opgraph.Or, opgraph.I32, r.unfoldOffset(id), r.emit(opgraph.Sub, opgraph.I32, predicate, r.literal(opgraph.I32, 1)))
+	address := r.emit(opgraph.Or, r.addressType(), r.unfoldOffset(id), r.emit(opgraph.Sub, r.addressType(), predicate, r.literal(r.addressType(), 1)))
 	r.steered[r.replaceStore(id, address, n.Args[1], predicate)] = true
 }
 
@@ -102,7 +102,7 @@ func (r *rewriter) moveAccess(id opgraph.NodeID, args []opgraph.Operand) opgraph
 // unfoldOffset moves an access's offset into an addition, and returns the address.
 func (r *rewriter) unfoldOffset(id opgraph.NodeID) opgraph.Operand {
 	if n := *r.node(id); n.Offset != (opgraph.Immediate{}) {
-		address := r.emit(opgraph.Add, opgraph.I32, n.Args[0], r.immediate(opgraph.I32, n.Offset))
+		address := r.emit(opgraph.Add, r.addressType(), n.Args[0], r.immediate(r.addressType(), n.Offset))
 		r.node(id).Args[0], r.node(id).Offset = address, opgraph.Immediate{}
 	}
 	return r.node(id).Args[0]
@@ -119,13 +119,13 @@ func (r *rewriter) placeOffset(id opgraph.NodeID) {
 		return
 	}
 	sum := r.node(n.Args[0].Node)
-	if r.AsIs || n.Offset != (opgraph.Immediate{}) || n.Args[0].Distance > 0 || !addsAddresses(sum) {
+	if r.AsIs || n.Offset != (opgraph.Immediate{}) || n.Args[0].Distance > 0 || !r.addsAddresses(sum) {
 		return
 	}
 	for side, arg := range sum.Args {
 		offset, _ := r.constant(arg)
 		base := sum.Args[1-side]
-		fits := offset.LiveIn == "" || offset.Type.Bits() >= opgraph.I32.Bits()
+		fits := offset.LiveIn == "" || offset.Type.Bits() >= r.addressType().Bits()
 		if r.readsConstant(arg) && fits && arg.Distance == 0 && !r.readsConstant(base) && base.Node != n.Args[0].Node {
 			r.absorbed[n.Args[0].Node] = true
 			n.Args[0], n.Offset = base, offset.Immediate
@@ -134,8 +134,8 @@ func (r *rewriter) placeOffset(id opgraph.NodeID) {
 	}
 }
 
-func addsAddresses(n *opgraph.Node) bool {
-	return n.Op == opgraph.Add && n.Type.Bits() >= opgraph.I32.Bits()
+func (r *rewriter) addsAddresses(n *opgraph.Node) bool {
+	return n.Op == opgraph.Add && n.Type.Bits() >= r.addressType().Bits()
 }
 
 // generator describes an address that is an immediate or a counter, if the ports can make it themselves.
@@ -145,17 +145,17 @@ func (r *rewriter) generator(id opgraph.NodeID) *schedule.Generator {
 		return nil
 	}
 	address := n.Args[0]
-	if fixed, _ := r.constant(address); r.readsConstant(address) && address.Distance == 0 && fixed.Type.Bits() >= opgraph.I32.Bits() {
+	if fixed, _ := r.constant(address); r.readsConstant(address) && address.Distance == 0 && fixed.Type.Bits() >= r.addressType().Bits() {
 		return &schedule.Generator{Start: fixed.Immediate}
 	}
 	counter, isCounter := analysis.CounterOf(r.graph, address.Node)
-	if !isCounter || !addsAddresses(r.node(address.Node)) {
+	if !isCounter || !r.addsAddresses(r.node(address.Node)) {
 		return nil
 	}
 	start := counter.Start
 	stride, _ := r.constant(counter.Step)
 	switch {
-	case stride.Type.Bits() < opgraph.I32.Bits() || r.isVariable(start) || r.isVariable(stride.Immediate):
+	case stride.Type.Bits() < r.addressType().Bits() || r.isVariable(start) || r.isVariable(stride.Immediate):
 		return nil
 	case address.Distance == 1 && address.Init[0] == start:
 	case address.Distance == 0 && start.LiveIn == "" && stride.LiveIn == "":

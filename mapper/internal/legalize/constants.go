@@ -34,8 +34,8 @@ func (r *rewriter) copyOf(immediate opgraph.NodeID) opgraph.NodeID {
 	r.copyReaders[value]++
 	if r.copyReaders[value]%mostReaders == 1 {
 		t := r.node(immediate).Type
-		if t.Bits() > r.machine.Bits {
-			t = r.machine.WordType()
+		if t.Bits() > r.bits {
+			t = r.machine.CopyType()
 		}
 		r.copies[value] = r.emit(opgraph.Mov, t, opgraph.Operand{Node: immediate}).Node
 		r.isCopy[r.copies[value]] = true

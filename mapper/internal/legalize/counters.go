@@ -10,11 +10,11 @@ import (
 	"cgramap/opgraph/analysis"
 )
 
-// countersOf returns the counters of 32 bits.
-func countersOf(g *opgraph.Graph) map[opgraph.NodeID]analysis.Counter {
+// countersOf returns the counters of one width.
+func countersOf(g *opgraph.Graph, width int) map[opgraph.NodeID]analysis.Counter {
 	counters := map[opgraph.NodeID]analysis.Counter{}
 	for id := range opgraph.NodeID(len(g.Nodes)) {
-		if c, ok := analysis.CounterOf(g, id); ok && g.Nodes[id].Type.Bits() == opgraph.I32.Bits() {
+		if c, ok := analysis.CounterOf(g, id); ok && g.Nodes[id].Type.Bits() == width {
 			counters[id] = c
 		}
 	}
@@ -22,11 +22,12 @@ func countersOf(g *opgraph.Graph) map[opgraph.NodeID]analysis.Counter {
 }
 
 // HasSeveralCounters reports whether Options.OneCounter applies to g.
-func HasSeveralCounters(g *opgraph.Graph) bool { return len(countersOf(g)) > 1 }
+func HasSeveralCounters(g *opgraph.Graph) bool { return len(countersOf(g, opgraph.I32.Bits())) > 1 }
 
 func (r *rewriter) shareOneCounter() {
-	counters, old := countersOf(r.graph), opgraph.NodeID(len(r.graph.Nodes))
-	done := r.emit(opgraph.Add, opgraph.I32, opgraph.Operand{}, r.literal(opgraph.I32, 1))
+	t := r.addressType()
+	counters, old := countersOf(r.graph, t.Bits()), opgraph.NodeID(len(r.graph.Nodes))
+	done := r.emit(opgraph.Add, t, opgraph.Operand{}, r.literal(t, 1))
 	before := opgraph.Operand{Node: done.Node, Distance: 1, Init: make([]opgraph.Immediate, 1)}
 	r.node(done.Node).Args[0] = before
 	for id := range old {

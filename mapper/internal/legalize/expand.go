@@ -13,13 +13,13 @@ import (
 
 // expandAll takes the divisions first. They gain the most from exact ranges, and a quotient and a remainder share most of their steps.
 func (r *rewriter) expandAll(order []opgraph.NodeID) {
-	var ranges analysis.Ranges
+	var ranges analysis.Bounds
 	shared := r.newTerms()
 	for _, op := range [...]opgraph.Opcode{opgraph.Div, opgraph.Rem} {
 		for _, id := range order {
 			if n := r.node(id); n.Op == op && !r.has(op, n.Form) {
-				if ranges == nil {
-					ranges = analysis.FindRanges(r.graph, order)
+				if ranges.Ranges == nil {
+					ranges = analysis.FindBounds(r.graph, order, r.Known)
 				}
 				shared.byRule(id, ranges.Of)
 			}
@@ -66,9 +66,9 @@ func (r *rewriter) expandOnce(id opgraph.NodeID) bool {
 		r.become(id, opgraph.Add, t, args[0], r.literal(t, 0))
 	case op == opgraph.Br && has(opgraph.Ne):
 		r.become(id, opgraph.Ne, r.conditionType(args[0]), args[0], r.literal(t, 0))
-	case op == opgraph.Cast && t.Bits() <= r.machine.Bits && n.From.Bits() <= r.machine.Bits:
+	case op == opgraph.Cast && t.Bits() <= r.bits && n.From.Bits() <= r.bits:
 		value := args[0]
-		if t.Bits() > n.From.Bits() && (r.node(value.Node).ResultType() != n.From || value.Distance > 0) {
+		if t.Bits() > n.From.Bits() && (r.resultType(r.node(value.Node)) != n.From || value.Distance > 0) {
 			value = r.emit(opgraph.Mov, n.From, value)
 		}
 		r.become(id, opgraph.Mov, t, value)
@@ -126,9 +126,9 @@ func bitsType(t opgraph.Type) opgraph.Type {
 // conditionType returns a type that sees every bit that a condition may have.
 func (r *rewriter) conditionType(condition opgraph.Operand) opgraph.Type {
 	if condition.Distance > 0 {
-		return r.machine.WordType()
+		return r.machine.CopyType()
 	}
-	return bitsType(r.node(condition.Node).ResultType())
+	return bitsType(r.resultType(r.node(condition.Node)))
 }
 
 // zeroOrOne returns a condition as 0 or 1.

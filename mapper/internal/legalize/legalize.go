@@ -41,6 +41,7 @@ type rewriter struct {
 	graph   *opgraph.Graph
 	fabric  *fabric.Fabric
 	machine *arch.Machine
+	bits    int // of the widest integer that takes one word
 	name    func(stem string) string
 	line    int // of the node being rewritten, for the nodes that it adds
 	steered map[opgraph.NodeID]bool
@@ -52,7 +53,7 @@ type rewriter struct {
 	isCopy      map[opgraph.NodeID]bool
 
 	expansions []*expansion
-	unsplit    error // why the integers of 64 bits are still whole
+	unsplit    error // why integers wider than a word are still whole
 }
 
 // Problem legalises a copy of g. An error names an operation that the machine cannot run at any II.
@@ -67,10 +68,11 @@ func Problem(g *opgraph.Graph, f *fabric.Fabric, o Options) (*schedule.Problem, 
 func legalise(g *opgraph.Graph, f *fabric.Fabric, o Options) (*rewriter, error) {
 	unique := g.Namer()
 	r := &rewriter{
-		Options: o, graph: g.Clone(), fabric: f, machine: f.Machine, name: func(stem string) string { return unique(addedPrefix + stem) },
+		Options: o, graph: g.Clone(), fabric: f, machine: f.Machine, bits: f.Machine.IntegerBits(), name: func(stem string) string { return unique(addedPrefix + stem) },
 		steered: map[opgraph.NodeID]bool{}, absorbed: map[opgraph.NodeID]bool{}, isCopy: map[opgraph.NodeID]bool{},
 		copies: map[schedule.Constant]opgraph.NodeID{}, copyReaders: map[schedule.Constant]int{},
 	}
+	r.graph.HasShortAddresses = r.machine.HasShortWords()
 	for _, pass := range passes {
 		if !slices.Contains(o.Skip, pass.ID) {
 			if err := pass.run(r); err != nil {
@@ -143,6 +145,19 @@ func (r *rewriter) has(op opgraph.Opcode, form opgraph.Form) bool {
 	return r.anyUnit(op, func(u *arch.Unit) bool { return u.Fits(op, form) })
 }
 
+// addressType returns the type in which addresses are computed.
+func (r *rewriter) addressType() opgraph.Type {
+	return opgraph.IntType(min(r.bits, opgraph.I32.Bits()), true)
+}
+
+// resultType is that of a node's value, but for a comparison, whose 0 or 1 fits any word.
+func (r *rewriter) resultType(n *opgraph.Node) opgraph.Type {
+	if n.Op.IsComparison() {
+		return r.addressType()
+	}
+	return n.Type
+}
+
 // replacePhi leaves a copy with an initial value or, if the first value is computed, a select.
 func (r *rewriter) replacePhi(id opgraph.NodeID) {
 	phi := *r.node(id)
@@ -171,7 +186,7 @@ func (r *rewriter) splitInitialValues(id opgraph.NodeID) {
 		if same < 0 {
 			continue
 		}
-		rest := r.emit(opgraph.Mov, r.machine.WordType(), opgraph.Operand{Node: arg.Node, Distance: arg.Distance - same, Init: arg.Init[same:]})
+		rest := r.emit(opgraph.Mov, r.machine.CopyType(), opgraph.Operand{Node: arg.Node, Distance: arg.Distance - same, Init: arg.Init[same:]})
 		r.node(id).Args[i] = opgraph.Operand{Node: rest.Node, Distance: same, Init: arg.Init[:same]}
 	}
 }

@@ -116,13 +116,38 @@ func TestWideIntegersKeepTheirValuesAsPairs(t *testing.T) {
 		graphtest.RequireSameMeaning(t, c.Graph, after, c.Launch)
 		want, got := graphtest.Run(t, c.Graph, c.Launch), graphtest.Run(t, after, c.Launch)
 		for _, n := range c.Graph.Nodes {
-			for i, low := range got.Values[opgraph.LowName(n.Name)] {
+			for i, low := range got.Values[opgraph.LowName(n.Name, 32)] {
 				require.Equal(t, uint32(want.Values[n.Name][i]), uint32(low), n.Name)
 			}
-			for i, high := range got.Values[opgraph.HighName(n.Name)] {
-				require.Equal(t, uint32(want.Values[n.Name][i]>>wordBits), uint32(high), n.Name)
+			for i, high := range got.Values[opgraph.HighName(n.Name, 32)] {
+				require.Equal(t, uint32(want.Values[n.Name][i]>>32), uint32(high), n.Name)
 			}
 		}
-		require.False(t, slices.ContainsFunc(after.Nodes, func(n opgraph.Node) bool { return !n.IsImmediate() && isWide(&n) }))
+		require.False(t, slices.ContainsFunc(after.Nodes, func(n opgraph.Node) bool { return !n.IsImmediate() && isWide(&n, 32) }))
+	})
+}
+
+func TestIntegersKeepTheirValuesInShortWords(t *testing.T) {
+	f, o := setUp(t, "4x4", "word=16")
+	family := graphtest.Options{Types: []opgraph.Type{opgraph.I32, opgraph.U32, opgraph.I32, opgraph.I16, opgraph.U16, opgraph.I8, opgraph.U8, opgraph.I64}, MaxOps: 8}
+	for _, op := range opgraph.Opcodes() {
+		if (op.Class() == opgraph.ClassInteger || op.Class() == opgraph.ClassIO) && op.Circuit() != opgraph.CircuitDivider {
+			family.Opcodes = append(family.Opcodes, op)
+		}
+	}
+	o.Skip = []PassID{SplitInitialValues, Expand, CopyConstants}
+	cases := graphtest.Cases(family)
+	rapid.Check(t, func(t *rapid.T) {
+		c := cases.Draw(t, "case")
+		var after *opgraph.Graph
+		o.Wraps, o.Known.MostTrips = rapid.Bool().Draw(t, "wraps"), int64(c.Launch.Trips)
+		o.After = func(_ PassID, g *opgraph.Graph) error {
+			require.NoError(t, g.Verify())
+			graphtest.RequireSameMeaning(t, c.Graph, g, c.Launch)
+			after = g
+			return nil
+		}
+		_, _ = Problem(c.Graph, f, o)
+		require.False(t, slices.ContainsFunc(after.Nodes, func(n opgraph.Node) bool { return !n.IsImmediate() && isWide(&n, opgraph.ShortBits) }))
 	})
 }

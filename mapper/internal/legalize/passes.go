@@ -43,12 +43,8 @@ var passes = []Pass{
 			r.storeBack(order)
 		}
 	})},
-	{Narrow, "narrow-to-word", "on a machine without 64-bit units, give 32 bits to the integers that need no more", inOrder(func(r *rewriter, order []opgraph.NodeID) {
-		if !r.Wraps && !r.has(opgraph.Add, opgraph.Form{Type: opgraph.I64}) {
-			r.narrow(order, opgraph.I32.Bits())
-		}
-	})},
-	{SplitWide, "split-wide-integers", "on a machine of 32 bits, compute the integers of 64 that are left as pairs of words", (*rewriter).splitWide},
+	{Narrow, "narrow-to-word", "where units are narrower than a type, give their width to the integers that need no more", inOrder((*rewriter).narrow)},
+	{SplitWide, "split-wide-integers", "compute the integers that are still wider than a word as pairs of words", (*rewriter).splitWide},
 	{ShareCounter, "share-counter", "where registers are too few, compute all counters from one", func(r *rewriter) error {
 		if r.OneCounter {
 			r.shareOneCounter()

@@ -217,12 +217,14 @@ func (r *rewriter) refusal(id opgraph.NodeID) error {
 			widest = max(widest, u.Bits)
 		}
 	}
-	if widest == 0 && (n.Op == opgraph.Select || n.Op.Expansion(n.Type) != nil) && n.Type.Bits() > r.machine.Bits { // a narrower one would have been expanded
-		widest = r.machine.Bits
+	if widest == 0 && (n.Op == opgraph.Select || n.Op.Expansion(n.Type) != nil) && n.Type.Bits() > r.bits { // a narrower one would have been expanded
+		widest = r.bits
 	}
 	switch {
 	case widest == 0:
 		cause = "no unit has " + n.Op.String()
+	case n.Op.Class() == opgraph.ClassMemory && n.Type.Bits() > r.bits && r.machine.HasShortWords():
+		cause = fmt.Sprintf("the units are too narrow, at 16 bits, and only an array of integers of one width is split into words; give %q such a type", n.Array)
 	case n.Op.Class() == opgraph.ClassMemory && n.Type.Bits() > r.machine.Bits:
 		cause = fmt.Sprintf("memory holds an element in one word, which is too narrow, at %d bits; give the array %q a type that fits, or keep its halves in two arrays", r.machine.Bits, n.Array)
 	case !r.has(n.Op, n.Form):

@@ -44,8 +44,9 @@ type expansion struct {
 
 type terms struct {
 	*rewriter
-	made   map[recipe]*term
-	origin *expansion // of the terms to come
+	made        map[recipe]*term
+	origin      *expansion // of the terms to come
+	splitsAgain bool
 }
 
 func (r *rewriter) newTerms() *terms { return &terms{rewriter: r, made: map[recipe]*term{}} }
@@ -63,7 +64,10 @@ func (b *terms) intern(what recipe, bounds analysis.Range) *term {
 	return b.made[what]
 }
 
-func (b *terms) Has(op opgraph.Opcode, t opgraph.Type) bool { return b.has(op, opgraph.Form{Type: t}) }
+// Has takes the basic operations of 32 bits for granted on a machine of 16, since they are split in their turn.
+func (b *terms) Has(op opgraph.Opcode, t opgraph.Type) bool {
+	return b.splitsAgain && t.Bits() == opgraph.I32.Bits() && op.Expansion(t) == nil || b.has(op, opgraph.Form{Type: t})
+}
 
 func (b *terms) Literal(t opgraph.Type, value int64) *term {
 	return b.intern(recipe{op: opgraph.Const, t: t, value: opgraph.Immediate{Word: opgraph.Word(value)}}, analysis.Range{Min: value, Max: value})
@@ -119,9 +123,9 @@ func (b *terms) placeOperands(v *term) (args []opgraph.Operand) {
 
 // replace makes a node compute a term, which has its value in the bits of its type.
 func (b *terms) replace(id opgraph.NodeID, v *term) {
-	want := bitsType(b.node(id).ResultType())
+	want := bitsType(b.resultType(b.node(id)))
 	switch isNew := v.operand == nil && v.args[0] != nil; {
-	case isNew && (bitsType(v.op.ResultType(opgraph.Form{Type: v.t})) == want || v.bounds.Fits(want)):
+	case isNew && (bitsType(b.resultType(&opgraph.Node{Op: v.op, Form: opgraph.Form{Type: v.t}})) == want || v.bounds.Fits(want)):
 		b.become(id, v.op, v.t, b.placeOperands(v)...)
 	case isNew && v.t.Bits() == want.Bits() && (v.op.IsModular() || v.op.IsShift()): // whose bits do not depend on the type's sign
 		b.become(id, v.op, want, b.placeOperands(v)...)

@@ -4,6 +4,7 @@
 package legalize
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -66,7 +67,7 @@ func (r *rewriter) countFromVariable(id opgraph.NodeID) {
 func (r *rewriter) wrapVariables(id opgraph.NodeID) {
 	for i, arg := range r.node(id).Args {
 		v, isVariable := r.readsVariable(arg)
-		if t := r.node(arg.Node).Type; isVariable && !keepsValue(r.Variables[v].Type, t) && min(r.node(id).BitsRead(i), r.machine.Bits) > t.Bits() {
+		if t := r.node(arg.Node).Type; isVariable && !keepsValue(r.Variables[v].Type, t) && min(r.node(id).BitsRead(i), r.bits) > t.Bits() {
 			wrapped := r.emit(opgraph.Mov, t, opgraph.Operand{Node: arg.Node})
 			r.node(id).Args[i].Node = wrapped.Node
 			r.expand(wrapped.Node)
@@ -113,51 +114,64 @@ func (r *rewriter) writes(opOf []schedule.OpID) (writes []schedule.Write) {
 	return writes
 }
 
-// HighWords returns the bindings for the high words of a block's 64-bit integers. Their variables follow all of the routine's own.
-func HighWords(b opgraph.Bindings, variables []opgraph.Variable) opgraph.Bindings {
+// wordWidths returns the words into which a machine's integers are split, one after the other.
+func wordWidths(m *arch.Machine) []int {
+	return slices.DeleteFunc([]int{opgraph.I32.Bits(), opgraph.ShortBits}, func(bits int) bool { return bits < m.IntegerBits() })
+}
+
+// highWords returns the bindings for the high words of a block's integers that are wider than so many bits. Their variables follow all the others.
+func highWords(b opgraph.Bindings, variables []opgraph.Variable, bits int) opgraph.Bindings {
 	highOf := func(bound map[string]opgraph.VariableID) map[string]opgraph.VariableID {
 		high := map[string]opgraph.VariableID{}
 		for name, v := range bound {
-			if v >= 0 && analysis.IsWider(variables[v].Type, wordBits) {
-				high[opgraph.HighName(name)] = v + opgraph.VariableID(len(variables))
+			if v >= 0 && analysis.IsWider(variables[v].Type, bits) {
+				high[opgraph.HighName(name, bits)] = v + opgraph.VariableID(len(variables))
+			} else if v == opgraph.TripCount && bits == opgraph.ShortBits && !b.Known.HasShortTrips {
+				high[opgraph.HighName(name, bits)] = opgraph.HighTripCount
 			}
 		}
 		return high
 	}
-	return opgraph.Bindings{Reads: highOf(b.Reads), Writes: highOf(b.Writes)}
+	return opgraph.Bindings{Reads: highOf(b.Reads), Writes: highOf(b.Writes), Known: b.Known}
 }
 
-func withHighWords(b opgraph.Bindings, variables []opgraph.Variable) opgraph.Bindings {
-	all := HighWords(b, variables)
+// inWords returns a block's bindings and its routine's variables, once integers are split into words of so many bits.
+func inWords(b opgraph.Bindings, variables []opgraph.Variable, bits int) (opgraph.Bindings, []opgraph.Variable) {
+	all := highWords(b, variables, bits)
 	for name, v := range b.Writes {
-		if _, isSplit := all.Writes[opgraph.HighName(name)]; isSplit {
-			name = opgraph.LowName(name)
+		if _, isSplit := all.Writes[opgraph.HighName(name, bits)]; isSplit {
+			name = opgraph.LowName(name, bits)
 		}
 		all.Writes[name] = v
 	}
 	maps.Copy(all.Reads, b.Reads)
-	return all
-}
-
-// VariablesInWords returns a routine's variables as a machine's registers hold them: on one of 32 bits, high words follow.
-func VariablesInWords(variables []opgraph.Variable, m *arch.Machine) []opgraph.Variable {
-	if m.Bits > wordBits || !slices.ContainsFunc(variables, func(v opgraph.Variable) bool { return analysis.IsWider(v.Type, wordBits) }) {
-		return variables
+	if !slices.ContainsFunc(variables, func(v opgraph.Variable) bool { return analysis.IsWider(v.Type, bits) }) {
+		return all, variables
 	}
-	words := slices.Concat(variables, variables)
+	words, t := slices.Concat(variables, variables), opgraph.IntType(bits, true)
 	for v, whole := range variables {
-		if analysis.IsWider(whole.Type, wordBits) {
-			words[v].Type, words[v+len(variables)] = opgraph.I32, opgraph.Variable{Name: opgraph.HighName(whole.Name), Type: opgraph.I32}
+		if analysis.IsWider(whole.Type, bits) {
+			words[v].Type, words[v+len(variables)] = t, opgraph.Variable{Name: opgraph.HighName(whole.Name, bits), Type: t}
 		}
 	}
-	return words
+	return all, words
 }
 
 // InWords returns a routine with the variables and bindings that its blocks have once they are legalised. It shares r's graphs.
 func InWords(r *opgraph.Routine, m *arch.Machine) *opgraph.Routine {
-	words := &opgraph.Routine{Variables: VariablesInWords(r.Variables, m), Blocks: slices.Clone(r.Blocks)}
-	for id := 0; id < len(r.Blocks) && m.Bits <= wordBits; id++ {
-		words.Blocks[id].Bindings = withHighWords(r.Blocks[id].Bindings, r.Variables)
+	words := &opgraph.Routine{Variables: r.Variables, Blocks: slices.Clone(r.Blocks)}
+	for _, bits := range wordWidths(m) {
+		for id := range words.Blocks {
+			words.Blocks[id].Bindings, _ = inWords(words.Blocks[id].Bindings, words.Variables, bits)
+		}
+		_, words.Variables = inWords(opgraph.Bindings{}, words.Variables, bits)
 	}
 	return words
+}
+
+// WordsKey returns a text that is equal for blocks whose variables are split alike, on any machine.
+func WordsKey(b opgraph.Bindings, variables []opgraph.Variable) string {
+	long, inLong := inWords(b, variables, opgraph.I32.Bits())
+	short := highWords(long, inLong, opgraph.ShortBits)
+	return fmt.Sprint(long, short.Reads, short.Writes)
 }

@@ -17,6 +17,8 @@ type machineWriter struct {
 	lines      []*tree
 	rows, cols int
 	named      []string // the opcodes that its units have beside those of the groups
+	// The units that compute may all have 16 bits although the links have more, or some may be narrower than the others.
+	hasShortUnits, mixesWidths bool
 }
 
 func (w *machineWriter) must(format string, args ...any) {
@@ -71,7 +73,14 @@ func newMachine(d dice, has Features) *tree {
 		w.may(25, "contexts = %d", pick(d, 32, 100, 128))
 	}
 	w.may(20, "banks = %d", w.between(1, 5))
-	w.may(when(!has.Wide, 85), "word = 32")
+	isShort := !has.Wide && !has.Float && w.chance(40)
+	if isShort && w.chance(65) {
+		w.may(100, "word = 16")
+	} else {
+		w.may(when(!has.Wide, 85), "word = 32")
+		w.hasShortUnits = isShort
+		w.mixesWidths = !isShort && w.cols > 2 && w.chance(15)
+	}
 	operands := pick(d, 3, 3, 3, 3, 3, 2)
 	w.may(when(operands == 3, 20), `fused.mac = "%s"`, pick(d, "add(mul(a, b), c)", "add(mul(a, b), c)", "sub(a, mul(b, c))", "add(shl(a, b), c)", "xor(and(a, b), a)", "add(add(a, b), c)"))
 	w.may(when(operands == 3 && has.Float, 10), `fused.fmac = "%s"`, pick(d, "fadd(fmul(a, b), c)", "fsub(a, fmul(b, c))"))
@@ -138,6 +147,8 @@ func (w *machineWriter) shortForm() {
 	} else {
 		w.must("ops = %s", quoted(append(w.ops(), w.dotProducts()...)...))
 	}
+	w.may(when(w.hasShortUnits, 100), "bits = 16")
+	w.may(when(w.mixesWidths, 100), "overrides.small = {cols = 1, bits = %d}", pick(w.dice, 8, 16, 16))
 	w.may(10, `overrides.roomy = {rows = "last", registers = 8}`)
 }
 
@@ -211,6 +222,7 @@ func (w *machineWriter) generalForm(operands int) {
 	}
 	w.must("units.alu.ops = %s\nunits.alu.operands = [%s]", quoted(ops...), aluOperands)
 	w.may(20, "units.alu.delay.default = 1")
+	w.may(when(w.hasShortUnits, 100), "units.alu.bits = 16")
 	w.timing("units.alu.", "delay")
 	if ownMemory {
 		w.must("[tiles.memory]\ncols = %s", pick(w.dice, "0", `"last"`, `"0../2"`))

@@ -34,7 +34,7 @@ var bugs = []bug{
 	{"routines", "a speculated assignment overwrites a live variable", region + "merge.go", "if live[s.variable] {", "if false {"},
 	{"routines", "a variable may take the home of a live one", "mapper/routine.go", "open[home] = open[home] && !live[v]", "_ = home"},
 	{"routines", "a handover clears the registers", "sim/sim.go", "limit := cmp.Or(l.Limit, math.MaxInt64)", "clear(s.registers)\nlimit := cmp.Or(l.Limit, math.MaxInt64)"},
-	{"graph passes", "a sign extension is skipped", "opgraph/analysis/ranges.go", "return r.union(rangeOfType(t)) == rangeOfType(t)", "return r.union(rangeOfType(t)) == rangeOfType(t) || r.FitsUnsigned(t.Bits())"},
+	{"graph passes", "a sign extension is skipped", "opgraph/analysis/ranges.go", "return r.union(RangeOfType(t)) == RangeOfType(t)", "return r.union(RangeOfType(t)) == RangeOfType(t) || r.FitsUnsigned(t.Bits())"},
 	{"graph passes", "counters with different starts are merged", "opgraph/passes/duplicates.go", `key.initial = fmt.Sprintf("%#v", arg.Init)`, "key.initial = fmt.Sprint(len(arg.Init))"},
 	{"graph passes", "a signed division becomes a shift", "opgraph/passes/constants.go", "!t.IsSigned() && bits.OnesCount64", "bits.OnesCount64"},
 	{"graph passes", "s - a - b is regrouped with the wrong sign", "opgraph/passes/recurrences.go", "combine = opgraph.Add", "combine = inner.op"},

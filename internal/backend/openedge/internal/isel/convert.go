@@ -74,14 +74,14 @@ func (x *terms) fromHost(whole *term) value {
 		high := x.operation(opgraph.Lshr, opgraph.Form{Type: opgraph.U64}, whole, x.number(wordBits))
 		return value{x.tightened(pair{Low: x.word(whole), High: x.word(high)}, whole.bounds), whole, true}
 	}
-	return value{expand.Extend(x, x.word(whole), t), whole, false}
+	return value{expand.Extend(x, x.word(whole), t, 32), whole, false}
 }
 
 // tightened drops the high word of a pair whose range shows it to be an extension.
 func (x *terms) tightened(p pair, bounds analysis.Range) pair {
 	for _, t := range []opgraph.Type{opgraph.U32, opgraph.I32} {
 		if bounds.Fits(t) {
-			p = expand.Extend(x, p.Low, t)
+			p = expand.Extend(x, p.Low, t, 32)
 		}
 	}
 	p.Range = bounds
@@ -92,7 +92,7 @@ func (x *terms) ofType(p pair, t opgraph.Type) value {
 	if t.Bits() > wordBits {
 		return value{pair: p, isWide: true}
 	}
-	return value{pair: expand.Extend(x, x.wrapped(p.Low, t), t)}
+	return value{pair: expand.Extend(x, x.wrapped(p.Low, t), t, 32)}
 }
 
 func (c *converter) immediate(m opgraph.Immediate) value {

@@ -60,7 +60,7 @@ func (c *converter) read(id opgraph.VariableID) value {
 	}
 	t := c.types[id]
 	for _, narrow := range []opgraph.Type{opgraph.U32, opgraph.I32} {
-		if v.isWide && slices.Equal(c.before(c.block, v.High), c.before(c.block, expand.Extend(c.terms, v.Low, narrow).High)) {
+		if v.isWide && slices.Equal(c.before(c.block, v.High), c.before(c.block, expand.Extend(c.terms, v.Low, narrow, 32).High)) {
 			t = narrow
 		}
 	}
