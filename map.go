@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 
 	"cgramap/internal/driver"
 	"cgramap/internal/files/textfile"
@@ -79,6 +81,11 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 	p := &Program{
 		compiled: compiled, kernel: &Kernel{Name: run.kernel.Name, source: compiled.Kernel}, origin: run.kernel, machine: m,
 		inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips}, hostLoops: hostLoopsOf(compiled.Kept), unpipelined: hostLoopsOf(compiled.Unpipelined), hostCode: hostCodeOf(compiled.Left),
+	}
+	for _, pos := range compiled.Unrolled {
+		if name := fmt.Sprintf("%s:%d", filepath.Base(pos.File), pos.Line); !slices.Contains(p.unrolled, name) {
+			p.unrolled = append(p.unrolled, name)
+		}
 	}
 	for i := range compiled.Blocks {
 		b := &compiled.Blocks[i]

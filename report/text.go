@@ -22,6 +22,9 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	} else {
 		writeMappings(&b, r, m)
 	}
+	if len(r.Unrolled) > 0 {
+		fmt.Fprintf(&b, "\nunrolled: %s; #pragma unroll 1 keeps a loop\n", firstOf(r.Unrolled, 8))
+	}
 	for _, loop := range r.Unpipelined {
 		fmt.Fprintf(&b, "\nloop %s is not pipelined, and runs as straight blocks: %s\n", loop.Name, loop.Reason)
 	}

@@ -10,14 +10,15 @@ import (
 
 // Loop is what a choice of pragmas needs to know about a loop.
 type Loop struct {
-	Source   *ir.Loop
-	Counter  string    // empty unless the loop is a counted one
-	Bounds   []ir.Expr // its start and its limit
-	Trips    int64     // or Unknown
-	Parent   int       // an index into the outline, or Unknown
-	Children int       // the loops directly inside it
-	Alone    bool      // it is its parent's only statement
-	Followed bool      // another loop follows in its block
+	Source    *ir.Loop
+	Counter   string    // empty unless the loop is a counted one
+	Bounds    []ir.Expr // its start and its limit
+	Trips     int64     // or Unknown
+	MostTrips int64     // Trips, or a bound on them for a short loop that may end early
+	Parent    int       // an index into the outline, or Unknown
+	Children  int       // the loops directly inside it
+	Alone     bool      // it is its parent's only statement
+	Followed  bool      // another loop follows in its block
 }
 
 // Unknown stands for a number of trips that is not constant, and for the parent of an outermost loop.
@@ -44,6 +45,9 @@ func Outline(b ir.Block) (loops []Loop) {
 				if trips, constant := c.constantTrips(); constant {
 					found.Trips = trips
 				}
+			}
+			if found.MostTrips = found.Trips; found.Counter == "" {
+				found.MostTrips = mostTrips(s.(*ir.Loop), b[:i])
 			}
 			if parent != Unknown {
 				loops[parent].Children++

@@ -114,7 +114,7 @@ func (x Fuse) apply(t *transformer, s site) error {
 func (Together) apply(t *transformer, s site) error { return t.onTwo(s, t.together) }
 
 func (x Unroll) apply(t *transformer, s site) error {
-	return t.onAny(s, func(loop ir.Stmt) (ir.Block, error) { return t.unroll(loop, x.Factor) })
+	return t.onAny(s, func(loop ir.Stmt) (ir.Block, error) { return t.unroll(loop, (*s.block)[:s.index], x.Factor) })
 }
 
 func (x UnrollAndJam) apply(t *transformer, s site) error {
@@ -162,5 +162,5 @@ func requireCounted(s ir.Stmt) error {
 		return fmt.Errorf("the loop may be left at line %d, so it is not a counted one", way.Position().Line)
 	}
 	return diag.Errorf(diag.Pos{}, "the loop at line %d is not a counted one", loop.Pos.Line).
-		WithHint("it needs a counter of int or wider that moves by a constant step towards a limit which the loop does not change")
+		WithHint("it needs a counter that moves by a constant step, without wrapping, towards a limit which the loop does not change")
 }

@@ -15,11 +15,14 @@ import (
 )
 
 // unroll does as C compilers do with a factor of 0 or 1, or with none where the trips are not constant: nothing.
-func (t *transformer) unroll(s ir.Stmt, factor int64) (ir.Block, error) {
-	c := asCounted(s)
-	if c == nil {
-		return unrollWithTests(s.(*ir.Loop), factor)
+func (t *transformer) unroll(s ir.Stmt, before ir.Block, factor int64) (ir.Block, error) {
+	if loop, isUncounted := s.(*ir.Loop); isUncounted {
+		if trips := mostTrips(loop, before); trips != Unknown && factor == AllIterations {
+			return straightWithTests(loop, trips)
+		}
+		return unrollWithTests(loop, factor)
 	}
+	c := asCounted(s)
 	trips, constant := c.constantTrips()
 	if constant && (factor == AllIterations || factor >= trips && factor > 1) {
 		t.premise.counts(c, nil)

@@ -34,6 +34,7 @@ var Table = []Pass{
 	{"stack", "turn the remaining recursive calls into a loop over an explicit stack", stackCalls},
 	{"simplify", "propagate constants and copies; remove dead variables, decided branches and needless jumps", always(Simplify)},
 	{"scalarize", "turn local arrays with constant subscripts, and locals whose address was taken, into variables", always(scalarize)},
+	{"widen", "give the type int to counters of 8 and 16 bits that do not wrap", always(widenCounters)},
 	{Loops, "transform loops as their pragmas ask", transformLoops},
 }
 
@@ -46,4 +47,4 @@ func always(run func(*ir.Program)) func(*ir.Program, Options) error {
 }
 
 // Default names the passes that prepare a program for lowering.
-var Default = []string{"inline", "simplify", "specialize", "tailcall", "stack", "inline", "simplify", "scalarize", "simplify", Loops, "scalarize", "simplify"}
+var Default = []string{"inline", "simplify", "specialize", "tailcall", "stack", "inline", "simplify", "scalarize", "widen", "simplify", Loops, "scalarize", "simplify"}

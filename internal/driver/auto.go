@@ -63,11 +63,12 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 
 // tryOut maps and simulates a variant of the run's kernel. If only the simulation fails, it returns the program too.
 func (s *search) tryOut(run *Run, plain *Program, variant *frontend.Kernel) (*Program, *Outcome, error) {
-	p, err := s.compile(run.Kernel, &C{Written: variant}, s.tunesRoutines(plain))
+	compile := func(from Kernel) (*Program, error) { return s.compile(run.Kernel, from, s.tunesRoutines(plain)) }
+	p, err := compile(&C{Written: variant})
 	if err != nil {
 		return nil, nil, err
 	}
-	if !s.tunesRoutines(plain) {
+	if p = s.orUnrolled(run, p, compile); !s.tunesRoutines(plain) {
 		p.Left = plain.Left
 	}
 	outcome, err := p.simulateAndCache(s.ctx, run)

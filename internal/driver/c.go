@@ -19,13 +19,24 @@ import (
 type C struct {
 	Written *frontend.Kernel
 	fitted  *frontend.Kernel // for the way in which a run's pointers overlap; nil without a run
+	// startsAtLoops says that the kernel has been through the passes before the one that applies pragmas.
+	startsAtLoops bool
 }
 
 // toCompile returns the kernel that passes start from.
 func (k *C) toCompile() *frontend.Kernel { return cmp.Or(k.fitted, k.Written) }
 
 func (k *C) prepare(p *Pipeline) (lowerer, error) {
-	prepared, err := p.Transform(k.toCompile())
+	start, split := k.toCompile(), p.loopsPass()
+	var beforeLoops *frontend.Kernel
+	var err error
+	if split > 0 && !k.startsAtLoops {
+		if start, err = p.transform(start, p.ir[:split]); err != nil {
+			return nil, err
+		}
+		beforeLoops = start
+	}
+	prepared, err := p.transform(start, p.ir[max(split, 0):])
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +45,7 @@ func (k *C) prepare(p *Pipeline) (lowerer, error) {
 		if err != nil {
 			return nil, err
 		}
-		lowered := &Lowered{Parts: split.Parts, host: split.Host}
+		lowered := &Lowered{Parts: split.Parts, host: split.Host, beforeLoops: beforeLoops}
 		if p.FastMath {
 			lowered.regrouped = prepared
 		}
@@ -70,7 +81,7 @@ func (k *C) Run(ctx context.Context, in Inputs) (*Run, error) {
 		return nil, err
 	}
 	fitted, unfit := k.Written.For(ctx, inputs)
-	return &Run{&C{k.Written, fitted}, slices.Concat(inputs.Notes, unfit, r.results.Doubts(inputs)), inputs.GeneratedGlobals, r}, nil
+	return &Run{&C{Written: k.Written, fitted: fitted}, slices.Concat(inputs.Notes, unfit, r.results.Doubts(inputs)), inputs.GeneratedGlobals, r}, nil
 }
 
 type cRun struct {

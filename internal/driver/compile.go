@@ -25,20 +25,17 @@ const allowHostHint = "\n  hint: " + diag.AllowHost + " runs this loop on the ho
 // errReplanned says that the plan has changed, so lowering must run again.
 var errReplanned = errors.New("the plan has changed")
 
-// compileBest maps a run's kernel. It also tries the kernel without routines where they may be slower, and where the names
+// compileBest maps from, which computes what a run's kernel does. It also tries the kernel without routines where they may be slower, and where the names
 // that the user gives may be those of a loop that the host launches.
-func (s *search) compileBest(run *Run) (*Program, error) {
-	program, err := s.compile(run.Kernel, run.Kernel, hasRoutines(s.target))
+func (s *search) compileBest(run *Run, from Kernel) (*Program, error) {
+	program, err := s.compile(run.Kernel, from, hasRoutines(s.target))
 	if _, isC := run.Kernel.(*C); !isC || !hasRoutines(s.target) {
 		return program, err
 	}
 	if err != nil && (s.Search.Algorithm != nil || len(s.Search.Pins) > 0) {
-		if file, isFile := s.Search.Algorithm.(*mapper.LayoutFile); isFile { // every loop must be asked for again
-			file.Rewind()
-			clear(s.done)
-		}
-		if launched, failed := s.compile(run.Kernel, run.Kernel, false); failed == nil {
-			launched.Left = s.leftForNames(run.Kernel)
+		s.forgetSteering()
+		if launched, failed := s.compile(run.Kernel, from, false); failed == nil {
+			launched.Left = s.leftForNames(from)
 			return launched, nil
 		}
 	}
@@ -52,7 +49,7 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 	if !reloads && !s.mayHaveLostII(program) {
 		return program, nil
 	}
-	launched, err := s.compile(run.Kernel, run.Kernel, false)
+	launched, err := s.compile(run.Kernel, from, false)
 	if err != nil || !reloads && !hasLowerII(launched, program) {
 		return program, nil
 	}
@@ -68,13 +65,21 @@ func (s *search) compileBest(run *Run) (*Program, error) {
 	return s.better(run, program, launched), nil
 }
 
+// forgetSteering lets another form of the kernel ask again for every loop of the user's file of placements.
+func (s *search) forgetSteering() {
+	if file, isFile := s.Search.Algorithm.(*mapper.LayoutFile); isFile {
+		file.Rewind()
+		clear(s.done)
+	}
+}
+
 // orSeparately also tries a launch for each nest, if loops in sequence may have had to share too few instructions. Later plans follow the winner.
 func (s *search) orSeparately(run *Run, joined *Program) *Program {
 	if joined.isAtItsBounds() || !slices.ContainsFunc(joined.routines, func(id region.ID) bool { return id.First != id.Last }) {
 		return joined
 	}
 	s.separates = true
-	separate, err := s.compile(run.Kernel, run.Kernel, true)
+	separate, err := s.compile(run.Kernel, joined.from, true)
 	if s.separates = err == nil && s.better(run, joined, separate) == separate; s.separates {
 		return separate
 	}
@@ -131,16 +136,20 @@ func (s *search) mayHaveLostII(p *Program) bool {
 	})
 }
 
+// prepare runs a kernel's IR passes only once.
+func (s *search) prepare(k Kernel) (_ lowerer, err error) {
+	if s.prepared[k] == nil {
+		s.prepared[k], err = k.prepare(s.Passes)
+	}
+	return s.prepared[k], err
+}
+
 // compile maps from, which computes what the kernel written does.
 func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, error) {
-	if s.prepared[from] == nil {
-		lowerWith, err := from.prepare(s.Passes)
-		if err != nil {
-			return nil, err
-		}
-		s.prepared[from] = lowerWith
+	lowerWith, err := s.prepare(from)
+	if err != nil {
+		return nil, err
 	}
-	lowerWith := s.prepared[from]
 	plan := s.newPlan(withRoutines)
 	for {
 		lowered, err := lowerWith(s.Passes, plan)
@@ -152,7 +161,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		}
 		p := &Program{
 			Kernel: written, Target: s.target, Host: lowered.host, Regrouped: lowered.regrouped,
-			Kept: lowered.Kept, Unpipelined: lowered.Unpipelined, Left: lowered.Left,
+			Kept: lowered.Kept, Unpipelined: lowered.Unpipelined, Left: lowered.Left, from: from, beforeLoops: lowered.beforeLoops,
 		}
 		if err := s.mapRoutines(p, lowered, plan); errors.Is(err, errReplanned) {
 			continue

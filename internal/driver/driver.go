@@ -40,8 +40,9 @@ type lowerer func(*Pipeline, frontend.Plan) (*Lowered, error)
 // Lowered is a kernel split between the array and the host, after the graph passes.
 type Lowered struct {
 	frontend.Parts
-	host      *frontend.Host   // nil for a graph
-	regrouped *frontend.Kernel // with FastMath, the kernel after the IR passes
+	host        *frontend.Host   // nil for a graph
+	regrouped   *frontend.Kernel // with FastMath, the kernel after the IR passes
+	beforeLoops *frontend.Kernel // the kernel as the pass that applies pragmas got it, or nil
 }
 
 // Loops returns the graphs of the pipelined loops.

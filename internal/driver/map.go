@@ -45,7 +45,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 	var best *Program
 	for _, corner := range s.corners(run) {
 		s.corner = corner
-		program, err := s.compileBest(run)
+		program, err := s.compileUnrolled(run)
 		if err == nil && o.Auto {
 			program, err = s.improve(run, program)
 		}
@@ -55,7 +55,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 			best = s.better(run, best, program)
 			best.takeFailuresOf(program)
 		}
-		if best != nil && (!o.Auto && best.isAtItsBounds() || ctx.Err() != nil) {
+		if best != nil && (!o.Auto && best.isAtItsBounds() && cmp.Or(best.rolled, best).isAtItsBounds() || ctx.Err() != nil) {
 			break
 		}
 	}

@@ -70,6 +70,10 @@ func (p *Pipeline) reach(stage Stage) error {
 
 // Transform returns a kernel after the IR passes.
 func (p *Pipeline) Transform(k *frontend.Kernel) (*frontend.Kernel, error) {
+	return p.transform(k, p.ir)
+}
+
+func (p *Pipeline) transform(k *frontend.Kernel, list []frontend.Pass) (*frontend.Kernel, error) {
 	options := p.TransformOptions
 	if p.Target != nil {
 		options.Limits = p.Target.Limits()
@@ -79,7 +83,7 @@ func (p *Pipeline) Transform(k *frontend.Kernel) (*frontend.Kernel, error) {
 			return p.reach(Stage{Pass: pass.Name, IR: result})
 		}
 	}
-	return k.Transform(p.ir, options)
+	return k.Transform(list, options)
 }
 
 // rewriteGraphs runs the graph passes on the loops, in place. Legalisation runs here only for a visitor, and on copies:

@@ -12,6 +12,7 @@ import (
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
 	"cgramap/internal/backend"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 	"cgramap/sim/trace"
 )
@@ -30,9 +31,13 @@ type Program struct {
 	// Only Map sets the rest: a saved program has none of it.
 	Kept, Unpipelined []lower.Loop
 	Left              []region.Left
+	Unrolled          []diag.Pos // the tiny loops that were unrolled without a pragma
 	Auto              *Auto
 	MapTime           time.Duration
-	routines          []region.ID // of those that are more than one loop
+	routines          []region.ID      // of those that are more than one loop
+	from              Kernel           // what was compiled
+	rolled            *Program         // what Unrolled has beaten
+	beforeLoops       *frontend.Kernel // as in Lowered
 	cached            cachedSimulation
 	lowerAgain        func(visit func(Stage) error) error
 }

@@ -50,10 +50,8 @@ func (t *tuner) mappedCycles(ctx context.Context, p *ir.Program) int64 {
 // With an error only the effort is set.
 func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evaluates bool) (*profile, error) {
 	p, run := p.Clone(), &profile{}
-	for _, pass := range t.rest {
-		if err := pass.Run(p, t.Transform); err != nil {
-			return run, err
-		}
+	if err := t.runRest(p); err != nil {
+		return run, err
 	}
 	plan := t.Plan
 	plan.Refused, plan.Spills, plan.Compact = map[region.ID]string{}, map[region.ID]int{}, map[region.ID]bool{}
@@ -71,6 +69,16 @@ func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evalu
 			return run, err
 		}
 	}
+}
+
+// runRest applies p's pragmas, and runs the passes that follow that.
+func (t *tuner) runRest(p *ir.Program) error {
+	for _, pass := range t.rest {
+		if err := pass.Run(p, t.Transform); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sketch finds the timing of every block. With errReplanned it has changed the plan.

@@ -28,8 +28,8 @@ func TestTheForecastIsWithinAFifthOfTheSimulation(t *testing.T) {
 	t.Parallel()
 	const alternating = `void f(int a[16][6], int b[16][6]) {
 	  for (int t = 0; t < 8; t++) {
-	    for (int i = 0; i < 16; i++) for (int j = 0, s = t; j < 6; j++) b[i][j] = s = (s * 3 + a[i][j] ^ t) * 5 + 1;
-	    for (int i = 0; i < 16; i++) for (int j = 0, s = t; j < 6; j++) a[i][j] = s = (s * 7 + b[i][j] ^ t) * 9 + 2;
+	    for (int i = 0; i < 16; i++) _Pragma("unroll 1") for (int j = 0, s = t; j < 6; j++) b[i][j] = s = (s * 3 + a[i][j] ^ t) * 5 + 1;
+	    for (int i = 0; i < 16; i++) _Pragma("unroll 1") for (int j = 0, s = t; j < 6; j++) a[i][j] = s = (s * 7 + b[i][j] ^ t) * 9 + 2;
 	  }
 	}`
 	for name, c := range map[string]struct {

@@ -309,6 +309,9 @@ func (v *Verdict) noteRoutines(report *cgramap.Report) {
 	if slices.ContainsFunc(report.Regions, func(r cgramap.RegionReport) bool { return r.Loads > 1 }) {
 		v.Extras = append(v.Extras, "reloading")
 	}
+	if len(report.Unrolled) > 0 {
+		v.Extras = append(v.Extras, "tiny loops unrolled")
+	}
 	if len(report.Unpipelined) > 0 {
 		v.Extras = append(v.Extras, "an unpipelined loop")
 	}
