@@ -71,7 +71,7 @@ func mapForm(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) 
 	o.plainForm = true
 	if err == nil {
 		plain, _, bounds, refused := prepare(g, m, o)
-		if refused != nil || len(plain.Ops) == len(mapping.Problem.Ops) || mapping.II < bounds.Binding().II {
+		if refused != nil || len(plain.Ops) == len(mapping.Problem.Ops) || mapping.II < bounds.Binding().II { // with as many operations, it was the plain form
 			return mapping, nil
 		}
 	}

@@ -179,9 +179,11 @@ func (c *Counts) addUnit(m *arch.Machine, u *arch.Unit, functions []arch.Functio
 func (c *Counts) addFixedPoint(width int, each *[opgraph.NumCircuits]int) {
 	if each[opgraph.CircuitFullMultiplier] > 0 { // twice the cells of a multiplier that wraps, which it replaces
 		c.add(multiplyCell, (2-min(each[opgraph.CircuitMultiplier], 1))*width*width)
+		c.add(adderBit, 2*width) // the corrections for signs
 	}
 	adds, clamps := min(each[opgraph.CircuitSaturatingAdder], 1), min(each[opgraph.CircuitClamp], 1)
 	c.add(adderBit, adds*width)
+	c.add(logicBit, adds*width)
 	c.add(compareBit, 2*clamps*width)
 	c.add(extremeBit, (adds+clamps)*width)
 	c.add(shifterBit, 2*min(each[opgraph.CircuitRotator], 1)*width*bits.Len(uint(width-1)))

@@ -175,8 +175,6 @@ func (x *terms) compute(op opgraph.Opcode, form opgraph.Form, args ...value) val
 	case t.IsFloat() || op.IsConversion() && form.From.IsFloat():
 		refused := x.refused("floating point")
 		return value{pair: pair{Low: refused, High: refused}}
-	case op.IsOnlyInGraphs() && t.Bits() < wordBits: // in a whole word it would rotate or saturate elsewhere
-		return x.byFormula(op.Expansion(t), t, args)
 	case op == opgraph.Cast:
 		return x.ofType(x.ofType(args[0].pair, form.From).pair, t)
 	case op == opgraph.Mov:
@@ -197,20 +195,6 @@ func (x *terms) compute(op opgraph.Opcode, form opgraph.Form, args ...value) val
 		result.High = result.Low
 	}
 	return x.ofType(result, op.ResultType(form))
-}
-
-func (x *terms) byFormula(f *opgraph.Formula, t opgraph.Type, operands []value) value {
-	switch {
-	case f.Op == opgraph.Const:
-		return x.fromHost(x.constant(t, opgraph.Word(f.Literal)))
-	case len(f.Args) == 0:
-		return operands[f.Operand]
-	}
-	args := make([]value, len(f.Args))
-	for i, arg := range f.Args {
-		args[i] = x.byFormula(arg, t, operands)
-	}
-	return x.compute(f.Op, f.Form(t), args...)
 }
 
 // inOneWord returns a word with the bits of an operation's result that its type has.
