@@ -1,5 +1,7 @@
 package ir
 
+import "cgramap/opgraph"
+
 // Limits are what a kind of chip asks of the passes and of lowering.
 type Limits struct {
 	// SharesMemory says that the array works on the caller's own objects, over a real bus.
@@ -11,6 +13,8 @@ type Limits struct {
 	Packing Packing
 	// HasNarrowUnits says that some units are narrower than an int, so it pays to know how small values are. With HasShortWords all are.
 	HasNarrowUnits, HasShortWords bool
+	// Fused holds the nodes of each of the array's fused operations: inputs, constants and operations, with the result last.
+	Fused [][]opgraph.Node
 }
 
 // Packing says which operations on packed words an array has.

@@ -21,13 +21,14 @@ type emitter struct {
 	accessed map[*access]opgraph.NodeID
 	arrays   []*ir.Array // of those accesses, each once
 	liveIns  []*value
-	phis     []*value // those whose later operand is still to come
+	kept     map[*value]bool // the invariant operations that get nodes all the same
+	phis     []*value        // those whose later operand is still to come
 }
 
 func newEmitter(b *body, name string) *emitter {
 	return &emitter{
 		body: b, graph: &opgraph.Graph{Name: name}, names: ir.Names{},
-		nodes: map[*value]opgraph.NodeID{}, accessed: map[*access]opgraph.NodeID{},
+		nodes: map[*value]opgraph.NodeID{}, accessed: map[*access]opgraph.NodeID{}, kept: map[*value]bool{},
 	}
 }
 
@@ -58,7 +59,7 @@ func (e *emitter) emit(v *value) opgraph.NodeID {
 	switch {
 	case v.kind == constant:
 		return e.add("", opgraph.Node{Op: opgraph.Const, Form: form, Value: opgraph.Immediate{Word: v.word}})
-	case !v.varies:
+	case !v.varies && !e.kept[v]:
 		id := e.add(liveInStem(v), opgraph.Node{Op: opgraph.LiveIn, Form: form})
 		e.graph.Nodes[id].Value.LiveIn, e.liveIns = e.graph.Nodes[id].Name, append(e.liveIns, v)
 		return id
@@ -71,6 +72,7 @@ func (e *emitter) emit(v *value) opgraph.NodeID {
 	case v.kind == loaded:
 		return e.access(v.access)
 	}
+	e.keepFusedParts(v)
 	args := slices.Clone(v.args)
 	for i, arg := range args {
 		if v.code == opgraph.Mul || v.code == opgraph.Div || v.code == opgraph.Rem {

@@ -27,6 +27,11 @@ func (t target) Limits() (limits frontend.Limits) {
 	}
 	has, p := func(op opgraph.Opcode) bool { return t.machine.Has(op, opgraph.I32) }, &limits.Packing
 	p.Loads, p.Stores, p.Dot4, p.Dot2 = has(opgraph.PackedLoad), has(opgraph.PackedStore), has(opgraph.Dot4), has(opgraph.Dot2)
+	for _, fused := range t.machine.Fused {
+		if slices.ContainsFunc(t.machine.Units, func(u arch.Unit) bool { return u.Has(fused.Function) }) {
+			limits.Fused = append(limits.Fused, fused.Nodes())
+		}
+	}
 	return limits
 }
 
