@@ -70,6 +70,7 @@ func TestFusedOperationsMatchByMeaning(t *testing.T) {
 		"a variable as an operand":     {"int f(int a, int b) { return a > b ? a - b : b - a; }", "int", "s += f(a[i], k)", "", 1},
 		"work on a variable alone":     {"int f(int v, int m) { return v > m ? m : v < -m ? -m : v; }", "int", "o[i] = f(a[i], k)", "", 1},
 		"a variable count of bits":     {"short f(int v, int n) { return v + (1 << n - 1) >> n; }", "short", "s += f(a[i], k % 8 * (k > 0) + 1)", "control=host", 1},
+		"a narrow variable":            {saturateInC, "short", "o[i] = f(a[i], k)", "", 1},
 		"a shared part":                {"unsigned f(unsigned x) { x ^= x << 13; x ^= x >> 17; return x ^ x << 5; }", "unsigned", call, "", 1},
 		"an unrolled loop":             {"unsigned f(unsigned c) {\n#pragma unroll\nfor (int j = 0; j < 8; j++) c = c & 1 ? c >> 1 ^ 0xedb88320 : c >> 1;\nreturn c; }", "unsigned", call, "", 1},
 		"floating point":               {"float f(float x) { return x > 0 ? x : x * 0.125f; }", "float", call, "", 1},

@@ -62,6 +62,8 @@ func (l likeness) below(p part) []part {
 	n, v := &l.nodes[p.node], p.value
 	var choices [][]part
 	switch {
+	case n.Op == opgraph.Input && v.is(opgraph.Cast) && v.form.From.Bits() < v.Type().Bits(): // so that a live-in's type shows how small it is
+		choices = append(choices, []part{{p.node, v.args[0]}})
 	case n.Op == opgraph.Input, n.Op == opgraph.Const && v.kind == constant && min(uint32(v.word-n.Value.Word), uint32(v.word+n.Value.Word)) == 0:
 		return []part{}
 	case n.Op == opgraph.Cast || n.Op == opgraph.Mov:
