@@ -77,6 +77,9 @@ func TestFusedOperationsMatchByMeaning(t *testing.T) {
 		"a floating-point pattern":     {"select(flt(0, x), x, fmul(x, 0.125))", "double", "o[i] = a[i] > 0 ? a[i] : 0.125 * a[i]", "", 1},
 		"conversions":                  {"int f(int a, int b) { return a * 0.5f + b; }", "int", callWithTwo, "", 1},
 		"wider inside than a word":     {q31InC, "int", callWithTwo, "word=32", 1},
+		"a product on 16 bits":         {"short f(short a, short b) { return a * b + 0x4000 >> 15; }", "short", callWithTwo, "word=16", 1},
+		"a saturating sum on 16 bits":  {saturateInC, "short", callWithTwo, "word=16", 1},
+		"a pattern on 16 bits":         {squashAsPattern, "short", "v = a[i]; o[i] = v < 0 ? v >> 3 : v > 60 ? 60 : v", "word=16", 1},
 		"opcodes that no unit has":     {squashInC, "int", call, "ops=all,-select,-smin", 1},
 		"a division that no unit has":  {"int f(int a) { return a / 10 + 1; }", "int", call, "ops=all,-div,-rem", 1},
 		"the only multiplier":          {"add(mul(a, b), c)", "int", "o[i] = a[i] * b[i]", "ops=all,-mul", 1},
@@ -108,6 +111,7 @@ func TestFusedOperationsRunInVerilog(t *testing.T) {
 	const small = "rows=2 cols=2 ops=add,mov,io,compare,f " + slowHost + " "
 	for _, c := range []fusedCase{
 		{saturateInC, "short", "o[i] = f(a[i], b[i])", small, 1},
+		{saturateInC, "short", "o[i] = f(a[i], b[i])", "rows=2 cols=2 word=16 ops=integer,io,f " + slowHost, 1},
 		{q31InC, "int", "o[i] = f(a[i], b[i])", "rows=2 cols=2 word=32 ops=integer,io,f " + slowHost, 1},
 		{"int f(int a) { return a * 0.375f; }", "int", "o[i] = f(a[i])", small, 1},
 	} {

@@ -128,7 +128,7 @@ func (r Reader) defineFused(m *Machine, name, text string) (f Fused, err error) 
 	case f.Arity == 0 || len(f.Pattern.Args) == 0:
 		return f, errors.New("it computes nothing from an operand")
 	case f.IsTyped && f.LeastBits() > m.Bits:
-		return f, fmt.Errorf("a parameter or the result has %d bits, and a word has %d; only the values inside a function may be wider", f.LeastBits(), m.Bits)
+		return f, fmt.Errorf("a parameter or the result has %d bits, and a word has %d; give it a narrower type, as only the values inside a function may be wider", f.LeastBits(), m.Bits)
 	}
 	return f, nil
 }
