@@ -12,11 +12,11 @@ func TestASavedProgramIsRightForAnyOverlap(t *testing.T) {
 	results := map[string]string{apart: `{"dst": [1, 1, 1, 1], "src": [0, 0, 0, 0]}`, ahead: `{"dst": "&src[1]", "src": [0, 1, 2, 3, 4]}`}
 	kernel, err := ParseKernel("k.c", "void kernel(int *dst, int *src) { for (int i = 0; i < 4; i++) dst[i] = src[i] + 1; }", KernelOptions{})
 	require.NoError(t, err)
-	for mapped, ii := range map[string]int{apart: 1, ahead: 3} {
+	for mapped := range results {
 		run, err := kernel.Run(t.Context(), Inputs{JSON: mapped})
 		require.NoError(t, err)
 		program, report := mustVerify(t, run, mustMachine(t, "4x4"))
-		assert.Equal(t, ii, report.Loops[0].II)
+		assert.Equal(t, 1, report.Loops[0].II)
 		program, err = LoadProgram(written(t, encoded(t, program)))
 		require.NoError(t, err)
 		for data, want := range results {

@@ -214,10 +214,10 @@ func (k *Kernel) C() (string, error) {
 }
 
 // Run runs the kernel on the CPU and leaves its results in d. An access out of bounds,
-// a division by zero and a run that does not end are errors that give the source line.
+// a division by zero, a broken promise and a run that does not end are errors that give the source line.
 // A cancelled run returns the context's cause.
 func (k *Kernel) Run(ctx context.Context, d *data.Set) (interp.Counts, error) {
-	var options interp.Options
+	options := interp.Options{ChecksPromises: true}
 	if d.MadeFor == k.program {
 		options.StepLimit = d.StepLimit()
 	}

@@ -20,6 +20,7 @@ type Explanation struct {
 	Failures []Failure     `json:"failures"` // the IIs from the bound up at which the search found nothing
 	Use      []Use         `json:"use"`
 	Remedies []Remedy      `json:"remedies"`
+	Doubts   []Doubt       `json:"doubts,omitempty"`
 	Homes    []Home        `json:"homes,omitempty"` // which [Mapping.Explain] leaves to [Mapping.Homes]
 }
 
@@ -46,6 +47,13 @@ type Member struct {
 	Opcode string `json:"opcode"`
 	Line   int    `json:"line,omitempty"`   // in the source
 	Source string `json:"source,omitempty"` // that line
+}
+
+// Doubt is a dependence on a binding recurrence that may be false: To of a later iteration waits for From, in case they touch one element.
+type Doubt struct {
+	Array string `json:"array"`
+	From  Member `json:"from"`
+	To    Member `json:"to"`
 }
 
 // Failure is an II that the bounds allow and the search did not reach.
@@ -93,7 +101,10 @@ func (m *Mapping) Explain(source string) Explanation {
 	e := Explanation{Bounds: []BoundReport{}, Failures: []Failure{}, Use: m.use(), Remedies: m.remedies()}
 	lines := strings.Split(source, "\n")
 	for _, bound := range m.bounds {
-		e.Bounds = append(e.Bounds, m.describe(bound, lines))
+		report := m.describe(bound, lines)
+		if e.Bounds = append(e.Bounds, report); report.Binds && report.II > 1 {
+			e.Doubts = append(e.Doubts, m.doubts(bound.Recurrence, report.Cycle)...)
+		}
 	}
 	if m.IsStraight {
 		e.Bounds = m.lengthBounds()
@@ -102,6 +113,17 @@ func (m *Mapping) Explain(source string) Explanation {
 		e.Failures = append(e.Failures, Failure{t.II, t.Attempts, t.Faults, append([]string{}, resourceNames(m.Machine, t.Congested)...)})
 	}
 	return e
+}
+
+// doubts takes a recurrence's operations, and their descriptions.
+func (m *Mapping) doubts(cycle []opgraph.NodeID, members []Member) (doubts []Doubt) {
+	for i, from := range cycle {
+		next := (i + 1) % len(cycle)
+		if slices.ContainsFunc(m.Graph.Orders, func(o opgraph.Order) bool { return o.IsDoubtful && o.From == from && o.To == cycle[next] }) {
+			doubts = append(doubts, Doubt{m.Graph.Nodes[from].Array, members[i], members[next]})
+		}
+	}
+	return doubts
 }
 
 // lengthBounds returns the least cycles that a straight block's dependences and its operations' units allow.

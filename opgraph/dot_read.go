@@ -142,7 +142,7 @@ func (r *dotReader) connect() *diag.Error {
 		}
 	}
 	for _, e := range r.orders {
-		r.graph.Orders = append(r.graph.Orders, Order{e.from, e.to, e.distance})
+		r.graph.Orders = append(r.graph.Orders, Order{From: e.from, To: e.to, Distance: e.distance})
 	}
 	return nil
 }

@@ -51,6 +51,8 @@ type Immediate struct {
 type Order struct {
 	From, To NodeID
 	Distance int
+	// IsDoubtful says that the accesses may never meet: the front end could only not rule it out. It serves explanations, and is not stored.
+	IsDoubtful bool
 }
 
 // Add appends a node, whose name must be new.

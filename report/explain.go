@@ -31,11 +31,16 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 	}
 	writeUse(b, e.Use)
 	writeHomes(b, e.Homes)
-	if len(e.Failures)+len(e.Remedies) > 0 {
+	if len(e.Failures)+len(e.Remedies)+len(e.Doubts) > 0 {
 		b.WriteString("  what would lower II:\n")
 	}
 	if len(e.Failures) > 0 {
 		fmt.Fprintf(b, "    a higher %s, or more of the congested resources, may reach the bound\n", diag.Effort)
+	}
+	for _, d := range e.Doubts {
+		fmt.Fprintf(b, "    the %s of %s at line %d (%s) waits for an earlier iteration's %s at line %d (%s), in case they touch one element;\n",
+			d.To.Opcode, d.Array, d.To.Line, d.To.Name, d.From.Opcode, d.From.Line, d.From.Name)
+		b.WriteString("      if they never do, write #pragma GCC ivdep above the loop\n")
 	}
 	for _, remedy := range e.Remedies {
 		fmt.Fprintf(b, "    %s: the bound would be %d, from %s\n", remedy.Change, remedy.Bound, remedy.Cause)

@@ -152,7 +152,7 @@ func writeAuto(b *strings.Builder, auto *cgramap.Auto) {
 func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool) {
 	fmt.Fprintf(b, "\nloop %s: II %d", loop.Name, loop.II)
 	if loop.Optimal {
-		b.WriteString(", optimal")
+		b.WriteString(", optimal for this graph")
 	}
 	b.WriteString("\n")
 	launches := "1 launch"

@@ -21,7 +21,7 @@ func writeCode(b *strings.Builder, r *cgramap.Report, chip openedge.Chip) {
 	for _, loop := range r.Loops {
 		fmt.Fprintf(b, "\nloop %s: II %d", loop.Name, loop.II)
 		if loop.Optimal {
-			b.WriteString(", optimal")
+			b.WriteString(", optimal for this graph")
 		}
 		fmt.Fprintf(b, "; it repeats %s in %s%s\n", diag.Count(loop.II, "instruction"), atMost, diag.Count(loop.IICycles, "cycle"))
 		writeLoopsRun(b, loop, diag.Count(loop.Launches, "run"), "accesses and multiplications")

@@ -24,7 +24,7 @@ func AsFor(loop *ir.Loop) *ir.For {
 		if step == 0 || step > LongestStep || step < -LongestStep || !IsWide(counter.Scalar) {
 			continue
 		}
-		f := &ir.For{At: loop.At, Counter: counter, Step: step, Body: slices.Delete(slices.Clone(body), i, i+1)}
+		f := &ir.For{At: loop.At, Counter: counter, Step: step, Promises: loop.Promises, Body: slices.Delete(slices.Clone(body), i, i+1)}
 		f.Limit = exclusiveLimit(f, loop.Cond)
 		if f.Limit == nil || slices.Contains(f.Body.Assigned(), counter) || !EffectsOf(body).Leaves(f.Limit) {
 			continue

@@ -13,7 +13,7 @@ import (
 
 // Knowledge is what holds at one point of a function. None of its expressions reads memory.
 type Knowledge struct {
-	Values     map[*ir.Var]ir.Expr // a literal, a variable, or one sum or difference of those
+	Values     map[*ir.Var]ir.Expr // a literal, a variable, or a short sum of products of those
 	Conditions []*ir.Op            // signed orderings that are true
 	Presumed   []*ir.Op            // those that are true unless a counter has wrapped
 }
@@ -42,8 +42,15 @@ func (k *Knowledge) walk(b ir.Block, visit func(ir.Stmt, *Knowledge) (ir.Block, 
 			s.Body = k.walk(s.Body, visit)
 			continue
 		case *ir.If:
-			s.Then = k.assuming(s.Cond).walk(s.Then, visit)
-			s.Else = k.assuming(ir.Not(s.Cond)).walk(s.Else, visit)
+			then, otherwise := k.assuming(s.Cond), k.assuming(ir.Not(s.Cond))
+			s.Then, s.Else = then.walk(s.Then, visit), otherwise.walk(s.Else, visit)
+			k.forget(ir.Block{s}.Assigned())
+			for v, e := range then.Values {
+				if other := otherwise.Values[v]; other != nil && ir.Equal(e, other) {
+					k.Values[v] = e
+				}
+			}
+			continue
 		case *ir.Scope:
 			s.Body = k.clone().walk(s.Body, visit)
 		case *ir.Loop:
@@ -85,11 +92,18 @@ func IsLeaf(e ir.Expr) bool {
 
 func (k *Knowledge) assign(v *ir.Var, e ir.Expr) {
 	k.forget([]*ir.Var{v})
-	op, isOp := e.(*ir.Op)
-	isSum := isOp && (op.Code == opgraph.Add || op.Code == opgraph.Sub) && IsLeaf(op.Args[0]) && IsLeaf(op.Args[1])
-	if (IsLeaf(e) || isSum) && !Mentions(e, v) {
+	if isOffset(e) && !Mentions(e, v) {
 		k.Values[v] = e
 	}
+}
+
+// isOffset reports whether e is a short sum of products, such as the place of a row.
+func isOffset(e ir.Expr) bool {
+	const longest = 9
+	return Size(e) <= longest && !ir.Contains(e, func(e ir.Expr) bool {
+		op, isOp := e.(*ir.Op)
+		return !IsLeaf(e) && (!isOp || !MayBeLinear(op.Code) && op.Code != opgraph.Cast)
+	})
 }
 
 func (k *Knowledge) assuming(cond ir.Expr) *Knowledge {
@@ -102,13 +116,18 @@ func (k *Knowledge) assuming(cond ir.Expr) *Knowledge {
 	return c
 }
 
-// Inside returns what holds throughout a loop, given what holds before it.
+// Inside returns what holds at each test of a loop and after its Body, given what holds before it.
 // A signed counter that only rises stays at or above its start, and likewise one that only falls, unless it wraps.
 func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 	inside, assigned := k.clone(), ir.Block{loop}.Assigned()
 	inside.forget(assigned)
+	finals := finalValues(loop)
 	for _, v := range assigned {
 		start := k.Values[v]
+		if start != nil && finals[v] != nil && ir.Equal(start, finals[v]) && !Mentions(start, assigned...) {
+			inside.Values[v] = start
+			continue
+		}
 		if start == nil || Mentions(start, assigned...) || !v.Scalar.IsSigned() || v.Scalar.Bits() < 32 {
 			continue
 		}
@@ -126,6 +145,28 @@ func (k *Knowledge) Inside(loop *ir.Loop) *Knowledge {
 		}
 	}
 	return inside
+}
+
+// finalValues returns the expression that every whole iteration assigns last to a variable, as one that rewinds a pointer does.
+func finalValues(loop *ir.Loop) map[*ir.Var]ir.Expr {
+	for next := range ir.Find[*ir.Continue](loop.Body) {
+		if next.Label == loop.Label {
+			return nil
+		}
+	}
+	finals := map[*ir.Var]ir.Expr{}
+	for _, s := range loop.Body {
+		for _, v := range (ir.Block{s}).Assigned() {
+			delete(finals, v)
+		}
+		if assign, ok := s.(*ir.Assign); ok {
+			finals[assign.Var] = assign.Value
+		}
+	}
+	for _, v := range loop.Next.Assigned() {
+		delete(finals, v)
+	}
+	return finals
 }
 
 // stopsShortOfEnd reports whether a counter takes one step of 1 after a test that fails at the end of its type.

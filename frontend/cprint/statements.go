@@ -155,6 +155,7 @@ func (f *function) loopStatement(s *ir.Loop, start *ir.Assign) {
 		f.line("while (%s) {", f.expr(s.Cond).text)
 	}
 	f.inside(func() {
+		f.statements(f.promises(s))
 		f.statements(s.WrittenBody())
 		f.label(to.next)
 		f.statements(next)

@@ -16,7 +16,7 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 		place := c.current.vars[e]
 		return func(m *machine) opgraph.Word { return m.vars[place] }
 	case *ir.Load:
-		element := c.element(e.Access)
+		element := c.watched(e.Access, false)
 		if e.Array.Scalar.Size() == 8 { // which needs no extension, and so no call
 			return func(m *machine) opgraph.Word {
 				m.Loads++

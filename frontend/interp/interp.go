@@ -51,6 +51,8 @@ type Options struct {
 	Reach     map[string]int // if set, it receives for each array one more than the highest index used
 	// ChecksEveryAccess makes an access out of bounds a fault in unchecked code too, as it may be on a real bus.
 	ChecksEveryAccess bool
+	// ChecksPromises makes it a fault if the run breaks a loop's promise.
+	ChecksPromises bool
 	// Taps names copies, which the caller has put around expressions. Each hands its every value to a function, and takes no step.
 	Taps map[*ir.Op]func(opgraph.Word)
 }
@@ -84,6 +86,7 @@ const (
 	Trapped
 	BadConversion // of a float that does not fit its integer type
 	StackOverflow // of the explicit stack that stands for a recursion
+	BrokenPromise
 )
 
 // IsStackOverflow reports whether a run ended because a recursion needed more frames than its stack has.
@@ -137,6 +140,7 @@ type machine struct {
 	depth, stackBytes int
 	otherSteps        int64 // those that Counts leaves out
 	nextPoll          int64
+	watches           []*watch // of the loops that are running, the innermost last
 }
 
 // Run runs the program's kernel on state, and changes state to the result. After an error, state holds nothing of use.
@@ -144,6 +148,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	if options.StepLimit == 0 {
 		options.StepLimit = min(state.StepLimit(), math.MaxInt64/passesFactor) * passesFactor
 	}
+	options.ChecksPromises = options.ChecksPromises && hasPromises(p)
 	m := &machine{ctx: ctx, options: options}
 	defer func() {
 		switch stop := recover().(type) {
@@ -163,7 +168,7 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 		return counts, err
 	}
 	m.layOutDevice(kernel)
-	main := (&compiler{program: ir.FuncsByName(p), machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
+	main := (&compiler{program: ir.FuncsByName(p), globals: p.Globals, machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
 	m.vars, m.views = m.push(main)
 	for i, param := range kernel.Params {
 		if param.Var != nil {

@@ -29,6 +29,7 @@ type function struct {
 
 type compiler struct {
 	program   map[string]*ir.Func
+	globals   []*ir.Array
 	machine   *machine
 	functions map[*ir.Func]*function
 
@@ -37,6 +38,7 @@ type compiler struct {
 	pos       diag.Pos
 	nesting   int // of blocks
 	unchecked bool
+	sites     map[ir.Stmt]ir.Site // of the innermost loop that is watched
 }
 
 func (c *compiler) function(f *ir.Func) *function {
@@ -59,7 +61,7 @@ func (c *compiler) function(f *ir.Func) *function {
 	for _, result := range f.Results {
 		compiled.results = append(compiled.results, compiled.vars[result])
 	}
-	inner := &compiler{program: c.program, machine: c.machine, functions: c.functions, current: compiled, labels: map[*ir.Label]jump{}}
+	inner := &compiler{program: c.program, globals: c.globals, machine: c.machine, functions: c.functions, current: compiled, labels: map[*ir.Label]jump{}}
 	compiled.body = inner.block(f.Body)
 	return compiled
 }
@@ -77,7 +79,7 @@ func (c *compiler) block(b ir.Block) action {
 	actions := make([]action, len(b))
 	for i, s := range b {
 		c.pos = s.Position()
-		actions[i] = c.statement(s)
+		actions[i] = c.sited(s, c.statement(s))
 	}
 	if len(actions) == 1 {
 		return actions[0]
@@ -101,7 +103,7 @@ func (c *compiler) statement(s ir.Stmt) action {
 		place, value := c.current.vars[s.Var], c.expr(s.Value)
 		return func(m *machine) jump { m.vars[place] = value(m); return proceed }
 	case *ir.Store:
-		element, value := c.element(s.Access), c.expr(s.Value)
+		element, value := c.watched(s.Access, true), c.expr(s.Value)
 		if s.Array.Scalar.Size() == 8 { // as for a load, this saves a call
 			return func(m *machine) jump {
 				m.Stores++
@@ -126,7 +128,10 @@ func (c *compiler) statement(s ir.Stmt) action {
 			return otherwise(m)
 		}
 	case *ir.Loop:
-		return c.loop(s)
+		if len(s.Promises) > 0 && c.machine.options.ChecksPromises {
+			return c.watchedLoop(s)
+		}
+		return c.loop(s, c.expr(s.Cond))
 	case *ir.Scope:
 		broken, _ := c.jumps(s.Label)
 		body := c.block(s.Body)
@@ -169,9 +174,9 @@ func absorb(to, own jump) jump {
 	return to
 }
 
-func (c *compiler) loop(s *ir.Loop) action {
+func (c *compiler) loop(s *ir.Loop, cond evaluator) action {
 	broken, continued := c.jumps(s.Label)
-	cond, body, next := c.expr(s.Cond), c.block(s.Body), c.block(s.Next)
+	body, next := c.block(s.Body), c.block(s.Next)
 	return func(m *machine) jump {
 		for {
 			m.otherSteps += 2

@@ -174,6 +174,9 @@ func Fold(op *Op) Expr {
 		} else if known {
 			return op.Args[2]
 		}
+		if _, isVar := op.Args[0].(*Var); isVar && Equal(op.Args[1], op.Args[2]) { // as the offset of c ? p : q often is
+			return op.Args[1]
+		}
 		return op
 	}
 	var words [3]opgraph.Word

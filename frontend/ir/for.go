@@ -15,8 +15,9 @@ type For struct {
 	Counter      *Var
 	Start, Limit Expr
 	Step         int64
-	Test         Expr  // as written, if that says the same as Limit only where nothing wraps; else nil
-	Pragmas      Block // as in a Loop
+	Test         Expr       // as written, if that says the same as Limit only where nothing wraps; else nil
+	Pragmas      Block      // as in a Loop
+	Promises     []*Promise // likewise
 	Body         Block
 }
 
@@ -57,7 +58,7 @@ func (f *For) Expand() (*Assign, *Loop) {
 		code = opgraph.Sub
 	}
 	next := &Assign{f.At, f.Counter, Apply(code, f.Counter, Number(f.Counter.Scalar, f.Stride()))}
-	loop := &Loop{At: f.At, Label: &Label{f.Counter.Name}, Cond: f.Cond(), Body: f.Body, Next: Block{next}, Pragmas: f.Pragmas}
+	loop := &Loop{At: f.At, Label: &Label{f.Counter.Name}, Cond: f.Cond(), Body: f.Body, Next: Block{next}, Pragmas: f.Pragmas, Promises: f.Promises}
 	return &Assign{f.At, f.Counter, f.Start}, loop
 }
 

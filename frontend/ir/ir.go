@@ -183,6 +183,8 @@ type (
 		RunsStrips bool
 		// Pragmas are those above the loop, while package nest has taken them from its block. Copies share them.
 		Pragmas Block
+		// Promises hold for its iterations as they are. A pass that changes their order, or the accesses in them, must drop them.
+		Promises []*Promise
 	}
 	// Scope is a block that a Break can leave: the form of switch and forward goto.
 	Scope struct {

@@ -278,7 +278,7 @@ func (p *parser) statement() Stmt {
 	case "loop":
 		label := p.label()
 		p.expect("while")
-		loop := &Loop{Label: label, Cond: p.expr(), At: p.at()}
+		loop := &Loop{Label: label, Cond: p.expr(), At: p.at(), Promises: p.promises()}
 		loop.SetWrittenBody(p.block())
 		loop.Next = p.blockAfter("next")
 		return loop

@@ -220,7 +220,7 @@ func (w *printer) statement(s Stmt) {
 	case *If:
 		w.compound(fmt.Sprintf("if %s %s", w.expr(s.Cond), at), s.Then, "else", s.Else)
 	case *Loop:
-		w.compound(fmt.Sprintf("loop %s while %s %s", w.labels[s.Label], w.expr(s.Cond), at), s.WrittenBody(), "next", s.Next)
+		w.compound(fmt.Sprintf("loop %s while %s %s%s", w.labels[s.Label], w.expr(s.Cond), at, w.promises(s)), s.WrittenBody(), "next", s.Next)
 	case *Scope:
 		w.compound(fmt.Sprintf("scope %s %s", w.labels[s.Label], at), s.Body, "", nil)
 	case *Unchecked:

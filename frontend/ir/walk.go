@@ -253,6 +253,7 @@ func (b Block) Arrays() []*Array {
 
 // ReplaceArrays makes b name other arrays, of the same type and shape.
 func ReplaceArrays(b Block, replacements map[*Array]*Array) {
+	RedirectPromises(b, func(a *Array) *Array { return replacements[a] })
 	b.MapExprs(func(e Expr) Expr {
 		if load, ok := e.(*Load); ok && replacements[load.Array] != nil {
 			return load.With(replacements[load.Array], load.Index)

@@ -94,6 +94,9 @@ func (b *body) String() string {
 	for _, e := range b.promoted {
 		p.line("promoted %s", p.location(e.location))
 	}
+	for _, e := range b.forwarded {
+		p.line("forwarded %s in %s, at first %s", p.location(e.location), e.variable.Name, p.value(b.initials[e.variable]))
+	}
 	for _, v := range b.changing {
 		if b.steps[v] != nil {
 			p.line("counter %s = {%s, +, %s}", v.Name, p.value(b.initials[v]), p.value(b.steps[v]))

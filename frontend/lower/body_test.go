@@ -16,7 +16,7 @@ entry f
 func f(a[9] i32) () @"k.c"1:1 {
   var i i32
   loop l while slt.i32(i, i32(8)) @2:1 {
-    a[add.i32(i, i32(1))] = a[i] @3:1
+    a[i] = a[add.i32(i, i32(1))] @3:1
   } next {
     i = add.i32(i, i32(1)) @2:1
   }

@@ -36,6 +36,9 @@ func convert(f *frame) *body {
 	x.memory.gatherFacts(f, count)
 	s = x.branch(rest, s, nil, ir.Block{&ir.Break{Label: f.loop.Label}})
 	x.end = x.block(f.loop.Next, x.labelled(f.loop.Label, f.loop.Body, s))
+	if x.end != nil {
+		x.advanceChains()
+	}
 	return x.body
 }
 
@@ -104,7 +107,7 @@ func (x *converter) block(b ir.Block, s *state) *state {
 		if s == nil {
 			break
 		}
-		x.line = statement.Position().Line
+		x.line, x.memory.site = statement.Position().Line, x.sites[statement]
 		s = x.statement(statement, s)
 	}
 	return s

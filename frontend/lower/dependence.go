@@ -21,7 +21,8 @@ type tester struct {
 	hasBranches bool
 	facts       []fact
 	answers     map[string]int // by a question's key
-	relied      []*value       // the checks that the host must make (wrapping.go)
+	divisors    map[*value]int64
+	relied      []*value // the checks that the host must make (wrapping.go)
 }
 
 // fact is a sum that is not negative in any iteration, if its check holds.
@@ -31,7 +32,7 @@ type fact struct {
 }
 
 func newTester(f *frame) *tester {
-	return &tester{linearizer: newLinearizer(f.builder, nil), ranges: f.ranges, hasBranches: hasBranches(f.loop), answers: map[string]int{}, relied: slices.Clone(f.relied)}
+	return &tester{linearizer: newLinearizer(f.builder, nil), ranges: f.ranges, hasBranches: hasBranches(f.loop), answers: map[string]int{}, divisors: map[*value]int64{}, relied: slices.Clone(f.relied)}
 }
 
 // gatherFacts takes them from what is known before the loop, and from its counted test, which may be nil.
@@ -74,7 +75,7 @@ func (x *tester) mayCoincide(a, b location) bool {
 	left, right := equations(a, b)
 	var gaps []equation
 	for i := range left {
-		if gap, constant := left[i].Gap(right[i]); constant && gap != 0 {
+		if gap, constant := left[i].Gap(right[i]); constant && gap != 0 || x.isNegation(left[i], right[i]) || x.isNegation(right[i], left[i]) {
 			return false
 		} else if !constant {
 			gaps = append(gaps, equation{minus(left[i], right[i]), x.checkOfEquation(left[i], right[i])})
@@ -107,15 +108,32 @@ func (x *tester) mayBeZero(all ...equation) bool {
 	}) > 0
 }
 
+// matters returns a path that holds whenever an access must keep its order. A load may run in vain in other iterations, and then gives
+// a value that nothing uses. In shared memory even that must not meet a store, as the bus leaves such a race undefined.
+func (x *memory) matters(a *access) path {
+	if a.isStore || len(a.uses) == 0 {
+		return a.path
+	}
+	if x.frame.SharesMemory {
+		return x.guardOf(a.location, a.guard)
+	}
+	shared := a.uses[0]
+	for _, use := range a.uses {
+		shared, _, _ = diverge(shared, use)
+	}
+	return shared
+}
+
 // leastDistance returns the fewest iterations, from 1 up, after which b can name the element that a named, or 0 if it never does.
-func (x *tester) leastDistance(a, b *access) int {
+func (x *memory) leastDistance(a, b *access) int {
 	left, right := equations(a.location, b.location)
-	key := a.path.appendTo(b.path.appendTo([]byte{1}))
+	first, second := x.counterTests(x.matters(a)), x.counterTests(x.matters(b))
+	key := appendTests(appendTests([]byte{1}, first), second)
 	checks := make([]*value, len(left))
 	for i := range left {
 		gap, constant := left[i].Gap(right[i])
 		strideCheck := x.checkOfStride(left[i])
-		if constant && gap != 0 && !left[i].Has(varies) ||
+		if !left[i].Has(varies) && (constant && gap != 0 || x.isNegation(left[i], right[i]) || x.isNegation(right[i], left[i])) ||
 			constant && gap == 0 && left[i].Has(varies) && !left[i].Has(isData) && !x.mayBeZero(equation{strideOf(left[i]), x.apply(opgraph.And, strideCheck, x.checkOfEquation(sum{}, strideOf(left[i])))}) {
 			return 0
 		}
@@ -123,8 +141,8 @@ func (x *tester) leastDistance(a, b *access) int {
 		key = appendCheck(appendSums(key, left[i].Only(varies), minus(right[i], left[i])), checks[i])
 	}
 	return x.solve(key, true, func(q *question) int {
-		q.assume(a.path, analysis.First)
-		q.assume(b.path, analysis.Second)
+		q.assume(first, analysis.First)
+		q.assume(second, analysis.Second)
 		for i := range left {
 			if q.trusts(checks[i]) {
 				q.Equate(q.subscript(left[i], analysis.First), q.subscript(right[i], analysis.Second))
@@ -194,17 +212,19 @@ func (e edges) set(from, to, distance int) {
 }
 
 // orders returns the order edges among accesses, which are in the order of the body.
-func (x *tester) orders(accesses []*access) (orders []order) {
+func (x *memory) orders(accesses []*access) (orders []order) {
 	found := make(edges, len(accesses))
 	for i, a := range accesses {
 		for j, b := range accesses {
-			switch {
-			case i == j || a.array != b.array || !a.isStore && !b.isStore:
-			case i < j && !a.path.excludes(b.path) && x.mayCoincide(a.location, b.location):
+			if i == j || a.array != b.array || !a.isStore && !b.isStore {
+				continue
+			}
+			switch promised, evenWithinOne := x.promisedDistance(a, b); {
+			case i < j && !evenWithinOne && !a.path.excludes(b.path) && x.mayCoincide(a.location, b.location):
 				found.set(i, j, 0)
-			default:
+			case promised < ir.Never:
 				if d := x.leastDistance(a, b); d > 0 {
-					found.set(i, j, d)
+					found.set(i, j, max(d, min(promised, farApart)))
 				}
 			}
 		}

@@ -41,7 +41,7 @@ func (w *partWriter) write() {
 	}
 	for _, o := range g.Orders {
 		if w.partOf[o.From] == w.number && w.partOf[o.To] == w.number {
-			w.part.Graph.Orders = append(w.part.Graph.Orders, opgraph.Order{From: w.copies[o.From], To: w.copies[o.To], Distance: o.Distance})
+			w.part.Graph.Orders = append(w.part.Graph.Orders, opgraph.Order{From: w.copies[o.From], To: w.copies[o.To], Distance: o.Distance, IsDoubtful: o.IsDoubtful})
 		}
 	}
 	for _, out := range w.launch.Outputs {

@@ -1,5 +1,5 @@
 // This file says what each variable is at the start of an iteration: invariant, a counter, or carried over from the iteration before.
-// It also holds the two steps that improve on that. Each reads a converted body and changes only the frame.
+// It also holds two of the steps that improve on that. Each reads a converted body and changes only the frame.
 
 package lower
 
@@ -16,17 +16,20 @@ type frame struct {
 	*builder
 	ir.Limits
 	loop      *ir.Loop
+	sites     map[ir.Stmt]ir.Site
 	known     *analysis.Knowledge
 	orderings []*ir.Op // over values; they are true before the loop
 	ranges    *analysis.Ranges
-	changing  []*ir.Var // those that the loop assigns, then those of the promoted elements that it writes
+	changing  []*ir.Var // those that the loop assigns, then those of the promoted elements that it writes and of the chains
 	initials  map[*ir.Var]*value
 	alignment *alignment // nil unless the loop is to be packed
 	outcome   *ir.Var    // 0 if the loop ends normally, else one more than an index into the body's escapes
 
-	steps    map[*ir.Var]*value // of the counters
-	promoted []*promotedElement
-	relied   []*value // the checks without which an element could not have been promoted (wrapping.go)
+	steps     map[*ir.Var]*value // of the counters
+	promoted  []*promotedElement
+	chains    []*elementChain
+	forwarded []forwardedElement
+	relied    []*value // the checks without which an element could not have been promoted or forwarded (wrapping.go)
 }
 
 // promotedElement is an element at an invariant address that nothing else in the loop can touch.
@@ -39,7 +42,7 @@ type promotedElement struct {
 
 func newFrame(loop *ir.Loop, known *analysis.Knowledge, limits ir.Limits) *frame {
 	f := &frame{
-		builder: newBuilder(), Limits: limits, loop: loop, known: known, changing: ir.Block{loop}.Assigned(),
+		builder: newBuilder(), Limits: limits, loop: loop, sites: loop.Sites(), known: known, changing: ir.Block{loop}.Assigned(),
 		initials: map[*ir.Var]*value{}, steps: map[*ir.Var]*value{}, outcome: ir.NewVar("outcome", opgraph.I32),
 	}
 	f.initials[f.outcome] = f.int(0)

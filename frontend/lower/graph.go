@@ -182,6 +182,6 @@ func (e *emitter) finish() {
 		e.orders = append(e.orders, e.packedOrders()...)
 	}
 	for _, o := range e.orders {
-		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[o.from], To: e.accessed[o.to], Distance: o.distance})
+		e.graph.Orders = append(e.graph.Orders, opgraph.Order{From: e.accessed[o.from], To: e.accessed[o.to], Distance: o.distance, IsDoubtful: e.isDoubtful(o)})
 	}
 }

@@ -82,7 +82,7 @@ func (x *memory) covers(paths []path, start path) bool {
 func (x *memory) entails(p, other path) bool { return x.conjuncts(p).implies(x.conjuncts(other)) }
 
 // conjuncts returns a path with the operands of && and || apart, and without the counted test, which holds in every iteration.
-func (x *memory) conjuncts(p path) (all path) {
+func (x *tester) conjuncts(p path) (all path) {
 	var add func(d decision)
 	add = func(d decision) {
 		switch {

@@ -3,7 +3,7 @@
 // A loop goes through the steps of steps.go, each of which leaves a body (body.go) that can be printed and verified.
 // Conversion runs the statements on symbols (convert.go): branches become selects and predicated stores, a test on a counter
 // becomes the trip count (count.go), and any other way out becomes an exit. Subscripts are kept as linear sums (affine.go),
-// from which come the addresses, the reuse of loaded and stored values (memory.go), and the order edges (dependence.go).
+// from which come the addresses, the reuse of loaded and stored values (memory.go, forward.go), and the order edges (dependence.go).
 // Where memory is shared with the caller, a load that might stray keeps its condition (guards.go).
 // On a machine with packed words, narrow elements are taken several at a time (strips.go, packing.go, dots.go).
 // What varies then becomes the graph (graph.go), and what is the same in all iterations is left to the host (launch.go).
@@ -136,6 +136,9 @@ func Trace(p *ir.Program, limits ir.Limits, reasonToKeep func(LoopID) string, af
 			return replacement, false
 		})
 		f.Body = append(once.take(), f.Body...)
+		for loop := range ir.Find[*ir.Loop](f.Body) {
+			loop.Promises = nil // they have served
+		}
 	}
 	return launched, kept, err
 }

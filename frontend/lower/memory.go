@@ -34,14 +34,19 @@ type access struct {
 	value   *value // stored or loaded
 	path    path
 	guard   path
-	line    int
 	lanes   []*access // those that it stands for, if it is packed
+	uses    []path    // on which the source reads a load's value
+	sites   []ir.Site // of the accesses in the source that it stands for
+	// isDisturbed says that an earlier store of the iteration may have reached a load's element.
+	isDisturbed bool
+	line        int
 }
 
 // memory is the accesses of one iteration.
 type memory struct {
 	*tester
 	frame    *frame
+	site     ir.Site   // of the statement that is running
 	touched  []*access // all that the source has, each with the path to it
 	accesses []*access // those that remain, in order
 }
@@ -58,13 +63,13 @@ func (b *builder) loadOnHost(l location, guard *value) *value {
 }
 
 // load returns what an element holds now, on a path. It takes that from the earlier
-// loads and stores of this iteration where it can, and otherwise adds a load.
+// loads and stores of this iteration, or from a chain (forward.go), where it can, and otherwise adds a load.
 func (x *memory) load(l location, now path) *value {
 	x.touched = append(x.touched, &access{location: l, path: now})
 	guard := x.guardOf(l, now)
 	var older *value
 	var maybe []*access // stores to the element that may have run, latest first
-	before := len(x.accesses)
+	before, isDisturbed := len(x.accesses), false
 search:
 	for i, a := range slices.Backward(x.accesses) {
 		if len(a.guard) > 0 && a.same(l) {
@@ -73,17 +78,23 @@ search:
 		switch {
 		case a.array != l.array || a.path.excludes(now), len(a.guard) > 0 && !x.entails(now, a.guard):
 		case a.same(l) && now.implies(a.path):
-			older = a.value
+			if older = a.value; !a.isStore {
+				a.uses, a.sites = append(a.uses, now), append(a.sites, x.site)
+			}
 			break search
 		case a.same(l) && len(guard) == 0: // a guard may depend on what follows the store
 			maybe, before = append(maybe, a), i
 		case a.isStore && x.mayCoincide(a.location, l):
+			isDisturbed = true
 			break search
 		}
 	}
+	if v := x.frame.forwardedAt(l, now); v != nil && older == nil && !isDisturbed {
+		older = x.frame.read(v, &state{})
+	}
 	if older == nil {
 		older = x.add(&value{identity: typed(loaded, l.array.Scalar), varies: true})
-		older.access = &access{location: l, value: older, guard: guard, line: x.line}
+		older.access = &access{location: l, value: older, guard: guard, uses: []path{now}, sites: []ir.Site{x.site}, isDisturbed: isDisturbed, line: x.line}
 		x.accesses = slices.Insert(x.accesses, before, older.access)
 	}
 	for _, a := range slices.Backward(maybe) {
@@ -95,11 +106,13 @@ search:
 
 // store adds a store, and folds into it the last one to the same element if nothing may look in between.
 func (x *memory) store(l location, stored *value, now path) {
-	store := &access{location: l, isStore: true, value: stored, path: now, line: x.line}
+	store := &access{location: l, isStore: true, value: stored, path: now, sites: []ir.Site{x.site}, line: x.line}
+	store.sites[0].IsStore = true
 	x.touched, store.arms = append(x.touched, store), []arm{{now, stored}}
 	for i, a := range slices.Backward(x.accesses) {
 		if a.isStore && a.same(l) {
 			x.fold(a, store)
+			store.sites = append(store.sites, a.sites...)
 			x.accesses = slices.Delete(x.accesses, i, i+1)
 		} else if a.array == l.array && x.mayCoincide(a.location, l) {
 			break

@@ -58,7 +58,7 @@ func (q *question) subscript(s sum, in analysis.Instance) analysis.Subscript[fac
 	return analysis.Subscript[factor]{Form: q.unknowns(s, in), IsAffine: true}
 }
 
-// unknowns returns a sum over the question's unknowns. It ties each new quotient, such as the row of a flattened nest, to its dividend.
+// unknowns returns a sum over the question's unknowns, and ties each new one to its operands (residues.go).
 func (q *question) unknowns(s sum, in analysis.Instance) sum {
 	s.Terms = slices.Clone(s.Terms)
 	for i, t := range s.Terms {
@@ -66,26 +66,19 @@ func (q *question) unknowns(s sum, in analysis.Instance) sum {
 			power := t.Coefficient & -t.Coefficient
 			s.Terms[i].Atom.odd, s.Terms[i].Coefficient = t.Coefficient/power, power
 		}
-		number, isNew := q.Number(s.Terms[i].Atom, in)
-		if v := t.Atom.value; isNew && !isPerIteration(t) && q.isQuotient(v) && q.trusts(q.checkOfSum(q.sumOf(v.args[0]))) {
-			if dividend := q.Affine(q.unknowns(q.sumOf(v.args[0]), in), in); q.Implies(dividend) {
-				q.Polyhedron = q.And(analysis.Quotient(poly.Variable(number), dividend, int64(v.args[1].word)))
-			}
+		if number, isNew := q.Number(s.Terms[i].Atom, in); isNew && !isPerIteration(t) && !q.isFreeWord(t) {
+			q.tie(t.Atom.value, poly.Variable(number), in)
 		}
 	}
 	return s
 }
 
-func (x *tester) isQuotient(v *value) bool {
-	return v.is(opgraph.Div) && v.Type() == opgraph.I32 && !v.isLarge && v.args[1].kind == constant && int64(v.args[1].word) > 0 && x.isCounted(x.sumOf(v.args[0]))
-}
-
-// isCounted reports whether a sum moves only with the iteration. One that depends on data may have wrapped.
+// isCounted reports whether a sum moves only with the iteration, or by remainders. One that depends on other data may have wrapped.
 func (x *tester) isCounted(s sum) bool {
-	return !s.Has(func(t term) bool { return isData(t) && !x.isQuotient(t.Atom.value) })
+	return !s.Has(func(t term) bool { return isData(t) && !isRemainder(t) && !x.isQuotient(t.Atom.value) })
 }
 
-// moves reports whether a term is a function of the iteration's number.
+// moves reports whether a term is a function of the iteration's number that has no bound of its own.
 func (x *tester) moves(t term) bool {
 	return isPerIteration(t) || isData(t) && x.isQuotient(t.Atom.value)
 }
@@ -93,31 +86,43 @@ func (x *tester) moves(t term) bool {
 // isFreeWord reports whether a question lets a term have any 32 bits, as it does one of data or of a stride that is not constant.
 func (x *tester) isFreeWord(t term) bool {
 	v := t.Atom.value
-	return v != nil && v.Type().Bits() >= 32 && (isPerIteration(t) || v.varies && !x.isQuotient(v))
+	return v != nil && v.Type().Bits() >= 32 && (isPerIteration(t) || v.varies && !isRemainder(t) && !x.isQuotient(v))
 }
 
-// assume adds the tests of counters along a path.
-func (q *question) assume(taken path, in analysis.Instance) {
-	for _, d := range taken {
+// counterTests returns the comparisons of counters that are true along a path.
+func (x *tester) counterTests(taken path) (tests []*value) {
+	for _, d := range x.conjuncts(taken) {
 		test := d.cond
-		if test.kind != operation || !test.code.IsComparison() || test.form.Type != opgraph.I32 || test.isLarge {
+		if test.kind != operation || !test.code.IsComparison() || test.form.Type.IsFloat() || test.isLarge || !test.varies {
 			continue
 		}
 		if !d.taken {
-			test = q.not(test)
+			test = x.not(test)
 		}
+		isWord := func(side int) bool { return x.ranges.Of(test.args[side].expr).Fits(opgraph.I32) }
+		if test.form.Type.Bits() >= 32 && isWord(0) && isWord(1) && x.isCounted(x.slack(test)) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// assume adds tests that counterTests gave.
+func (q *question) assume(tests []*value, in analysis.Instance) {
+	for _, test := range tests {
 		switch slack := q.slack(test); {
-		case !slack.Has(varies) || !q.isCounted(slack):
 		case !q.trusts(q.checkOfSum(q.sumOf(test.args[0]))) || !q.trusts(q.checkOfSum(q.sumOf(test.args[1]))):
 		case test.is(opgraph.Eq):
 			q.RequireZero(in, q.unknowns(slack, in))
+		case test.is(opgraph.Ne):
+			q.requireNonzero(q.Affine(q.unknowns(minus(q.sumOf(test.args[0]), q.sumOf(test.args[1])), in), in))
 		case test.ordering() != nil:
 			q.require(slack, in)
 		}
 	}
 }
 
-// appendSums, appendCheck and appendTo write the keys of questions.
+// appendSums, appendCheck and appendTests write the keys of questions.
 func appendSums(key []byte, sums ...sum) []byte {
 	for _, s := range sums {
 		key = binary.AppendVarint(binary.AppendVarint(key, s.Constant), int64(len(s.Terms)))
@@ -130,13 +135,9 @@ func appendSums(key []byte, sums ...sum) []byte {
 
 func appendCheck(key []byte, check *value) []byte { return binary.AppendVarint(key, int64(check.id)) }
 
-func (p path) appendTo(key []byte) []byte {
-	for _, d := range p {
-		id := int64(d.cond.id)
-		if !d.taken {
-			id = -id
-		}
-		key = binary.AppendVarint(key, id)
+func appendTests(key []byte, tests []*value) []byte {
+	for _, test := range tests {
+		key = appendCheck(key, test)
 	}
 	return append(key, 0)
 }

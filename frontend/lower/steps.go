@@ -18,11 +18,12 @@ const (
 	Conversion Step = iota // the statements become predicated dataflow
 	Counters               // variables that each iteration changes by the same amount become functions of its number
 	Promotion              // elements at invariant addresses become variables
+	Forwarding             // stored elements that a recurrence loads again become variables
 	Ordering               // the accesses that are needed get their order edges
 )
 
 func (s Step) String() string {
-	return [...]string{Conversion: "conversion", Counters: "counters", Promotion: "promotion", Ordering: "ordering"}[s]
+	return [...]string{Conversion: "conversion", Counters: "counters", Promotion: "promotion", Forwarding: "forwarding", Ordering: "ordering"}[s]
 }
 
 // stepper lowers one loop.
@@ -41,7 +42,7 @@ func (s stepper) done(step Step, b *body) error {
 	return nil
 }
 
-// refine returns the body once it has all its counters and promoted elements.
+// refine returns the body once it has all its counters, and its promoted and forwarded elements.
 func (s stepper) refine(f *frame) (*body, error) {
 	for step := Conversion; ; {
 		b := convert(f)
@@ -52,6 +53,8 @@ func (s stepper) refine(f *frame) (*body, error) {
 			step = Counters
 		case promote(b):
 			step = Promotion
+		case forward(b):
+			step = Forwarding
 		default:
 			return b, nil
 		}

@@ -115,11 +115,16 @@ func (x *tester) magnitude(s sum, iterations *value) *value {
 		part, coefficient := wide(1), max(t.Coefficient, -t.Coefficient)
 		switch {
 		case t.Atom.value == nil:
+		case modulusOf(t.Atom.value) > 0: // two of them may lie on either side of 0
+			part = wide(2 * modulusOf(t.Atom.value))
 		case !t.Atom.value.varies:
 			part = x.convert(x.convert(x.apply(opgraph.Abs, x.convert(t.Atom.value, opgraph.I32)), opgraph.U32), opgraph.U64)
 		case x.isQuotient(t.Atom.value):
 			dividend := x.magnitude(x.sumOf(t.Atom.value.args[0]), iterations)
-			part = x.apply(opgraph.Div, dividend, x.convert(t.Atom.value.args[1], opgraph.U64))
+			part = x.apply(opgraph.Div, dividend, wide(x.divisorOf(t.Atom.value)))
+			if t.Atom.value.is(opgraph.Ashr) { // which rounds a negative number away from 0
+				part = x.apply(opgraph.Add, part, wide(1))
+			}
 			part = x.apply(opgraph.Or, cut(part), x.apply(opgraph.Mul, x.convert(x.apply(opgraph.Ule, wide(1<<31), dividend), opgraph.U64), wide(1<<31)))
 		default:
 			part = wide(1 << min(t.Atom.value.Type().Bits(), 31))
@@ -182,7 +187,7 @@ func (x *tester) checkOfStride(s sum) *value {
 		return x.int(1)
 	}
 	iterations := x.literal(opgraph.U32, farApart)
-	moving := s.Only(x.moves)
+	moving := s.Only(func(t term) bool { return x.moves(t) || isData(t) && isRemainder(t) })
 	if check := x.isBelowWrap(moving, iterations); check.equals(1) || x.count == nil {
 		return check
 	}

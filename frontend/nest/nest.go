@@ -213,6 +213,7 @@ func (t *transformer) apply(r *request, start site, following ir.Block) (err err
 			return err
 		}
 	}
+	revisePromises(r.Directive, target)
 	t.premise, t.unconditional = premise{}, nil
 	tooHard := poly.Try(func() { err = r.apply(t, target) })
 	err = cmp.Or(err, tooHard)

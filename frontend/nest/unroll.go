@@ -92,6 +92,7 @@ func (c *counted) checkStrips(length int64) error {
 func (t *transformer) strips(s ir.Stmt, c *counted, length int64) (whole *counted, rest ir.Block) {
 	whole, left := c.with(nil), c.with(c.Body.Duplicate())
 	whole.Step, whole.Test, left.Test, left.Pragmas = c.Step*length, nil, nil, nil
+	whole.Promises = unrolledPromises(c.Promises, c.Body)
 	if trips, constant := c.constantTrips(); constant {
 		whole.Limit = c.after(c.Start, c.number(trips/length*length))
 		if trips%length == 0 {
@@ -115,6 +116,7 @@ func unrollWithTests(loop *ir.Loop, factor int64) (ir.Block, error) {
 		return nil, err
 	}
 	unrolled := &ir.Loop{At: loop.At, Label: loop.Label, Cond: loop.Cond, Body: analysis.Iteration(loop), Pragmas: loop.Pragmas}
+	unrolled.Promises = unrolledPromises(loop.Promises, slices.Concat(ir.Block{&ir.If{Cond: loop.Cond}}, unrolled.Body))
 	for range factor - 1 {
 		unrolled.Body = slices.Concat(unrolled.Body, when(ir.Not(loop.Cond), ir.Block{&ir.Break{At: loop.At, Label: loop.Label}}), analysis.Iteration(loop))
 	}

@@ -45,6 +45,7 @@ func (v view) access(a ir.Access) ir.Access {
 
 // redirect makes b use views in place of some arrays.
 func redirect(b ir.Block, views map[*ir.Array]view) {
+	ir.RedirectPromises(b, func(a *ir.Array) *ir.Array { return views[a].array })
 	b.MapExprs(func(e ir.Expr) ir.Expr {
 		if load, ok := e.(*ir.Load); ok && views[load.Array].array != nil {
 			return &ir.Load{Access: views[load.Array].access(load.Access)}

@@ -22,6 +22,7 @@ func KeepOrderings(g *opgraph.Graph, original *opgraph.Graph, dead []bool) {
 	afterAnchor, beforeAnchor := opgraph.Reachable(successors, anchors), opgraph.Reachable(original.Predecessors(), anchors)
 	kept := map[opgraph.Order]bool{}
 	for _, o := range g.Orders {
+		o.IsDoubtful = false
 		kept[o] = true
 	}
 	search := newDistanceSearch(successors)

@@ -44,16 +44,18 @@ const cell = (...children) => html("td", {}, ...children);
 const numberCell = (text) => html("td", { class: "number" }, text);
 
 function drawWhy(block) {
-  const { bounds, failures, use, remedies, homes = [] } = block.explanation;
+  const { bounds, failures, use, remedies, doubts = [], homes = [] } = block.explanation;
   const listed = (verb, some) => (some.length ? paragraph(`It ${verb} ${some.map((home) => `${home.variable} at ${home.register}`).join(", ")}.`) : []);
   const costs = Object.entries(block.cost).filter(([part, n]) => part !== "total" && n > 0).map(([part, n]) => `${part.replace("_", " and ")} ${grouped(n)}`);
   setText(byId("why-title"), !block.isLoop ? `This straight block takes ${count(block.ii, "cycle")}` + (block.parts.length > 1 ? `, in ${block.parts.length} regions` : "")
-    : `II is ${block.ii}` + (block.optimal ? ", which is optimal" : `, and the bound is ${block.mii}`));
+    : `II is ${block.ii}` + (block.optimal ? ", which is optimal for this graph" : `, and the bound is ${block.mii}`));
   replace("why",
     html("table", {}, bounds.toSorted((a, b) => b.ii - a.ii).map((bound) => html("tr", { class: bound.binds ? "binds" : "" },
       cell(canShow(bound) ? html("button", { title: "Show it", onclick: () => showBound(bound) }, bound.cause) : bound.cause),
       numberCell(`≥ ${bound.ii}`), cell(bound.binds ? "Binds: " : "", bound.detail)))),
     failures.map((f) => paragraph(`II ${f.ii} was not reached` + (f.congested.length ? `; most congested were ${f.congested.join(", ")}.` : "."))),
+    doubts.map((d) => paragraph(`The ${d.to.opcode} of ${d.array} at line ${d.to.line} waits for an earlier iteration's ${d.from.opcode} at line ${d.from.line}, `
+      + "in case they touch one element. If they never do, write #pragma GCC ivdep above the loop.")),
     remedies.map((r) => paragraph(`With ${r.change}, the bound would be ${r.bound}, from ${r.cause}.`)),
     costs.length ? paragraph(`It costs ${count(block.total, "cycle")}: ${costs.join(", ")}.`) : [],
     listed("reads", homes.filter((home) => home.read)), listed("writes", homes.filter((home) => home.written)),

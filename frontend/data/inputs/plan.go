@@ -15,7 +15,8 @@ type recipe struct {
 	spread            spread
 	below             int64 // if not 0, values are from 0 to below-1
 	positive, nonzero bool
-	shrinks           int // of floats, each by bitsPerShrink
+	distinct          bool // integers are a permutation, as far as their range allows
+	shrinks           int  // of floats, each by bitsPerShrink
 	attempt           uint64
 	redraws           int
 	chain             chain
@@ -61,6 +62,12 @@ func (r *recipe) beModest() bool {
 func (r *recipe) bePositive() bool {
 	changed := !r.positive
 	r.positive = true
+	return changed
+}
+
+func (r *recipe) beDistinct() bool {
+	changed := !r.distinct && !r.isFloat
+	r.distinct, r.spread, r.patches = true, modest, nil
 	return changed
 }
 

@@ -22,7 +22,7 @@ const (
 // isSpreadable reports whether a leaf's recipe leaves the range of its values open.
 func (g *generator) isSpreadable(p *plan, i int) bool {
 	leaf, r := &g.leaves[i], &p.recipes[i]
-	return g.isDrawn(p, i) && leaf.IsNumber() && r.below == 0 && r.chain == noChain && !g.delimitsRows(leaf)
+	return g.isDrawn(p, i) && leaf.IsNumber() && r.below == 0 && !r.distinct && r.chain == noChain && !g.delimitsRows(leaf)
 }
 
 // isDrawn reports whether a leaf's values come from its recipe.

@@ -51,7 +51,7 @@ func (g *generator) tryWithin(start *plan, steps int64, repairs int) *trial {
 		outputs := t.inputs.Clone()
 		t.reach = map[string]int{}
 		clear(g.tapped.courses)
-		counts, err := interp.Run(g.ctx, g.tapped.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach, Taps: g.tapped.taps})
+		counts, err := interp.Run(g.ctx, g.tapped.program, outputs.State, interp.Options{StepLimit: steps, Reach: t.reach, Taps: g.tapped.taps, ChecksPromises: true})
 		t.steps = 2 * (counts.Operations + counts.Loads + counts.Stores) // statements are about as many steps again
 		g.spent += t.steps + int64(outputs.Memory.Len()+len(g.tapped.taps))
 		t.err, t.ahead = err, 0
@@ -100,6 +100,8 @@ func (g *generator) repair(t *trial, fault *interp.Fault) (changed bool) {
 		return true
 	case fault.Kind == interp.Trapped && g.growPieces(t, fault):
 		return true
+	case fault.Kind == interp.BrokenPromise:
+		return each((*recipe).beDistinct) || each((*recipe).bePositive)
 	case fault.Kind == interp.DivisionByZero && each((*recipe).avoidZero), each((*recipe).beModest):
 		return true
 	case fault.Kind == interp.OutOfBounds:

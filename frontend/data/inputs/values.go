@@ -129,6 +129,15 @@ func (g *generator) draw(words opgraph.Elements, p *plan, i int, extents []int) 
 		}
 		return
 	}
+	if r := p.recipes[i]; r.distinct && !g.isScalar(leaf) && leaf.IsNumber() {
+		// All leaves get one permutation, so that a[p[i]] and a[q[i]] meet only within an iteration.
+		count := int(min(cmp.Or(r.below, math.MaxInt32), int64(words.Len())))
+		order := rand.New(rand.NewPCG(g.seed, 0)).Perm(count)
+		for at := range words.Len() {
+			words.Set(at, leaf.Scalar.Wrap(opgraph.Word(order[at%count])))
+		}
+		return
+	}
 	least, most := integerRange(leaf, p.recipes[i], g.isScalar(leaf), g.limits[holderOf(leaf)])
 	for at := range words.Len() {
 		word := opgraph.Word(random.Uint64())

@@ -57,6 +57,7 @@ func (e *emitter) freezePlace(p place) place {
 		p = p.viewing(p.shape, varying.plus(ir.Int(1), constant)).at(ir.Int(0))
 	}
 	p.subscripts, p.chosen, p.tag = slices.Clone(p.subscripts), slices.Clone(p.chosen), e.freeze(p.tag)
+	p.chooser = e.freeze(p.chooser)
 	for _, exprs := range [][]ir.Expr{p.subscripts, p.chosen} {
 		for i := range exprs {
 			exprs[i] = e.freeze(exprs[i])

@@ -37,14 +37,16 @@ type translator struct {
 
 // frame is what names and jumps mean in one activation.
 type frame struct {
-	plan      *activation
-	result    place
-	breakTo   *ir.Label
-	returnTo  *ir.Label                     // set in an expansion
-	restartTo *ir.Label                     // the loop that a continue means
-	labels    map[*cc.Statement]*ir.Label   // by the statement that they stand before
-	lengths   map[cc.ExpressionNode]ir.Expr // those of types, as fixLengths has kept them
-	pragmas   []pragma
+	plan       *activation
+	result     place
+	breakTo    *ir.Label
+	returnTo   *ir.Label                     // set in an expansion
+	restartTo  *ir.Label                     // the loop that a continue means
+	labels     map[*cc.Statement]*ir.Label   // by the statement that they stand before
+	lengths    map[cc.ExpressionNode]ir.Expr // those of types, as fixLengths has kept them
+	pragmas    []pragma
+	claims     *loopClaims // of the innermost loop
+	nextClaims []claim     // of the loop that follows
 }
 
 // extentKind says whose length is being translated, if any's.

@@ -37,6 +37,9 @@ type place struct {
 	extents    []ir.Expr // one for each subscript
 	view       position  // set if the place has another type than its targets: the bytes before what the subscripts count from
 	tag        ir.Expr   // if a target is a pool, the tag that also says which piece
+	// Where a tag chose among several targets, it and those. While they stay the same, a pointer to the place can keep that tag.
+	chooser    ir.Expr
+	chosenFrom []target
 }
 
 func wholeOf(root cc.Node, s *shape.Shape) place {

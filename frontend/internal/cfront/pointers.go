@@ -57,6 +57,8 @@ func (m *memory) tagIn(p place) ir.Expr {
 	switch {
 	case p.tag != nil:
 		return p.tag
+	case p.chooser != nil && slices.Equal(p.targets, p.chosenFrom):
+		return p.chooser
 	case len(p.targets) == 0:
 		return ir.Int(0)
 	}
@@ -65,10 +67,12 @@ func (m *memory) tagIn(p place) ir.Expr {
 
 // tagged returns a place among some targets, which a tag chooses from.
 func (m *memory) tagged(p place, tag ir.Expr) place {
-	p.chosen, p.tag = nil, nil
+	p.chosen, p.tag, p.chooser = nil, nil, nil
 	number := tag
 	if slices.ContainsFunc(p.targets, isPool) {
 		p.tag, number = tag, ir.Apply(opgraph.And, tag, ir.Int(ir.MostTargets))
+	} else if _, isVariable := tag.(*ir.Var); isVariable && len(p.targets) > 1 {
+		p.chooser, p.chosenFrom = tag, slices.Clone(p.targets)
 	}
 	for _, g := range p.targets {
 		if g.root == nil && len(p.targets) > 1 {

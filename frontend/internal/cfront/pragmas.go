@@ -50,9 +50,13 @@ func (u *Unit) pragmasIn(block *cc.CompoundStatement) []pragma {
 	return u.pragmas[after(block.Token):after(block.Token2)]
 }
 
-// flushPragmas emits the pragmas that stand before a statement.
+// flushPragmas emits the pragmas that stand before a statement, except those that become promises.
 func (t *translator) flushPragmas(before cc.Node) {
+	_, isLoop := before.(*cc.IterationStatement)
 	for ; len(t.pragmas) > 0 && t.pragmas[0].at <= t.indexOf(before); t.pragmas = t.pragmas[1:] {
+		if t.takeClaim(t.pragmas[0].Pragma, isLoop) {
+			continue
+		}
 		t.emit(&ir.Pragma{At: t.pragmas[0].At, Text: foldPragma(t.withEnumerators(t.pragmas[0].Text, t.scope))})
 	}
 }

@@ -135,6 +135,8 @@ func (t *translator) loop(n *cc.IterationStatement) {
 	test, step := n.ExpressionList, cc.ExpressionNode(nil)
 	pos := t.pos
 	pragmas := t.collect(func() { t.flushPragmas(n) })
+	claims := t.nextClaims
+	t.nextClaims = nil
 	switch n.Case {
 	case cc.IterationStatementFor:
 		t.effect(n.ExpressionList)
@@ -147,6 +149,7 @@ func (t *translator) loop(n *cc.IterationStatement) {
 	t.block, t.pos = append(t.block, pragmas...), pos
 	loop := &ir.Loop{At: t.at(), Label: &ir.Label{Name: fmt.Sprint("line", pos.Line)}, Cond: ir.Int(1)}
 	defer t.noteRepeats(true)()
+	defer t.openClaims(loop, claims)()
 
 	cond := loop.Cond
 	testing := t.collect(func() {
