@@ -112,7 +112,7 @@ func (f *fuser) largestCone(fused *arch.Fused) int {
 func (f *fuser) offers(fused *arch.Fused) (all []offer) {
 	for root, cones := range f.cones(fused.Arity, f.largestCone(fused)) {
 		n := f.node(opgraph.NodeID(root))
-		typeBits, read := n.ResultType().Bits(), f.bitsRead[root]
+		typeBits, read := f.resultType(n).Bits(), f.bitsRead[root]
 		if len(cones) == 0 || typeBits > f.machine.Bits {
 			continue
 		}
@@ -233,7 +233,7 @@ func (f *fuser) commit(o *offer) {
 	if o.wraps {
 		root := *f.node(id)
 		id = f.graph.Add(root)
-		f.become(o.root(), opgraph.Mov, root.ResultType(), opgraph.Operand{Node: id})
+		f.become(o.root(), opgraph.Mov, f.resultType(&root), opgraph.Operand{Node: id})
 		f.expand(o.root())
 		for i, order := range f.graph.Orders {
 			if order.To == o.root() {

@@ -73,18 +73,22 @@ func newMachine(d dice, has Features) *tree {
 		w.may(25, "contexts = %d", pick(d, 32, 100, 128))
 	}
 	w.may(20, "banks = %d", w.between(1, 5))
-	isShort := !has.Wide && !has.Float && w.chance(40)
+	isShort := !has.Wide && !has.Float && !has.Packed && w.chance(40)
 	if isShort && w.chance(65) {
 		w.may(100, "word = 16")
 	} else {
 		w.may(when(!has.Wide, 85), "word = 32")
 		w.hasShortUnits = isShort
-		w.mixesWidths = !isShort && w.cols > 2 && w.chance(15)
+		w.mixesWidths = !isShort && !has.Packed && w.cols > 2 && w.chance(15)
 	}
 	operands := pick(d, 3, 3, 3, 3, 3, 2)
 	w.may(when(operands == 3, 20), `fused.mac = "%s"`, pick(d, "add(mul(a, b), c)", "add(mul(a, b), c)", "sub(a, mul(b, c))", "add(shl(a, b), c)", "xor(and(a, b), a)", "add(add(a, b), c)"))
 	w.may(when(operands == 3 && has.Float, 10), `fused.fmac = "%s"`, pick(d, "fadd(fmul(a, b), c)", "fsub(a, fmul(b, c))"))
-	w.may(25, `fused.own = "%s"`, pick(d, ownOperations...))
+	own := pick(d, ownOperations...)
+	if isShort {
+		own = strings.NewReplacer("int ", "short ", "unsigned own", "unsigned short own", "unsigned a", "unsigned short a", "unsigned b", "unsigned short b").Replace(own)
+	}
+	w.may(25, `fused.own = "%s"`, own)
 	if operands == 3 && w.chance(65) {
 		w.shortForm()
 	} else {
