@@ -34,7 +34,7 @@ func (g *generator) idiom(depth int) *tree {
 		}},
 		form{when(!t.signed, 3), func() *tree {
 			by := g.between(1, t.bits-1)
-			return intExpr(fmt.Sprintf("((%s)(@ << %d %s @ >> %d))", t.name, by, pick(g.dice, "|", "^", "+"), t.bits-by), x, x)
+			return intExpr(fmt.Sprintf("((%s)((@ << %d) %s (@ >> %d)))", t.name, by, pick(g.dice, "|", "^", "+"), t.bits-by), x, x)
 		}},
 		form{when(!t.signed, 2), func() *tree {
 			return intExpr(fmt.Sprintf("((%s)(@ >> (@ & %d) | @ << (-@ & %[2]d)))", t.name, t.bits-1), x, y, x, y)
