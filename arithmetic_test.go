@@ -98,3 +98,15 @@ func TestIdiomsBecomeTheMachinesOwnOperations(t *testing.T) {
 		})
 	}
 }
+
+func TestCoverageSaysWhetherTheDataSaturated(t *testing.T) {
+	t.Parallel()
+	const text = arithmeticPrelude + "short f(short a[16]) { short s = 0; EACH s = CLAMP(s + a[i], -32768, 32767); return s; }"
+	for last, bothWays := range map[string]int{"7": 0, "32767": 1} {
+		run := runText(t, "k.c", text, Inputs{JSON: `{"a": [` + strings.Repeat("1, ", 15) + last + "]}"})
+		_, report := mustVerify(t, run, mustMachine(t, "4x4", "ops=all,saddsat"))
+		assert.Equal(t, 1, report.Loops[0].II)
+		assert.Equal(t, 1, report.Coverage.Conditions)
+		assert.Equal(t, bothWays, report.Coverage.BothWays)
+	}
+}

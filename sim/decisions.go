@@ -11,7 +11,8 @@ import (
 )
 
 // Decision is an operation that has two ways to go, and those that it went in iterations that count: not those past an exit.
-// A minimum or maximum is true when its first operand is strictly the result, and an abs when its operand is negative.
+// A minimum or maximum is true when its first operand is strictly the result, an abs when its operand is negative,
+// and a saturating operation when it saturates.
 type Decision struct {
 	At                arch.Slot
 	Op                opgraph.Opcode // for a fused operation, one of its body
@@ -79,6 +80,12 @@ func (s *step) findInBody(fused *arch.Fused) {
 	}
 }
 
+// unsaturated has, for each opcode that saturates, the one that gives the same while it does not.
+var unsaturated = map[opgraph.Opcode]opgraph.Opcode{
+	opgraph.SaddSat: opgraph.Add, opgraph.UaddSat: opgraph.Add, opgraph.SsubSat: opgraph.Sub, opgraph.UsubSat: opgraph.Sub,
+	opgraph.Ssat: opgraph.Mov, opgraph.Usat: opgraph.Mov,
+}
+
 // findInOperation gives a step the decision of an opcode, if it has one. ofUnit turns a test of
 // the opcode's first two operands into one of the unit's.
 func (s *step) findInOperation(op opgraph.Opcode, ofUnit func(opgraph.EvalFunc) opgraph.EvalFunc) {
@@ -92,6 +99,10 @@ func (s *step) findInOperation(op opgraph.Opcode, ofUnit func(opgraph.EvalFunc) 
 		test = extremum.Less.Evaluator()
 	case op == opgraph.Abs:
 		test = func(f opgraph.Form, a, _, _ opgraph.Word) opgraph.Word { return opgraph.Slt.Evaluator()(f, a, 0, 0) }
+	case unsaturated[op] != 0:
+		test = func(f opgraph.Form, a, b, _ opgraph.Word) opgraph.Word {
+			return op.Evaluator()(f, a, b, 0) ^ unsaturated[op].Evaluator()(f, a, b, 0)
+		}
 	case op.IsComparison():
 		test = op.Evaluator()
 	default:

@@ -88,10 +88,6 @@ func (s *selector) replace(id opgraph.NodeID, op opgraph.Opcode, t opgraph.Type,
 	return true
 }
 
-func valuesOf(t opgraph.Type) analysis.Range {
-	return analysis.Range{Min: math.MinInt64, Max: math.MaxInt64}.Wrapped(t)
-}
-
 func (s *selector) selectIdiom(id opgraph.NodeID) bool {
 	n := s.Nodes[id]
 	if n.Op == opgraph.Select {
@@ -143,7 +139,7 @@ func (s *selector) isNegative(arg, of opgraph.Operand, bits int) bool {
 
 // replaceWithAbs needs a node no wider than t.
 func (s *selector) replaceWithAbs(id opgraph.NodeID, t opgraph.Type, x opgraph.Operand, values analysis.Range) bool {
-	results := valuesOf(t)
+	results := analysis.RangeOfType(t)
 	if values.Min > results.Min {
 		results = analysis.Range{Max: max(-values.Min, values.Max)}
 	}
@@ -189,9 +185,9 @@ func (s *selector) selectByThreshold(id opgraph.NodeID, c choice) bool {
 // otherLimit returns the range of the k for which side is the extremum op of x and k. For x itself, that is op's identity.
 func (s *selector) otherLimit(side, x opgraph.Operand, op opgraph.Opcode, t opgraph.Type) (analysis.Range, bool) {
 	if s.sameOperand(side, x) {
-		limit := valuesOf(t).Max
+		limit := analysis.RangeOfType(t).Max
 		if extremum, _ := op.Extremum(); extremum.Greatest {
-			limit = valuesOf(t).Min
+			limit = analysis.RangeOfType(t).Min
 		}
 		return analysis.Range{Min: limit, Max: limit}, true
 	}
@@ -248,7 +244,7 @@ func (s *selector) selectBranchFreeAbs(id opgraph.NodeID) bool {
 		other := n.Args[1-side]
 		if n.Op == opgraph.Smax {
 			if s.isNegative(other, arg, bits) {
-				return s.replaceWithAbs(id, t, arg, valuesOf(t))
+				return s.replaceWithAbs(id, t, arg, analysis.RangeOfType(t))
 			}
 			continue
 		}
@@ -257,7 +253,7 @@ func (s *selector) selectBranchFreeAbs(id opgraph.NodeID) bool {
 			continue
 		}
 		if x := sign.Args[0]; s.hasOperands(&inner, x, other) {
-			return s.replaceWithAbs(id, t, x, valuesOf(t))
+			return s.replaceWithAbs(id, t, x, analysis.RangeOfType(t))
 		}
 	}
 	return false
@@ -280,7 +276,7 @@ func (s *selector) selectHighHalf(id opgraph.NodeID) bool {
 	if t.IsSigned() {
 		op = opgraph.MulHigh
 	}
-	return s.has(op, t) && s.allFit(t, n.Op.ReadsAs(n.Type), product.Args...) && s.replace(id, op, t, valuesOf(t), product.Args...)
+	return s.has(op, t) && s.allFit(t, n.Op.ReadsAs(n.Type), product.Args...) && s.replace(id, op, t, analysis.RangeOfType(t), product.Args...)
 }
 
 // allFit reports whether t holds some operands, as the type read gives them.

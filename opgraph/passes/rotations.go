@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"cgramap/opgraph"
+	"cgramap/opgraph/analysis"
 )
 
 func (s *selector) selectRotation(id opgraph.NodeID) bool {
@@ -30,7 +31,7 @@ func (s *selector) selectRotation(id opgraph.NodeID) bool {
 		if !ok || width < n.Type.Bits() && !s.dropHighBits(id, t) {
 			continue
 		}
-		return s.replace(id, op, t, valuesOf(t), x, count)
+		return s.replace(id, op, t, analysis.RangeOfType(t), x, count)
 	}
 	return false
 }

@@ -22,14 +22,14 @@ func (s *selector) selectCarry(id opgraph.NodeID, c choice) bool {
 	return !c.t.IsSigned() && s.has(opgraph.UaddSat, c.t) && s.Nodes[id].Type.Bits() == bits &&
 		sum.Op == opgraph.Add && sum.Type.Bits() >= bits && (s.sameOperand(sum.Args[0], c.b) || s.sameOperand(sum.Args[1], c.b)) &&
 		s.isConstant(c.then, math.MaxUint64, bits) && s.sameOperand(c.otherwise, c.a) &&
-		s.replace(id, opgraph.UaddSat, c.t, valuesOf(c.t), sum.Args...)
+		s.replace(id, opgraph.UaddSat, c.t, analysis.RangeOfType(c.t), sum.Args...)
 }
 
 // replaceWithFlooredDifference makes a node a - b, or 0 where a is the less as the type read has them.
 func (s *selector) replaceWithFlooredDifference(id opgraph.NodeID, read opgraph.Type, a, b opgraph.Operand) bool {
 	for _, t := range [...]opgraph.Type{opgraph.U8, opgraph.U16, opgraph.U32, opgraph.U64} {
 		if t.Bits() <= read.Bits() && s.has(opgraph.UsubSat, t) && (t == read || t.Bits() < 64 && s.allFit(t, read, a, b)) {
-			return s.replace(id, opgraph.UsubSat, t, valuesOf(t), a, b)
+			return s.replace(id, opgraph.UsubSat, t, analysis.RangeOfType(t), a, b)
 		}
 	}
 	return false
@@ -44,7 +44,7 @@ type clamp struct {
 
 // asClamp reads a minimum or maximum with a literal, and the opposite one before it if there is one.
 func (s *selector) asClamp(n opgraph.Node) (c clamp, sides int) {
-	c = clamp{t: n.Op.ReadsAs(n.Type), limits: valuesOf(opgraph.I64)}
+	c = clamp{t: n.Op.ReadsAs(n.Type), limits: analysis.RangeOfType(opgraph.I64)}
 	for last := opgraph.Opcode(0); sides < 2 && n.Op.IsExtremum() && n.Op != last && n.Op.ReadsAs(n.Type) == c.t; sides++ {
 		x, literal := n.Args[0], n.Args[1]
 		if _, isLiteral := s.Literal(x); isLiteral {
@@ -99,7 +99,7 @@ func (s *selector) selectSaturatingSum(id opgraph.NodeID, c clamp) bool {
 		return false
 	}
 	for _, t := range [...]opgraph.Type{opgraph.I8, opgraph.U8, opgraph.I16, opgraph.U16, opgraph.I32, opgraph.U32} {
-		if t.Bits() >= c.t.Bits() || exact.Fits(t) || exact.Within(c.limits) != exact.Within(valuesOf(t)) {
+		if t.Bits() >= c.t.Bits() || exact.Fits(t) || exact.Within(c.limits) != exact.Within(analysis.RangeOfType(t)) {
 			continue
 		}
 		op, second := saturating[t.IsSigned()][sum.Op], b
@@ -107,7 +107,7 @@ func (s *selector) selectSaturatingSum(id opgraph.NodeID, c clamp) bool {
 			op, second = opgraph.UsubSat, s.addConstant(id, c.t, opgraph.Word(-step))
 		}
 		if s.has(op, t) && s.allFit(t, c.t, a, second) {
-			return s.replace(id, op, t, valuesOf(t), a, second)
+			return s.replace(id, op, t, analysis.RangeOfType(t), a, second)
 		}
 	}
 	return false
