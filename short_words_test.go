@@ -61,6 +61,7 @@ func TestAnArrayBeyond16BitAddressesIsRefused(t *testing.T) {
 	long, err := program.Kernel().Run(t.Context(), Inputs{Args: []string{"n=70000"}})
 	require.NoError(t, err)
 	_, err = program.Verify(t.Context(), long)
+	require.ErrorIs(t, err, ErrNoMapping)
 	require.ErrorContains(t, err, reason)
 }
 

@@ -24,6 +24,9 @@ func (m *Machine) IntegerBits() int {
 // CopyType returns the type in which a copy keeps all that counts of a word.
 func (m *Machine) CopyType() opgraph.Type { return opgraph.IntType(m.IntegerBits(), false) }
 
+// LengthError says that an array is too long for a machine's addresses.
+type LengthError struct{ error }
+
 // CheckLength returns why the machine cannot address an array of so many words, or nil.
 func (m *Machine) CheckLength(name string, words int64) error {
 	const reach = 1 << opgraph.ShortBits
@@ -31,7 +34,7 @@ func (m *Machine) CheckLength(name string, words int64) error {
 		return nil
 	}
 	name, _, _ = opgraph.HalfOfArray(name)
-	return fmt.Errorf("the array %q takes %d addresses, and the 16-bit addresses of %s reach %d; pass it in smaller parts, or use wider units", name, words, m.Name, reach)
+	return LengthError{fmt.Errorf("the array %q takes %d addresses, and the 16-bit addresses of %s reach %d; pass it in smaller parts, or use wider units", name, words, m.Name, reach)}
 }
 
 // computesLongWords reports whether a unit is wider than 16 bits, and does more than move words.

@@ -5,12 +5,14 @@ package ring
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"cgramap/arch"
 	"cgramap/internal/backend"
+	"cgramap/mapper"
 	"cgramap/opgraph"
 	"cgramap/sim"
 	"cgramap/sim/trace"
@@ -103,6 +105,9 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 		s.base, s.loads = d.memory.Place(s.number, len(s.blockAt))
 		s.patches, s.patchedIn = s.loads || s.patchedIn != d.launches, d.launches
 		result, err := d.start(ctx, s, p)
+		if errors.As(err, new(arch.LengthError)) {
+			err = &mapper.Refusal{Reason: err}
+		}
 		if err != nil {
 			return whole, fmt.Errorf("loop %s: %w", s.name, err)
 		}
