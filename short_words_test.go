@@ -67,9 +67,9 @@ func TestAnArrayBeyond16BitAddressesIsRefused(t *testing.T) {
 
 func TestRTLOf16Bits(t *testing.T) {
 	t.Parallel()
-	for _, overrides := range [][]string{{"word=16"}, {"word=32", "bits=16", "memory.generator=true"}} {
+	for name, overrides := range map[string][]string{"rows": {"word=16"}, "long_array": {"word=32", "bits=16", "memory.generator=true"}} {
 		m := mustMachine(t, "4x4", append(overrides, "ops=integer,io,-div,-rem", slowHost)...)
-		simulated, _ := sameOnRTL(t, newRunner(t, rtl.Icarus), runShortWords(t, "rows", Inputs{Seed: 1}), m, Options{Seed: 1})
+		simulated, _ := sameOnRTL(t, newRunner(t, rtl.Icarus), runShortWords(t, name, Inputs{Seed: 1}), m, Options{Seed: 1})
 		require.NotNil(t, simulated)
 	}
 	checkHardware(t, mustRTL(t, smallMachine(t, "cols=1", "word=16", "memory.generator=true")), "lint")

@@ -79,7 +79,8 @@ func (m *Memory) WithHalves(names []string) (_ *Memory, join func()) {
 		of, first, isHalf := HalfOfArray(name)
 		whole, isThere := m.Find(of)
 		if _, isAdded := all.Find(name); isHalf && isThere && !isAdded {
-			h := half{all.Elements(all.Add(name, U16, whole.Len)), m.Elements(whole), first}
+			t := IntType(ShortBits, first%(2*ShortBits) != 0) // a high half has a sign, which shows where memory is wider
+			h := half{all.Elements(all.Add(name, t, whole.Len)), m.Elements(whole), first}
 			for i, w := range h.whole.All() {
 				h.own.Set(i, w>>first)
 			}
@@ -89,7 +90,7 @@ func (m *Memory) WithHalves(names []string) (_ *Memory, join func()) {
 	return all, func() {
 		for _, h := range halves {
 			for i, w := range h.own.All() {
-				h.whole.Set(i, h.whole.At(i)&^(U16.Wrap(^Word(0))<<h.first)|w<<h.first)
+				h.whole.Set(i, h.whole.At(i)&^(U16.Wrap(^Word(0))<<h.first)|U16.Wrap(w)<<h.first)
 			}
 		}
 	}
