@@ -72,6 +72,8 @@ func mappingRefusal(err error, c Case) string {
 		return errTimedOut.Error()
 	case errors.Is(err, mapper.ErrTooLong):
 		return "the bound on II is above the machine's contexts"
+	case says("16-bit addresses"):
+		return "an array is too long for short words"
 	case says(" cannot run ") && !c.Equipped:
 		return "the machine lacks an operation or a width"
 	case says("memory holds an element in one word") && wideType.MatchString(c.Sources[0].Text):
