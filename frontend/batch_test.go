@@ -62,7 +62,9 @@ var (
 // check requires that gcc's build of a text gives out for in. A text that cannot share a file is built alone.
 func (b *batch) check(t *testing.T, text, function string, in, out *data.Set, tolerance float64) {
 	t.Helper()
-	if needsOwnFile.MatchString(text) || slices.ContainsFunc(in.Leaves, func(l data.Leaf) bool { return l.Function.Signature != "" || l.Overlays != nil || l.HoldsAddresses() || l.Hidden }) {
+	if needsOwnFile.MatchString(text) || slices.ContainsFunc(in.Leaves, func(l data.Leaf) bool {
+		return l.Function.Signature != "" || l.Overlays != nil || l.HoldsAddresses() || l.Hidden
+	}) {
 		gcctest.Check(t, native.Kernel{Sources: kerneltest.Source(text), Options: frontend.Options{Func: function}}, in, out, tolerance)
 		return
 	}

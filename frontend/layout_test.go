@@ -55,7 +55,9 @@ func TestLayoutsAreGccs(t *testing.T) {
 	for _, p := range []*ir.Program{written.Program(), transformed.Program(), stored.Program()} {
 		for _, a := range slices.Concat(p.Globals, p.Kernel().Arrays()) {
 			layout := a.Layout()
-			objects[layout.Object] = true
+			if objects[layout.Object] = true; strings.Contains(a.Name, ir.StoragePrefix) { // offsetof cannot name bit-fields
+				continue
+			}
 			extents, count := make([]int, len(a.Dims)), 1
 			for i, dim := range a.Dims {
 				n, isConstant := ir.IntValue(dim.Len)

@@ -59,6 +59,9 @@ func TestEveryWayToTestForNullSeesIt(t *testing.T) {
 		"return p == q;",
 		"return (char *)p == (char *)q;",
 		"return same(p, 0);",
+		"return !(p > (int *)0);",
+		"long bits; __builtin_memcpy(&bits, &p, sizeof p); return !bits;",
+		"union { int *p; long bits; } u = {p}; return !u.bits;",
 		"return p == (q ? q + 1 : 0);",
 		"struct { _Bool is; } s = {p}; return !s.is;",
 	} {
@@ -96,4 +99,41 @@ func TestAStaticOfAnExpandedFunctionStartsAsMainLeftIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, want, kerneltest.Run(t, k, in).Scalars["return"], given)
 	}
+}
+
+func TestAParameterIsAlignedAsItsDataSays(t *testing.T) {
+	k := kerneltest.Compile(t, "int kernel(short *a, short *b) { return a[0] * b[0] * 0 + ((unsigned long)b & 7); }")
+	for given, want := range map[string]int{`{"a": [1, 2, 3], "b": [4]}`: 0, `{"a": [1, 2, 3, 4], "b": "&a[3]"}`: 6} {
+		in, err := kerneltest.FromJSON(t, k, given)
+		require.NoError(t, err)
+		assert.EqualValues(t, want, kerneltest.Run(t, k, in).Scalars["return"], given)
+	}
+}
+
+func TestWhatMemoryCannotHoldIsAFault(t *testing.T) {
+	const padded = "struct padded { char tag; int value; } g; char in[8] = {1, 2, 3, 4, 5, 6, 7, 8};\n"
+	for body, want := range map[string]string{
+		`char *p = "abc"; p[1] = 0; return p[1];`:                                             "this writes to a string literal",
+		"int a = 1, r, *p = in[0] > 9 ? &a : 0; __builtin_memcpy(&r, p, 4); return r;":        "this follows a null pointer",
+		"__builtin_memcpy(&g, in, 8); return ((char *)&g)[in[1]];":                            "this stores in a struct's padding",
+		"__builtin_memset(&g, 255, 8); __builtin_memcpy(in, &g, 8); return in[2];":            "this stores in a struct's padding",
+		"for (int i = 0; i < 8; i++) ((char *)&g)[i] = in[i]; return g.tag;":                  "",
+		"__builtin_memset(&g, 0, 8); g.value = 1; __builtin_memcpy(in, &g, 8); return in[4];": "",
+	} {
+		err := kerneltest.Try(t.Context(), kerneltest.Compile(t, padded+"int main(void) { "+body+" }"), frontend.Given{})
+		if want == "" {
+			assert.NoError(t, err, body)
+		} else {
+			assert.ErrorContains(t, err, want, body)
+		}
+	}
+}
+
+func TestAMemberThatIsRestrictLeadsToAnArrayThatIs(t *testing.T) {
+	k := kerneltest.Compile(t, "struct s { int *restrict to, *from; }; void kernel(struct s *s) { *s->to = *s->from; }")
+	isRestrict := map[string]bool{}
+	for _, a := range k.Program().Kernel().ParamLeaves() {
+		isRestrict[a.Name] = a.Restrict
+	}
+	assert.Equal(t, map[string]bool{"s.to": false, "s.from": false, "s_to": true, "s_from": false}, isRestrict)
 }

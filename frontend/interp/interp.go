@@ -209,9 +209,10 @@ func (m *machine) layOut(p *ir.Program, state State) error {
 		m.memory.Elements(m.memory.Add(local.Name, local.Scalar, lengths[i])).SetWords(local.Init)
 	}
 	m.regions = map[string]view{}
-	for i, a := range m.memory.Arrays {
-		// Adding i keeps the end of one array from being the start of the next.
-		m.regions[a.Name] = view{region: &region{name: a.Name, Elements: m.memory.Elements(a), length: int64(a.Len), address: a.Base + i}}
+	address := 0
+	for _, a := range m.memory.Arrays {
+		m.regions[a.Name] = view{region: &region{name: a.Name, Elements: m.memory.Elements(a), length: int64(a.Len), address: address}}
+		address += (a.Len/ir.OriginAlignment + 1) * ir.OriginAlignment // the end of one array is never the start of the next
 	}
 	for name, v := range state.Views {
 		m.regions[name] = view{m.regions[v.Target].region, int64(v.Offset)}

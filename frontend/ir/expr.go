@@ -46,8 +46,11 @@ func (o *Op) With(args []Expr) *Op {
 }
 
 // Origin is the address, in elements, at which an array starts. It serves to compare
-// pointers that came through different parameters, so only differences mean anything.
+// pointers that came through different parameters, so only differences mean anything, and the remainder by [OriginAlignment].
 type Origin struct{ Array *Array }
+
+// OriginAlignment divides the Origin of each array that a run lays out itself.
+const OriginAlignment = 4096
 
 // Type returns the literal's type.
 func (c *Const) Type() opgraph.Type { return c.Scalar }

@@ -47,7 +47,7 @@ func (a *activation) noteMasked(n cc.Node) {
 	case cc.UInt64Value:
 		bound = int64(v)
 	}
-	if bound > 0 && bound <= 4096 {
+	if bound > 0 && bound <= ir.OriginAlignment {
 		mark(left)
 	}
 }
@@ -95,6 +95,10 @@ func (m *memory) baseOf(g target) ir.Expr {
 	if span := m.spanOf(g); span.fields != "" {
 		base += m.object(g.root).shape.OffsetOf(fieldpath.Of(span.fields))
 	}
+	if o := m.object(g.root); g.fields == "" && o.arrays[""] != nil && o.arrays[""].Storage == ir.Parameter { // the caller decides how it is aligned
+		start := ir.Apply(opgraph.And, &ir.Origin{Array: o.arrays[""]}, ir.Int(ir.OriginAlignment-1))
+		return ir.Apply(opgraph.Add, ir.Int(int(base)), ir.Apply(opgraph.Mul, start, ir.Int(o.arrays[""].Scalar.Bits()/8)))
+	}
 	return ir.Int(int(base))
 }
 
@@ -113,10 +117,7 @@ func (t *translator) asNumber(n *cc.CastExpression) value {
 		}
 		return t.tagOf(g)
 	})
-	if p.tag != nil {
-		tag = ir.Apply(opgraph.Or, tag, ir.Apply(opgraph.And, p.tag, ir.Int(^ir.MostTargets)))
-	}
-	word := t.pack(halves{tag, ir.Apply(opgraph.Add, t.offsetIn(n, t.viewOf(p, byteShape), 1), p.choose(t.baseOf))})
+	word := t.pack(halves{p.withPiece(tag), ir.Apply(opgraph.Add, t.offsetIn(n, t.viewOf(p, byteShape), 1), p.choose(t.baseOf))})
 	if !t.plan.isMasked[n] {
 		word = ir.Select(t.truth(p), word, ir.Number(opgraph.U64, 0))
 	}

@@ -45,7 +45,7 @@ func (l library) memoryFunction(name string, args []cc.ExpressionNode) value {
 	result := l.freezePlace(l.elements(args[0]))
 	bytes, to := ir.Convert(l.integer(args[2]), opgraph.U64), result
 	if l.checkRoom(to, bytes); name == "memset" {
-		to = l.inUnits(to, bytes, true)
+		to = l.inUnits(to, bytes, !l.losesPadding(to) || isNumber(args[1], 0))
 		count, tail := l.elementCount(bytes, to.shape.Bytes)
 		l.fill(to, l.freeze(ir.Convert(l.integer(args[1]), opgraph.U8)), count, tail)
 		return value{shape: shape.PointerTo(voidShape), place: result}
@@ -53,7 +53,8 @@ func (l library) memoryFunction(name string, args []cc.ExpressionNode) value {
 	from := l.freezePlace(l.elements(args[1]))
 	l.checkRoom(from, bytes)
 	_, isWhole := wholeCount(bytes, to.shape.Bytes)
-	to = l.inUnits(to, bytes, name == "memcpy" || isWhole && from.view == nil && from.shape.Alike(to.shape))
+	isAlike := from.view == nil && from.shape.Alike(to.shape)
+	to = l.inUnits(to, bytes, name == "memcpy" && !l.losesPadding(to) || isAlike && (isWhole || name == "memcpy"))
 	count, tail := l.elementCount(bytes, to.shape.Bytes)
 	from = l.retype(args[1], from, to.shape)
 	if name == "memcpy" {

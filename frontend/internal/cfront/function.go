@@ -61,7 +61,7 @@ func (m *module) newTranslator(plan *activation) *translator {
 		module: m, arguments: map[*cc.Declarator]*ir.Var{}, steady: map[*cc.Declarator]*cc.Initializer{}, steadyValues: map[*cc.Declarator]*ir.Const{},
 		memory: &memory{
 			f: &ir.Func{}, names: ir.Names{}, storage: plan.storage, locals: map[cc.Node]*object{}, allocations: map[cc.Node]allocation{},
-			packed: map[ir.Expr]halves{}, flags: map[cc.Node]*ir.Var{}, frames: map[*recursion]int{},
+			packed: map[ir.Expr]halves{}, flags: map[cc.Node]*ir.Var{}, padding: map[cc.Node]*lostPadding{}, frames: map[*recursion]int{},
 		},
 	}
 	t.declare, t.evaluated = t.newObjectFor, map[cc.ExpressionNode]value{}
@@ -130,6 +130,7 @@ func (t *translator) function(definition *cc.FunctionDefinition) {
 	t.result, t.f.Results = t.resultPlace(d, t.plan, resultName)
 	t.body()
 	t.declareFlags()
+	t.checkPadding()
 	t.nameTargets()
 	t.f.Body = slices.Concat(t.onEntry, withoutUnusedCopies(prologue, t.block), t.block)
 }

@@ -148,7 +148,7 @@ func (t *translator) declareInputs() {
 		if _, leaves := t.storage.newObject(in, item); len(leaves) == 0 {
 			item = byteShape
 		}
-		o := t.incoming(in, in.name, shape.ArrayOf(item, nil), false)
+		o := t.incoming(in, in.name, shape.ArrayOf(item, nil), !in.isPool && t.storage.itemAt(in.cells[0].at).IsRestrict)
 		t.locals[in] = o
 		pointer := ir.InputPointer{Pointee: in.name}
 		if in.isPool {

@@ -10,6 +10,7 @@ import (
 
 	"cgramap/frontend/internal/cfront/shape"
 	"cgramap/frontend/ir"
+	"cgramap/frontend/ir/fieldpath"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -53,7 +54,8 @@ type memory struct {
 	tags        []target
 	packed      map[ir.Expr]halves  // the words that have been made of a tag and an offset
 	flags       map[cc.Node]*ir.Var // that say whether a pointer parameter of the kernel is given, and so not null
-	frames      map[*recursion]int  // how deep each can go
+	padding     map[cc.Node]*lostPadding
+	frames      map[*recursion]int // how deep each can go
 	onEntry     ir.Block
 	unbound     *diag.Error // the first use of a pointer that never points to an object
 
@@ -181,6 +183,10 @@ func (m *memory) writeTarget(p place, g target, e ir.Expr) {
 		return
 	}
 	a := o.arrays[g.fields]
+	if a.ReadOnly && a.Init != nil && !a.Pointer {
+		m.emit(&ir.Trap{At: m.at(), Message: "this writes to a string literal or a constant"})
+		return
+	}
 	m.emit(&ir.Store{At: m.at(), Access: p.access(a), Value: ir.Convert(e, a.Scalar)})
 }
 
@@ -201,7 +207,7 @@ func (m *memory) noteUnbound() {
 
 // addresses returns two numbers that compare as two pointers do, and how far apart neighbouring objects are in them.
 func (m *memory) addresses(at cc.Node, a, b place) (x, y, unit ir.Expr) {
-	if len(a.targets) > 0 && len(b.targets) > 0 && (a.view != nil || b.view != nil || !a.shape.Alike(b.shape) && !slices.Equal(a.targets, b.targets)) {
+	if len(a.targets) > 0 && len(b.targets) > 0 && (a.view != nil || b.view != nil || !a.shape.Alike(b.shape) && !slices.Equal(a.targets, b.targets) || m.spanMembers(union(a.targets, b.targets))) {
 		return m.viewAddresses(a, b)
 	}
 	if len(a.targets) == 0 || len(b.targets) == 0 || len(a.targets) == 1 && slices.Equal(a.targets, b.targets) {
@@ -230,6 +236,23 @@ func (m *memory) addresses(at cc.Node, a, b place) (x, y, unit ir.Expr) {
 		return ir.Apply(opgraph.Add, origin, ir.Apply(opgraph.Mul, p.offset(), leaf.Count()))
 	}
 	return address(a), address(b), leaf.Count()
+}
+
+// spanMembers reports whether the distance between pointers into some targets may take in other members, which their offsets do not count.
+// The array members of an array of structs are left out, since the end of one has the offset of the next one's start.
+func (m *memory) spanMembers(targets []target) bool {
+	spans := false
+	for i, g := range targets {
+		if g.root == nil || g.fields == "" {
+			continue
+		}
+		isLone := m.spanOf(g).fields != g.fields
+		if !isLone && (m.object(g.root).shape.Kind == shape.Array || len(fieldpath.Of(g.fields)) > 1) {
+			return false
+		}
+		spans = spans || isLone || slices.ContainsFunc(targets[:i], func(other target) bool { return other.root == g.root })
+	}
+	return spans
 }
 
 // retype returns the place that a pointer points to after a conversion.

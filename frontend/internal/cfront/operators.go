@@ -96,6 +96,8 @@ func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right 
 		return scalarValue(t.truth(left.place))
 	case code == opgraph.Eq && isNull(right) && left.shape.Kind == shape.Pointer:
 		return scalarValue(ir.Not(t.truth(left.place)))
+	case code.IsComparison() && left.shape.Kind == right.shape.Kind && (isOnlyNull(left.place) || isOnlyNull(right.place)):
+		return scalarValue(ir.Apply(code, t.truth(left.place), t.truth(right.place)))
 	case (code == opgraph.Add || code == opgraph.Sub) && right.shape.Kind == shape.Scalar:
 		if left.shape.Inner.Kind == shape.Void { // GNU C moves it by bytes
 			moved := t.retype(at, left.place, byteShape).flattened().advanced(code, asInteger(at, right))
@@ -119,9 +121,11 @@ func (t *translator) pointerBinary(at cc.Node, code opgraph.Opcode, left, right 
 	return scalarValue(ir.Apply(code, x, y))
 }
 
+func isOnlyNull(p place) bool { return slices.Equal(p.targets, []target{{}}) }
+
 func isNull(v value) bool {
 	if v.shape.Kind == shape.Pointer {
-		return v.shape.Inner.Kind == shape.Void && slices.Equal(v.place.targets, []target{{}})
+		return v.shape.Inner.Kind == shape.Void && isOnlyNull(v.place)
 	}
 	return ir.IsInt(v.expr, 0)
 }

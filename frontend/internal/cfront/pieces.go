@@ -211,6 +211,7 @@ func (m *memory) readView(p place) ir.Expr {
 	}
 	var all ir.Expr = ir.Number(work, 0)
 	pieces := m.piecesOf(p)
+	m.noteReadPadding(p, pieces)
 	for _, piece := range pieces {
 		var x ir.Expr
 		m.onlyIf(piece.when, func() { x = m.read(piece.scalar) })
@@ -239,7 +240,9 @@ func (m *memory) writeView(p place, e ir.Expr) {
 		m.accessNothing(p)
 	}
 	p, e = m.freezePlace(p), m.freeze(e) // one piece's store may change what the next one's would read
-	for _, piece := range m.piecesOf(p) {
+	pieces := m.piecesOf(p)
+	m.noteWrittenPadding(p, pieces, e)
+	for _, piece := range pieces {
 		m.onlyIf(piece.when, func() {
 			m.write(piece.scalar, piece.merged(e, func() ir.Expr { return m.read(piece.scalar) }))
 		})

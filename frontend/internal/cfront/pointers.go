@@ -55,12 +55,20 @@ func tooManyTargets(pos diag.Pos) *diag.Error {
 // tagIn returns the tag of a pointer to a place.
 func (m *memory) tagIn(p place) ir.Expr {
 	switch {
-	case p.tag != nil:
-		return p.tag
 	case len(p.targets) == 0:
 		return ir.Int(0)
+	case p.tag != nil && !slices.ContainsFunc(p.targets, func(g target) bool { return g.fields != "" }):
+		return p.tag
 	}
-	return p.choose(m.tagOf)
+	return p.withPiece(p.choose(m.tagOf)) // a member has another number than the object through which it was reached
+}
+
+// withPiece returns the tag of a target's number, in the piece that the place lies in.
+func (p place) withPiece(number ir.Expr) ir.Expr {
+	if p.tag == nil {
+		return number
+	}
+	return ir.Apply(opgraph.Or, number, ir.Apply(opgraph.And, p.tag, ir.Int(^ir.MostTargets)))
 }
 
 // tagged returns a place among some targets, which a tag chooses from.
@@ -182,7 +190,11 @@ func (m *memory) valueFor(at cc.Node, p, to place) halves {
 	if c.isSplit && c.tag == nil && len(p.targets) == 1 {
 		return halves{ir.Int(0), m.offsetIn(at, to, c.unit)}
 	}
-	return halves{m.tagIn(to), m.offsetIn(at, to, c.unit)}
+	h := halves{m.tagIn(to), m.offsetIn(at, to, c.unit)}
+	if m.storage.loose != nil && slices.Contains(c.targets, target{}) && slices.ContainsFunc(to.targets, m.storage.mayBeAbsent) { // its bytes may be read
+		h.tag = ir.Select(m.truth(to), h.tag, ir.Int(0))
+	}
+	return h
 }
 
 // setPointer makes a pointer point to a place.
@@ -286,7 +298,7 @@ func (m *memory) origin(g target, leaf shape.Leaf) ir.Expr {
 
 // checkNull tests that an access does not go through a null pointer.
 func (m *memory) checkNull(p place) {
-	if null := slices.Index(p.targets, target{}); null >= 0 && len(p.targets) > 1 && m.storage.usesMemory {
+	if null := slices.Index(p.targets, target{}); null >= 0 && len(p.targets) > 1 {
 		m.check(p.chosen[null], "this follows a null pointer")
 	}
 }

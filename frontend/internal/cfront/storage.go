@@ -50,6 +50,7 @@ type storage struct {
 	pointsToMembers bool
 	strays          map[target]bool  // a pointer to it may move on
 	padded          map[cc.Node]bool // for asBytes, when the analysis starts again
+	losesPadding    map[cc.Node]bool // roots whose padding may be read, but that keep their typed leaves
 
 	standsFor map[*cc.Declarator]*cc.Declarator // for each unit's declarator of a global
 	externals map[string]*cc.Declarator
@@ -77,7 +78,7 @@ func newStorage() *storage {
 		inMemory: map[cc.Node]bool{}, assigned: map[cc.Node]bool{}, shapes: map[cc.Node]*shape.Shape{}, indexed: map[cc.Node]bool{}, homes: map[cc.Node]*module{},
 		cells: map[target]*pointsTo{}, standsFor: map[*cc.Declarator]*cc.Declarator{}, externals: map[string]*cc.Declarator{},
 		loosened: map[target]bool{}, hasLoose: map[cc.Node]bool{}, asBytes: map[cc.Node]bool{},
-		strays: map[target]bool{}, padded: map[cc.Node]bool{},
+		strays: map[target]bool{}, padded: map[cc.Node]bool{}, losesPadding: map[cc.Node]bool{},
 	}
 }
 

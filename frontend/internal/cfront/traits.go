@@ -142,13 +142,15 @@ func traitsOf(n cc.Node) trait {
 		switch n.Case {
 		case cc.UnaryExpressionDeref:
 			return holds(n)
-		case cc.UnaryExpressionNot:
+		case cc.UnaryExpressionNot, cc.UnaryExpressionAddrof: // the bytes of a pointer show whether it is null
 			return tests(n.CastExpression)
 		}
 	case *cc.CastExpression:
 		return when(leadsToPointers(n) || isPointerToInteger(n) || isIntegerToPointer(n), touchesPointersInMemory) | when(n.Type().Kind() == cc.Bool, tests(n.CastExpression))
 	case *cc.EqualityExpression:
 		return tests(n.EqualityExpression, n.RelationalExpression) // the other pointer may be null
+	case *cc.RelationalExpression:
+		return when(isNullConstant(n.RelationalExpression) || isNullConstant(n.ShiftExpression), tests(n.RelationalExpression, n.ShiftExpression))
 	case *cc.Initializer:
 		return when(n.Type() != nil && n.Type().Kind() == cc.Bool, tests(n.AssignmentExpression))
 	case *cc.AssignmentExpression:

@@ -97,6 +97,9 @@ func fieldShape(field *cc.Field) *shape.Shape {
 		}
 	}
 	s := *memberShape(field.Type())
+	if d := field.Declarator(); d != nil && s.Kind == shape.Pointer && len(descendants[*cc.Pointer](d)) == 1 {
+		s.IsRestrict = isRestrict(d)
+	}
 	if field.IsBitfield() {
 		s.Bits, s.Shift = field.ValueBits(), int64(field.OffsetBits()%8)
 	} else if s.Kind == shape.Array && ir.IsInt(s.Len, 0) { // GNU C's older way to write a flexible array

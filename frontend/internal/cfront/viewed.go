@@ -107,10 +107,11 @@ func (a *activation) visitCopy(name string, args []cc.ExpressionNode) {
 func (s *storage) keepPadding(p place) {
 	for _, g := range p.targets {
 		d, _ := syntaxOf(g.root).(*cc.Declarator)
-		if d == nil || d.IsParam() || d.IsStatic() || isGlobal(d) || holdsPointers(d.Type()) {
-			continue
-		}
-		if whole := s.shapes[g.root]; whole.FixedSize() > 0 && spanIn(whole, g).item.HasPadding() {
+		switch {
+		case g.root == nil || !spanIn(s.shapes[g.root], g).item.HasPadding():
+		case d == nil || d.IsParam() || d.IsStatic() || isGlobal(d) || holdsPointers(d.Type()) || s.shapes[g.root].FixedSize() <= 0:
+			s.losesPadding[g.root] = true
+		default:
 			s.padded[d] = true
 		}
 	}

@@ -20,7 +20,9 @@ func (s *Shape) Completed() *Shape {
 	case s.Kind == Array:
 		return ArrayOf(s.Inner.Completed(), s.Len)
 	}
-	return PointerTo(s.later())
+	completed := PointerTo(s.later())
+	completed.IsRestrict = s.IsRestrict
+	return completed
 }
 
 // HasPointers reports whether any leaf of s holds pointers.

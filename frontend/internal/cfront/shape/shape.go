@@ -39,6 +39,7 @@ type Shape struct {
 	Bits, Shift int64     // of a bit-field: its width, and how many bits of its first byte precede it
 	Bytes       int64     // sizeof, except for an Array
 	Problem     string    // the name of an Unsupported construct
+	IsRestrict  bool      // of a Pointer that is a member
 	IsExtension bool      // that is not standard C
 	Tag         string    // of a Struct, if it has one
 
