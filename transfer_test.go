@@ -25,3 +25,17 @@ func TestPrivilegesCutTheTransferOfParticles(t *testing.T) {
 	assert.EqualValues(t, particles*2*fields, whole.Cycles.Transfer)
 	assert.EqualValues(t, particles*(5+2), byField.Cycles.Transfer, "pos, mass and force go in, and force comes out")
 }
+
+func TestALoopWithAVeryNegativeCountCopiesNothingOut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "k.c")
+	require.NoError(t, os.WriteFile(path, []byte(`struct body { int mass; int samples[4]; };
+int kernel(int w, int lowest, struct body r[12]) {
+  int s = r[9].samples[1];
+  for (int i = 0; i < (lowest < w ? lowest : w); i++) r[i].samples[0] *= 3;
+  return s;
+}
+int main(void) { static struct body r[12]; return kernel(12, -2147483647, r); }`), 0o600))
+	_, report := mustVerify(t, mustRun(t, path), mustMachine(t, "4x4"))
+	assert.True(t, report.Verified)
+	assert.Less(t, report.Cycles.Transfer, int64(48))
+}

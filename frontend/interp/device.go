@@ -58,7 +58,7 @@ func (c *compiler) bounds(r ir.Range) func(*machine, view) (first, end int64) {
 	return func(m *machine, v view) (first, end int64) {
 		least, most := -v.origin, v.length-v.origin
 		first, end = int64(from(m)), int64(to(m))
-		if first != int64(int32(first)) || end != int64(int32(end)) {
+		if isEmpty := first >= math.MinInt32 && end <= first; !isEmpty && (first != int64(int32(first)) || end != int64(int32(end))) {
 			return least, most
 		}
 		first = min(max(first, least), most)

@@ -5,7 +5,8 @@ package ir
 import "cgramap/frontend/ir/fieldpath"
 
 // Range is the elements of a flattened array from First up to, and without, End. Both are i64, and First may be negative
-// for a pointer into the middle of an object. The zero Range stands for the whole object, and so does one with an end that no i32 holds.
+// for a pointer into the middle of an object. The zero Range stands for the whole object, and so does one with an end that no i32 holds,
+// unless End is at most First and First is not below the least i32: a loop with a very negative count touches nothing.
 // A Range is cut to its object before it is used.
 type Range struct{ First, End Expr }
 

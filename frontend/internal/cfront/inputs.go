@@ -202,7 +202,7 @@ func (t *translator) nameTargets() {
 		g, path := t.tags[i], ""
 		d, isNamed := g.root.(*cc.Declarator)
 		_, isInput := g.root.(*input)
-		if isData := isInput || isNamed && (isGlobal(d) || isPointerVariable(d)); isData && t.countsItems(g) && len(t.object(g.root).arrays) > 0 {
+		if isData := isInput || isNamed && (isGlobal(d) && d.Name() != labelTable || isPointerVariable(d)); isData && t.countsItems(g) && len(t.object(g.root).arrays) > 0 {
 			path = t.nameOf(g)
 		} else if isInput && g.fields == "" {
 			refuseWithHint(t.plan.function.Declarator, "a pointer to "+t.nameOf(g)+" in the kernel's data that is copied as bytes, or kept as another type or as a pointer to rows",
@@ -218,7 +218,7 @@ func (t *translator) globalObject(d *cc.Declarator) *object {
 	if home == nil {
 		home = t.module
 	}
-	if home.isSupplied(d) {
+	if home.isSupplied(d) || d.Name() == labelTable {
 		return home.suppliedState(d.Name())
 	}
 	var shared *object

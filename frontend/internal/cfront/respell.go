@@ -83,6 +83,9 @@ func (s *source) spellAs(start, end int, text string) {
 	s.spellings[start] = text
 }
 
+// labelTable is the array in predefined.h that the addresses of labels point into. It is no part of the kernel's data.
+const labelTable = "__cgramap_labels"
+
 // respellComputedGotos numbers the labels whose address a function takes, and sends each computed goto to one switch among them, which stands at the first.
 // An address is that number as an offset in an array, so that it is a pointer, and two of them have a difference.
 func (u *Unit) respellComputedGotos(body *cc.CompoundStatement) {

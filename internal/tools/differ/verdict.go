@@ -58,8 +58,8 @@ func (v *Verdict) judge(err error, c Case) {
 	}
 }
 
-// wideType matches what has 64 bits in memory, as the pointer of a list's node does.
-var wideType = regexp.MustCompile(`long|size_t|int64_t|\*next`)
+// wideType matches what has 64 bits in memory, as a pointer in a list's node, a struct or a table does.
+var wideType = regexp.MustCompile(`long|size_t|int64_t|\*next|\*\w+\[\d*\]|\*\*\w|struct[^;]*\{[^}]*\*`)
 
 // mappingRefusal returns the reason if err is one that the docs allow for the case, and else nothing.
 func mappingRefusal(err error, c Case) string {

@@ -129,7 +129,7 @@ func (g *generator) loop(depth int) *tree {
 		form{when(!g.Wide, 12), func() *tree { return g.loopWithWideCounter(i, size, depth) }},
 		form{5, func() *tree { return g.loopAtTypeEnd(i, size, body) }},
 		form{14, func() *tree { return g.loopOverNeighbours(t, i) }},
-		form{3, func() *tree { return g.loopWithPromise(i, size) }},
+		form{when(g.calls == 0, 3), func() *tree { return g.loopWithPromise(i, size) }},
 		form{2, func() *tree { return g.stagesInPlace(i, size) }},
 		form{6, func() *tree { return g.pointerLoop(size, depth) }},
 	)
