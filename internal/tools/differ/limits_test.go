@@ -43,10 +43,11 @@ type recorder struct {
 
 // note takes an address as [ir.Origin] counts them.
 func (r *recorder) note(a *ir.Array, address int, isStore bool) {
-	for i, object := range r.Memory.Arrays {
-		if index := address - object.Base - i; index >= 0 && index < object.Len && (isStore || a.IsOpen() || r.isAsWritten) {
-			r.touches[touch{object.Name, index, isStore}] = true
+	for _, object := range r.Memory.Arrays {
+		if address >= 0 && address < object.Len && (isStore || a.IsOpen() || r.isAsWritten) {
+			r.touches[touch{object.Name, address, isStore}] = true
 		}
+		address -= (object.Len/ir.OriginAlignment + 1) * ir.OriginAlignment
 	}
 }
 
