@@ -14,6 +14,9 @@ import (
 // longestChain bounds the registers that a chain takes. Over more iterations, a store and a load add little to each.
 const longestChain = 4
 
+// mostChains bounds the stores that one loop forwards. A loop with more is bound by its resources, and might find no homes for them.
+const mostChains = 20
+
 // elementChain holds the elements that an access's location has named in the last iterations, each as that iteration left it.
 type elementChain struct {
 	location
@@ -51,6 +54,12 @@ func forward(b *body) (found bool) {
 		return false
 	}
 	stores := slices.DeleteFunc(slices.Clone(b.memory.accesses), func(a *access) bool { return !a.isStore })
+	isNeverReloaded := func(store *access) bool {
+		return !store.varies() || !slices.ContainsFunc(b.memory.accesses, func(load *access) bool { return lagOf(load, store) > 0 })
+	}
+	if len(stores) > mostChains && len(slices.DeleteFunc(slices.Clone(stores), isNeverReloaded)) > mostChains {
+		return false
+	}
 	isForwarded := func(load *access) bool {
 		return slices.ContainsFunc(b.forwarded, func(e forwardedElement) bool { return e.same(load.location) })
 	}
