@@ -102,7 +102,7 @@ func (s *shortener) hoistGuard(id opgraph.NodeID, g guard, updated, state opgrap
 func (s *shortener) gateUpdate(id opgraph.NodeID, g guard, u update, replaced opgraph.NodeID) bool {
 	t := s.Nodes[id].Type
 	isExact := u.op.IsExtremum() || s.hasNoPayload(u.state, t, map[opgraph.NodeID]bool{})
-	if !isExact && (u.state.Node != id || u.state.Distance != 1) {
+	if !isExact && (u.state.Node != id || u.state.Distance != 1 || !s.isSmall()) {
 		return false
 	}
 	s.release(replaced)
@@ -115,6 +115,18 @@ func (s *shortener) gateUpdate(id opgraph.NodeID, g guard, u update, replaced op
 	untouched := s.choose(id, g, opgraph.I32, zero, before)
 	before = opgraph.Operand{Node: opgraph.NodeID(len(s.Nodes)), Distance: 1, Init: u.state.Init}
 	return s.become(id, opgraph.Select, t, untouched, first, s.addOperation(id, u.op, t, before, input))
+}
+
+// isSmall reports whether the loop has so few operations that a recurrence of two is likely to set II. In a larger one, more operations would.
+func (s *shortener) isSmall() bool {
+	const mostOperations = 24
+	operations := 0
+	for _, n := range s.original.Nodes {
+		if !n.IsImmediate() {
+			operations++
+		}
+	}
+	return operations <= mostOperations
 }
 
 // hasNoPayload reports whether every NaN that an operand may carry is one that arithmetic gives back unchanged.
