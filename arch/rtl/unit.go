@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	tripsWidth   = 32
-	roundWidth   = tripsWidth + 1 // and of iterations
-	addressWidth = 32
+	tripsWidth = 32
+	roundWidth = tripsWidth + 1 // and of iterations
 )
 
 var operandNames = [arch.MaxOperands]string{"a", "b", "c"}
@@ -174,7 +173,7 @@ func (w *unitWriter) acts(op opgraph.Opcode) string {
 		test += fmt.Sprintf(" && (!%[1]s_selected || %[1]s != %s)", operandNames[i], number(w.word, 0))
 	}
 	if op.Class() == opgraph.ClassMemory {
-		test += " && length != " + number(addressWidth, 0)
+		test += " && " + w.hasElement()
 	}
 	return test
 }
@@ -197,15 +196,7 @@ func (w *unitWriter) writeCarriers() string {
 		carry("delivers", "a")
 	}
 	if w.unit.AccessesMemory() {
-		w.line("assign loads = %s;", w.actsAs(opgraph.Load, opgraph.PackedLoad))
-		w.line("assign stores = %s;", w.actsAs(opgraph.Store, opgraph.PackedStore))
-		if w.machine.PacksMemory() {
-			w.wire(w.word, "lanes_loaded", "")
-			carry("loads", "lanes_loaded")
-		} else {
-			w.line("assign stored = carried;")
-			carry("loads", "loaded")
-		}
+		carry("loads", w.writeRequest())
 		carry("stores", "b")
 	}
 	w.instance("cgra_port_wrap", "wrap", connect("type_to", "type_to"), connect("word", word+zero), connect("wrapped", "carried"))
@@ -213,34 +204,6 @@ func (w *unitWriter) writeCarriers() string {
 		w.writeAddress()
 	}
 	return "(" + strings.Join(tests, " || ") + ")"
-}
-
-// indexWidth returns how many bits of an address and of an offset count.
-func (w *unitWriter) indexWidth() int { return min(w.machine.IntegerBits(), addressWidth) }
-
-func (w *unitWriter) writeAddress() {
-	width := w.indexWidth()
-	index := slice("a", w.word, 0, width)
-	if w.unit.Generator {
-		index = fmt.Sprintf("(generated ? %s + iteration[%d:0] * %s : %s)", slice("start", addressWidth, 0, width), width-1, slice("stride", addressWidth, 0, width), index)
-	}
-	if w.unit.Offset != arch.NoResource {
-		index += " + " + slice("offset", w.word, 0, width)
-	}
-	if spare := addressWidth - width; spare > 0 {
-		w.section("A short index has a sign only if it would lie past the array's end without one.")
-		w.wire(width, "short_index", index)
-		index = fmt.Sprintf("{{%d{short_index[%d] && {%s, short_index} >= length}}, short_index}", spare, width-1, number(spare, 0))
-	}
-	w.section("The index is signed, and wraps around the array. For a negative one, ~index counts back from the array's end.")
-	w.wire(addressWidth, "index", index)
-	w.wire(addressWidth, "remainder", "(index[31] ? ~index : index) % length")
-	const element = "index[31] ? length + ~remainder : remainder"
-	if w.machine.PacksMemory() {
-		w.writeLanes(element)
-		return
-	}
-	w.line("assign address = loads || stores ? base + (%s) : %s;", element, number(addressWidth, 0))
 }
 
 // writePipeline has a value enter at the register that lies its function's delay before the result.
@@ -295,13 +258,7 @@ func (w *unitWriter) writeUnused(hasOperator bool) {
 	if !hasOperator {
 		spare = []string{"type_to", "type_from", "a", "b", "c"}
 	}
-	width := w.indexWidth()
-	if w.unit.Offset != arch.NoResource && w.word > width {
-		spare = append(spare, slice("offset", w.word, width, w.word-width))
-	}
-	if w.unit.Generator && width < addressWidth {
-		spare = append(spare, slice("start", addressWidth, width, addressWidth-width), slice("stride", addressWidth, width, addressWidth-width))
-	}
+	spare = append(spare, w.spareAddressBits()...)
 	if len(spare) > 0 {
 		w.section("Not every bit of these has a use in this unit.")
 		w.spare("unused", spare)

@@ -1,0 +1,67 @@
+// This file writes a unit's way to memory: when it loads or stores, and at which address.
+
+package rtl
+
+import (
+	"fmt"
+
+	"cgramap/arch"
+	"cgramap/opgraph"
+)
+
+const addressWidth = 32
+
+// hasElement returns the test that an access has an element to reach.
+func (w *unitWriter) hasElement() string { return "length != " + number(addressWidth, 0) }
+
+// writeRequest drives the unit's requests to memory, and returns the signal that holds a load's word.
+func (w *unitWriter) writeRequest() string {
+	w.line("assign loads = %s;", w.actsAs(opgraph.Load, opgraph.PackedLoad))
+	w.line("assign stores = %s;", w.actsAs(opgraph.Store, opgraph.PackedStore))
+	if w.machine.PacksMemory() {
+		w.wire(w.word, "lanes_loaded", "")
+		return "lanes_loaded"
+	}
+	w.line("assign stored = carried;")
+	return "loaded"
+}
+
+// indexWidth returns how many bits of an address and of an offset count.
+func (w *unitWriter) indexWidth() int { return min(w.machine.IntegerBits(), addressWidth) }
+
+func (w *unitWriter) writeAddress() {
+	width := w.indexWidth()
+	index := slice("a", w.word, 0, width)
+	if w.unit.Generator {
+		index = fmt.Sprintf("(generated ? %s + iteration[%d:0] * %s : %s)", slice("start", addressWidth, 0, width), width-1, slice("stride", addressWidth, 0, width), index)
+	}
+	if w.unit.Offset != arch.NoResource {
+		index += " + " + slice("offset", w.word, 0, width)
+	}
+	if spare := addressWidth - width; spare > 0 {
+		w.section("A short index has a sign only if it would lie past the array's end without one.")
+		w.wire(width, "short_index", index)
+		index = fmt.Sprintf("{{%d{short_index[%d] && {%s, short_index} >= length}}, short_index}", spare, width-1, number(spare, 0))
+	}
+	w.section("The index is signed, and wraps around the array. For a negative one, ~index counts back from the array's end.")
+	w.wire(addressWidth, "index", index)
+	w.wire(addressWidth, "remainder", "(index[31] ? ~index : index) % length")
+	const element = "index[31] ? length + ~remainder : remainder"
+	if w.machine.PacksMemory() {
+		w.writeLanes(element)
+		return
+	}
+	w.line("assign address = loads || stores ? base + (%s) : %s;", element, number(addressWidth, 0))
+}
+
+// spareAddressBits returns the bits of the unit's inputs that are too high to count in an address.
+func (w *unitWriter) spareAddressBits() (spare []string) {
+	width := w.indexWidth()
+	if w.unit.Offset != arch.NoResource && w.word > width {
+		spare = append(spare, slice("offset", w.word, width, w.word-width))
+	}
+	if w.unit.Generator && width < addressWidth {
+		spare = append(spare, slice("start", addressWidth, width, addressWidth-width), slice("stride", addressWidth, width, addressWidth-width))
+	}
+	return spare
+}
