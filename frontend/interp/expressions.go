@@ -72,7 +72,7 @@ func (c *compiler) operation(op *ir.Op) evaluator {
 	second := c.expr(op.Args[1])
 	switch {
 	case op.Code == opgraph.Select:
-		third := c.expr(op.Args[2])
+		first, third := c.tallied(op, first), c.expr(op.Args[2])
 		return func(m *machine) opgraph.Word {
 			m.Operations++
 			if first(m) != 0 {

@@ -55,6 +55,8 @@ type Options struct {
 	ChecksPromises bool
 	// Taps names copies, which the caller has put around expressions. Each hands its every value to a function, and takes no step.
 	Taps map[*ir.Op]func(opgraph.Word)
+	// Profile, if set, receives the ways that the branches went.
+	Profile Profile
 }
 
 // Counts is the work of a run, without that of the loops that it launches.

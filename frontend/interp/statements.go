@@ -79,7 +79,7 @@ func (c *compiler) block(b ir.Block) action {
 	actions := make([]action, len(b))
 	for i, s := range b {
 		c.pos = s.Position()
-		actions[i] = c.sited(s, c.statement(s))
+		actions[i] = c.sited(s, c.entered(s, c.statement(s)))
 	}
 	if len(actions) == 1 {
 		return actions[0]
@@ -119,7 +119,7 @@ func (c *compiler) statement(s ir.Stmt) action {
 			return proceed
 		}
 	case *ir.If:
-		cond, then, otherwise := c.expr(s.Cond), c.block(s.Then), c.block(s.Else)
+		cond, then, otherwise := c.tallied(s, c.expr(s.Cond)), c.block(s.Then), c.block(s.Else)
 		return func(m *machine) jump {
 			m.Operations++
 			if cond(m) != 0 {
@@ -177,6 +177,7 @@ func absorb(to, own jump) jump {
 func (c *compiler) loop(s *ir.Loop, cond evaluator) action {
 	broken, continued := c.jumps(s.Label)
 	body, next := c.block(s.Body), c.block(s.Next)
+	cond = c.tallied(s, cond)
 	return func(m *machine) jump {
 		for {
 			m.otherSteps += 2
