@@ -34,7 +34,7 @@ func (k *Kernel) lineage() lineage {
 
 // Footprints returns the range of each array that the kernel may touch.
 func (k *Kernel) Footprints() footprint.Footprints {
-	return passes.Footprints(k.lineage().accesses, k.program.Entry)
+	return passes.Footprints(k.lineage().accesses, k.program.Entry, k.lineage().aliases...)
 }
 
 // guarded returns the program with a guard in each function that others can call, if a pass has relied on arrays being apart.

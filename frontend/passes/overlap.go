@@ -123,14 +123,14 @@ func transformLoops(p *ir.Program, o Options) error {
 }
 
 // Footprints returns what a function may touch, through the calls that can be inlined.
-func Footprints(p *ir.Program, function string) footprint.Footprints {
+func Footprints(p *ir.Program, function string, aliases ...ir.Alias) footprint.Footprints {
 	flat := p.Clone()
 	flat.Entry, flat.Module = function, false
 	ir.Prune(flat)
 	AssumeApart(flat)
 	_ = inline(flat, Options{}) // past its limit some calls stay, which only widens the footprints
 	simplifyFunc(flat.Kernel())
-	return footprint.Of(flat)
+	return footprint.Of(flat, aliases...)
 }
 
 // Assumption is what the fast version of a function takes to be true.

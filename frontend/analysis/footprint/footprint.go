@@ -4,6 +4,7 @@
 // The function is run once on symbols. A subscript becomes a polynomial over invariants and the numbers of the loops' iterations
 // (values.go, loops.go), and its bounds follow from replacing each iteration by its first or last (form.go). Arithmetic in C wraps,
 // so a bound may need provisos, such as that a counter stays within its type. Where one fails, or no bound is found, the range is the whole object.
+// A host that cannot cut a range to its object gets ranges whose ends are known to exist (marks.go, reach.go).
 //
 // This package may change in any release.
 package footprint
@@ -25,15 +26,18 @@ type Footprint struct {
 	Filled ir.Expr
 	// MayPrecede says that Touched may start before element 0, as it can for a pointer into the middle of an object.
 	MayPrecede bool
+	Reach      Reach
 }
 
 // Footprints has an entry for each array that is used.
 type Footprints map[*ir.Array]Footprint
 
 // Of returns the footprints of the program's entry function. It does not follow calls: an array that one can reach is touched anywhere.
-func Of(p *ir.Program) Footprints {
+// The aliases are those that have been merged into their targets.
+func Of(p *ir.Program, aliases ...ir.Alias) Footprints {
 	kernel := p.Kernel()
 	w := &walker{uses: analysis.UsesOf(p), values: map[*ir.Var]value{}, invariants: map[string]*symbol{}, arrays: map[*ir.Array]*accesses{}}
+	w.leaves, w.runs = slices.Concat(kernel.Arrays(), p.Globals), 1
 	for _, v := range kernel.Vars() {
 		w.values[v] = w.eval(ir.Number(v.Scalar, 0))
 	}
@@ -68,6 +72,7 @@ func Of(p *ir.Program) Footprints {
 				f.Filled = covered
 			}
 		}
+		f.Reach = w.reachOf(a, f.Filled, kernel, aliases)
 		footprints[a] = f
 	}
 	return footprints
@@ -116,8 +121,10 @@ func (h hull) asRange() ir.Range {
 }
 
 type accesses struct {
-	touched, written hull
-	isRead           bool // in the statements so far
+	touched, written   hull
+	mayTouch, mayWrite bounds  // as those, but under the conditions of each access
+	accesses           float64 // a guess of their number
+	isRead             bool    // in the statements so far
 	// mayHaveChanged covers the loops around this point too. Until then a pointer that the kernel moves has its value from the entry.
 	mayHaveChanged bool
 }
@@ -129,6 +136,10 @@ type walker struct {
 	nonNegative []*form // the last iterations of the loops around this point
 	symbols     int
 	invariants  map[string]*symbol // by their text
+	leaves      []*ir.Array        // all that the function can name
+	needed      []ir.Expr          // invariant conditions without which control does not get to this point
+	witnesses   []mark             // of the part of the function that is being run, for when control enters it
+	runs        float64            // a guess of how often control gets to this point
 }
 
 func isField(a *ir.Array) bool { return len(fieldpath.Of(a.Name)) > 1 }
@@ -139,7 +150,12 @@ func (w *walker) touch(access ir.Access, writes bool) *form {
 	lowest, highest := index.extremes(lower, w.nonNegative), index.extremes(upper, w.nonNegative)
 	a := w.of(access.Array)
 	a.touched.add(lowest, highest)
+	a.accesses += w.runs
+	w.addBounds(&a.mayTouch, access.Array, lowest, highest)
+	w.addWitness(access.Array, index, index)
+	w.addStructWitness(access)
 	if writes {
+		w.addBounds(&a.mayWrite, access.Array, lowest, highest)
 		a.written.add(lowest, highest)
 		a.mayHaveChanged = true
 	} else {
@@ -151,6 +167,7 @@ func (w *walker) touch(access ir.Access, writes bool) *form {
 func (w *walker) touchAll(array *ir.Array) {
 	a := w.of(array)
 	a.touched.isUnbounded, a.written.isUnbounded, a.isRead, a.mayHaveChanged = true, true, true, true
+	a.mayTouch.isUnbounded, a.mayWrite.isUnbounded = true, true
 }
 
 func (w *walker) of(array *ir.Array) *accesses {
@@ -185,12 +202,18 @@ type outcome struct {
 	fills []fill
 	jumps []jump  // that may leave it
 	stays ir.Expr // if there are jumps: an invariant condition under which none is taken, or nil
+	needs ir.Expr // an invariant condition without which one is taken, or nil
 }
 
 func (w *walker) block(b ir.Block) (result outcome) {
 	var reached []ir.Expr // the conditions under which control surely gets this far
+	defer func(outer []ir.Expr) { w.needed = outer }(w.needed)
 	for _, s := range b {
-		o := w.statement(s)
+		var o outcome
+		w.keep(w.witnessed(func() { o = w.statement(s) }), reached...)
+		if o.needs != nil {
+			w.needed = union(w.needed, []ir.Expr{o.needs})
+		}
 		if !ir.IsInt(all(reached), 0) {
 			for _, f := range o.fills {
 				result.fills = addFill(result.fills, f.provided(reached...))
@@ -253,12 +276,15 @@ func (w *walker) statement(s ir.Stmt) (result outcome) {
 func (w *walker) branch(cond ir.Expr, then, otherwise ir.Block) (result outcome) {
 	assigned := slices.Concat(then, otherwise).Assigned()
 	before := w.valuesOf(assigned)
-	first := w.block(then)
-	afterThen := w.valuesOf(assigned)
-	for i, v := range assigned {
-		w.values[v] = before[i]
-	}
-	second := w.block(otherwise)
+	var first, second outcome
+	var afterThen []value
+	w.eitherWay(cond, func() { first = w.block(then) }, func() {
+		afterThen = w.valuesOf(assigned)
+		for i, v := range assigned {
+			w.values[v] = before[i]
+		}
+		second = w.block(otherwise)
+	})
 	for i, v := range assigned {
 		w.values[v] = w.either(afterThen[i], w.values[v], v.Scalar)
 	}
@@ -273,5 +299,20 @@ func (w *walker) branch(cond ir.Expr, then, otherwise ir.Block) (result outcome)
 	if cond != nil && len(second.jumps) == 0 {
 		result.stays = ir.Not(cond)
 	}
+	if cond != nil && endsInJump(then, first) {
+		result.needs = ir.Not(cond)
+	}
 	return result
+}
+
+// endsInJump reports whether control never falls out of a block.
+func endsInJump(b ir.Block, o outcome) bool {
+	if len(o.jumps) == 0 {
+		return false
+	}
+	switch b[len(b)-1].(type) {
+	case *ir.Break, *ir.Continue, *ir.Return:
+		return true
+	}
+	return false
 }

@@ -11,6 +11,7 @@ import (
 )
 
 func (w *walker) loop(l *ir.Loop) outcome {
+	l, runsOnce := withTestFirst(l)
 	assigned := ir.Block{l}.Assigned()
 	starts := w.valuesOf(assigned)
 	w.forget(assigned)
@@ -31,27 +32,38 @@ func (w *walker) loop(l *ir.Loop) outcome {
 		tests, body = analysis.Conjuncts(ir.Not(leaves)), body[len(head)+1:]
 	}
 	var trips *form // nil unless it is exact
-	for _, test := range tests {
-		if iteration.upper == nil {
-			trips = w.bound(iteration, test)
+	for i, test := range tests {
+		inTest := w.witnessed(func() {
+			if iteration.upper == nil {
+				trips = w.bound(iteration, test, runsOnce)
+			}
+			w.eval(test)
+		})
+		if i == 0 {
+			w.keepFromLoop(inTest, iteration, constant(1), false)
 		}
-		w.eval(test)
 	}
-	outer := w.nonNegative
-	w.nonNegative = slices.Concat(outer, iteration.upper)
-	inBody := w.block(body)
+	outer, runs := w.nonNegative, w.runs
+	w.nonNegative, w.runs = slices.Concat(outer, iteration.upper), runs*max(trips.guess(), 1)
+	var inBody, inNext outcome
+	witnesses := w.witnessed(func() { inBody = w.block(body) })
 	if ir.JumpsTo(body, l.Label) { // a continue may have skipped any assignment
 		w.forget(body.Assigned())
 	}
-	inNext := w.block(l.Next)
-	w.nonNegative = outer
+	later := w.witnessed(func() { inNext = w.block(l.Next) })
+	w.nonNegative, w.runs = outer, runs
 	w.forget(assigned)
 
 	jumps := slices.Concat(inBody.jumps, inNext.jumps)
 	result := outcome{jumps: slices.DeleteFunc(slices.Clone(jumps), func(j jump) bool { return j.to == l.Label })}
-	if len(tests) > 1 || trips == nil || slices.ContainsFunc(jumps, func(j jump) bool { return j != jump{l.Label, true} }) {
+	if len(tests) > 1 || trips == nil {
 		return result
 	}
+	if slices.ContainsFunc(jumps, func(j jump) bool { return j != jump{l.Label, true} }) {
+		w.keepFromLoop(witnesses, iteration, trips, false)
+		return result
+	}
+	w.keepFromLoop(slices.Concat(witnesses, later), iteration, trips, true)
 	for _, f := range inBody.fills {
 		if repeated, ok := f.repeated(iteration, trips); ok {
 			repeated.followsRead = w.arrays[f.array].isRead
@@ -66,6 +78,26 @@ func (w *walker) loop(l *ir.Loop) outcome {
 		}
 	}
 	return result
+}
+
+// withTestFirst turns a loop that ends in its test, as do and while make it, into one that starts with it. The two agree if the test holds on entry.
+func withTestFirst(l *ir.Loop) (_ *ir.Loop, isTurned bool) {
+	if !ir.IsInt(l.Cond, 1) || len(l.Next) == 0 {
+		return l, false
+	}
+	next := slices.Clone(l.Next[:len(l.Next)-1])
+	_, leaves := analysis.LeadingExit(&ir.Loop{Label: l.Label, Cond: l.Cond, Body: l.Next[len(next):]})
+	if leaves == nil || ir.ReadsMemory(leaves) || len(analysis.Conjuncts(ir.Not(leaves))) > 1 {
+		return l, false
+	}
+	if n := len(next); n >= 2 { // a test of --k reads a temporary, which then holds what k does
+		first, isAssign := next[n-2].(*ir.Assign)
+		if second, isCopy := next[n-1].(*ir.Assign); isAssign && isCopy && second.Value == ir.Expr(first.Var) {
+			next[n-2], next[n-1] = &ir.Assign{Var: second.Var, Value: first.Value}, &ir.Assign{Var: first.Var, Value: second.Var}
+			leaves = analysis.Bindings{first.Var: second.Var}.In(leaves)
+		}
+	}
+	return &ir.Loop{At: l.At, Label: l.Label, Cond: ir.Not(leaves), Body: l.Body, Next: next}, true
 }
 
 // steps returns what each iteration adds to the variables to which it only adds. The loop's variables must be unknown.
@@ -117,7 +149,8 @@ func mostGrowth(l *ir.Loop, v *ir.Var) (most int64) {
 }
 
 // bound limits a loop's iteration by a test that compares a counter with a limit. It returns the trips if it knows them, as a number that is 0 or less for none.
-func (w *walker) bound(iteration *symbol, test ir.Expr) (trips *form) {
+// With runsOnce that holds only where the test passes on entry.
+func (w *walker) bound(iteration *symbol, test ir.Expr, runsOnce bool) (trips *form) {
 	var start *form
 	l, ok := analysis.LimitOf(ir.Truth(test), func(counter ir.Expr) int64 {
 		var slope *form
@@ -149,6 +182,9 @@ func (w *walker) bound(iteration *symbol, test ir.Expr) (trips *form) {
 	provisos := union(start.between(allowed, w.nonNegative), end.times(direction).atMost(farthest, w.nonNegative))
 	if mustMeet { // a counter that starts past its limit goes all the way round
 		provisos = union(provisos, room.times(constant(-1)).atMost(1, w.nonNegative))
+	}
+	if runsOnce {
+		provisos = union(provisos, room.times(constant(-1)).atMost(0, w.nonNegative))
 	}
 	return w.limit(iteration, room.provided(provisos...), l.Stride())
 }

@@ -132,8 +132,14 @@ func (w *walker) load(e *ir.Load) value {
 
 func (w *walker) operation(op *ir.Op) value {
 	args, exprs, nodes := make([]value, len(op.Args)), make([]ir.Expr, len(op.Args)), 1
+	if op.Code == opgraph.Select {
+		args[0] = w.eval(op.Args[0])
+		w.eitherWay(args[0].expr, func() { args[1] = w.eval(op.Args[1]) }, func() { args[2] = w.eval(op.Args[2]) })
+	}
 	for i, arg := range op.Args {
-		args[i] = w.eval(arg)
+		if op.Code != opgraph.Select {
+			args[i] = w.eval(arg)
+		}
 		exprs[i], nodes = args[i].expr, nodes+args[i].nodes
 	}
 	if op.Form.Type.IsFloat() {
