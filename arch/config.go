@@ -85,6 +85,7 @@ type Operation struct {
 	// An access reaches the element opgraph.ElementIndex(address + offset, Len), or none if Len is 0. [Machine.WordOf] gives its word.
 	// With short words, that sum goes through opgraph.ShortAddress first.
 	Base, Len uint32
+	Array     EntryID // with a scratchpad, in place of those
 	// If Generated, the address is Start + iteration*Stride, and the first operand is not read.
 	Generated     bool
 	Start, Stride uint32
@@ -196,6 +197,8 @@ func (m *Machine) check(c *Config) error {
 			case op.Function == Idle:
 			case !context.Loops && op.Stage != 0:
 				return fmt.Errorf("context %d: %s has a stage, and is in no loop", number, unit.Name)
+			case m.Scratchpad != nil && int(op.Array) >= m.Scratchpad.Arrays:
+				return fmt.Errorf("context %d: %s names entry %d of an array table of %d", number, unit.Name, op.Array, m.Scratchpad.Arrays)
 			case !unit.Has(op.Function):
 				return fmt.Errorf("context %d: %s has no function number %d", number, unit.Name, op.Function)
 			case m.FusedOf(op.Function) == nil && !opcode.Accepts(op.Form) || !m.Runs(unit, op.Function, op.Form):

@@ -173,6 +173,9 @@ func (e *expander) timings(k key, cycles map[string]int, base int, unpipelinedKe
 		}
 		blocks[FunctionOf(packed)] = blocks[FunctionOf(packed)] || blocks[FunctionOf(plain)]
 	}
+	if err := e.delayLoads(k, cycles, base, &timings); err != nil {
+		return timings, err
+	}
 	for f := range timings {
 		timings[f].Busy = 1
 		if blocks[f] {

@@ -48,6 +48,8 @@ type machineFile struct {
 	Contexts    int                 `toml:"contexts"`
 	Control     string              `toml:"control"`
 	Banks       int                 `toml:"banks"`
+	Scratchpad  *scratchpadSpec     `toml:"scratchpad"`
+	DMA         *dmaSpec            `toml:"dma"`
 	Prices      Prices              `toml:"prices"`
 	Energy      EnergyWeights       `toml:"energy"`
 	Fused       map[string]string   `toml:"fused"`

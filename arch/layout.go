@@ -51,11 +51,12 @@ const (
 	RoleGenerated
 	RoleStart
 	RoleStride
+	RoleArray
 )
 
 var roleNames = diag.Names[Role]{
 	"loops", "wraps", "ends", "next", "taken", "condition", "trips", "high_trips", "stages", "word", "select", "function", "type", "from", "stage",
-	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride",
+	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride", "array",
 }
 
 func (r Role) String() string { return roleNames.Of(r) }
@@ -143,6 +144,9 @@ func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, f
 			}
 		}
 		l.add(of(id, RoleStage, 0), stageBits)
+		if m.Scratchpad != nil && m.Units[id].AccessesMemory() {
+			l.add(of(id, RoleArray, 0), max(bits.Len(uint(m.Scratchpad.Arrays-1)), 1))
+		}
 	}
 	for id := firstResource; id < endResource; id++ {
 		if !isPort[id] {
@@ -175,7 +179,7 @@ func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, f
 		if u.Has(FunctionOf(opgraph.Input)) {
 			l.addWide(of(id, RoleValue, 0), m.Bits)
 		}
-		if u.AccessesMemory() {
+		if u.AccessesMemory() && m.Scratchpad == nil {
 			l.addWide(of(id, RoleBase, 0), addressBits)
 			l.addWide(of(id, RoleLength, 0), addressBits)
 		}
@@ -243,6 +247,8 @@ func (p *Place) exchange(c *Context, change func(opgraph.Word) opgraph.Word) {
 		exchange(&op.Start, change)
 	case RoleStride:
 		exchange(&op.Stride, change)
+	case RoleArray:
+		exchange(&op.Array, change)
 	}
 }
 

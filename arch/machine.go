@@ -126,12 +126,14 @@ type Machine struct {
 	OpenEdge *openedge.Chip
 	// Banks is the number of memory banks, or 0 if accesses never conflict. A word's bank is its index in
 	// memory modulo Banks. A bank serves one access a cycle, and the whole array waits for the others.
-	Banks     int
-	Prices    Prices
-	Energy    EnergyWeights
-	Resources []Resource
-	Units     []Unit
-	Fused     []Fused
+	Banks int
+	// Scratchpad is nil where memory is unbounded. With one, Banks is 0.
+	Scratchpad *Scratchpad
+	Prices     Prices
+	Energy     EnergyWeights
+	Resources  []Resource
+	Units      []Unit
+	Fused      []Fused
 	// Warnings name what is cut off or has no effect, each with its place in the file and a way forward.
 	Warnings []string
 

@@ -44,6 +44,9 @@ func (r Reader) Parse(file, text string, overrides []string) (*Machine, error) {
 		Rows: spec.Rows, Cols: spec.Cols, Bits: spec.Word, Contexts: spec.Contexts, Banks: spec.Banks, Prices: spec.Prices, Energy: spec.Energy,
 	}
 	m.Control = Control(slices.Index(controlNames, spec.Control)) // which the check has put in lower case
+	if m.Scratchpad, err = src.parseScratchpad(spec); err != nil {
+		return nil, err
+	}
 	if err := src.addFused(r, m, spec.Fused); err != nil {
 		return nil, err
 	}

@@ -73,6 +73,8 @@ type ArrayPatch struct {
 	Packed bool `json:"packed,omitempty"`
 	// SharesWords says that the array's elements lie side by side. [ShareWords] sets it.
 	SharesWords bool `json:"shares_words,omitempty"`
+	// Entry is the access's Array. With a scratchpad the host writes that entry of the array table, and not the access.
+	Entry EntryID `json:"entry,omitempty"`
 }
 
 // Place returns the values of Base and Len for an array.

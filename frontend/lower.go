@@ -13,6 +13,7 @@ import (
 	"cgramap/frontend/passes"
 	"cgramap/frontend/region"
 	"cgramap/internal/diag"
+	"cgramap/opgraph"
 )
 
 // Host is what lies outside the launched loops.
@@ -108,7 +109,11 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 			parts.Kept = append(parts.Kept, loop)
 		}
 	}
-	lower.AddTransfers(p, arrays, footprints)
+	if plan.Scratchpad.Bytes > 0 {
+		lower.PlaceArrays(p, arrays, footprints, plan.Scratchpad, 0)
+	} else {
+		lower.AddTransfers(p, arrays, footprints)
+	}
 	if guard != nil {
 		passes.AddGuard(p, *guard)
 	}
@@ -144,8 +149,13 @@ func ParseHost(name, text string) (*Host, error) {
 }
 
 // Run runs the host program and leaves the results in d. It never launches a loop for zero trips.
-// A loop that only its exit ends is launched for the most trips that an int32 holds.
+// A loop that only its exit ends is launched for the most trips that an int32 holds. Copies to a scratchpad take no time.
 func (h *Host) Run(ctx context.Context, d *data.Set, launch interp.Launcher) (interp.Counts, error) {
-	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch, ChecksEveryAccess: h.limits.SharesMemory})
+	return h.RunOn(ctx, d, launch, h.limits.Scratchpad.Instant())
+}
+
+// RunOn is Run with a device's scratchpad, which is nil if its memory is unbounded.
+func (h *Host) RunOn(ctx context.Context, d *data.Set, launch interp.Launcher, pad opgraph.Scratchpad) (interp.Counts, error) {
+	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch, Scratchpad: pad, ChecksEveryAccess: h.limits.SharesMemory})
 	return counts, h.source.quote(err)
 }

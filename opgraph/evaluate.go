@@ -149,7 +149,7 @@ func (e *Evaluator) start(l Launch) error {
 				return e.graph.errorAt(id, "the launch has no array %q", n.Array)
 			}
 			state.elements = l.Memory.Elements(state.array)
-			state.immediate = e.resolve(n.Offset)
+			state.immediate = e.resolve(n.Offset) - Word(state.array.First)
 		}
 	}
 	return nil

@@ -81,6 +81,7 @@ func (m *Memory) WithHalves(names []string) (_ *Memory, join func()) {
 		if _, isAdded := all.Find(name); isHalf && isThere && !isAdded {
 			t := IntType(ShortBits, first%(2*ShortBits) != 0) // a high half has a sign, which shows where memory is wider
 			h := half{all.Elements(all.Add(name, t, whole.Len)), m.Elements(whole), first}
+			all.Arrays[len(all.Arrays)-1].First = whole.First
 			for i, w := range h.whole.All() {
 				h.own.Set(i, w>>first)
 			}

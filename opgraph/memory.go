@@ -17,6 +17,7 @@ type Array struct {
 	Name      string
 	Type      Type
 	Base, Len int
+	First     int // the subscript of its first element, which only [Memory.Bind] sets
 	number    int
 	held      Type
 }
@@ -30,6 +31,18 @@ func (m *Memory) AddHeldAs(name string, t, held Type, length int) Array {
 	array := Array{Name: name, Type: t, Base: m.Len(), Len: length, number: len(m.Arrays), held: held}
 	m.Arrays, m.cells = append(m.Arrays, array), append(m.cells, NewElements(held, length+1))
 	return array
+}
+
+// Bind makes an array a window: its elements are the given ones, not a copy, and start at a subscript. It then has no scratch word.
+func (m *Memory) Bind(name string, first int, elements Elements) {
+	a, _ := m.Find(name)
+	m.Arrays[a.number].First, m.Arrays[a.number].Len, m.cells[a.number] = first, elements.Len(), elements
+}
+
+// HeldAs returns the array with its elements held in a type.
+func (a Array) HeldAs(t Type) Array {
+	a.held = t
+	return a
 }
 
 // Len returns the number of words.

@@ -47,6 +47,11 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 			observe(step.at, iteration, value&s.mask)
 		}
 	}
+	if s.scratchpad != nil {
+		stalls := s.scratchpad.finishCycle()
+		s.stalls += int64(stalls)
+		return stalls
+	}
 	if len(s.accesses) == 0 {
 		return 0
 	}
@@ -105,6 +110,9 @@ func (s *Simulator) reachOut(step *step, iteration int, a, b opgraph.Word) opgra
 		s.nextTrips = min(s.nextTrips, iteration+1)
 		return 1
 	}
+	if s.scratchpad != nil {
+		return s.scratchpad.access(step, step.address(iteration, a), b)
+	}
 	if op.Len == 0 {
 		return 0
 	}
@@ -130,11 +138,16 @@ func (step *step) address(iteration int, operand opgraph.Word) opgraph.Word {
 	return operand
 }
 
-func (step *step) element(address opgraph.Word) int {
+// wrapped returns the element that an address reaches in an array around which it wraps.
+func (step *step) wrapped(address opgraph.Word, length int) int {
 	if address += *step.offset; step.isShort {
-		address = opgraph.ShortAddress(address, int(step.config.Len))
+		address = opgraph.ShortAddress(address, length)
 	}
-	element := opgraph.ElementIndex(address, int(step.config.Len))
+	return opgraph.ElementIndex(address, length)
+}
+
+func (step *step) element(address opgraph.Word) int {
+	element := step.wrapped(address, int(step.config.Len))
 	if step.isPacked {
 		return element &^ (step.window.Type.Lanes() - 1)
 	}

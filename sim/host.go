@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 
 	"cgramap/arch"
@@ -19,6 +20,9 @@ func (s *Simulator) checkPatches() error {
 	for _, patch := range s.program.Arrays {
 		if !s.hasSlot(patch.Slot) || s.operation(patch.Slot).Function.Opcode().Class() != opgraph.ClassMemory {
 			return fmt.Errorf("the array %q goes to a slot that neither loads nor stores", patch.Name)
+		}
+		if patch.Entry != s.operation(patch.Slot).Array {
+			return fmt.Errorf("the array %q goes to another entry of the array table than its access names", patch.Name)
 		}
 	}
 	for _, port := range s.program.Outputs {
@@ -83,6 +87,12 @@ func (s *Simulator) start(l opgraph.Launch) error {
 }
 
 func (s *Simulator) placeArrays(memory *opgraph.Memory) error {
+	if s.machine.Scratchpad != nil {
+		if s.scratchpad == nil {
+			return errors.New("the array has no scratchpad attached")
+		}
+		return nil
+	}
 	for _, patch := range s.program.Arrays {
 		array, given := memory.Find(patch.Name)
 		if !given {

@@ -106,14 +106,14 @@ func (f *Frame) Operations() iter.Seq[Operation] {
 			return
 		}
 		for _, step := range f.block.contexts[f.Context].steps {
-			if iteration := f.Round - step.stage; within(iteration, f.Trips) && !yield(step.describe(iteration)) {
+			if iteration := f.Round - step.stage; within(iteration, f.Trips) && !yield(step.describe(iteration, f.simulator.scratchpad)) {
 				return
 			}
 		}
 	}
 }
 
-func (step *step) describe(iteration int) Operation {
+func (step *step) describe(iteration int, pad *Scratchpad) Operation {
 	config := step.config
 	op := Operation{
 		Unit: step.at.Unit, Function: config.Function, Form: step.form, Iteration: iteration,
@@ -125,7 +125,12 @@ func (step *step) describe(iteration int) Operation {
 	op.Skipped = op.Predicated && op.Operands[step.predicate] == 0
 	if config.Function.Opcode().Class() == opgraph.ClassMemory {
 		op.Operands[0], op.Offset = step.address(iteration, op.Operands[0]), *step.offset
-		if !op.Skipped && config.Len > 0 {
+		if !op.Skipped && pad != nil {
+			entry := &pad.Table[config.Array]
+			if index := step.indexIn(entry, op.Operands[0]); index >= 0 {
+				op.Element = int(entry.First) + index
+			}
+		} else if !op.Skipped && config.Len > 0 {
 			op.Element = step.element(op.Operands[0])
 		}
 	}

@@ -20,7 +20,8 @@ type Array struct {
 	flag      bool
 	count     int64
 	// links are the registers that cannot hold, and that the last cycle of a block has filled.
-	links []arch.ResourceID
+	links      []arch.ResourceID
+	scratchpad *Scratchpad // nil where memory is unbounded
 }
 
 // NewArray returns an array that has run nothing.
@@ -138,6 +139,9 @@ func (s *Simulator) Resume(ctx context.Context, l opgraph.Launch, entry int, obs
 		}
 	}
 	r.Outputs, r.Cycles, r.Stalls = s.readOutputs(), s.steps+s.stalls, s.stalls
+	if s.scratchpad != nil {
+		return r, s.scratchpad.Err()
+	}
 	return r, nil
 }
 

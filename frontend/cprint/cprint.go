@@ -135,7 +135,7 @@ func checkPrintable(p *ir.Program) error {
 		}
 		for s := range f.Body.All() {
 			switch s := s.(type) {
-			case *ir.Launch, *ir.Transfer, *ir.Unchecked:
+			case *ir.Launch, *ir.Transfer, *ir.Place, *ir.Move, *ir.Await, *ir.Unchecked:
 				return diag.Errorf(s.Position(), "this is a host program, which has no form in C")
 			case *ir.Call:
 				if p.Func(s.Callee) == nil {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"cgramap/frontend/ir"
@@ -39,7 +40,7 @@ func (c *compiler) expr(e ir.Expr) evaluator {
 			return elements.At(i)
 		}
 	case *ir.Origin:
-		array := c.view(e.Array)
+		array := c.view(cmp.Or(e.Array.Host, e.Array))
 		return func(m *machine) opgraph.Word {
 			v := array(m)
 			return opgraph.Word(int64(v.address) + v.origin)
@@ -106,6 +107,9 @@ func (c *compiler) place(e ir.Expr) (place int, isVar bool) {
 func (c *compiler) view(a *ir.Array) func(*machine) view {
 	if place, isParam := c.current.views[a]; isParam {
 		return func(m *machine) view { return m.views[place] }
+	}
+	if a.Host != nil && c.machine.windows != nil {
+		return c.windowView(a)
 	}
 	whole := c.machine.regions[a.Name]
 	if a.Host != nil {

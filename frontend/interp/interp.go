@@ -46,9 +46,10 @@ func (s State) StepLimit() int64 { return cmp.Or(s.MaxSteps, DefaultStepLimit) }
 
 // Options adjusts a run.
 type Options struct {
-	Launcher  Launcher
-	StepLimit int64          // 0 means the state's, with room for the steps that passes add
-	Reach     map[string]int // if set, it receives for each array one more than the highest index used
+	Launcher   Launcher
+	Scratchpad opgraph.Scratchpad // nil if the device's memory is unbounded
+	StepLimit  int64              // 0 means the state's, with room for the steps that passes add
+	Reach      map[string]int     // if set, it receives for each array one more than the highest index used
 	// ChecksEveryAccess makes an access out of bounds a fault in unchecked code too, as it may be on a real bus.
 	ChecksEveryAccess bool
 	// ChecksPromises makes it a fault if the run breaks a loop's promise.
@@ -134,8 +135,11 @@ type machine struct {
 	memory            *opgraph.Memory
 	regions           map[string]view // the arrays in the host's memory, and the parameters that point into them
 	device            *opgraph.Memory
-	copies            map[string]view // the arrays in the device's memory
-	vars              []opgraph.Word  // of the running function
+	copies            map[string]view    // the arrays in the device's memory
+	windows           map[string]*window // in place of those, with a scratchpad
+	layouts           map[string]opgraph.Layout
+	dma               dma
+	vars              []opgraph.Word // of the running function
 	views             []view
 	stack             []opgraph.Word // the variables of the calls that are running
 	viewStack         []view
@@ -169,7 +173,11 @@ func Run(ctx context.Context, p *ir.Program, state State, options Options) (coun
 	if err := m.layOut(p, state); err != nil {
 		return counts, err
 	}
-	m.layOutDevice(kernel)
+	if options.Scratchpad != nil {
+		m.layOutWindows(p)
+	} else {
+		m.layOutDevice(kernel)
+	}
 	main := (&compiler{program: ir.FuncsByName(p), globals: p.Globals, machine: m, functions: map[*ir.Func]*function{}}).function(kernel)
 	m.vars, m.views = m.push(main)
 	for i, param := range kernel.Params {

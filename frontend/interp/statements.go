@@ -161,6 +161,12 @@ func (c *compiler) statement(s ir.Stmt) action {
 		return c.launch(s)
 	case *ir.Transfer:
 		return c.transfer(s)
+	case *ir.Place:
+		return c.placeArray(s)
+	case *ir.Move:
+		return c.move(s)
+	case *ir.Await:
+		return c.await(s)
 	case *ir.Guard:
 		return c.guard(s)
 	}
@@ -262,6 +268,7 @@ func (c *compiler) launch(s *ir.Launch) action {
 		for i, in := range s.LiveIns {
 			launch.LiveIns[in.Name] = values[i](m)
 		}
+		m.dma.isAwaitedByArray = false
 		outcome, err := m.options.Launcher(s.Loop, launch)
 		if err != nil {
 			panic(abort{err})

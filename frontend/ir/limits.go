@@ -1,6 +1,10 @@
 package ir
 
-import "cgramap/opgraph"
+import (
+	"bytes"
+
+	"cgramap/opgraph"
+)
 
 // Limits are what a kind of chip asks of the passes and of lowering.
 type Limits struct {
@@ -9,6 +13,8 @@ type Limits struct {
 	SharesMemory bool
 	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
 	DividesInLoops bool
+	// Scratchpad is the array's own memory, which has no bytes where that is unbounded.
+	Scratchpad Scratchpad
 	// Packing lists the array's operations on packed words.
 	Packing Packing
 	// HasNarrowUnits says that some units are narrower than an int, so it pays to know how small values are. With HasShortWords all are.
@@ -19,3 +25,18 @@ type Limits struct {
 
 // Packing says which operations on packed words an array has.
 type Packing struct{ Loads, Stores, Dot4, Dot2 bool }
+
+// Scratchpad is the size of that memory, and what its DMA engine takes.
+type Scratchpad struct {
+	Bytes, Banks, WordBytes int // successive words lie in successive banks
+	Arrays                  int // the most that one region can name
+	BytesPerCycle, Latency  int
+}
+
+// Instant returns a scratchpad of this size whose copies take no time, or nil if memory is unbounded.
+func (s Scratchpad) Instant() opgraph.Scratchpad {
+	if s.Bytes == 0 {
+		return nil
+	}
+	return opgraph.InstantScratchpad(bytes.Repeat([]byte{0xA5}, s.Bytes))
+}

@@ -301,6 +301,12 @@ func (p *parser) statement() Stmt {
 		return &Pragma{Text: p.quoted(), At: p.at()}
 	case "copyin", "copyout":
 		return &Transfer{Array: p.deviceCopy(p.arrayNamed()), Range: p.bounds(), Out: keyword == "copyout", At: p.at()}
+	case "place":
+		return p.place()
+	case "movein", "moveout":
+		return p.move(keyword == "moveout")
+	case "await":
+		return &Await{ByArray: p.accept("array"), At: p.at()}
 	case "guard":
 		return p.guard()
 	case "call":

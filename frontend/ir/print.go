@@ -251,6 +251,15 @@ func (w *printer) statement(s Stmt) {
 			keyword = "copyout"
 		}
 		w.line("%s %s%s %s", keyword, s.Array.Name, w.bounds(s.Range), at)
+	case *Place:
+		w.line("place %s%s at %s %s", s.Array.Name, w.bounds(s.Range), w.expr(s.Address), at)
+	case *Move:
+		w.line("%s %s", w.move(s), at)
+	case *Await:
+		if s.ByArray {
+			at = "array " + at
+		}
+		w.line("await %s", at)
 	case *Guard:
 		aliases := join(s.Aliases, func(a Alias) string { return fmt.Sprintf("%s = &%s[%d]", a.Array.Name, a.Target.Name, a.Offset) })
 		w.compound(fmt.Sprintf("guard (%s) (%s) %s", join(s.Spans, w.span), aliases, at), s.Body, "", nil)

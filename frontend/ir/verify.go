@@ -185,7 +185,7 @@ func (v *verifier) statement(s Stmt) error {
 		return isInteger(s.Cond)
 	case *Launch:
 		return isInteger(s.Trips)
-	case *Transfer, *Guard:
+	case *Transfer, *Guard, *Place, *Move:
 		for _, end := range Exprs(s) {
 			if err := hasType(*end, opgraph.I64); err != nil {
 				return err

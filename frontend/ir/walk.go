@@ -58,6 +58,10 @@ func Exprs(s Stmt) []*Expr {
 		}
 	case *Transfer:
 		places = s.places()
+	case *Place:
+		places = append(s.places(), &s.Address)
+	case *Move:
+		places = s.places()
 	case *Guard:
 		for i := range s.Spans {
 			places = append(places, s.Spans[i].places()...)
@@ -93,6 +97,10 @@ func ArrayPlaces(s Stmt) []**Array {
 	case *Store:
 		places = append(places, &s.Array)
 	case *Transfer:
+		places = append(places, &s.Array)
+	case *Place:
+		places = append(places, &s.Array)
+	case *Move:
 		places = append(places, &s.Array)
 	case *Guard:
 		for i := range s.Spans {
@@ -357,6 +365,12 @@ func shallowCopy(s Stmt) Stmt {
 	case *Unchecked:
 		return copyOf(s)
 	case *Transfer:
+		return copyOf(s)
+	case *Place:
+		return copyOf(s)
+	case *Move:
+		return copyOf(s)
+	case *Await:
 		return copyOf(s)
 	case *Guard:
 		return &Guard{s.At, slices.Clone(s.Spans), slices.Clone(s.Aliases), s.Body}

@@ -159,7 +159,7 @@ func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 		switch inner := inner.(type) {
 		case *ir.Call:
 			return fmt.Sprintf("it calls %s at line %d, and that call was not inlined", inner.Callee, inner.Pos.Line)
-		case *ir.Guard, *ir.Transfer:
+		case *ir.Guard, *ir.Transfer, *ir.Place, *ir.Move, *ir.Await:
 			return "it is part of a host program already"
 		case *ir.Loop:
 			if inner.RunsStrips {

@@ -106,10 +106,18 @@ type Routine struct {
 type Device interface {
 	// Launch runs a routine to its end, and changes l.Memory.
 	Launch(ctx context.Context, routine int, l opgraph.Launch, p Probes) (opgraph.Outcome, error)
+	// Scratchpad returns nil if the chip has none.
+	Scratchpad() Scratchpad
 	// The rest covers all launches so far.
 	Work() []BlockWork
 	Activity() sim.Activity
 	Decisions(block int) []sim.Decision
+}
+
+// Scratchpad is a simulated chip's own memory, with the account of its DMA engine.
+type Scratchpad interface {
+	opgraph.Scratchpad
+	Work() DMAWork
 }
 
 // Sketch is a routine ahead of its encoding.

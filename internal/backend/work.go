@@ -4,12 +4,20 @@ package backend
 
 import (
 	"cgramap/frontend/interp"
+	"cgramap/sim"
 )
 
 // Work is what one run of a kernel does.
 type Work struct {
 	Host   interp.Counts
 	Blocks []BlockWork
+	DMA    DMAWork
+}
+
+// DMAWork is what it takes to fill and empty a scratchpad.
+type DMAWork struct {
+	sim.Traffic
+	Clocks int64 // in which the host queued blocks, or waited for them
 }
 
 // BlockWork is the part of a run that falls to a loop or a straight block.

@@ -52,6 +52,9 @@ func (p *Program) SimulateOn(ctx context.Context, device backend.Device, run *Ru
 		return nil, err
 	}
 	s.Work.Blocks = device.Work()
+	if pad := device.Scratchpad(); pad != nil {
+		s.Work.DMA = pad.Work()
+	}
 	s.Cycles, s.Activity = p.Target.Price(&s.Work), device.Activity()
 	s.Conditions = p.conditions(device)
 	return s.Outcome, nil

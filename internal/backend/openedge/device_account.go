@@ -161,3 +161,5 @@ func (d *device) Decisions(block int) (all []sim.Decision) {
 	}
 	return all
 }
+
+func (*device) Scratchpad() backend.Scratchpad { return nil }

@@ -118,7 +118,7 @@ func (o *object) size() (bytes int64) {
 	}
 	for _, l := range o.leaves {
 		if l.count > 0 {
-			bytes = max(bytes, l.offsetOf(l.count-1)+int64(l.bytes))
+			bytes = max(bytes, l.OffsetOf(l.count-1)+int64(l.bytes))
 		}
 	}
 	return bytes
@@ -127,29 +127,6 @@ func (o *object) size() (bytes int64) {
 // addressOf returns that of the first element of one of Kernel.Arrays.
 func (s *addressSpace) addressOf(array int) uint32 {
 	return s.owners[array].start + uint32(s.leaves[array].Offset)
-}
-
-func (l *leaf) offsetOf(element int) int64 {
-	offset := int64(l.Offset)
-	for _, level := range slices.Backward(l.Levels[1:]) {
-		offset, element = offset+int64(element%level.Count)*int64(level.Stride), element/level.Count
-	}
-	return offset + int64(element)*int64(l.Levels[0].Stride)
-}
-
-// find returns the element that holds an object's byte, and the byte's number in it.
-func (l *leaf) find(offset int) (element, within int, isFound bool) {
-	if within = offset - l.Offset; within < 0 {
-		return 0, 0, false
-	}
-	element, within = within/l.Levels[0].Stride, within%l.Levels[0].Stride
-	for _, level := range l.Levels[1:] {
-		if within/level.Stride >= level.Count {
-			return 0, 0, false
-		}
-		element, within = element*level.Count+within/level.Stride, within%level.Stride
-	}
-	return element, within, within < l.bytes && element < l.count
 }
 
 // piece is the bytes of a word that lie in one element, or one byte that lies in none.
@@ -162,7 +139,7 @@ type piece struct {
 // pieceAt returns the one that starts at an address.
 func (o *object) pieceAt(address uint32) piece {
 	for _, l := range o.leaves {
-		if element, within, isFound := l.find(int(address) - int(o.start)); isFound {
+		if element, within, isFound := l.Find(int(address)-int(o.start), l.bytes); isFound && element < l.count {
 			return piece{l, element, within, min(l.bytes-within, isa.WordBytes-int(address%isa.WordBytes))}
 		}
 	}

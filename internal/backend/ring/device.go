@@ -24,6 +24,7 @@ type device struct {
 	routines       [][]*region
 	regions        []*region
 	memory         ContextMemory
+	scratchpad     *scratchpad // or nil
 	work           []backend.BlockWork
 	halves         []string // the arrays that are halves of wider ones
 	launches       int64
@@ -57,6 +58,9 @@ func (t target) Load(routines []backend.Routine) (backend.Device, error) {
 
 func load(m *arch.Machine, routines []backend.Routine) (*device, error) {
 	d, array := &device{machine: m, memory: ContextMemory{Contexts: m.Contexts}}, sim.NewArray(m)
+	if m.Scratchpad != nil {
+		d.scratchpad = newScratchpad(array)
+	}
 	for _, routine := range routines {
 		first := len(d.regions)
 		for i := range routine.Regions {
@@ -95,7 +99,9 @@ func (d *device) add(array *sim.Array, routine backend.Routine, p *arch.Program)
 
 func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p backend.Probes) (whole opgraph.Outcome, _ error) {
 	d.launches++
-	if len(d.halves) > 0 && l.Memory != nil {
+	if d.scratchpad != nil && len(d.scratchpad.placed) == 0 && l.Memory != nil {
+		defer d.scratchpad.adopt(l.Memory)()
+	} else if d.scratchpad == nil && len(d.halves) > 0 && l.Memory != nil {
 		var join func()
 		l.Memory, join = l.Memory.WithHalves(d.halves)
 		defer join()
@@ -122,6 +128,7 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 		for _, port := range s.Outputs { // the next start would clear them
 			if _, isDelivered := result.Outputs[port.Name]; isDelivered || isLast {
 				d.work[s.blockAt[port.Context]].LiveWords++
+				d.idle(1)
 			}
 		}
 		if isLast {
@@ -143,6 +150,9 @@ func (d *device) start(ctx context.Context, s start, p backend.Probes) (result s
 		}
 		return s.simulator.Run(ctx, s.Launch, p.Values)
 	}
+	if err := d.prepare(s); err != nil {
+		return result, err
+	}
 	if d.around == nil {
 		result, err = run(nil)
 	} else {
@@ -152,9 +162,16 @@ func (d *device) start(ctx context.Context, s start, p backend.Probes) (result s
 		return result, err
 	}
 	d.starts, d.cycles = d.starts+1, d.cycles+result.Cycles
+	d.idle(1) // the read that finds the array idle
+	return result, nil
+}
+
+// prepare counts the host's writes before a start, and waits for the data.
+func (d *device) prepare(s start) error {
 	d.work[s.blockAt[s.entry]].Starts++
 	for _, w := range d.loadingWrites(s) {
 		d.work[s.blockAt[w.Context]].ConfigWords++
+		d.idle(1)
 	}
 	if s.loads {
 		for block := s.firstBlock; block <= s.blockAt[len(s.blockAt)-1]; block++ {
@@ -163,8 +180,30 @@ func (d *device) start(ctx context.Context, s start, p backend.Probes) (result s
 	}
 	for i := 0; s.patches && i < len(s.Program.LiveIns); i++ {
 		d.work[s.blockAt[s.Program.LiveIns[i].Field.Context]].LiveWords++
+		d.idle(1)
 	}
-	return result, nil
+	if d.scratchpad == nil {
+		return nil
+	}
+	words, err := d.scratchpad.fillTable(s.Arrays)
+	d.work[s.blockAt[s.entry]].ConfigWords += int64(words)
+	d.idle(words)
+	d.scratchpad.beforeStart()
+	return err
+}
+
+// idle lets the DMA engine go on during the host's accesses to the port.
+func (d *device) idle(clocks int) {
+	if d.scratchpad != nil {
+		d.scratchpad.Idle(clocks)
+	}
+}
+
+func (d *device) Scratchpad() backend.Scratchpad {
+	if d.scratchpad == nil {
+		return nil
+	}
+	return d.scratchpad
 }
 
 // probe returns what shows a start's frames to both of its arguments, or nil if they are.
@@ -188,6 +227,9 @@ func (d *device) probe(r *region, first sim.Probe, watch trace.Watcher) sim.Prob
 func (d *device) loadingWrites(s start) []arch.Write {
 	if !s.loads {
 		return nil
+	}
+	if d.scratchpad != nil {
+		return s.Bits
 	}
 	var places []arch.Write
 	for _, patch := range s.Arrays {

@@ -3,6 +3,7 @@
 package ring
 
 import (
+	"fmt"
 	"slices"
 
 	"cgramap/arch"
@@ -42,9 +43,9 @@ func EncodeRoutine(r *opgraph.Routine, blocks []*mapper.Mapping) (programs []arc
 	}
 	programs = make([]arch.Program, len(regions))
 	for region, parts := range regions {
-		config, program := &arch.Config{}, &programs[region]
+		config, program, entries := &arch.Config{}, &programs[region], entryNumbers{}
 		for _, part := range parts {
-			e := &encoder{Mapping: blocks[part.Block], part: part, config: config, program: program}
+			e := &encoder{Mapping: blocks[part.Block], part: part, config: config, program: program, entries: entries}
 			last := e.encode()
 			next, taken := backend.Part{Block: r.Blocks[part.Block].Next}, backend.Part{Block: r.Blocks[part.Block].Taken}
 			if end := part.First + part.Cycles; end < e.II {
@@ -62,6 +63,9 @@ func EncodeRoutine(r *opgraph.Routine, blocks []*mapper.Mapping) (programs []arc
 			}
 			config.Contexts[last].Next, config.Contexts[last].Taken = branch(next, false), branch(taken, true)
 		}
+		if m.Scratchpad != nil && len(entries) > m.Scratchpad.Arrays {
+			return nil, nil, &mapper.Refusal{Reason: fmt.Errorf("it needs %d entries of the array table, and scratchpad.arrays is %d", len(entries), m.Scratchpad.Arrays)}
+		}
 		if program.Bits, err = m.Encode(config); err != nil {
 			return nil, nil, err
 		}
@@ -75,6 +79,7 @@ type encoder struct {
 	part    backend.Part
 	config  *arch.Config
 	program *arch.Program
+	entries entryNumbers
 	first   int // the part's first context
 	opOf    map[opgraph.NodeID]int
 }
@@ -143,7 +148,12 @@ func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 			e.program.Outputs = append(e.program.Outputs, arch.OutputPort{Name: n.Name, Type: n.Type, Slot: slot})
 		}
 	case opgraph.Load, opgraph.Store, opgraph.PackedLoad, opgraph.PackedStore:
-		e.program.Arrays = append(e.program.Arrays, arch.ArrayPatch{Name: n.Array, Slot: slot, Scratch: op.Steered, Packed: n.Op.IsPackedAccess()})
+		patch := arch.ArrayPatch{Name: n.Array, Slot: slot, Scratch: op.Steered, Packed: n.Op.IsPackedAccess()}
+		if e.Machine.Scratchpad != nil {
+			patch.Entry = e.entries.of(patch)
+			e.context(placed.Cycle).Operations[placed.Unit].Array = patch.Entry
+		}
+		e.program.Arrays = append(e.program.Arrays, patch)
 	}
 	if op.Generator != nil {
 		e.set(arch.Field{Kind: arch.FieldStart, Slot: slot}, op.Generator.Start, opgraph.I32)

@@ -8,6 +8,7 @@ import (
 
 	"cgramap/arch"
 	"cgramap/frontend"
+	"cgramap/frontend/ir"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -21,6 +22,9 @@ func New(m *arch.Machine) backend.Target { return target{m} }
 func (t target) Machine() *arch.Machine { return t.machine }
 
 func (t target) Limits() (limits frontend.Limits) {
+	if p := t.machine.Scratchpad; p != nil {
+		limits.Scratchpad = ir.Scratchpad{Bytes: p.Bytes, Banks: p.Banks, WordBytes: p.WordBytes, Arrays: p.Arrays, BytesPerCycle: p.DMA.BytesPerCycle, Latency: p.DMA.Latency}
+	}
 	limits.HasNarrowUnits = slices.ContainsFunc(t.machine.Units, func(u arch.Unit) bool { return u.Bits <= opgraph.ShortBits })
 	if limits.HasShortWords = t.machine.HasShortWords(); limits.HasShortWords { // no unit could take a packed word apart
 		return limits
@@ -46,6 +50,9 @@ func (t target) Price(w *backend.Work) (c backend.Cycles) {
 		c.Config += b.ConfigWords * int64(prices.Config)
 	}
 	c.Transfer = w.Host.Copied(t.machine.HasShortWords()) * int64(prices.Transfer)
+	if t.machine.Scratchpad != nil {
+		c.Transfer = w.DMA.Clocks
+	}
 	c.Host = w.Host.Operations*int64(prices.HostOp) + (w.Host.Loads+w.Host.Stores)*int64(prices.HostMemory)
 	c.Total = c.Array + c.Launch + c.Config + c.Transfer + c.Host
 	return c

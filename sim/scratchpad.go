@@ -1,0 +1,137 @@
+// This file is the memory of a machine that has a scratchpad: how an access finds its bytes, and what the banks make the array wait.
+
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"cgramap/arch"
+	"cgramap/opgraph"
+)
+
+// Scratchpad is the banks, the array table and the DMA engine.
+type Scratchpad struct {
+	arch.Scratchpad
+	Memory  []byte // which starts as junk
+	Table   []arch.Entry
+	Traffic Traffic
+
+	engine
+	bus   Bus
+	fault error
+
+	// The accesses of the array's current cycle.
+	near, far []reach
+	turns     []int // by bank; zeros between cycles
+	farClocks int
+	element   [8]byte // on its way over the bus
+}
+
+// reach is an access with its place found.
+type reach struct {
+	address uint32
+	held    opgraph.Type
+	stores  bool
+	word    opgraph.Word
+}
+
+// Attach gives the array the scratchpad that its machine describes, and returns that.
+func (a *Array) Attach(bus Bus) *Scratchpad {
+	spec := a.machine.Scratchpad
+	a.scratchpad = &Scratchpad{Scratchpad: *spec, Memory: make([]byte, spec.Bytes), Table: make([]arch.Entry, spec.Arrays), bus: bus, turns: make([]int, spec.Banks)}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(a.scratchpad.Memory) // it cannot fail
+	return a.scratchpad
+}
+
+// indexIn returns an access's element, counted from its entry's first, or -1 if it lies outside.
+func (step *step) indexIn(e *arch.Entry, address opgraph.Word) int {
+	if e.Wraps && e.Length > 0 {
+		return step.wrapped(address, int(e.Length))
+	}
+	index := uint32(address+*step.offset) - uint32(e.First)
+	if step.isShort {
+		index = uint32(uint16(index))
+	}
+	if index >= e.Length {
+		return -1
+	}
+	return int(index)
+}
+
+// access returns what a load reads, or the word that a store has noted for the cycle's end.
+func (p *Scratchpad) access(step *step, address, stored opgraph.Word) opgraph.Word {
+	e := &p.Table[step.config.Array]
+	index := step.indexIn(e, address)
+	if index < 0 {
+		return 0
+	}
+	r := reach{address: e.Address + uint32(index)*e.Pitch, held: e.Type, stores: step.stores, word: step.config.Type.Wrap(stored)}
+	if step.isPacked {
+		lane := uint32(int(e.First)+index) & uint32(e.Type.Lanes()-1)
+		r.address, r.held = r.address-lane*e.Pitch, opgraph.I32
+	}
+	switch {
+	case e.IsFar && r.stores:
+		p.far = append(p.far, r)
+	case e.IsFar:
+		element := opgraph.Elements{Type: r.held, Bytes: p.element[:r.held.Size()]}
+		p.farClocks += p.reachFar(r.address, element.Bytes, false)
+		r.word = element.At(0)
+	case int(r.address)+r.held.Size() > len(p.Memory) || int(r.address)%r.held.Size() != 0:
+		p.fault = fmt.Errorf("an access of %d bytes reaches byte %d of the scratchpad", r.held.Size(), r.address)
+	default:
+		if p.near = append(p.near, r); !r.stores {
+			r.word = p.elementAt(r).At(0)
+		}
+	}
+	return step.config.Type.Wrap(r.word)
+}
+
+func (p *Scratchpad) elementAt(r reach) opgraph.Elements {
+	return opgraph.Elements{Type: r.held, Bytes: p.Memory[r.address:]}
+}
+
+// finishCycle makes the cycle's stores, gives the DMA engine its clocks, and returns the stalls.
+func (p *Scratchpad) finishCycle() (stalls int) {
+	for _, r := range p.far {
+		element := opgraph.Elements{Type: r.held, Bytes: p.element[:r.held.Size()]}
+		element.Set(0, r.word)
+		p.farClocks += p.reachFar(r.address, element.Bytes, true)
+	}
+	clocks := 1
+	for i, r := range p.near {
+		if r.stores {
+			p.elementAt(r).Set(0, r.word)
+		} else if p.isLoadedBy(p.near[:i], r) {
+			continue
+		}
+		turns := &p.turns[p.Bank(int(r.address))]
+		*turns++
+		clocks = max(clocks, *turns)
+	}
+	for clock := 0; clock < clocks && len(p.queue) > 0; clock++ {
+		var taken bankSet
+		for _, r := range p.near {
+			if bank := p.Bank(int(r.address)); p.turns[bank] > clock {
+				taken |= 1 << bank
+			}
+		}
+		p.tick(taken)
+	}
+	for _, r := range p.near {
+		p.turns[p.Bank(int(r.address))] = 0
+	}
+	stalls, p.near, p.far, p.farClocks = clocks-1+p.farClocks, p.near[:0], p.far[:0], 0
+	return stalls
+}
+
+// isLoadedBy reports whether one of some accesses loads the word that r lies in.
+func (p *Scratchpad) isLoadedBy(others []reach, r reach) bool {
+	for _, other := range others {
+		if !other.stores && int(other.address^r.address) < p.WordBytes {
+			return true
+		}
+	}
+	return false
+}
