@@ -37,11 +37,13 @@ func TestEveryMachineWorksAtEverySize(t *testing.T) {
 			assert.Equal(t, size, [2]int{m.Rows, m.Cols})
 			assert.NotEmpty(t, m.Description)
 			for _, warning := range m.Warnings {
-				assert.Regexp(t, "selects no tile|overrides replace it", warning)
+				assert.Regexp(t, "selects no tile|overrides replace it|fused.mac: no unit has", warning)
 				assert.Contains(t, size, 1, warning)
 			}
 			for _, op := range []opgraph.Opcode{opgraph.Mul, opgraph.Load, opgraph.Store, opgraph.Output} {
-				assert.Positive(t, unitsWith(m, op), "%s at %v has no %s", name, size, op)
+				if op != opgraph.Mul || m.Scratchpad == nil || m.Cols > 1 { // edge's first column has no multipliers
+					assert.Positive(t, unitsWith(m, op), "%s at %v has no %s", name, size, op)
+				}
 			}
 		}
 	}
@@ -66,15 +68,17 @@ func TestNamesMayHaveAnExtensionAndAnyCase(t *testing.T) {
 func TestResourceCounts(t *testing.T) {
 	type counts struct{ bits, multipliers, dividers, memoryPorts, ioPorts, constants, holding, passing int }
 	for name, want := range map[string]counts{
-		"4x4":      {64, 16, 16, 4, 16, 16, 64, 48},
-		"8x8":      {64, 64, 64, 8, 64, 64, 256, 224},
-		"16x16":    {64, 256, 256, 16, 256, 256, 1024, 960},
-		"torus":    {64, 16, 16, 16, 16, 16, 64, 16},
-		"adres":    {32, 16, 0, 4, 4, 16, 8 + 12*2, 0},
-		"hycube":   {32, 16, 0, 4, 12, 16, 16 * 7, 0},
-		"diagonal": {64, 16, 16, 4, 16, 16, 64, 48 + 36},
-		"twohop":   {64, 64, 64, 8, 64, 64, 256, 224 + 192},
-		"mixed":    {64, 8, 4, 4, 16, 16, 64, 48},
+		"4x4":       {64, 16, 16, 4, 16, 16, 64, 48},
+		"8x8":       {64, 64, 64, 8, 64, 64, 256, 224},
+		"16x16":     {64, 256, 256, 16, 256, 256, 1024, 960},
+		"torus":     {64, 16, 16, 16, 16, 16, 64, 16},
+		"adres":     {32, 16, 0, 4, 4, 16, 8 + 12*2, 0},
+		"hycube":    {32, 16, 0, 4, 12, 16, 16 * 7, 0},
+		"diagonal":  {64, 16, 16, 4, 16, 16, 64, 48 + 36},
+		"twohop":    {64, 64, 64, 8, 64, 64, 256, 224 + 192},
+		"edge":      {32, 8, 0, 8, 16, 16, 64, 48},
+		"edge_simd": {32, 8, 0, 8, 16, 16, 64, 48},
+		"mixed":     {64, 8, 4, 4, 16, 16, 64, 48},
 	} {
 		m := builtIn(t, name)
 		got := counts{
@@ -93,6 +97,10 @@ func TestResourceCounts(t *testing.T) {
 		}
 		assert.Equal(t, want, got, name)
 		assert.Equal(t, 64, m.Contexts, name)
-		assert.Equal(t, arch.Prices{Launch: 4, LiveWord: 1, Config: 1, HostOp: 1, HostMemory: 2, Transfer: 1}, m.Prices, name)
+		prices := arch.Prices{Launch: 4, LiveWord: 1, Config: 1, HostOp: 1, HostMemory: 2, Transfer: 1}
+		if m.Scratchpad != nil {
+			prices.Launch = 2 // the clocks of its port
+		}
+		assert.Equal(t, prices, m.Prices, name)
 	}
 }
