@@ -1,13 +1,26 @@
-// This file is the estimates of a run's energy and a machine's area. docs/guide/hardware.md states the method and its limits.
+// This file is the estimates of a run's energy, its time on the host alone, and a machine's area. docs/guide/hardware.md states the method and its limits.
 
 package cgramap
 
 import (
 	"cgramap/arch"
 	"cgramap/arch/area"
+	"cgramap/frontend/baseline"
 	"cgramap/internal/driver"
 	"cgramap/sim"
 )
+
+// CPU is an estimate for the kernel on the host alone, as code from an optimising compiler for RV32IM.
+type CPU struct {
+	Estimate     bool  `json:"estimate"` // always true, as a label for readers of the JSON
+	Cycles       int64 `json:"cycles"`   // at the machine's prices for the host's operations and accesses
+	Instructions int64 `json:"instructions"`
+	Accesses     int64 `json:"accesses"` // the loads and stores among them
+}
+
+func cpuOf(i baseline.Instructions, p arch.Prices) CPU {
+	return CPU{Estimate: true, Cycles: (i.Total-i.Accesses)*int64(p.HostOp) + i.Accesses*int64(p.HostMemory), Instructions: i.Total, Accesses: i.Accesses}
+}
 
 // Activity counts the events of a whole run that take energy. The counts are exact.
 type Activity struct {

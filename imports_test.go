@@ -29,6 +29,7 @@ var rows = [][]string{
 	{"frontend/analysis", "frontend/cprint", "frontend/internal/cfront", "schedule", "sim"},
 	{"frontend/interp", "frontend/nest", "frontend/lower", "frontend/edit", "mapper"},
 	{"frontend/passes", "frontend/data"},
+	{"frontend/baseline"},
 	{"frontend"},
 	{"internal/backend"},
 	{"internal/tune"},

@@ -27,6 +27,9 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 		Activity: activityOf(o, p.machine.Machine), Listing: p.listing,
 	}
 	r.Energy = r.Activity.weigh(p.machine.Energy)
+	if r.CPU = cpuOf(run.onCPU.Instructions(), p.machine.Prices); r.Cycles.Total > 0 {
+		r.Speedup = float64(r.CPU.Cycles) / float64(r.Cycles.Total)
+	}
 	var onArray int64
 	for i, work := range o.Work.Blocks {
 		r.addBlock(p.blocks[i], work, p.compiled.Target)

@@ -27,6 +27,8 @@ type Report struct {
 	Coverage   Coverage       `json:"coverage"`
 	Calls      Calls          `json:"calls"`
 	Cycles     Cycles         `json:"cycles"`
+	CPU        CPU            `json:"cpu"`
+	Speedup    float64        `json:"speedup"` // CPU.Cycles over Cycles.Total, or 0 if that is 0
 	Activity   Activity       `json:"activity"`
 	Energy     Energy         `json:"energy"`
 	Area       Area           `json:"area,omitzero"`     // of the machine, if there is an estimate

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"cgramap/frontend/baseline"
 	"cgramap/frontend/cprint"
 	"cgramap/frontend/data"
 	"cgramap/frontend/internal/cfront"
@@ -217,10 +218,24 @@ func (k *Kernel) C() (string, error) {
 // a division by zero, a broken promise and a run that does not end are errors that give the source line.
 // A cancelled run returns the context's cause.
 func (k *Kernel) Run(ctx context.Context, d *data.Set) (interp.Counts, error) {
-	options := interp.Options{ChecksPromises: true}
+	return k.run(ctx, k.guarded(), d, nil)
+}
+
+// Measure is Run, and also estimates the instructions that a processor would execute for it.
+func (k *Kernel) Measure(ctx context.Context, d *data.Set) (interp.Counts, baseline.Instructions, error) {
+	p, profile := k.guarded(), interp.Profile{}
+	counts, err := k.run(ctx, p, d, profile)
+	if err != nil {
+		return counts, baseline.Instructions{}, err
+	}
+	return counts, baseline.Estimate(p, profile), nil
+}
+
+func (k *Kernel) run(ctx context.Context, p *ir.Program, d *data.Set, profile interp.Profile) (interp.Counts, error) {
+	options := interp.Options{ChecksPromises: true, Profile: profile}
 	if d.MadeFor == k.program {
 		options.StepLimit = d.StepLimit()
 	}
-	counts, err := interp.Run(ctx, k.guarded(), d.State, options)
+	counts, err := interp.Run(ctx, p, d.State, options)
 	return counts, k.quote(err)
 }

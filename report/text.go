@@ -46,6 +46,7 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 		writeAuto(&b, r.Auto)
 	}
 	writeCycles(&b, "cycles", r.Cycles)
+	fmt.Fprintf(&b, "speed-up %.2f over the host alone (an estimate: %s for %s)\n", r.Speedup, diag.Count(r.CPU.Cycles, "cycle"), diag.Count(r.CPU.Instructions, "instruction"))
 	writeEnergy(&b, r.Energy)
 	if m.OpenEdge == nil {
 		b.WriteString(unboundedMemory + "\n")

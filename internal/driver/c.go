@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"cgramap/frontend"
+	"cgramap/frontend/baseline"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/internal/diag"
@@ -77,7 +78,7 @@ func (k *C) Run(ctx context.Context, in Inputs) (*Run, error) {
 		return nil, err
 	}
 	r := &cRun{kernel: k.Written, inputs: inputs, results: inputs.Clone()}
-	if r.counts, err = k.Written.Run(ctx, r.results); err != nil {
+	if r.counts, r.instructions, err = k.Written.Measure(ctx, r.results); err != nil {
 		return nil, err
 	}
 	fitted, unfit := k.Written.For(ctx, inputs)
@@ -88,6 +89,7 @@ type cRun struct {
 	kernel          *frontend.Kernel
 	inputs, results *data.Set
 	counts          interp.Counts
+	instructions    baseline.Instructions
 }
 
 func (r *cRun) Results() Values { return r.results }

@@ -35,6 +35,7 @@ var sections = []struct {
 	{"examples", "The example kernels", (*bench).examples},
 	{"control", "Total cycles under each kind of control", (*bench).control},
 	{"openedge", "Cycles of execution on OpenEdgeCGRA", (*bench).openEdge},
+	{"cpu", "The estimate for the host alone against gcc and qemu", (*bench).cpu},
 	{"exact", "The exact mappers on the torus", (*bench).exact},
 	{"judge", "The annealer against the exact mapper", (*bench).judge},
 	{"auto", "Loops transformed by --auto, on 8x8", (*bench).auto},
