@@ -38,6 +38,13 @@ type Circuit struct {
 	made    map[gate]bit
 	calls   []call
 	assumed []bit
+	negated map[lowBits]Word // what each negation that was made here negates
+}
+
+// lowBits is a word of which only so many bits count. The others are 0.
+type lowBits struct {
+	word  Word
+	width int
 }
 
 // call is a use of an uninterpreted function.
@@ -49,7 +56,9 @@ type call struct {
 }
 
 // New returns an empty circuit.
-func New() *Circuit { return &Circuit{gates: make([]gate, 1), made: map[gate]bit{}} }
+func New() *Circuit {
+	return &Circuit{gates: make([]gate, 1), made: map[gate]bit{}, negated: map[lowBits]Word{}}
+}
 
 // Literal returns a word that is known.
 func Literal(value opgraph.Word) (w Word) {
@@ -130,9 +139,9 @@ func (c *Circuit) apply(op opgraph.Opcode, form opgraph.Form, args [3]Word) Word
 	case opgraph.Xor:
 		return bitwise(c.xor, x, y)
 	case opgraph.Add:
-		return c.sum(x, y, low, width)
+		return c.add(x, y, width)
 	case opgraph.Sub:
-		return c.sum(x, bitwise(c.xor, y, Literal(^opgraph.Word(0))), high, width)
+		return c.subtract(x, y, width)
 	case opgraph.Shl:
 		return c.shift(x, y, form.Type, 1, low)
 	case opgraph.Lshr:
@@ -287,8 +296,28 @@ func (c *Circuit) sum(x, y Word, carry bit, width int) (total Word) {
 	return total
 }
 
-// scale multiplies by a plain word.
+// add subtracts where it can, so that x + y * -2 has the structure of x - y * 2.
+func (c *Circuit) add(x, y Word, width int) Word {
+	for _, sides := range [...][2]Word{{x, y}, {y, x}} {
+		if positive, isNegated := c.negated[lowBits{sides[1].extended(width, false), width}]; isNegated {
+			return c.subtract(sides[0], positive, width)
+		}
+	}
+	return c.sum(x, y, low, width)
+}
+
+func (c *Circuit) subtract(x, y Word, width int) Word {
+	return c.sum(x, bitwise(c.xor, y, Literal(^opgraph.Word(0))), high, width)
+}
+
+// scale multiplies by a plain word. A small negative one would take an adder for nearly every bit, so it negates instead.
 func (c *Circuit) scale(x, factor Word, width int) (product Word) {
+	if opposite := c.subtract(Word{}, factor, width); factor[0] <= high && factor[width-1] == high && opposite[width-1] == low {
+		positive := c.scale(x, opposite, width)
+		product = c.subtract(Word{}, positive, width)
+		c.negated[lowBits{product, width}] = positive
+		return product
+	}
 	for i := range width {
 		if factor[i] != low {
 			product = c.sum(product, c.choose(factor[i], x.shifted(i, low), Word{}), low, width)

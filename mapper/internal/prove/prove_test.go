@@ -72,6 +72,14 @@ func TestEqual(t *testing.T) {
 	}
 }
 
+func TestAddingANegativeMultipleNeedsNoSearch(t *testing.T) {
+	c, form := New(), opgraph.Form{Type: opgraph.I32}
+	x, y := c.Unknown(analysis.RangeOfType(form.Type)), c.Unknown(analysis.RangeOfType(form.Type))
+	times := func(factor int64) Word { return c.Apply(opgraph.Mul, form, y, Literal(opgraph.Word(factor))) }
+	assert.Equal(t, c.Apply(opgraph.Sub, form, x, times(6)), c.Apply(opgraph.Add, form, times(-6), x))
+	assert.False(t, c.Equal(c.Apply(opgraph.Sub, form, x, times(6)), c.Apply(opgraph.Add, form, times(-5), x), 32))
+}
+
 // Two operands of three bits have few enough values to try them all.
 func TestProofsAgreeWithExhaustiveSearch(t *testing.T) {
 	ops := []opgraph.Opcode{opgraph.Add, opgraph.Sub, opgraph.And, opgraph.Or, opgraph.Xor, opgraph.Slt, opgraph.Smin, opgraph.Umax, opgraph.Select}
