@@ -11,6 +11,8 @@ import (
 
 	"cgramap/arch"
 	"cgramap/arch/fabric"
+	"cgramap/mapper/internal/job"
+	"cgramap/mapper/internal/route"
 	"cgramap/opgraph"
 	"cgramap/schedule"
 )
@@ -18,13 +20,13 @@ import (
 // errNoHome marks a mapping that leaves no register for a variable where it is needed.
 var errNoHome = errors.New("no register is left for a value that outlives the loop")
 
-// mapWithHomes maps a loop of a routine. The search does not know which registers the variables will need, so where they
-// find none it tries other seeds, and then keeps more and more of each tile's registers out of the search.
+// mapWithHomes maps a loop of a routine. Where the router cannot make room for the variables,
+// it keeps more and more of each tile's registers out of the search.
 func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options) (mapping *Mapping, err error) {
 	if len(o.bindings.Reads)+len(o.bindings.Writes) > 0 && !slices.ContainsFunc(m.Resources, func(r arch.Resource) bool { return r.Holds }) {
 		return nil, refusef("%w: %s has none that holds", errNoHome, m.Name)
 	}
-	for _, spare := range []int{0, 0, 1, 0, 1, 2, 3} {
+	for spare := range mostSpare + 1 {
 		o.spare = spare
 		mapping, err = mapBestForm(ctx, g, m, o)
 		if !errors.Is(err, errNoHome) || o.Algorithm != nil || o.Exact.Solution != "" || ctx.Err() != nil {
@@ -38,7 +40,7 @@ func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opti
 	return mapping, err
 }
 
-const nextSeed = 1 << 32
+const nextSeed, mostSpare = 1 << 32, 3
 
 // shorten tries other seeds for a small loop that came easily. A loop in a nest fills and drains often, and the search looks only at II.
 func shorten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *Mapping {
@@ -71,6 +73,14 @@ type binder struct {
 }
 
 const mixed opgraph.NodeID = -1
+
+// checkHomes returns an error unless a solution leaves a home for each variable.
+func checkHomes(j *job.Job, s *route.Solution, corner int) error {
+	if len(j.Reads)+len(j.Writes) == 0 {
+		return nil
+	}
+	return newMapping(j, s).bindVariables(corner)
+}
 
 func (m *Mapping) bindVariables(corner int) error {
 	if len(m.Problem.Reads)+len(m.Problem.Writes) == 0 {

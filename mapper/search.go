@@ -30,6 +30,7 @@ type outcome struct {
 	mapping *Mapping
 	trial   Trial
 	work    int64
+	noHome  error // why a loop that was routed has no mapping
 }
 
 // worker makes attempts on one thread.
@@ -43,7 +44,7 @@ func newWorker(j *job.Job) *worker {
 	return &worker{place.New(j), route.New(j), map[int]*schedule.Timing{}}
 }
 
-func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
+func (w *worker) run(ctx context.Context, a attempt, seed uint64, corner int) outcome {
 	j, ii := w.placer.Job, int32(a.ii)
 	if w.timings[a.ii] == nil {
 		w.timings[a.ii] = schedule.NewTiming(j.Problem, ii)
@@ -69,6 +70,14 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64) outcome {
 	if o.trial.Faults > 0 {
 		o.trial.Congested = congested(w.router)
 		return o
+	}
+	if o.noHome = checkHomes(j, w.router.Solution(), corner); o.noHome != nil {
+		o.trial.Faults = w.router.House(ctx, a.routing)
+		o.work = workPerMove*w.placer.Work + w.router.Work
+		if o.trial.Faults > 0 || checkHomes(j, w.router.Solution(), corner) != nil {
+			o.trial.Faults, o.trial.Congested = max(o.trial.Faults, 1), congested(w.router)
+			return o
+		}
 	}
 	solution := w.router.Solution()
 	if placement.Windows == nil {
@@ -115,12 +124,13 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 	}
 	var best *Mapping
 	var tried []Trial
+	var noHomes []error
 	workers := []*worker{newWorker(j)}
 	for !p.done && ctx.Err() == nil {
 		if o.Progress != nil {
 			o.Progress(Progress{II: p.ii, Best: p.best, Bound: bound})
 		}
-		for _, result := range runAhead(ctx, workers, p, o.Seed) {
+		for _, result := range runAhead(ctx, workers, p, o.Seed, o.Corner) {
 			if result.mapping != nil {
 				best = result.mapping
 				p.succeeded(result.work)
@@ -128,7 +138,10 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 			}
 			tried = record(tried, result.trial)
 			p.failed(result.work, result.trial.Faults)
-			p.done = p.done || o.triesOnce
+			if result.noHome != nil {
+				noHomes = append(noHomes, result.noHome)
+			}
+			p.done = p.done || o.triesOnce || best == nil && len(noHomes) >= mostHomeless*max(1, o.Effort)
 			if p.done {
 				break
 			}
@@ -138,7 +151,9 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 			workers = append(workers, newWorker(j))
 		}
 	}
-	if best == nil {
+	if best == nil && noHomes != nil && ctx.Err() == nil {
+		return nil, noHomes[0]
+	} else if best == nil {
 		return nil, nothingFound(ctx, j.Problem, binding, tried)
 	}
 	best.Tried = slices.DeleteFunc(tried, func(t Trial) bool { return t.II >= best.II })
@@ -146,10 +161,13 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 	return best, nil
 }
 
-const mostCongested = 6
+const (
+	mostCongested = 6
+	mostHomeless  = 4 // attempts of a climb that leave a variable without a home, which a higher II seldom mends
+)
 
 // runAhead gives each worker one attempt. A success cancels those after it.
-func runAhead(ctx context.Context, workers []*worker, p plan, seed uint64) []outcome {
+func runAhead(ctx context.Context, workers []*worker, p plan, seed uint64, corner int) []outcome {
 	results := make([]outcome, len(workers))
 	var running conc.WaitGroup
 	for i, w := range workers {
@@ -161,7 +179,7 @@ func runAhead(ctx context.Context, workers []*worker, p plan, seed uint64) []out
 		later, cancelLater := context.WithCancel(ctx)
 		defer cancelLater()
 		running.Go(func() {
-			*result = w.run(own, a, seed)
+			*result = w.run(own, a, seed, corner)
 			if result.mapping != nil {
 				cancelLater()
 			}

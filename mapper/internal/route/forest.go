@@ -166,12 +166,14 @@ func (r *Router) claim(op schedule.OpID) {
 	root := r.addHop(netID(op), r.result(op, r.Site[op], r.Time[op]), noHop)
 	r.hops[root].uses++
 	r.takeIssue(op, 1)
+	r.moveIn(op)
 }
 
 // unclaim expects op's readers to have no routes.
 func (r *Router) unclaim(op schedule.OpID) {
 	r.drop(netID(op), r.trees[op].hops[0])
 	r.takeIssue(op, -1)
+	r.moveOut(op)
 }
 
 func (r *Router) takeIssue(op schedule.OpID, change int16) {
@@ -184,14 +186,14 @@ func (r *Router) hopIsShared(id hopID) bool {
 	return r.slotsAt(r.hops[id].Time)[r.hops[id].Node].users > 1
 }
 
-// isCrowded reports whether op shares its unit.
+// isCrowded reports whether op shares its unit, or a home.
 func (r *Router) isCrowded(op schedule.OpID) bool {
 	for cycle := range r.issueCycles(op, r.Site[op]) {
 		if r.slotsAt(r.Time[op] + cycle)[r.fabric.Sites[r.Site[op]].Issue].users > 1 {
 			return true
 		}
 	}
-	return r.hopIsShared(r.trees[op].hops[0])
+	return r.hopIsShared(r.trees[op].hops[0]) || r.sharesHome(op)
 }
 
 // isShared reports whether a sink's path shares a slot, its producer's result aside.

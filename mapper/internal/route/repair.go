@@ -154,13 +154,13 @@ func (r *Router) listCandidates(op schedule.OpID) {
 		if r.TimingAt(r.Ops[op].Class, site).Busy == 0 {
 			continue
 		}
-		ports, issue := &r.fabric.Sites[site].Ports, r.fabric.Sites[site].Issue
+		ports, issue, homes := &r.fabric.Sites[site].Ports, r.fabric.Sites[site].Issue, r.homesPrice(op, site)
 		for time := r.Time[op] - boxSpan; time <= r.Time[op]+boxSpan; time++ {
 			if r.Frozen && (site != r.Site[op] || time != r.Time[op]) || !r.Allows(op, time) {
 				continue
 			}
 			result := r.result(op, site, time)
-			c := candidate{site: site, time: time, cost: r.price(result.Node, r.slotsAt(result.Time)[result.Node]) + r.random.Below(noise)}
+			c := candidate{site: site, time: time, cost: homes + r.price(result.Node, r.slotsAt(result.Time)[result.Node]) + r.random.Below(noise)}
 			for cycle := range r.issueCycles(op, site) {
 				c.cost += r.price(issue, r.slotsAt(time + cycle)[issue]) - r.nodes[issue].Cost
 			}

@@ -43,6 +43,7 @@ type Router struct {
 	weights []int32 // by EdgeID: the price of a cycle of lateness
 	searcher
 	repairer
+	housing
 	Frozen bool  // operations stay where they are, though their operands may swap
 	Work   int64 // states visited in the last run
 }
@@ -86,6 +87,11 @@ func (r *Router) Run(ctx context.Context, placement schedule.Placement, ii int32
 	for net := range r.trees {
 		r.reroute(netID(net))
 	}
+	return r.negotiate(ctx, budget)
+}
+
+// negotiate runs rounds until no fault is left, or progress is too slow.
+func (r *Router) negotiate(ctx context.Context, budget int64) int {
 	fewest, improved := -1, r.Work
 	for round := 0; ; round++ {
 		faults := r.recordFaults(round)
@@ -97,12 +103,12 @@ func (r *Router) Run(ctx context.Context, placement schedule.Placement, ii int32
 			return fewest
 		}
 		r.pressure = min(r.pressure+pressureStep, mostPressure)
-		job.Shuffle(random, r.troubled)
+		job.Shuffle(r.random, r.troubled)
 		for _, net := range r.troubled {
 			r.reroute(net)
 		}
 		if r.Frozen { // a net with no conflict of its own may still be in the way
-			r.reroute(netID(random.Below(int32(len(r.trees)))))
+			r.reroute(netID(r.random.Below(int32(len(r.trees)))))
 		}
 		r.repairAround(round)
 	}

@@ -53,7 +53,7 @@ func (s *scheduler) place(op schedule.OpID) bool {
 
 func (s *scheduler) earliest(op schedule.OpID) (time int32) {
 	if s.depthFirst {
-		time = max(0, s.frontier-lookBack)
+		time = max(0, s.frontier-s.window)
 	}
 	for _, id := range s.Ops[op].In {
 		e := &s.Edges[id]

@@ -41,7 +41,10 @@ func Run(j *job.Job, r Registers, attempts int, random *job.Random) (best *Sched
 	for attempt := 0; attempt < attempts || best == nil && attempt < mostFailures; attempt++ {
 		// Taking a large block by urgency starts more values at once than there are registers.
 		s.depthFirst = attempt%4 == 3 || len(j.Ops) > mostByUrgency && attempt%2 == 0
-		s.noise = int32(min(attempt, 3) * 8)
+		s.noise, s.window = int32(min(attempt, 3)*8), lookBack
+		if best != nil && len(j.Ops) > mostByUrgency { // more of the long chains can then overlap, if the registers allow
+			s.window *= int32(attempt)
+		}
 		if best == nil {
 			s.firstWrite = int32(attempt / 4 * 4)
 		}
@@ -59,6 +62,7 @@ type scheduler struct {
 	random     *job.Random
 	noise      int32
 	depthFirst bool
+	window     int32 // how far before the latest start an operation may start, when depthFirst
 	// firstWrite delays the writes. Where two variables change places through one unit, the old value needs that time to get away.
 	firstWrite int32
 
