@@ -15,6 +15,7 @@ type Loop struct {
 	Bounds    []ir.Expr // its start and its limit
 	Trips     int64     // or Unknown
 	MostTrips int64     // Trips, or a bound on them for a short loop that may end early
+	Stages    int       // the trips of a loop that is not counted, if constants decide them; else 0
 	Parent    int       // an index into the outline, or Unknown
 	Children  int       // the loops directly inside it
 	Alone     bool      // it is its parent's only statement
@@ -47,7 +48,7 @@ func Outline(b ir.Block) (loops []Loop) {
 				}
 			}
 			if found.MostTrips = found.Trips; found.Counter == "" {
-				found.MostTrips = mostTrips(s.(*ir.Loop), b[:i])
+				found.MostTrips, found.Stages = mostTrips(s.(*ir.Loop), b[:i]), len(stagesOf(s.(*ir.Loop), b[:i]))
 			}
 			if parent != Unknown {
 				loops[parent].Children++

@@ -11,7 +11,8 @@ import (
 )
 
 // specialize adds a copy of a loop for certain values of its variables. The loop as written serves for all others.
-func specialize(s ir.Stmt, settings []Value) (ir.Block, error) {
+// A loop that is not counted has its start in the statements before it, so its copy repeats those that are constant.
+func specialize(s ir.Stmt, before ir.Block, settings []Value) (ir.Block, error) {
 	loop, values := ir.Block{s}, analysis.Bindings{}
 	changes := analysis.EffectsOf(loop)
 	var matches ir.Expr
@@ -28,5 +29,9 @@ func specialize(s ir.Stmt, settings []Value) (ir.Block, error) {
 			return nil, fmt.Errorf("%s is not an integer variable that the loop reads and does not change", name)
 		}
 	}
-	return ir.Block{&ir.If{At: ir.At{Pos: s.Position()}, Cond: matches, Then: values.Apply(loop.Duplicate()), Else: loop}}, nil
+	special := values.Apply(loop.Duplicate())
+	if uncounted, is := s.(*ir.Loop); is {
+		special = append(constantsAfter(before).assignments(uncounted), special...)
+	}
+	return ir.Block{&ir.If{At: ir.At{Pos: s.Position()}, Cond: matches, Then: special, Else: loop}}, nil
 }

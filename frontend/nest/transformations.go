@@ -130,7 +130,7 @@ func (Flatten) apply(t *transformer, s site) error { return t.onCounted(s, t.fla
 func (Reuse) apply(t *transformer, s site) error { return t.onCounted(s, t.reuse) }
 
 func (x Specialize) apply(t *transformer, s site) error {
-	return t.onCounted(s, func(loop ir.Stmt) (ir.Block, error) { return specialize(loop, x.Values) })
+	return t.onAny(s, func(loop ir.Stmt) (ir.Block, error) { return specialize(loop, (*s.block)[:s.index], x.Values) })
 }
 
 // onAny puts in a loop's place what a transformation makes of it.

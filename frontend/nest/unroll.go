@@ -20,6 +20,9 @@ func (t *transformer) unroll(s ir.Stmt, before ir.Block, factor int64) (ir.Block
 		if trips := mostTrips(loop, before); trips != Unknown && factor == AllIterations {
 			return straightWithTests(loop, trips)
 		}
+		if stages := stagesOf(loop, before); stages != nil && factor == AllIterations {
+			return gatherLoops(slices.Concat(stages...)), nil
+		}
 		return unrollWithTests(loop, factor)
 	}
 	c := asCounted(s)

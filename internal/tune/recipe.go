@@ -134,16 +134,17 @@ func (c chain) square() (r recipe) {
 	return r
 }
 
-// factors prefers those that leave few iterations over.
+// factors prefers those that leave few iterations over. Machines mostly have their units in fours.
 func factors(trips int64) []int64 {
-	const largest = 16
+	const largest, usual = 16, 4
 	if trips == nest.Unknown {
 		return []int64{0, 2, 3, 4, 6, 8}
 	}
 	chosen := []int64{0}
 	for f, last := int64(2), int64(1); f <= min(trips, largest); f++ {
 		dividesSoon := trips%(f+1) == 0 && f < largest
-		if trips%f == 0 || !dividesSoon && (f >= 2*last || 2*f >= 3*last && trips%f*10 < trips) {
+		isRound := f == usual && trips%f*30 < trips
+		if trips%f == 0 || isRound || !dividesSoon && (f >= 2*last || 2*f >= 3*last && trips%f*10 < trips) {
 			chosen, last = append(chosen, f), f
 		}
 	}

@@ -110,18 +110,35 @@ func (s *search) mapped(ctx context.Context, c *candidate) int64 {
 	return c.mapped
 }
 
+// specialised returns a draft for the data's sizes or, if there is none, the draft itself.
+func (s *search) specialised(d draft) draft {
+	if first := s.specialisation(d); first != nil {
+		if special, err := d.then(s.options, first); err == nil {
+			return withoutFallback(special)
+		}
+	}
+	return d
+}
+
+// stages returns the steps that unroll a nest's outer loop, if constants decide its trips, and then tune each copy; or none.
+func (s *search) stages(ctx context.Context, d draft) steps {
+	if d = s.specialised(d); d.outline()[0].Stages == 0 {
+		return nil
+	}
+	unrolled := s.try(ctx, d, impossible, steps{on(0, nest.Unroll{Factor: nest.AllIterations})})[0]
+	if unrolled.cycles == impossible {
+		return nil
+	}
+	return s.leaves(ctx, unrolled, 0, s.allowed, true).steps
+}
+
 // nest returns the steps for a nest, or none.
 func (s *search) nest(ctx context.Context, d draft) steps {
 	plain := s.try(ctx, d, impossible, nil)[0]
 	if plain.cycles == impossible {
 		return nil
 	}
-	start := plain
-	if first := s.specialisation(d); first != nil {
-		if special, err := d.then(s.options, first); err == nil {
-			start = s.try(ctx, withoutFallback(special), impossible, nil)[0]
-		}
-	}
+	start := s.try(ctx, s.specialised(d), impossible, nil)[0]
 	if start.cycles == impossible {
 		start = plain
 	}

@@ -131,11 +131,38 @@ func (t *tuner) choose(ctx context.Context) (choices []choice) {
 			choices = append(choices, choice{loop.Source.Pos, found})
 		}
 	}
-	return t.joinNeighbours(ctx, nests, choices)
+	return t.unrollStages(ctx, t.joinNeighbours(ctx, nests, choices))
 }
 
-// nests returns the outermost loops that pragmas can change, each place once. A loop that is not a counted one gives way to those inside it.
-func (t *tuner) nests() (nests []nest.Loop) {
+// unrollStages tries each outermost loop that is not counted with its iterations as nests of their own, in place of what was chosen inside it.
+func (t *tuner) unrollStages(ctx context.Context, choices []choice) []choice {
+	open := t.openLoops()
+	outer := slices.DeleteFunc(nest.Outline(t.program.Kernel().Body), func(l nest.Loop) bool {
+		return l.Parent != nest.Unknown || l.Counter != "" || l.Children == 0
+	})
+	for _, loop := range outer {
+		if !open[loop.Source.Pos] {
+			continue
+		}
+		open[loop.Source.Pos] = false
+		found := newSearch(t, int64(budget*max(t.Options.Effort, 1)/len(outer))).stages(ctx, isolate(t.program, loop.Source.Pos, t.isStatic))
+		if found == nil {
+			continue
+		}
+		others := slices.Clone(choices)
+		for inner := range ir.Find[*ir.Loop](loop.Source.Body) {
+			others = slices.DeleteFunc(others, func(c choice) bool { return c.pos == inner.Pos })
+		}
+		others = append(others, choice{loop.Source.Pos, found})
+		if t.mappedCycles(ctx, apply(t.program, others)) < t.mappedCycles(ctx, apply(t.program, choices)) {
+			choices = others
+		}
+	}
+	return choices
+}
+
+// openLoops returns the places of the loops above which the search may write pragmas.
+func (t *tuner) openLoops() map[diag.Pos]bool {
 	open := map[diag.Pos]bool{}
 	for _, f := range t.Kernel.Program().Funcs {
 		for loop := range ir.Find[*ir.Loop](f.Body) {
@@ -143,7 +170,12 @@ func (t *tuner) nests() (nests []nest.Loop) {
 		}
 	}
 	closeUsers(t.program.Kernel().Body, open)
-	outline := nest.Outline(t.program.Kernel().Body)
+	return open
+}
+
+// nests returns the outermost loops that pragmas can change, each place once. A loop that is not a counted one gives way to those inside it.
+func (t *tuner) nests() (nests []nest.Loop) {
+	open, outline := t.openLoops(), nest.Outline(t.program.Kernel().Body)
 	covered := make([]bool, len(outline))
 	for i, loop := range outline {
 		if covered[i] = loop.Parent != nest.Unknown && (covered[loop.Parent] || outline[loop.Parent].Counter != ""); covered[i] {
@@ -225,7 +257,10 @@ func (t *tuner) specialisation(d draft) steps {
 			settings = append(settings, setting)
 		}
 	}
-	for _, loop := range d.outline() {
+	for i, loop := range d.outline() {
+		if i == 0 && loop.Counter == "" {
+			ir.Inspect(loop.Source.Cond, note)
+		}
 		for _, bound := range loop.Bounds {
 			ir.Inspect(bound, note)
 		}

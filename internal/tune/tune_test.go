@@ -92,6 +92,18 @@ func TestAutoRunsIndependentCallsSideBySide(t *testing.T) {
 	assert.Less(t, report.Cycles.Total, report.Auto.Before.Total*2/3)
 }
 
+func TestAutoGivesEachStageOfATransformItsOwnOrder(t *testing.T) {
+	t.Parallel()
+	_, report := mustTune(t, runOf(t, `void f(int x[512]) {
+		for (int half = 1; half < 8; half *= 2)
+			for (int group = 0; group < 512; group += 2 * half)
+				for (int k = 0; k < half; k++) x[group + k] += x[group + k + half];
+	}`), runtest.Machine(t, "4x4"), 1)
+	require.Len(t, report.Auto.Pragmas, 1)
+	assert.Equal(t, "#pragma cgra unroll", report.Auto.Pragmas[0].Lines[0])
+	assert.Less(t, report.Cycles.Array, report.Auto.Before.Array/3)
+}
+
 func TestAutoSpeedsUpATriangularSolver(t *testing.T) {
 	t.Parallel()
 	_, report := mustTune(t, runOf(t, strings.ReplaceAll(solver, "24", "60")), runtest.Machine(t, "4x4"), 1)
