@@ -66,7 +66,7 @@ func TestTheAnnealersMappingsSatisfyTheModel(t *testing.T) {
 	for _, name := range archs.Generic() {
 		machines = append(machines, machine(t, name, "rows=3", "cols=3"))
 	}
-	cases, checked := graphtest.Cases(graphtest.Options{MaxOps: 7, MaxDistance: 2, Types: []opgraph.Type{opgraph.I32}}), 0
+	cases, checked := graphtest.Cases(graphtest.Options{MaxOps: 7, MaxDistance: 2, Masks: true, Types: []opgraph.Type{opgraph.I32}}), 0
 	rapid.Check(t, func(r *rapid.T) {
 		c, m := cases.Draw(r, "case"), rapid.SampledFrom(machines).Draw(r, "machine")
 		problem, whole, bounds, err := prepare(c.Graph, m, Options{Wraps: true})

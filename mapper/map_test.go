@@ -239,7 +239,7 @@ func TestRandomGraphsRunOnRandomMachines(t *testing.T) {
 		} {
 			overrides = append(overrides, rapid.SampledFrom(choices).Draw(rt, "key"))
 		}
-		c := graphtest.Cases(graphtest.Options{MaxOps: 8, MaxDistance: 2}).Draw(rt, "case")
+		c := graphtest.Cases(graphtest.Options{MaxOps: 8, MaxDistance: 2, Masks: true}).Draw(rt, "case")
 		mapping, err := Map(t.Context(), c.Graph, machine(t, "4x4", overrides...), Options{Wraps: true})
 		if errors.Is(err, ErrNoMapping) {
 			return

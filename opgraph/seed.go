@@ -13,8 +13,12 @@ import (
 	"cgramap/opgraph/sample"
 )
 
-// seededArrayLength is prime, so that strided addresses visit every element before they meet again.
-const seededArrayLength = 4093
+// The lengths of seeded arrays. The first is prime, so that strided addresses visit every element before they meet again.
+// The second serves a graph whose addresses stray, since a memory port wraps any address around a power of two.
+const (
+	seededArrayLength = 4093
+	maskedArrayLength = 4096
+)
 
 func seededStream(seed uint64, key string) *rand.PCG {
 	hash := fnv.New64a()
@@ -77,6 +81,31 @@ func (s *seeder) fill(words []Word, key string, t Type) {
 // SeededLaunch returns a launch with every array and live-in that g names. Their contents
 // depend on the seed, their names, their types and g's conditions. Arrays lie in the order of their names.
 func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
+	l, _ := g.SeededLaunchWith(seed, trips, func(*Launch) error { return nil })
+	return l
+}
+
+// SeededLaunchWith is SeededLaunch for a caller that replaces some of the contents. The only errors are those of replace.
+func (g *Graph) SeededLaunchWith(seed uint64, trips int, replace func(*Launch) error) (best Launch, _ error) {
+	fewest := len(g.Nodes) + 1
+	for _, length := range []int{seededArrayLength, maskedArrayLength} {
+		l := g.seededLaunch(seed, trips, length)
+		if err := replace(&l); err != nil {
+			return l, err
+		}
+		l = g.WithLengths(l)
+		strays, _ := g.Strays(l) // whoever runs the graph reports an error
+		if len(strays) < fewest {
+			best, fewest = l, len(strays)
+		}
+		if fewest == 0 {
+			break
+		}
+	}
+	return best, nil
+}
+
+func (g *Graph) seededLaunch(seed uint64, trips, length int) Launch {
 	arrays, liveIns := typesByName{}, typesByName{}
 	for id := range g.Nodes {
 		n := &g.Nodes[id]
@@ -91,7 +120,7 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 			}
 		}
 	}
-	isMixed, words := map[string]bool{}, make([]Word, seededArrayLength)
+	isMixed, words := map[string]bool{}, make([]Word, length)
 	for _, n := range g.Nodes {
 		if _, isTyped := arrays[n.Array]; n.Op.IsPackedAccess() && !isTyped {
 			arrays.note(n.Array, n.Type)
@@ -109,14 +138,14 @@ func (g *Graph) SeededLaunch(seed uint64, trips int) Launch {
 				held = U64
 			}
 			s.fill(words, "array "+name, arrays[name])
-			l.Memory.Elements(l.Memory.AddHeldAs(name, arrays[name], held, seededArrayLength)).SetWords(words)
+			l.Memory.Elements(l.Memory.AddHeldAs(name, arrays[name], held, length)).SetWords(words)
 		}
 		for name, t := range liveIns {
 			word := []Word{0}
 			s.fill(word, "livein "+name, t)
 			l.LiveIns[name] = word[0]
 		}
-		return l
+		return g.WithLengths(l)
 	})
 }
 

@@ -43,15 +43,25 @@ func (w *unitWriter) writeAddress() {
 		w.wire(width, "short_index", index)
 		index = fmt.Sprintf("{{%d{short_index[%d] && {%s, short_index} >= length}}, short_index}", spare, width-1, number(spare, 0))
 	}
-	w.section("The index is signed, and wraps around the array. For a negative one, ~index counts back from the array's end.")
 	w.wire(addressWidth, "index", index)
-	w.wire(addressWidth, "remainder", "(index[31] ? ~index : index) % length")
-	const element = "index[31] ? length + ~remainder : remainder"
+	element := w.writeWrap("index", "length")
 	if w.machine.PacksMemory() {
 		w.writeLanes(element)
 		return
 	}
 	w.line("assign address = loads || stores ? base + (%s) : %s;", element, number(addressWidth, 0))
+}
+
+// writeWrap returns the element that a signed index reaches in an array around which it wraps, as [opgraph.PortIndex] says.
+func (w *unitWriter) writeWrap(index, length string) string {
+	w.section("The index wraps by a mask and one subtraction. A negative one is inverted, and counts back from the array's end.")
+	w.wire(addressWidth, "mask1", length+" - "+number(addressWidth, 1))
+	for ones := 1; ones < addressWidth; ones *= 2 {
+		w.wire(addressWidth, fmt.Sprint("mask", 2*ones), fmt.Sprintf("mask%d | mask%[1]d >> %[1]d", ones))
+	}
+	w.wire(addressWidth, "masked", fmt.Sprintf("(%s[31] ? ~%[1]s : %[1]s) & mask%d", index, addressWidth))
+	w.wire(addressWidth, "remainder", fmt.Sprintf("masked < %s ? masked : masked - %[1]s", length))
+	return fmt.Sprintf("%s[31] ? %s + ~remainder : remainder", index, length)
 }
 
 // spareAddressBits returns the bits of the unit's inputs that are too high to count in an address.

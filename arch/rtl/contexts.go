@@ -1,5 +1,5 @@
-// This file writes the context memories, which hold the bitstream's words as they are. Each word of each context
-// has a valid bit, and reads as 0 without it. So one write erases a context, and the words can lie in a RAM that has no reset.
+// This file writes the context memories, which hold the bitstream's words as they are. They are synchronous RAMs with a write
+// enable for each word. The write of a context's word 0 enables them all, and gives the others 0, so no RAM needs a reset.
 
 package rtl
 
@@ -40,14 +40,14 @@ func (d *Design) writeContextModules(text *strings.Builder) {
 		widths = append(widths, last)
 	}
 	for _, words := range widths {
-		fmt.Fprintf(text, "\n// Holds %d words of every context, and reads one clock ahead, as a RAM would.\n"+
+		fmt.Fprintf(text, "\n// Holds %d words of every context, in a RAM that is read one clock ahead.\n"+
 			"// An idle array gets zeros, so a configuration that is half written drives nothing.\nmodule %s%s", words, contextMemoryName(words), d.contextMemory(words).text())
 	}
 }
 
-// contextMemory has an array for each word, so that a write needs no mask.
+// contextMemory is a RAM with one port, which is enough since the host writes only while the array is idle.
 func (d *Design) contextMemory(words int) *module {
-	m, contextBits := &module{}, indexBits(d.machine.Contexts)
+	m, contextBits, width := &module{}, indexBits(d.machine.Contexts), words*hostWidth
 	m.port("input", 1, "clk")
 	m.port("input", 1, "write")
 	m.port("input", 1, "erase")
@@ -55,25 +55,27 @@ func (d *Design) contextMemory(words int) *module {
 	m.port("input", memoryIndexWidth, "write_word")
 	m.port("input", hostWidth, "write_data")
 	m.port("input", 1, "fetch")
-	m.port("input", 1, "busy_next")
 	m.port("input", contextBits, "context_next")
-	m.port("output reg", words*hostWidth, "settings")
+	m.port("input", 1, "busy")
+	m.port("output", width, "settings")
+	m.line("reg %scontexts [0:%d];", span(width), d.machine.Contexts-1)
+	m.line("reg %sfetched;", span(width))
+	m.wire(1, "writes", "write || erase")
+	m.wire(contextBits, "address", "writes ? write_context : context_next")
 	for i := range words {
-		m.line("reg %sword%d [0:%d];", span(hostWidth), i, d.machine.Contexts-1)
-		m.line("reg valid%d [0:%d];", i, d.machine.Contexts-1)
 		m.wire(1, fmt.Sprint("write", i), "write && write_word == "+number(memoryIndexWidth, i))
 	}
-	m.line("always @(posedge clk) begin")
-	m.line("  if (write || erase) begin")
-	reads := make([]string, words)
-	for i := range words {
-		m.line("    if (write%d) word%[1]d[write_context] <= write_data;", i)
-		m.line("    if (write%d || erase) valid%[1]d[write_context] <= write%[1]d;", i)
-		reads[i] = fmt.Sprintf("busy_next && valid%d[context_next] ? word%[1]d[context_next] : %s", i, number(hostWidth, 0))
+	m.wire(hostWidth, "first_data", "write ? write_data : "+number(hostWidth, 0))
+	if words > 1 {
+		m.wire(hostWidth, "other_data", "erase ? "+number(hostWidth, 0)+" : write_data")
 	}
-	m.line("  end")
-	m.line("  if (fetch) settings <= %s;", strings.ReplaceAll(concatenate(reads), ", ", ",\n      "))
+	m.line("always @(posedge clk) begin")
+	for i := range words {
+		m.line("  if (write%d || erase) contexts[address][%d +: %d] <= %s;", i, i*hostWidth, hostWidth, []string{"first_data", "other_data"}[min(i, 1)])
+	}
+	m.line("  if (fetch && !writes) fetched <= contexts[address];")
 	m.line("end")
+	m.line("assign settings = busy ? fetched : %s;", number(width, 0))
 	return m
 }
 
@@ -86,7 +88,7 @@ func (w *topWriter) writeContextMemories() {
 		w.instance(contextMemoryName(w.wordsIn(i)), fmt.Sprintf("cg_contexts%d", i), connect("clk", "clk"),
 			connect("write", "cg_write_context && "+slice("cg_index", indexWidth, memoryIndexWidth, upper)+" == "+number(upper, i)),
 			connect("erase", "cg_erase_context"), connect("write_context", w.hostContext()), connect("write_word", slice("cg_index", indexWidth, 0, memoryIndexWidth)),
-			connect("write_data", "host_write_data"), connect("fetch", "cg_fetch"), connect("busy_next", "cg_busy_next"),
+			connect("write_data", "host_write_data"), connect("fetch", "cg_fetch"), connect("busy", "busy"),
 			connect("context_next", "cg_context_next"), connect("settings", settings))
 	}
 }

@@ -45,7 +45,7 @@ func (w *topWriter) writeController() {
 	for _, role := range []arch.Role{arch.RoleWraps, arch.RoleEnds, arch.RoleStages} {
 		connections = append(connections, connect(role.String(), sequencingSignal(role)))
 	}
-	for _, name := range []string{"start", "stall", "trips", "step", "boundary", "fetch", "busy_next", "context_next", "round", "count", "cycles", "stalls"} {
+	for _, name := range []string{"start", "stall", "trips", "step", "boundary", "fetch", "context_next", "round", "count", "cycles", "stalls"} {
 		connections = append(connections, connect(name, "cg_"+name))
 	}
 	w.body.WriteByte('\n')

@@ -90,7 +90,7 @@ func (w *topWriter) writeHostPort() {
 	w.port("input", hostWidth, "host_write_data")
 	w.port("output reg", hostWidth, "host_read_data")
 	w.port("output", 1, "busy")
-	w.line("wire cg_step, cg_boundary, cg_fetch, cg_busy_next;")
+	w.line("wire cg_step, cg_boundary, cg_fetch;")
 	w.wire(roundWidth, "cg_round", "")
 	w.line("wire %scg_count, cg_trips;", span(tripsWidth))
 	w.line("wire [%d:0] cg_context, cg_context_next;", w.contextBits-1)

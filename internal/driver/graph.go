@@ -60,11 +60,16 @@ func (k *Graph) Run(ctx context.Context, in Inputs) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	launch := k.Graph.SeededLaunch(in.Seed, trips)
-	for _, file := range given.JSON {
-		if err := data.ReadGraphJSON(file.Name, file.Text, k.Graph, &launch); err != nil {
-			return nil, err
+	launch, err := k.Graph.SeededLaunchWith(in.Seed, trips, func(l *opgraph.Launch) error {
+		for _, file := range given.JSON {
+			if err := data.ReadGraphJSON(file.Name, file.Text, k.Graph, l); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	run, err := k.RunLaunch(launch)
 	if ctx.Err() != nil { // the limit on values keeps a run to a second or two
@@ -75,7 +80,7 @@ func (k *Graph) Run(ctx context.Context, in Inputs) (*Run, error) {
 
 // RunLaunch is Run on inputs that are at hand.
 func (k *Graph) RunLaunch(launch opgraph.Launch) (*Run, error) {
-	fitted := &Graph{k.File, k.Graph.Clone()}
+	fitted, launch := &Graph{k.File, k.Graph.Clone()}, k.Graph.WithLengths(launch)
 	possible, err := analysis.OrderAccesses(fitted.Graph)
 	if err != nil {
 		return nil, err
@@ -88,7 +93,22 @@ func (k *Graph) RunLaunch(launch opgraph.Launch) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{Warnings: orderWarnings(k.Graph, possible, wrapped), Kernel: fitted, reference: &graphRun{graphTrace: want, launch: launch}}, nil
+	strays, err := k.Graph.Strays(launch)
+	if err != nil {
+		return nil, err
+	}
+	fitted.Graph.WrapByRemainder(strays)
+	warnings := orderWarnings(k.Graph, possible, wrapped)
+	if len(strays) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s, so mapping adds %s; to avoid that, give the array a length that is a power of two",
+			describeStray(k.Graph, strays[0]), diag.Count(len(strays), "remainder")))
+	}
+	return &Run{Warnings: warnings, Kernel: fitted, reference: &graphRun{graphTrace: want, launch: fitted.Graph.WithLengths(launch)}}, nil
+}
+
+func describeStray(g *opgraph.Graph, s opgraph.Stray) string {
+	n := &g.Nodes[s.Node]
+	return fmt.Sprintf("on this data %q has the address %d, further outside the %d elements of %s than a memory port can wrap", n.Name, s.Address, s.Length, n.Array)
 }
 
 // orderWarnings tells of the order edges that the graph lacked, as they may raise its II.
@@ -194,6 +214,9 @@ func (r *graphRun) expectations(loop *Block, m *arch.Machine) (all []*expectatio
 	if err := r.checkAddresses(m); err != nil {
 		return nil, err
 	}
+	if err := r.checkStrays(addressedBy(m, loop.Graph)); err != nil {
+		return nil, err
+	}
 	mapped, err := evaluate(addressedBy(m, loop.Graph), r.launch)
 	if err != nil {
 		return nil, err
@@ -237,6 +260,15 @@ func (r *graphRun) checkAddresses(m *arch.Machine) error {
 	short, err := evaluate(addressedBy(m, r.Graph), r.launch)
 	if err == nil && (firstDifference(&short.GraphValues, &r.GraphValues) != "" || !slices.EqualFunc(short.values, r.values, slices.Equal)) {
 		err = &mapper.Refusal{Reason: fmt.Errorf("on this data an address of the graph needs more than the 16 bits that %s has; mask it, or use wider units", m.Name)}
+	}
+	return err
+}
+
+// checkStrays refuses a run that needs a remainder which the mapped graph lacks, since it was mapped with other data.
+func (r *graphRun) checkStrays(mapped *opgraph.Graph) error {
+	strays, err := mapped.Strays(r.launch)
+	if i := slices.IndexFunc(strays, func(s opgraph.Stray) bool { return !s.IsSkipped }); i >= 0 {
+		return &mapper.Refusal{Reason: fmt.Errorf("%s; map the graph with this data, or give the array a length that is a power of two", describeStray(mapped, strays[i]))}
 	}
 	return err
 }

@@ -18,7 +18,6 @@ module cgra_controller #(parameter CONTEXT_BITS = 6, STAGE_BITS = 12) (
   output step,                     // registers take their inputs at this clock
   output boundary,                 // the array starts or a block finishes at this clock, and the units' pipelines empty
   output fetch,                    // the context memories read at this clock
-  output busy_next,
   output [CONTEXT_BITS-1:0] context_next,
   output reg [CONTEXT_BITS-1:0] context_now, // after a halt, the last that ran
   output reg [32:0] round,
@@ -35,7 +34,7 @@ module cgra_controller #(parameter CONTEXT_BITS = 6, STAGE_BITS = 12) (
   assign step = busy && !stall;
   assign boundary = rst || start || step && finishes;
   assign fetch = boundary || step;
-  assign busy_next = !rst && (enters || !boundary);
+  wire busy_next = !rst && (enters || !boundary);
   assign context_next = boundary ? entry : wraps ? first : context_now + 1'b1;
 
   always @(posedge clk) begin

@@ -2,6 +2,7 @@ package graphtest
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -84,7 +85,11 @@ func (b *builder) addOperation() {
 func (b *builder) array(t opgraph.Type) string {
 	name, memory := fmt.Sprintf("array%d_%s", b.below(2, "array"), t), b.Launch.Memory
 	if _, exists := memory.Find(name); !exists {
-		elements := memory.Elements(memory.Add(name, t, 1+b.below(9, "length")))
+		length := 1 + b.below(9, "length")
+		if b.options.Masks {
+			length = 1 << (bits.Len(uint(length)) - 1)
+		}
+		elements := memory.Elements(memory.Add(name, t, length))
 		for i := range elements.Len() {
 			elements.Set(i, Words(t).Draw(b.t, "element"))
 		}

@@ -22,6 +22,7 @@ type Options struct {
 	Opcodes        []opgraph.Opcode // by default all; constants and live-ins are always used
 	Types          []opgraph.Type   // by default all
 	Packs          bool             // allows packed loads and stores, which no machine can build from other operations
+	Masks          bool             // arrays' lengths are powers of two, around which a memory port wraps any address as the graph does
 }
 
 // Case is a valid graph with all that it needs to run. Order edges join the accesses that could
