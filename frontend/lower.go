@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"cgramap/frontend/analysis/footprint"
+	"cgramap/frontend/banking"
 	"cgramap/frontend/data"
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
@@ -109,10 +110,12 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 			parts.Kept = append(parts.Kept, loop)
 		}
 	}
+	starts := banking.LayOut(p, parts.Routines, plan.Banks)
 	if plan.Scratchpad.Bytes > 0 {
-		lower.PlaceArrays(p, arrays, footprints, plan.Scratchpad, 0)
+		lower.PlaceArrays(p, arrays, footprints, plan.Scratchpad, 0, starts)
 	} else {
 		lower.AddTransfers(p, arrays, footprints)
+		starts.Declare(p.Kernel(), plan.Banks)
 	}
 	if guard != nil {
 		passes.AddGuard(p, *guard)

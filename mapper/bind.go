@@ -34,7 +34,11 @@ func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opti
 		}
 		o.Seed += nextSeed
 	}
-	if err == nil && o.isNested && o.Algorithm == nil && o.Exact == (Exact{}) {
+	switch {
+	case err != nil || o.Algorithm != nil || o.Exact != Exact{}:
+	case mapping.Problem.Conflicts != nil:
+		mapping = hasten(ctx, g, mapping, o)
+	case o.isNested:
 		mapping = shorten(ctx, g, mapping, o)
 	}
 	return mapping, err
@@ -49,7 +53,7 @@ func shorten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *M
 		return best
 	}
 	o.OneCounter, o.Progress = best.OneCounter, nil
-	o.toBeat, o.triesOnce = best.II+1, true
+	o.toBeat, o.tries = best.II+1, 1
 	least := int(schedule.Shortest(best.Problem, int32(best.II)))
 	for range min(mostSeeds, work/len(best.Placement)) * max(o.Effort, 1) {
 		if best.Timing().Length <= least || ctx.Err() != nil {

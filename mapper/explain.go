@@ -16,12 +16,14 @@ import (
 
 // Explanation says why a loop's II, or a straight block's length, is what it is.
 type Explanation struct {
-	Bounds   []BoundReport `json:"bounds"`
-	Failures []Failure     `json:"failures"` // the IIs from the bound up at which the search found nothing
-	Use      []Use         `json:"use"`
-	Remedies []Remedy      `json:"remedies"`
-	Doubts   []Doubt       `json:"doubts,omitempty"`
-	Homes    []Home        `json:"homes,omitempty"` // which [Mapping.Explain] leaves to [Mapping.Homes]
+	Bounds    []BoundReport `json:"bounds"`
+	Failures  []Failure     `json:"failures"` // the IIs from the bound up at which the search found nothing
+	Use       []Use         `json:"use"`
+	Remedies  []Remedy      `json:"remedies"`
+	Doubts    []Doubt       `json:"doubts,omitempty"`
+	Stalling  []Stalling    `json:"stalling,omitempty"`
+	Conflicts []Conflict    `json:"conflicts,omitempty"`
+	Homes     []Home        `json:"homes,omitempty"` // which [Mapping.Explain] leaves to [Mapping.Homes]
 }
 
 // Home is a register in which a block finds a variable, or leaves it for other blocks.
@@ -98,7 +100,7 @@ func (m *Mapping) describe(bound schedule.Bound, lines []string) BoundReport {
 // Explain gives the mapping's bounds, what stood in the search's way, and what would lower II.
 // source is the text whose lines the graph's nodes name, if it is at hand.
 func (m *Mapping) Explain(source string) Explanation {
-	e := Explanation{Bounds: []BoundReport{}, Failures: []Failure{}, Use: m.use(), Remedies: m.remedies()}
+	e := Explanation{Bounds: []BoundReport{}, Failures: []Failure{}, Use: m.use(), Remedies: m.remedies(), Stalling: m.stalling(), Conflicts: m.conflicts()}
 	lines := strings.Split(source, "\n")
 	for _, bound := range m.bounds {
 		report := m.describe(bound, lines)

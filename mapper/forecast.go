@@ -15,13 +15,14 @@ import (
 // Timing is what decides the cycles of a block, and those of loading it. A straight block's II is its length.
 type Timing struct {
 	II            int
-	Length        int  // the cycles of one iteration
-	Words         int  // that the host writes before a launch and reads after it
-	Ops, Accesses int  // the accesses are among the operations
-	LacksHomes    bool // in a forecast: the loop is unlikely to leave registers for all its variables
+	Length        int     // the cycles of one iteration
+	Words         int     // that the host writes before a launch and reads after it
+	Ops, Accesses int     // the accesses are among the operations
+	Stalls        float64 // that an iteration, or a straight block's run, is likely to wait for memory banks
+	LacksHomes    bool    // in a forecast: the loop is unlikely to leave registers for all its variables
 }
 
-// Forecast returns the timing that a mapping of g is likely to have, in a small part of the time that Map takes. A loop's II is the bound.
+// Forecast returns the timing that a mapping of g is likely to have, in a small part of the time that Map takes. A loop's II is the bound, unless a higher one spares the banks.
 func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	if o.isStraight {
 		return forecastStraight(g, m, o)
@@ -30,12 +31,19 @@ func Forecast(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, error) {
 	if err != nil {
 		return Timing{}, err
 	}
-	ii := max(bounds.Binding().II, 1)
-	// Values wait for free slots and travel over links, which the shortest schedule leaves out.
-	shortest := int(schedule.Shortest(problem, int32(ii)))
-	t := timingOf(problem, ii, shortest+(shortest-1)/3+ii-1)
-	t.Length, t.LacksHomes = t.Length+t.Accesses/4, lacksHomes(problem, o.fabricOf(m))
+	best := outlook{ii: max(bounds.Binding().II, 1)}
+	if problem.Conflicts != nil {
+		best = slices.MinFunc(outlooks(problem, best.ii, o.mostII(m)), byPrice)
+	}
+	t := timingOf(problem, best.ii, likelyLength(problem, best.ii))
+	t.Length, t.Stalls, t.LacksHomes = t.Length+t.Accesses/4, best.stalls, lacksHomes(problem, o.fabricOf(m))
 	return t, nil
+}
+
+// likelyLength adds to the shortest schedule what that leaves out: values wait for free slots and travel over links.
+func likelyLength(p *schedule.Problem, ii int) int {
+	shortest := int(schedule.Shortest(p, int32(ii)))
+	return shortest + (shortest-1)/3 + ii - 1
 }
 
 // forecastStraight schedules without routes, and adds a part for hops.
@@ -49,15 +57,21 @@ func forecastStraight(g *opgraph.Graph, m *arch.Machine, o Options) (Timing, err
 		cycle int
 	}
 	length, ends, taken := 1, make([]int, len(p.Ops)), map[slot]int{}
+	o.findConflicts(p)
+	starts := slices.Repeat([]int32{-1}, len(p.Ops))
+	conflicts := func(op schedule.OpID, cycle int) bool {
+		return p.Conflicts.Has(op) && p.Conflicts.At(op, int32(cycle), starts, schedule.Once) >= schedule.Stall/2
+	}
 	for id, op := range p.Ops {
 		at, class := slot{class: op.Class}, p.Classes[op.Class]
 		for _, e := range op.In {
 			at.cycle = max(at.cycle, ends[p.Edges[e].From])
 		}
-		for taken[at] == len(class.Units) {
+		for taken[at] == len(class.Units) || conflicts(schedule.OpID(id), at.cycle) {
 			at.cycle++
 		}
 		taken[at]++
+		starts[id] = int32(at.cycle)
 		ends[id] = at.cycle + int(class.Timings[class.Units[0]].Delay) + 1
 		length = max(length, ends[id])
 	}
@@ -93,6 +107,7 @@ func (m *Mapping) Timing() Timing {
 	for _, p := range m.Placement {
 		t.Length = max(t.Length, p.Cycle+int(m.Machine.Units[p.Unit].Timing(p.Function).Delay)+1)
 	}
+	t.Stalls, _ = m.Problem.Conflicts.Stalls(m.starts())
 	return t
 }
 

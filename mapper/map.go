@@ -59,15 +59,18 @@ type Options struct {
 	// Corner, unless it is 0, keeps the search to the first so many rows and columns. The bounds remain those of the whole machine.
 	Corner int
 
-	bindings   opgraph.Bindings
-	variables  []opgraph.Variable
-	isStraight bool
-	isNested   bool // the loop runs many times in a launch
-	spare      int  // registers of each tile that the search leaves to variables
-	needsStart bool // no solver runs unless the annealer has a mapping to start it from
-	plainForm  bool // no recurrence looks ahead
-	triesOnce  bool // the search ends with its first failure
-	toBeat     int  // if positive, a search that climbs stops short of this II
+	bindings     opgraph.Bindings
+	variables    []opgraph.Variable
+	setting      *opgraph.Setting
+	block        *opgraph.Graph // that the setting is for
+	isStraight   bool
+	isNested     bool // the loop runs many times in a launch
+	spare        int  // registers of each tile that the search leaves to variables
+	needsStart   bool // no solver runs unless the annealer has a mapping to start it from
+	plainForm    bool // no recurrence looks ahead
+	ignoresBanks bool
+	tries        int // if positive, the search ends after so many failures
+	toBeat       int // if positive, a search that climbs stops short of this II
 }
 
 // Progress is the state of a search.
@@ -137,7 +140,7 @@ func mapPosed(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options)
 	case o.Exact.method() != Anneal:
 		mapping, err = prove(ctx, job.New(problem, whole), bounds.Binding(), o)
 	default:
-		mapping, err = searchWindows(ctx, problem, whole, bounds.Binding(), o)
+		mapping, err = searchAroundBanks(ctx, problem, whole, bounds.Binding(), o)
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && o.II == 0 && 2*bounds.Binding().II > m.Contexts && ctx.Err() == nil {
 		return nil, &Refusal{tooLong{withExpansion(refusal.Reason, problem)}} // the search had few IIs left to try
@@ -212,6 +215,7 @@ func prepare(g *opgraph.Graph, m *arch.Machine, o Options) (*schedule.Problem, *
 	if err != nil {
 		return nil, nil, nil, &Refusal{withExpansion(err, problem)}
 	}
+	o.findConflicts(problem)
 	return problem, whole, bounds, nil
 }
 

@@ -28,16 +28,17 @@ var ErrCrowded = errors.New("there is no room in the registers and links")
 func (o Options) ForBlock(r *opgraph.Routine, id opgraph.BlockID) Options {
 	o.bindings, o.variables, o.isStraight = r.Blocks[id].Bindings, r.Variables, !r.Blocks[id].IsLoop
 	o.AsIs, o.isNested = o.AsIs && !o.isStraight, r.Blocks[id].Weight > 1
+	o.setting, o.block = r.Blocks[id].Setting, r.Blocks[id].Graph
 	return o
 }
 
-// Bindings returns a text that is equal for options whose blocks have the same variables.
+// Bindings returns a text that is equal for options whose blocks have the same variables, and conflict alike in the banks.
 func (o Options) Bindings() string {
 	var types []string
 	for _, name := range slices.Sorted(maps.Keys(o.bindings.Reads)) {
 		types = append(types, o.variables[o.bindings.Reads[name]].Type.String())
 	}
-	return fmt.Sprint(types, o.isNested, legalize.WordsKey(o.bindings, o.variables))
+	return fmt.Sprint(types, o.isNested, legalize.WordsKey(o.bindings, o.variables)) + o.banksKey()
 }
 
 // VariablesOn returns the variables that the mappings of a routine's blocks number. The high words
@@ -153,6 +154,7 @@ func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) err
 	if len(problem.Ops) > maxOperations {
 		return &Refusal{withExpansion(fmt.Errorf("%s has %d operations, and a block may have %d", g.Name, len(problem.Ops), maxOperations), problem)}
 	}
+	o.findConflicts(problem)
 	registers := straight.Registers{LiveIn: c.In[id], LiveOut: c.Out[id], Homes: c.homes, Open: map[opgraph.VariableID][]bool{}}
 	for _, v := range slices.Concat(slices.Collect(maps.Values(c.Blocks[id].Reads)), slices.Collect(maps.Values(c.Blocks[id].Writes))) {
 		if v >= 0 && c.homes[v] == nil {

@@ -141,7 +141,7 @@ func search(ctx context.Context, j *job.Job, binding schedule.Bound, o Options) 
 			if result.noHome != nil {
 				noHomes = append(noHomes, result.noHome)
 			}
-			p.done = p.done || o.triesOnce || best == nil && len(noHomes) >= mostHomeless*max(1, o.Effort)
+			p.done = p.done || o.tries > 0 && p.number >= o.tries || best == nil && len(noHomes) >= mostHomeless*max(1, o.Effort)
 			if p.done {
 				break
 			}

@@ -33,6 +33,14 @@ func (m *Memory) AddHeldAs(name string, t, held Type, length int) Array {
 	return array
 }
 
+// AddInBank is Add for an array that starts in one of so many banks. The words that it skips belong to no array.
+func (m *Memory) AddInBank(name string, t Type, length, bank, banks int) Array {
+	number := m.Add(name, t, length).number
+	added := &m.Arrays[number]
+	added.Base += (bank + banks - added.Base%banks) % banks
+	return *added
+}
+
 // Bind makes an array a window: its elements are the given ones, not a copy, and start at a subscript. It then has no scratch word.
 func (m *Memory) Bind(name string, first int, elements Elements) {
 	a, _ := m.Find(name)
@@ -77,7 +85,7 @@ func (m *Memory) Elements(a Array) Elements { return m.cells[a.number].Slice(0, 
 // Window returns the given number of words from an address on, not a copy. It fails unless they lie in one array with its scratch word.
 func (m *Memory) Window(base, length int) (_ Elements, ok bool) {
 	i, _ := slices.BinarySearchFunc(m.Arrays, base, func(a Array, base int) int { return cmp.Compare(a.Base+a.Len, base) })
-	if i == len(m.Arrays) || base+length > m.Arrays[i].Base+m.Arrays[i].Len+1 {
+	if i == len(m.Arrays) || base < m.Arrays[i].Base || base+length > m.Arrays[i].Base+m.Arrays[i].Len+1 {
 		return Elements{}, length == 0
 	}
 	first := base - m.Arrays[i].Base
@@ -90,7 +98,8 @@ const MostCopiedWords = 10_100_000
 // Words returns a copy of every word, by its address.
 func (m *Memory) Words() []Word {
 	words := make([]Word, 0, m.Len())
-	for _, cells := range m.cells {
+	for i, cells := range m.cells {
+		words = append(words, make([]Word, max(m.Arrays[i].Base-len(words), 0))...)
 		for _, w := range cells.All() {
 			words = append(words, w)
 		}

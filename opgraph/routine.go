@@ -53,9 +53,10 @@ type Block struct {
 	Bindings
 	// Next follows the block, unless that writes a Condition which is not 0: then Taken does.
 	Next, Taken BlockID
-	Weight      float64 // a guess at how often it is entered, for each launch
-	TakenShare  float64 // and at the part of those times in which the branch is taken
-	IsCold      bool    // ordinary data never reaches it
+	Weight      float64  // a guess at how often it is entered, for each launch
+	TakenShare  float64  // and at the part of those times in which the branch is taken
+	IsCold      bool     // ordinary data never reaches it
+	Setting     *Setting // nil, unless memory has banks
 }
 
 // Bindings say which of a graph's live-ins and outputs are variables. The host gives and takes the others.

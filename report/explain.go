@@ -29,6 +29,10 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 		}
 		b.WriteString("\n")
 	}
+	for _, s := range e.Stalling {
+		fmt.Fprintf(b, "  II %d was passed over: an iteration would wait about %.2f cycles for memory banks\n", s.II, s.Stalls)
+	}
+	writeConflicts(b, e.Conflicts)
 	writeUse(b, e.Use)
 	writeHomes(b, e.Homes)
 	if len(e.Failures)+len(e.Remedies)+len(e.Doubts) > 0 {
@@ -44,6 +48,29 @@ func writeExplanation(b *strings.Builder, e *mapper.Explanation) {
 	}
 	for _, remedy := range e.Remedies {
 		fmt.Fprintf(b, "    %s: the bound would be %d, from %s\n", remedy.Change, remedy.Bound, remedy.Cause)
+	}
+}
+
+func writeConflicts(b *strings.Builder, conflicts []mapper.Conflict) {
+	const mostShown = 6
+	if len(conflicts) > 0 {
+		b.WriteString("  accesses that want the same bank:\n")
+	}
+	name := func(m mapper.Member) string {
+		if m.Line == 0 {
+			return m.Name
+		}
+		return fmt.Sprintf("%s (line %d)", m.Name, m.Line)
+	}
+	for _, c := range conflicts[:min(len(conflicts), mostShown)] {
+		fmt.Fprintf(b, "    %3.0f%% of the time  %s and %s", 100*c.Share, name(c.Accesses[0]), name(c.Accesses[1]))
+		if c.IsIrregular {
+			b.WriteString(", with an irregular address")
+		}
+		b.WriteString("\n")
+	}
+	if len(conflicts) > mostShown {
+		fmt.Fprintf(b, "    and %d more\n", len(conflicts)-mostShown)
 	}
 }
 
@@ -76,6 +103,7 @@ func writeBlocks(b *strings.Builder, blocks []cgramap.BlockReport) {
 			fmt.Fprintf(b, "; routes and waiting add %d", length-bound.II)
 		}
 		b.WriteString("\n")
+		writeConflicts(b, block.Explanation.Conflicts)
 		writeHomes(b, block.Explanation.Homes)
 	}
 }

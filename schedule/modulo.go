@@ -1,6 +1,6 @@
 // This file gives times to operations whose units are chosen. It finds the times at which values live
 // shortest if slots did not matter, moves each operation to a free slot, and then, with the
-// slots fixed, picks the stages at which values live shortest.
+// slots fixed, picks the stages at which values live shortest. Accesses keep to times that spare the memory banks.
 
 package schedule
 
@@ -21,7 +21,10 @@ func Modulo(p *Problem, f *fabric.Fabric, placement Placement, latency, slacks [
 		shorten(p, latency, cycle, ii)
 	}
 	gaps := gapsOf(p, latency, ii)
-	ideal := shortestLives(p, starts, gaps, ii, true)
+	ideal := shortestLives(p, starts, gaps, nil, ii, true)
+	if p.Conflicts != nil {
+		aroundBanks(p, placement, ideal, gaps, slacks, ii)
+	}
 	slots := takeSlots(p, f, placement, ideal, gaps, slacks, ii)
 	stages := make([]int32, len(p.Ops))
 	for op, time := range placement.Time {
@@ -35,7 +38,14 @@ func Modulo(p *Problem, f *fabric.Fabric, placement Placement, latency, slacks [
 		latency[id] = gaps[id] + e.Distance
 	}
 	if feasible, cycle := earliest(p, latency, 1); cycle == nil {
-		for op, stage := range shortestLives(p, feasible, gaps, 1, true) {
+		var ties []difference
+		if p.Conflicts != nil {
+			wanted := stageTies(p, placement.Time, stages, ii)
+			if tied := withTies(p, feasible, gaps, wanted); tied != nil {
+				feasible, ties = tied, wanted
+			}
+		}
+		for op, stage := range shortestLives(p, feasible, gaps, ties, 1, true) {
 			placement.Time[op] = stage*ii + slots[op]
 		}
 	}
@@ -76,10 +86,10 @@ func gapsOf(p *Problem, latency []int32, ii int32) []int32 {
 }
 
 // shortestLives minimises the sum of the values' lifetimes, and with it the schedule's length
-// if that counts. starts keeps the edges' gaps already.
-func shortestLives(p *Problem, starts, gaps []int32, ii int32, lengthCounts bool) []int32 {
+// if that counts. starts keeps the edges' gaps and the ties already.
+func shortestLives(p *Problem, starts, gaps []int32, ties []difference, ii int32, lengthCounts bool) []int32 {
 	const lifeWeight, lengthWeight = 2, 1
-	d := &differences{times: slices.Clone(starts), weights: make([]int32, len(starts))}
+	d := &differences{times: slices.Clone(starts), weights: make([]int32, len(starts)), constraints: slices.Clone(ties)}
 	first, last := d.variable(slices.Min(starts)), d.variable(slices.Max(starts))
 	if lengthCounts {
 		d.shorten(first, last, lengthWeight)
@@ -123,7 +133,11 @@ func shortestLives(p *Problem, starts, gaps []int32, ii int32, lengthCounts bool
 	return times
 }
 
+// What a slot of a site holds.
+const blocked, started = 1, 2
+
 // takeSlots puts each operation in the first free slot from its ideal time, tight recurrences first.
+// An access that has time to spare keeps its slot from the start, and waits longer if that spares the banks.
 func takeSlots(p *Problem, f *fabric.Fabric, placement Placement, ideal, gaps, slacks []int32, ii int32) []int32 {
 	const loose = 3
 	urgency := slices.Repeat([]int32{loose}, len(p.Ops))
@@ -139,9 +153,14 @@ func takeSlots(p *Problem, f *fabric.Fabric, placement Placement, ideal, gaps, s
 	slices.SortFunc(order, func(a, b OpID) int {
 		return cmp.Or(cmp.Compare(urgency[a], urgency[b]), cmp.Compare(ideal[a], ideal[b]), cmp.Compare(a, b))
 	})
-	const blocked, started = 1, 2
 	table := make([]uint8, len(f.Sites)*int(ii))
 	slots := slices.Repeat([]int32{-1}, len(p.Ops))
+	reserved := make([]bool, len(p.Ops))
+	for _, op := range order {
+		if slot := &table[int32(placement.Site[op])*ii+Slot(ideal[op], ii)]; p.Conflicts.Has(op) && urgency[op] == loose && *slot != started {
+			*slot, reserved[op] = started, true
+		}
+	}
 	for _, op := range order {
 		ready := ideal[op]
 		for _, id := range p.Ops[op].In {
@@ -151,6 +170,12 @@ func takeSlots(p *Problem, f *fabric.Fabric, placement Placement, ideal, gaps, s
 		}
 		row := table[int32(placement.Site[op])*ii:][:ii]
 		busy := int32(p.Timing(op, f.Sites[placement.Site[op]].Unit).Busy)
+		if reserved[op] {
+			row[Slot(ideal[op], ii)] = 0
+		}
+		if p.Conflicts.Has(op) && urgency[op] == loose {
+			ready = quietestTime(p, op, placement.Time, row, ideal[op], ready, slacks)
+		}
 		best, fewest := ready, ii+1
 		for time := ready; time < ready+ii && fewest > 0; time++ {
 			var clashes int32

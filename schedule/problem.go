@@ -32,6 +32,8 @@ type Problem struct {
 	Reads  map[string]opgraph.VariableID
 	Writes []Write
 
+	Conflicts *Conflicts // nil, unless accesses can conflict in the memory banks
+
 	Expanded string // for messages: which operation of the source has become very many, if any
 }
 

@@ -21,7 +21,7 @@ func registerBound(p *Problem, least int) (Bound, bool) {
 		if quick := lifetimes(p, starts, int32(ii)); quick <= places*ii {
 			return quick
 		}
-		return lifetimes(p, shortestLives(p, starts, gapsOf(p, latency, int32(ii)), int32(ii), false), int32(ii))
+		return lifetimes(p, shortestLives(p, starts, gapsOf(p, latency, int32(ii)), nil, int32(ii), false), int32(ii))
 	}
 	if need(least) <= places*least {
 		return Bound{}, false

@@ -29,7 +29,7 @@ func (m *machine) layOutDevice(kernel *ir.Func) {
 		host := m.regions[a.Name]
 		length := int(host.length - host.origin)
 		MakeRoom(length * a.Scalar.Size())
-		elements := m.device.Elements(m.device.Add(a.Name, a.Scalar, length))
+		elements := m.device.Elements(m.device.AddInBank(a.Name, a.Scalar, length, a.Bank, max(a.Banks, 1)))
 		for i := range length {
 			if a.Scalar.IsFloat() {
 				elements.Set(i, a.Scalar.FromFloat(float64(int32(junk.Uint64()))))

@@ -99,6 +99,8 @@ type Array struct {
 	ReadOnly bool
 	Restrict bool   // a parameter that shares no memory with any other array, if either is written
 	Host     *Array // if set, this is that array's copy in the device's memory
+	// Bank is the one of Banks in which a device's copy starts, where that memory has no bounds. Without Banks it follows the copy before.
+	Bank, Banks int
 	// Automatic marks a local of C that is not static, until the recursions are known. It is not stored.
 	Automatic bool
 	// Lasts marks a static local of C that may change. What one call of the kernel leaves in it, the next one finds.

@@ -15,6 +15,8 @@ type Limits struct {
 	DividesInLoops bool
 	// Scratchpad is the array's own memory, which has no bytes where that is unbounded.
 	Scratchpad Scratchpad
+	// Banks are those of the array's memory, whether that is a scratchpad or not.
+	Banks opgraph.Banks
 	// Packing lists the array's operations on packed words.
 	Packing Packing
 	// HasNarrowUnits says that some units are narrower than an int, so it pays to know how small values are. With HasShortWords all are.

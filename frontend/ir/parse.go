@@ -205,7 +205,7 @@ func (p *parser) function(static bool) *Func {
 		case !p.atAssignment() && p.accept(storageWords[Local]):
 			f.Locals = append(f.Locals, p.array(Local, p.arrays))
 		case !p.atAssignment() && p.accept("device"):
-			f.Device = append(f.Device, p.deviceCopy(p.arrayNamed()))
+			f.Device = append(f.Device, p.inBank(p.deviceCopy(p.arrayNamed())))
 		default:
 			f.Body = append(f.Body, p.statement())
 		}

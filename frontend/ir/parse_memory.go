@@ -12,6 +12,21 @@ func (p *parser) deviceCopy(a *Array) *Array {
 	return p.copies[a]
 }
 
+// inBank reads what may follow a copy's declaration, as in device x bank (3 of 4).
+func (p *parser) inBank(a *Array) *Array {
+	const mostBanks = 1 << 16
+	if p.peek(1) == "(" && p.accept("bank") {
+		p.expect("(")
+		a.Bank = p.integer()
+		p.expect("of")
+		if a.Banks = p.integer(); a.Bank < 0 || a.Bank >= a.Banks || a.Banks > mostBanks {
+			p.fail("a bank is from 0 to one less than their number, which is at most %d", mostBanks)
+		}
+		p.expect(")")
+	}
+	return a
+}
+
 // members reads what follows a type, as in p[?].pos.x i32 at (8 of 24, 0 of 12).
 func (p *parser) members() (members []Member) {
 	if p.peek(1) == "(" && p.accept("at") {

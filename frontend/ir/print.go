@@ -180,7 +180,11 @@ func (w *printer) function(f *Func) {
 		w.line("  %s", w.declaration(local))
 	}
 	for _, a := range f.Device {
-		w.line("  device %s", a.Name)
+		if a.Banks > 0 {
+			w.line("  device %s bank (%d of %d)", a.Name, a.Bank, a.Banks)
+		} else {
+			w.line("  device %s", a.Name)
+		}
 	}
 	for _, v := range vars {
 		if !declared[v] {

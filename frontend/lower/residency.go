@@ -17,15 +17,19 @@ type residency struct {
 	at           ir.At
 	room         ir.Scratchpad
 	free         ir.Expr // the first byte that no array has
+	starts       map[string]int
+	period       ir.Expr // modulo which the arrays keep their starts
 	layOut       ir.Block
 	in, out      ir.Block
 	hostNeedsOne bool
 }
 
 // PlaceArrays is [AddTransfers] for a machine with a scratchpad, whose first bytes may be taken already.
-func PlaceArrays(p *ir.Program, arrays []*ir.Array, footprints footprint.Footprints, room ir.Scratchpad, taken int) {
+// starts gives, by name, the byte within the banks' span at which an array's element 0 should lie.
+func PlaceArrays(p *ir.Program, arrays []*ir.Array, footprints footprint.Footprints, room ir.Scratchpad, taken int, starts map[string]int) {
 	kernel, copies := p.Kernel(), map[*ir.Array]*ir.Array{}
-	r := &residency{at: ir.At{Pos: kernel.Pos}, room: room, free: long(taken)}
+	r := &residency{at: ir.At{Pos: kernel.Pos}, room: room, free: long(taken), starts: starts}
+	r.findPeriod(arrays, footprints)
 	for _, f := range p.Funcs {
 		declared := f.Locals
 		if f == kernel {
@@ -81,13 +85,27 @@ func (r *residency) cut(a *ir.Array, within ir.Range) (first, end ir.Expr) {
 	return first, r.let("end", ir.Select(isWhole, most, ir.Apply(opgraph.Smin, ir.Apply(opgraph.Smax, end, first), most)))
 }
 
+// findPeriod lets the arrays start in their own banks only if all then fit, since a stall costs far less than a way to main memory.
+func (r *residency) findPeriod(arrays []*ir.Array, footprints footprint.Footprints) {
+	span, needed := r.room.Banks*r.room.WordBytes, r.free
+	for i, a := range arrays {
+		if slices.Index(arrays, a) == i {
+			first, end := r.cut(a, footprints[a].Touched)
+			bytes := ir.Apply(opgraph.Mul, ir.Apply(opgraph.Sub, end, first), long(a.Scalar.Size()))
+			needed = r.let("needed", ir.Apply(opgraph.Add, needed, ir.Apply(opgraph.Add, bytes, long(span))))
+		}
+	}
+	r.period = r.let("period", ir.Select(ir.Apply(opgraph.Sle, needed, long(r.room.Bytes)), long(span), long(r.room.WordBytes)))
+}
+
 func (r *residency) add(onDevice *ir.Array, use footprint.Footprint, isKnown bool) {
 	a := onDevice.Host
 	size, word := long(a.Scalar.Size()), max(a.Scalar.Size(), r.room.WordBytes)
 	first, end := r.cut(a, use.Touched)
 	// The array's words stay whole, so that packed accesses and the DMA engine's beats are aligned.
-	start := ir.Apply(opgraph.And, ir.Apply(opgraph.Add, r.free, long(word-1)), long(-word))
-	start = r.let("start", ir.Apply(opgraph.Add, start, ir.Apply(opgraph.And, ir.Apply(opgraph.Mul, first, size), long(word-1))))
+	start := r.let("start", ir.Apply(opgraph.And, ir.Apply(opgraph.Add, r.free, long(word-1)), long(-word)))
+	wanted, mask := ir.Apply(opgraph.Add, ir.Apply(opgraph.Mul, first, size), long(r.starts[a.Name]&-word)), ir.Apply(opgraph.Sub, r.period, long(1))
+	start = r.let("start", ir.Apply(opgraph.Add, start, ir.Apply(opgraph.And, ir.Apply(opgraph.Sub, wanted, start), mask)))
 	after := r.let("after", ir.Apply(opgraph.Add, start, ir.Apply(opgraph.Mul, ir.Apply(opgraph.Sub, end, first), size)))
 	fits := r.let("fits", ir.Apply(opgraph.Sle, after, long(r.room.Bytes)))
 	address := r.let("address", ir.Select(fits, start, long(-1)))

@@ -82,6 +82,8 @@ func (l *ledger) Work() (work []backend.BlockWork) {
 		for _, b := range blocks {
 			w, r := b.BlockWork, b.regions[0]
 			w.Region, w.Loads, w.ConfigWords, w.LiveWords = r.number, r.loads, r.loads*configWords(b.timing), r.patches*int64(b.timing.Words)
+			w.Stalls = int64(float64(w.Iterations) * b.timing.Stalls)
+			w.Cycles += w.Stalls
 			work = append(work, w)
 		}
 	}

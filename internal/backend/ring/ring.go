@@ -22,6 +22,7 @@ func New(m *arch.Machine) backend.Target { return target{m} }
 func (t target) Machine() *arch.Machine { return t.machine }
 
 func (t target) Limits() (limits frontend.Limits) {
+	limits.Banks = t.machine.BankLayout()
 	if p := t.machine.Scratchpad; p != nil {
 		limits.Scratchpad = ir.Scratchpad{Bytes: p.Bytes, Banks: p.Banks, WordBytes: p.WordBytes, Arrays: p.Arrays, BytesPerCycle: p.DMA.BytesPerCycle, Latency: p.DMA.Latency}
 	}

@@ -170,5 +170,8 @@ func (p *Placer) cost(op schedule.OpID) int32 {
 			cost += t.wait * spare
 		}
 	}
+	if p.timed && p.Conflicts.Has(op) {
+		cost += stallPrice / schedule.Stall * p.Conflicts.At(op, p.time[op], p.time, p.ii)
+	}
 	return cost
 }

@@ -37,6 +37,8 @@ const (
 	freePercent   = 38  // of a link's slots, which cost nothing more
 	fullUnitPrice = 680 // the last slot of a unit
 
+	stallPrice = 2048 // a stall in every iteration
+
 	pinnedSlack = 4  // a recurrence with less slack has its slots fixed from the start
 	mostWired   = 16 // readers of a value that gets a tree
 )
@@ -56,7 +58,7 @@ type Placer struct {
 	owner   []schedule.OpID // by site and slot
 	slacks  []int32
 	windows []schedule.Window // nil, unless the user has pinned cycles
-	pinned  []bool            // by OpID: on a tight recurrence, so its slot is known from the start
+	pinned  []bool            // by OpID: on a tight recurrence, or an access to banks, so its slot is known from the start
 	weight  []int32           // by EdgeID: the price of a cycle of lateness
 	timed   bool
 	reach   int32 // how many of the nearest sites a move picks from
@@ -132,7 +134,7 @@ func (p *Placer) Spread(ctx context.Context, ii int32, timing *schedule.Timing, 
 	if !p.fill(sketched) {
 		return false
 	}
-	p.pin(timing.Starts)
+	p.pin(p.firstStarts(timing))
 	p.priceLoads()
 	p.cool(ctx, hot, spaceCold, sweeps*spacePercent/100)
 	return true
@@ -213,12 +215,21 @@ func (p *Placer) seat(op schedule.OpID, visited []bool) bool {
 	return false
 }
 
-// pin moves the operations of tight recurrences to the slots of their earliest starts, so that
+// firstStarts returns the earliest starts, but gives the accesses ones that spare the memory banks.
+func (p *Placer) firstStarts(timing *schedule.Timing) []int32 {
+	const effort = 2
+	if p.Conflicts == nil || p.windows != nil {
+		return timing.Starts
+	}
+	return schedule.Arrange(p.Problem, timing, p.ii, effort, p.random.Uint64())
+}
+
+// pin moves the operations of tight recurrences, and accesses that could conflict, to the slots of their starts, so that
 // annealing in space does not put two that run together on one unit.
 func (p *Placer) pin(starts []int32) {
 	p.pinned = make([]bool, len(p.Ops))
 	for op := range schedule.OpID(len(p.Ops)) {
-		if !p.Ops[op].Pinned && !slices.ContainsFunc(p.ties[op], func(t tie) bool { return p.slacks[t.edge] < pinnedSlack }) {
+		if !p.Ops[op].Pinned && !p.Conflicts.Has(op) && !slices.ContainsFunc(p.ties[op], func(t tie) bool { return p.slacks[t.edge] < pinnedSlack }) {
 			continue
 		}
 		for _, site := range p.nearest(p.Ops[op].Class, p.site[op]) {

@@ -164,6 +164,9 @@ func (r *Router) listCandidates(op schedule.OpID) {
 			for cycle := range r.issueCycles(op, site) {
 				c.cost += r.price(issue, r.slotsAt(time + cycle)[issue]) - r.nodes[issue].Cost
 			}
+			if r.Conflicts.Has(op) {
+				c.cost += stallWeight / schedule.Stall * r.Conflicts.At(op, time, r.Time, r.ii)
+			}
 			r.candidates = append(r.candidates, c)
 			c.swapped = r.Ops[op].Commutes && ports[0] != ports[1] && portsAreAlike(ports)
 			if c.swapped {

@@ -22,6 +22,7 @@ const (
 	pressureStep, mostPressure = 13, 32  // the price of sharing a slot, which rises with the rounds
 	historyStep                = 6       // what a slot costs more for each round in which it was shared
 	lateWeight, lateStep       = 208, 20 // a cycle of lateness, and its rise with each round that it lasts
+	stallWeight                = 2048    // a stall in every iteration
 	fadeEvery                  = 100     // rounds, after which old conflicts count for less
 
 	firstRepair   = 2  // the round from which operations move for a conflict on their routes

@@ -97,7 +97,7 @@ func (s *scheduler) beginVariable(search *search, v opgraph.VariableID, first in
 }
 
 func (s *scheduler) candidates(id schedule.OpID, earliest int32) (found []candidate) {
-	const lengthCost, delayCost, memoryCost = 1000, 6, 6
+	const lengthCost, stallCost, delayCost, memoryCost = 1000, 1250, 6, 6
 	op := &s.Ops[id]
 	var isRouted [fabric.NumPorts]bool
 	for i := range op.Operands {
@@ -105,13 +105,14 @@ func (s *scheduler) candidates(id schedule.OpID, earliest int32) (found []candid
 	}
 	soonest, last := int32(far), max(earliest, s.frontier)+patience
 	for time := earliest; time <= last && time+s.urgency[id] <= soonest; time++ {
+		stalls := s.stallsAt(id, time)
 		for _, site := range s.Sites[op.Class] {
 			end := time + s.tails[id][site]
 			if end > soonest || !s.isIdle(id, site, time) {
 				continue
 			}
 			for _, swapped := range []bool{false, true} {
-				score := lengthCost*max(end, s.goal) + delayCost*end + s.random.Below(s.noise+1)
+				score := lengthCost*max(end, s.goal) + delayCost*end + stallCost*stalls/schedule.Stall + s.random.Below(s.noise+1)
 				if s.Machine.Units[s.Fabric.Sites[site].Unit].AccessesMemory() && s.Node(id).Op.Class() != opgraph.ClassMemory {
 					score += memoryCost
 				}
@@ -126,12 +127,20 @@ func (s *scheduler) candidates(id schedule.OpID, earliest int32) (found []candid
 					}
 				}
 				if isPossible {
-					found, soonest = append(found, candidate{site, time, swapped, score}), min(soonest, max(end, s.goal))
+					found, soonest = append(found, candidate{site, time, swapped, score}), min(soonest, max(end+min(stalls, 1), s.goal))
 				}
 			}
 		}
 	}
 	return found
+}
+
+// stallsAt returns what an operation would cost in the banks, beside the accesses that are placed.
+func (s *scheduler) stallsAt(op schedule.OpID, time int32) int32 {
+	if !s.Conflicts.Has(op) {
+		return 0
+	}
+	return min(s.Conflicts.Among(s.accesses, op, time, s.Time, schedule.Once), schedule.Stall)
 }
 
 // slots returns the states that an operation takes, with its result last.
@@ -214,6 +223,9 @@ func (s *scheduler) takeFrom(search *search, v opgraph.VariableID, end route.Sta
 func (s *scheduler) finish(id schedule.OpID, c candidate) {
 	timing := s.TimingAt(s.Ops[id].Class, c.site)
 	s.Site[id], s.Time[id], s.Swapped[id] = c.site, c.time, c.swapped
+	if s.Conflicts.Has(id) {
+		s.stalls, s.accesses = s.stalls+s.stallsAt(id, c.time), append(s.accesses, id)
+	}
 	s.goal, s.frontier = max(s.goal, c.time+s.tails[id][c.site]), max(s.frontier, c.time)
 	s.II = max(s.II, c.time+int32(max(timing.Delay+1, timing.Busy)))
 	for _, e := range s.Ops[id].In {

@@ -31,8 +31,13 @@ type Schedule struct {
 	route.Solution
 	Deliveries [][][]route.State // by the problem's writes: a route to each home, which goes on to the block's end
 	Settled    map[opgraph.VariableID]fabric.Node
-	cost       int32 // of the routes
+	cost       int32           // of the routes
+	accesses   []schedule.OpID // that could conflict in the banks, as far as they are placed
+	stalls     int32           // what they cost there
 }
+
+// duration is the length with the likely stalls, in parts of a cycle. A stall counts a little more, so that it loses a tie.
+func (s *Schedule) duration() int32 { return s.II*schedule.Stall + s.stalls + s.stalls/4 }
 
 // Run returns the best of some attempts, or nil if all fail. The job's fabric must have its tables.
 func Run(j *job.Job, r Registers, attempts int, random *job.Random) (best *Schedule) {
@@ -48,7 +53,7 @@ func Run(j *job.Job, r Registers, attempts int, random *job.Random) (best *Sched
 		if best == nil {
 			s.firstWrite = int32(attempt / 4 * 4)
 		}
-		if found := s.attempt(); found != nil && (best == nil || cmp.Or(cmp.Compare(found.II, best.II), cmp.Compare(found.cost, best.cost)) < 0) {
+		if found := s.attempt(); found != nil && (best == nil || cmp.Or(cmp.Compare(found.duration(), best.duration()), cmp.Compare(found.cost, best.cost)) < 0) {
 			best = found
 		}
 	}
