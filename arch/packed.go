@@ -5,6 +5,7 @@
 package arch
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
 
@@ -83,7 +84,14 @@ func (e *expander) checkPacking() {
 	}
 	hasDot, hasAccess := naming(opgraph.Dot4, opgraph.Dot2), naming(opgraph.PackedLoad, opgraph.PackedStore)
 	e.eachFirst(func(u *Unit) bool { return u.Bits < opgraph.PackedBits && (hasDot(u) || hasAccess(u)) }, func(u *Unit, k key) {
-		e.flaw(k, "widen it, or remove its packed accesses and dot products", "a packed word has %d bits, and %s has only %d", opgraph.PackedBits, u.Name, u.Bits)
+		widen, remove := "widen the unit", "its packed accesses and dot products"
+		if m.Bits < opgraph.PackedBits {
+			widen = fmt.Sprint("set word = ", opgraph.PackedBits)
+		}
+		if isShortForm := slices.Equal(k, key{"ops"}); isShortForm && hasAccess(u) {
+			k, remove = key{"memory", "packed"}, "this key"
+		}
+		e.flaw(k, widen+", or remove "+remove, "a packed word has %d bits, and %s has only %d", opgraph.PackedBits, u.Name, u.Bits)
 	})
 	e.eachFirst(func(u *Unit) bool { return hasDot(u) && !m.Has(opgraph.PackedLoad, opgraph.I32) }, func(u *Unit, k key) {
 		e.doubt(k, `set memory.packed = true or, in the general form, add "pload" to a port's ops`,

@@ -45,4 +45,7 @@ func TestPackedWordsThatNothingCouldUse(t *testing.T) {
 	require.ErrorContains(t, err, "memory.packed = true")
 	_, err = arch.Parse("m.toml", oneTile+"[tiles.pe]\nconstants = [\"k\"]\nunits.u = {bits = 16, ops = [\"output\", \"pload\"], operands = [[\"k\"]]}", nil)
 	require.ErrorContains(t, err, "a packed word has 32 bits")
+	_, err = arch.Parse("m.toml", "rows = 2\ncols = 2\nword = 16\nmemory.packed = true", nil)
+	require.ErrorContains(t, err, "m.toml:4: memory.packed: a packed word has 32 bits")
+	require.ErrorContains(t, err, "set word = 32, or remove this key")
 }

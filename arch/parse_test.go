@@ -200,6 +200,8 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{size + "fused.mac = 'add(a, b)'", "", "fuses nothing"},
 		{size + "fused.mac = 'add(mul(a, b), mul(c, d))'", "", "4 operands"},
 		{size + "fused.mac = 'add(load(a), b)'", "", "not an arithmetic opcode"},
+		{size + "fused.mac = 'shr(add(a, b), 1)'", "", `did you mean "lshr" or "ashr"?`},
+		{size + "fused.mac = 'add(mull(a, b), 1)'", "", `did you mean "mul"?`},
 		{size + "fused.mac = 'a*b + c'", "", "only opcodes and names"},
 		{size + "fused.f = 'add(mul(a, 0.5), b)'", "", "mixes integer and floating-point"},
 		{size + "fused.f = 'add(mul(a, 0x10000000000000000), b)'", "", "not a number of up to 64 bits"},

@@ -11,8 +11,10 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -110,8 +112,8 @@ func (p *patternReader) addConstant(tree ast.Expr, literal *ast.BasicLit, sign i
 
 func (p *patternReader) addOperation(call *ast.CallExpr, name string) (opgraph.NodeID, error) {
 	op, known := opgraph.ParseOpcode(name)
-	if !known || op.Evaluator() == nil || op.HasEffect() || op.IsConversion() {
-		return 0, fmt.Errorf("%q is not an arithmetic opcode", name)
+	if !known || !isArithmetic(op) {
+		return 0, fmt.Errorf("%q is not an arithmetic opcode; %s", name, suggestArithmetic(name, known))
 	}
 	if least, _ := op.Arity(); len(call.Args) != least {
 		return 0, fmt.Errorf("%s takes %d operands, not %d", op, least, len(call.Args))
@@ -129,6 +131,31 @@ func (p *patternReader) addOperation(call *ast.CallExpr, name string) (opgraph.N
 	}
 	p.opcodes++
 	return p.intern(call, n), nil
+}
+
+func isArithmetic(op opgraph.Opcode) bool {
+	return op.Evaluator() != nil && !op.HasEffect() && !op.IsConversion()
+}
+
+// suggestArithmetic offers opcodes for a name that a pattern cannot have. Where opcodes only add a letter
+// for the sign or type, as ashr and lshr do to shr, it offers them all, since the nearest would be a guess.
+func suggestArithmetic(name string, isOpcode bool) string {
+	var all, variants []string
+	for _, op := range opgraph.Opcodes() {
+		if word := op.String(); isArithmetic(op) {
+			all = append(all, word)
+			if word[1:] == name {
+				variants = append(variants, strconv.Quote(word))
+			}
+		}
+	}
+	switch {
+	case isOpcode:
+		return "a pattern has no memory, effects or conversions, though a function in C may convert"
+	case variants != nil:
+		return "did you mean " + strings.Join(variants, " or ") + "?"
+	}
+	return diag.Suggest(name, all)
 }
 
 // in returns the body in a type. An operand that is a condition is a whole word.

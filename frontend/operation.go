@@ -42,6 +42,9 @@ func compileOperation(name, text string) (*opgraph.Graph, error) {
 	k, err := Compile([]Source{{operationFile, text}}, Options{Func: name})
 	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Pos.Line == 0 {
 		k, err = Compile([]Source{{operationFile, text}}, Options{})
+		if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Pos.Line == 0 {
+			return nil, fmt.Errorf("its C must define a function named %s, or exactly one that no other calls; give each operation a key of its own", name)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -81,6 +84,9 @@ func lowerCall(text string, f *ir.Func) (*opgraph.Graph, error) {
 	if err == nil {
 		k, err = k.Transform(DefaultPasses(), TransformOptions{})
 	}
+	if err == nil {
+		err = checkDivisors(k.program.Kernel())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +99,20 @@ func lowerCall(text string, f *ir.Func) (*opgraph.Graph, error) {
 	}
 	loop := lowered.Routines[0].Blocks[0].Graph
 	return loop, passes.Run(loop, passes.Default(), nil)
+}
+
+// checkDivisors refuses a division or remainder by a literal 0, which lowering would fold to a value.
+func checkDivisors(f *ir.Func) error {
+	dividesByZero := func(e ir.Expr) bool {
+		op, ok := e.(*ir.Op)
+		return ok && ir.IsDivision(op.Code) && ir.IsInt(op.Args[1], 0)
+	}
+	for s := range f.Body.All() {
+		if slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return ir.Contains(*e, dividesByZero) }) {
+			return diag.Errorf(s.Position(), "division by zero; an operation cannot fail, so change the divisor")
+		}
+	}
+	return nil
 }
 
 func typeInC(t opgraph.Type) string {
