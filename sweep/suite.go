@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cgramap"
+	"cgramap/frontend/lower"
 	"cgramap/frontend/native"
 	"cgramap/internal/diag"
 	"cgramap/internal/files/textfile"
@@ -272,13 +273,20 @@ func (o *Outcome) failsGCC() bool {
 }
 
 // unrunOf names the loops whose mappings a report does not verify, or returns "".
+// A packed loop and its remainder are one loop of the source, which has run if either has.
 func unrunOf(r *cgramap.Report) string {
 	if len(r.Blocks) == 0 {
 		return "no loop on the array"
 	}
+	ran := map[string]bool{}
+	for _, loop := range r.Loops {
+		if loop.Iterations > 0 {
+			ran[lower.WholeLoop(loop.Name)] = true
+		}
+	}
 	var names []string
 	for _, loop := range r.Loops {
-		if loop.Unverified {
+		if loop.Unverified && !ran[lower.WholeLoop(loop.Name)] {
 			names = append(names, loop.Name)
 		}
 	}

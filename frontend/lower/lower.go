@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
@@ -60,6 +61,12 @@ func (id LoopID) String() string {
 		name += fmt.Sprint("/part", id.Part)
 	}
 	return name
+}
+
+// WholeLoop returns, for a name that [LoopID.String] gave, the name of the loop before it was packed or cut.
+func WholeLoop(name string) string {
+	name, _, _ = strings.Cut(name, "/part")
+	return strings.TrimSuffix(name, "/rest")
 }
 
 // As returns the id of a share of the same loop.
