@@ -68,8 +68,7 @@ func TestRecurrencesAreAsShortAsTheLoopAllows(t *testing.T) {
 
 func TestIdiomsBecomeTheMachinesOwnOperations(t *testing.T) {
 	t.Parallel()
-	m := mustMachine(t, "4x4", "word=32", "ops=integer,io,mulh,mulhu,saddsat,ssubsat,uaddsat,usubsat,ssat,usat,rotl,rotr")
-	for _, c := range []struct{ element, value, want string }{
+	checkIdioms(t, "word=32", []idiom{
 		{"short", "x > 0 ? x : -x", "abs"},
 		{"uint8_t", "x > y ? x - y : y - x", "sub abs"},
 		{"int", "CLAMP(x, -100, 1000)", "smin smax"},
@@ -85,7 +84,24 @@ func TestIdiomsBecomeTheMachinesOwnOperations(t *testing.T) {
 		{"uint8_t", "x << 3 | x >> 5", "rotl"},
 		{"unsigned", "(uint64_t)x * y >> 32", "mulhu"},
 		{"int", "(int64_t)x * y >> 31", "mul mulh shl lshr or"},
-	} {
+		{"short", "CLAMP(x + y, 0, 255)", "add usat"},
+		{"int", "CLAMP((int64_t)x + y, -128, 127)", "saddsat ssat"},
+	})
+	checkIdioms(t, "word=16", []idiom{
+		{"short", "CLAMP(x + y, 0, 255)", "saddsat usat"},
+		{"short", "CLAMP(x - y, -2048, 2047)", "ssubsat ssat"},
+		{"short", "CLAMP(x - y, -32767, 32767)", "ssubsat smax"},
+		{"short", "CLAMP(x + y, -100, 1000)", "saddsat smax smin"},
+		{"uint16_t", "x + y > 50000 ? 50000 : x + y", "uaddsat umin"},
+	})
+}
+
+// idiom is an expression of two elements x and y, with the opcodes that it should become.
+type idiom struct{ element, value, want string }
+
+func checkIdioms(t *testing.T, word string, idioms []idiom) {
+	m := mustMachine(t, "4x4", word, "ops=integer,io,mulh,mulhu,saddsat,ssubsat,uaddsat,usubsat,ssat,usat,rotl,rotr")
+	for _, c := range idioms {
 		t.Run(c.value, func(t *testing.T) {
 			text := strings.ReplaceAll("void f(T a[16], T b[16], T o[16]) { EACH { T x = a[i], y = b[i]; o[i] = ", "T", c.element) + c.value + "; } }"
 			var computes []string

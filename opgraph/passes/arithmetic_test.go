@@ -134,6 +134,29 @@ func TestIdiomsKeepMeaning(t *testing.T) {
 	}
 }
 
+func TestTightClampsOfWideSumsKeepMeaning(t *testing.T) {
+	const low, high = "{0|-128|-127|5|-32768|-32767|-32769|40000}", "{255|127|32767|32768|65535|65534|-3|70000}"
+	var templates []string
+	for _, element := range []string{"i16", "u16", "{i16|u16|u8}"} {
+		sum := twoIntegers + "p = load." + element + "[c] i; q = load." + element + "[d] i; s = {add|sub}.{i32|i32|u32} p {q|q|q|-300|300}; "
+		templates = append(templates,
+			sum+"m = {smax|smax|umax}.{i32|u32} s "+low+"; r = {smin|smin|umin}.{i32|u32} m "+high+result,
+			sum+"m = {smin|smin|umin}.{i32|u32} s "+high+"; r = {smax|smax|umax}.{i32|u32} m "+low+result)
+	}
+	tight := 0
+	forTemplates(t, templates, integerTypes, 200, func(random *rand.Rand, _ string, g *opgraph.Graph) {
+		lacks := [...]opgraph.Opcode{0, opgraph.Usat, opgraph.Ssat}[random.IntN(3)]
+		after, err := passes.SelectIdioms(g, g.Namer(), func(op opgraph.Opcode, t opgraph.Type) bool { return op != lacks && t.Bits() <= 16 })
+		require.NoError(t, err)
+		require.Zero(t, graphtest.Count(after, lacks))
+		if after != g {
+			requireSameOnEdges(t, random, g, after, 1, 200)
+		}
+		tight += graphtest.Count(after, opgraph.SaddSat) * graphtest.Count(after, opgraph.Usat)
+	})
+	assert.Positive(t, tight)
+}
+
 func TestIntegerRecurrencesKeepMeaning(t *testing.T) {
 	const step = "{add|sub|xor|mul|smax|umin|ashr|lshr|shl|div|slt}"
 	const narrowing = "{mov.u8 r@1:$first|mov.i8 r@1:-3|cast.S.u16 r@1:300|and.S r@1:$first {255|4095|254}|mov.i16 r@2:1,2}"

@@ -42,6 +42,14 @@ type clamp struct {
 	limits analysis.Range
 }
 
+// opcode returns the operation that applies both limits, given the upper one.
+func (c clamp) opcode() (op opgraph.Opcode, exists bool) {
+	if c.limits.Min == 0 {
+		return opgraph.Usat, c.t.IsSigned()
+	}
+	return opgraph.Ssat, c.t.IsSigned() && c.limits.Min == ^c.limits.Max
+}
+
 // asClamp reads a minimum or maximum with a literal, and the opposite one before it if there is one.
 func (s *selector) asClamp(n opgraph.Node) (c clamp, sides int) {
 	c = clamp{t: n.Op.ReadsAs(n.Type), limits: analysis.RangeOfType(opgraph.I64)}
@@ -72,11 +80,8 @@ func (s *selector) selectSaturation(id opgraph.NodeID) bool {
 	if s.selectSaturatingSum(id, c) {
 		return true
 	}
-	op := opgraph.Ssat
-	if c.limits.Min == 0 {
-		op = opgraph.Usat
-	}
-	if sides < 2 || !c.t.IsSigned() || c.limits.Min != 0 && c.limits.Min != ^c.limits.Max {
+	op, exists := c.opcode()
+	if sides < 2 || !exists {
 		return false
 	}
 	for _, t := range [...]opgraph.Type{c.t, opgraph.I32, opgraph.I16} {
@@ -88,6 +93,7 @@ func (s *selector) selectSaturation(id opgraph.NodeID) bool {
 }
 
 // selectSaturatingSum finds a sum or difference in a wider type than its operands need, which is clamped to theirs.
+// If the sum would take two of the machine's words, tighter limits will do too, and are applied after it.
 func (s *selector) selectSaturatingSum(id opgraph.NodeID, c clamp) bool {
 	sum := s.direct(c.x)
 	if sum.Op != opgraph.Add && sum.Op != opgraph.Sub || sum.Type.Bits() != c.t.Bits() {
@@ -99,18 +105,46 @@ func (s *selector) selectSaturatingSum(id opgraph.NodeID, c clamp) bool {
 		return false
 	}
 	for _, t := range [...]opgraph.Type{opgraph.I8, opgraph.U8, opgraph.I16, opgraph.U16, opgraph.I32, opgraph.U32} {
-		if t.Bits() >= c.t.Bits() || exact.Fits(t) || exact.Within(c.limits) != exact.Within(analysis.RangeOfType(t)) {
+		if t.Bits() >= c.t.Bits() || exact.Fits(t) {
+			continue
+		}
+		wanted, saturated := exact.Within(c.limits), exact.Within(analysis.RangeOfType(t))
+		takesTwoWords := !s.has(sum.Op, opgraph.IntType(2*t.Bits(), true)) && !exact.Fits(opgraph.IntType(t.Bits(), !t.IsSigned()))
+		if wanted != saturated && (!takesTwoWords || wanted.Min > wanted.Max || !wanted.Fits(t)) {
 			continue
 		}
 		op, second := saturating[t.IsSigned()][sum.Op], b
 		if step, isLiteral := s.number(b, c.t); isLiteral && step < 0 && op == opgraph.UaddSat {
 			op, second = opgraph.UsubSat, s.addConstant(id, c.t, opgraph.Word(-step))
 		}
-		if s.has(op, t) && s.allFit(t, c.t, a, second) {
+		switch {
+		case !s.has(op, t) || !s.allFit(t, c.t, a, second):
+		case wanted == saturated:
 			return s.replace(id, op, t, analysis.RangeOfType(t), a, second)
+		default:
+			return s.replaceWithClamp(id, clamp{s.addOperation(id, op, t, a, second), t, wanted}, saturated)
 		}
 	}
 	return false
+}
+
+// replaceWithClamp makes a node a clamp in the fewest operations. Its limits lie inside the values that c.x has.
+func (s *selector) replaceWithClamp(id opgraph.NodeID, c clamp, values analysis.Range) bool {
+	least, greatest := opgraph.Umin, opgraph.Umax
+	if c.t.IsSigned() {
+		least, greatest = opgraph.Smin, opgraph.Smax
+	}
+	op, limit := least, c.limits.Max
+	switch both, exists := c.opcode(); {
+	case c.limits.Min == values.Min:
+	case c.limits.Max == values.Max:
+		op, limit = greatest, c.limits.Min
+	case exists && s.has(both, c.t):
+		op = both
+	default:
+		c.x = s.addOperation(id, greatest, c.t, c.x, s.addConstant(id, c.t, opgraph.Word(c.limits.Min)))
+	}
+	return s.replace(id, op, c.t, c.limits, c.x, s.addConstant(id, c.t, opgraph.Word(limit)))
 }
 
 // saturating has the opcodes by whether they are signed, and by the operation that they stop from wrapping.

@@ -28,7 +28,7 @@ func (g *generator) idiom(depth int) *tree {
 		form{when(t != intType, 2), func() *tree { return intExpr("(@ "+less+" @ ? "+pick(g.dice, "0", "1")+" : @ - @)", x, y, x, y) }},
 		form{when(t.bits < 32, 1), func() *tree { return intExpr("(@ "+less+" @ ? @ - @ : @ - @)", x, y, y, x, x, y) }},
 		form{when(t.bits < 32 || wide, 5), func() *tree {
-			high := int64(1)<<(t.bits-when(t.signed, 1)) - 1 - int64(when(g.chance(10), 1))
+			high := int64(1)<<(t.bits-when(t.signed, 1)-when(g.chance(25), 4)) - 1 - int64(when(g.chance(10), 1))
 			low, sum := -(high+1)*int64(when(t.signed, 1)), intExpr("(("+[]string{"int", "long"}[t.bits/32]+")@ "+pick(g.dice, "+", "-")+" @)", x, y)
 			return intExpr(fmt.Sprintf("(@ %s %d ? %[2]d : %d %[1]s @ ? %[3]d : @)", less, low, high), sum, sum, sum)
 		}},
