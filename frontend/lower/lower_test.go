@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"cgramap/frontend/analysis/footprint"
@@ -12,6 +13,7 @@ import (
 	"cgramap/frontend/lower"
 	"cgramap/frontend/passes"
 	"cgramap/internal/testkit/filetest"
+	"cgramap/internal/testkit/graphtest"
 	"cgramap/internal/testkit/irtest"
 	"cgramap/opgraph"
 )
@@ -79,4 +81,24 @@ func graphLines(g *opgraph.Graph) (lines []string) {
 		lines = append(lines, fmt.Sprintf("  %s before %s at distance %d", g.Nodes[o.From].Name, g.Nodes[o.To].Name, o.Distance))
 	}
 	return lines
+}
+
+func TestALoopWithTooManyStoresToForwardForwardsNone(t *testing.T) {
+	for _, c := range []struct{ reloaded, others, loads int }{{20, 0, 0}, {21, 0, 21}, {20, 5, 0}} {
+		var parameters []string
+		var body strings.Builder
+		for k := range c.reloaded + c.others {
+			parameters = append(parameters, fmt.Sprintf("int a%d[16]", k))
+			if k < c.reloaded {
+				fmt.Fprintf(&body, "a%d[i] = a%[1]d[i - 1] * 3;", k)
+			} else {
+				fmt.Fprintf(&body, "a%d[i] = i;", k)
+			}
+		}
+		text := fmt.Sprintf("void f(%s) { for (int i = 1; i < 16; i++) { %s } }", strings.Join(parameters, ", "), &body)
+		launched, _, err := lower.Lower(irtest.Compile(t, text, "simplify"), ir.Limits{}, keepNone)
+		require.NoError(t, err)
+		require.Len(t, launched, 1)
+		assert.Equal(t, c.loads, graphtest.Count(launched[0].Graph, opgraph.Load), "%+v", c)
+	}
 }

@@ -3,6 +3,7 @@ package passes_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,24 @@ func TestFiles(t *testing.T) {
 			}
 			return strings.Join(lines, "\n")
 		})
+	}
+}
+
+func TestOnlyASmallLoopKeepsAFloatSumsFirstValueAside(t *testing.T) {
+	for _, c := range []struct {
+		first      string
+		operations int
+		isHoisted  bool
+	}{{"$first", 24, true}, {"$first", 25, false}, {"0", 25, true}} {
+		listing := fmt.Sprintf("x = input.f32; c5 = input; a = fadd.f32 s@1:%s x; o = output.f32 s;", c.first)
+		for i := 5; i < c.operations; i++ {
+			listing += fmt.Sprintf("c%d = xor c%d %[2]d;", i+1, i) // the constants do not count
+		}
+		before := graphtest.Build(t, listing+fmt.Sprintf("s = select.f32 c%d a s@1:%s", c.operations, c.first))
+		g := after(t, before, "shorten-recurrences")
+		graphtest.RequireSameMeaning(t, before, g, before.SeededLaunch(1, 9))
+		sum := slices.IndexFunc(g.Nodes, func(n opgraph.Node) bool { return n.Op == opgraph.Fadd })
+		require.Equal(t, c.isHoisted, g.Nodes[sum].Args[0].Node == opgraph.NodeID(sum), "%+v", c)
 	}
 }
 
