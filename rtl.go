@@ -3,6 +3,7 @@
 package cgramap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (p *Program) record(ctx context.Context, run *Run) (*ring.Recorder, *Report
 		return nil, nil, err
 	}
 	report, err := p.verify(run, func() (*driver.Outcome, error) { return p.compiled.SimulateOn(ctx, recorder, run.onCPU, nil) })
-	return recorder, report, err
+	return recorder, report, cmp.Or(err, recorder.Replay.Err())
 }
 
 // ErrRTLMismatch marks the error of a run in which the Verilog and the simulator part.
@@ -80,6 +81,8 @@ type RTLReport struct {
 	Cycles   int64  `json:"cycles"` // on the array, as the testbench counted them
 	// ConfigCycles are the clocks in which the host port took the words that load configurations, one each.
 	ConfigCycles int64 `json:"config_cycles"`
+	// DeviceCycles are, with a scratchpad, all the clocks in which the host wrote, read or waited.
+	DeviceCycles int64 `json:"device_cycles,omitempty"`
 	// Inexact counts the launches in which a function such as exp differed in its last bits, and the Verilog went on with the simulator's.
 	Inexact  int64          `json:"inexact"`
 	Modelled []string       `json:"modelled"`
@@ -126,7 +129,7 @@ func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, 
 		return nil, err
 	}
 	r := &RTLReport{
-		Tool: runner.Tool.String(), Verified: v.Failure == "", Launches: v.Launches, Cycles: v.Cycles, ConfigCycles: v.ConfigCycles, Inexact: v.Inexact,
+		Tool: runner.Tool.String(), Verified: v.Failure == "", Launches: v.Launches, Cycles: v.Cycles, ConfigCycles: v.ConfigCycles, DeviceCycles: v.DeviceCycles, Inexact: v.Inexact,
 		Modelled: append([]string{}, recorder.Replay.Modelled()...), Mismatch: v.Failure,
 	}
 	if r.Verified {

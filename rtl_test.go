@@ -78,10 +78,11 @@ func bitsOf(p *Program) (bits arch.Bitstream) {
 	return bits
 }
 
-func bitstreamOf(bits arch.Bitstream) string {
+func bitstreamOf(p *Program, bits arch.Bitstream) string {
 	var text strings.Builder
+	port := p.machine.Port()
 	for _, w := range bits {
-		fmt.Fprintf(&text, "%08x_%08x\n", 1<<30|w.Context<<20|w.Index, w.Word)
+		fmt.Fprintf(&text, "%08x_%08x\n", port.Word(0, w), w.Word)
 	}
 	return text.String()
 }
@@ -95,11 +96,12 @@ func writeRTL(t *testing.T, files *RTL) string {
 }
 
 // replaceBits has the testbench of a single region load other bits, of which there may be more.
-func replaceBits(t *testing.T, folder string, old, bits arch.Bitstream) {
+func replaceBits(t *testing.T, folder string, program *Program, bits arch.Bitstream) {
+	old := bitsOf(program)
 	script := strings.NewReplacer(fmt.Sprintf("B %x ", len(old)), fmt.Sprintf("B %x ", len(bits)), fmt.Sprintf("L 0 %x ", len(old)), fmt.Sprintf("L 0 %x ", len(bits))).
 		Replace(contentsOf(t, filepath.Join(folder, "host.txt")))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "host.txt"), []byte(script), 0o644))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(bitstreamOf(bits)), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "bitstream.hex"), []byte(bitstreamOf(program, bits)), 0o644))
 }
 
 func runMake(t *testing.T, folder string, args ...string) (string, error) {
@@ -230,7 +232,7 @@ func TestTheFieldMapTellsAHostOfEachRegion(t *testing.T) {
 	for i, region := range program.compiled.Routines[0].Regions {
 		entry := fields.Loops[i]
 		assert.Equal(t, []int{i, report.Regions[i].Contexts}, []int{entry.Region, entry.Contexts})
-		assert.Equal(t, bitstreamOf(region.Bits), strings.Join(lines[entry.FirstWord:][:entry.Words], ""))
+		assert.Equal(t, bitstreamOf(program, region.Bits), strings.Join(lines[entry.FirstWord:][:entry.Words], ""))
 		assert.ElementsMatch(t, region.Handovers, entry.Handovers)
 	}
 }
@@ -251,7 +253,7 @@ func TestTheHardwareDependsOnTheMachineAlone(t *testing.T) {
 		program, _ := mustVerify(t, run, m)
 		files, err := program.RTL(t.Context(), run)
 		require.NoError(t, err)
-		assert.Contains(t, files.Files, RTLFile{"bitstream.hex", []byte(bitstreamOf(bitsOf(program)))})
+		assert.Contains(t, files.Files, RTLFile{"bitstream.hex", []byte(bitstreamOf(program, bitsOf(program)))})
 		for _, file := range alone.Files {
 			assert.Equal(t, filepath.Ext(file.Name) == ".v", slices.ContainsFunc(files.Files, func(f RTLFile) bool { return slices.Equal(f.Data, file.Data) }), file.Name)
 		}
@@ -269,21 +271,21 @@ func TestTheTestbenchFailsOnAWrongBitstream(t *testing.T) {
 		require.NoError(t, err)
 		folder := writeRTL(t, files)
 		bits := bitsOf(program)
-		whole := bitstreamOf(bits)
+		whole := bitstreamOf(program, bits)
 		damaged := func(damage func(configtest.Operation)) string {
-			return bitstreamOf(corrupted(t, program, opgraph.Mul, damage))
+			return bitstreamOf(program, corrupted(t, program, opgraph.Mul, damage))
 		}
 		filled := func(word uint32) string {
 			writes := slices.Clone(bits)
 			for i := range writes {
 				writes[i].Word = word
 			}
-			return bitstreamOf(writes)
+			return bitstreamOf(program, writes)
 		}
 		for _, c := range []struct{ bitstream, verdict string }{
 			{whole, "PASS"},
 			{"", "FAIL: bitstream.hex has no word 0"},
-			{bitstreamOf(bits[1:]), "FAIL: bitstream.hex has no word"},
+			{bitstreamOf(program, bits[1:]), "FAIL: bitstream.hex has no word"},
 			{whole + "0\n", "FAIL: a .hex file has too many words"},
 			{"20" + whole, "FAIL: a .hex file has too many words or digits"},
 			{filled(0), "FAIL: launch 0: .* is still busy"},
@@ -324,7 +326,7 @@ func TestALoopWithoutARegisterEndsInATimeout(t *testing.T) {
 	files, err := program.RTL(t.Context(), run)
 	require.NoError(t, err)
 	folder := writeRTL(t, files)
-	replaceBits(t, folder, bitsOf(program), spinning)
+	replaceBits(t, folder, program, spinning)
 	output, err := runMake(t, folder, "TIMEOUT=1")
 	assert.Error(t, err)
 	assert.Contains(t, output, "did not end within TIMEOUT=1 seconds")

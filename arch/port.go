@@ -28,7 +28,7 @@ const (
 	DMARows
 	DMAMainStride
 	DMALocalStride
-	// Writing the bytes of a row to one of these queues the block. While the queue is full, the write waits.
+	// Writing the bytes of a row to one of these queues the block. While the queue is full, the write waits for its grant.
 	DMAIn
 	DMAOut
 
@@ -96,8 +96,25 @@ const (
 const (
 	ModeSigned  = 1 << 2
 	ModeFar     = 1 << 3
+	ModeWraps   = 1 << 4
 	ModePitchAt = 8 // the pitch in bytes fills the bits from here up
+	MaxPitch    = 1<<(wordBits-ModePitchAt) - 1
 )
+
+// Words returns what the host writes for an entry.
+func (e Entry) Words() [EntryWords]uint32 {
+	mode := e.Pitch<<ModePitchAt | uint32(bitsFor(e.Type.Size()))
+	if e.Type.IsSigned() {
+		mode |= ModeSigned
+	}
+	if e.IsFar {
+		mode |= ModeFar
+	}
+	if e.Wraps {
+		mode |= ModeWraps
+	}
+	return [...]uint32{EntryAddress: e.Address, EntryFirst: uint32(e.First), EntryLength: e.Length, EntryMode: mode}
+}
 
 // Window is a part of the map that has Rows rows, each of 1<<WordBits words. A machine that lacks the part has no rows.
 type Window struct {
@@ -144,6 +161,9 @@ func (m *Machine) Port() (p Port) {
 		return w
 	}
 	entries, words := 0, 0
+	if s := m.Scratchpad; s != nil {
+		entries, words = s.Arrays, s.Bytes/RegisterBytes
+	}
 	p.Table = next(entries, EntryWords)
 	p.Starts = next(m.Contexts, startWords)
 	p.Results = next(m.Contexts, len(m.Units)*ResultWords)

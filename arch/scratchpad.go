@@ -19,10 +19,15 @@ const (
 	maxScratchpadBytes   = 1 << 24
 	maxScratchpadBanks   = 64
 	maxTableEntries      = 256
-	maxDMABytes          = 64
 	maxDMALatency        = 1 << 12
 	maxDMAQueue          = 256
 )
+
+// MaxBeatBytes is the most that a DMA engine moves in a clock.
+const MaxBeatBytes = 64
+
+// engineClocks are those of a block's latency that the engine itself takes: to fetch the block, and to fill its pipeline.
+const engineClocks = 3
 
 // Scratchpad is the array's own memory. Its words go round its banks, and each bank is a synchronous SRAM with one port.
 // In a clock a bank serves one store, or all loads of one word, and the whole array waits for the busiest bank.
@@ -34,7 +39,7 @@ type Scratchpad struct {
 }
 
 // DMA is the engine that copies blocks between main memory and the scratchpad, in the order of its queue. A block takes Latency
-// clocks, and then one for each beat in which the array leaves the beat's banks alone.
+// clocks, but at least 3, and then one for each beat in which the array leaves the beat's banks alone.
 type DMA struct {
 	BytesPerCycle int // a power of 2
 	Latency       int
@@ -49,6 +54,9 @@ func (d DMA) Beat(main, near uint32, remaining int) int {
 	mask := uint32(d.BytesPerCycle - 1)
 	return min(d.BytesPerCycle-int(max(main&mask, near&mask)), remaining)
 }
+
+// BusWait returns the clocks for which main memory lets a block's first request wait.
+func (d DMA) BusWait() int { return max(d.Latency-engineClocks, 0) }
 
 // DMABlock is rows of bytes, each a stride after the one before.
 type DMABlock struct {
@@ -108,7 +116,7 @@ func (s *source) parseScratchpad(spec *machineFile) (*Scratchpad, error) {
 		isPowerOf2         bool
 	}{
 		{"scratchpad.bytes", p.Bytes, leastScratchpadBytes, maxScratchpadBytes, false}, {"scratchpad.banks", p.Banks, 1, maxScratchpadBanks, true},
-		{"scratchpad.arrays", p.Arrays, 1, maxTableEntries, false}, {"dma.bytes_per_cycle", p.DMA.BytesPerCycle, 1, maxDMABytes, true},
+		{"scratchpad.arrays", p.Arrays, 1, maxTableEntries, false}, {"dma.bytes_per_cycle", p.DMA.BytesPerCycle, 1, MaxBeatBytes, true},
 		{"dma.latency", p.DMA.Latency, 0, maxDMALatency, false}, {"dma.queue", p.DMA.Queue, 1, maxDMAQueue, false},
 	} {
 		k := tomlfile.SplitKey(limit.key)

@@ -43,12 +43,12 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 			step.skipped++
 		}
 		*step.value = value & s.mask
-		if observe != nil {
+		if observe != nil && !step.isAway {
 			observe(step.at, iteration, value&s.mask)
 		}
 	}
 	if s.scratchpad != nil {
-		stalls := s.scratchpad.finishCycle()
+		stalls := s.finishCycle(round, observe)
 		s.stalls += int64(stalls)
 		return stalls
 	}
@@ -143,7 +143,7 @@ func (step *step) wrapped(address opgraph.Word, length int) int {
 	if address += *step.offset; step.isShort {
 		address = opgraph.ShortAddress(address, length)
 	}
-	return opgraph.ElementIndex(address, length)
+	return opgraph.PortIndex(address, length)
 }
 
 func (step *step) element(address opgraph.Word) int {

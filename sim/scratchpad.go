@@ -21,18 +21,17 @@ type Scratchpad struct {
 	bus   Bus
 	fault error
 
-	// The accesses of the array's current cycle.
+	// The accesses of the array's current cycle, in the order of their units.
 	near, far []reach
-	turns     []int // by bank; zeros between cycles
-	farClocks int
+	turns     []int   // by bank; zeros between cycles
 	element   [8]byte // on its way over the bus
 }
 
 // reach is an access with its place found.
 type reach struct {
+	*step
 	address uint32
 	held    opgraph.Type
-	stores  bool
 	word    opgraph.Word
 }
 
@@ -59,47 +58,79 @@ func (step *step) indexIn(e *arch.Entry, address opgraph.Word) int {
 	return int(index)
 }
 
-// access returns what a load reads, or the word that a store has noted for the cycle's end.
+// access returns what a load reads, or the word that a store has noted for the cycle's end. A far load gets its word only then.
 func (p *Scratchpad) access(step *step, address, stored opgraph.Word) opgraph.Word {
 	e := &p.Table[step.config.Array]
 	index := step.indexIn(e, address)
 	if index < 0 {
 		return 0
 	}
-	r := reach{address: e.Address + uint32(index)*e.Pitch, held: e.Type, stores: step.stores, word: step.config.Type.Wrap(stored)}
+	r := reach{step: step, address: e.Address + uint32(index)*e.Pitch, held: e.Type, word: step.config.Type.Wrap(stored)}
 	if step.isPacked {
 		lane := uint32(int(e.First)+index) & uint32(e.Type.Lanes()-1)
 		r.address, r.held = r.address-lane*e.Pitch, opgraph.I32
 	}
 	switch {
-	case e.IsFar && r.stores:
-		p.far = append(p.far, r)
 	case e.IsFar:
-		element := opgraph.Elements{Type: r.held, Bytes: p.element[:r.held.Size()]}
-		p.farClocks += p.reachFar(r.address, element.Bytes, false)
-		r.word = element.At(0)
+		p.far, step.isAway = inserted(p.far, r), !r.stores
 	case int(r.address)+r.held.Size() > len(p.Memory) || int(r.address)%r.held.Size() != 0:
 		p.fault = fmt.Errorf("an access of %d bytes reaches byte %d of the scratchpad", r.held.Size(), r.address)
 	default:
-		if p.near = append(p.near, r); !r.stores {
+		if p.near = inserted(p.near, r); !r.stores {
 			r.word = p.elementAt(r).At(0)
 		}
 	}
 	return step.config.Type.Wrap(r.word)
 }
 
+// inserted keeps accesses in the order of their units, which is nearly that in which they come.
+func inserted(others []reach, r reach) []reach {
+	others = append(others, r)
+	for i := len(others) - 1; i > 0 && others[i-1].at.Unit > r.at.Unit; i-- {
+		others[i-1], others[i] = r, others[i-1]
+	}
+	return others
+}
+
 func (p *Scratchpad) elementAt(r reach) opgraph.Elements {
 	return opgraph.Elements{Type: r.held, Bytes: p.Memory[r.address:]}
 }
 
-// finishCycle makes the cycle's stores, gives the DMA engine its clocks, and returns the stalls.
-func (p *Scratchpad) finishCycle() (stalls int) {
-	for _, r := range p.far {
-		element := opgraph.Elements{Type: r.held, Bytes: p.element[:r.held.Size()]}
-		element.Set(0, r.word)
-		p.farClocks += p.reachFar(r.address, element.Bytes, true)
+// finishCycle serves the cycle's accesses, and returns the stalls.
+//
+// Far accesses start once the cycle's first clock is over and the engine's queue is empty, while the banks serve the others.
+func (s *Simulator) finishCycle(round int, observe Observer) (stalls int) {
+	p := s.scratchpad
+	clocks, ticks := p.serveBanks()
+	for ; len(p.far) > 0 && len(p.queue) > 0; ticks++ {
+		p.tick(0)
 	}
-	clocks := 1
+	if p.Traffic.Overlapped += int64(ticks); len(p.far) == 0 {
+		return clocks - 1
+	}
+	end := max(ticks, 1)
+	for _, stores := range [...]bool{false, true} {
+		for _, r := range p.far {
+			if r.stores != stores {
+				continue
+			}
+			element := opgraph.Elements{Type: r.held, Bytes: p.element[:r.held.Size()]}
+			element.Set(0, r.word)
+			if end += p.reachFar(r.address, element.Bytes, stores); stores {
+				continue
+			}
+			if *r.value, r.isAway = r.config.Type.Wrap(element.At(0))&s.mask, false; observe != nil {
+				observe(r.at, round-r.stage, *r.value)
+			}
+		}
+	}
+	p.far, p.Traffic.FarStalls = p.far[:0], p.Traffic.FarStalls+int64(max(end-clocks, 0))
+	return max(end, clocks) - 1
+}
+
+// serveBanks makes the cycle's stores. It returns the clocks that the busiest bank takes, and in how many of them the engine had a block.
+func (p *Scratchpad) serveBanks() (clocks, ticks int) {
+	clocks = 1
 	for i, r := range p.near {
 		if r.stores {
 			p.elementAt(r).Set(0, r.word)
@@ -110,10 +141,10 @@ func (p *Scratchpad) finishCycle() (stalls int) {
 		*turns++
 		clocks = max(clocks, *turns)
 	}
-	for clock := 0; clock < clocks && len(p.queue) > 0; clock++ {
+	for ; ticks < clocks && len(p.queue) > 0; ticks++ {
 		var taken bankSet
 		for _, r := range p.near {
-			if bank := p.Bank(int(r.address)); p.turns[bank] > clock {
+			if bank := p.Bank(int(r.address)); p.turns[bank] > ticks {
 				taken |= 1 << bank
 			}
 		}
@@ -122,8 +153,8 @@ func (p *Scratchpad) finishCycle() (stalls int) {
 	for _, r := range p.near {
 		p.turns[p.Bank(int(r.address))] = 0
 	}
-	stalls, p.near, p.far, p.farClocks = clocks-1+p.farClocks, p.near[:0], p.far[:0], 0
-	return stalls
+	p.near = p.near[:0]
+	return clocks, ticks
 }
 
 // isLoadedBy reports whether one of some accesses loads the word that r lies in.

@@ -82,6 +82,7 @@ type step struct {
 	decisions     []decision
 	stores        bool
 	isPacked      bool
+	isAway        bool             // it is a load that waits for main memory in this cycle
 	isShort       bool             // its address has 16 bits
 	window        opgraph.Elements // the words of memory that an access can reach in this launch
 }

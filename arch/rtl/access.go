@@ -12,12 +12,21 @@ import (
 const addressWidth = 32
 
 // hasElement returns the test that an access has an element to reach.
-func (w *unitWriter) hasElement() string { return "length != " + number(addressWidth, 0) }
+func (w *unitWriter) hasElement() string {
+	if w.scratchpad != nil {
+		return "has_element"
+	}
+	return "length != " + number(addressWidth, 0)
+}
 
 // writeRequest drives the unit's requests to memory, and returns the signal that holds a load's word.
 func (w *unitWriter) writeRequest() string {
 	w.line("assign loads = %s;", w.actsAs(opgraph.Load, opgraph.PackedLoad))
 	w.line("assign stores = %s;", w.actsAs(opgraph.Store, opgraph.PackedStore))
+	if w.scratchpad != nil {
+		w.line("assign stored = carried;")
+		return number(w.word, 0) // its word comes late
+	}
 	if w.machine.PacksMemory() {
 		w.wire(w.word, "lanes_loaded", "")
 		return "lanes_loaded"
@@ -26,17 +35,21 @@ func (w *unitWriter) writeRequest() string {
 	return "loaded"
 }
 
-// indexWidth returns how many bits of an address and of an offset count.
-func (w *unitWriter) indexWidth() int { return min(w.machine.IntegerBits(), addressWidth) }
+// subscriptWidth returns how many bits of an address and of an offset count.
+func (d *Design) subscriptWidth() int { return min(d.machine.IntegerBits(), addressWidth) }
 
 func (w *unitWriter) writeAddress() {
-	width := w.indexWidth()
+	width := w.subscriptWidth()
 	index := slice("a", w.word, 0, width)
 	if w.unit.Generator {
 		index = fmt.Sprintf("(generated ? %s + iteration[%d:0] * %s : %s)", slice("start", addressWidth, 0, width), width-1, slice("stride", addressWidth, 0, width), index)
 	}
 	if w.unit.Offset != arch.NoResource {
 		index += " + " + slice("offset", w.word, 0, width)
+	}
+	if w.scratchpad != nil {
+		w.writeSubscript(index)
+		return
 	}
 	if spare := addressWidth - width; spare > 0 {
 		w.section("A short index has a sign only if it would lie past the array's end without one.")
@@ -66,7 +79,7 @@ func (w *unitWriter) writeWrap(index, length string) string {
 
 // spareAddressBits returns the bits of the unit's inputs that are too high to count in an address.
 func (w *unitWriter) spareAddressBits() (spare []string) {
-	width := w.indexWidth()
+	width := w.subscriptWidth()
 	if w.unit.Offset != arch.NoResource && w.word > width {
 		spare = append(spare, slice("offset", w.word, width, w.word-width))
 	}

@@ -27,7 +27,7 @@ func (w *topWriter) writeController() {
 
 	exit := w.writeExits()
 	w.wire(1, "cg_has_trips", "host_write_data != "+number(hostWidth, 0))
-	setsCount, newCount, enters, entry := "cg_launch", "host_write_data", "cg_launch && cg_has_trips", w.hostContext()
+	setsCount, newCount, enters, entry := "cg_launch", "host_write_data", "cg_launch && cg_has_trips", "cg_start_base"
 	if w.branches() {
 		w.writeBranches()
 		exit = fmt.Sprintf("%s ? %s : %s", sequencingSignal(arch.RoleLoops), exit, number(w.exitWidth(), 0))
@@ -41,14 +41,14 @@ func (w *topWriter) writeController() {
 		w.line("assign cg_trips = cg_count;")
 	}
 	connections := append(sameNames("clk", "rst", "busy"), connect("exit", exit), connect("sets_count", setsCount), connect("new_count", newCount),
-		connect("enters", enters), connect("entry", entry), connect("context_now", "cg_context"))
+		connect("enters", "cg_enters"), connect("entry", entry), connect("context_now", "cg_context"))
 	for _, role := range []arch.Role{arch.RoleWraps, arch.RoleEnds, arch.RoleStages} {
 		connections = append(connections, connect(role.String(), sequencingSignal(role)))
 	}
 	for _, name := range []string{"start", "stall", "trips", "step", "boundary", "fetch", "context_next", "round", "count", "cycles", "stalls"} {
 		connections = append(connections, connect(name, "cg_"+name))
 	}
-	w.body.WriteByte('\n')
+	w.wire(1, "cg_enters", enters)
 	w.instance(fmt.Sprintf("cgra_controller #(.CONTEXT_BITS(%d), .STAGE_BITS(%d))", w.contextBits, w.exitWidth()-1), "cg_controller", connections...)
 }
 
@@ -86,10 +86,10 @@ func (w *topWriter) writeBranches() {
 	w.section("A target is 0 to halt, or else 1 + a context, counted from the region's base.")
 	targetBits := w.place(arch.NoResource, arch.RoleNext, 0).Width
 	w.line("reg [%d:0] cg_base;", w.contextBits-1)
-	w.line("always @(posedge clk) if (rst) cg_base <= %s; else if (cg_start) cg_base <= %s;", number(w.contextBits, 0), w.hostContext())
+	w.line("always @(posedge clk) if (rst) cg_base <= %s; else if (cg_start) cg_base <= cg_start_base;", number(w.contextBits, 0))
 	w.wire(targetBits, "cg_target", fmt.Sprintf("cg_flag_next ? %s : %s", sequencingSignal(arch.RoleTaken), sequencingSignal(arch.RoleNext)))
-	w.wire(w.contextBits, "cg_entry", fmt.Sprintf("cg_launch ? %s : cg_resume ? %[1]s + %s : cg_base + %s - 1'b1",
-		w.hostContext(), slice("host_write_data", hostWidth, 0, w.contextBits), slice("cg_target", targetBits, 0, w.contextBits)))
+	w.wire(w.contextBits, "cg_entry", fmt.Sprintf("cg_launch ? cg_start_base : cg_resume ? cg_start_base + %s : cg_base + %s - 1'b1",
+		slice("host_write_data", hostWidth, 0, w.contextBits), slice("cg_target", targetBits, 0, w.contextBits)))
 	w.wire(w.contextBits, "cg_stop", "cg_context - cg_base")
 }
 

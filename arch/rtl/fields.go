@@ -54,9 +54,9 @@ type arrayEntry struct {
 }
 
 type outputEntry struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	Address uint32 `json:"address"`
+	Name    string      `json:"name"`
+	Type    string      `json:"type"`
+	Address arch.Offset `json:"address"`
 }
 
 func (d *Design) fieldMap(regions []replayedRegion) []byte {
@@ -117,7 +117,7 @@ func (d *Design) regionEntry(r replayedRegion) regionEntry {
 		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch, a.Packed, a.SharesWords})
 	}
 	for _, port := range r.Outputs {
-		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), resultAddress(0, port.Slot)})
+		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), d.registers.Result(0, port.Slot, arch.ResultLow)})
 	}
 	return e
 }

@@ -4,6 +4,7 @@ package rtl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -60,7 +61,7 @@ func (r *Replay) sources() []File {
 
 // inputs returns the files that the testbench reads each time that it runs.
 func (r *Replay) inputs() []File {
-	return []File{{"bitstream.hex", r.bitstream()}, {"memory.hex", r.image(r.initial)}, {"expected.hex", r.image(r.memory)}, {"host.txt", r.hostScript()}}
+	return slices.Concat([]File{{"bitstream.hex", r.bitstream()}}, r.images(), []File{{"host.txt", r.hostScript()}})
 }
 
 // build returns the command that makes a tool's simulation of the sources.
@@ -68,7 +69,7 @@ func (r *Replay) build(tool Tool) []string {
 	capacities := func(flag string) []string {
 		return []string{
 			fmt.Sprintf("%sBITSTREAM_BITS=%d", flag, max(indexBits(r.words+1), leastCapacityBits)),
-			fmt.Sprintf("%sMEMORY_BITS=%d", flag, max(indexBits(len(r.initial)+1), leastCapacityBits)),
+			fmt.Sprintf("%sMEMORY_BITS=%d", flag, r.memoryBits()),
 			fmt.Sprintf("%sCALL_BITS=%d", flag, max(indexBits(2*r.mostCalls+1), leastCapacityBits)),
 		}
 	}
@@ -133,9 +134,9 @@ clean:
 
 func (r *Replay) rules() string {
 	// Icarus is many times faster than this, even on a busy computer.
-	const leastSeconds, resourcesLoadedASecond, resourceClocksASecond = 20, 50, 20_000
+	const leastSeconds, resourcesLoadedASecond, resourceClocksASecond, cellsAsResources = 20, 50, 20_000, 100
 	resources := int64(len(r.machine.Resources))
-	seconds := leastSeconds + resources/resourcesLoadedASecond + resources*r.clocks/resourceClocksASecond + int64(len(r.initial))/resourceClocksASecond
+	seconds := leastSeconds + resources/resourcesLoadedASecond + resources*r.clocks/resourceClocksASecond + int64(r.memoryLines()+r.registers.Scratchpad.Rows*cellsAsResources)/resourceClocksASecond
 	return fmt.Sprintf(runRules, seconds, sourceNames, Icarus.product(), Verilator.product(), strings.Join(Icarus.launcher(), " "),
 		strings.Join(r.build(Icarus), " "), strings.Join(r.build(Verilator), " ")) + checkRules
 }

@@ -28,8 +28,10 @@ var (
 
 // Design is a machine's hardware.
 type Design struct {
-	machine *arch.Machine
-	names   signals.Names
+	machine    *arch.Machine
+	scratchpad *arch.Scratchpad // the machine's, or nil
+	registers  arch.Port
+	names      signals.Names
 
 	contextWords int
 	places       map[arch.ResourceID][]arch.Place // by their owner
@@ -45,10 +47,14 @@ func NewDesign(m *arch.Machine) (*Design, error) {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "cgramap writes Verilog only for machines of its own design, and this is OpenEdgeCGRA").
 			WithHint("its designers publish the RTL as esl-epfl/OpenEdgeCGRA, and cgramap driver writes the firmware for it")
 	}
-	d := &Design{machine: m, names: signals.Of(m), contextWords: m.ContextWords(), places: map[arch.ResourceID][]arch.Place{}}
+	d := &Design{machine: m, scratchpad: m.Scratchpad, registers: m.Port(), names: signals.Of(m), contextWords: m.ContextWords(), places: map[arch.ResourceID][]arch.Place{}}
 	if d.contextWords > 1<<indexWidth {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "a context has %d words, and the host port reaches %d", d.contextWords, 1<<indexWidth).
 			WithHint("make the grid or its tiles smaller")
+	}
+	if d.registers.Bits > hostWidth {
+		return nil, diag.Errorf(diag.Pos{File: m.Name}, "the host's registers need addresses of %d bits, and its port has %d", d.registers.Bits, hostWidth).
+			WithHint("lower contexts, or make the grid or its tiles smaller")
 	}
 	for _, place := range m.Layout() {
 		d.places[place.Owner] = append(d.places[place.Owner], place)
@@ -110,6 +116,9 @@ func (d *Design) Verilog() string {
 	}
 	if d.isBanked() {
 		text.WriteString("\n" + arbiterModule)
+	}
+	if d.scratchpad != nil {
+		d.writeScratchpadModules(&text)
 	}
 	library, _ := operatorLibrary(m)
 	return text.String() + "\n" + library

@@ -22,7 +22,7 @@ func (r *Replay) Operation(f arch.Function, form opgraph.Form, operands [arch.Ma
 	} else {
 		r.recordCall(f.Opcode(), form, operands)
 	}
-	return r.checkSize()
+	return r.Err()
 }
 
 // recordCalls records those in the body of a fused operation.

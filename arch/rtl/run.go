@@ -83,6 +83,7 @@ type Verdict struct {
 	Failure                   string // empty if it passed
 	Launches, Cycles, Inexact int64
 	ConfigCycles              int64 // the clocks in which the host loaded configurations
+	DeviceCycles              int64 // with a scratchpad: the clocks in which the host wrote, read or waited
 	// Launch is the one whose check failed, or -1 if none did, or only the final check of memory.
 	Launch  int64
 	overran bool
@@ -120,6 +121,9 @@ func (r *Runner) Run(ctx context.Context, replay *Replay, traced int64) (Verdict
 		return v, err
 	}
 	_, err = fmt.Sscanf(string(line[2]), "launches %d, cycles %d, inexact launches %d, configuration cycles %d", &v.Launches, &v.Cycles, &v.Inexact, &v.ConfigCycles)
+	if _, clocks, isGiven := strings.Cut(string(line[2]), ", device cycles "); isGiven && err == nil {
+		_, err = fmt.Sscan(clocks, &v.DeviceCycles)
+	}
 	return v, err
 }
 

@@ -88,6 +88,7 @@ func (w *unitWriter) write(operator string) {
 	if len(carriers(w.unit)) > 0 {
 		value = w.writeCarriers() + " ? carried : " + value
 	}
+	w.writeLateLoads()
 	w.writePipeline(value)
 	w.writeUnused(operator != "")
 }
@@ -219,7 +220,7 @@ func (w *unitWriter) writePipeline(value string) {
 		w.line("reg %sdue_in_%d;", span(width), delay)
 	}
 	entry := func(delay int) string {
-		later := fmt.Sprintf("due_in_%d", delay+1)
+		later := w.due(delay + 1)
 		if delay == depth {
 			later = number(width, 0)
 		}

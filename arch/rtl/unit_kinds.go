@@ -109,7 +109,9 @@ func (d *Design) newUnitKind(name string, u *arch.Unit) *unitKind {
 			k.functions, k.delays[delay] = append(k.functions, f), append(k.delays[delay], f)
 		}
 	}
-	if u.AccessesMemory() {
+	if u.AccessesMemory() && d.scratchpad != nil {
+		k.reaches = d.tableReaches()
+	} else if u.AccessesMemory() {
 		k.reaches = []reach{{"output", "loads", 1}, {"output", "stores", 1}, {"output", "address", addressWidth}, {"output", "stored", word}, {"input", "loaded", word}}
 		k.reaches = append(k.reaches, d.strobes()...)
 	}

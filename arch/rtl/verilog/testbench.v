@@ -5,28 +5,27 @@
 `define CGRA_TESTBENCH
 module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 16);
   // CONSTANTS
+  localparam CELL = HAS_SCRATCHPAD ? 32 : W; // the bits in a line of memory's image
 
-  reg clk = 0, rst = 1, host_write = 0, memory_write = 0;
-  reg [31:0] host_address = 0, host_write_data = 0, memory_address = 0;
-  reg [W-1:0] memory_write_data = 0;
-  wire [31:0] host_read_data;
-  wire [W-1:0] memory_read_data;
-  wire busy;
-  // INSTANCES
+  reg clk = 0, rst = 1;
 
   // Each has a bit above its word, which is 1 while there is no word.
-  reg [64:0] bitstream [0:2**BITSTREAM_BITS-1]; // a host address above its word
-  reg [W:0] image [0:2**MEMORY_BITS-1];
+  reg [64:0] bitstream [0:2**BITSTREAM_BITS-1]; // an offset above its word
+  reg [CELL:0] image [0:2**(HAS_SCRATCHPAD ? MEMORY_BITS - 2 : MEMORY_BITS)-1];
 
   integer script, trace = 0, traced = -1, launches = 0, inexact = 0, i;
-  reg [7:0] command;
+  reg [7:0] command = 0;
   reg [63:0] x, y, z, word, signature, cycles, all_cycles = 0;
   reg [8*LABEL_BYTES-1:0] label;
   reg failed = 0, ended = 0;
 
-  // The clocks in which the port takes a word of a configuration, and not a live-in or a start.
-  reg [63:0] loading = 0;
-  always @(posedge clk) if (dut.cg_write_context && command != "P") loading <= loading + 1;
+  // The clocks in which the port takes a word of a configuration or of an array's place, and all those of the host's protocol.
+  // The commands that are the testbench's own come only while the device rests, and do not count.
+  reg [63:0] loading = 0, clocks = 0;
+  always @(posedge clk) begin
+    if (`DUT.cg_write && (command == "L" || command == "A")) loading <= loading + 1;
+    if (command == "L" || command == "A" || command == "P" || command == "R" || command == "U" || command == "G") clocks <= clocks + 1;
+  end
 
   task tick;
     begin
@@ -35,46 +34,14 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
     end
   endtask
 
-  task write(input [31:0] address, input [31:0] data);
-    begin
-      {host_write, host_address, host_write_data} = {1'b1, address, data};
-      tick;
-      host_write = 0;
-    end
-  endtask
-
-  task read(input [31:0] address, input wide);
-    begin
-      host_address = address;
-      #1 word = {32'd0, host_read_data};
-      if (wide) begin
-        host_address = address + 1;
-        #1 word[63:32] = host_read_data;
-      end
-    end
-  endtask
-
-  task read_memory(input [31:0] address);
-    begin
-      memory_address = address;
-      #1 word = {{64-W{1'b0}}, memory_read_data};
-    end
-  endtask
-
-  task write_memory(input [31:0] address, input [W-1:0] data);
-    begin
-      {memory_write, memory_address, memory_write_data} = {1'b1, address, data};
-      tick;
-      memory_write = 0;
-    end
-  endtask
+  // TASKS
 
   task read_image(input [8*12-1:0] file, input [31:0] words);
     begin
-      for (i = 0; i < words; i = i + 1) image[i] = {1'b1, {W{1'b0}}};
+      for (i = 0; i < words; i = i + 1) image[i] = {1'b1, {CELL{1'b0}}};
       if (words > 0) $readmemh(file, image, 0, words - 1);
       for (i = 0; i < words && !failed; i = i + 1)
-        if (image[i][W] !== 1'b0) begin
+        if (image[i][CELL] !== 1'b0) begin
           $display("FAIL: %0s has no word %0d of %0d", file, i, words);
           failed = 1;
         end
@@ -134,34 +101,54 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
   endfunction
 
   task check(input [63:0] want);
-    if (word !== want) begin
+    if (word !== want && !failed) begin
       $display("FAIL: launch %0d:%0s is 0x%0h, and 0x%0h is expected", launches - 1, label, word, want);
       failed = 1;
     end
   endtask
 
   task launch(input [31:0] address, input [31:0] data, input [63:0] expected);
+    reg running;
     begin
       if (launches == traced) trace = $fopen("trace.txt", "w");
       launches = launches + 1;
       signature = 0;
       adopted = 0;
-      write(address, data);
-      for (cycles = 0; busy !== 1'b0 && cycles < expected; cycles = cycles + 1) begin
-        if (dut.cg_step === 1'b1) begin
+      access(1, address, data);
+      cycles = 0;
+      running = 1;
+      while (running && cycles <= expected) begin
+        if (`DUT.cg_step === 1'b1) begin
           sign;
           if (trace != 0) write_trace;
         end
-        tick;
+        access(0, STATUS, 0);
+        running = (word[31:0] & BUSY) !== 0;
+        if (running) cycles = cycles + 1;
       end
       if (trace != 0) $fclose(trace);
       trace = 0;
       calls = 0;
       if (adopted) inexact = inexact + 1;
       all_cycles = all_cycles + cycles;
-      failed = busy !== 1'b0 || cycles != expected;
-      if (busy !== 1'b0) $display("FAIL: launch %0d:%0s is still busy after its %0d cycles", launches - 1, label, expected);
-      else if (failed) $display("FAIL: launch %0d:%0s took %0d cycles, and %0d are expected", launches - 1, label, cycles, expected);
+      if (running) $display("FAIL: launch %0d:%0s is still busy after its %0d cycles", launches - 1, label, expected);
+      else if (cycles != expected) $display("FAIL: launch %0d:%0s took %0d cycles, and %0d are expected", launches - 1, label, cycles, expected);
+      failed = failed || cycles != expected;
+    end
+  endtask
+
+  task poll(input [31:0] most, input [63:0] expected);
+    reg waiting;
+    begin
+      waiting = 1;
+      for (cycles = 0; waiting && cycles <= expected; cycles = cycles + 1) begin
+        access(0, STATUS, 0);
+        waiting = (word[31:0] >> PENDING_AT <= most) !== 1'b1;
+      end
+      if (cycles != expected) begin
+        $display("FAIL: after %0d launches,%0s did not end after its %0d cycles exactly", launches, label, expected);
+        failed = 1;
+      end
     end
   endtask
 
@@ -184,24 +171,34 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
             failed = 1;
           end
         if (!failed) read_image("memory.hex", y[31:0]);
-        for (i = 0; i < y[31:0]; i = i + 1) memory.words[i] = image[i][W-1:0];
+        load_memories(y[31:0]);
         if (!failed) read_image("expected.hex", y[31:0]);
       end
       "L": // load the y words of the bitstream from x on, as a region whose base is z
-        for (i = x[31:0]; i < x[31:0] + y[31:0]; i = i + 1) write(bitstream[i][63:32] + z[31:0] * CONTEXT_STRIDE, bitstream[i][31:0]);
-      "A", "P": write(x[31:0], y[31:0]); // write y to the host address x: the place of an array, or a live-in
-      "W": write_memory(x[31:0], y[W-1:0]); // write y to memory's word x
+        for (i = x[31:0]; i < x[31:0] + y[31:0]; i = i + 1) access(1, bitstream[i][63:32] + z[31:0] * CONTEXT_STRIDE, bitstream[i][31:0]);
+      "A", "P", "H": access(1, x[31:0], y[31:0]); // write y to the offset x: an array's place, a live-in or DMA block, or a word of the scratchpad
+      "W": write_memory(x[31:0], y[CELL-1:0], z[3:0]); // write y to memory's word x; with a scratchpad, z has a bit for each byte that counts
       "O": called = {x[6:0], y[0]}; // the calls that follow are of the opcode x, on doubles if y is 1
       "X": expect_call({launches[31:0] + 32'd1, called, x, y}, z); // in the next launch, a call on x and y gives about z
-      "G": launch(x[31:0], y[31:0], z); // write y to the host address x, which starts the array for z cycles
-      "R", "D": begin // the word, or two, at the host address x are y
-        read(x[31:0], command == "D");
+      "G": launch(x[31:0], y[31:0], z); // write y to the offset x, which starts the array, and poll for its z cycles
+      "U": poll(x[31:0], y); // it takes y reads of the status until at most x blocks are pending
+      "C": check(y); // the last read gave y
+      "R", "Q": begin // the word at the offset x is y; the host does not make the reads of Q and D
+        access(0, x[31:0], 0);
         check(y);
       end
-      "M": begin // memory's word x is y
-        read_memory(x[31:0]);
+      "D": begin // so are the two words there
+        access(0, x[31:0] + 4, 0);
+        z = word;
+        access(0, x[31:0], 0);
+        word[63:32] = z[31:0];
         check(y);
       end
+      "M": begin // memory's word x is y, with z as for W
+        read_memory(x[31:0], z[3:0]);
+        check(y);
+      end
+      "I": check_interrupt;
       "S": // the signature of the launch is x
         if (signature !== x) begin
           $display("FAIL: launch %0d: the results are as expected, but not every resource's word in every cycle is", launches - 1);
@@ -209,9 +206,9 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
         end
       "F": // the y words of memory from x on are those of expected.hex
         for (i = x[31:0]; i < x[31:0] + y[31:0] && !failed; i = i + 1) begin
-          read_memory(i);
-          failed = word[W-1:0] !== image[i][W-1:0];
-          if (failed) $display("FAIL: at the end,%0s[%0d] is 0x%0h, and 0x%0h is expected", label, i - x[31:0], word, image[i][W-1:0]);
+          read_memory(i, 4'hf);
+          failed = word[CELL-1:0] !== image[i][CELL-1:0];
+          if (failed) $display("FAIL: at the end,%0s[%0d] is 0x%0h, and 0x%0h is expected", label, i - x[31:0], word, image[i][CELL-1:0]);
         end
       "E": ended = 1;
       default: begin
@@ -235,7 +232,11 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
       else obey;
     end
     if (failed) $fatal(1);
-    else $display("PASS: launches %0d, cycles %0d, inexact launches %0d, configuration cycles %0d", launches, all_cycles, inexact, loading);
+    else begin
+      $write("PASS: launches %0d, cycles %0d, inexact launches %0d, configuration cycles %0d", launches, all_cycles, inexact, loading);
+      if (HAS_SCRATCHPAD) $write(", device cycles %0d", clocks);
+      $write("\n");
+    end
     $finish;
   end
 endmodule

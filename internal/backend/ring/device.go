@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"cgramap/arch"
+	"cgramap/arch/rtl"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -24,13 +25,12 @@ type device struct {
 	routines       [][]*region
 	regions        []*region
 	memory         ContextMemory
+	port           port
 	scratchpad     *scratchpad // or nil
 	work           []backend.BlockWork
 	halves         []string // the arrays that are halves of wider ones
 	launches       int64
 	starts, cycles int64
-	// around, unless nil, runs each start of the array.
-	around func(s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error)
 }
 
 type region struct {
@@ -57,9 +57,9 @@ func (t target) Load(routines []backend.Routine) (backend.Device, error) {
 }
 
 func load(m *arch.Machine, routines []backend.Routine) (*device, error) {
-	d, array := &device{machine: m, memory: ContextMemory{Contexts: m.Contexts}}, sim.NewArray(m)
+	d, array := &device{machine: m, memory: ContextMemory{Contexts: m.Contexts}, port: port{Port: m.Port()}}, sim.NewArray(m)
 	if m.Scratchpad != nil {
-		d.scratchpad = newScratchpad(array)
+		d.scratchpad = newScratchpad(m, array, &d.port)
 	}
 	for _, routine := range routines {
 		first := len(d.regions)
@@ -125,12 +125,7 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 		whole.Trips, whole.Work = max(whole.Trips, result.Trips), whole.Work+result.Work
 		i := slices.IndexFunc(s.Handovers, func(h arch.Handover) bool { return h.Stop == result.Stop })
 		isLast := i < 0 || result.Cycles == 0 || l.Limit > 0 && whole.Work >= l.Limit
-		for _, port := range s.Outputs { // the next start would clear them
-			if _, isDelivered := result.Outputs[port.Name]; isDelivered || isLast {
-				d.work[s.blockAt[port.Context]].LiveWords++
-				d.idle(1)
-			}
-		}
+		d.readOutputs(s, result.Outputs, isLast)
 		if isLast {
 			whole.JoinHalves()
 			return whole, nil
@@ -143,60 +138,116 @@ func (d *device) Launch(ctx context.Context, routine int, l opgraph.Launch, p ba
 }
 
 func (d *device) start(ctx context.Context, s start, p backend.Probes) (result sim.Result, err error) {
+	if err := d.prepare(s); err != nil {
+		return result, err
+	}
 	run := func(probe sim.Probe) (sim.Result, error) {
+		defer d.port.readStatus() // which finds the array idle
+		d.port.pass(1)            // the write that starts it
 		s.simulator.Watch(d.probe(s.region, probe, p.Cycles))
 		if s.resumes {
 			return s.simulator.Resume(ctx, s.Launch, s.entry, p.Values)
 		}
 		return s.simulator.Run(ctx, s.Launch, p.Values)
 	}
-	if err := d.prepare(s); err != nil {
-		return result, err
-	}
-	if d.around == nil {
+	if d.port.replay == nil {
 		result, err = run(nil)
 	} else {
-		result, err = d.around(s, run)
-	}
-	if err != nil {
-		return result, err
+		result, err = d.record(s, run)
 	}
 	d.starts, d.cycles = d.starts+1, d.cycles+result.Cycles
-	d.idle(1) // the read that finds the array idle
-	return result, nil
+	return result, err
 }
 
-// prepare counts the host's writes before a start, and waits for the data.
+// prepare makes the host's writes before a start, and waits for the data.
 func (d *device) prepare(s start) error {
-	d.work[s.blockAt[s.entry]].Starts++
-	for _, w := range d.loadingWrites(s) {
-		d.work[s.blockAt[w.Context]].ConfigWords++
-		d.idle(1)
-	}
+	first := &d.work[s.blockAt[s.entry]]
+	first.Starts++
 	if s.loads {
-		for block := s.firstBlock; block <= s.blockAt[len(s.blockAt)-1]; block++ {
-			d.work[block].Loads++
+		d.loadRegion(s)
+	}
+	if d.scratchpad != nil {
+		words, err := d.scratchpad.fillTable(s.Arrays)
+		if err != nil {
+			return err
 		}
+		first.ConfigWords += int64(words)
 	}
 	for i := 0; s.patches && i < len(s.Program.LiveIns); i++ {
-		d.work[s.blockAt[s.Program.LiveIns[i].Field.Context]].LiveWords++
-		d.idle(1)
+		in, writes := &s.Program.LiveIns[i], 1
+		if d.scratchpad != nil || d.port.replay != nil { // nothing else would notice the writes
+			value, _ := s.LiveIn(in.Name) // the simulator reports one that is missing
+			fields := d.machine.AppendField(nil, in.Field, in.Type.Wrap(value))
+			for _, w := range fields {
+				d.port.write(rtl.Access{At: d.port.Word(s.base, w), Word: w.Word, Kind: rtl.LiveInWord, Name: in.Name})
+			}
+			writes = len(fields)
+		}
+		d.countLiveWord(s, in.Field.Context, writes)
 	}
-	if d.scratchpad == nil {
-		return nil
+	if d.scratchpad != nil {
+		d.scratchpad.awaitData()
 	}
-	words, err := d.scratchpad.fillTable(s.Arrays)
-	d.work[s.blockAt[s.entry]].ConfigWords += int64(words)
-	d.idle(words)
-	d.scratchpad.beforeStart()
-	return err
+	return nil
 }
 
-// idle lets the DMA engine go on during the host's accesses to the port.
-func (d *device) idle(clocks int) {
-	if d.scratchpad != nil {
-		d.scratchpad.Idle(clocks)
+// loadRegion writes a region's bits and, where memory is unbounded, the places of its arrays.
+func (d *device) loadRegion(s start) {
+	for block := s.firstBlock; block <= s.blockAt[len(s.blockAt)-1]; block++ {
+		d.work[block].Loads++
 	}
+	d.port.load(s.region, s.base)
+	for _, w := range s.Bits {
+		d.work[s.blockAt[w.Context]].ConfigWords++
+	}
+	for i := 0; d.scratchpad == nil && i < len(s.Arrays); i++ {
+		patch := &s.Arrays[i]
+		array, isThere := s.Memory.Find(patch.Name)
+		if !isThere { // which the simulator reports
+			continue
+		}
+		base, length := patch.Place(array)
+		places := d.machine.AppendField(nil, arch.Field{Kind: arch.FieldBase, Slot: patch.Slot}, base)
+		for _, w := range d.machine.AppendField(places, arch.Field{Kind: arch.FieldLength, Slot: patch.Slot}, length) {
+			if w.Word != 0 {
+				d.port.write(rtl.Access{At: d.port.Word(s.base, w), Word: w.Word, Kind: rtl.ArrayWord, Name: patch.Name})
+				d.work[s.blockAt[w.Context]].ConfigWords++
+			}
+		}
+	}
+}
+
+// readOutputs follows every halt, since the next start clears them. It reads an output's flag, and then its words if it has any.
+func (d *device) readOutputs(s start, delivered map[string]opgraph.Word, isLast bool) {
+	for _, output := range s.Outputs {
+		reads := 0
+		read := func(part int, word opgraph.Word) {
+			d.port.read(rtl.Access{At: d.port.Result(s.base, output.Slot, part), Word: uint32(word), Kind: rtl.OutputWord, Name: output.Name})
+			reads++
+		}
+		word, isDelivered := delivered[output.Name]
+		if !isDelivered {
+			read(arch.ResultDelivered, 0)
+		} else {
+			read(arch.ResultDelivered, 1)
+			if read(arch.ResultLow, d.machine.WordType().Wrap(word)); output.Type.Bits() > registerBits {
+				read(arch.ResultHigh, word>>registerBits)
+			}
+		}
+		if isDelivered || isLast || d.scratchpad != nil {
+			d.countLiveWord(s, output.Context, reads)
+		}
+	}
+}
+
+const registerBits = 8 * arch.RegisterBytes
+
+// countLiveWord counts a live-in or an output. With a scratchpad its price is that of each access, as a driver makes them.
+func (d *device) countLiveWord(s start, context, accesses int) {
+	if d.scratchpad == nil {
+		accesses = 1
+	}
+	d.work[s.blockAt[context]].LiveWords += int64(accesses)
 }
 
 func (d *device) Scratchpad() backend.Scratchpad {
@@ -221,25 +272,6 @@ func (d *device) probe(r *region, first sim.Probe, watch trace.Watcher) sim.Prob
 		cycle.Frame, cycle.Block, cycle.Time = f, r.firstBlock+f.BlockInRegion(), d.cycles+f.Cycle
 		return watch(cycle)
 	}
-}
-
-// loadingWrites returns the words that load a region unless it is resident: its bits, and then the places of its arrays.
-func (d *device) loadingWrites(s start) []arch.Write {
-	if !s.loads {
-		return nil
-	}
-	if d.scratchpad != nil {
-		return s.Bits
-	}
-	var places []arch.Write
-	for _, patch := range s.Arrays {
-		if array, isThere := s.Memory.Find(patch.Name); isThere {
-			base, length := patch.Place(array)
-			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldBase, Slot: patch.Slot}, base)
-			places = d.machine.AppendField(places, arch.Field{Kind: arch.FieldLength, Slot: patch.Slot}, length)
-		}
-	}
-	return slices.Concat(s.Bits, slices.DeleteFunc(places, func(w arch.Write) bool { return w.Word == 0 }))
 }
 
 func (d *device) Work() []backend.BlockWork {

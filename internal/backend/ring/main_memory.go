@@ -19,6 +19,8 @@ const objectSpacing = 1 << 12
 type mainMemory struct {
 	objects []*object // by rising address
 	last    *object   // that was accessed
+	// watch, unless nil, sees the bytes that cross the bus.
+	watch func(address uint32, bytes []byte, out bool)
 }
 
 type object struct {
@@ -98,6 +100,9 @@ func (m *mainMemory) Read(address uint32, to []byte) error {
 		}
 		done += copy(to[done:], from)
 	}
+	if m.watch != nil {
+		m.watch(address, to, false)
+	}
 	return nil
 }
 
@@ -108,6 +113,9 @@ func (m *mainMemory) Write(address uint32, from []byte) error {
 			return err
 		}
 		done += copy(to, from[done:])
+	}
+	if m.watch != nil {
+		m.watch(address, from, true)
 	}
 	return nil
 }

@@ -35,17 +35,19 @@ func NewRecorder(m *arch.Machine, routines []backend.Routine) (*Recorder, error)
 	for _, routine := range routines {
 		replay.AddRoutine(routine.Name, routine.Regions)
 	}
-	d.around = func(s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error) {
-		return d.record(replay, s, run)
+	if d.port.replay = replay; d.scratchpad != nil {
+		replay.Attach(d.scratchpad)
+		d.scratchpad.main.watch = replay.Cross
 	}
 	return &Recorder{d, replay}, nil
 }
 
-func (d *device) record(replay *rtl.Replay, s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error) {
-	if s.Memory.Len() > opgraph.MostCopiedWords {
+func (d *device) record(s start, run func(sim.Probe) (sim.Result, error)) (sim.Result, error) {
+	replay := d.port.replay
+	if d.scratchpad == nil && s.Memory.Len() > opgraph.MostCopiedWords {
 		return sim.Result{}, diag.Errorf(diag.Pos{}, "the data has more than the limit of %d elements for a replay", opgraph.MostCopiedWords).WithHint("give the kernel less data")
 	}
-	replay.Begin(rtl.Start{Launch: s.Launch, Region: s.number, Base: s.base, Loading: d.loadingWrites(s), Patches: s.patches, Resumes: s.resumes, Entry: s.entry})
+	replay.Begin(rtl.Start{Launch: s.Launch, Region: s.number, Base: s.base, Resumes: s.resumes, Entry: s.entry})
 	var signature rtl.Signature
 	result, err := run(func(f *sim.Frame) error {
 		signature.Add(len(d.machine.Resources), f.Word)
@@ -59,7 +61,7 @@ func (d *device) record(replay *rtl.Replay, s start, run func(sim.Probe) (sim.Re
 	if err != nil {
 		return result, err
 	}
-	return result, replay.End(rtl.Result{Outcome: result.Outcome, Cycles: result.Cycles, Stalls: result.Stalls, Stop: result.Stop, Signature: signature})
+	return result, replay.End(rtl.Result{Trips: result.Trips, Pending: d.port.mostPending, Cycles: result.Cycles, Stalls: result.Stalls, Stop: result.Stop, Signature: signature})
 }
 
 // FirstDifference runs the Verilog again, has simulate repeat the recorded run, and compares one start of the array cycle by cycle.

@@ -1,5 +1,4 @@
-// This file is the host's side of a scratchpad: it queues DMA blocks, polls for their end, and keeps the array table up to date.
-// Each write or read of a register is a clock, in which the DMA engine goes on.
+// This file is the host's side of a scratchpad: it cuts moves into DMA blocks, awaits them, and keeps the array table up to date.
 
 package ring
 
@@ -7,6 +6,7 @@ import (
 	"fmt"
 
 	"cgramap/arch"
+	"cgramap/arch/rtl"
 	"cgramap/internal/backend"
 	"cgramap/opgraph"
 	"cgramap/sim"
@@ -14,19 +14,21 @@ import (
 
 type scratchpad struct {
 	*sim.Scratchpad
+	port        *port
+	word        opgraph.Type
 	main        *mainMemory
 	placed      map[string]opgraph.Placement
 	work        backend.DMAWork
 	servesGraph bool // whose addresses wrap around their arrays
 
-	mostPending int  // as far as the host knows
-	isAwaited   bool // the array must not start until only sinceAwait blocks are pending
-	sinceAwait  int
+	isAwaited  bool // the array must not start until only sinceAwait blocks are pending
+	sinceAwait int
 }
 
-func newScratchpad(array *sim.Array) *scratchpad {
+func newScratchpad(m *arch.Machine, array *sim.Array, port *port) *scratchpad {
 	main := &mainMemory{}
-	return &scratchpad{Scratchpad: array.Attach(main), main: main, placed: map[string]opgraph.Placement{}}
+	port.pad = array.Attach(main)
+	return &scratchpad{Scratchpad: port.pad, port: port, word: m.WordType(), main: main, placed: map[string]opgraph.Placement{}}
 }
 
 func (p *scratchpad) Bytes() []byte { return p.Memory }
@@ -47,44 +49,27 @@ func (p *scratchpad) Move(m opgraph.Move) error {
 		return err
 	}
 	for _, b := range o.blocksOf(m) {
-		p.pollUntil(p.DMA.Queue - 1)
-		words := 3 // the two addresses, and the length, which queues the block
-		if b.Rows > 1 {
-			words += 3
-		}
-		p.Idle(words)
-		p.Queue(b)
-		p.work.Clocks, p.mostPending, p.sinceAwait = p.work.Clocks+int64(words), p.mostPending+1, p.sinceAwait+1
+		p.work.Clocks, p.sinceAwait = p.work.Clocks+p.port.queue(b), p.sinceAwait+1
 	}
 	return p.Err()
 }
 
 func (p *scratchpad) Await(byArray bool) error {
 	if p.isAwaited, p.sinceAwait = byArray, 0; !byArray {
-		p.pollUntil(0)
+		p.work.Clocks += p.port.pollUntil(0)
 	}
 	return p.Err()
 }
 
-// pollUntil reads the status until at most so many blocks are pending, unless the host knows that already.
-func (p *scratchpad) pollUntil(pending int) {
-	for p.mostPending > pending {
-		p.mostPending = p.Pending()
-		p.Idle(1)
-		p.work.Clocks++
-	}
-}
-
-// beforeStart holds the array back until its data is there, and takes the clock of the write that starts it.
-func (p *scratchpad) beforeStart() {
+// awaitData holds the array back until its data is there.
+func (p *scratchpad) awaitData() {
 	if p.isAwaited {
-		p.pollUntil(p.sinceAwait)
+		p.work.Clocks += p.port.pollUntil(p.sinceAwait)
 	}
 	p.isAwaited = false
-	p.Idle(1)
 }
 
-// fillTable gives a region's accesses their entries, and returns the words that have changed.
+// fillTable gives a region's accesses their entries, and returns the words that it has written.
 func (p *scratchpad) fillTable(patches []arch.ArrayPatch) (words int, _ error) {
 	for _, patch := range patches {
 		e, err := p.entryOf(patch)
@@ -92,10 +77,13 @@ func (p *scratchpad) fillTable(patches []arch.ArrayPatch) (words int, _ error) {
 			return 0, err
 		}
 		old := &p.Table[patch.Entry]
-		for _, differs := range [...]bool{
-			e.Address != old.Address, e.First != old.First, e.Length != old.Length, e.Pitch != old.Pitch || e.Type != old.Type || e.IsFar != old.IsFar || e.Wraps != old.Wraps,
-		} {
-			if differs || old.Pitch == 0 { // until its first use an entry is junk
+		if e == *old {
+			continue
+		}
+		isJunk, oldWords := old.Pitch == 0, old.Words() // as an entry is until its first use
+		for i, word := range e.Words() {
+			if isJunk || word != oldWords[i] {
+				p.port.write(rtl.Access{At: p.port.Table.At(int(patch.Entry), i), Word: word, Kind: rtl.ArrayWord, Name: patch.Name})
 				words++
 			}
 		}
@@ -118,12 +106,16 @@ func (p *scratchpad) entryOf(patch arch.ArrayPatch) (arch.Entry, error) {
 			return e, err
 		}
 		e.Address, e.Pitch = o.addressOf(at.Host.Origin+at.First), uint32(o.Layout.Levels[len(o.Layout.Levels)-1].Stride)
-		if len(o.Layout.Levels) > 1 && at.Host.Origin+at.End > o.Layout.Levels[len(o.Layout.Levels)-1].Count || patch.Packed && int(e.Pitch) != t.Size() {
+		if len(o.Layout.Levels) > 1 && at.Host.Origin+at.End > o.Layout.Levels[len(o.Layout.Levels)-1].Count || e.Pitch > arch.MaxPitch ||
+			patch.Packed && int(e.Pitch) != t.Size() {
 			return e, fmt.Errorf("%s does not fit in the scratchpad, and the array cannot step from one of its elements to the next in main memory", name)
 		}
 	}
 	if isHalf {
 		e.Address, e.Type = e.Address+uint32(firstBit/8), opgraph.IntType(opgraph.ShortBits, firstBit%(2*opgraph.ShortBits) != 0)
+	}
+	if e.Type.Bits() > p.word.Bits() { // a graph's array of mixed types, of whose elements the machine sees the low words
+		e.Type = p.word
 	}
 	if e.Wraps = p.servesGraph; e.Wraps {
 		_, length := patch.Place(opgraph.Array{Len: at.End}.HeldAs(t))
