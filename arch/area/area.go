@@ -21,11 +21,12 @@ const (
 	Registers
 	ContextMemory
 	Control
+	Scratchpad // its banks and their crossbar, the array table and the DMA engine
 	NumComponents
 )
 
 func (c Component) String() string {
-	return diag.Names[Component]{"units", "muxes", "registers", "context memory", "control"}.Of(c)
+	return diag.Names[Component]{"units", "muxes", "registers", "context memory", "control", "scratchpad"}.Of(c)
 }
 
 // Parts has the transistors of each component.

@@ -51,6 +51,7 @@ const (
 	bankedPortBit
 	bankedPair // two ports that may conflict
 	bankModulo // of each port, unless the banks are a power of two
+	scratchpadBit
 	NumTerms
 )
 
@@ -60,6 +61,7 @@ var termNames = diag.Names[Term]{
 	"float_bit", "round_bit", "float_add_bit", "float_multiply_cell", "float_convert_bit",
 	"mux_input_bit", "mux_bit", "register_input_bit", "register_mux_bit", "register_bit", "context_bit", "setting_bit",
 	"controller", "branches", "tap_bit", "result_bit", "output_bit", "banked_port_bit", "banked_pair", "bank_modulo",
+	"scratchpad_bit",
 }
 
 func (t Term) String() string { return termNames.Of(t) }
@@ -75,8 +77,10 @@ func (t Term) Component() Component {
 		return Registers
 	case t < controller:
 		return ContextMemory
+	case t < scratchpadBit:
+		return Control
 	}
-	return Control
+	return Scratchpad
 }
 
 // Counts has a machine's number of each term.
@@ -110,6 +114,9 @@ func Count(m *arch.Machine) *Counts {
 	}
 	if m.Control == arch.ArrayControl {
 		c.addBranches(m)
+	}
+	if m.Scratchpad != nil {
+		c.add(scratchpadBit, 8*m.Scratchpad.Bytes)
 	}
 	if m.Banks > 0 && ports > 1 {
 		c.add(bankedPortBit, ports*m.Bits)
