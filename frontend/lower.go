@@ -79,6 +79,9 @@ func (k *Kernel) Lower(plan Plan) (*Lowered, error) {
 
 // Split changes p into a host program with its transfers, and with a guard at its entry unless guard is nil.
 func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *passes.Assumption) (parts Parts, _ error) {
+	if plan.Scratchpad.Bytes > 0 {
+		plan.Exposed = lower.Exposed(footprints)
+	}
 	if plan.DividesInLoops {
 		passes.ExpandDivisions(p)
 	}
@@ -99,9 +102,11 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 		region.DescribeLiveIns(p, parts.Routines)
 	}
 	var arrays []*ir.Array
+	var launches []lower.Launched
 	var unpipelined []diag.Pos
 	for _, r := range parts.Routines {
 		arrays, unpipelined = append(arrays, r.Arrays...), append(unpipelined, r.Unpipelined...)
+		launches = append(launches, lower.Launched{Routine: r.Routine, Arrays: r.Arrays})
 	}
 	for _, loop := range kept {
 		if i := slices.Index(unpipelined, loop.Pos); i >= 0 {
@@ -112,11 +117,16 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	}
 	starts := banking.LayOut(p, parts.Routines, plan.Banks)
 	if plan.Scratchpad.Bytes > 0 {
-		lower.PlaceArrays(p, arrays, footprints, plan.Scratchpad, 0, starts)
-	} else {
-		lower.AddTransfers(p, arrays, footprints)
-		starts.Declare(p.Kernel(), plan.Banks)
+		r := lower.PlaceArrays(p, launches, footprints, plan.Limits, 0, starts)
+		if guard != nil {
+			guard.Footprints, guard.Needs, guard.Rewritten = r.Footprints, r.Needs, r.Rewritten
+			passes.AddGuard(p, *guard)
+		}
+		r.Complete(p.Kernel())
+		return parts, nil
 	}
+	lower.AddTransfers(p, arrays, footprints)
+	starts.Declare(p.Kernel(), plan.Banks)
 	if guard != nil {
 		passes.AddGuard(p, *guard)
 	}
@@ -159,6 +169,6 @@ func (h *Host) Run(ctx context.Context, d *data.Set, launch interp.Launcher) (in
 
 // RunOn is Run with a device's scratchpad, which is nil if its memory is unbounded.
 func (h *Host) RunOn(ctx context.Context, d *data.Set, launch interp.Launcher, pad opgraph.Scratchpad) (interp.Counts, error) {
-	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch, Scratchpad: pad, ChecksEveryAccess: h.limits.SharesMemory})
+	counts, err := interp.Run(ctx, h.program, d.State, interp.Options{Launcher: launch, Scratchpad: pad, ChecksEveryAccess: h.limits.SharesMemory || h.limits.Scratchpad.Bytes > 0})
 	return counts, h.source.quote(err)
 }

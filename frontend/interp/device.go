@@ -106,12 +106,12 @@ func guardOperations(s *ir.Guard) (operations int64) {
 			}
 		}
 	}
-	return operations + 2*int64(len(s.Aliases))
+	return operations + 2*int64(len(s.Aliases)) + int64(len(s.Needs))
 }
 
 func (c *compiler) guard(s *ir.Guard) action {
 	body := c.block(s.Body)
-	if len(s.Spans)+len(s.Aliases) == 0 {
+	if len(s.Spans)+len(s.Aliases)+len(s.Needs) == 0 {
 		return body
 	}
 	type placed struct {
@@ -120,6 +120,15 @@ func (c *compiler) guard(s *ir.Guard) action {
 	}
 	operations := guardOperations(s)
 	var tests []func(*machine, map[*region][]placed) bool
+	for _, need := range s.Needs {
+		holds := c.expr(need.Condition)
+		tests = append(tests, func(m *machine, _ map[*region][]placed) bool {
+			if holds(m) == 0 {
+				m.UnmetNeed = need.Otherwise
+			}
+			return m.UnmetNeed == ""
+		})
+	}
 	for _, alias := range s.Aliases {
 		array, target := c.view(alias.Array), c.view(alias.Target)
 		tests = append(tests, func(m *machine, _ map[*region][]placed) bool {

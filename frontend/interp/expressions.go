@@ -123,7 +123,10 @@ type locator func(*machine) (*opgraph.Elements, int)
 
 // element compiles an access. In unchecked code, one that is out of bounds gets a zero of its own.
 func (c *compiler) element(a ir.Access) locator {
-	array, pos, unchecked := c.view(a.Array), c.pos, c.unchecked && !c.machine.options.ChecksEveryAccess
+	array, pos, unchecked := c.view(a.Array), c.pos, c.unchecked
+	if isWindow := a.Array.Host != nil && c.machine.windows != nil; c.machine.options.ChecksEveryAccess && !isWindow { // a driver knows a window's ends
+		unchecked = false
+	}
 	outside := func(fault Fault, format string, args ...any) (*opgraph.Elements, int) {
 		if unchecked {
 			return new(opgraph.NewElements(a.Array.Scalar, 1)), 0

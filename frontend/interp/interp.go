@@ -65,9 +65,10 @@ type Counts struct {
 	Operations        int64 // arithmetic, comparisons and branches
 	Loads, Stores     int64
 	Calls             int64
-	WordsIn, WordsOut int64 // copied to and from the device's memory
-	UpperWords        int64 // the further words that those take, if a word has 16 bits
-	Fallbacks         int64 // guards that failed
+	WordsIn, WordsOut int64  // copied to and from the device's memory
+	UpperWords        int64  // the further words that those take, if a word has 16 bits
+	Fallbacks         int64  // guards that failed
+	UnmetNeed         string // what one of those says of a need that it has failed for
 }
 
 // Copied returns the words that the transfers move. A device with short words takes a wide element in several.

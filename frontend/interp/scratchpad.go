@@ -28,9 +28,7 @@ func (m *machine) layOutWindows(p *ir.Program) {
 		m.windows[a.Name] = &window{view: view{region: &region{name: a.Name, Elements: opgraph.Elements{Type: a.Scalar}}}}
 	}
 	for _, a := range slices.Concat(p.Globals, p.Kernel().Arrays()) {
-		if a.Storage != ir.Local { // no caller sees those, so each field is an array of its own
-			m.layouts[a.Name] = a.Layout()
-		}
+		m.layouts[a.Name] = a.Layout()
 	}
 }
 
@@ -105,12 +103,15 @@ func (c *compiler) placeArray(s *ir.Place) action {
 			bound, below = opgraph.Elements{Type: s.Array.Scalar, Bytes: pad.Bytes()[from:to]}, (at-from)/size
 		} else {
 			first, end = cut(m, host)
-			first, end = max(first, 0), max(end, 0)
 			w.Elements = host.Slice(int(host.origin+first), int(host.origin+end))
-			bound, below = host.Slice(int(host.origin), int(host.length)), first
+			bound, below = host.Slice(0, int(host.length)), host.origin+first
 		}
 		w.length, w.origin = end-first, -first
 		m.device.Bind(s.Array.Name, int(first-below), bound)
+		if ends != nil { // a driver cannot cut a range, so the device faults if an access leaves the object
+			first = int64(ends[0](m))
+			end = max(first, int64(ends[1](m)))
+		}
 		abortIf(pad.Place(opgraph.Placement{Name: s.Array.Name, Host: m.hostArray(host), First: int(first), End: int(end), Address: int(at)}))
 		return proceed
 	}

@@ -11,6 +11,8 @@ type Limits struct {
 	// SharesMemory says that the array works on the caller's own objects, over a real bus.
 	// So neither it nor the host may touch an element outside an object, or write one that the kernel as written would not.
 	SharesMemory bool
+	// Exposed holds the arrays of which that is true although the array has a memory of its own.
+	Exposed map[*Array]bool
 	// DividesInLoops says that the array has no divider, nor room for a division's steps side by side.
 	DividesInLoops bool
 	// Scratchpad is the array's own memory, which has no bytes where that is unbounded.
@@ -25,6 +27,14 @@ type Limits struct {
 	Fused [][]opgraph.Node
 }
 
+// Shares reports whether an access to an array must not stray from what the kernel as written does.
+func (l *Limits) Shares(a *Array) bool { return l.SharesMemory || l.Exposed[a] }
+
+// SharesIn reports whether that goes for some load in an expression.
+func (l *Limits) SharesIn(e Expr) bool {
+	return l.SharesMemory || len(l.Exposed) > 0 && Contains(e, func(e Expr) bool { load, isLoad := e.(*Load); return isLoad && l.Exposed[load.Array] })
+}
+
 // Packing says which operations on packed words an array has.
 type Packing struct{ Loads, Stores, Dot4, Dot2 bool }
 
@@ -33,6 +43,8 @@ type Scratchpad struct {
 	Bytes, Banks, WordBytes int // successive words lie in successive banks
 	Arrays                  int // the most that one region can name
 	BytesPerCycle, Latency  int
+	// SteersStores says that no port takes a store's predicate, so a store whose condition is false goes to element -1.
+	SteersStores bool
 }
 
 // Instant returns a scratchpad of this size whose copies take no time, or nil if memory is unbounded.

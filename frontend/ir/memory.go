@@ -24,12 +24,15 @@ type Span struct {
 	Writes bool
 	// Copied says that the device has a copy of the array. That starts at element 0, so it cannot serve a range that starts before.
 	Copied bool
+	// Rewrites says that all of the range may be written back, so that not even a restrict pointer may write between its elements.
+	Rewrites bool
 }
 
 // Conflicts reports whether C lets two spans share memory, and the order of their accesses would then matter.
 func (s Span) Conflicts(other Span) bool {
 	a, b := s.Array, other.Array
-	return (s.Writes || other.Writes) && MayAlias(a, b) && fieldpath.Of(a.Name).Root() != fieldpath.Of(b.Name).Root()
+	overwrites := (s.Rewrites && other.Writes || other.Rewrites && s.Writes) && a.Storage != Local && b.Storage != Local
+	return ((s.Writes || other.Writes) && MayAlias(a, b) || overwrites) && fieldpath.Of(a.Name).Root() != fieldpath.Of(b.Name).Root()
 }
 
 // MayAlias reports whether a caller may make two different arrays of a function share memory.
@@ -44,12 +47,19 @@ type Alias struct {
 	Offset        int
 }
 
+// Need is a further condition of the code after a guard.
+type Need struct {
+	Condition Expr   // an i64
+	Otherwise string // what is the matter if it is 0, for people
+}
+
 // Guard runs Body where the code after it, which takes different arrays to be apart, would be wrong: if two spans that
-// conflict share an element, or an alias does not hold. Body must be right for any arrays. A Guard without spans always runs it.
+// conflict share an element, or an alias or a need does not hold. Body must be right for any arrays. A Guard without any of those always runs it.
 type Guard struct {
 	At
 	Spans   []Span
 	Aliases []Alias
+	Needs   []Need // only in a host program
 	Body    Block
 }
 

@@ -72,7 +72,7 @@ func (p *parser) bounds() (r Range) {
 func (p *parser) guard() *Guard {
 	g := &Guard{}
 	p.list("(", ")", func() {
-		span := Span{Copied: p.accept("copied"), Writes: p.accept("writes")}
+		span := Span{Copied: p.accept("copied"), Rewrites: p.accept("whole"), Writes: p.accept("writes")}
 		if !span.Writes {
 			p.expect("reads")
 		}
@@ -85,6 +85,13 @@ func (p *parser) guard() *Guard {
 		p.expect("&")
 		g.Aliases = append(g.Aliases, Alias{a, p.arrayNamed(), p.offset()})
 	})
+	if p.accept("needs") {
+		p.list("(", ")", func() {
+			condition := p.expr()
+			p.expect("else")
+			g.Needs = append(g.Needs, Need{condition, p.quoted()})
+		})
+	}
 	g.At, g.Body = p.at(), p.block()
 	return g
 }

@@ -266,6 +266,9 @@ func (w *printer) statement(s Stmt) {
 		w.line("await %s", at)
 	case *Guard:
 		aliases := join(s.Aliases, func(a Alias) string { return fmt.Sprintf("%s = &%s[%d]", a.Array.Name, a.Target.Name, a.Offset) })
+		if len(s.Needs) > 0 {
+			at = fmt.Sprintf("needs (%s) %s", join(s.Needs, func(n Need) string { return fmt.Sprintf("%s else %q", w.expr(n.Condition), n.Otherwise) }), at)
+		}
 		w.compound(fmt.Sprintf("guard (%s) (%s) %s", join(s.Spans, w.span), aliases, at), s.Body, "", nil)
 	}
 }
@@ -293,6 +296,9 @@ func (w *printer) span(s Span) string {
 	text := "reads "
 	if s.Writes {
 		text = "writes "
+	}
+	if s.Rewrites {
+		text = "whole " + text
 	}
 	if s.Copied {
 		text = "copied " + text

@@ -5,7 +5,7 @@ package ir
 import "cgramap/opgraph"
 
 // Place says where the device's copy of an array lies from now on: the elements of Range, from the byte Address of the scratchpad on.
-// If Address is negative they are the host's own, in main memory, and only then may the Range be the whole object.
+// If Address is negative, and so one of [Far], they are the host's own in main memory. Only then may the Range leave the object.
 // The array may still load other elements, which gives it junk.
 type Place struct {
 	At
@@ -13,6 +13,16 @@ type Place struct {
 	Range
 	Address Expr
 }
+
+// Far is the Address of an array that stays in main memory, and says why it does.
+type Far int
+
+// The reasons.
+const (
+	FarForRoom  Far = -1 - iota // it does not fit
+	FarForDoubt                 // it is not known which elements may be moved
+	FarForCall                  // the host needs a pointer to it
+)
 
 // Move queues a copy between a host's array and the scratchpad: Rows runs of Length elements from the element First on. They start
 // Stride elements apart in the flattened array, and Pitch bytes apart from the byte Address on. Unless Rows and Length are positive it does nothing.

@@ -66,6 +66,9 @@ func Exprs(s Stmt) []*Expr {
 		for i := range s.Spans {
 			places = append(places, s.Spans[i].places()...)
 		}
+		for i := range s.Needs {
+			places = append(places, &s.Needs[i].Condition)
+		}
 	}
 	return places
 }
@@ -373,7 +376,7 @@ func shallowCopy(s Stmt) Stmt {
 	case *Await:
 		return copyOf(s)
 	case *Guard:
-		return &Guard{s.At, slices.Clone(s.Spans), slices.Clone(s.Aliases), s.Body}
+		return &Guard{s.At, slices.Clone(s.Spans), slices.Clone(s.Aliases), slices.Clone(s.Needs), s.Body}
 	}
 	return s
 }

@@ -43,7 +43,7 @@ func convert(f *frame) *body {
 }
 
 func (x *converter) evalIn(e ir.Expr, s *state) *value {
-	if op, isOp := e.(*ir.Op); isOp && x.SharesMemory {
+	if op, isOp := e.(*ir.Op); isOp && x.SharesIn(e) {
 		return x.evalLazily(op, s)
 	}
 	return x.eval(e, func(leaf ir.Expr) *value {

@@ -70,7 +70,7 @@ func forward(b *body) (found bool) {
 		var sources map[*value]bool
 		for _, load := range b.memory.accesses {
 			lag := lagOf(load, store)
-			if lag == 0 || load.isDisturbed || isForwarded(load) || b.SharesMemory && !b.mayLoadEarly(load, store, lag) {
+			if lag == 0 || load.isDisturbed || isForwarded(load) || b.Shares(load.array) && !b.mayLoadEarly(load, store, lag) {
 				continue
 			}
 			if sources == nil {
@@ -101,7 +101,7 @@ func (b *body) takeFromStore(load, store *access, lag int, stores []*access) boo
 func (b *body) takeFromLoad(load *access, lag int, stores []*access) bool {
 	for _, leader := range b.memory.accesses {
 		lead := lagOf(load, leader)
-		if lead > lag && !leader.isStore && !b.SharesMemory && !b.isStoredWithin(lead, load, stores) && !b.isStoredWithin(ir.Never, &access{location: leader.location}, stores) {
+		if lead > lag && !leader.isStore && !b.Shares(load.array) && !b.isStoredWithin(lead, load, stores) && !b.isStoredWithin(ir.Never, &access{location: leader.location}, stores) {
 			b.forwarded = append(b.forwarded, forwardedElement{load.location, b.memory.matters(load), b.chained(leader.location, lead)})
 			return true
 		}
@@ -165,7 +165,7 @@ func (b *body) chained(l location, lag int) *ir.Var {
 	for ago := 1; ago <= lag; ago++ {
 		v := c.variables[ago-1]
 		var guard *value
-		if b.SharesMemory && ago < lag { // the iteration that loads this element may not run
+		if b.Shares(l.array) && ago < lag { // the iteration that loads this element may not run
 			guard = b.apply(opgraph.Ult, b.literal(b.count.trips.Type(), opgraph.Word(lag-ago)), b.count.trips)
 		}
 		if old := b.initials[v]; old != nil && (old.guard == nil || guard == nil) {

@@ -129,7 +129,7 @@ func promote(b *body) (found bool) {
 		}
 		element := &promotedElement{location: a.location, variable: ir.NewVar(a.array.Name, a.array.Scalar)}
 		element.isCertain = slices.ContainsFunc(b.memory.touched, func(t *access) bool { return t.isStore && len(t.path) == 0 && t.same(a.location) })
-		if b.SharesMemory && !b.memory.mayPromote(element, a.isStore) {
+		if b.Shares(a.array) && !b.memory.mayPromote(element, a.isStore) {
 			continue
 		}
 		v := element.variable

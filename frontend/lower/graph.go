@@ -23,6 +23,7 @@ type emitter struct {
 	liveIns  []*value
 	kept     map[*value]bool // the invariant operations that get nodes all the same
 	phis     []*value        // those whose later operand is still to come
+	running  *opgraph.NodeID // the phi that is 1 until an exit is taken, if a load needs it
 }
 
 func newEmitter(b *body, name string) *emitter {
@@ -114,16 +115,36 @@ func (e *emitter) access(a *access) opgraph.NodeID {
 			n.Op = opgraph.PackedStore
 		}
 	}
+	predicate := e.int(1)
 	if len(when) > 0 {
-		if predicate := e.predicate(when); !predicate.equals(1) {
-			args = append(args, asCondition(predicate))
-		}
+		predicate = e.predicate(when)
+	}
+	mayOverrun := !a.isStore && e.Exposed[a.array] && len(e.exits) > 0
+	if !predicate.equals(1) && !mayOverrun {
+		args = append(args, asCondition(predicate))
 	}
 	if !slices.Contains(e.arrays, a.array) {
 		e.arrays = append(e.arrays, a.array)
 	}
 	e.accessed[a] = e.add(n.Op.String()+"_"+a.array.Name, n, args...)
+	if mayOverrun {
+		condition := e.whileRunning(predicate)
+		load := &e.graph.Nodes[e.accessed[a]]
+		load.Args = append(load.Args, condition)
+	}
 	return e.accessed[a]
+}
+
+// whileRunning returns a predicate that is also false in the iterations which a pipeline starts before it has seen the loop's exit.
+func (e *emitter) whileRunning(predicate *value) opgraph.Operand {
+	form := opgraph.Form{Type: opgraph.I32}
+	if e.running == nil {
+		e.running = new(e.add("running", opgraph.Node{Op: opgraph.Phi, Form: form}, e.int(1)))
+	}
+	if predicate.equals(1) {
+		return opgraph.Operand{Node: *e.running}
+	}
+	return opgraph.Operand{Node: e.add("", opgraph.Node{Op: opgraph.And, Form: form, Args: []opgraph.Operand{{Node: *e.running}}}, predicate)}
 }
 
 // asCondition drops a test against zero, which a predicate makes by itself.
@@ -175,6 +196,15 @@ func (e *emitter) finish() {
 		later := opgraph.Operand{Node: e.node(next), Distance: 1}
 		n := &e.graph.Nodes[e.nodes[phi]]
 		n.Args = append(n.Args, later)
+	}
+	if e.running != nil {
+		goesOn := e.int(0)
+		if e.end != nil {
+			goesOn = e.predicate(e.end.path)
+		}
+		later := e.whileRunning(goesOn)
+		later.Distance = 1
+		e.graph.Nodes[*e.running].Args = append(e.graph.Nodes[*e.running].Args, later)
 	}
 	used := slices.DeleteFunc(slices.Clone(e.memory.accesses), func(a *access) bool { _, emitted := e.accessed[a]; return !emitted })
 	e.orders = e.memory.orders(used)

@@ -14,7 +14,7 @@ import (
 
 // guardOf returns the shortest start of a path on which an element is sure to exist, as far as the accesses so far show.
 func (x *memory) guardOf(l location, p path) path {
-	if !x.frame.SharesMemory || len(p) == 0 {
+	if !x.frame.Shares(l.array) || len(p) == 0 {
 		return nil
 	}
 	paths := x.pathsTo(l, false)
@@ -33,7 +33,7 @@ func (x *memory) guardOf(l location, p path) path {
 // guardOnHost returns the condition under which the host may load an invariant element, or nil if it always may.
 // It fails if that condition varies.
 func (x *memory) guardOnHost(l location, s *state) (guard *value, isKnown bool) {
-	if !x.frame.SharesMemory {
+	if !x.frame.Shares(l.array) {
 		return nil, true
 	}
 	p := x.conjuncts(s.path)

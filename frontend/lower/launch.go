@@ -128,8 +128,8 @@ func (e *emitter) results(h *hostCode, launch *ir.Launch, needed analysis.Vars) 
 // storeBack writes a promoted element. In shared memory, one that the loop may have left alone is written only if it has changed.
 func (e *emitter) storeBack(h *hostCode, c *promotedElement) ir.Stmt {
 	initial := e.initial(c.variable)
-	store := &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(initial.args)}, Value: c.variable, MayBeOutside: !c.isCertain && !e.SharesMemory}
-	if !e.SharesMemory || c.isCertain {
+	store := &ir.Store{At: h.at, Access: ir.Access{Array: c.array, Index: h.exprs(initial.args)}, Value: c.variable, MayBeOutside: !c.isCertain && !e.Shares(c.array)}
+	if !e.Shares(c.array) || c.isCertain {
 		return store
 	}
 	return &ir.If{At: h.at, Cond: ir.Apply(opgraph.Ne, c.variable, h.expr(initial)), Then: ir.Block{store}}

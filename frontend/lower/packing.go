@@ -63,6 +63,7 @@ func newPacker(b *body, known *alignment) *packer {
 func (p *packer) wordOf(v *value) (w packedWord, lane int, ok bool) {
 	switch {
 	case v.Type().Lanes() == 1 || !p.Packing.Loads:
+	case v.kind == loaded && p.Exposed[v.access.array], v.kind == hostLoad && p.Exposed[v.array]: // a packed load has no condition
 	case v.kind == loaded && !p.isStuck[v.access]:
 		w, lane = wordAt(v.access.array, v.access.address)
 	case v.kind == hostLoad && len(v.args) > 0:

@@ -108,7 +108,7 @@ func Request(loop *ir.Loop, directives ...Directive) {
 
 func (t *transformer) run() error {
 	f := t.function
-	if t.SharesMemory {
+	if t.SharesMemory || t.Scratchpad.Bytes > 0 {
 		defer doubtPointers(f)()
 	}
 	testFirst(f)

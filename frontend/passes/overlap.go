@@ -139,17 +139,19 @@ type Assumption struct {
 	Written    *ir.Program          // before any pass
 	Footprints footprint.Footprints // with the aliases merged
 	Aliases    []ir.Alias
+	Needs      []ir.Need
+	Rewritten  map[*ir.Array]bool // see [ir.Span]
 }
 
 // AddGuard puts a guard at the entry of a function of p, unless no arguments could make the assumption false.
 func AddGuard(p *ir.Program, a Assumption) {
 	f, source := p.Func(a.Function), a.Written.Func(a.Function)
-	guard := &ir.Guard{At: ir.At{Pos: f.Pos}, Aliases: a.Aliases}
+	guard := &ir.Guard{At: ir.At{Pos: f.Pos}, Aliases: a.Aliases, Needs: a.Needs}
 	var spans []ir.Span
 	for _, array := range slices.Concat(source.Arrays(), a.Written.Globals) {
 		if touched, isUsed := a.Footprints[array]; isUsed && array.Storage != ir.Local {
 			isCopied := array.Storage == ir.Parameter && touched.MayPrecede && slices.ContainsFunc(f.Device, func(c *ir.Array) bool { return c.Host == array })
-			spans = append(spans, ir.Span{Array: array, Range: touched.Touched, Writes: touched.Changes(), Copied: isCopied})
+			spans = append(spans, ir.Span{Array: array, Range: touched.Touched, Writes: touched.Changes(), Copied: isCopied, Rewrites: a.Rewritten[array]})
 		}
 	}
 	for _, span := range spans {
@@ -157,14 +159,14 @@ func AddGuard(p *ir.Program, a Assumption) {
 			guard.Spans = append(guard.Spans, span)
 		}
 	}
-	if len(guard.Spans)+len(guard.Aliases) > 0 {
-		guard.Body = asWritten(p, f, a.Written)
+	if len(guard.Spans)+len(guard.Aliases)+len(guard.Needs) > 0 {
+		guard.Body = AsWritten(p, f, a.Written)
 		f.Body = slices.Insert(f.Body, 0, ir.Stmt(guard))
 	}
 }
 
-// asWritten returns the statements that do what f did before any pass, and then return. It adds to p what they need.
-func asWritten(p *ir.Program, f *ir.Func, written *ir.Program) ir.Block {
+// AsWritten returns the statements that do what f did before any pass, and then return. It adds to p what they need.
+func AsWritten(p *ir.Program, f *ir.Func, written *ir.Program) ir.Block {
 	source := written.Func(f.Name)
 	callees, names := ir.Callees(written, source), map[string]string{}
 	shared := slices.Clone(written.Globals)

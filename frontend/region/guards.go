@@ -12,7 +12,7 @@ import (
 
 // mayStray reports whether an address in shared memory could lie outside its array's declared extent.
 func (x *terms) mayStray(a *ir.Array, address *term) bool {
-	if !x.SharesMemory {
+	if !x.Shares(a) {
 		return false
 	}
 	var size int64

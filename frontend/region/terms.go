@@ -135,7 +135,7 @@ func (x *terms) evaluate(e ir.Expr, s *summary) *term {
 		a.isPacked = e.Packed
 		return x.load(a, s)
 	case *ir.Op:
-		if e.Code == opgraph.Select && x.SharesMemory {
+		if e.Code == opgraph.Select && x.SharesIn(e) {
 			return x.selectLazily(e, s)
 		}
 		args := make([]*term, len(e.Args))

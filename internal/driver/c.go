@@ -134,13 +134,16 @@ func (r *cRun) compare(ctx context.Context, s *simulation) error {
 		return err
 	}
 	var launchErr error
+	var far farWatcher
 	got := r.inputs.Clone()
 	counts, err := p.Host.RunOn(ctx, got, r.bounded(func(routine int) string { return p.Routines[routine].Name },
 		func(routine int, l opgraph.Launch) (outcome opgraph.Outcome, _ error) {
 			outcome, launchErr = s.launch(ctx, routine, l, nil)
 			return outcome, launchErr
-		}), s.device.Scratchpad())
-	if counts.Fallbacks > 0 {
+		}), far.watching(s.device.Scratchpad()))
+	if warnings = append(warnings, far.warnings()...); counts.UnmetNeed != "" {
+		want, warnings = r.results, []string{"the host ran the whole kernel, since " + counts.UnmetNeed}
+	} else if counts.Fallbacks > 0 {
 		want, warnings = r.results, []string{"the pointers in this data overlap, or lie otherwise than in the data that was mapped, so the host ran the whole kernel; map with this data to use the array"}
 	}
 	s.Work.Host, s.CPUCalls, s.Warnings = counts, r.counts.Calls, warnings

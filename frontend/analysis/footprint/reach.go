@@ -20,7 +20,9 @@ const Farthest = 1 << 30
 // Reach is a footprint that needs no cutting to its object. Its expressions may be evaluated at the entry of any call.
 type Reach struct {
 	// Holds is true if the ranges hold all that they speak of, and lie within the object. They never stand for the whole of it, nor end before they start.
-	Holds            ir.Expr
+	Holds ir.Expr
+	// IsBounded is true if they hold all that they speak of, though they may leave the object.
+	IsBounded        ir.Expr
 	Touched, Written ir.Range
 	Filled           ir.Expr // as in [Footprint]
 	// IsDoubtful says that Holds may be false for ordinary arguments, and not only for those at which a counter wraps.
@@ -94,8 +96,8 @@ func (s span) within(r ir.Range) ir.Range {
 
 // atEntry makes expressions safe to evaluate before the function has followed any pointer.
 type atEntry struct {
-	kernel    *ir.Func
-	witnesses []mark
+	kernel *ir.Func
+	*walker
 }
 
 // flagOf returns whether an array is there, which is in doubt only for a pointer that the function tests for null.
@@ -104,6 +106,19 @@ func (x atEntry) flagOf(a *ir.Array) ir.Expr {
 		i := slices.IndexFunc(x.kernel.Params, func(p ir.Param) bool { return p.Name() == optional.Flag })
 		if i >= 0 && a.Storage == ir.Parameter && optional.Param == fieldpath.Of(a.Name).Root() {
 			return ir.Truth(x.kernel.Params[i].Var)
+		}
+	}
+	for _, in := range x.kernel.Pointers.Inputs {
+		if in.Pointee != fieldpath.Of(a.Name).Root() || in.Bounds != "" {
+			continue
+		}
+		if i := slices.IndexFunc(x.kernel.Params, func(p ir.Param) bool { return p.Var != nil && p.Name() == in.Leaf }); i >= 0 {
+			return ir.Truth(x.kernel.Params[i].Var)
+		}
+		if i := slices.IndexFunc(x.leaves, func(leaf *ir.Array) bool { return leaf.Name == in.Leaf && x.uses[leaf].Read }); i >= 0 {
+			leaf := x.leaves[i]
+			pointer := &ir.Load{Access: ir.Access{Array: leaf, Index: slices.Repeat([]ir.Expr{ir.Int(0)}, len(leaf.Dims))}}
+			return ir.Select(x.flagOf(leaf), ir.Truth(pointer), ir.Int(0))
 		}
 	}
 	return ir.Int(1)
@@ -156,7 +171,7 @@ func (x atEntry) promised(a *ir.Array, aliases []ir.Alias) (r ir.Range, ok bool)
 
 // reachOf is called once the whole function has been run.
 func (w *walker) reachOf(a *ir.Array, filled ir.Expr, kernel *ir.Func, aliases []ir.Alias) Reach {
-	x, seen := atEntry{kernel, w.witnesses}, w.of(a)
+	x, seen := atEntry{kernel, w}, w.of(a)
 	own := bounds{marks: slices.DeleteFunc(slices.Clone(w.witnesses), func(m mark) bool { return m.array != a || !m.index.isInvariant() })}
 	isWitnessed, provisos := true, seen.mayTouch.provisos
 	for _, b := range seen.mayTouch.marks {
@@ -182,6 +197,9 @@ func (w *walker) reachOf(a *ir.Array, filled ir.Expr, kernel *ir.Func, aliases [
 		}
 		r.Holds, r.IsDoubtful = touched.isAmong(x.spanOf(own)), true
 	}
+	if r.IsBounded = r.Holds; r.IsDoubtful {
+		r.IsBounded = all(touched.conditions)
+	}
 	r.Written = written.within(r.Touched)
 	if ir.Equal(written.First, touched.First) && ir.Equal(written.End, touched.End) && ir.Equal(all(written.conditions), all(touched.conditions)) {
 		r.Written = r.Touched
@@ -190,7 +208,7 @@ func (w *walker) reachOf(a *ir.Array, filled ir.Expr, kernel *ir.Func, aliases [
 		each.End = ir.Apply(opgraph.Smax, each.End, each.First)
 	}
 	var isSafe bool
-	if r.Filled, isSafe = x.safe(filled); !isSafe {
+	if r.Filled, isSafe = x.safe(all(append([]ir.Expr{filled}, touched.conditions...))); !isSafe {
 		r.Filled = ir.Int(0)
 	}
 	return r
