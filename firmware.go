@@ -22,7 +22,7 @@ type DriverFile struct {
 }
 
 // Driver returns a C function that has the kernel's own parameters, result and effect, and runs it on the chip.
-// The kernel must have come from C, and the machine must be an OpenEdgeCGRA.
+// The kernel must have come from C.
 func (p *Program) Driver() (*Driver, error) {
 	source := hostc.Program{Machine: p.machine.Machine, Declared: p.declarations(), Routines: p.compiled.Routines}
 	if c, isC := p.compiled.Kernel.(*driver.C); isC {
@@ -44,7 +44,7 @@ func (p *Program) Driver() (*Driver, error) {
 
 // declarations returns what a driver needs of the kernel's C, or nil if there can be no driver.
 func (p *Program) declarations() *cdecl.Interface {
-	if k, isC := p.compiled.Kernel.(*driver.C); isC && p.declared == nil && p.machine.OpenEdge != nil {
+	if k, isC := p.compiled.Kernel.(*driver.C); isC && p.declared == nil {
 		return k.Written.Interface()
 	}
 	return p.declared

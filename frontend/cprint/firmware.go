@@ -24,6 +24,10 @@ type Firmware struct {
 	IsPacked bool
 	// Places holds the leaves that the target may lay out otherwise than their Members say.
 	Places map[*ir.Array]Place
+	// Readers holds the arrays that are not in memory, each with a call that reads an element, up to its last argument: the subscript.
+	Readers map[*ir.Array]string
+	// Alignment is that of the variables which the program defines, if it is more than 8 bytes.
+	Alignment int
 }
 
 // LocalItems is the room of a local array whose length depends on the kernel's parameters, in items of its variable.
@@ -43,12 +47,14 @@ type Fragment struct {
 	// ResultType is the type that it returns, and Results is what to put after such a value to get each of the IR's results.
 	ResultType string
 	Results    []string
+	// Variables holds the names of those in memory that the text defines, by their names in the IR.
+	Variables map[string]string
 }
 
 // PrintFirmware returns C that is right with any of gcc's flags: signed arithmetic wraps, and no division or conversion is undefined.
 // A call of a function that p does not define is printed with its name as it is. It has no form for guards, transfers and launches.
 func PrintFirmware(p *ir.Program, around Firmware) Fragment {
-	w := newPrinter(p, &firmware{Firmware: around, pointers: map[*ir.Array]string{}})
+	w := newPrinter(p, &firmware{Firmware: around, pointers: map[*ir.Array]string{}, variables: map[string]string{}})
 	arrays := slices.Clone(p.Globals)
 	for _, f := range p.Funcs {
 		arrays = append(arrays, f.Locals...)
@@ -58,7 +64,7 @@ func PrintFirmware(p *ir.Program, around Firmware) Fragment {
 		definitions.WriteString(w.allocate(o))
 	}
 	kernel := w.signatures[p.Entry]
-	printed := Fragment{Text: w.unit("", definitions.String()), Entry: kernel.name, ResultType: w.resultType(kernel)}
+	printed := Fragment{Text: w.unit("", definitions.String()), Entry: kernel.name, ResultType: w.resultType(kernel), Variables: w.firmware.variables}
 	for _, leaf := range kernel.result {
 		printed.Results = append(printed.Results, strings.TrimPrefix(leaf.Name, kernel.result.root()))
 	}
@@ -67,7 +73,8 @@ func PrintFirmware(p *ir.Program, around Firmware) Fragment {
 
 type firmware struct {
 	Firmware
-	pointers map[*ir.Array]string // to the first element of each leaf
+	pointers  map[*ir.Array]string // to the first element of each leaf
+	variables map[string]string
 }
 
 // memoryType returns the type through which scalars in memory are reached, and declares it.
@@ -98,6 +105,7 @@ func (w *printer) allocate(o object) (definition string) {
 	base, isOutside := w.firmware.Outside[o.root()]
 	if !isOutside {
 		base = w.names.take(w.firmware.Prefix + o.root())
+		w.firmware.variables[o.root()] = base
 	}
 	for _, leaf := range o {
 		offset := fmt.Sprint(leaf.Layout().Offset)
@@ -131,7 +139,7 @@ func (w *printer) allocate(o object) (definition string) {
 	if o.isConst() {
 		item = "const " + item
 	}
-	definition = fmt.Sprintf("static %s %s[%s] __attribute__((__aligned__(8), __unused__))", item, base, length)
+	definition = fmt.Sprintf("static %s %s[%s] __attribute__((__aligned__(%d), __unused__))", item, base, length, max(w.firmware.Alignment, 8))
 	if len(values) > 0 {
 		definition += " = " + braced(values)
 	}
@@ -169,6 +177,9 @@ func Distance(a *ir.Array, element ir.Expr, unit int) ir.Expr {
 }
 
 func (f *function) elementInPlace(a ir.Access) string {
+	if call, isRead := f.firmware.Readers[a.Array]; isRead {
+		return call + f.expr(a.Flat()).text + ")"
+	}
 	pointer, size := f.firmware.pointers[a.Array], a.Array.Scalar.Bits()/8
 	if p, isPlaced := f.firmware.Places[a.Array]; isPlaced {
 		return fmt.Sprintf("((%s *)((char *)%s + %s))[0]", f.leafType(a.Array), pointer, f.expr(p.Distance(a.Array, len(a.Array.Members), ir.Convert(a.Flat(), opgraph.I32))).within(multiplicative))

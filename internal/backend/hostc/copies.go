@@ -38,6 +38,9 @@ func (d *driver) planCopies(written *ir.Program) (copies []copied, _ error) {
 		for transfer := range ir.Find[*ir.Transfer](kernel.Body) {
 			c.Write = c.Write || transfer.Out && transfer.Array.Host == a
 		}
+		if written != nil && d.onArray[a] && !ir.Has[*ir.Transfer](kernel.Body) { // a far array is written without any statement that says so
+			c.Write = c.Write || changes(written, a)
+		}
 		lasts := a.Lasts || a.Storage != ir.Local && a.Storage != ir.Parameter && d.inputOf(a.Name) == nil && c.NeedsOld() && c.Changes()
 		if a.Pointer && lasts && d.mayPointToParameters() {
 			return nil, diag.Errorf(kernel.Pos, "%s may keep a pointer from one call to the next, and a driver knows only the objects of its own call", a.Name).
@@ -66,6 +69,16 @@ func (d *driver) planCopies(written *ir.Program) (copies []copied, _ error) {
 		}
 	}
 	return copies, nil
+}
+
+// changes reports whether the kernel as written may change the array of a's name.
+func changes(written *ir.Program, a *ir.Array) bool {
+	for other, use := range analysis.UsesOf(written) {
+		if other.Name == a.Name && other.Storage == a.Storage && use.Changes() {
+			return true
+		}
+	}
+	return false
 }
 
 func isAliased(kernel *ir.Func, a *ir.Array) bool {

@@ -109,7 +109,7 @@ func (d *driver) entry(types *speller, printed cprint.Fragment, globals map[stri
 		case param.Var != nil || starts[name] == name+"_copy":
 		case t.IsRecord(): // the array must not have to reach the stack
 			starts[name] = name + "_copy"
-			line("static unsigned char %s[(sizeof %s + 3) / 4 * 4] __attribute__((__aligned__(8)));", starts[name], own(name))
+			line("static unsigned char %s[(sizeof %s + 3) / 4 * 4] __attribute__((__aligned__(%d)));", starts[name], own(name), max(d.alignment, 8))
 			line("for (size_t i = 0; i < sizeof %s; i++) ((volatile unsigned char *)%s)[i] = ((const unsigned char *)&%[1]s)[i];", own(name), starts[name])
 		default:
 			starts[name] = own(name)

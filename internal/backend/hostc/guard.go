@@ -19,10 +19,11 @@ type definitions map[ir.Expr]ir.Expr
 
 func hoistedRanges(f *ir.Func) definitions {
 	values := definitions{}
-	if len(f.Body) == 0 {
-		return values
-	}
-	if hoisted, ok := f.Body[0].(*ir.Unchecked); ok {
+	for _, s := range f.Body {
+		hoisted, ok := s.(*ir.Unchecked)
+		if !ok {
+			break
+		}
 		for s := range ir.Find[*ir.Assign](hoisted.Body) {
 			values[s.Var] = s.Value
 		}
@@ -98,11 +99,16 @@ func fitsInt(e ir.Expr) ir.Expr {
 }
 
 func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
-	if len(g.Spans)+len(g.Aliases) == 0 {
+	if len(g.Spans)+len(g.Aliases)+len(g.Needs) == 0 {
 		return g.Body, nil
 	}
 	var b builder
 	var fails ir.Expr = ir.Int(0)
+	for _, need := range g.Needs {
+		if fails = ir.Apply(opgraph.Or, fails, ir.Not(need.Condition)); ir.IsInt(need.Condition, 0) {
+			d.warn("every call runs on the host, since %s", need.Otherwise)
+		}
+	}
 	for _, alias := range g.Aliases {
 		if alias.Target.Storage == ir.Static {
 			return nil, notShareable(rootOf(alias.Target))
@@ -182,6 +188,7 @@ func (b *builder) include(extents []extent, e extent) []extent {
 	if i < 0 {
 		return append(extents, e)
 	}
+	extents[i].Rewrites = extents[i].Rewrites || e.Rewrites
 	extents[i].low = b.let(name+"_low", ir.Apply(opgraph.Smin, extents[i].low, e.low))
 	extents[i].high = b.let(name+"_high", ir.Apply(opgraph.Smax, extents[i].high, e.high))
 	return extents

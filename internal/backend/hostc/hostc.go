@@ -3,7 +3,7 @@
 // The host program's guard and launches are lowered to plain IR (lower.go, guard.go), which package cprint prints.
 // Around that stands a function with the kernel's own signature (header.go, entry.go), and checks that the target's compiler
 // lays data out as the words expect (checks.go). Variables that hold pointers may differ (places.go, copies.go, pointers.go).
-// All that knows a kind of chip is behind the interface chip.
+// All that knows a kind of chip is behind the interface chip (openedge.go, ring.go).
 //
 // This package may change in any release.
 package hostc
@@ -42,6 +42,8 @@ type Driver struct {
 	Function string
 	Files    []File
 	Warnings []string
+
+	written *driver
 }
 
 // Mark is in the first line of each file that has room for a comment.
@@ -49,6 +51,11 @@ const Mark = "Written by cgramap driver"
 
 // chip is the part of a driver that depends on the kind of device.
 type chip interface {
+	// prepare notes the arrays that the device reaches over the bus, and has the host copy any others itself.
+	prepare(d *driver, written *ir.Program) error
+	// removeCopies leaves a program that names none of the device's copies, and returns the arrays that it reads through calls instead.
+	// onBus holds what the device gets in the place of the arrays that the target may lay out otherwise.
+	removeCopies(p *ir.Program, onBus map[*ir.Array]*ir.Array) (readers map[*ir.Array]string, _ error)
 	// runtime returns the C that launches call: the configurations, and the protocol.
 	runtime() string
 	// begin returns what each call of the driver starts with.
@@ -73,6 +80,9 @@ type driver struct {
 	places  map[*ir.Array]cprint.Place
 	// needsStrides holds the placed leaves that must still be spaced as they were mapped.
 	needsStrides map[*ir.Array]bool
+	readers      map[*ir.Array]string // see [cprint.Firmware]
+	alignment    int                  // that the driver's own variables need for the device to take the simulator's clocks
+	printed      cprint.Fragment
 	warnings     []string
 }
 
@@ -84,10 +94,8 @@ func Write(p Program) (*Driver, error) {
 	switch {
 	case p.Host == nil:
 		return nil, errors.New("the kernel is a graph, which has no signature in C; write it as a C function, and map that")
-	case p.Machine.OpenEdge == nil:
-		return nil, fmt.Errorf("the program is for %s, and only OpenEdgeCGRA has drivers; map the kernel onto the machine openedge", p.Machine.Name)
 	case p.Declared == nil:
-		return nil, errors.New("the kernel came from IR, which does not keep its declaration in C; map its C file")
+		return nil, errors.New("the program lacks the kernel's declaration in C, since it came from IR or from an earlier cgramap; map its C file")
 	}
 	shared := slices.DeleteFunc(slices.Clone(p.Host.Globals), func(a *ir.Array) bool { return a.Storage != ir.Global })
 	if err := ir.CheckNoFunctionIsPassed(p.Host.Kernel(), shared); err != nil {
@@ -97,7 +105,15 @@ func Write(p Program) (*Driver, error) {
 	for d.prefix = d.name + "_"; slices.ContainsFunc(d.Globals, func(g cdecl.Global) bool { return strings.HasPrefix(g.Symbol, d.prefix) }); {
 		d.prefix += "own_"
 	}
-	d.chip = &openEdge{Chip: *p.Machine.OpenEdge, Program: p, prefix: d.prefix}
+	var err error
+	if p.Machine.OpenEdge != nil {
+		d.chip = &openEdge{Chip: *p.Machine.OpenEdge, Program: p, prefix: d.prefix}
+	} else if d.chip, err = newRing(p, d.prefix); err != nil {
+		return nil, err
+	}
+	if p.Machine.Scratchpad != nil {
+		d.alignment = p.Machine.Scratchpad.DMA.BytesPerCycle
+	}
 	d.types = &speller{prefix: d.prefix, tags: map[string]string{}}
 	if err := d.lower(p.Host, p.Written); err != nil {
 		return nil, err
@@ -115,7 +131,7 @@ func Write(p Program) (*Driver, error) {
 	if len(p.Routines) == 0 {
 		d.warn("no part of %s is on the array, so the driver runs all of it on the host", p.Host.Entry)
 	}
-	return &Driver{d.name, append([]File{{d.name + ".h", header}, {d.name + ".c", source}}, d.chip.files()...), d.warnings}, nil
+	return &Driver{d.name, append([]File{{d.name + ".h", header}, {d.name + ".c", source}}, d.chip.files()...), d.warnings, d}, nil
 }
 
 func (d *driver) warn(format string, args ...any) {
@@ -142,11 +158,11 @@ func (d *driver) source() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	printed := cprint.PrintFirmware(d.program, cprint.Firmware{Prefix: d.prefix, Outside: outside, IsPacked: isPacked, Places: d.places})
-	entry, err := d.entry(types, printed, outside)
+	d.printed = cprint.PrintFirmware(d.program, cprint.Firmware{Prefix: d.prefix, Outside: outside, IsPacked: isPacked, Places: d.places, Readers: d.readers, Alignment: d.alignment})
+	entry, err := d.entry(types, d.printed, outside)
 	parts := []string{
 		fmt.Sprintf("/* %s. */\n%s", Mark, strings.ReplaceAll(prelude, "@", d.prefix)),
-		d.chip.runtime(), types.definitions.String(), externs, checks, printed.Text, entry,
+		d.chip.runtime(), types.definitions.String(), externs, checks, d.printed.Text, entry,
 		"#pragma GCC diagnostic pop\n",
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"), err

@@ -1,9 +1,10 @@
-// This file turns a host program into IR that C can state: for a chip that works in place, with no transfers, guard or launches.
+// This file turns a host program into IR that C can state: with no device's copies, guard or launches.
 
 package hostc
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,12 +17,9 @@ import (
 
 func (d *driver) lower(host, written *ir.Program) error {
 	p := host.Clone()
-	kernel, inPlace, named := p.Kernel(), map[*ir.Array]*ir.Array{}, map[string]*ir.Array{}
-	for _, onDevice := range kernel.Device {
-		inPlace[onDevice], named[onDevice.Name], d.onArray[onDevice.Host] = onDevice.Host, onDevice.Host, true
-	}
+	kernel := p.Kernel()
 	d.program = p
-	if err := d.checkPools(); err != nil {
+	if err := errors.Join(d.checkPools(), d.chip.prepare(d, written)); err != nil {
 		return err
 	}
 	d.findPlaces()
@@ -29,16 +27,21 @@ func (d *driver) lower(host, written *ir.Program) error {
 	if err != nil {
 		return err
 	}
+	onBus := map[*ir.Array]*ir.Array{}
 	for _, c := range copies {
-		for _, onDevice := range kernel.Device {
-			if onDevice.Host == c.real {
-				inPlace[onDevice], named[onDevice.Name], d.onArray[c.real], d.onArray[c.copy] = c.copy, c.copy, false, true
-			}
+		if d.onArray[c.real] {
+			onBus[c.real], d.onArray[c.real], d.onArray[c.copy] = c.copy, false, true
 		}
+	}
+	named := map[string]*ir.Array{}
+	for _, onDevice := range kernel.Device {
+		named[onDevice.Name] = cmp.Or(onBus[onDevice.Host], onDevice.Host)
+	}
+	if d.readers, err = d.chip.removeCopies(p, onBus); err != nil {
+		return err
 	}
 	kernel.Device = nil
 	for _, f := range p.Funcs {
-		ir.ReplaceArrays(f.Body, inPlace)
 		ranges := hoistedRanges(f)
 		visible := func(name string) *ir.Array {
 			if a := named[name]; a != nil && (a.Storage != ir.Parameter || slices.Contains(f.Arrays(), a)) {

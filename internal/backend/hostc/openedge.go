@@ -3,9 +3,9 @@
 package hostc
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"text/template"
@@ -23,7 +23,7 @@ type openEdge struct {
 	isa.Chip
 	Program
 	prefix string
-	words  []*ir.Array // the buffers, which all launches share
+	wordBuffers
 	reinterpreter
 }
 
@@ -44,19 +44,6 @@ func (c *openEdge) store(words [][]uint32) storedKernel {
 	return storedKernel{hexadecimal(values), len(words), c.DecodeDescriptor(descriptor).Instructions, descriptor}
 }
 
-// hexadecimal returns the lines of an initialiser.
-func hexadecimal(words []uint32) string {
-	var b strings.Builder
-	for line := range slices.Chunk(words, 8) {
-		b.WriteString(" ")
-		for _, word := range line {
-			fmt.Fprintf(&b, " 0x%08x,", word)
-		}
-		b.WriteString("\n")
-	}
-	return b.String()
-}
-
 func (c *openEdge) runtime() string {
 	if len(c.Routines) == 0 {
 		return ""
@@ -74,6 +61,25 @@ func (c *openEdge) runtime() string {
 	return strings.ReplaceAll(text.String(), "@", c.prefix)
 }
 
+func (*openEdge) prepare(d *driver, _ *ir.Program) error {
+	for _, onDevice := range d.program.Kernel().Device {
+		d.onArray[onDevice.Host] = true
+	}
+	return nil
+}
+
+// removeCopies has the chip work in place.
+func (*openEdge) removeCopies(p *ir.Program, onBus map[*ir.Array]*ir.Array) (map[*ir.Array]string, error) {
+	inPlace := map[*ir.Array]*ir.Array{}
+	for _, onDevice := range p.Kernel().Device {
+		inPlace[onDevice] = cmp.Or(onBus[onDevice.Host], onDevice.Host)
+	}
+	for _, f := range p.Funcs {
+		ir.ReplaceArrays(f.Body, inPlace)
+	}
+	return nil, nil
+}
+
 func (c *openEdge) begin() ir.Block {
 	if len(c.Routines) == 0 {
 		return nil
@@ -83,30 +89,14 @@ func (c *openEdge) begin() ir.Block {
 
 func (c *openEdge) buffers() []*ir.Array { return slices.Concat(c.words, c.views) }
 
-// buffer returns the one of a name, with room for so many words. Each name has a space, which none of the kernel's can.
-func (c *openEdge) buffer(name string, words int) *ir.Array {
-	i := slices.IndexFunc(c.words, func(a *ir.Array) bool { return a.Name == name })
-	if i < 0 {
-		i, c.words = len(c.words), append(c.words, &ir.Array{Name: name, Elem: ir.Elem{Scalar: opgraph.U32}, Dims: []ir.Dim{{Len: ir.Int(0)}}})
-	}
-	c.words[i].Dims[0].Len = ir.Apply(opgraph.Smax, c.words[i].Dims[0].Len, ir.Int(words))
-	return c.words[i]
-}
-
 func busAddress(a *ir.Array) ir.Expr { return ir.Convert(cprint.Address{Array: a}, opgraph.U32) }
-
-func wordOf(buffer *ir.Array, index int) ir.Access {
-	return ir.Access{Array: buffer, Index: []ir.Expr{ir.Int(index)}}
-}
 
 func (c *openEdge) launch(s *ir.Launch, array func(string) *ir.Array) (ir.Block, error) {
 	if s.Loop < 0 || s.Loop >= len(c.Routines) {
 		return nil, damaged("it has no routine %d", s.Loop)
 	}
 	k, b := c.Routines[s.Loop].Kernel, &builder{}
-	bits := s.Trips.Type().Bits()
-	trips := ir.Convert(ir.Convert(s.Trips, opgraph.IntType(bits, false)), opgraph.IntType(max(bits, 32), false))
-	liveIns := map[string]ir.Expr{isa.Trips: ir.Convert(ir.Apply(opgraph.Umin, trips, ir.Number(trips.Type(), math.MaxInt32)), opgraph.U32)}
+	liveIns := map[string]ir.Expr{isa.Trips: tripsOf(s)}
 	for _, in := range s.LiveIns {
 		liveIns[in.Name] = in.Value
 	}
