@@ -40,7 +40,7 @@ func TestAGraphWrapsAroundAnyLength(t *testing.T) {
 		return path
 	}
 	graph := write("gather.dot", `digraph {
-		step [opcode=livein]; i [opcode=add]; a [opcode=load, offset=1]; b [opcode=load, memory=a]; sum [opcode=add]; last [opcode=output];
+		step [opcode=livein]; i [opcode=add]; a [opcode=load, memory=table, offset=1]; b [opcode=load, memory=table]; sum [opcode=add]; last [opcode=output];
 		i -> i [init=0]; step -> i; i -> a; i -> b; a -> sum; b -> sum; sum -> last }`)
 	kernel, err := LoadKernel(graph, KernelOptions{})
 	require.NoError(t, err)
@@ -50,14 +50,14 @@ func TestAGraphWrapsAroundAnyLength(t *testing.T) {
 		return run
 	}
 	m := mustMachine(t, "4x4", "rows=2", "cols=2", "word=32", "ops=integer,io", "banks=3")
-	near, far := runOn(`{"step": -1, "a": [1, 2, 4, 8, 16]}`), runOn(`{"step": 1003, "a": [1, 2, 4, 8, 16]}`)
+	near, far := runOn(`{"step": -1, "table": [1, 2, 4, 8, 16]}`), runOn(`{"step": 1003, "table": [1, 2, 4, 8, 16]}`)
 	runner := newRunner(t, rtl.Icarus)
-	for run, operations := range map[*Run]int{near: 5, far: 8} {
+	for run, operations := range map[*Run]int{near: 6, far: 8} {
 		report, _ := sameOnRTL(t, runner, run, m, Options{})
 		assert.Len(t, report.Loops[0].Placement, operations)
 	}
 
 	masked, _ := mustVerify(t, near, m)
 	_, err = masked.Verify(t.Context(), far)
-	assert.ErrorContains(t, err, "further outside the 5 elements of a than a memory port can wrap; map the graph with this data")
+	assert.ErrorContains(t, err, "further outside the 5 elements of table than a memory port can wrap; map the graph with this data")
 }

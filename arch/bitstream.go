@@ -51,9 +51,13 @@ func (m *Machine) Encode(c *Config) (stream Bitstream, err error) {
 			}
 			return value
 		}
+		stored, unfit := m.compacted(&c.Contexts[number])
+		if unfit != nil {
+			return nil, fmt.Errorf("context %d: %w", number, unfit)
+		}
 		for i := range m.Layout() {
 			place = &m.Layout()[i]
-			place.exchange(&c.Contexts[number], put)
+			place.exchange(stored, put)
 		}
 		for index, word := range words {
 			if index == 0 || word != 0 {
@@ -82,7 +86,13 @@ func (m *Machine) Decode(stream Bitstream) (*Config, error) {
 			}
 			last, words[rest[0].Index] = rest[0].Index, rest[0].Word
 		}
-		c.Contexts = append(c.Contexts, m.decodeContext(words))
+		context := m.decodeContext(words)
+		for id := UnitID(0); m.isCompact && int(id) < len(m.Units); id++ {
+			if err := m.expandUnit(&context, id); err != nil {
+				return nil, fmt.Errorf("context %d: %w", number, err)
+			}
+		}
+		c.Contexts = append(c.Contexts, context)
 	}
 	if err := m.checkSize(len(c.Contexts)); err != nil {
 		return nil, err

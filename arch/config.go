@@ -7,7 +7,7 @@ import (
 	"cgramap/opgraph"
 )
 
-// The limits that the fields of a configuration set.
+// The limits that the fields of the full encoding set.
 const (
 	MaxStage     = 1<<stageBits - 1
 	MaxInitCount = 1<<initCountBits - 1
@@ -82,21 +82,26 @@ type Operation struct {
 	Init  [MaxOperands]Initial
 	Value opgraph.Word // what an input delivers
 
-	// An access reaches the element opgraph.ElementIndex(address + offset, Len), or none if Len is 0. [Machine.WordOf] gives its word.
+	// An access reaches the element opgraph.PortIndex(address + offset, Len), or none if Len is 0. [Machine.WordOf] gives its word.
 	// With short words, that sum goes through opgraph.ShortAddress first.
 	Base, Len uint32
 	Array     EntryID // with a scratchpad, in place of those
 	// If Generated, the address is Start + iteration*Stride, and the first operand is not read.
 	Generated     bool
 	Start, Stride uint32
+
+	Sharing Sharing // under the compact encoding
 }
 
 // Initial makes an operand read something else in the first Count iterations: Word or, if Select
-// is set, that input of its mux. Select needs ArrayControl, and an input that is a register.
+// is set, that input of its mux. That is a register, which needs ArrayControl, or the constant of a compact tile.
 type Initial struct {
 	Word   opgraph.Word
 	Count  uint16
 	Select Select
+	IsOwn  bool // under the compact encoding, Word is the operation's own immediate; any other is 0
+
+	origin Origin // only on the way to or from bits
 }
 
 // AddBlock appends a block in which the array does nothing, and then halts. A straight block's length is its number of contexts.
@@ -189,7 +194,7 @@ func (m *Machine) check(c *Config) error {
 			unit, opcode := &m.Units[id], m.Opcode(op.Function)
 			for i, mux := range unit.Operands {
 				inputs, selected := m.Resources[mux].Inputs, int(op.Init[i].Select)
-				if selected > len(inputs) || selected > 0 && m.Resources[inputs[selected-1]].Kind != Register {
+				if selected > len(inputs) || selected > 0 && !m.isCompact && m.Resources[inputs[selected-1]].Kind != Register {
 					return fmt.Errorf("context %d: %s takes an initial value from input %d, which is no register", number, m.Resources[mux].Name, selected)
 				}
 			}

@@ -70,6 +70,7 @@ type shortForm struct {
 	Links       words                   `toml:"links"`
 	LinkLatency *int                    `toml:"link_latency"`
 	Routing     string                  `toml:"routing"`
+	Encoding    string                  `toml:"encoding"`
 	Registers   *int                    `toml:"registers"`
 	Ops         words                   `toml:"ops"`
 	Bits        *int                    `toml:"bits"`

@@ -1,6 +1,6 @@
 // This file is the bit layout of a context, which follows from the machine alone. Fields fill 32-bit words from the lowest bit up.
 //
-// The host writes only the words that are not 0, so the layout keeps together what is set together. The controller's fields come
+// compact.go has the other encoding. The host writes only the words that are not 0, so the full one keeps together what is set together. The controller's fields come
 // first, and each tile starts a new word. In a tile, what every operation sets comes first, then the selects of links and registers,
 // then what few operations set. A constant, an initial word and an address have whole words, so the host can write each alone.
 
@@ -13,7 +13,7 @@ import (
 	"cgramap/opgraph"
 )
 
-// The widths that do not depend on the machine.
+// The widths of the full encoding that do not depend on the machine.
 const (
 	wordBits      = 32
 	typeBits      = 4
@@ -52,11 +52,13 @@ const (
 	RoleStart
 	RoleStride
 	RoleArray
+	RoleSharing
+	RoleOrigin
 )
 
 var roleNames = diag.Names[Role]{
 	"loops", "wraps", "ends", "next", "taken", "condition", "trips", "high_trips", "stages", "word", "select", "function", "type", "from", "stage",
-	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride", "array",
+	"init", "count", "init_select", "value", "base", "length", "generated", "start", "stride", "array", "sharing", "origin",
 }
 
 func (r Role) String() string { return roleNames.Of(r) }
@@ -65,7 +67,7 @@ func (r Role) String() string { return roleNames.Of(r) }
 type Place struct {
 	Role         Role
 	Owner        ResourceID // for a unit's field, its Result; NoResource for the controller's
-	Operand      int        // of RoleInit, RoleCount and RoleInitSelect
+	Operand      int        // of RoleInit, RoleCount, RoleInitSelect and RoleOrigin
 	First, Width int
 
 	unit UnitID // of a unit's field
@@ -75,10 +77,18 @@ type layout struct {
 	places []Place
 	bits   int
 	wide   map[Place]Place // the fields that have whole words, by their role, owner and operand
+
+	// Of the compact encoding.
+	settings  []Place
+	units     []unitCodes // by UnitID
+	shortBits int
 }
 
-// Layout returns the fields of a context, from the lowest bit up. Those of one tile follow one another.
+// Layout returns the fields that a context stores, from the lowest bit up.
 func (m *Machine) Layout() []Place { return m.layout().places }
+
+// Settings returns what a context sets, as the fields of the full encoding. Under the compact one, only the controller's lie where they say.
+func (m *Machine) Settings() []Place { return m.layout().settings }
 
 // ContextWords returns the number of words in a context.
 func (m *Machine) ContextWords() int { return m.layout().bits / wordBits }
@@ -100,6 +110,18 @@ func (l *layout) addWide(p Place, width int) {
 func (l *layout) align() { l.bits += -l.bits & (wordBits - 1) }
 
 func (m *Machine) newLayout() *layout {
+	l := m.layOutFully()
+	settings := l.places
+	if m.isCompact {
+		l = m.layOutController()
+		m.layOutCompactly(l)
+		l.align()
+	}
+	l.settings = settings
+	return l
+}
+
+func (m *Machine) layOutController() *layout {
 	l := &layout{wide: map[Place]Place{}}
 	branches := 0 // so that a machine under HostControl has none of the fields that only branches need
 	if m.Control == ArrayControl {
@@ -110,9 +132,14 @@ func (m *Machine) newLayout() *layout {
 	if m.hasShortWords {
 		highTap = tap
 	}
-	for role, width := range [...]int{RoleLoops: branches, RoleWraps: 1, RoleEnds: 1, RoleNext: target, RoleTaken: target, RoleCondition: tap, RoleTrips: tap, RoleHighTrips: highTap, RoleStages: stageBits + 1} {
+	for role, width := range [...]int{RoleLoops: branches, RoleWraps: 1, RoleEnds: 1, RoleNext: target, RoleTaken: target, RoleCondition: tap, RoleTrips: tap, RoleHighTrips: highTap, RoleStages: m.stageBits + 1} {
 		l.add(Place{Role: Role(role), Owner: NoResource}, width)
 	}
+	return l
+}
+
+func (m *Machine) layOutFully() *layout {
+	l := m.layOutController()
 	for resource, unit := 0, 0; resource < len(m.Resources); { // both go tile by tile
 		tile, firstResource, firstUnit := m.Resources[resource].Tile, resource, unit
 		for resource < len(m.Resources) && m.Resources[resource].Tile == tile {
@@ -128,11 +155,29 @@ func (m *Machine) newLayout() *layout {
 	return l
 }
 
-func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, firstUnit, endUnit UnitID) {
-	selectBits := func(id ResourceID) int { return bits.Len(uint(len(m.Resources[id].Inputs))) }
-	of := func(unit UnitID, role Role, operand int) Place {
-		return Place{Role: role, Owner: m.Units[unit].Result, Operand: operand, unit: unit}
+func (m *Machine) selectBits(id ResourceID) int { return bits.Len(uint(len(m.Resources[id].Inputs))) }
+
+func (m *Machine) placeIn(unit UnitID, role Role, operand int) Place {
+	return Place{Role: role, Owner: m.Units[unit].Result, Operand: operand, unit: unit}
+}
+
+// layOutArray adds an access's entry in the array table, if the machine has one.
+func (m *Machine) layOutArray(l *layout, id UnitID) {
+	if m.Scratchpad != nil && m.Units[id].AccessesMemory() {
+		l.add(m.placeIn(id, RoleArray, 0), max(bits.Len(uint(m.Scratchpad.Arrays-1)), 1))
 	}
+}
+
+// layOutBounds adds what an access holds where there is no array table.
+func (m *Machine) layOutBounds(l *layout, id UnitID) {
+	if m.Scratchpad == nil && m.Units[id].AccessesMemory() {
+		l.addWide(m.placeIn(id, RoleBase, 0), addressBits)
+		l.addWide(m.placeIn(id, RoleLength, 0), addressBits)
+	}
+}
+
+func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, firstUnit, endUnit UnitID) {
+	selectBits, of := m.selectBits, m.placeIn
 	isPort := map[ResourceID]bool{NoResource: true}
 	for id := firstUnit; id < endUnit; id++ {
 		l.add(of(id, RoleFunction, 0), functionBits)
@@ -143,10 +188,8 @@ func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, f
 				l.add(Place{Role: RoleSelect, Owner: mux}, selectBits(mux))
 			}
 		}
-		l.add(of(id, RoleStage, 0), stageBits)
-		if m.Scratchpad != nil && m.Units[id].AccessesMemory() {
-			l.add(of(id, RoleArray, 0), max(bits.Len(uint(m.Scratchpad.Arrays-1)), 1))
-		}
+		l.add(of(id, RoleStage, 0), m.stageBits)
+		m.layOutArray(l, id)
 	}
 	for id := firstResource; id < endResource; id++ {
 		if !isPort[id] {
@@ -159,7 +202,7 @@ func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, f
 			if m.Control == ArrayControl {
 				l.add(of(id, RoleInitSelect, i), selectBits(mux))
 			}
-			l.add(of(id, RoleCount, i), initCountBits)
+			l.add(of(id, RoleCount, i), bits.Len(uint(m.Limits().InitCount)))
 		}
 		l.add(of(id, RoleFrom, 0), typeBits)
 		if u.Generator {
@@ -179,10 +222,7 @@ func (m *Machine) layOutTile(l *layout, firstResource, endResource ResourceID, f
 		if u.Has(FunctionOf(opgraph.Input)) {
 			l.addWide(of(id, RoleValue, 0), m.Bits)
 		}
-		if u.AccessesMemory() && m.Scratchpad == nil {
-			l.addWide(of(id, RoleBase, 0), addressBits)
-			l.addWide(of(id, RoleLength, 0), addressBits)
-		}
+		m.layOutBounds(l, id)
 		if u.Generator {
 			l.addWide(of(id, RoleStart, 0), addressBits)
 			l.addWide(of(id, RoleStride, 0), addressBits)
@@ -249,6 +289,10 @@ func (p *Place) exchange(c *Context, change func(opgraph.Word) opgraph.Word) {
 		exchange(&op.Stride, change)
 	case RoleArray:
 		exchange(&op.Array, change)
+	case RoleSharing:
+		exchange(&op.Sharing, change)
+	case RoleOrigin:
+		exchange(&op.Init[p.Operand].origin, change)
 	}
 }
 

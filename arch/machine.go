@@ -140,6 +140,8 @@ type Machine struct {
 	layout        func() *layout
 	packsMemory   bool
 	hasShortWords bool
+	isCompact     bool
+	stageBits     int
 }
 
 // MaxII returns the largest II: Contexts, or less where a configuration of so many would not fit in memory.

@@ -58,6 +58,9 @@ func (r Reader) Parse(file, text string, overrides []string) (*Machine, error) {
 	}
 	m.hasShortWords = slices.ContainsFunc(m.Units, func(u Unit) bool { return u.Bits >= opgraph.ShortBits }) &&
 		!slices.ContainsFunc(m.Units, func(u Unit) bool { return m.computesLongWords(&u) })
+	if m.stageBits = stageBits; m.isCompact {
+		m.stageBits = m.compactStageBits()
+	}
 	m.Warnings, m.layout = src.warnings, sync.OnceValue(m.newLayout)
 	return m, nil
 }

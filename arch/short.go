@@ -41,6 +41,11 @@ func (e *expander) addShortForm(short shortForm) error {
 	if err := e.checkChoice(key{"routing"}, &short.Routing, "crossbar", "units"); err != nil {
 		return err
 	}
+	short.Encoding = cmp.Or(short.Encoding, "full")
+	if err := e.checkChoice(key{"encoding"}, &short.Encoding, "full", "compact"); err != nil {
+		return err
+	}
+	e.machine.isCompact = short.Encoding == "compact"
 	links, err := e.shortLinks(short.Links)
 	if err != nil {
 		return err

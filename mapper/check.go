@@ -295,7 +295,7 @@ func (c *checker) checkCopies() error {
 		switch {
 		case !c.passesWordOn(copied):
 			return fmt.Errorf("%s cannot pass on the word at port %d with %s", unit.Name, copied.Port, c.Machine.FunctionName(copied.Function))
-		case copied.Cycle < 0 || copied.Cycle/c.II >= c.Machine.Limits().Stages:
+		case copied.Cycle < 0 || copied.Cycle/c.II >= c.Machine.Limits().CopyStages:
 			return fmt.Errorf("a copy in cycle %d lies outside the stages", copied.Cycle)
 		}
 		entry := Step{unit.Operands[copied.Port], copied.Cycle}

@@ -301,7 +301,7 @@ func (w *wirer) addStep(s *step) (err error) {
 		}
 		s.initial[i] = &config.Init[i].Word // where the host may change it
 		if selected := config.Init[i].Select; selected != 0 {
-			s.initial[i] = &w.registers[w.machine.Resources[mux].Inputs[selected-1]]
+			s.initial[i], _ = w.driver(w.machine.Resources[mux].Inputs[selected-1]) // a register or a constant closes no loop
 		}
 		s.warmUp = max(s.warmUp, int(config.Init[i].Count))
 	}

@@ -91,4 +91,7 @@ func (w *topWriter) writeContextMemories() {
 			connect("write_data", "host_write_data"), connect("fetch", "cg_fetch"), connect("busy", "busy"),
 			connect("context_next", "cg_context_next"), connect("settings", settings))
 	}
+	if w.machine.IsCompact() {
+		w.spare("cg_unused_compact_padding", w.compactPadding())
+	}
 }

@@ -22,6 +22,7 @@ type fieldEntry struct {
 	Field string `json:"field"`
 	bitsEntry
 	Inputs []string `json:"inputs,omitempty"`
+	Codes  []string `json:"codes,omitempty"`
 }
 
 type regionEntry struct {
@@ -86,6 +87,7 @@ func (d *Design) fieldEntry(p arch.Place) fieldEntry {
 	if p.Owner != arch.NoResource {
 		e.Name = m.Resources[p.Owner].Name
 	}
+	e.Codes = d.codesOf(p)
 	var inputs []arch.ResourceID
 	switch p.Role {
 	case arch.RoleSelect:

@@ -56,7 +56,7 @@ func NewDesign(m *arch.Machine) (*Design, error) {
 		return nil, diag.Errorf(diag.Pos{File: m.Name}, "the host's registers need addresses of %d bits, and its port has %d", d.registers.Bits, hostWidth).
 			WithHint("lower contexts, or make the grid or its tiles smaller")
 	}
-	for _, place := range m.Layout() {
+	for _, place := range m.Settings() {
 		d.places[place.Owner] = append(d.places[place.Owner], place)
 	}
 	d.sortUnits()

@@ -16,7 +16,8 @@ type tile struct {
 	arch.Tile
 	resources []arch.ResourceID
 	units     []arch.UnitID
-	fields    []arch.Place
+	fields    []arch.Place // its settings
+	stored    []arch.Place // what a context holds of them
 
 	kind        string   // its module's name
 	definition  string   // of that module, in the first tile of a type
@@ -53,14 +54,19 @@ func (d *Design) sortTiles() {
 		t := tiles[m.Units[id].Tile]
 		t.units = append(t.units, arch.UnitID(id))
 	}
-	for _, p := range m.Layout() {
-		if p.Owner != arch.NoResource {
-			t := tiles[m.Resources[p.Owner].Tile]
-			t.fields = append(t.fields, p)
+	byTile := func(places []arch.Place) map[arch.Tile][]arch.Place {
+		sorted := map[arch.Tile][]arch.Place{}
+		for _, p := range places {
+			if p.Owner != arch.NoResource {
+				sorted[m.Resources[p.Owner].Tile] = append(sorted[m.Resources[p.Owner].Tile], p)
+			}
 		}
+		return sorted
 	}
+	fields, stored := byTile(m.Settings()), byTile(m.Layout())
 	kinds := map[string]string{} // names, by text
 	for _, t := range d.tiles {
+		t.fields, t.stored = fields[t.Tile], stored[t.Tile]
 		w := &tileWriter{Design: d, tile: t, word: m.Bits, imports: map[string]bool{}}
 		text := w.write()
 		if kinds[text] == "" {
@@ -90,6 +96,7 @@ type tileWriter struct {
 	word       int
 	imports    map[string]bool
 	neighbours []arch.Tile
+	decoded    map[arch.Place]string // under the compact encoding, each setting's expression
 }
 
 func (w *tileWriter) write() string {
@@ -185,8 +192,12 @@ func (w *tileWriter) writeSettings() {
 	if len(w.fields) == 0 {
 		return
 	}
-	words := wordsOf(w.fields)
-	w.join("input", words.width, "cg_settings", w.settings(words))
+	if words := wordsOf(w.fields); w.machine.IsCompact() {
+		w.writeDecoder()
+	} else {
+		w.join("input", words.width, "cg_settings", w.settings(words))
+		w.spare("cg_unused_padding", words.padding("cg_settings", w.fields))
+	}
 	w.section("This context's constants and selects")
 	for _, p := range w.fields {
 		switch name := w.names.Resources[p.Owner]; p.Role {
@@ -196,10 +207,14 @@ func (w *tileWriter) writeSettings() {
 			w.wire(p.Width, name+"__select", w.field(p))
 		}
 	}
-	w.spare("cg_unused_padding", words.padding("cg_settings", w.fields))
 }
 
-func (w *tileWriter) field(p arch.Place) string { return wordsOf(w.fields).slice("cg_settings", p) }
+func (w *tileWriter) field(p arch.Place) string {
+	if w.machine.IsCompact() {
+		return w.decoded[keyOf(p)]
+	}
+	return wordsOf(w.fields).slice("cg_settings", p)
+}
 
 // signal returns the name of a resource's word in this tile.
 func (w *tileWriter) signal(id arch.ResourceID) string { return w.signalOf(id, "", w.word) }
@@ -268,7 +283,7 @@ func (w *tileWriter) writeUnit(id arch.UnitID) {
 	connections = append(connections, connect("round", "cg_round"), connect("trips", "cg_trips"))
 	for _, p := range w.unitFields(u) {
 		signal := w.field(p)
-		if p.Role == arch.RoleInit && w.branches() {
+		if p.Role == arch.RoleInit && w.branches() && !w.machine.IsCompact() {
 			signal = w.writeInitial(u, p)
 		}
 		connections = append(connections, connect(unitPort(p), signal))

@@ -124,7 +124,7 @@ func (w *unitWriter) writePorts() {
 
 // fieldName is a field's name in the field map.
 func fieldName(p arch.Place) string {
-	if p.Role == arch.RoleInit || p.Role == arch.RoleCount || p.Role == arch.RoleInitSelect {
+	if p.Role == arch.RoleInit || p.Role == arch.RoleCount || p.Role == arch.RoleInitSelect || p.Role == arch.RoleOrigin {
 		return operandNames[p.Operand] + "_" + p.Role.String()
 	}
 	return p.Role.String()

@@ -140,6 +140,7 @@ func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 	e.context(placed.Cycle).Operations[placed.Unit] = arch.Operation{
 		Function: placed.Function, Form: op.Form(e.Machine, e.Graph), Stage: uint16(placed.Cycle / e.II), Generated: op.Generator != nil,
 	}
+	e.context(placed.Cycle).Operations[placed.Unit].Sharing = e.roomOf(op).Sharing
 	switch n.Op {
 	case opgraph.Input:
 		e.set(arch.Field{Kind: arch.FieldValue, Slot: slot}, n.Value, n.Type)
@@ -159,6 +160,14 @@ func (e *encoder) setOperation(placed mapper.Placed, op *schedule.Op) {
 		e.set(arch.Field{Kind: arch.FieldStart, Slot: slot}, op.Generator.Start, opgraph.I32)
 		e.set(arch.Field{Kind: arch.FieldStride, Slot: slot}, op.Generator.Stride, opgraph.I32)
 	}
+}
+
+// roomOf returns nothing under the full encoding. Legalisation has seen to it that there is room, and encoding fails without.
+func (e *encoder) roomOf(op *schedule.Op) (room schedule.Room) {
+	if e.Machine.IsCompact() {
+		room, _ = op.FindRoom(e.Machine, e.Graph, e.Problem.Reads)
+	}
+	return room
 }
 
 func (e *encoder) setPath(path []mapper.Step) {
@@ -190,7 +199,13 @@ func (e *encoder) setRoute(route mapper.Route) {
 	}
 	if _, isVariable := e.Problem.VariableOf(operand.Init); operand.InitCount > 0 && !isVariable {
 		initial, field := e.initialOf(route)
-		initial.Count = uint16(operand.InitCount)
+		origin := e.roomOf(&e.Problem.Ops[e.opOf[route.To]]).Origins[route.Operand]
+		initial.Count, initial.IsOwn = uint16(operand.InitCount), origin == arch.FromOwn
+		if origin == arch.FromConstant {
+			unit := &e.Machine.Units[field.Unit]
+			field = arch.Field{Kind: arch.FieldConstant, Slot: arch.Slot{Context: field.Context}, Resource: e.Machine.ConstantOf(unit)}
+			initial.Select = e.selectOf(route.Path[len(route.Path)-1].Resource, field.Resource)
+		}
 		e.set(field, operand.Init, opgraph.U64)
 	}
 }

@@ -51,6 +51,7 @@ type rewriter struct {
 	copies      map[schedule.Constant]opgraph.NodeID // the latest copy of each immediate
 	copyReaders map[schedule.Constant]int
 	isCopy      map[opgraph.NodeID]bool
+	delays      map[delay]opgraph.NodeID
 
 	expansions []*expansion
 	unsplit    error // why integers wider than a word are still whole
@@ -70,7 +71,7 @@ func legalise(g *opgraph.Graph, f *fabric.Fabric, o Options) (*rewriter, error) 
 	r := &rewriter{
 		Options: o, graph: g.Clone(), fabric: f, machine: f.Machine, bits: f.Machine.IntegerBits(), name: func(stem string) string { return unique(addedPrefix + stem) },
 		steered: map[opgraph.NodeID]bool{}, absorbed: map[opgraph.NodeID]bool{}, isCopy: map[opgraph.NodeID]bool{},
-		copies: map[schedule.Constant]opgraph.NodeID{}, copyReaders: map[schedule.Constant]int{},
+		copies: map[schedule.Constant]opgraph.NodeID{}, copyReaders: map[schedule.Constant]int{}, delays: map[delay]opgraph.NodeID{},
 	}
 	r.graph.HasShortAddresses = r.machine.HasShortWords()
 	for _, pass := range passes {
@@ -181,6 +182,9 @@ func (r *rewriter) replacePhi(id opgraph.NodeID) {
 
 // splitInitialValues leaves one initial word on each operand. A copy supplies the later ones.
 func (r *rewriter) splitInitialValues(id opgraph.NodeID) {
+	if r.machine.IsCompact() {
+		r.delayOneByOne(id)
+	}
 	for i, arg := range r.node(id).Args {
 		same := firstOtherInit(arg)
 		if same < 0 {

@@ -62,7 +62,10 @@ var passes = []Pass{
 	{PlaceOffsets, "place-offsets", "add an address's offset in the memory port if it can, and in a unit otherwise", onEachNode((*rewriter).placeOffset)},
 	{Expand, "expand-operations", "build the operations that the machine lacks from those that it has", inOrder((*rewriter).expandAll)},
 	{WrapVariables, "wrap-variables", "convert a variable that is read as another type than its register holds", onEachNode((*rewriter).wrapVariables)},
-	{CopyConstants, "copy-constants", "let other units deliver the immediates for which a unit has too few constants", onEachNode((*rewriter).copySpareConstants)},
+	{CopyConstants, "copy-constants", "let other units deliver the immediates for which a unit has too few constants, or a compact context no room", onEachNode(func(r *rewriter, id opgraph.NodeID) {
+		r.copySpareInitials(id)
+		r.copySpareConstants(id)
+	})},
 }
 
 // Passes returns the passes, in order.

@@ -25,10 +25,15 @@ func (r *rewriter) draftOf(id opgraph.NodeID, function arch.Function, args []opg
 	for i, arg := range args {
 		d.Operands[i] = r.operandOf(arg)
 	}
-	if n.Offset != (opgraph.Immediate{}) {
-		d.Operands[fabric.OffsetPort] = schedule.Operand{Source: schedule.FromConstant, Constant: schedule.Constant{Immediate: n.Offset}}
-	}
+	d.Operands[fabric.OffsetPort] = offsetOperand(n.Offset)
 	return d
+}
+
+func offsetOperand(offset opgraph.Immediate) schedule.Operand {
+	if offset == (opgraph.Immediate{}) {
+		return schedule.Operand{}
+	}
+	return schedule.Operand{Source: schedule.FromConstant, Constant: schedule.Constant{Immediate: offset}}
 }
 
 func (r *rewriter) operandOf(arg opgraph.Operand) schedule.Operand {
@@ -53,9 +58,14 @@ func (r *rewriter) plainDraft(id opgraph.NodeID) draft {
 	}
 	d := r.draftOf(id, arch.FunctionOf(n.Op), args)
 	d.Commutes = n.Op.IsCommutative()
-	d.Generator = r.generator(id)
-	if d.Generator != nil {
-		d.Operands[0] = schedule.Operand{}
+	generated := d.Op
+	generated.Generator, generated.Operands[0] = r.generator(id), schedule.Operand{}
+	fits := generated.Generator != nil
+	if fits && r.machine.IsCompact() {
+		generated, fits = r.withShortStart(generated)
+	}
+	if fits {
+		d.Op = generated
 	}
 	return d
 }
@@ -70,7 +80,7 @@ func (r *rewriter) canRun(site *fabric.Site, op *schedule.Op) bool {
 			return false
 		}
 	}
-	return constantsReach(site, op)
+	return constantsReach(site, op) && r.hasRoom(op)
 }
 
 // drafts returns the operation of each node that takes a slot, by NodeID.
@@ -172,10 +182,11 @@ type shape struct {
 	form      opgraph.Form
 	sources   [fabric.NumPorts]schedule.Source
 	constants [fabric.NumPorts]int // the first port with the same constant
+	hasRoom   bool
 }
 
 func (r *rewriter) shapeOf(op *schedule.Op) shape {
-	s := shape{function: op.Function, form: op.Form(r.machine, r.graph)}
+	s := shape{function: op.Function, form: op.Form(r.machine, r.graph), hasRoom: r.hasRoom(op)}
 	for port, operand := range op.Operands {
 		s.sources[port] = operand.Source
 		s.constants[port] = slices.IndexFunc(op.Operands[:], func(other schedule.Operand) bool {
