@@ -183,6 +183,8 @@ type (
 		IsDivision bool
 		// RunsStrips marks a host's loop around the launches of a body that is cut into parts. It is not stored.
 		RunsStrips bool
+		// RunsTiles marks a host's loop over the tiles of a nest. It is not stored.
+		RunsTiles bool
 		// Pragmas are those above the loop, while package nest has taken them from its block. Copies share them.
 		Pragmas Block
 		// Promises hold for its iterations as they are. A pass that changes their order, or the accesses in them, must drop them.

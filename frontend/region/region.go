@@ -48,6 +48,9 @@ type Left struct {
 	Reason string
 }
 
+// MovesTiles is the reason for a loop around a nest that is tiled.
+const MovesTiles = "the host moves the tiles of the loops in it"
+
 // Options says what may not go to the array.
 type Options struct {
 	ir.Limits
@@ -159,8 +162,10 @@ func (x *former) obstacle(s ir.Stmt, isRepeated bool) string {
 		switch inner := inner.(type) {
 		case *ir.Call:
 			return fmt.Sprintf("it calls %s at line %d, and that call was not inlined", inner.Callee, inner.Pos.Line)
-		case *ir.Guard, *ir.Transfer, *ir.Place, *ir.Move, *ir.Await:
+		case *ir.Guard, *ir.Transfer:
 			return "it is part of a host program already"
+		case *ir.Place, *ir.Move, *ir.Await:
+			return MovesTiles
 		case *ir.Loop:
 			if inner.RunsStrips {
 				return fmt.Sprintf("the loop at line %d takes several launches", inner.Pos.Line)
@@ -234,7 +239,7 @@ func (x *former) descend(s ir.Stmt, depth int, isRepeated bool, reason string) i
 	if isLoop && loop.RunsStrips {
 		x.keepLaunches(loop.Body)
 		return s
-	} else if isLoop && !x.isUnpipelined(s) {
+	} else if isLoop && !loop.RunsTiles && !x.isUnpipelined(s) {
 		x.left = append(x.left, Left{s.Position(), reason})
 	}
 	for _, inner := range ir.Blocks(s) {
