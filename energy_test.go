@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cgramap/arch"
+	"cgramap/sim"
 )
 
 const everyClass = "testdata/verify/every_class.c"
@@ -37,11 +38,39 @@ func TestEachWeightPricesItsOwnCount(t *testing.T) {
 	for field := range reflect.TypeFor[arch.EnergyWeights]().Fields() {
 		free = append(free, "energy."+field.Tag.Get("toml")+"=0")
 	}
-	require.Len(t, counts, len(free))
+	require.Len(t, counts, len(free)-1, "this machine has no main_memory")
 	for key, count := range counts {
 		require.Positive(t, count, key)
-		energy := a.weigh(mustMachine(t, "4x4", append(free, "energy."+key+"=0.5")...).Energy)
+		energy := a.weigh(mustMachine(t, "4x4", append(free, "energy."+key+"=0.5")...).Machine)
 		require.Equal(t, float64(count)/2, energy.Total, key)
+	}
+}
+
+func TestEnergyFollowsTheSizeOfABankAndWhatCrossesTheBus(t *testing.T) {
+	weigh := func(a Activity, settings ...string) Energy { return a.weigh(mustMachine(t, "edge", settings...).Machine) }
+	loads := Activity{Activity: sim.Activity{Loads: 10}}
+	require.Equal(t, 500.0, weigh(loads, "scratchpad.bytes=65536").Memory, "eight banks of 8 KB")
+	require.Equal(t, 1000.0, weigh(loads, "scratchpad.bytes=65536", "scratchpad.banks=2").Memory)
+	loads.FarAccesses = 4
+	require.Equal(t, 6*50+4*500.0, weigh(loads, "scratchpad.bytes=65536").Memory)
+	require.Equal(t, 10*(25+6400.0), weigh(Activity{DMABytes: 40}, "scratchpad.bytes=16384", "energy.main_memory=6400").Transfer)
+
+	_, report := mustVerify(t, mustRun(t, "vecmul"), mustMachine(t, "edge"))
+	require.EqualValues(t, 3*64*4, report.Activity.DMABytes)
+	require.Zero(t, report.Activity.TransferWords)
+}
+
+func TestTheHostAlonePaysTheMachinesPrices(t *testing.T) {
+	for _, kernel := range []string{"dot", runningSumGraph} {
+		for _, name := range []string{"4x4", "edge", "openedge"} {
+			if kernel != "dot" && name == "openedge" {
+				continue
+			}
+			_, r := mustVerify(t, mustRun(t, kernel), mustMachine(t, name, "prices.host_op=3", "prices.host_memory=10"))
+			require.Positive(t, r.CPU.Instructions)
+			require.Equal(t, 3*r.CPU.Instructions+7*r.CPU.Accesses, r.CPU.Cycles)
+			require.Equal(t, float64(r.CPU.Cycles)/float64(r.Cycles.Total), r.Speedup)
+		}
 	}
 }
 

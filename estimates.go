@@ -22,12 +22,20 @@ func cpuOf(i baseline.Instructions, p arch.Prices) CPU {
 	return CPU{Estimate: true, Cycles: (i.Total-i.Accesses)*int64(p.HostOp) + i.Accesses*int64(p.HostMemory), Instructions: i.Total, Accesses: i.Accesses}
 }
 
+// Timing is an estimate of how fast a machine's clock could be.
+type Timing struct {
+	Estimate bool `json:"estimate"` // always true, as a label for readers of the JSON
+	Depth    int  `json:"depth"`    // the gates on the longest path from one register to the next
+}
+
 // Activity counts the events of a whole run that take energy. The counts are exact.
 type Activity struct {
 	sim.Activity
 	ConfigWords    int64 `json:"config_words"` // 32-bit words of the configurations loaded
 	LiveWords      int64 `json:"live_words"`   // written before launches and read after them
 	TransferWords  int64 `json:"transfer_words"`
+	DMABytes       int64 `json:"dma_bytes"`
+	FarAccesses    int64 `json:"far_accesses"` // the loads and stores that went to main memory, past a scratchpad
 	HostOperations int64 `json:"host_operations"`
 	HostAccesses   int64 `json:"host_accesses"`
 	TileCycles     int64 `json:"tile_cycles"` // tiles times Cycles.Total
@@ -51,9 +59,9 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 	host := &o.Work.Host
 	a := Activity{
 		Activity: o.Activity, TransferWords: host.Copied(m.HasShortWords()), HostOperations: host.Operations, HostAccesses: host.Loads + host.Stores,
-		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols),
+		TileCycles: o.Cycles.Total * int64(m.Rows*m.Cols), DMABytes: o.Work.DMA.Bytes, FarAccesses: o.Work.DMA.FarAccesses,
 	}
-	if m.OpenEdge != nil { // it works in place
+	if m.OpenEdge != nil || m.Scratchpad != nil { // the one works in place, and the other has DMA
 		a.TransferWords = 0
 	}
 	for _, b := range o.Work.Blocks {
@@ -64,17 +72,21 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 	return a
 }
 
-func (a *Activity) weigh(w arch.EnergyWeights) Energy {
+func (a *Activity) weigh(m *arch.Machine) Energy {
+	const wordBytes = 4
+	w, bank := m.Energy, m.BankEnergy()
 	// The conversion keeps Go from fusing the product into a sum, so every processor gives the same digits.
 	cost := func(count int64, weight float64) float64 { return float64(float64(count) * weight) }
+	// The counts do not say which way a far access or a byte of DMA went, so each stands for half a load and half a store.
+	inBank := float64(bank*(w.Load+w.Store)) / 2
 	e := Energy{
 		Estimate: true,
 		Operations: cost(a.Integer, w.Integer) + cost(a.Multiply, w.Multiply) + cost(a.Divide, w.Divide) +
 			cost(a.Float, w.Float) + cost(a.FloatMultiply, w.FloatMultiply) + cost(a.FloatMath, w.FloatMath),
-		Memory:   cost(a.Loads, w.Load) + cost(a.Stores, w.Store),
+		Memory:   max(cost(a.Loads, bank*w.Load)+cost(a.Stores, bank*w.Store)-cost(a.FarAccesses, inBank), 0) + cost(a.FarAccesses, w.MainMemory),
 		Routing:  cost(a.LinkWrites, w.Link) + cost(a.RegisterWrites, w.Register),
 		Config:   cost(a.ConfigWords, w.Config) + cost(a.ContextReads, w.Context),
-		Transfer: cost(a.TransferWords, w.Transfer) + cost(a.LiveWords, w.LiveWord),
+		Transfer: cost(a.TransferWords, w.Transfer) + cost(a.LiveWords, w.LiveWord) + cost(a.DMABytes, (inBank+w.MainMemory)/wordBytes),
 		Host:     cost(a.HostOperations, w.HostOp) + cost(a.HostAccesses, w.HostMemory),
 		Static:   cost(a.TileCycles, w.Static),
 	}

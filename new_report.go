@@ -26,9 +26,12 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
 		Activity: activityOf(o, p.machine.Machine), Listing: p.listing,
 	}
-	r.Energy = r.Activity.weigh(p.machine.Energy)
+	r.Energy = r.Activity.weigh(p.machine.Machine)
 	if r.CPU = cpuOf(run.onCPU.Instructions(), p.machine.Prices); r.Cycles.Total > 0 {
 		r.Speedup = float64(r.CPU.Cycles) / float64(r.Cycles.Total)
+	}
+	if work := o.Work.DMA; p.machine.Scratchpad != nil {
+		r.DMA = &DMA{Blocks: work.Blocks, Bytes: work.Bytes, Busy: work.Busy, FarAccesses: work.FarAccesses, FarStalls: work.FarStalls}
 	}
 	var onArray int64
 	for i, work := range o.Work.Blocks {

@@ -27,11 +27,13 @@ type Report struct {
 	Coverage   Coverage       `json:"coverage"`
 	Calls      Calls          `json:"calls"`
 	Cycles     Cycles         `json:"cycles"`
+	DMA        *DMA           `json:"dma,omitempty"` // if the machine has a scratchpad
 	CPU        CPU            `json:"cpu"`
 	Speedup    float64        `json:"speedup"` // CPU.Cycles over Cycles.Total, or 0 if that is 0
 	Activity   Activity       `json:"activity"`
 	Energy     Energy         `json:"energy"`
 	Area       Area           `json:"area,omitzero"`     // of the machine, if there is an estimate
+	Timing     Timing         `json:"timing,omitzero"`   // likewise
 	Listing    string         `json:"listing,omitempty"` // of a program for OpenEdgeCGRA, with Options.Explain
 	Auto       *Auto          `json:"auto,omitempty"`
 	Seconds    Seconds        `json:"seconds"`
@@ -161,6 +163,16 @@ type Cycles struct {
 	Config   int64 `json:"config"`
 	Transfer int64 `json:"transfer"`
 	Host     int64 `json:"host"`
+}
+
+// DMA is what crossed between main memory and a scratchpad. The array waits for it in Cycles.Transfer.
+type DMA struct {
+	Blocks      int64 `json:"blocks"`
+	Bytes       int64 `json:"bytes"`
+	Busy        int64 `json:"busy"`       // the cycles in which the engine had a block
+	Overlapped  int64 `json:"overlapped"` // those of them in which the array ran too
+	FarAccesses int64 `json:"far_accesses"`
+	FarStalls   int64 `json:"far_stalls"` // the array's cycles that those took
 }
 
 // Seconds is the time that cgramap itself took.

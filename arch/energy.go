@@ -1,6 +1,9 @@
 package arch
 
-import "reflect"
+import (
+	"math"
+	"reflect"
+)
 
 // EnergyWeights are the energy of one event each, relative to a 32-bit integer addition.
 // docs/guide/hardware.md says what each counts, and where its default comes from.
@@ -20,6 +23,7 @@ type EnergyWeights struct {
 	Config        float64 `toml:"config"`
 	LiveWord      float64 `toml:"live_word"`
 	Transfer      float64 `toml:"transfer"`
+	MainMemory    float64 `toml:"main_memory"`
 	HostOp        float64 `toml:"host_op"`
 	HostMemory    float64 `toml:"host_memory"`
 }
@@ -27,7 +31,18 @@ type EnergyWeights struct {
 var defaultEnergy = EnergyWeights{
 	Integer: 1, Multiply: 31, Divide: 220, Float: 9, FloatMultiply: 37, FloatMath: 263, Load: 50, Store: 50,
 	Link: 5, Register: 2, Context: 5, Static: 1,
-	Config: 100, LiveWord: 100, Transfer: 100, HostOp: 700, HostMemory: 750,
+	Config: 100, LiveWord: 100, Transfer: 100, MainMemory: 500, HostOp: 700, HostMemory: 750,
+}
+
+// BankEnergy returns what an access to the array's memory takes, as a multiple of the weights of a load and a store, which are
+// for 32 bits from an SRAM of 8 KB. That grows with the width, and with the root of the size, as the lengths of the wires do.
+func (m *Machine) BankEnergy() float64 {
+	const bytes, wordBytes = 8 << 10, 4
+	p := m.Scratchpad
+	if p == nil {
+		return 1
+	}
+	return math.Sqrt(float64(p.Bytes/p.Banks)/bytes) * float64(p.WordBytes/wordBytes)
 }
 
 func (s *source) checkEnergy(weights EnergyWeights) error {

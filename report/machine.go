@@ -22,6 +22,8 @@ type Machine struct {
 	Contexts    int          `json:"contexts"`
 	Control     string       `json:"control"` // "host" or "array"
 	Banks       int          `json:"banks"`
+	Scratchpad  *Scratchpad  `json:"scratchpad,omitempty"`
+	DMA         *DMA         `json:"dma,omitempty"`
 	Chip        string       `json:"chip,omitempty"` // only of OpenEdgeCGRA, as is the next
 	Bus         string       `json:"bus,omitempty"`
 	Units       []UnitKind   `json:"units"`
@@ -32,6 +34,20 @@ type Machine struct {
 	Prices      arch.Prices  `json:"prices"`
 	Area        cgramap.Area `json:"area,omitzero"`
 	Warnings    []string     `json:"warnings,omitempty"`
+}
+
+// Scratchpad is the table of that name in a machine's file.
+type Scratchpad struct {
+	Bytes  int `json:"bytes"`
+	Banks  int `json:"banks"`
+	Arrays int `json:"arrays"`
+}
+
+// DMA is the table of that name in a machine's file.
+type DMA struct {
+	BytesPerCycle int `json:"bytes_per_cycle"`
+	Latency       int `json:"latency"`
+	Queue         int `json:"queue"`
 }
 
 // UnitKind is a set of units that differ only in their place.
@@ -61,11 +77,15 @@ func DescribeMachine(m *arch.Machine) Machine {
 	for i := range m.Resources {
 		kinds[m.Resources[i].Kind]++
 	}
-	return Machine{
+	d := Machine{
 		Name: m.Name, Description: m.Description, Rows: m.Rows, Cols: m.Cols, Word: m.Bits, Contexts: m.Contexts, Control: m.Control.String(), Banks: m.Banks,
 		Units: unitKinds(m), Registers: kinds[arch.Register], Muxes: kinds[arch.Mux], Constants: kinds[arch.Constant],
 		ContextBits: bitstreamWord * m.ContextWords(), Prices: m.Prices, Area: cgramap.EstimateArea(m), Warnings: m.Warnings,
 	}
+	if p := m.Scratchpad; p != nil {
+		d.Scratchpad, d.DMA = &Scratchpad{Bytes: p.Bytes, Banks: p.Banks, Arrays: p.Arrays}, new(DMA(p.DMA))
+	}
+	return d
 }
 
 // unitKinds sorts the units of m into kinds, in the order of their first ones.
@@ -141,7 +161,7 @@ func (m Machine) String() string {
 	if m.Control == arch.ArrayControl.String() {
 		control = "a program counter runs the code around the innermost loops too"
 	}
-	fmt.Fprintf(&b, "control = %q: %s\n%s\n\n", m.Control, control, unboundedMemory)
+	fmt.Fprintf(&b, "control = %q: %s\n%s\n\n", m.Control, control, m.memory())
 	places := newGrid(m.Rows, m.Cols)
 	var legend strings.Builder
 	for i, kind := range m.Units {
@@ -158,6 +178,15 @@ func (m Machine) String() string {
 		strings.Join(places.Lines(), "\n"), &legend, p.Launch, p.LiveWord, p.Config, p.HostOp, p.HostMemory, p.Transfer)
 	writeArea(&b, m.Area)
 	return b.String()
+}
+
+func (m Machine) memory() string {
+	if m.Scratchpad == nil {
+		return unboundedMemory
+	}
+	return fmt.Sprintf("scratchpad: %d bytes in %s, and a table of %s\nDMA: %s to start a block, then %s a cycle; a queue of %s",
+		m.Scratchpad.Bytes, diag.Count(m.Scratchpad.Banks, "bank"), diag.Count(m.Scratchpad.Arrays, "array"),
+		diag.Count(m.DMA.Latency, "cycle"), diag.Count(m.DMA.BytesPerCycle, "byte"), diag.Count(m.DMA.Queue, "block"))
 }
 
 func writeArea(b *strings.Builder, a cgramap.Area) {

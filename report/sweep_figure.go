@@ -1,4 +1,4 @@
-// This file plots a sweep's designs as cycles against area, with the Pareto front.
+// This file plots a sweep's designs as cycles, time or energy against area, with the Pareto front.
 
 package report
 
@@ -25,13 +25,28 @@ var plainTicks = plot.TickerFunc(func(least, most float64) []plot.Tick {
 	for i, tick := range ticks {
 		if !tick.IsMinor() {
 			ticks[i].Label = fmt.Sprintf("%.8g", tick.Value)
+			if most >= 1e8 {
+				ticks[i].Label = fmt.Sprintf("%.4g", tick.Value)
+			}
 		}
 	}
 	return ticks
 })
 
-// WriteSweepFigure draws each design's cycles against its area, as SVG. Those on the Pareto front are filled, joined and numbered,
-// and have a bar from their best seed to their worst.
+// newPlot returns one in the style of all the sweep's figures.
+func newPlot() *plot.Plot {
+	p := plot.New()
+	p.X.Tick.Marker, p.Y.Tick.Marker, p.Legend.Padding = plainTicks, plainTicks, 3
+	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
+		style.Font.Variant, style.Font.Size = "Sans", 10
+	}
+	return p
+}
+
+var goalAxes = [...]string{sweep.Cycles: "Cycles", sweep.Time: "Estimated time", sweep.Energy: "Estimated energy"}
+
+// WriteSweepFigure draws each design's figure for the table's goal against its area, as SVG. Those on the Pareto front are filled,
+// joined and numbered, and have a bar from their best seed to their worst.
 func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	const million, mostLabels = 1e6, 24
 	var beaten plotter.XYs
@@ -39,22 +54,19 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	var spreads plotter.YErrors
 	repeated := false
 	for _, d := range t.Designs() {
-		switch at := (plotter.XY{X: d.Area / million, Y: d.Cycles}); {
-		case !d.HasArea():
+		figure := t.Goal.Of(d)
+		switch at := (plotter.XY{X: d.Area / million, Y: figure.Mean}); {
+		case !t.Goal.Ranks(d):
 		case !d.OnFront:
 			beaten = append(beaten, at)
 		case len(front.XYs) == 0 || front.XYs[len(front.XYs)-1] != at:
 			front.XYs, front.Labels = append(front.XYs, at), append(front.Labels, fmt.Sprint(d.Design))
-			spreads = append(spreads, struct{ Low, High float64 }{d.Cycles - d.CyclesMin, d.CyclesMax - d.Cycles})
+			spreads = append(spreads, struct{ Low, High float64 }{figure.Mean - figure.Min, figure.Max - figure.Mean})
 			repeated = repeated || d.Seeds > 1
 		}
 	}
-	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "Estimated area (millions of transistors)", "Cycles (geometric mean)", true
-	p.X.Tick.Marker, p.Y.Tick.Marker, p.Legend.Padding = plainTicks, plainTicks, 3
-	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
-		style.Font.Variant, style.Font.Size = "Sans", 10
-	}
+	p := newPlot()
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "Estimated area (millions of transistors)", goalAxes[t.Goal]+" (geometric mean)", true
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 228}, color.Gray{Y: 228}
 	p.Add(grid)
@@ -65,6 +77,8 @@ func WriteSweepFigure(w io.Writer, t *sweep.Table) error {
 	}
 	if len(front.XYs) == 0 && lacksAreas(t) {
 		p.Title.Text = "No design has an area estimate"
+	} else if len(front.XYs) == 0 && lacksDepths(t) {
+		p.Title.Text = "No design has an estimate of its time"
 	} else if len(front.XYs) == 0 {
 		p.Title.Text = "No design has run every kernel"
 	} else {

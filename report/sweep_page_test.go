@@ -22,7 +22,7 @@ func TestTheSweepsPageSortsFiltersAndKeepsNamesText(t *testing.T) {
 			rows, cols := int64(2<<(design/2)*5), int64(1+design%2)
 			table.Rows = append(table.Rows, sweep.Row{
 				Point: len(table.Rows) + 1, Design: design + 1, Kernel: kernel, Values: []string{fmt.Sprint(rows), fmt.Sprint(cols)}, Command: "cgramap map " + kernel,
-				Result: sweep.Result{Status: sweep.Verified, Figures: &sweep.Figures{II: 1, Cycles: 1600 / rows / cols, Area: float64(rows * (cols + 2) * 1e5)}},
+				Result: sweep.Result{Status: sweep.Verified, Figures: &sweep.Figures{II: 1, Cycles: 1600 / rows / cols, Area: float64(rows * (cols + 2) * 1e5), Energy: float64(rows)}},
 			})
 		}
 	}
@@ -45,6 +45,8 @@ func TestTheSweepsPageSortsFiltersAndKeepsNamesText(t *testing.T) {
 	assert.Equal(t, []string{"warning for point 7: " + hostile}, texts("", "#warnings li"))
 	assert.Positive(t, browsertest.Eval[int](browser, t, `document.querySelector("img").naturalWidth`))
 	assert.Equal(t, []string{"2", "4", "6"}, texts("", "#front td:first-child"))
+	assert.Equal(t, []string{"2"}, texts(set("goal", "energy"), ".front:not([hidden]) td:first-child"))
+	assert.Positive(t, browsertest.Eval[int](browser, t, `[...document.querySelectorAll("img")].at(-1).naturalWidth`), "the chart is well formed")
 	assert.Equal(t, []string{"1 of 2 ✕", "80", "80", "40", "40", "20"}, texts("", "#heat td"))
 	assert.Equal(t, "160", texts(set("kernel", "fir"), "#heat td")[0])
 	assert.Equal(t, []string{"3", "4", "5"}, texts(set("filter", "FIR rows>10 cycles>=40"), points))

@@ -13,6 +13,8 @@ import (
 	"cgramap/sweep"
 )
 
+const aboutMeans = "Figures are geometric means over the kernels, and all but cycles are estimates. Time is cycles times the gates on the longest path."
+
 var statuses = []sweep.Status{sweep.Verified, sweep.Unmappable, sweep.Timeout, sweep.Mismatch, sweep.Error, sweep.Pending}
 
 // tally counts the points by their status.
@@ -58,14 +60,20 @@ func sweepWarnings(t *sweep.Table) (lines []string) {
 
 // frontNotes says what a reader must know to compare the designs, a sentence each.
 func frontNotes(t *sweep.Table) (notes []string) {
-	if slices.Contains(t.Keys, "seed") {
-		notes = append(notes, "They are averaged over the seeds; the spread runs from the cycles of the best seed to those of the worst.")
+	if those := "that"; slices.Contains(t.Keys, "seed") {
+		if t.Goal == sweep.Cycles {
+			those = "those"
+		}
+		notes = append(notes, fmt.Sprintf("They are averaged over the seeds; the spread runs from the %s of the best seed to %s of the worst.", t.Goal, those))
 	}
 	if note := leftOut(t); note != "" {
 		notes = append(notes, note)
 	}
 	if lacksAreas(t) {
 		notes = append(notes, "OpenEdgeCGRA has no area estimate, so all its designs are listed, by their cycles.")
+	}
+	if lacksDepths(t) {
+		notes = append(notes, "Some results are from a cgramap that did not estimate time, so all their designs are listed; run the sweep's own file again.")
 	}
 	ofWork := slices.DeleteFunc(slices.Clone(t.Keys), func(key string) bool {
 		group, _, _ := strings.Cut(key, ".")
@@ -81,17 +89,27 @@ func lacksAreas(t *sweep.Table) bool {
 	return slices.ContainsFunc(t.Designs(), func(d sweep.Design) bool { return !d.HasArea() })
 }
 
-// frontTable returns a row of headings, and one for each design on the Pareto front.
+func lacksDepths(t *sweep.Table) bool {
+	return slices.ContainsFunc(t.Designs(), func(d sweep.Design) bool { return d.HasArea() && !t.Goal.Ranks(d) })
+}
+
+// frontTable returns a row of headings, and one for each design on the Pareto front. A dash stands for an estimate that is missing.
 func frontTable(t *sweep.Table) [][]string {
-	headings := []string{"area", "cycles", "energy", "spread"}
+	headings := []string{"area", "cycles", "energy", "time", "speedup", "spread"}
 	if !slices.Contains(t.Keys, "seed") {
-		headings = headings[:3]
+		headings = headings[:len(headings)-1]
+	}
+	estimate := func(format string, figure float64) string {
+		if figure == 0 {
+			return "-"
+		}
+		return fmt.Sprintf(format, figure)
 	}
 	table := [][]string{slices.Concat([]string{"design"}, t.Keys, headings)}
 	for _, d := range t.Front() {
-		figures := strings.Fields(fmt.Sprintf("%.0f %.0f %.0f %.0f..%.0f", d.Area, d.Cycles, d.Energy, d.CyclesMin, d.CyclesMax))
-		if !d.HasArea() {
-			figures[0] = "-"
+		figures := []string{
+			estimate("%.0f", d.Area), fmt.Sprintf("%.0f", d.Cycles), fmt.Sprintf("%.0f", d.Energy), estimate("%.0f", d.Time), estimate("%.2f", d.Speedup),
+			fmt.Sprintf("%.0f..%.0f", t.Goal.Of(d).Min, t.Goal.Of(d).Max),
 		}
 		table = append(table, slices.Concat([]string{fmt.Sprint(d.Design)}, d.Values, figures[:len(headings)]))
 	}
@@ -130,7 +148,7 @@ func SweepText(t *sweep.Table, ran int) string {
 	for i, row := range table {
 		table[i] = append([]string{""}, row...) // which indents it
 	}
-	b.WriteString("\nPareto front of cycles against area. Cycles and energy are geometric means over the kernels; area and energy are estimates.\n")
+	fmt.Fprintf(&b, "\nPareto front of %s against area. %s\n", t.Goal, aboutMeans)
 	for _, note := range frontNotes(t) {
 		b.WriteString(note + "\n")
 	}

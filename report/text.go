@@ -46,9 +46,13 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 		writeAuto(&b, r.Auto)
 	}
 	writeCycles(&b, "cycles", r.Cycles)
-	fmt.Fprintf(&b, "speed-up %.2f over the host alone (an estimate: %s for %s)\n", r.Speedup, diag.Count(r.CPU.Cycles, "cycle"), diag.Count(r.CPU.Instructions, "instruction"))
+	if r.Speedup > 0 {
+		fmt.Fprintf(&b, "speed-up %.2f over the host alone (an estimate: %s for %s)\n", r.Speedup, diag.Count(r.CPU.Cycles, "cycle"), diag.Count(r.CPU.Instructions, "instruction"))
+	}
 	writeEnergy(&b, r.Energy)
-	if m.OpenEdge == nil {
+	if r.DMA != nil {
+		writeDMA(&b, r)
+	} else if m.OpenEdge == nil {
 		b.WriteString(unboundedMemory + "\n")
 	}
 	fmt.Fprintf(&b, "the array ran %.1f%% of the operations", 100*r.ArrayShare)
@@ -69,8 +73,12 @@ func isOneLoop(r *cgramap.Report) bool { return len(r.Blocks) == 1 && r.Blocks[0
 // writeMappings gives the title, and how each loop and block lies on the array.
 func writeMappings(b *strings.Builder, r *cgramap.Report, m *cgramap.Machine) {
 	fmt.Fprintf(b, "%s on %s (%dx%d tiles)\n", r.Kernel, r.Arch, m.Rows, m.Cols)
+	awaited, stalls := "memory banks", "bank conflicts"
+	if r.DMA != nil && r.DMA.FarAccesses > 0 {
+		awaited, stalls = "memory", "bank conflicts and main memory"
+	}
 	for _, loop := range r.Loops {
-		writeLoop(b, loop, len(r.Blocks) == len(r.Loops))
+		writeLoop(b, loop, len(r.Blocks) == len(r.Loops), awaited)
 		if isOneLoop(r) {
 			writeCost(b, loop.Cost)
 		}
@@ -80,7 +88,7 @@ func writeMappings(b *strings.Builder, r *cgramap.Report, m *cgramap.Machine) {
 		if loop.Explanation != nil {
 			writeExplanation(b, loop.Explanation)
 			if loop.Stalls > 0 {
-				fmt.Fprintf(b, "  II leaves out bank conflicts, which take %d%% of this loop's cycles; more banks would lower that\n", percentOf(loop.Stalls, loop.Cycles))
+				fmt.Fprintf(b, "  %s take %d%% of this loop's cycles\n", stalls, percentOf(loop.Stalls, loop.Cycles))
 			}
 		}
 		b.WriteString("\n" + placementGrid(loop.Placement, m.Rows, m.Cols, "tile"))
@@ -124,6 +132,16 @@ func writeCycles(b *strings.Builder, title string, c cgramap.Cycles) {
 	fmt.Fprintf(b, "%s: %d = array %d + launch %d + config %d + transfer %d + host %d\n", title, c.Total, c.Array, c.Launch, c.Config, c.Transfer, c.Host)
 }
 
+// writeDMA says how much of the copying was hidden, and what the data that stayed in main memory cost.
+func writeDMA(b *strings.Builder, r *cgramap.Report) {
+	d := r.DMA
+	fmt.Fprintf(b, "DMA: %s in %s take %s, %d of them while the array runs; the array waits %d, as transfer\n",
+		diag.Count(d.Bytes, "byte"), diag.Count(d.Blocks, "block"), diag.Count(d.Busy, "cycle"), d.Overlapped, r.Cycles.Transfer)
+	if d.FarAccesses > 0 {
+		fmt.Fprintf(b, "main memory: %d of the array's accesses go there, past the scratchpad, and stall it for %s\n", d.FarAccesses, diag.Count(d.FarStalls, "cycle"))
+	}
+}
+
 func writeEnergy(b *strings.Builder, e cgramap.Energy) {
 	fmt.Fprintf(b, "energy (a relative estimate): %.3g", e.Total)
 	if e.Total > 0 {
@@ -150,7 +168,7 @@ func writeAuto(b *strings.Builder, auto *cgramap.Auto) {
 }
 
 // writeLoop counts launches if the host starts every loop, and otherwise runs.
-func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool) {
+func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool, awaited string) {
 	fmt.Fprintf(b, "\nloop %s: II %d", loop.Name, loop.II)
 	if loop.Optimal {
 		b.WriteString(", optimal for this graph")
@@ -162,7 +180,7 @@ func writeLoop(b *strings.Builder, loop cgramap.LoopReport, isLaunched bool) {
 	} else if loop.Launches != 1 {
 		launches = fmt.Sprint(loop.Launches, " launches")
 	}
-	writeLoopsRun(b, loop, launches, "memory banks")
+	writeLoopsRun(b, loop, launches, awaited)
 }
 
 func writeLoopsRun(b *strings.Builder, loop cgramap.LoopReport, launches, awaited string) {

@@ -73,9 +73,10 @@ func TestResultsOfVersion1OpenStore(t *testing.T) {
 	require.NoError(t, table.WriteCSV(&csv))
 	lines := strings.Split(csv.String(), "\n")
 	assert.Equal(t, "kernel,rows,vary.ii,define.N,memory.cols,status,ii,mii,bound,optimal,stopped,cycles,array_cycles,launch_cycles,config_cycles,transfer_cycles,host_cycles,"+
-		"unit_use,memory_use,link_use,register_use,area,energy,map_seconds,reason,point,design,command,warnings,on_front,design_cycles,design_cycles_min,design_cycles_max", lines[0])
+		"unit_use,memory_use,link_use,register_use,area,energy,map_seconds,reason,point,design,command,warnings,on_front,design_cycles,design_cycles_min,design_cycles_max,"+
+		"design_time,design_energy,design_speedup,stall_cycles,cpu_cycles,speedup,depth,time", lines[0])
 	assert.Equal(t, "sweep_kernel.c,2,3,4,0,verified,3,2,units,false,false,40,14,6,12,8,0,0.583333,0.333333,0.25,0.125,7876155,18812,0.00646,,3,3,"+thirdCommand+
-		`,"another build of cgramap computed this result, which may no longer hold; run the sweep's own file again",true,40,40,40`, lines[3])
+		`,"another build of cgramap computed this result, which may no longer hold; run the sweep's own file again",true,40,40,40,0,18812,0,0,0,0,0,0`, lines[3])
 
 	store, err := sweep.OpenStoreToRead("sweep.db")
 	require.NoError(t, err)

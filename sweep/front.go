@@ -17,13 +17,18 @@ type Design struct {
 	Design int      `json:"design"`
 	Values []string `json:"values"` // that of a varied seed counts the seeds
 	Area   float64  `json:"area"`
-	// Cycles is the geometric mean over the kernels, averaged over the seeds. So is Energy.
+	// Cycles is the geometric mean over the kernels, averaged over the seeds. So are Energy and Speedup.
 	Cycles    float64 `json:"cycles"`
 	CyclesMin float64 `json:"cycles_min"` // with the best seed
 	CyclesMax float64 `json:"cycles_max"` // with the worst
 	Seeds     int     `json:"seeds"`
 	Energy    float64 `json:"energy"`
-	OnFront   bool    `json:"on_front"` // no other is as good in area and cycles, and better in one
+	EnergyMin float64 `json:"energy_min"`
+	EnergyMax float64 `json:"energy_max"`
+	Depth     int     `json:"depth"`
+	Time      float64 `json:"time"` // Cycles times Depth
+	Speedup   float64 `json:"speedup"`
+	OnFront   bool    `json:"on_front"` // no other is as good in area and in the table's Goal, and better in one
 }
 
 // HasArea reports whether the machine has an estimate of its area. Otherwise Area is 0.
@@ -31,8 +36,8 @@ func (d Design) HasArea() bool { return d.Area > 0 }
 
 // repetition sums the logarithms of the figures that one seed gave on a design.
 type repetition struct {
-	cycles, energy float64
-	kernels        int // that were verified
+	cycles, energy, speedup float64
+	kernels                 int // that were verified
 }
 
 // designNumbers gives each row the number of its design. Results of version 1 have one for each seed, of which it takes the first.
@@ -68,9 +73,10 @@ func (t *Table) Designs() []Design {
 			repetitions[number] = append(repetitions[number], sums[at])
 		}
 		if row.Status == Verified {
-			runs[row.Kernel], found[number] = true, Design{Design: number, Values: row.Values, Area: row.Area}
+			runs[row.Kernel], found[number] = true, Design{Design: number, Values: row.Values, Area: row.Area, Depth: row.Depth}
 			sums[at].cycles += math.Log(max(float64(row.Cycles), 1))
 			sums[at].energy += math.Log(max(row.Energy, 1))
+			sums[at].speedup += math.Log(row.Speedup)
 			sums[at].kernels++
 		}
 	}
@@ -86,37 +92,42 @@ func (t *Table) Designs() []Design {
 		}
 		designs = append(designs, d)
 	}
-	markFront(designs)
+	markFront(designs, t.Goal)
 	return designs
 }
 
 func (d *Design) average(repetitions []*repetition) {
-	d.Seeds, d.CyclesMin = len(repetitions), math.Inf(1)
-	for _, r := range repetitions {
-		cycles := math.Exp(r.cycles / float64(r.kernels))
-		d.CyclesMin, d.CyclesMax = min(d.CyclesMin, cycles), max(d.CyclesMax, cycles)
-		d.Cycles += cycles
-		d.Energy += math.Exp(r.energy / float64(r.kernels))
+	spanOf := func(logarithms func(*repetition) float64) Span {
+		s := Span{Min: math.Inf(1)}
+		for _, r := range repetitions {
+			mean := math.Exp(logarithms(r) / float64(r.kernels))
+			s = Span{s.Mean + mean, min(s.Min, mean), max(s.Max, mean)}
+		}
+		s.Mean = min(max(s.Mean/float64(len(repetitions)), s.Min), s.Max) // rounding must not take it outside
+		return s
 	}
-	d.Cycles = min(max(d.Cycles/float64(d.Seeds), d.CyclesMin), d.CyclesMax) // rounding must not take it outside
-	d.Energy /= float64(d.Seeds)
+	cycles, energy := spanOf(func(r *repetition) float64 { return r.cycles }), spanOf(func(r *repetition) float64 { return r.energy })
+	d.Seeds, d.Speedup = len(repetitions), spanOf(func(r *repetition) float64 { return r.speedup }).Mean
+	d.Cycles, d.CyclesMin, d.CyclesMax, d.Time = cycles.Mean, cycles.Min, cycles.Max, cycles.Mean*float64(d.Depth)
+	d.Energy, d.EnergyMin, d.EnergyMax = energy.Mean, energy.Min, energy.Max
 }
 
 // markFront sorts designs by rising area. One without an estimate neither beats another nor is beaten.
-func markFront(designs []Design) {
+func markFront(designs []Design, goal Goal) {
 	slices.SortFunc(designs, func(a, b Design) int {
-		return cmp.Or(cmp.Compare(a.Area, b.Area), cmp.Compare(a.Cycles, b.Cycles), cmp.Compare(a.Design, b.Design))
+		return cmp.Or(cmp.Compare(a.Area, b.Area), cmp.Compare(goal.Of(a).Mean, goal.Of(b).Mean), cmp.Compare(a.Cycles, b.Cycles), cmp.Compare(a.Design, b.Design))
 	})
-	best := Design{Cycles: math.Inf(1)}
+	best, area := math.Inf(1), 0.0
 	for i, d := range designs {
-		designs[i].OnFront = d.Cycles < best.Cycles || d.Cycles == best.Cycles && d.Area == best.Area
-		if designs[i].OnFront && d.HasArea() {
-			best = d
+		figure := goal.Of(d).Mean
+		designs[i].OnFront = !goal.Ranks(d) || figure < best || figure == best && d.Area == area
+		if designs[i].OnFront && goal.Ranks(d) {
+			best, area = figure, d.Area
 		}
 	}
 }
 
-// Front returns the Pareto front of cycles against area.
+// Front returns the Pareto front of the table's Goal against area.
 func (t *Table) Front() []Design {
 	return slices.DeleteFunc(t.Designs(), func(d Design) bool { return !d.OnFront })
 }

@@ -32,8 +32,29 @@ func TestTheFrontTakesTheMeanOverSeeds(t *testing.T) {
 	require.NoError(t, table.WriteCSV(&csv))
 	lines := strings.Split(csv.String(), "\n")
 	for point, end := range map[int]string{2: ",2,1,,,true,110,100,120", 3: ",3,3,,,false,150,50,250", 5: ",5,5,,,false,,,"} {
-		assert.True(t, strings.HasSuffix(lines[point], end), lines[point])
+		assert.True(t, strings.Contains(lines[point], end+","), lines[point])
 	}
+}
+
+func TestEachGoalHasItsOwnFront(t *testing.T) {
+	table := &Table{}
+	// The last design has no estimate of its depth, as in the results of version 1.
+	for i, f := range []Figures{
+		{Cycles: 100, Depth: 50, Energy: 900, Speedup: 2}, {Cycles: 80, Depth: 90, Energy: 500}, {Cycles: 90, Depth: 40, Energy: 950}, {Cycles: 200, Energy: 400},
+	} {
+		f.Area = float64(i + 1)
+		table.Rows = append(table.Rows, Row{Point: i + 1, Design: i + 1, Kernel: "k", Result: Result{Status: Verified, Figures: &f}})
+	}
+	for goal, want := range map[Goal][]int{Cycles: {1, 2}, Time: {1, 3, 4}, Energy: {1, 2, 4}} {
+		table.Goal = goal
+		var front []int
+		for _, d := range table.Front() {
+			front = append(front, d.Design)
+		}
+		assert.Equal(t, want, front, goal)
+	}
+	assert.InDelta(t, 5000, table.Designs()[0].Time, 1e-6)
+	assert.InDelta(t, 2, table.Designs()[0].Speedup, 1e-9)
 }
 
 func TestASampleKeepsEverySeedOfItsDesigns(t *testing.T) {

@@ -60,6 +60,13 @@ type Figures struct {
 	Area       float64 `json:"area"`
 	Energy     float64 `json:"energy"`
 	MapSeconds float64 `json:"map_seconds"`
+
+	// The rest is 0 in the results of version 1.
+	StallCycles int64   `json:"stall_cycles"` // among the array's
+	CPUCycles   int64   `json:"cpu_cycles"`
+	Speedup     float64 `json:"speedup"`
+	Depth       int     `json:"depth"` // 0 if the machine has no estimate
+	Time        int64   `json:"time"`  // Cycles times Depth
 }
 
 // oneLine returns a message as a table's cell takes it: without its hint, and with settings named by their keys.
@@ -76,6 +83,7 @@ func resultOf(r *cgramap.Report, err error) Result {
 	f := &Figures{
 		Optimal: len(r.Unpipelined) == 0, Cycles: c.Total, ArrayCycles: c.Array, LaunchCycles: c.Launch, ConfigCycles: c.Config, TransferCycles: c.Transfer, HostCycles: c.Host,
 		Area: float64(r.Area.Total), Energy: r.Energy.Total, MapSeconds: r.Seconds.Map,
+		CPUCycles: r.CPU.Cycles, Speedup: r.Speedup, Depth: r.Timing.Depth, Time: c.Total * int64(r.Timing.Depth),
 	}
 	if len(r.Loops) > 0 {
 		slowest := slices.MaxFunc(r.Loops, func(a, b cgramap.LoopReport) int { return cmp.Compare(a.II, b.II) })
@@ -92,7 +100,7 @@ func resultOf(r *cgramap.Report, err error) Result {
 		weigh(loop.Explanation, loop.Cycles)
 	}
 	for _, b := range r.Blocks {
-		if !b.IsLoop {
+		if f.StallCycles += b.Cost.Stalls; !b.IsLoop {
 			weigh(b.Explanation, b.Cost.Steady+b.Cost.Stalls)
 		}
 	}

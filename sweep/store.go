@@ -19,6 +19,7 @@ import (
 const (
 	schemaVersion = 2
 	applicationID = 0x43475241 // "CGRA"
+	firstFigures  = 18         // the fields of Figures that version 1 has
 )
 
 // firstSchema has results by content, whatever sweep made them, and the points of the last sweep.
@@ -40,6 +41,11 @@ CREATE TABLE machines (name TEXT PRIMARY KEY, toml TEXT NOT NULL);`
 // build names the binary that gave the last sweep's points their keys, and so their results.
 var upgrades = [schemaVersion]string{firstSchema, `
 ALTER TABLE results ADD COLUMN warnings TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE results ADD COLUMN stall_cycles INTEGER;
+ALTER TABLE results ADD COLUMN cpu_cycles INTEGER;
+ALTER TABLE results ADD COLUMN speedup REAL;
+ALTER TABLE results ADD COLUMN depth INTEGER;
+ALTER TABLE results ADD COLUMN time INTEGER;
 CREATE TABLE build (digest TEXT NOT NULL);`}
 
 const otherBuild = "another build of cgramap computed this result, which may no longer hold; run the sweep's own file again"
@@ -116,6 +122,9 @@ func (s *Store) Table() (*Table, error) {
 		}
 	}
 	names, _ := figureColumns(&Figures{})
+	for i := firstFigures; s.version == 1 && i < len(names); i++ {
+		names[i] = "NULL"
+	}
 	rows, err := s.db.Query(fmt.Sprintf(`SELECT point, design, kernel, settings, command, coalesce(status, '%s'), coalesce(reason, ''), coalesce(%s, '[]'), coalesce(%s, 0)
 		FROM points LEFT JOIN results USING (key) ORDER BY point`, Pending, warningsColumn, strings.Join(names, ", 0), coalesce(")))
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 type Table struct {
 	Keys []string `json:"keys"` // that the sweep varies
 	Rows []Row    `json:"rows"`
+	// Goal is what the front sets against area. The caller chooses it; it is not stored.
+	Goal Goal `json:"goal"`
 }
 
 // Row is one kernel on one design. Points and designs count from 1, and a design has the number of its first point.
@@ -30,8 +32,10 @@ type Row struct {
 	Command string `json:"command"` // that repeats it
 }
 
+var designColumns = []string{"on_front", "design_cycles", "design_cycles_min", "design_cycles_max", "design_time", "design_energy", "design_speedup"}
+
 // WriteCSV writes a row for each point. A varied key that has a column's name, such as ii, gets the prefix "vary.".
-// The last columns have what Designs says of the point's design.
+// The columns from on_front have what Designs says of the point's design. The figures that version 1 lacks come last, so that no column has moved.
 func (t *Table) WriteCSV(w io.Writer) error {
 	figures, _ := figureColumns(&Figures{})
 	header := []string{"kernel"}
@@ -49,22 +53,22 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		}
 		_ = out.Write(record) // Error has the first failure
 	}
-	write(header, []string{"status"}, figures, []string{"reason", "point", "design", "command", "warnings", "on_front", "design_cycles", "design_cycles_min", "design_cycles_max"})
+	write(header, []string{"status"}, figures[:firstFigures], []string{"reason", "point", "design", "command", "warnings"}, designColumns, figures[firstFigures:])
 	ofDesigns := map[int][]string{}
 	for _, d := range t.Designs() {
-		ofDesigns[d.Design] = []string{strconv.FormatBool(d.OnFront), decimal(d.Cycles), decimal(d.CyclesMin), decimal(d.CyclesMax)}
+		ofDesigns[d.Design] = []string{strconv.FormatBool(d.OnFront), decimal(d.Cycles), decimal(d.CyclesMin), decimal(d.CyclesMax), decimal(d.Time), decimal(d.Energy), decimal(d.Speedup)}
 	}
 	for i, number := range t.designNumbers() {
 		row, ofDesign := t.Rows[i], ofDesigns[number]
 		if ofDesign == nil {
-			ofDesign = []string{"false", "", "", ""}
+			ofDesign = append([]string{"false"}, make([]string, len(designColumns)-1)...)
 		}
 		cells := make([]string, len(figures))
 		for i := 0; row.Figures != nil && i < len(cells); i++ {
 			cells[i] = cellOf(reflect.ValueOf(*row.Figures).Field(i))
 		}
-		write([]string{row.Kernel}, row.Values, []string{string(row.Status)}, cells,
-			[]string{row.Reason, strconv.Itoa(row.Point), strconv.Itoa(number), row.Command, strings.Join(row.Warnings, " | ")}, ofDesign)
+		write([]string{row.Kernel}, row.Values, []string{string(row.Status)}, cells[:firstFigures],
+			[]string{row.Reason, strconv.Itoa(row.Point), strconv.Itoa(number), row.Command, strings.Join(row.Warnings, " | ")}, ofDesign, cells[firstFigures:])
 	}
 	out.Flush()
 	return out.Error()

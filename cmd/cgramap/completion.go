@@ -18,6 +18,7 @@ import (
 	"cgramap/archs"
 	"cgramap/frontend"
 	"cgramap/mapper"
+	"cgramap/sweep"
 )
 
 func addCompletion(root *cobra.Command, userPasses []frontend.Pass) {
@@ -32,6 +33,7 @@ func addCompletion(root *cobra.Command, userPasses []frontend.Pass) {
 		"mapper":     oneOf(namesOf[mapper.Method]()),
 		"solver":     oneOf(namesOf[mapper.Solver]()),
 		"minimise":   oneOf(namesOf[mapper.Goal]()),
+		"front":      oneOf(namesOf[sweep.Goal]()),
 		"rtl-tool":   oneOf([]string{rtl.Icarus.String(), rtl.Verilator.String()}),
 		"include":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}

@@ -23,12 +23,13 @@ import (
 const resultsExtension = ".db"
 
 type sweepCommand struct {
-	db, csv, html, svg, toml string
-	point                    int
-	dryRun, onSlurm, cancel  bool
-	task                     string
-	options                  sweep.Options
-	slurm                    sweep.Slurm
+	db, csv, html, svg, chart, toml string
+	goal                            sweep.Goal
+	point                           int
+	dryRun, onSlurm, cancel         bool
+	task                            string
+	options                         sweep.Options
+	slurm                           sweep.Slurm
 }
 
 func newSweepCommand(out *output) *cobra.Command {
@@ -36,11 +37,12 @@ func newSweepCommand(out *output) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sweep SWEEP.toml",
 		Short: "Map and verify kernels on many machines, and find the best",
-		Long: `Map and verify kernels on many machines, and print the Pareto front of cycles against area.
+		Long: `Map and verify kernels on many machines, and print the Pareto front of cycles, time or energy against area.
 Results are kept in an SQLite file, so a sweep that was stopped or edited runs only the points that it lacks.
 Given that file in place of SWEEP.toml, it runs nothing, and exports the last sweep.`,
 		Example: `  cgramap sweep study.toml --csv study.csv --html study.html
   cgramap sweep study.toml --slurm --partition short --time 20 --detach
+  cgramap sweep study.db --front time --svg time.svg --chart best.svg
   cgramap sweep study.db --point 7 --toml chosen.toml`,
 		Args: func(command *cobra.Command, args []string) error {
 			if c.task != "" {
@@ -67,8 +69,10 @@ Given that file in place of SWEEP.toml, it runs nothing, and exports the last sw
 	flags.StringVar(&c.db, "db", "", "keep the results in this `FILE` (default: the sweep's name with .db)")
 	flags.StringVar(&c.csv, "csv", "", "write a row for each point to a `FILE`, or to standard output for -")
 	flags.StringVar(&c.html, "html", "", "write a page with plots and a table to a `FILE`")
-	flags.StringVar(&c.svg, "svg", "", "draw cycles against area in a `FILE`")
-	flags.IntVar(&c.point, "point", 0, "the point or design, by its number, whose machine --toml writes")
+	flags.StringVar(&c.svg, "svg", "", "draw the front in a `FILE`")
+	flags.TextVar(&c.goal, "front", sweep.Cycles, "the `FIGURE` that the front sets against area: cycles, time or energy")
+	flags.StringVar(&c.chart, "chart", "", "draw one design's speed-ups, and where its cycles go, in an SVG `FILE`")
+	flags.IntVar(&c.point, "point", 0, "the point or design, by its number, for --toml and --chart (default for --chart: the best)")
 	flags.StringVar(&c.toml, "toml", "", "write that machine to a `FILE`")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "check the file and count the points, but run none")
 	flags.IntVar(&c.options.Threads, "threads", 0, "the points to run at once (default: one for each core)")
@@ -90,8 +94,8 @@ func (c *sweepCommand) checkFlags(command *cobra.Command) error {
 			return fmt.Errorf("--%s needs --slurm", flag)
 		}
 	}
-	if (c.toml == "") == command.Flags().Changed("point") {
-		return errors.New("--point and --toml go together, as in --point 7 --toml chosen.toml")
+	if hasPoint := command.Flags().Changed("point"); c.toml != "" && !hasPoint || hasPoint && c.toml == "" && c.chart == "" {
+		return errors.New("--point and --toml go together, as in --point 7 --toml chosen.toml; --chart takes a point too")
 	}
 	if c.db == standardOutput {
 		return errors.New("--db takes a file, and not standard output")
@@ -147,7 +151,7 @@ func (c *sweepCommand) exportStored(file string, out *output) error {
 }
 
 func (c *sweepCommand) exports() []destination {
-	return []destination{{"--csv", c.csv}, {"--html", c.html}, {"--svg", c.svg}, {"--toml", c.toml}}
+	return []destination{{"--csv", c.csv}, {"--html", c.html}, {"--svg", c.svg}, {"--chart", c.chart}, {"--toml", c.toml}}
 }
 
 // fill runs the points that the results lack, and closes their file even if a signal arrives.
@@ -204,6 +208,7 @@ func (c *sweepCommand) export(file string, inputs []string, ran int, out *output
 	if err := cmp.Or(errTable, errMachines, err, store.Close(), out.reserve(append(inputs, machines...), c.exports()...)); err != nil {
 		return err
 	}
+	table.Goal = c.goal
 	for i := range table.Rows { // a message may name a setting that has no key, but a flag in the row's command
 		row := &table.Rows[i]
 		row.Reason = withFlags(row.Reason)
@@ -215,6 +220,7 @@ func (c *sweepCommand) export(file string, inputs []string, ran int, out *output
 		outfile.File{Path: c.csv, Write: table.WriteCSV},
 		outfile.File{Path: c.html, Write: func(w io.Writer) error { return report.WriteSweepPage(w, filepath.Base(file), table) }},
 		outfile.File{Path: c.svg, Write: func(w io.Writer) error { return report.WriteSweepFigure(w, table) }},
+		outfile.File{Path: c.chart, Write: func(w io.Writer) error { return report.WriteSweepChart(w, table, c.point) }},
 		outfile.Bytes(c.toml, []byte(chosen)),
 	); err != nil {
 		return err

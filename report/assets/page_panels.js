@@ -71,7 +71,7 @@ function shares(parts, whole) {
 }
 
 function drawCycles() {
-  const { cycles, cpu, speedup, regions, auto, unpipelined, host_loops: hostLoops, host_code: hostCode, warnings = [] } = data.report;
+  const { cycles, cpu, dma, speedup, regions, auto, unpipelined, host_loops: hostLoops, host_code: hostCode, warnings = [] } = data.report;
   const stalls = summaries.reduce((sum, block) => sum + block.cost.stalls, 0), loads = regions.reduce((sum, region) => sum + region.loads, 0);
   const mostRanked = 8, rest = byCost.slice(mostRanked);
   const ranked = byCost.slice(0, mostRanked).map((block) => [html("button", { title: "Show it", onclick: () => showBlock(block.index) }, clip(block.name, 24)), block.total]);
@@ -80,6 +80,8 @@ function drawCycles() {
   replace("cycles",
     shares(["array", "launch", "config", ...(data.code ? [] : ["transfer"]), "host"].map((part) => [part, cycles[part]]), cycles.total),
     paragraph(`The speed-up is ${speedup.toFixed(2)}: the host alone would take an estimated ${count(cpu.cycles, "cycle")}, for ${count(cpu.instructions, "instruction")}.`),
+    dma ? paragraph(`DMA moves ${count(dma.bytes, "byte")} in ${count(dma.busy, "cycle")}, ${grouped(dma.overlapped)} of them while the array runs.` +
+      (dma.far_accesses ? ` Accesses to main memory stall the array for ${count(dma.far_stalls, "cycle")}.` : "")) : [],
     stalls ? paragraph(`The array waits ${count(stalls, "cycle")} for ${data.code ? "accesses and multiplications" : "memory banks"}.`) : [],
     summaries.length ? [] : paragraph("No loop is on the array."),
     auto ? paragraph(auto.pragmas.length ? `It took ${count(auto.before.total, "cycle")} before --auto chose:` : "--auto found no transformation that saves cycles.") : [],

@@ -1,6 +1,10 @@
-// Two biquad sections in cascade, whose state lasts from call to call. Full size: N=256.
+// Two biquad sections in cascade, whose state lasts from call to call.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef N
-#define N 32
+#define N (FULL ? 256 : 32)
 #endif
 
 #include <stdint.h>

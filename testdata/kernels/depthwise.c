@@ -1,12 +1,16 @@
-// Depthwise 3x3 convolution of a quantised network, padded with zeros. Full size: H=25 W=5 C=64.
+// Depthwise 3x3 convolution of a quantised network, padded with zeros.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef H
-#define H 4
+#define H (FULL ? 25 : 4)
 #endif
 #ifndef W
-#define W 3
+#define W (FULL ? 5 : 3)
 #endif
 #ifndef C
-#define C 8
+#define C (FULL ? 64 : 8)
 #endif
 
 #include <stdint.h>

@@ -1,6 +1,10 @@
-// Butterflies of a complex FFT in Q15, in place and scaled at each stage. Full size: N=256.
+// Butterflies of a complex FFT in Q15, in place and scaled at each stage.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef N
-#define N 32
+#define N (FULL ? 256 : 32)
 #endif
 
 #include <stdint.h>

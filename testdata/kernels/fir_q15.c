@@ -1,9 +1,13 @@
-// Finite impulse response filter in Q15, rounded and saturated. Full size: N=256 TAPS=32.
+// Finite impulse response filter in Q15, rounded and saturated.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef N
-#define N 16
+#define N (FULL ? 256 : 16)
 #endif
 #ifndef TAPS
-#define TAPS 16
+#define TAPS (FULL ? 32 : 16)
 #endif
 
 #include <stdint.h>

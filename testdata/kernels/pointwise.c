@@ -1,9 +1,13 @@
-// Pointwise (1x1) convolution of a quantised network. Full size: P=125 C=64.
+// Pointwise (1x1) convolution of a quantised network.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef P
-#define P 3
+#define P (FULL ? 125 : 3)
 #endif
 #ifndef C
-#define C 16
+#define C (FULL ? 64 : 16)
 #endif
 
 #include <stdint.h>

@@ -1,9 +1,13 @@
-// Sobel edge detection on a camera's frame, as textbooks write it. Full size: H=240 W=320.
+// Sobel edge detection on a camera's frame, as textbooks write it.
+// It is small unless FULL is defined.
+#ifndef FULL
+#define FULL 0
+#endif
 #ifndef H
-#define H 8
+#define H (FULL ? 240 : 8)
 #endif
 #ifndef W
-#define W 20
+#define W (FULL ? 320 : 20)
 #endif
 
 #include <stdint.h>

@@ -8,16 +8,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"cgramap/internal/testkit/rv32"
 )
-
-// fullSize finds the macros that an example's first line gives for its real size.
-var fullSize = regexp.MustCompile(`^//.* Full size: (.*)\.\n`)
 
 func (*bench) cpu() error {
 	for _, folder := range []string{"testdata/kernels", "frontend/baseline/testdata/tuned", "frontend/baseline/testdata/apart"} {
@@ -26,15 +20,7 @@ func (*bench) cpu() error {
 		header("Kernel", "Estimated", "Executed", "Error", "Accesses estimated", "Accesses executed")
 		var sum, worst float64
 		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return err
-			}
-			var defines []string
-			if found := fullSize.FindSubmatch(text); found != nil {
-				defines = strings.Fields(string(found[1]))
-			}
-			c, err := rv32.Compare(context.Background(), path, defines...)
+			c, err := rv32.Compare(context.Background(), path, "FULL")
 			if err != nil {
 				return err
 			}
