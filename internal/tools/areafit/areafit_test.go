@@ -41,7 +41,7 @@ func TestCheckedMachinesAreNotInTheFit(t *testing.T) {
 func TestStoredWeightsStillFitTheVerilog(t *testing.T) {
 	outside.Need(t, "yosys")
 	r := builtIn("4x4", "rows=1", "cols=2", "word=32", "contexts=2", "ops=add,sub,shl,slt,select,output", "memory.cols=[]")
-	samples, err := (&synthesizer{quickSynthesis, t.TempDir()}).samples(t.Context(), []recipe{r})
+	samples, err := (&synthesizer{script: quickSynthesis, cache: t.TempDir()}).samples(t.Context(), []recipe{r})
 	require.NoError(t, err)
 	measured, estimate := samples[0].measured, area.Stored().Estimate(samples[0].counts)
 	assert.InEpsilon(t, measured.Total(), estimate.Total(), tolerance, "run make area")

@@ -30,7 +30,7 @@ func main() {
 	if words := strings.Fields(*one); err == nil && len(words) > 0 {
 		err = compareScripts(ctx, *cache, builtIn(words[0], words[1:]...))
 	} else if err == nil {
-		err = refit(ctx, &synthesizer{quickSynthesis, *cache}, *output)
+		err = refit(ctx, &synthesizer{script: quickSynthesis, cache: *cache}, *output)
 	}
 	stop()
 	if err != nil {
@@ -68,7 +68,7 @@ func refit(ctx context.Context, s *synthesizer, output string) error {
 
 func compareScripts(ctx context.Context, cache string, r recipe) error {
 	for _, script := range []string{quickSynthesis, stockSynthesis} {
-		samples, err := (&synthesizer{script, cache}).samples(ctx, []recipe{r})
+		samples, err := (&synthesizer{script: script, cache: cache}).samples(ctx, []recipe{r})
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -31,8 +32,9 @@ const (
 )
 
 type synthesizer struct {
-	script string
-	cache  string // a folder
+	script  string
+	cache   string // a folder
+	version []byte
 }
 
 // moduleArea is the transistors of a module, without those of the modules that it instantiates.
@@ -52,20 +54,54 @@ var (
 	sourceName  = regexp.MustCompile(`cgra\w*`) // within the name that Yosys gives a module with parameters
 )
 
-func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts area.Parts, err error) {
+func verilogOf(m *arch.Machine) (string, error) {
 	design, err := rtl.NewDesign(m)
+	if err != nil {
+		return "", err
+	}
+	return design.Verilog(), nil
+}
+
+// folderWith returns a new folder that holds cgra.v.
+func folderWith(verilog string) (string, error) {
+	dir, err := os.MkdirTemp("", "areafit")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(filepath.Join(dir, "cgra.v"), []byte(verilog), 0o644)
+}
+
+// cacheFile returns the file for a result that depends only on these texts and on the version of Yosys.
+func (s *synthesizer) cacheFile(ctx context.Context, texts ...string) (_ string, err error) {
+	if s.version == nil {
+		s.version, err = exec.CommandContext(ctx, "yosys", "-V").Output()
+	}
+	return filepath.Join(s.cache, fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendln(nil, s.version, texts)))), err
+}
+
+func recall(file string, result any) bool {
+	text, err := os.ReadFile(file)
+	return err == nil && json.Unmarshal(text, result) == nil
+}
+
+func remember(file string, result any) error {
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(file, bytes.NewReader(text))
+}
+
+func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts area.Parts, err error) {
+	verilog, err := verilogOf(m)
 	if err != nil {
 		return parts, err
 	}
-	dir, err := os.MkdirTemp("", "areafit")
+	dir, err := folderWith(verilog)
 	if err != nil {
 		return parts, err
 	}
 	defer os.RemoveAll(dir)
-	verilog := design.Verilog()
-	if err := os.WriteFile(filepath.Join(dir, "cgra.v"), []byte(verilog), 0o644); err != nil {
-		return parts, err
-	}
 	// Simulation models stay unknown cells, which have no area.
 	if err := yosys(ctx, dir, "read_verilog -defer cgra.v; hierarchy -top cgra; tee -o modules.txt stat; write_rtlil cgra.il"); err != nil {
 		return parts, err
@@ -111,20 +147,18 @@ func componentsOf(module string) (logic, storage area.Component) {
 
 // moduleAreas synthesizes those modules of dir's design that the cache lacks.
 func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modules map[string]*moduleStat) (map[string]moduleArea, error) {
-	version, err := exec.CommandContext(ctx, "yosys", "-V").Output()
-	if err != nil {
-		return nil, err
-	}
 	texts := map[string]string{}
 	for _, match := range moduleText.FindAllStringSubmatch(verilog, -1) {
 		texts[match[1]] = match[0]
 	}
 	areas, missing, script := map[string]moduleArea{}, map[string]string{}, "read_rtlil cgra.il\n"
 	for name := range modules {
-		key := sha256.Sum256(fmt.Appendln(version, s.script, counting, name, texts[sourceName.FindString(name)]))
-		file := filepath.Join(s.cache, fmt.Sprintf("%x.json", key))
+		file, err := s.cacheFile(ctx, s.script, counting, name, texts[sourceName.FindString(name)])
+		if err != nil {
+			return nil, err
+		}
 		var known moduleArea
-		if text, err := os.ReadFile(file); err == nil && json.Unmarshal(text, &known) == nil {
+		if recall(file, &known) {
 			areas[name], script = known, script+"blackbox "+name+"\n"
 		} else {
 			missing[name] = file
@@ -149,11 +183,7 @@ func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modu
 			return nil, fmt.Errorf("yosys's stat does not list the module %s", name)
 		}
 		areas[name] = moduleArea{Gates: gates[name].transistors, All: all[name].transistors}
-		text, err := json.Marshal(areas[name])
-		if err != nil {
-			return nil, err
-		}
-		if err := atomic.WriteFile(file, strings.NewReader(string(text))); err != nil {
+		if err := remember(file, areas[name]); err != nil {
 			return nil, err
 		}
 	}
