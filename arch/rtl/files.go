@@ -87,15 +87,20 @@ const filesPrefix = "# Written by cgramap, which may replace them: "
 const makefileHeader = `# No target needs cgramap.
 #   make lint    runs Verilator's lint
 #   make synth   runs Yosys's generic synthesis, with any SYNTH_FLAGS, and fails on a latch
+#   make timing  prints the gates on the longest path after flattening, and writes that path to path.txt
 `
 
 const checkRules = `
-.PHONY: lint synth
+.PHONY: lint synth timing
 lint:
 	verilator --lint-only -Wall --top-module cgra cgra.v models.v
 
 synth:
 	yosys -q -l synth.log -p 'read_verilog cgra.v models.v; synth -top cgra $(SYNTH_FLAGS); check -assert; select -assert-none t:*latch* t:*LATCH* t:$$_SR_*; tee -o cells.txt stat'
+
+timing:
+	yosys -q -q -l timing.log -p 'read_verilog cgra.v models.v; synth -flatten -top cgra $(SYNTH_FLAGS); tee -q -o path.txt ltp -noff'
+	@grep '^Longest' path.txt
 `
 
 const runRules = `#   make         runs the testbench with Icarus Verilog, or else with Verilator; SIM chooses
@@ -129,7 +134,7 @@ $(program.verilator): $(SOURCES) Makefile
 	mkdir -p $(@D) && cp "$$objects/$(@F)" $@
 
 clean:
-	rm -rf $(program.icarus) obj_dir build.log run.log synth.log cells.txt trace.txt
+	rm -rf $(program.icarus) obj_dir build.log run.log synth.log cells.txt timing.log path.txt trace.txt
 `
 
 func (r *Replay) rules() string {
