@@ -86,12 +86,18 @@ module cgra_op_integer #(
     end
   endfunction
 
-  function [BITS-1:0] leading_zeros(input [BITS-1:0] p, mask);
+  // Smearing the ones downwards isolates the highest. The place of the type's top bit is all ones, so XOR subtracts from it.
+  function [BITS-1:0] leading_zeros(input [BITS-1:0] p, mask, top);
+    reg [BITS-1:0] smeared, highest;
+    reg [6:0] place, last;
     integer i;
     begin
-      leading_zeros = ZERO;
-      for (i = 0; i < BITS; i = i + 1)
-        if (mask[i]) leading_zeros = p[i] ? ZERO : leading_zeros + 1'b1;
+      smeared = p & mask;
+      for (i = 1; i < BITS; i = 2 * i) smeared = smeared | smeared >> i;
+      highest = smeared & ~(smeared >> 1);
+      {place, last} = 14'd0;
+      for (i = 0; i < BITS; i = i + 1) {place, last} = {place, last} | {{7{highest[i]}}, {7{top[i]}}} & {2{i[6:0]}};
+      leading_zeros = {{BITS-7{1'b0}}, smeared[0] ? last ^ place : last + 7'd1};
     end
   endfunction
 
@@ -168,7 +174,7 @@ module cgra_op_integer #(
         DIV, REM:
           if (HAS_DIV || HAS_REM) result = divide(p, q, mask, top, SIGNED_TYPES[to], !HAS_DIV || HAS_REM && code == REM);
         ABS:    if (HAS_ABS) result = |(p & top) ? -p : p;
-        CLZ:    if (HAS_CLZ) result = leading_zeros(p, mask);
+        CLZ:    if (HAS_CLZ) result = leading_zeros(p, mask, top);
         SADDSAT, SSUBSAT, UADDSAT, USUBSAT:
           if (HAS_SADDSAT || HAS_SSUBSAT || HAS_UADDSAT || HAS_USUBSAT)
             result = saturating_sum(p, q, top, HAS_SADDSAT && code == SADDSAT || HAS_SSUBSAT && code == SSUBSAT,
