@@ -65,6 +65,7 @@ module cgra_access #(parameter BITS = 32, WORD = 32, BYTE_BITS = 2, SUBSCRIPT_BI
   reg [BITS-1:0] early, held; // the word of this step's load, and of the last step's
 
   wire [WORD-1:0] lowered = (was_far ? far_answer : near_answer) >> {loaded_byte, 3'd0};
+  wire unused = &lowered; // a machine of 16 bits has no use for the high ones
   wire sign = is_signed && (loaded_size == 2'd0 ? lowered[7] : loaded_size == 2'd1 ? lowered[15] : lowered[31]);
   wire [BITS-1:0] above = {BITS{1'b1}} << (7'd8 << loaded_size);
   wire [BITS-1:0] arrived = !arrives ? early : lowered[BITS-1:0] & ~above | {BITS{sign}} & above;
