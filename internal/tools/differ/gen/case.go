@@ -35,7 +35,7 @@ func New(seed uint64) *Pair {
 	has := uses
 	switch {
 	case !uses.Wide && !uses.Float && d.chance(40): // these lack some of the operations on 32 bits
-		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "adres", "hycube"))}
+		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "adres", "hycube", "edge"))}
 	case d.chance(15):
 		return &Pair{Equipped: true, kernel: newKernel(d, uses), machine: builtInMachine(pick(d, "4x4", "4x4", "4x4", "torus", "8x8", "banked", "multicycle", "generators"))}
 	}

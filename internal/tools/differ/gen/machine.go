@@ -72,7 +72,9 @@ func newMachine(d dice, has Features) *tree {
 	} else {
 		w.may(25, "contexts = %d", pick(d, 32, 100, 128))
 	}
+	lines := len(w.lines)
 	w.may(20, "banks = %d", w.between(1, 5))
+	hasBanks := len(w.lines) > lines
 	isShort := !has.Wide && !has.Float && !has.Packed && w.chance(40)
 	if isShort && w.chance(65) {
 		w.may(100, "word = 16")
@@ -94,7 +96,18 @@ func newMachine(d dice, has Features) *tree {
 	} else {
 		w.generalForm(operands)
 	}
+	if !hasBanks && w.chance(35) {
+		w.scratchpad()
+	}
 	return join(w.lines)
+}
+
+// scratchpad is often too small for a kernel's arrays, which are then tiled or stay in main memory.
+func (w *machineWriter) scratchpad() {
+	banks := pick(w.dice, 1, 2, 4, 4, 8)
+	w.may(100, "[scratchpad]\nbytes = %d\nbanks = %d\narrays = %d\n[dma]\nbytes_per_cycle = %d\nlatency = %d\nqueue = %d",
+		pick(w.dice, 64, 128, 192, 320, 512, 1024, 4096), banks, pick(w.dice, 32, 32, 32, 50, 12),
+		min(pick(w.dice, 1, 2, 4, 4, 8, 16), 4*banks), pick(w.dice, 0, 3, 4, 7, 20), pick(w.dice, 1, 2, 3, 16, 16))
 }
 
 // ownOperations are fused operations of up to two operands, short enough to turn up in random kernels.
