@@ -1,7 +1,9 @@
 package cgramap
 
 import (
+	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +31,7 @@ func TestEachWeightPricesItsOwnCount(t *testing.T) {
 	run := mustRun(t, everyClass)
 	_, report := mustVerify(t, run, mustMachine(t, "4x4", "control=host"))
 	a := report.Activity
+	a.IntegerBits, a.MultiplyBits = 32*a.Integer, 32*32*a.Multiply
 	counts := map[string]int64{
 		"integer": a.Integer, "multiply": a.Multiply, "divide": a.Divide, "float": a.Float, "float_multiply": a.FloatMultiply, "float_math": a.FloatMath,
 		"load": a.Loads, "store": a.Stores, "link": a.LinkWrites, "register": a.RegisterWrites, "context": a.ContextReads, "static": a.TileCycles,
@@ -46,8 +49,26 @@ func TestEachWeightPricesItsOwnCount(t *testing.T) {
 	}
 }
 
+func TestEnergyFollowsTheWidthOfOperands(t *testing.T) {
+	for _, name := range []string{"4x4", "edge"} { // on the second the product is part of a fused operation
+		for element, bits := range map[string]int64{"signed char": 8, "short": 16, "int": 32} {
+			text := fmt.Sprintf("unsigned kernel(%[1]s a[256], %[1]s b[256]) { unsigned s = 0; for (int i = 0; i < 256; i++) s += a[i] * b[i]; return s; }", element)
+			kernel, err := ParseKernel("k.c", text, KernelOptions{})
+			require.NoError(t, err)
+			least := fmt.Sprintf("[%d%s]", -1<<(bits-1), strings.Repeat(", 1", 255))
+			run, err := kernel.Run(t.Context(), Inputs{JSON: fmt.Sprintf(`{"a": %s, "b": %[1]s}`, least)})
+			require.NoError(t, err)
+			_, r := mustVerify(t, run, mustMachine(t, name, "memory.packed=false", "energy.integer=0"))
+			require.Equal(t, 256*bits*bits, r.Activity.MultiplyBits, "%s on %s", element, name)
+			require.Equal(t, float64(256*31*bits*bits)/1024, r.Energy.Operations)
+		}
+	}
+}
+
 func TestEnergyFollowsTheSizeOfABankAndWhatCrossesTheBus(t *testing.T) {
-	weigh := func(a Activity, settings ...string) Energy { return a.weigh(mustMachine(t, "edge", settings...).Machine) }
+	weigh := func(a Activity, settings ...string) Energy {
+		return a.weigh(mustMachine(t, "edge", settings...).Machine)
+	}
 	loads := Activity{Activity: sim.Activity{Loads: 10}}
 	require.Equal(t, 500.0, weigh(loads, "scratchpad.bytes=65536").Memory, "eight banks of 8 KB")
 	require.Equal(t, 1000.0, weigh(loads, "scratchpad.bytes=65536", "scratchpad.banks=2").Memory)

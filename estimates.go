@@ -1,10 +1,12 @@
-// This file is the estimates of a run's energy, its time on the host alone, and a machine's area. docs/guide/hardware.md states the method and its limits.
+// This file is the estimates of a run's energy, its time on the host alone, and a machine's area and timing.
+// docs/guide/hardware.md states the method and its limits.
 
 package cgramap
 
 import (
 	"cgramap/arch"
 	"cgramap/arch/area"
+	"cgramap/arch/timing"
 	"cgramap/frontend/baseline"
 	"cgramap/internal/driver"
 	"cgramap/sim"
@@ -26,6 +28,12 @@ func cpuOf(i baseline.Instructions, p arch.Prices) CPU {
 type Timing struct {
 	Estimate bool `json:"estimate"` // always true, as a label for readers of the JSON
 	Depth    int  `json:"depth"`    // the gates on the longest path from one register to the next
+}
+
+// EstimateTiming returns m's timing. For OpenEdgeCGRA there is no estimate, and it returns the zero Timing.
+func EstimateTiming(m *arch.Machine) Timing {
+	depth := timing.Depth(m)
+	return Timing{Estimate: depth > 0, Depth: depth}
 }
 
 // Activity counts the events of a whole run that take energy. The counts are exact.
@@ -55,6 +63,9 @@ type Energy struct {
 	Static     float64 `json:"static"`
 }
 
+// weighedBits is the width that a machine's weights are for.
+const weighedBits = 32
+
 func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 	host := &o.Work.Host
 	a := Activity{
@@ -63,6 +74,9 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 	}
 	if m.OpenEdge != nil || m.Scratchpad != nil { // the one works in place, and the other has DMA
 		a.TransferWords = 0
+	}
+	if m.OpenEdge != nil { // whose simulator notes no widths
+		a.IntegerBits, a.MultiplyBits = a.Integer*weighedBits, a.Multiply*weighedBits*weighedBits
 	}
 	for _, b := range o.Work.Blocks {
 		a.HostOperations += b.SetupOps
@@ -73,7 +87,7 @@ func activityOf(o *driver.Outcome, m *arch.Machine) Activity {
 }
 
 func (a *Activity) weigh(m *arch.Machine) Energy {
-	const wordBytes = 4
+	const wordBytes = weighedBits / 8
 	w, bank := m.Energy, m.BankEnergy()
 	// The conversion keeps Go from fusing the product into a sum, so every processor gives the same digits.
 	cost := func(count int64, weight float64) float64 { return float64(float64(count) * weight) }
@@ -81,7 +95,7 @@ func (a *Activity) weigh(m *arch.Machine) Energy {
 	inBank := float64(bank*(w.Load+w.Store)) / 2
 	e := Energy{
 		Estimate: true,
-		Operations: cost(a.Integer, w.Integer) + cost(a.Multiply, w.Multiply) + cost(a.Divide, w.Divide) +
+		Operations: cost(a.IntegerBits, w.Integer/weighedBits) + cost(a.MultiplyBits, w.Multiply/(weighedBits*weighedBits)) + cost(a.Divide, w.Divide) +
 			cost(a.Float, w.Float) + cost(a.FloatMultiply, w.FloatMultiply) + cost(a.FloatMath, w.FloatMath),
 		Memory:   max(cost(a.Loads, bank*w.Load)+cost(a.Stores, bank*w.Store)-cost(a.FarAccesses, inBank), 0) + cost(a.FarAccesses, w.MainMemory),
 		Routing:  cost(a.LinkWrites, w.Link) + cost(a.RegisterWrites, w.Register),
@@ -94,8 +108,8 @@ func (a *Activity) weigh(m *arch.Machine) Energy {
 	return e
 }
 
-// Area is an estimate of the transistors in a machine's Verilog after Yosys's generic synthesis. It leaves out
-// data memory, and the functions that are simulation models. The parts add up to Total.
+// Area is an estimate of the transistors in a machine's Verilog after Yosys's generic synthesis, with its RAMs as SRAM.
+// It leaves out unbounded data memory, and the functions that are simulation models. The parts add up to Total.
 // docs/guide/hardware.md states the method and the error.
 type Area struct {
 	Estimate      bool  `json:"estimate"` // always true, as a label for readers of the JSON
@@ -103,8 +117,9 @@ type Area struct {
 	Units         int64 `json:"units"`
 	Muxes         int64 `json:"muxes"` // those in front of registers included
 	Registers     int64 `json:"registers"`
-	ContextMemory int64 `json:"context_memory"` // built from flip-flops
-	Control       int64 `json:"control"`        // the controller, the host port, the results that it reads, and the banks' arbiter
+	ContextMemory int64 `json:"context_memory"`
+	Control       int64 `json:"control"`    // the controller, the host port, the results that it reads, and the banks' arbiter
+	Scratchpad    int64 `json:"scratchpad"` // its banks and their crossbar, the array table, and the DMA engine
 }
 
 // EstimateArea returns m's area. It runs no other program, and takes about as long as one pass over the netlist.
@@ -116,6 +131,6 @@ func EstimateArea(m *arch.Machine) Area {
 	parts := area.Stored().Estimate(area.Count(m))
 	return Area{
 		Estimate: true, Total: parts.Total(), Units: parts[area.Units], Muxes: parts[area.Muxes], Registers: parts[area.Registers],
-		ContextMemory: parts[area.ContextMemory], Control: parts[area.Control],
+		ContextMemory: parts[area.ContextMemory], Control: parts[area.Control], Scratchpad: parts[area.Scratchpad],
 	}
 }

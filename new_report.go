@@ -24,14 +24,14 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 		Unrolled: p.unrolled, Unpipelined: append([]HostLoop{}, p.unpipelined...), HostCode: append([]HostLoop{}, p.hostCode...), Blocks: []BlockReport{}, Regions: []RegionReport{},
 		Calls: Calls{Before: o.CPUCalls, After: o.Work.Host.Calls}, Cycles: Cycles(o.Cycles), Area: EstimateArea(p.machine.Machine),
 		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
-		Activity: activityOf(o, p.machine.Machine), Listing: p.listing,
+		Activity: activityOf(o, p.machine.Machine), Listing: p.listing, Timing: EstimateTiming(p.machine.Machine),
 	}
 	r.Energy = r.Activity.weigh(p.machine.Machine)
 	if r.CPU = cpuOf(run.onCPU.Instructions(), p.machine.Prices); r.Cycles.Total > 0 {
 		r.Speedup = float64(r.CPU.Cycles) / float64(r.Cycles.Total)
 	}
 	if work := o.Work.DMA; p.machine.Scratchpad != nil {
-		r.DMA = &DMA{Blocks: work.Blocks, Bytes: work.Bytes, Busy: work.Busy, FarAccesses: work.FarAccesses, FarStalls: work.FarStalls}
+		r.DMA = &DMA{Blocks: work.Blocks, Bytes: work.Bytes, Busy: work.Busy, Overlapped: work.Overlapped, FarAccesses: work.FarAccesses, FarStalls: work.FarStalls}
 	}
 	var onArray int64
 	for i, work := range o.Work.Blocks {

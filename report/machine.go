@@ -14,26 +14,27 @@ import (
 
 // Machine sums up a machine's netlist.
 type Machine struct {
-	Name        string       `json:"name"`
-	Description string       `json:"description"`
-	Rows        int          `json:"rows"`
-	Cols        int          `json:"cols"`
-	Word        int          `json:"word"`
-	Contexts    int          `json:"contexts"`
-	Control     string       `json:"control"` // "host" or "array"
-	Banks       int          `json:"banks"`
-	Scratchpad  *Scratchpad  `json:"scratchpad,omitempty"`
-	DMA         *DMA         `json:"dma,omitempty"`
-	Chip        string       `json:"chip,omitempty"` // only of OpenEdgeCGRA, as is the next
-	Bus         string       `json:"bus,omitempty"`
-	Units       []UnitKind   `json:"units"`
-	Registers   int          `json:"registers"` // registered links included
-	Muxes       int          `json:"muxes"`
-	Constants   int          `json:"constants"`
-	ContextBits int          `json:"context_bits"`
-	Prices      arch.Prices  `json:"prices"`
-	Area        cgramap.Area `json:"area,omitzero"`
-	Warnings    []string     `json:"warnings,omitempty"`
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Rows        int            `json:"rows"`
+	Cols        int            `json:"cols"`
+	Word        int            `json:"word"`
+	Contexts    int            `json:"contexts"`
+	Control     string         `json:"control"` // "host" or "array"
+	Banks       int            `json:"banks"`
+	Scratchpad  *Scratchpad    `json:"scratchpad,omitempty"`
+	DMA         *DMA           `json:"dma,omitempty"`
+	Chip        string         `json:"chip,omitempty"` // only of OpenEdgeCGRA, as is the next
+	Bus         string         `json:"bus,omitempty"`
+	Units       []UnitKind     `json:"units"`
+	Registers   int            `json:"registers"` // registered links included
+	Muxes       int            `json:"muxes"`
+	Constants   int            `json:"constants"`
+	ContextBits int            `json:"context_bits"`
+	Prices      arch.Prices    `json:"prices"`
+	Area        cgramap.Area   `json:"area,omitzero"`
+	Timing      cgramap.Timing `json:"timing,omitzero"`
+	Warnings    []string       `json:"warnings,omitempty"`
 }
 
 // Scratchpad is the table of that name in a machine's file.
@@ -80,7 +81,7 @@ func DescribeMachine(m *arch.Machine) Machine {
 	d := Machine{
 		Name: m.Name, Description: m.Description, Rows: m.Rows, Cols: m.Cols, Word: m.Bits, Contexts: m.Contexts, Control: m.Control.String(), Banks: m.Banks,
 		Units: unitKinds(m), Registers: kinds[arch.Register], Muxes: kinds[arch.Mux], Constants: kinds[arch.Constant],
-		ContextBits: bitstreamWord * m.ContextWords(), Prices: m.Prices, Area: cgramap.EstimateArea(m), Warnings: m.Warnings,
+		ContextBits: bitstreamWord * m.ContextWords(), Prices: m.Prices, Area: cgramap.EstimateArea(m), Timing: cgramap.EstimateTiming(m), Warnings: m.Warnings,
 	}
 	if p := m.Scratchpad; p != nil {
 		d.Scratchpad, d.DMA = &Scratchpad{Bytes: p.Bytes, Banks: p.Banks, Arrays: p.Arrays}, new(DMA(p.DMA))
@@ -177,6 +178,7 @@ func (m Machine) String() string {
 	fmt.Fprintf(&b, "%s\n\n%s\nprices in cycles: launch %d, live_word %d, config %d a word, host_op %d, host_memory %d, transfer %d\n",
 		strings.Join(places.Lines(), "\n"), &legend, p.Launch, p.LiveWord, p.Config, p.HostOp, p.HostMemory, p.Transfer)
 	writeArea(&b, m.Area)
+	fmt.Fprintf(&b, "timing (an estimate): %s on the longest path\n", diag.Count(m.Timing.Depth, "gate"))
 	return b.String()
 }
 
@@ -191,8 +193,12 @@ func (m Machine) memory() string {
 
 func writeArea(b *strings.Builder, a cgramap.Area) {
 	percent := 100 / float64(a.Total)
-	fmt.Fprintf(b, "area (an estimate): %.3g transistors = units %.0f%% + muxes %.0f%% + registers %.0f%% + context memory %.0f%% + control %.0f%%\n", float64(a.Total),
+	fmt.Fprintf(b, "area (an estimate): %.3g transistors = units %.0f%% + muxes %.0f%% + registers %.0f%% + context memory %.0f%% + control %.0f%%", float64(a.Total),
 		percent*float64(a.Units), percent*float64(a.Muxes), percent*float64(a.Registers), percent*float64(a.ContextMemory), percent*float64(a.Control))
+	if a.Scratchpad > 0 {
+		fmt.Fprintf(b, " + scratchpad %.0f%%", percent*float64(a.Scratchpad))
+	}
+	b.WriteString("\n")
 }
 
 // MachineList returns a line for each machine.

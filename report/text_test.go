@@ -20,7 +20,10 @@ func TestMachinesAsText(t *testing.T) {
 	filetest.Run(t, "testdata/machines.txtar", func(t *testing.T, _, text string) string {
 		m, err := cgramap.ParseMachine("test.toml", text)
 		require.NoError(t, err)
-		return DescribeMachine(m.Machine).String()
+		d := DescribeMachine(m.Machine)
+		require.Positive(t, d.Timing.Depth)
+		d.Timing.Depth = 100 // which a new fit would change
+		return d.String()
 	})
 }
 

@@ -4,6 +4,8 @@
 package sim
 
 import (
+	"math/bits"
+
 	"cgramap/arch"
 	"cgramap/opgraph"
 )
@@ -17,6 +19,10 @@ type Activity struct {
 	Float         int64 `json:"float"`  // additions, comparisons and conversions
 	FloatMultiply int64 `json:"float_multiply"`
 	FloatMath     int64 `json:"float_math"` // floating-point division, and functions such as sqrt
+
+	// An operand's width is that of the widest value which it had, with its sign, and at least 8.
+	IntegerBits  int64 `json:"integer_bits"`  // the sum, over Integer, of the wider operand's width
+	MultiplyBits int64 `json:"multiply_bits"` // the sum, over Multiply, of the product of the widths
 
 	Loads   int64 `json:"loads"` // whose predicate was true, or that have none
 	Stores  int64 `json:"stores"`
@@ -36,9 +42,9 @@ func (s *Simulator) AddActivity(total *Activity) {
 		for _, step := range context.steps {
 			total.Skipped += step.skipped
 			if fused := m.FusedOf(step.config.Function); fused != nil {
-				total.addFused(fused, step.live)
+				total.addFused(fused, step)
 			} else {
-				*total.counter(step.config.Function.Opcode()) += step.live - step.skipped
+				total.add(step.config.Function.Opcode(), step.live-step.skipped, [2]int{step.width(0, step.form), step.width(1, step.form)})
 			}
 		}
 		for id, choice := range s.config.Contexts[number].Selects {
@@ -54,12 +60,44 @@ func (s *Simulator) AddActivity(total *Activity) {
 	}
 }
 
-func (a *Activity) addFused(fused *arch.Fused, times int64) {
-	nodes := fused.Nodes()
-	for id := range nodes {
-		if !fused.IsWiring(nodes, id) {
-			*a.counter(nodes[id].Op) += times
+// width returns the bits that an operand of a step has needed.
+func (step *step) width(operand int, f opgraph.Form) int {
+	const least = 8
+	return max(bits.Len64(uint64(f.Type.Unsigned(step.edges[operand]))), least)
+}
+
+// addFused takes a value inside the operation, and its third operand, to fill their type.
+func (a *Activity) addFused(fused *arch.Fused, step *step) {
+	nodes := fused.Body(step.form.Type).Nodes
+	for id, n := range nodes {
+		if fused.IsWiring(nodes, id) {
+			continue
 		}
+		var widths [2]int
+		for i, arg := range n.Args[:min(len(n.Args), len(widths))] {
+			from := arg.Node
+			for fused.IsWiring(nodes, int(from)) && nodes[from].Op == opgraph.Cast {
+				from = nodes[from].Args[0].Node
+			}
+			if widths[i] = n.Type.Bits(); nodes[from].Op == opgraph.Input && int(from) < len(step.edges) {
+				widths[i] = step.width(int(from), nodes[from].Form)
+			}
+		}
+		a.add(n.Op, step.live, widths)
+	}
+}
+
+func (a *Activity) add(op opgraph.Opcode, times int64, widths [2]int) {
+	counter := a.counter(op)
+	switch *counter += times; {
+	case op == opgraph.Dot4:
+		a.MultiplyBits += times * 4 * 8 * 8
+	case op == opgraph.Dot2:
+		a.MultiplyBits += times * 2 * 16 * 16
+	case counter == &a.Multiply:
+		a.MultiplyBits += times * int64(widths[0]*widths[1])
+	case counter == &a.Integer:
+		a.IntegerBits += times * int64(max(widths[0], widths[1]))
 	}
 }
 

@@ -37,6 +37,8 @@ func (s *Simulator) operate(context *wiring, round int, observe Observer) int {
 		var value opgraph.Word
 		if step.evaluate != nil {
 			value = step.evaluate(step.form, a, b, c)
+			step.edges[0] |= a ^ a<<1
+			step.edges[1] |= b ^ b<<1
 		} else if step.predicate == noPredicate || [...]opgraph.Word{a, b, c}[step.predicate] != 0 {
 			value = s.reachOut(step, iteration, a, b)
 		} else {

@@ -60,7 +60,7 @@ func TestActivityAddsUpOverLaunches(t *testing.T) {
 	var got sim.Activity
 	s.AddActivity(&got)
 	require.Equal(t, sim.Activity{
-		Integer: 2 * iterations, Multiply: iterations, Loads: iterations, Stores: iterations,
+		Integer: 2 * iterations, Multiply: iterations, Loads: iterations, Stores: iterations, IntegerBits: 8 * 2 * iterations, MultiplyBits: 8 * 8 * iterations,
 		LinkWrites: 4 * cycles, RegisterWrites: (4 + 2) * cycles, ContextReads: 16 * cycles,
 	}, got)
 }

@@ -66,8 +66,9 @@ type output struct {
 type step struct {
 	evaluate      opgraph.EvalFunc // nil for an operation that reaches memory, the host or the controller
 	stage         int
-	live, skipped int64 // the times since Load that it was live, and that its predicate was false then
-	warmUp        int   // the iterations in which some operand reads its initial word
+	live, skipped int64           // the times since Load that it was live, and that its predicate was false then
+	edges         [2]opgraph.Word // the bits of the first two operands that have ever differed from the bit below
+	warmUp        int             // the iterations in which some operand reads its initial word
 	operands      [arch.MaxOperands]cell
 	initial       [arch.MaxOperands]cell
 	isLive        opgraph.Word // 1 or 0, in this cycle
