@@ -3,6 +3,8 @@
 package cgramap
 
 import (
+	"cgramap/arch/rtl"
+	"cgramap/frontend/data"
 	"cgramap/frontend/ir/cdecl"
 	"cgramap/internal/backend/hostc"
 	"cgramap/internal/driver"
@@ -24,14 +26,7 @@ type DriverFile struct {
 // Driver returns a C function that has the kernel's own parameters, result and effect, and runs it on the chip.
 // The kernel must have come from C.
 func (p *Program) Driver() (*Driver, error) {
-	source := hostc.Program{Machine: p.machine.Machine, Declared: p.declarations(), Routines: p.compiled.Routines}
-	if c, isC := p.compiled.Kernel.(*driver.C); isC {
-		source.Host, source.Written = p.compiled.Host.Program(), c.Written.Program()
-	}
-	for _, b := range p.compiled.Blocks {
-		source.BlockNames = append(source.BlockNames, b.Name)
-	}
-	written, err := hostc.Write(source)
+	written, err := p.writeDriver()
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +35,38 @@ func (p *Program) Driver() (*Driver, error) {
 		d.Files = append(d.Files, DriverFile{file.Name, []byte(file.Text)})
 	}
 	return d, nil
+}
+
+func (p *Program) writeDriver() (*hostc.Driver, error) {
+	source := hostc.Program{Machine: p.machine.Machine, Declared: p.declarations(), Routines: p.compiled.Routines}
+	if c, isC := p.compiled.Kernel.(*driver.C); isC {
+		source.Host, source.Written = p.compiled.Host.Program(), c.Written.Program()
+	}
+	for _, b := range p.compiled.Blocks {
+		source.BlockNames = append(source.BlockNames, b.Name)
+	}
+	return hostc.Write(source)
+}
+
+// withSystem adds to a replay's files those of make system, if the machine has a scratchpad. It warns if the kernel can have no driver.
+func (p *Program) withSystem(files []rtl.File, run *Run, outcome *driver.Outcome) (_ []rtl.File, warnings []string) {
+	if p.machine.Scratchpad == nil {
+		return files, nil
+	}
+	var harness []hostc.File
+	written, err := p.writeDriver()
+	if err == nil {
+		simulated := hostc.Run{Inputs: run.onCPU.Data(), Results: outcome.Results.(*data.Set), Clocks: outcome.Work.DeviceClocks(), ArrayCycles: outcome.Cycles.Array}
+		harness, err = written.System(p.machine.Machine, simulated)
+	}
+	if err != nil {
+		return files, []string{"the folder has no driver, and so no target system: " + err.Error()}
+	}
+	var system []rtl.File
+	for _, file := range append(written.Files, harness...) {
+		system = append(system, rtl.File{Name: file.Name, Data: []byte(file.Text)})
+	}
+	return rtl.WithSystem(files, system), written.Warnings
 }
 
 // declarations returns what a driver needs of the kernel's C, or nil if there can be no driver.

@@ -49,25 +49,35 @@ func (m *Machine) RTL() (*RTL, error) {
 }
 
 // RTL returns the machine's Verilog with the program's bitstream, and a testbench that replays a run.
+// With a scratchpad it adds the driver, and a harness that runs that against the Verilog.
 // It verifies the program first, as Verify does, since the testbench expects what the simulator gives.
 func (p *Program) RTL(ctx context.Context, run *Run) (*RTL, error) {
 	recorder, report, err := p.record(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	r := newRTL(recorder.Replay.Design, recorder.Replay.Files())
-	r.Warnings = report.Warnings
+	files, warnings := p.withSystem(recorder.Replay.Files(), run, recorder.outcome)
+	r := newRTL(recorder.Replay.Design, files)
+	r.Warnings = append(report.Warnings, warnings...)
 	return r, nil
 }
 
+// recording is a device that has kept its launches, and what came of its run.
+type recording struct {
+	*ring.Recorder
+	outcome *driver.Outcome
+}
+
 // record verifies the program on a device that keeps its launches for a testbench.
-func (p *Program) record(ctx context.Context, run *Run) (*ring.Recorder, *Report, error) {
-	recorder, err := ring.NewRecorder(p.machine.Machine, p.compiled.Routines)
-	if err != nil {
-		return nil, nil, err
+func (p *Program) record(ctx context.Context, run *Run) (r recording, _ *Report, err error) {
+	if r.Recorder, err = ring.NewRecorder(p.machine.Machine, p.compiled.Routines); err != nil {
+		return r, nil, err
 	}
-	report, err := p.verify(run, func() (*driver.Outcome, error) { return p.compiled.SimulateOn(ctx, recorder, run.onCPU, nil) })
-	return recorder, report, cmp.Or(err, recorder.Replay.Err())
+	report, err := p.verify(run, func() (_ *driver.Outcome, err error) {
+		r.outcome, err = p.compiled.SimulateOn(ctx, r.Recorder, run.onCPU, nil)
+		return r.outcome, err
+	})
+	return r, report, cmp.Or(err, r.Replay.Err())
 }
 
 // ErrRTLMismatch marks the error of a run in which the Verilog and the simulator part.
@@ -120,7 +130,7 @@ func (p *Program) VerifyRTL(ctx context.Context, run *Run, tool string) (_ *RTLR
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(runner.Folder)) }()
-	return p.compareRTL(ctx, run, runner, recorder)
+	return p.compareRTL(ctx, run, runner, recorder.Recorder)
 }
 
 func (p *Program) compareRTL(ctx context.Context, run *Run, runner *rtl.Runner, recorder *ring.Recorder) (*RTLReport, error) {

@@ -30,12 +30,13 @@ func newDriverCommand(out *output) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "driver FILE -o DIR",
 		Short: "Write a saved program as a C function for firmware",
-		Long: `For a program that was mapped onto openedge, driver writes NAME_cgra.h and NAME_cgra.c. The function
-NAME_cgra has the kernel's own parameters, result and effect, and runs it on the chip. It is
-freestanding C99, and reaches the chip only through the macros CGRA_WRITE and CGRA_READ.
+		Long: `For a saved program, driver writes NAME_cgra.h and NAME_cgra.c. The function NAME_cgra has the
+kernel's own parameters, result and effect, and runs it on the chip. It is freestanding C99, and
+reaches the chip only through the macros CGRA_WRITE and CGRA_READ.
 
-It also writes a listing, and the forms of the chip's designers: NAME_bitstream.h and instructions.csv.`,
-		Example: `  cgramap map fir --arch openedge -o fir.cgra
+For openedge it also writes a listing, and the forms of the chip's designers: NAME_bitstream.h and
+instructions.csv.`,
+		Example: `  cgramap map fir --arch edge -o fir.cgra
   cgramap driver fir.cgra -o firmware`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 && (folder == "" || folder == standardOutput) {

@@ -38,7 +38,8 @@ func newRTLCommand(out *output) *cobra.Command {
 		Short: "Write a machine's Verilog and, for a saved program, its bitstream and a testbench",
 		Long: `For a saved program, rtl writes the Verilog of its machine, bitstream.hex, memory images, a
 self-checking testbench and a Makefile; make -C DIR runs them. With --arch in place of FILE it writes
-the hardware alone.
+the hardware alone. With a scratchpad it also writes the kernel's driver, which make -C DIR system
+runs against the Verilog.
 
 Integer operations and floating-point add, multiply, compare and convert are synthesizable.
 The other floating-point functions are simulation models, in models.v.`,
@@ -149,6 +150,7 @@ func checkFolder(folder string, files []cgramap.RTLFile) error {
 		switch name := entry.Name(); {
 		case name == "GNUmakefile" || name == "makefile":
 			return refuse(name, "make would run this file, and not the Makefile that rtl writes")
+		case strings.HasSuffix(name, "_cgra.c") || strings.HasSuffix(name, "_cgra.h"): // another kernel's driver does no harm
 		case slices.Contains(ours, name) && !slices.ContainsFunc(files, func(f cgramap.RTLFile) bool { return f.Name == name }):
 			return refuse(name, "this file belongs to a program's testbench, which make would no longer run")
 		}

@@ -41,6 +41,16 @@ type BlockWork struct {
 // Cycles is the time of a run. The parts add up to Total.
 type Cycles struct{ Total, Array, Launch, Config, Transfer, Host int64 }
 
+// DeviceClocks returns those of a machine with a scratchpad, whatever its prices: one for each access of the host's to a register.
+func (w *Work) DeviceClocks() int64 {
+	const perStart = 2 // the write that starts the array, and the read that finds it idle
+	clocks := w.DMA.Clocks
+	for _, b := range w.Blocks {
+		clocks += b.Cycles + b.Starts*perStart + b.LiveWords + b.ConfigWords
+	}
+	return clocks
+}
+
 // Iterations returns those of all loops.
 func (w *Work) Iterations() (total int64) {
 	for _, b := range w.Blocks {

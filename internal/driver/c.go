@@ -94,6 +94,14 @@ type cRun struct {
 
 func (r *cRun) Results() Values { return r.results }
 
+// Data returns the inputs of a C kernel's run, or nil for a graph's.
+func (r *Run) Data() *data.Set {
+	if c, isC := r.reference.(*cRun); isC {
+		return c.inputs
+	}
+	return nil
+}
+
 // bounded ends a run that has missed an exit or a branch. Each iteration and each branch on the CPU counts as an operation, so none needs many more.
 func (r *cRun) bounded(nameOf func(routine int) string, launch interp.Launcher) interp.Launcher {
 	budget := 4*r.counts.Operations + 1<<10

@@ -38,6 +38,9 @@ func (m *scratchpad) accessRow(p arch.ArrayPatch, array, firstBit int) []uint32 
 	if _, _, isHalf := opgraph.HalfOfArray(p.Name); isHalf {
 		t = opgraph.IntType(opgraph.ShortBits, firstBit%(2*opgraph.ShortBits) != 0)
 	}
+	if word := m.Machine.WordType(); t.Bits() > word.Bits() {
+		t = word
+	}
 	mode := bits.TrailingZeros(uint(t.Size()))
 	if integerOf(t).IsSigned() {
 		mode |= arch.ModeSigned
