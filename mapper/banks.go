@@ -17,9 +17,16 @@ import (
 	"cgramap/schedule"
 )
 
-// A loop whose regular accesses stall for more than a small part of its cycles counts as slower than it is.
-// So II rises for the sake of a steady run where that costs little.
 const toleratedStalls, stallingPenalty = 0.04, 1.2
+
+// StallingPenalty returns the factor by which a run counts as slower than it is, if more than a small part of its cycles are stalls.
+// So a run whose time does not hang on its addresses wins where it costs little more.
+func StallingPenalty(stalls, cycles float64) float64 {
+	if stalls > toleratedStalls*cycles {
+		return stallingPenalty
+	}
+	return 1
+}
 
 // likelyTrips is rounded to a power of 4, so that the forms of a nest share their loop's mapping.
 func (o *Options) likelyTrips() int32 {
@@ -62,9 +69,9 @@ func (o *Options) mostII(m *arch.Machine) int {
 
 // outlook is how a loop runs, or is likely to, at one II.
 type outlook struct {
-	ii     int
-	stalls float64 // of an iteration
-	price  float64 // the cycles of an iteration, with its part of filling the pipeline and any penalty
+	ii              int
+	stalls, regular float64 // of an iteration, and those without its irregular accesses
+	price           float64 // the cycles of an iteration, with its part of filling the pipeline and any penalty
 }
 
 func byPrice(a, b outlook) int { return cmp.Compare(a.price, b.price) }
@@ -72,10 +79,7 @@ func byPrice(a, b outlook) int { return cmp.Compare(a.price, b.price) }
 func outlookOf(c *schedule.Conflicts, starts []int32, ii, length int) outlook {
 	stalls, regular := c.Stalls(starts, int32(ii))
 	price := float64(ii) + stalls + float64(max(length-ii, 0))/float64(c.Trips)
-	if regular > toleratedStalls*price {
-		price *= stallingPenalty
-	}
-	return outlook{ii, stalls, price}
+	return outlook{ii, stalls, regular, price * StallingPenalty(regular, price)}
 }
 
 // outlooks goes up from the bound, in larger steps while stalls are many, until no higher II can be cheaper.
@@ -102,6 +106,17 @@ func (m *Mapping) starts() (starts []int32, ii int32) {
 	return starts, int32(m.II)
 }
 
+// BankCost returns the cycles that regular accesses are likely to add to an iteration of a loop, by stalls or by a higher II.
+// It follows from the graph, and not from the seed.
+func (m *Mapping) BankCost() float64 {
+	if m.Problem.Conflicts == nil {
+		return 0
+	}
+	bound := m.bounds.Binding().II
+	best := slices.MinFunc(outlooks(m.Problem, bound, m.Machine.MaxII()), byPrice)
+	return float64(best.ii-bound) + best.regular
+}
+
 func (m *Mapping) outlook() outlook {
 	starts, _ := m.starts()
 	return outlookOf(m.Problem.Conflicts, starts, m.II, m.Timing().Length)
@@ -112,59 +127,23 @@ func searchAroundBanks(ctx context.Context, p *schedule.Problem, whole *fabric.F
 	if p.Conflicts == nil {
 		return searchWindows(ctx, p, whole, bound, o)
 	}
-	if !o.ignoresBanks {
-		start := bound
-		if o.II == 0 && o.toBeat == 0 {
-			start.II = slices.MinFunc(outlooks(p, bound.II, o.mostII(p.Machine)), byPrice).ii
-		}
-		mapping, err := searchWindows(ctx, p, whole, start, o)
-		if !errors.Is(err, ErrNoMapping) || errors.Is(err, errNoHome) && o.spare == 0 || o.tries > 0 || ctx.Err() != nil {
-			return mapping, err
-		}
+	own, start := *p, bound
+	if o.deadline > 0 && !p.HasPinnedCycles() {
+		own.Deadline = max(o.deadline, schedule.Shortest(p, int32(o.II)))
 	}
-	blind := *p
-	blind.Conflicts = nil
-	mapping, err := searchWindows(ctx, &blind, whole, bound, o)
-	if err == nil {
+	if o.ignoresBanks {
+		own.Conflicts = nil
+	} else if o.II == 0 && o.toBeat == 0 {
+		start.II = slices.MinFunc(outlooks(p, bound.II, o.mostII(p.Machine)), byPrice).ii
+	}
+	mapping, err := searchWindows(ctx, &own, whole, start, o)
+	switch {
+	case err == nil:
 		mapping.Problem = p
+	case errors.Is(err, errNoHome) && o.spare == 0:
+	case errors.Is(err, ErrNoMapping) && o.tries == 0 && !o.ignoresBanks && ctx.Err() == nil:
+		o.ignoresBanks = true
+		return searchAroundBanks(ctx, p, whole, bound, o)
 	}
 	return mapping, err
-}
-
-// hasten maps a loop again, with other seeds and at each II that could be faster. The search looks only for the lowest II,
-// and its mappings differ in their stalls and in the time that they take to fill.
-func hasten(ctx context.Context, g *opgraph.Graph, best *Mapping, o Options) *Mapping {
-	const fewestSeeds, mostSeeds, work, triesEach, nearEnough = 2, 12, 400, 4, 1.01
-	p, tried := best.Problem, best.Tried
-	least, most := best.bounds.Binding().II, max(o.mostII(best.Machine), best.II)
-	if o.II > 0 {
-		least, most = o.II, o.II
-	}
-	o.OneCounter, o.Progress, o.tries = best.OneCounter, nil, triesEach
-	seeds := max(fewestSeeds, min(mostSeeds, work/len(p.Ops))) * max(o.Effort, 1)
-	hopes := outlooks(p, least, most)
-	for ii := hopes[len(hopes)-1].ii + 1; ii <= min(best.II+1, most); ii++ {
-		hopes = append(hopes, outlook{ii: ii})
-	}
-	for i, hope := range hopes { // no mapping is likely to be cheaper than one without hops
-		shortest := int(schedule.Shortest(p, int32(hope.ii)))
-		hopes[i].price = max(float64(hope.ii)+float64(max(shortest-hope.ii, 0))/float64(p.Conflicts.Trips),
-			hope.price-stallingPenalty*float64(likelyLength(p, hope.ii)-shortest)/float64(p.Conflicts.Trips))
-	}
-	slices.SortStableFunc(hopes, byPrice)
-	for _, hope := range hopes {
-		o.II = hope.ii
-		// Where avoiding conflicts has failed, a mapping that has some may still be faster than the next II.
-		o.ignoresBanks = slices.ContainsFunc(tried, func(t Trial) bool { return t.II == hope.ii })
-		for seed, failures := 0, 0; seed < seeds && failures < fewestSeeds+seed/2 && best.outlook().price > nearEnough*hope.price && ctx.Err() == nil; seed++ {
-			o.Seed += nextSeed
-			other, err := mapForm(ctx, g, best.Machine, o)
-			if err != nil {
-				failures++
-			} else if other.Problem.Conflicts != nil && other.outlook().price < best.outlook().price {
-				best, other.Tried = other, slices.DeleteFunc(slices.Clone(tried), func(t Trial) bool { return t.II >= other.II })
-			}
-		}
-	}
-	return best
 }

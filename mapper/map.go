@@ -69,8 +69,9 @@ type Options struct {
 	needsStart   bool // no solver runs unless the annealer has a mapping to start it from
 	plainForm    bool // no recurrence looks ahead
 	ignoresBanks bool
-	tries        int // if positive, the search ends after so many failures
-	toBeat       int // if positive, a search that climbs stops short of this II
+	deadline     int32 // as in a problem; it needs II
+	tries        int   // if positive, the search ends after so many failures
+	toBeat       int   // if positive, a search that climbs stops short of this II
 }
 
 // Progress is the state of a search.

@@ -38,6 +38,7 @@ type Mapping struct {
 
 	bounds   schedule.Bounds
 	solution *route.Solution
+	rivals   []*Mapping // others that are about as fast, and may leave the variables in better homes
 }
 
 // Placed is an operation in its place.

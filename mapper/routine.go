@@ -48,11 +48,21 @@ func VariablesOn(m *arch.Machine, variables []opgraph.Variable) []opgraph.Variab
 }
 
 // Connect fills in the mappings of a routine's straight blocks, and checks the whole. blocks has, by BlockID,
-// those of its loops, which [Map] has made with [Options.ForBlock]. Only o's seed, effort, corner and skipped passes count.
+// those of its loops, which [Map] has made with [Options.ForBlock], and which others as fast may replace.
+// Only o's seed, effort, corner and skipped passes count.
 func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch.Machine, o Options) error {
 	if len(r.Blocks) == 1 && r.Blocks[0].IsLoop {
 		return nil
 	}
+	loops := slices.Clone(blocks)
+	err := connect(ctx, r, blocks, m, o)
+	if err == nil && m.BankLayout().Count > 0 {
+		reconnect(ctx, r, loops, blocks, o)
+	}
+	return err
+}
+
+func connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch.Machine, o Options) error {
 	words := legalize.InWords(r, m)
 	c := &connector{
 		Routine: words, Liveness: analysis.FindLiveness(words), fabric: o.fabricOf(m), blocks: blocks,

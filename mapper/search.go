@@ -80,7 +80,7 @@ func (w *worker) run(ctx context.Context, a attempt, seed uint64, corner int) ou
 		}
 	}
 	solution := w.router.Solution()
-	if placement.Windows == nil {
+	if !j.HasPinnedCycles() {
 		solution.Shift(-solution.First())
 	}
 	// A constant may set out too early for the pinned cycles, and long distances may add up to more stages than there are.

@@ -66,6 +66,14 @@ func (c *Conflicts) At(op OpID, time int32, times []int32, ii int32) int32 {
 	return c.Among(c.Accesses, op, time, times, ii)
 }
 
+// Total returns the cost of all accesses. c may be nil.
+func (c *Conflicts) Total(times []int32, ii int32) (cost int32) {
+	for i := 0; c != nil && i < len(c.Accesses); i++ {
+		cost += c.Among(c.Accesses[:i], c.Accesses[i], times[c.Accesses[i]], times, ii)
+	}
+	return cost
+}
+
 // Among is At for only some of the others.
 func (c *Conflicts) Among(others []OpID, op OpID, time int32, times []int32, ii int32) (cost int32) {
 	for _, other := range others {
@@ -133,11 +141,12 @@ func reach(p *Problem, op OpID, slacks []int32, ii int32) (cycles int32, recurs 
 }
 
 // arranger moves loads earlier, and stores and what follows a load later, so that it makes no edge late that leads forwards.
+// Under pins or a deadline it keeps to their windows instead.
 type arranger struct {
 	*Problem
 	ii      int32
 	ideal   []int32
-	reaches []int32         // by OpID
+	windows []Window        // by OpID
 	sites   []fabric.SiteID // nil, unless they are chosen
 	times   []int32
 	bySlot  [][]OpID
@@ -149,7 +158,7 @@ type arranger struct {
 func Arrange(p *Problem, t *Timing, ii int32, effort int, seed uint64) []int32 {
 	ideal := slices.Clone(t.Starts)
 	for _, op := range p.Conflicts.Accesses {
-		if _, recurs := reach(p, op, t.Slacks, ii); !recurs && !p.Conflicts.follows[op] && len(p.Ops[op].Out) > 0 {
+		if _, recurs := reach(p, op, t.Slacks, ii); !recurs && t.Windows == nil && !p.Conflicts.follows[op] && len(p.Ops[op].Out) > 0 {
 			ideal[op] = math.MaxInt32
 			for _, id := range p.Ops[op].Out {
 				e := &p.Edges[id]
@@ -157,7 +166,7 @@ func Arrange(p *Problem, t *Timing, ii int32, effort int, seed uint64) []int32 {
 			}
 		}
 	}
-	return arrange(p, Placement{}, ideal, t.Slacks, ii, effort, seed)
+	return arrange(p, Placement{Windows: t.Windows}, ideal, t.Slacks, ii, effort, seed)
 }
 
 // arrange starts several times from a greedy choice, and moves the accesses that conflict, with some noise.
@@ -166,11 +175,18 @@ func arrange(p *Problem, placement Placement, ideal, slacks []int32, ii int32, e
 	const mostStarts, work, sweeps, noise, anySlot = 6, 64, 5, Stall / 16, -1
 	c := p.Conflicts
 	a := &arranger{
-		Problem: p, ii: ii, ideal: ideal, reaches: make([]int32, len(ideal)), sites: placement.Site, times: slices.Clone(ideal),
+		Problem: p, ii: ii, ideal: ideal, windows: make([]Window, len(ideal)), sites: placement.Site, times: slices.Clone(ideal),
 		bySlot: make([][]OpID, ii), random: rand.New(rand.NewPCG(seed, 0)),
 	}
 	for _, op := range c.Accesses {
-		a.reaches[op], _ = reach(p, op, slacks, ii)
+		switch most, _ := reach(p, op, slacks, ii); {
+		case placement.Windows != nil:
+			a.windows[op] = placement.Windows[op]
+		case c.follows[op]:
+			a.windows[op] = Window{ideal[op], ideal[op] + most}
+		default:
+			a.windows[op] = Window{ideal[op] - most, ideal[op]}
+		}
 	}
 	order, least := slices.Clone(c.Accesses), int32(math.MaxInt32)
 	for start := 0; start < effort*max(1, min(mostStarts, work/len(order))) && least > 0; start++ {
@@ -223,19 +239,18 @@ func (a *arranger) unseat(op OpID) {
 	*slot = slices.DeleteFunc(*slot, func(other OpID) bool { return other == op })
 }
 
-// seat gives an access its cheapest time: in one slot if that is not negative, and within its reach.
+// seat gives an access its cheapest time: in one slot if that is not negative, and within its window.
 func (a *arranger) seat(op OpID, slot, noise int32) {
 	best, least := a.ideal[op], int32(math.MaxInt32)
-	for shift := int32(0); shift <= a.reaches[op] && a.Conflicts.shiftCost(shift, a.ii) < least; shift++ {
-		time := a.ideal[op] - shift
-		if a.Conflicts.follows[op] {
-			time = a.ideal[op] + shift
-		}
-		if slot >= 0 && Slot(time, a.ii) != slot {
-			continue
-		}
-		if cost := a.Conflicts.shiftCost(shift, a.ii) + a.crowding(op, time) + a.random.Int32N(noise+1); cost < least {
-			best, least = time, cost
+	w := a.windows[op]
+	for shift := int32(0); shift <= w.Last-w.First && a.Conflicts.shiftCost(shift, a.ii) < least; shift++ {
+		for _, time := range slices.Compact([]int32{a.ideal[op] - shift, a.ideal[op] + shift}) {
+			if w.Clamp(time) != time || slot >= 0 && Slot(time, a.ii) != slot {
+				continue
+			}
+			if cost := a.Conflicts.shiftCost(shift, a.ii) + a.crowding(op, time) + a.random.Int32N(noise+1); cost < least {
+				best, least = time, cost
+			}
 		}
 	}
 	a.times[op], a.bySlot[Slot(best, a.ii)] = best, append(a.bySlot[Slot(best, a.ii)], op)
@@ -247,6 +262,9 @@ func aroundBanks(p *Problem, placement Placement, ideal, gaps, slacks []int32, i
 	var seed uint64
 	for _, site := range placement.Site {
 		seed = 31*seed + uint64(site)
+	}
+	if placement.Windows != nil {
+		keepPins(p, Placement{Time: ideal, Windows: placement.Windows})
 	}
 	times := arrange(p, placement, ideal, slacks, ii, effort, seed)
 	for _, op := range p.Conflicts.Accesses {

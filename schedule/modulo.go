@@ -54,10 +54,12 @@ func Modulo(p *Problem, f *fabric.Fabric, placement Placement, latency, slacks [
 	}
 }
 
-// keepPins shifts the schedule to its first pin, and then moves each operation into its window, even if its slot there is taken.
+// keepPins shifts the schedule to its first pin or to the middle of its time, and then moves each operation into its window, even if its slot there is taken.
 func keepPins(p *Problem, placement Placement) {
-	first := slices.IndexFunc(p.Ops, func(op Op) bool { return op.Pinned })
-	shift := p.Ops[first].Cycle - placement.Time[first]
+	shift := (p.Deadline - 1 - slices.Max(placement.Time) - slices.Min(placement.Time)) / 2
+	if first := slices.IndexFunc(p.Ops, func(op Op) bool { return op.Pinned }); first >= 0 {
+		shift = p.Ops[first].Cycle - placement.Time[first]
+	}
 	for op, time := range placement.Time {
 		placement.Time[op] = placement.Windows[op].Clamp(time + shift)
 	}

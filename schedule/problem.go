@@ -32,6 +32,7 @@ type Problem struct {
 	Reads  map[string]opgraph.VariableID
 	Writes []Write
 
+	Deadline  int32      // if positive, the annealer starts all operations of an iteration within so many cycles
 	Conflicts *Conflicts // nil, unless accesses can conflict in the memory banks
 
 	Expanded string // for messages: which operation of the source has become very many, if any
@@ -189,7 +190,7 @@ type Placement struct {
 	Site    []fabric.SiteID
 	Time    []int32
 	Swapped []bool
-	Windows []Window // nil, unless cycles are pinned
+	Windows []Window // nil, unless cycles are pinned or there is a deadline
 }
 
 // Allows reports whether the pins let an operation start at a time.

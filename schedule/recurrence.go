@@ -4,6 +4,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -89,7 +90,7 @@ const Free = 64
 type Timing struct {
 	Starts  []int32  // the earliest, by OpID
 	Slacks  []int32  // by EdgeID, the further cycles that the edge alone could take
-	Windows []Window // nil, unless cycles are pinned
+	Windows []Window // nil, unless cycles are pinned or there is a deadline
 }
 
 // NewTiming expects an II that is at least the bounds.
@@ -117,8 +118,8 @@ func NewTiming(p *Problem, ii int32) *Timing {
 		}
 	}
 	t := &Timing{Starts: starts, Slacks: slacks}
-	if p.HasPinnedCycles() {
-		t.Windows = Windows(p, ii, Longest(p, ii))
+	if p.HasPinnedCycles() || p.Deadline > 0 {
+		t.Windows = Windows(p, ii, cmp.Or(p.Deadline, Longest(p, ii)))
 		for op, w := range t.Windows {
 			starts[op] = w.First
 		}

@@ -26,8 +26,9 @@ const (
 
 	spaceHot, spaceCold = 256, 50
 	timedHot, timedCold = 24, 2
-	sketchedHot         = 100 // and more for a longer run
-	spacePercent        = 87  // of the sweeps
+	reheated, reheats   = 96, 3 // in time, while the accesses conflict more than they need to
+	sketchedHot         = 100   // and more for a longer run
+	spacePercent        = 87    // of the sweeps
 
 	waitPrice     = 14  // a spare cycle of a value, shared among its readers
 	criticalPrice = 192 // a further cycle on a recurrence that has no slack
@@ -51,18 +52,19 @@ type Placer struct {
 	ties   [][]tie             // by OpID
 	wires
 
-	ii      int32
-	random  *job.Random
-	site    []fabric.SiteID
-	time    []int32
-	owner   []schedule.OpID // by site and slot
-	slacks  []int32
-	windows []schedule.Window // nil, unless the user has pinned cycles
-	pinned  []bool            // by OpID: on a tight recurrence, or an access to banks, so its slot is known from the start
-	weight  []int32           // by EdgeID: the price of a cycle of lateness
-	timed   bool
-	reach   int32 // how many of the nearest sites a move picks from
-	Work    int64 // moves tried in the last run
+	ii       int32
+	random   *job.Random
+	site     []fabric.SiteID
+	time     []int32
+	owner    []schedule.OpID // by site and slot
+	slacks   []int32
+	windows  []schedule.Window // nil, unless the user has pinned cycles or there is a deadline
+	pinned   []bool            // by OpID: on a tight recurrence, or an access to banks, so its slot is known from the start
+	weight   []int32           // by EdgeID: the price of a cycle of lateness
+	timed    bool
+	foreseen int32 // what the accesses cost in the banks, at the starts that were chosen for them
+	reach    int32 // how many of the nearest sites a move picks from
+	Work     int64 // moves tried in the last run
 }
 
 // tie is an edge, seen from one of its ends.
@@ -158,6 +160,9 @@ func (p *Placer) Schedule(ctx context.Context, sweeps int32) schedule.Placement 
 	}
 	p.timed = true
 	p.cool(ctx, timedHot, timedCold, sweeps*(100-spacePercent)/100)
+	for round := 0; round < reheats && p.Conflicts.Total(p.time, ii) > p.foreseen; round++ {
+		p.cool(ctx, reheated, timedCold, sweeps/2)
+	}
 	return placement
 }
 
@@ -218,10 +223,12 @@ func (p *Placer) seat(op schedule.OpID, visited []bool) bool {
 // firstStarts returns the earliest starts, but gives the accesses ones that spare the memory banks.
 func (p *Placer) firstStarts(timing *schedule.Timing) []int32 {
 	const effort = 2
-	if p.Conflicts == nil || p.windows != nil {
+	if p.Conflicts == nil || p.HasPinnedCycles() {
 		return timing.Starts
 	}
-	return schedule.Arrange(p.Problem, timing, p.ii, effort, p.random.Uint64())
+	starts := schedule.Arrange(p.Problem, timing, p.ii, effort, p.random.Uint64())
+	p.foreseen = p.Conflicts.Total(starts, p.ii)
+	return starts
 }
 
 // pin moves the operations of tight recurrences, and accesses that could conflict, to the slots of their starts, so that
