@@ -48,6 +48,16 @@ func (c *calls) tally(site any) interp.Tally {
 	return interp.Tally{}
 }
 
+// hasRun reports whether the run reached a loop, a call or an if in a block.
+func (c *calls) hasRun(b ir.Block) bool {
+	for s := range b.All() {
+		if c.tally(s) != (interp.Tally{}) {
+			return true
+		}
+	}
+	return false
+}
+
 // chance returns the share of a site's tests that held.
 func (c *calls) chance(site any) float64 {
 	t := c.tally(site)

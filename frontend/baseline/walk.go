@@ -137,6 +137,10 @@ func (w *walker) statement(s ir.Stmt) {
 		w.vars = nil
 	case *ir.Call:
 		w.call(s)
+	case *ir.Guard:
+		if w.hasRun(s.Body) { // which is the kernel as written, for pointers that overlap
+			w.block(s.Body)
+		}
 	default:
 		for _, inner := range ir.Blocks(s) {
 			w.block(*inner)
