@@ -53,6 +53,9 @@ func sameOnRTL(t *testing.T, runner *rtl.Runner, run *Run, m *Machine, o Options
 	require.True(t, hardware.Verified)
 	require.Equal(t, simulated.Cycles.Array, hardware.Cycles)
 	require.Equal(t, simulated.Cycles.Config, hardware.ConfigCycles*int64(m.Prices.Config))
+	if strings.HasPrefix(m.Name, "edge") { // whose prices are those of the port
+		require.Equal(t, simulated.Cycles.Total-simulated.Cycles.Host, hardware.DeviceCycles)
+	}
 	return simulated, hardware
 }
 
@@ -145,7 +148,10 @@ func TestRTLRunsCycleForCycle(t *testing.T) {
 		{"stencil3", "4x4 rows=2 cols=3 ops=integer,io link_latency=2", nil},
 		{"clamp", "torus ops=integer,io", nil},
 		{runningSumGraph, oddMachine, nil},
-		{"stencil3", "banked", func(r *Report) bool { return r.Loops[0].Stalls > 0 }},
+		{runningSumGraph, oddMachine + " banks=0 scratchpad.bytes=64 dma.latency=0", nil},
+		{controlFlowC, "edge rows=2 contexts=12 scratchpad.bytes=1024", evicts},
+		{runningSumC, "4x4 rows=2 cols=3 word=16 ops=integer,io scratchpad.bytes=256 scratchpad.banks=2 dma.latency=3", nil},
+		{"stencil3", "banked banks=2 control=host contexts=1", func(r *Report) bool { return r.Loops[0].Stalls > 0 }},
 		{"testdata/verify/digits.c", "4x4 rows=2 cols=2 control=host", func(r *Report) bool {
 			return slices.ContainsFunc(r.Loops[0].Placement, func(p Placement) bool { return p.Opcode == "exit" })
 		}},
@@ -157,7 +163,7 @@ func TestRTLRunsCycleForCycle(t *testing.T) {
 		{controlFlowC, "4x4 ops=integer,io contexts=12", evicts},
 		{controlFlowC, "multicycle ops=integer,io", launchesOnce},
 		{"testdata/verify/many_launches.c", "generators ops=integer,io", launchesOnce},
-		{"testdata/verify/many_launches.c", "banked ops=integer,io banks=1", func(r *Report) bool { return launchesOnce(r) && r.Loops[0].Stalls > 0 }},
+		{"spmv", "banked ops=integer,io banks=3", func(r *Report) bool { return len(r.Blocks) > 1 && r.Loops[0].Stalls > 0 }},
 		{"testdata/verify/two_loops.c", "adres control=array", launchesOnce},
 		{"testdata/verify/two_loops.c", oddMachine + " control=array", launchesOnce},
 		{"testdata/verify/long_recurrence.c", "4x4 rows=2 cols=2 ops=integer,io contexts=12", func(r *Report) bool {
@@ -235,6 +241,21 @@ func TestTheFieldMapTellsAHostOfEachRegion(t *testing.T) {
 		assert.Equal(t, bitstreamOf(program, region.Bits), strings.Join(lines[entry.FirstWord:][:entry.Words], ""))
 		assert.ElementsMatch(t, region.Handovers, entry.Handovers)
 	}
+}
+
+func TestTheFieldMapTellsAHostOfTheWindowsAndTheArrayTable(t *testing.T) {
+	t.Parallel()
+	run := mustRun(t, runningSumC)
+	program, _ := mustVerify(t, run, smallMachine(t, "contexts=4", "scratchpad.bytes=4096", "scratchpad.arrays=4"))
+	files, err := program.RTL(t.Context(), run)
+	require.NoError(t, err)
+	fields := contentsOf(t, filepath.Join(writeRTL(t, files), "fields.json"))
+	for _, part := range []string{
+		`"offset_bits": 13`, `{"name":"table","offset":64,"rows":4,"stride":16}`, `{"name":"scratchpad","offset":4096,"rows":1024,"stride":4}`, `"entry":0,`, `"entry":1,`,
+	} {
+		assert.Contains(t, fields, part)
+	}
+	assert.NotContains(t, fields, `"base"`)
 }
 
 func TestOnlyAMachineWithLoopsOfMuxesHasTheirWaiver(t *testing.T) {

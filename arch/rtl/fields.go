@@ -45,13 +45,14 @@ type liveInEntry struct {
 }
 
 type arrayEntry struct {
-	Name        string    `json:"name"`
-	Context     int       `json:"context"`
-	Base        bitsEntry `json:"base"`
-	Length      bitsEntry `json:"length"`
-	Scratch     bool      `json:"scratch"`
-	Packed      bool      `json:"packed,omitempty"`
-	SharesWords bool      `json:"shares_words,omitempty"`
+	Name        string        `json:"name"`
+	Context     int           `json:"context"`
+	Base        *bitsEntry    `json:"base,omitempty"`
+	Length      *bitsEntry    `json:"length,omitempty"`
+	Entry       *arch.EntryID `json:"entry,omitempty"` // with a scratchpad, in place of those
+	Scratch     bool          `json:"scratch"`
+	Packed      bool          `json:"packed,omitempty"`
+	SharesWords bool          `json:"shares_words,omitempty"`
 }
 
 type outputEntry struct {
@@ -60,9 +61,31 @@ type outputEntry struct {
 	Address arch.Offset `json:"address"`
 }
 
+type windowEntry struct {
+	Name   string      `json:"name"`
+	Offset arch.Offset `json:"offset"`
+	Rows   int         `json:"rows"`
+	Stride arch.Offset `json:"stride"`
+}
+
+func (d *Design) windows() (entries []windowEntry) {
+	add := func(name string, w arch.Window) {
+		if w.Rows > 0 {
+			entries = append(entries, windowEntry{name, w.First, w.Rows, w.Stride()})
+		}
+	}
+	add("table", d.registers.Table)
+	add("starts", d.registers.Starts)
+	add("results", d.registers.Results)
+	add("contexts", d.registers.Contexts)
+	add("scratchpad", d.registers.Scratchpad)
+	return entries
+}
+
 func (d *Design) fieldMap(regions []replayedRegion) []byte {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "{\n\"context_words\": %d", d.contextWords)
+	fmt.Fprintf(&text, "{\n\"context_words\": %d,\n\"offset_bits\": %d", d.contextWords, d.registers.Bits)
+	writeList(&text, "windows", d.windows(), func(w windowEntry) windowEntry { return w })
 	writeList(&text, "context", d.machine.Layout(), d.fieldEntry)
 	writeList(&text, "loops", regions, d.regionEntry)
 	text.WriteString("\n}\n")
@@ -115,8 +138,12 @@ func (d *Design) regionEntry(r replayedRegion) regionEntry {
 		e.LiveIns = append(e.LiveIns, liveInEntry{in.Name, in.Type.String(), in.Field.Context, bits(in.Field)})
 	}
 	for _, a := range r.Arrays {
-		base, length := arch.Field{Kind: arch.FieldBase, Slot: a.Slot}, arch.Field{Kind: arch.FieldLength, Slot: a.Slot}
-		e.Arrays = append(e.Arrays, arrayEntry{a.Name, a.Context, bits(base), bits(length), a.Scratch, a.Packed, a.SharesWords})
+		entry := arrayEntry{Name: a.Name, Context: a.Context, Entry: &a.Entry, Scratch: a.Scratch, Packed: a.Packed}
+		if d.scratchpad == nil {
+			base, length := bits(arch.Field{Kind: arch.FieldBase, Slot: a.Slot}), bits(arch.Field{Kind: arch.FieldLength, Slot: a.Slot})
+			entry.Base, entry.Length, entry.Entry, entry.SharesWords = &base, &length, nil, a.SharesWords
+		}
+		e.Arrays = append(e.Arrays, entry)
 	}
 	for _, port := range r.Outputs {
 		e.Outputs = append(e.Outputs, outputEntry{port.Name, port.Type.String(), d.registers.Result(0, port.Slot, arch.ResultLow)})

@@ -46,9 +46,8 @@ module cgra_access #(parameter BITS = 32, WORD = 32, BYTE_BITS = 2, SUBSCRIPT_BI
   wire [31:0] masked = wraps && negative ? plain | ~REACH | ~mask : plain & mask;
   wire [31:0] moved = (masked + (!wraps ? -first : negative ? length : 32'd0)) & (wraps ? ~32'd0 : REACH);
   wire [31:0] corrected = masked + (negative ? length << 1 : -length);
-  wire fits = moved < length;
-  assign index = fits ? moved : corrected;
-  assign has_element = fits || wraps && length != 32'd0;
+  assign index = wraps && (negative ? ~masked : masked) >= length ? corrected : moved;
+  assign has_element = wraps ? length != 32'd0 : moved < length;
 
   wire [1:0] element = wraps ? index[1:0] : subscript[1:0];
   assign lane = packs ? element << mode[1:0] : 2'd0;
