@@ -48,7 +48,7 @@ func sameOnRTL(t *testing.T, runner *rtl.Runner, run *Run, m *Machine, o Options
 	require.NoError(t, err)
 	replay, simulated, err := program.record(t.Context(), run)
 	require.NoError(t, err)
-	hardware, err := program.compareRTL(t.Context(), run, runner, replay)
+	hardware, err := program.compareRTL(t.Context(), run, runner, replay.Recorder)
 	require.NoError(t, err)
 	require.True(t, hardware.Verified)
 	require.Equal(t, simulated.Cycles.Array, hardware.Cycles)
@@ -378,7 +378,7 @@ func TestADifferenceHasItsFirstCycleAndSignal(t *testing.T) {
 		simulated.compiled.Routines = slices.Clone(program.compiled.Routines)
 		simulated.compiled.Routines[0].Regions = []arch.Program{*config}
 		config.Bits = damaged
-		report, err := simulated.compareRTL(t.Context(), run, runner, recorder)
+		report, err := simulated.compareRTL(t.Context(), run, runner, recorder.Recorder)
 		config.Bits = simulated.compiled.Routines[0].Regions[0].Bits
 		require.ErrorIs(t, err, ErrRTLMismatch)
 		assert.False(t, report.Verified)
