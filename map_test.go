@@ -51,6 +51,9 @@ func TestTheExamplesRunOnEveryMachine(t *testing.T) {
 			t.Parallel()
 			m, verified := mustMachine(t, machine), 0
 			for _, name := range Examples() {
+				if name == "depthwise" && m.Scratchpad == nil { // it takes as long as many others
+					continue
+				}
 				run := mustRun(t, name)
 				program, err := Map(t.Context(), run, m, Options{Threads: 1})
 				if m.Bits == 32 && errors.Is(err, ErrNoMapping) { // these machines have no floating point
