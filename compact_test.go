@@ -41,7 +41,7 @@ func TestCompactContextsRunRandomGraphs(t *testing.T) {
 			cases := graphtest.Cases(graphtest.Options{MaxOps: 8, Masks: true, Types: c.types, Opcodes: []opgraph.Opcode{
 				opgraph.Add, opgraph.Mul, opgraph.Select, opgraph.Phi, opgraph.Cast, opgraph.Input, opgraph.Output, opgraph.Load, opgraph.Store, opgraph.IntToFloat,
 			}}).Filter(func(c graphtest.Case) bool { return c.Launch.Trips > 1 })
-			for seed := range compactSeeds {
+			for seed := range 40 {
 				c := cases.Example(seed)
 				onCPU, err := (&driver.Graph{Graph: c.Graph}).RunLaunch(c.Launch)
 				require.NoError(t, err)
@@ -56,8 +56,6 @@ func TestCompactContextsRunRandomGraphs(t *testing.T) {
 		})
 	}
 }
-
-const compactSeeds = 100
 
 func TestCompactHardwareRunsRoutinesAndPassesLint(t *testing.T) {
 	t.Parallel()

@@ -63,6 +63,7 @@ func (d *Design) plainInstances() (instances *module) {
 		connect("clk", "clk"), connect("host_write", "memory_write"), connect("host_address", "memory_address"),
 		connect("host_write_data", "memory_write_data"), connect("host_read_data", "memory_read_data"),
 	}, d.memoryConnections()...)...)
+	d.writeBackdoor(instances)
 	return instances
 }
 
@@ -76,7 +77,7 @@ func (d *Design) hostConnections() []string {
 
 func (d *Design) testbench() string {
 	var constants, probes module
-	constants.line("localparam W = %d, LABEL_BYTES = %d, HAS_SCRATCHPAD = %d;", d.machine.Bits, labelBytes, bit(d.scratchpad != nil))
+	constants.line("localparam W = %d, LABEL_BYTES = %d, HAS_SCRATCHPAD = %d, HAS_RAM_BANKS = %d;", d.machine.Bits, labelBytes, bit(d.scratchpad != nil), bit(d.ramBanks() > 0))
 	constants.line("localparam [31:0] CONTEXT_STRIDE = 32'h%x, STATUS = 32'h%x, BUSY = %d, PENDING_AT = %d;",
 		d.registers.Contexts.Stride(), arch.StatusRegister, arch.StatusBusy, arch.StatusPendingAt)
 	tasks, instances, dut := systemTasks, &module{}, "system.dut"
@@ -124,46 +125,4 @@ func (d *Design) system() string {
 	m.instance(fmt.Sprintf("cgra_main_memory #(.ADDRESS_BITS(MEMORY_BITS), .BYTE_BITS(%d), .WAIT(%d))", log2(g.busBytes), d.scratchpad.DMA.BusWait()), "memory", memory...)
 	return fmt.Sprintf("// The device with 2**MEMORY_BITS bytes of main memory, for simulation. Written by cgramap.\n"+
 		"module cgra_system #(parameter MEMORY_BITS = %d)%s\n%s", leastCapacityBits, m.text(), mainMemoryModule)
-}
-
-func (d *Design) memory() string {
-	if d.scratchpad != nil {
-		return d.system()
-	}
-	var m module
-	word := d.machine.Bits
-	m.port("input", 1, "clk")
-	m.port("input", 1, "host_write")
-	m.port("input", addressWidth, "host_address")
-	m.port("input", word, "host_write_data")
-	m.port("output", word, "host_read_data")
-	ports := []string{"host_"}
-	for _, id := range d.memoryUnits() {
-		ports = append(ports, d.unitSignal(id, ""))
-		for _, r := range d.memoryPort() {
-			opposite := "input"
-			if r.kind == "input" {
-				opposite = "output"
-			}
-			m.port(opposite, r.width, d.unitSignal(id, r.name))
-		}
-	}
-	m.line("reg %swords [0:2**ADDRESS_BITS-1];\n", span(word))
-	for _, port := range ports {
-		m.line("assign %[1]sread_data = words[%[1]saddress[ADDRESS_BITS-1:0]];", port)
-	}
-	m.section("Where two ports write one word, the later wins.")
-	m.line("always @(posedge clk) begin")
-	for _, port := range ports {
-		if port == ports[0] || !d.machine.PacksMemory() {
-			m.line("  if (%[1]swrite) words[%[1]saddress[ADDRESS_BITS-1:0]] <= %[1]swrite_data;", port)
-			continue
-		}
-		for i := range word / byteWidth {
-			m.line("  if (%[1]swrite && %[1]sstrobes[%[2]d]) words[%[1]saddress[ADDRESS_BITS-1:0]][%[3]d +: 8] <= %[1]swrite_data[%[3]d +: 8];", port, i, i*byteWidth)
-		}
-	}
-	m.line("end")
-	return fmt.Sprintf("// A data memory with a port for the host, and one for each unit that loads or stores. Written by cgramap.\n"+
-		"module cgra_memory #(parameter ADDRESS_BITS = %d)%s", leastCapacityBits, m.text())
 }

@@ -31,6 +31,7 @@ module testbench #(parameter BITSTREAM_BITS = 16, MEMORY_BITS = 16, CALL_BITS = 
     begin
       #1 clk = 1;
       #1 clk = 0;
+      if (HAS_RAM_BANKS) #1; // they take this edge
     end
   endtask
 

@@ -18,8 +18,10 @@
 
   // A word of this memory has no parts, so these ignore their strobes.
   task read_memory(input [31:0] address, input [3:0] strobes);
-    begin
+    if (command == "F") backdoor(0, address, 0);
+    else begin
       memory_address = address;
+      if (HAS_RAM_BANKS) tick;
       #1 word = {{64-W{1'b0}}, memory_read_data};
     end
   endtask
@@ -33,7 +35,7 @@
   endtask
 
   task load_memories(input [31:0] words);
-    for (i = 0; i < words; i = i + 1) memory.words[i] = image[i][W-1:0];
+    for (i = 0; i < words; i = i + 1) backdoor(1, i, image[i][W-1:0]);
   endtask
 
   task check_interrupt;

@@ -12,6 +12,7 @@ func GraphsFor(m *arch.Machine) graphtest.Options {
 		return graphtest.Options{}
 	}
 	o := graphtest.Options{Opcodes: []opgraph.Opcode{opgraph.Select, opgraph.Phi, opgraph.Cast}}
+	o.Masks = !m.Has(opgraph.Rem, opgraph.I32) // a remainder would take far more operations than the graph has
 	for _, op := range opgraph.Opcodes() {
 		for i := range m.Units {
 			if m.Units[i].Has(arch.FunctionOf(op)) {
