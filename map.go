@@ -79,7 +79,7 @@ func Map(ctx context.Context, run *Run, m *Machine, o Options) (*Program, error)
 		return nil, err
 	}
 	p := &Program{
-		compiled: compiled, kernel: &Kernel{Name: run.kernel.Name, source: compiled.Kernel}, origin: run.kernel, machine: m,
+		compiled: compiled, kernel: &Kernel{Name: run.kernel.Name, source: compiled.Kernel}, origin: run.kernel, machine: m, tiling: tilingOf(compiled.Tiling),
 		inputs: Inputs{Seed: run.inputs.Seed, Trips: run.inputs.Trips}, hostLoops: hostLoopsOf(compiled.Kept), unpipelined: hostLoopsOf(compiled.Unpipelined), hostCode: hostCodeOf(compiled.Left),
 	}
 	for _, pos := range compiled.Unrolled {

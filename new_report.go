@@ -21,7 +21,7 @@ func (p *Program) newReport(run *Run, o *driver.Outcome) *Report {
 	r := &Report{
 		Kernel: p.kernel.Name, Arch: p.machine.Name, Verified: o.Mismatch == "", Mismatch: o.Mismatch, final: o.Results,
 		Loops: []LoopReport{}, HostLoops: append([]HostLoop{}, p.hostLoops...), Warnings: slices.Concat(run.Warnings, o.Warnings),
-		Unrolled: p.unrolled, Unpipelined: append([]HostLoop{}, p.unpipelined...), HostCode: append([]HostLoop{}, p.hostCode...), Blocks: []BlockReport{}, Regions: []RegionReport{},
+		Unrolled: p.unrolled, Tiling: p.tiling, Unpipelined: append([]HostLoop{}, p.unpipelined...), HostCode: append([]HostLoop{}, p.hostCode...), Blocks: []BlockReport{}, Regions: []RegionReport{},
 		Calls: Calls{Before: o.CPUCalls, After: o.Work.Host.Calls}, Cycles: Cycles(o.Cycles), Area: EstimateArea(p.machine.Machine),
 		Coverage: Coverage{Conditions: len(o.Conditions), Missed: []MissedCondition{}, GeneratedGlobals: append([]string{}, run.GeneratedGlobals...)},
 		Activity: activityOf(o, p.machine.Machine), Listing: p.listing, Timing: EstimateTiming(p.machine.Machine),

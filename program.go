@@ -25,6 +25,7 @@ type Program struct {
 	inputs                           Inputs
 	blocks                           []Loop // as compiled has them; a straight block has no bound, and its II is its length
 	hostLoops, unpipelined, hostCode []HostLoop
+	tiling                           *Tiling
 	unrolled                         []string
 	declared                         *cdecl.Interface // only of one that was read from a file
 	listing                          string           // for its reports, with Options.Explain

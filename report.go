@@ -17,6 +17,8 @@ type Report struct {
 	HostLoops []HostLoop   `json:"host_loops"`
 	// Unrolled are the tiny loops that were unrolled without a pragma, as file:line.
 	Unrolled []string `json:"unrolled,omitempty"`
+	// Tiling says what is tiled for a scratchpad, if anything is or could not be.
+	Tiling *Tiling `json:"tiling,omitempty"`
 	// Unpipelined are innermost loops that are too long for the contexts, and run on the array as straight blocks.
 	Unpipelined []HostLoop `json:"unpipelined"`
 	// HostCode are loops around other loops that stay on the host, although the array has a program counter.

@@ -42,6 +42,7 @@ type savedProgram struct {
 	Routines    []backend.Routine `json:"routines"`
 	Blocks      []savedBlock      `json:"blocks"` // in the order of their contexts
 	Unrolled    []string          `json:"unrolled,omitempty"`
+	Tiling      *Tiling           `json:"tiling,omitempty"`
 	Unpipelined []HostLoop        `json:"unpipelined,omitempty"`
 	HostCode    []HostLoop        `json:"host_code,omitempty"`
 	HostLoops   []HostLoop        `json:"host_loops"`
@@ -69,7 +70,7 @@ func (p *Program) Encode() ([]byte, error) {
 	file := savedProgram{
 		savedHeader: savedHeader{savedFormat, savedVersion}, Machine: p.machine.file, Kernel: savedKernel{Name: p.kernel.Name, Declarations: p.declarations()},
 		Seed: p.inputs.Seed, Trips: p.inputs.Trips, HostLoops: p.hostLoops, Unguarded: compiled.IsUnguarded,
-		Routines: compiled.Routines, Unrolled: p.unrolled, Unpipelined: p.unpipelined, HostCode: p.hostCode,
+		Routines: compiled.Routines, Unrolled: p.unrolled, Tiling: p.tiling, Unpipelined: p.unpipelined, HostCode: p.hostCode,
 	}
 	switch k := compiled.Kernel.(type) {
 	case *driver.C:
@@ -133,7 +134,7 @@ func decodeProgram(text []byte) (p *Program, err error) {
 		return nil, errors.New(jsonfile.Fault("", string(text), err).Cause)
 	}
 	compiled := &driver.Program{}
-	p = &Program{compiled: compiled, inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, hostLoops: file.HostLoops, unrolled: file.Unrolled, unpipelined: file.Unpipelined, hostCode: file.HostCode}
+	p = &Program{compiled: compiled, inputs: Inputs{Seed: file.Seed, Trips: file.Trips}, hostLoops: file.HostLoops, unrolled: file.Unrolled, tiling: file.Tiling, unpipelined: file.Unpipelined, hostCode: file.HostCode}
 	if p.machine, err = file.Machine.parse(); err != nil {
 		return nil, err
 	}

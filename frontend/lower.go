@@ -13,6 +13,7 @@ import (
 	"cgramap/frontend/lower"
 	"cgramap/frontend/passes"
 	"cgramap/frontend/region"
+	"cgramap/frontend/tiling"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
@@ -37,6 +38,7 @@ type Parts struct {
 	Kept        []lower.Loop  // the innermost loops that the host runs itself
 	Unpipelined []lower.Loop  // those that the array runs as straight blocks
 	Left        []region.Left // the other loops that the host runs, although the array has a program counter
+	Tiling      tiling.Report
 }
 
 // Limits are what a kind of chip asks of the passes and of lowering.
@@ -54,6 +56,9 @@ type Plan struct {
 	Spills      map[region.ID]int     // the runs that keep only so many variables in registers
 	Compact     map[region.ID]bool    // the runs that should take the least code, though they run slower
 	Unpipelined map[lower.LoopID]bool // those of NoGraph that a routine should run as straight blocks
+	// Tiling says how nests are cut for a scratchpad. Typical is the data that their sizes should suit, or nil.
+	Tiling  tiling.Choice
+	Typical *interp.State
 }
 
 // Lower splits the kernel into routines for the array and a host program. The passes must have run.
@@ -85,7 +90,8 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	if plan.DividesInLoops {
 		passes.ExpandDivisions(p)
 	}
-	if plan.HasRoutines {
+	tiled := tiling.Run(p, tiling.Options{Choice: plan.Tiling, Scratchpad: plan.Scratchpad, Footprints: footprints, Data: plan.Typical})
+	if parts.Tiling = tiled.Report; plan.HasRoutines {
 		region.TestBeforeLoops(p)
 	}
 	launched, kept, err := lower.Lower(p, plan.Limits, func(id lower.LoopID) string { return plan.NoGraph[id] })
@@ -117,7 +123,11 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	}
 	starts := banking.LayOut(p, parts.Routines, plan.Banks)
 	if plan.Scratchpad.Bytes > 0 {
-		r := lower.PlaceArrays(p, launches, footprints, plan.Limits, 0, starts)
+		tiling.DelayMoves(p.Kernel())
+		r := lower.PlaceArrays(p, launches, footprints, plan.Limits, lower.Taken{Bytes: tiled.Bytes, Streamed: tiled.Streamed}, starts)
+		for _, a := range tiled.Rewritten {
+			r.Rewritten[a] = true
+		}
 		if guard != nil {
 			guard.Footprints, guard.Needs, guard.Rewritten = r.Footprints, r.Needs, r.Rewritten
 			passes.AddGuard(p, *guard)

@@ -25,6 +25,15 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 	if len(r.Unrolled) > 0 {
 		fmt.Fprintf(&b, "\nunrolled: %s; #pragma unroll 1 keeps a loop\n", firstOf(r.Unrolled, 8))
 	}
+	if r.Tiling != nil {
+		b.WriteString("\n")
+		for _, n := range r.Tiling.Nests {
+			fmt.Fprintf(&b, "nest %s runs in %s\n", n.Name, n.Cut)
+		}
+		for _, far := range r.Tiling.Far {
+			fmt.Fprintf(&b, "nest %s has no buffer for %s: %s\n", far.Name, far.Array, far.Reason)
+		}
+	}
 	for _, loop := range r.Unpipelined {
 		fmt.Fprintf(&b, "\nloop %s is not pipelined, and runs as straight blocks: %s\n", loop.Name, loop.Reason)
 	}

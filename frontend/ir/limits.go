@@ -43,6 +43,7 @@ type Scratchpad struct {
 	Bytes, Banks, WordBytes int // successive words lie in successive banks
 	Arrays                  int // the most that one region can name
 	BytesPerCycle, Latency  int
+	Units                   int // of the array, which says how fast it may use data up
 	// SteersStores says that no port takes a store's predicate, so a store whose condition is false goes to element -1.
 	SteersStores bool
 }

@@ -22,6 +22,7 @@ const (
 	FarForRoom  Far = -1 - iota // it does not fit
 	FarForDoubt                 // it is not known which elements may be moved
 	FarForCall                  // the host needs a pointer to it
+	FarForTiles                 // loops get its elements through buffers, where they can
 )
 
 // Move queues a copy between a host's array and the scratchpad: Rows runs of Length elements from the element First on. They start

@@ -12,7 +12,6 @@ import (
 
 	"cgramap/frontend/analysis/footprint"
 	"cgramap/frontend/ir"
-	"cgramap/frontend/ir/fieldpath"
 	"cgramap/opgraph"
 )
 
@@ -44,6 +43,12 @@ type Residency struct {
 	Rewritten map[*ir.Array]bool
 }
 
+// Taken is what tiles have of the scratchpad.
+type Taken struct {
+	Bytes    int                // from its start
+	Streamed map[*ir.Array]bool // the arrays that their buffers are filled from, which must stay in main memory
+}
+
 // resident is an array that the graphs touch.
 type resident struct {
 	footprint.Footprint
@@ -64,9 +69,9 @@ type residency struct {
 
 // PlaceArrays is [AddTransfers] for a machine with a scratchpad, whose first bytes may be taken already. It leaves alone the arrays that
 // the device has a copy of. starts gives, by name, the byte within the banks' span at which an array's element 0 should lie.
-func PlaceArrays(p *ir.Program, launched []Launched, footprints footprint.Footprints, limits ir.Limits, taken int, starts map[string]int) Residency {
+func PlaceArrays(p *ir.Program, launched []Launched, footprints footprint.Footprints, limits ir.Limits, taken Taken, starts map[string]int) Residency {
 	kernel := p.Kernel()
-	r := &residency{entryCode: newEntryCode(kernel), Limits: limits, launched: launched, starts: starts, free: long(taken)}
+	r := &residency{entryCode: newEntryCode(kernel), Limits: limits, launched: launched, starts: starts, free: long(taken.Bytes)}
 	r.Rewritten = map[*ir.Array]bool{}
 	r.evaluate(p, footprints)
 	residents := r.choose(p)
@@ -74,7 +79,9 @@ func PlaceArrays(p *ir.Program, launched []Launched, footprints footprint.Footpr
 	twins := map[*ir.Array]*ir.Array{}
 	for _, a := range residents {
 		kernel.Device = append(kernel.Device, a.onDevice)
-		if r.place(a, r.whyFar(p, a)); a.hasTwin {
+		if taken.Streamed[a.onDevice.Host] {
+			r.place(a, ir.FarForTiles)
+		} else if r.place(a, r.whyFar(p, a)); a.hasTwin {
 			twins[a.onDevice.Host] = a.onDevice
 		}
 	}
@@ -205,13 +212,8 @@ func (r *residency) whyFar(p *ir.Program, a *resident) ir.Far {
 	if !a.Changes() || !own.IsOpen() || ir.IsInt(a.Reach.Filled, 1) {
 		return 0
 	}
-	// The elements between those that the kernel writes may belong to another pointer, even if that is restrict.
-	// The guard tests for that, unless it cannot tell where the other one leads.
-	for other, f := range r.Footprints {
-		isOther := fieldpath.Of(other.Name).Root() != fieldpath.Of(own.Name).Root()
-		if isOther && f.Changes() && f.Touched.First == nil && other.Storage == ir.Parameter && !ir.MayAlias(own, other) {
-			return ir.FarForDoubt
-		}
+	if r.Footprints.MayInterleave(own) {
+		return ir.FarForDoubt
 	}
 	r.Rewritten[own] = true
 	return 0

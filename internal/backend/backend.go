@@ -133,6 +133,9 @@ type Ledger interface {
 	Run(block opgraph.BlockID, trips int)
 	// Work has the blocks of one routine after another, by BlockID.
 	Work() []BlockWork
+	// Scratchpad returns what the host program should run on, or nil if memory is unbounded. DMA is what that has taken.
+	Scratchpad() opgraph.Scratchpad
+	DMA() DMAWork
 }
 
 // Probes look into a launch. Either may be nil.

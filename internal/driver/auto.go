@@ -47,6 +47,10 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 		return plain, err
 	}
 	tuned, after, err := s.tryOut(run, plain, chosen.Kernel)
+	if err == nil {
+		tuned = s.orRetiled(run, tuned)
+		after = tuned.cached.outcome
+	}
 	// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
 	isBetter := err == nil && (after.Mismatch != "" || after.Cycles.Total < before.Cycles.Total) || err != nil && errors.Is(err, context.Cause(s.ctx))
 	if tuned == nil || len(tuned.Kept) > len(plain.Kept) || !isBetter {

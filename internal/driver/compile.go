@@ -88,7 +88,7 @@ func (s *search) orSeparately(run *Run, joined *Program) *Program {
 
 func (s *search) newPlan(withRoutines bool) frontend.Plan {
 	plan := newPlan(s.target, withRoutines)
-	plan.Separate = s.separates
+	plan.Separate, plan.Tiling, plan.Typical = s.separates, s.tiling, s.typical
 	return plan
 }
 
@@ -161,7 +161,7 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 		}
 		p := &Program{
 			Kernel: written, Target: s.target, Host: lowered.host, Regrouped: lowered.regrouped,
-			Kept: lowered.Kept, Unpipelined: lowered.Unpipelined, Left: lowered.Left, from: from, beforeLoops: lowered.beforeLoops,
+			Kept: lowered.Kept, Unpipelined: lowered.Unpipelined, Left: lowered.Left, Tiling: lowered.Tiling, from: from, beforeLoops: lowered.beforeLoops,
 		}
 		if err := s.mapRoutines(p, lowered, plan); errors.Is(err, errReplanned) {
 			continue

@@ -37,6 +37,8 @@ func (w *farWatcher) warnings() (warnings []string) {
 		switch ir.Far(at.Address) {
 		case ir.FarForDoubt:
 			reason = "a driver could not tell which of its elements exist and are the kernel's; declare its length, or index it by the loops' counters alone"
+		case ir.FarForTiles:
+			reason = "it is tiled, and some loop has no buffer for it"
 		case ir.FarForCall:
 			reason = "the host passes it to a function that was not inlined; make that call before or after the kernel"
 		default:

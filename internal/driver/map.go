@@ -13,7 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"cgramap/frontend/interp"
 	"cgramap/frontend/lower"
+	"cgramap/frontend/tiling"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
@@ -45,7 +47,7 @@ func Map(ctx context.Context, run *Run, t backend.Target, o Options) (*Program, 
 	var best *Program
 	for _, corner := range s.corners(run) {
 		s.corner = corner
-		program, err := s.compileUnrolled(run)
+		program, err := s.compileTiled(run)
 		if err == nil && o.Auto {
 			program, err = s.improve(run, program)
 		}
@@ -165,6 +167,8 @@ type search struct {
 	steered   string                 // the name of the only loop that gets all of Options.Search, or "" if all do
 	corner    int                    // to which the mapper is kept
 	separates bool                   // as in frontend.Plan
+	tiling    tiling.Choice          // likewise
+	typical   *interp.State          // likewise
 	elapsed   time.Duration
 }
 

@@ -11,6 +11,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
+	"cgramap/frontend/tiling"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/opgraph"
@@ -31,6 +32,7 @@ type Program struct {
 	// Only Map sets the rest: a saved program has none of it.
 	Kept, Unpipelined []lower.Loop
 	Left              []region.Left
+	Tiling            tiling.Report
 	Unrolled          []diag.Pos // the tiny loops that were unrolled without a pragma
 	Auto              *Auto
 	MapTime           time.Duration

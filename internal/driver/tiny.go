@@ -33,7 +33,7 @@ func (s *search) compileUnrolled(run *Run) (*Program, error) {
 }
 
 // unrolledWithoutSteering returns nil if no loop would be unrolled. A solver's solution is for a model of the loops as written.
-func (s *search) unrolledWithoutSteering(run *Run, compile func(Kernel) (*Program, error)) *Program {
+func (s *search) unrolledWithoutSteering(run *Run, compile func(Kernel) (*Program, error)) (unrolled *Program) {
 	lowerWith, err := s.prepare(run.Kernel)
 	if err != nil || s.Search.Exact.Solution != "" {
 		return nil
@@ -41,14 +41,20 @@ func (s *search) unrolledWithoutSteering(run *Run, compile func(Kernel) (*Progra
 	if lowered, err := lowerWith(s.Passes, s.newPlan(false)); err != nil || lowered.beforeLoops == nil || !tune.HasTinyLoops(lowered.beforeLoops) {
 		return nil
 	}
+	s.withoutSteering(func() {
+		if plain, err := compile(run.Kernel); err == nil {
+			if best := s.orUnrolled(run, plain, compile); best != plain {
+				unrolled = best
+			}
+		}
+	})
+	return unrolled
+}
+
+func (s *search) withoutSteering(work func()) {
 	defer func(given Options, separates bool) { s.Options, s.separates = given, separates }(s.Options, s.separates)
 	s.Search, s.Loop = mapper.Options{Seed: s.Search.Seed, Threads: s.Search.Threads, Effort: s.Search.Effort}, ""
-	if plain, err := compile(run.Kernel); err == nil {
-		if best := s.orUnrolled(run, plain, compile); best != plain {
-			return best
-		}
-	}
-	return nil
+	work()
 }
 
 // orUnrolled returns the faster of a program and what compile makes of its kernel with tiny loops unrolled.

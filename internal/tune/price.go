@@ -159,7 +159,7 @@ func (t *tuner) count(ctx context.Context, host *ir.Program, routines []backend.
 		}
 	}
 	ledger, left, operations := t.Target.Foresee(routines), t.mostIterations, int64(0)
-	run.Host, err = interp.Run(ctx, host, t.Data.Clone().State, interp.Options{Scratchpad: t.Plan.Scratchpad.Instant(), Launcher: func(i int, l opgraph.Launch) (opgraph.Outcome, error) {
+	run.Host, err = interp.Run(ctx, host, t.Data.Clone().State, interp.Options{Scratchpad: ledger.Scratchpad(), Launcher: func(i int, l opgraph.Launch) (opgraph.Outcome, error) {
 		ledger.Launch(i)
 		l.Limit = left
 		whole, err := routines[i].Evaluate(l, func(id opgraph.BlockID, l opgraph.Launch) (outcome opgraph.Outcome, err error) {
@@ -177,7 +177,7 @@ func (t *tuner) count(ctx context.Context, host *ir.Program, routines []backend.
 		}
 		return whole, err
 	}})
-	run.Blocks = ledger.Work()
+	run.Blocks, run.DMA = ledger.Work(), ledger.DMA()
 	run.cycles = t.Target.Price(&run.Work).Total
 	run.effort += (operations + run.Host.Operations + run.Host.Loads + run.Host.Stores) / 60
 	return err

@@ -78,3 +78,15 @@ func noteFollowed(b ir.Block, followed map[string]bool) {
 		}
 	}
 }
+
+// MayInterleave reports whether the elements between those that the kernel writes through a pointer may be another's, unknown to the guard.
+// That may be so even for restrict pointers, and the guard cannot test it if the other one has no bounds.
+func (all Footprints) MayInterleave(own *ir.Array) bool {
+	for other, f := range all {
+		isOther := fieldpath.Of(other.Name).Root() != fieldpath.Of(own.Name).Root()
+		if own.IsOpen() && isOther && f.Changes() && ir.IsInt(f.Reach.IsBounded, 0) && other.Storage == ir.Parameter && !ir.MayAlias(own, other) {
+			return true
+		}
+	}
+	return false
+}

@@ -100,3 +100,7 @@ func (l *ledger) Run(block opgraph.BlockID, trips int) {
 }
 
 func (l *ledger) Work() []backend.BlockWork { return slices.Concat(l.work...) }
+
+func (*ledger) Scratchpad() opgraph.Scratchpad { return nil }
+
+func (*ledger) DMA() (none backend.DMAWork) { return none }

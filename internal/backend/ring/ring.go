@@ -25,6 +25,7 @@ func (t target) Limits() (limits frontend.Limits) {
 	limits.Banks = t.machine.BankLayout()
 	if p := t.machine.Scratchpad; p != nil {
 		limits.Scratchpad = ir.Scratchpad{Bytes: p.Bytes, Banks: p.Banks, WordBytes: p.WordBytes, Arrays: p.Arrays, BytesPerCycle: p.DMA.BytesPerCycle, Latency: p.DMA.Latency}
+		limits.Scratchpad.Units = len(t.machine.Units)
 		limits.Scratchpad.SteersStores = !slices.ContainsFunc(t.machine.Units, func(u arch.Unit) bool {
 			return u.Has(arch.FunctionOf(opgraph.Store)) && len(u.Operands) == arch.MaxOperands
 		})

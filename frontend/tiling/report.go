@@ -1,0 +1,76 @@
+package tiling
+
+import (
+	"fmt"
+	"strings"
+
+	"cgramap/internal/diag"
+)
+
+// Report says what has become of a kernel's nests.
+type Report struct {
+	Nests []Nest
+	Far   []Far
+	// IsNeedless says that all arrays fit without tiles, whatever the data.
+	IsNeedless bool
+}
+
+// Nest is one that has buffers.
+type Nest struct {
+	Pos diag.Pos
+	Cut
+}
+
+// Cut is a nest's tiles and buffers.
+type Cut struct {
+	Tiles   []Tile   `json:"tiles,omitempty"` // the outermost first; none if the nest is one tile
+	Buffers []Buffer `json:"buffers"`
+	// IsCapped says that a buffer is sized by the given data, so that the host runs the nest itself on much larger data.
+	IsCapped bool `json:"capped,omitempty"`
+}
+
+// Tile is how many values of a counter one tile takes.
+type Tile struct {
+	Counter string `json:"counter"`
+	Size    int64  `json:"size"`
+}
+
+// Buffer holds what a tile touches of an array.
+type Buffer struct {
+	Array    string  `json:"array"`
+	Extents  []int64 `json:"extents"` // with the padding
+	Bytes    int64   `json:"bytes"`   // of one half
+	IsDouble bool    `json:"double"`
+}
+
+// Far is an array that a loop reaches in main memory.
+type Far struct {
+	Pos           diag.Pos
+	Array, Reason string
+}
+
+// String gives the tiles and the buffers in one line.
+func (n Cut) String() string {
+	var tiles, buffers []string
+	for _, t := range n.Tiles {
+		tiles = append(tiles, fmt.Sprintf("%d of %s", t.Size, t.Counter))
+	}
+	for _, b := range n.Buffers {
+		text := b.Array
+		for _, extent := range b.Extents {
+			text += fmt.Sprintf("[%d]", extent)
+		}
+		if b.IsDouble {
+			text += " twice"
+		}
+		buffers = append(buffers, text)
+	}
+	text := "one tile"
+	if tiles != nil {
+		text = "tiles of " + strings.Join(tiles, " by ")
+	}
+	if text += ", with " + strings.Join(buffers, ", "); n.IsCapped {
+		text += "; the host runs much larger sizes itself"
+	}
+	return text
+}

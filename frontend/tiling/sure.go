@@ -1,0 +1,159 @@
+// This file says what a nest surely does: whether its stores fill a box, and between which elements it reaches into a pointer's object.
+// The latter serves where the kernel's footprints are in doubt, since polyhedra also follow tests of the counters and clamped subscripts.
+
+package tiling
+
+import (
+	"math"
+	"slices"
+
+	"cgramap/frontend/analysis"
+	"cgramap/frontend/ir"
+	"cgramap/frontend/poly"
+)
+
+// reach is the first and last elements that a family touches, by side: the extremes of some values.
+type reach [2][]ir.Expr
+
+// reachOf returns false if a family may not run in all of its domain, or no single iteration has all its subscripts at their ends.
+func (m *model) reachOf(f *family) (r reach, ok bool) {
+	if !f.isSure || f.index == nil {
+		return r, false
+	}
+	for side, none := range []ir.Expr{number(math.MaxInt32), number(-1)} {
+		for _, piece := range f.pieces {
+			corner, runs, ok := m.corner(piece, f.index, side)
+			if !ok {
+				return r, false
+			}
+			for _, a := range f.outermost(side) {
+				flat := number(0)
+				for d, stride := range f.array.strides {
+					flat = add(flat, mul(analysis.Tidy(add(corner[d], number(a.index[d].At(0)-f.index[d].At(0)))), stride))
+				}
+				r[side] = append(r[side], ir.Select(runs, analysis.Tidy(flat), none))
+			}
+		}
+		if r[side] == nil {
+			r[side] = []ir.Expr{none}
+		}
+	}
+	return r, true
+}
+
+// outermost returns the accesses that no other of the family passes in every dimension.
+func (f *family) outermost(side int) (found []*access) {
+	passes := func(a, b *access) bool {
+		for d := range a.index {
+			if (a.index[d].At(0)-b.index[d].At(0))*signOf(side) < 0 {
+				return false
+			}
+		}
+		return true
+	}
+	for _, a := range f.accesses {
+		if !slices.ContainsFunc(found, func(b *access) bool { return passes(b, a) }) {
+			found = append(slices.DeleteFunc(found, func(b *access) bool { return passes(a, b) }), a)
+		}
+	}
+	return found
+}
+
+// corner returns the ends of some subscripts, which one point of a domain has all at once, and whether the domain has a point.
+func (m *model) corner(domain poly.Polyhedron, index []poly.Affine, side int) (ends []ir.Expr, exists ir.Expr, ok bool) {
+	first := len(m.variables)
+	for d, form := range index {
+		domain = domain.And(poly.Where(form.Times(signOf(side)).Minus(poly.Variable(first + d))))
+	}
+	shadow, isExact := m.project(domain)
+	bounds, tests := make([][]bound, len(index)), []ir.Expr{}
+	for _, row := range shadow.Simplify(m.facts).Inequalities() {
+		v := row.Last()
+		if rest := row.With(v, 0); v < first {
+			tests = append(tests, m.holds(row, nil))
+		} else if rest.Last() < first {
+			bounds[v-first] = append(bounds[v-first], bound{rest, -row[v]})
+		} else {
+			return nil, nil, false
+		}
+	}
+	exists = allOf(tests...)
+	for _, own := range bounds {
+		if len(own) == 0 && !ir.IsInt(exists, 0) {
+			return nil, nil, false
+		} else if len(own) == 0 {
+			own = []bound{{nil, 1}}
+		}
+		ends = append(ends, m.end(own, side, nil))
+	}
+	return ends, exists, isExact
+}
+
+// sureRange returns the range of an open array that some families surely touch the ends of. It returns false if one of them may touch more.
+func (m *model) sureRange(families []*family) (r reach, ok bool) {
+	var sure, others []*family
+	for _, f := range families {
+		if own, isSure := m.reachOf(f); isSure {
+			r[below], r[above], sure = append(r[below], own[below]...), append(r[above], own[above]...), append(sure, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	for _, f := range others {
+		for _, a := range f.accesses {
+			if !slices.ContainsFunc(sure, func(g *family) bool { return g.covers(f) && slices.ContainsFunc(g.accesses, a.isLike) }) {
+				return r, false
+			}
+		}
+	}
+	return r, true
+}
+
+// covers reports whether a sure family runs in every iteration in which another may.
+func (f *family) covers(other *family) bool {
+	return other.site.isWithin(f.site) || other.loop.isWithin(f.loop) && f.domain.Rows() == f.loop.domain.Rows()
+}
+
+// isDense reports whether a family's stores leave out no element of their box, in any tile.
+func (m *model) isDense(f *family) bool {
+	if !f.isSure || f.index == nil || slices.ContainsFunc(f.index, func(form poly.Affine) bool { return m.uses(form, derived) }) || len(f.pieces) != 1 {
+		return false
+	}
+	for _, row := range f.pieces[0].Tidy().Inequalities() {
+		if own := m.varyingPart(row); m.uses(row, derived) || own.Content() > 1 || !own.With(own.Last(), 0).IsConstant() {
+			return false
+		}
+	}
+	points, seen := int64(1), map[int]bool{}
+	for d, form := range f.index {
+		points *= f.widths[d] + 1
+		if !m.leavesNoGap(f, m.varyingPart(form), f.widths[d]+1, seen) {
+			return false
+		}
+	}
+	return points == int64(len(f.distinct()))
+}
+
+// leavesNoGap reports whether runs of some length, which start at the values of a form, join up. No variable of it may have been seen before.
+func (m *model) leavesNoGap(f *family, form poly.Affine, run int64, seen map[int]bool) bool {
+	for !form.IsConstant() {
+		v := slices.IndexFunc(form, func(c int64) bool { return c != 0 && max(c, -c) <= run })
+		if v < 0 || seen[v] {
+			return false
+		}
+		step := max(form[v], -form[v])
+		if form, seen[v] = form.With(v, 0), true; form.IsConstant() {
+			break
+		}
+		// An inner counter must always take the same values, so no tile may cut it.
+		low, hasLow := f.domain.Least(poly.Variable(v))
+		high, hasHigh := f.domain.Least(poly.Variable(v).Times(-1))
+		with, _ := f.domain.Split(v)
+		if !hasLow || !hasHigh || slices.ContainsFunc(with.NonNegative, func(row poly.Affine) bool { return m.uses(row, parameter) }) ||
+			slices.ContainsFunc(m.loops, func(l *loop) bool { return l.digits[0] == v && l.axis != nil }) {
+			return false
+		}
+		run += step * (-high - low)
+	}
+	return true
+}
