@@ -3,7 +3,12 @@
 
 package prove
 
-import "slices"
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"sync"
+)
 
 // mostWork bounds the clauses that one proof visits. It takes about a tenth of a second.
 const mostWork = 4 << 20
@@ -39,10 +44,39 @@ func (c *Circuit) Equal(x, y Word, width int) bool {
 	if slices.Max(differences[:width]) == low {
 		return true
 	}
+	key := c.keyOf(differences[:width])
+	verdict, isKnown := verdicts.Load(key)
+	if !isKnown {
+		verdict, _ = verdicts.LoadOrStore(key, c.refutesAll(differences[:width]))
+	}
+	return verdict.(bool)
+}
+
+// verdicts has the outcome of each search so far, by its question. The copies of a loop's body ask the same again and again.
+var verdicts sync.Map
+
+// keyOf digests all that a search depends on.
+func (c *Circuit) keyOf(differences []bit) [sha256.Size]byte {
+	var text []byte
+	add := func(bits ...bit) {
+		for _, b := range bits {
+			text = binary.LittleEndian.AppendUint32(text, uint32(b))
+		}
+	}
+	add(bit(len(differences)), bit(len(c.assumed)))
+	add(slices.Concat(differences, c.assumed)...)
+	for _, g := range c.gates {
+		add(g[:]...)
+	}
+	return sha256.Sum256(text)
+}
+
+// refutesAll reports whether it has proved that none of some bits can be true.
+func (c *Circuit) refutesAll(differences []bit) bool {
 	count := len(c.gates)
 	s := &search{gates: c.gates, variables: make([]variable, count), isTrue: make([]bool, 2*count), watches: make([][]clause, 2*count)}
 	s.isTrue[high] = true
-	for _, b := range slices.Concat(c.assumed, differences[:width]) {
+	for _, b := range slices.Concat(c.assumed, differences) {
 		s.encode(b.gate())
 	}
 	for _, b := range c.assumed {
@@ -51,7 +85,7 @@ func (c *Circuit) Equal(x, y Word, width int) bool {
 		}
 	}
 	// From the lowest bit up, what is learnt about one bit serves the next.
-	return !slices.ContainsFunc(differences[:width], func(b bit) bool { return !s.refutes(b) })
+	return !slices.ContainsFunc(differences, func(b bit) bool { return !s.refutes(b) })
 }
 
 // encode adds the clauses of a gate and of those that it reads.
