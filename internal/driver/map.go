@@ -175,22 +175,33 @@ type search struct {
 type searched struct {
 	graph    opgraph.Key
 	bindings string
+	anyOrder bool // of the routine's variables
 	corner   int
 	steered  bool
 }
 
 type mapped struct {
 	mapping *mapper.Mapping
+	options mapper.Options
 	err     error
 }
 
-// mapGraph maps each graph once. After ctx is done it settles for the first mapping that it finds.
+// mapGraph maps each graph once, whichever routine it is in. After ctx is done it settles for the first mapping that it finds.
 func (s *search) mapGraph(g *opgraph.Graph, o mapper.Options) (*mapper.Mapping, error) {
-	key := searched{g.Key(), o.Bindings(), o.Corner, o.II > 0 || o.Exact != mapper.Exact{} || o.Pins != nil}
+	key := searched{g.Key(), o.Bindings(), false, o.Corner, o.II > 0 || o.Exact != mapper.Exact{} || o.Pins != nil}
 	if o.Algorithm != nil { // which may treat equal loops differently
 		key.graph += opgraph.Key(g.Name)
 	}
 	if done, found := s.done[key]; found {
+		return done.mapping, done.err
+	}
+	loose := key
+	loose.bindings, loose.anyOrder = o.Unnumbered(), true
+	if done, found := s.done[loose]; found && o.Algorithm == nil {
+		if done.err == nil {
+			done.mapping, done.options = done.mapping.Rebound(done.options, o), o
+		}
+		s.done[key] = done
 		return done.mapping, done.err
 	}
 	ctx, hurried := s.ctx, s.ctx.Err() != nil
@@ -208,7 +219,8 @@ func (s *search) mapGraph(g *opgraph.Graph, o mapper.Options) (*mapper.Mapping, 
 		}
 	}
 	mapping, err := mapper.Map(ctx, g, s.target.Machine(), o)
-	s.done[key] = mapped{mapping, err}
+	s.done[key] = mapped{mapping, o, err}
+	s.done[loose] = s.done[key]
 	return mapping, err
 }
 

@@ -101,7 +101,7 @@ func (t target) Forecaster(o mapper.Options) backend.Forecaster {
 	return func(r *formed.Routine) (timings []mapper.Timing, _ error) {
 		for id, b := range r.Blocks {
 			options := o.ForBlock(r.Routine, opgraph.BlockID(id))
-			k := key{b.Graph.Key(), options.Bindings()}
+			k := key{b.Graph.Key(), options.Unnumbered()}
 			timing, found := known.Load(k)
 			if !found {
 				forecast, err := mapper.Forecast(b.Graph, t.machine, options)
