@@ -134,6 +134,19 @@ func TestIdiomsKeepMeaning(t *testing.T) {
 	}
 }
 
+func TestRoundedProductsKeepMeaning(t *testing.T) {
+	const template = twoIntegers + "p = mul.{i64|u64|i32} x y; s = add.{i64|u64} p {1073741824|16384|2|6|1|2147483646|-2};" +
+		"r = {ashr|lshr}.{i64|u64} s {31|15|1|32}; o = output.{i32|u32|i16|i64} r"
+	selected := 0
+	forTemplates(t, []string{template}, integerTypes, 300, func(random *rand.Rand, _ string, g *opgraph.Graph) {
+		after, err := passes.SelectIdioms(g, g.Namer(), func(_ opgraph.Opcode, t opgraph.Type) bool { return t.Bits() <= 32 })
+		require.NoError(t, err)
+		requireSameOnEdges(t, random, g, after, 1, 200)
+		selected += graphtest.Count(after, opgraph.MulHigh)
+	})
+	assert.Greater(t, selected, 50)
+}
+
 func TestTightClampsOfWideSumsKeepMeaning(t *testing.T) {
 	const low, high = "{0|-128|-127|5|-32768|-32767|-32769|40000}", "{255|127|32767|32768|65535|65534|-3|70000}"
 	var templates []string

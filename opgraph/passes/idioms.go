@@ -5,6 +5,7 @@ package passes
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"cgramap/opgraph"
@@ -94,7 +95,7 @@ func (s *selector) selectIdiom(id opgraph.NodeID) bool {
 		c, isOrdering := s.asChoice(&n)
 		return isOrdering && (s.selectByThreshold(id, c) || s.selectDifference(id, c) || s.selectCarry(id, c))
 	}
-	return len(n.Args) == 2 && (s.selectBranchFreeAbs(id) || s.selectRotation(id) || s.selectHighHalf(id))
+	return len(n.Args) == 2 && (s.selectBranchFreeAbs(id) || s.selectRotation(id) || s.selectHighHalf(id) || s.selectRoundedProduct(id))
 }
 
 // choice is a < b ? then : otherwise, in the type t.
@@ -277,6 +278,57 @@ func (s *selector) selectHighHalf(id opgraph.NodeID) bool {
 		op = opgraph.MulHigh
 	}
 	return s.has(op, t) && s.allFit(t, n.Op.ReadsAs(n.Type), product.Args...) && s.replace(id, op, t, analysis.RangeOfType(t), product.Args...)
+}
+
+// selectRoundedProduct finds the low word of (a * b + c) >> count in 64 bits, as fixed-point code rounds a product.
+// The constant's low zeros leave room to add it within the product's low word, so that no carry has to be found.
+func (s *selector) selectRoundedProduct(id opgraph.NodeID) bool {
+	const word = 32
+	n := s.Nodes[id]
+	sum := s.direct(n.Args[0])
+	count, isLiteral := s.Literal(n.Args[1])
+	if !isRightShift(n.Op) || n.Type.Bits() != 2*word || !isLiteral || count == 0 || count >= word || sum.Op != opgraph.Add || sum.Type.Bits() != 2*word {
+		return false
+	}
+	product := s.direct(sum.Args[0])
+	c, isLiteral := s.Literal(sum.Args[1])
+	if product.Op != opgraph.Mul || product.Type.Bits() != 2*word || !isLiteral || c%2 != 0 || c >= 1<<word ||
+		!s.has(opgraph.MulHigh, opgraph.I32) || s.has(opgraph.Mul, opgraph.I64) || !s.allFit(opgraph.I32, opgraph.I64, product.Args...) {
+		return false
+	}
+	readsHighWord := func(user opgraph.NodeID) bool {
+		for i, arg := range s.Nodes[user].Args {
+			if arg.Node == id && s.Nodes[user].BitsRead(i) > word {
+				return true
+			}
+		}
+		return false
+	}
+	if !s.wasRead[id] || slices.ContainsFunc(s.users[id], readsHighWord) || len(s.users[n.Args[0].Node]) > 1 || len(s.users[sum.Args[0].Node]) > 1 {
+		return false
+	}
+	with := func(op opgraph.Opcode, x opgraph.Operand, literal opgraph.Word) opgraph.Operand {
+		return s.addOperation(id, op, opgraph.U32, x, s.addConstant(id, opgraph.U32, literal))
+	}
+	zeros := min(opgraph.Word(bits.TrailingZeros64(uint64(c))), count)
+	low := with(opgraph.Add, with(opgraph.Lshr, s.addOperation(id, opgraph.Mul, opgraph.U32, product.Args...), zeros), c>>zeros)
+	if zeros < count {
+		low = with(opgraph.Lshr, low, count-zeros)
+	}
+	high := with(opgraph.Mul, s.addOperation(id, opgraph.MulHigh, opgraph.I32, product.Args...), 1<<(word-count))
+	rounded := s.addOperation(id, opgraph.Add, opgraph.I32, high, low)
+	for _, user := range s.users[id] {
+		for i, arg := range s.Nodes[user].Args {
+			if arg.Node == id {
+				arg.Node = rounded.Node
+				s.setOperand(user, i, arg)
+			}
+		}
+	}
+	for _, old := range [...]opgraph.NodeID{id, n.Args[0].Node, sum.Args[0].Node} {
+		s.release(old)
+	}
+	return true
 }
 
 // allFit reports whether t holds some operands, as the type read gives them.
