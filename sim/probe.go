@@ -23,9 +23,10 @@ type Probe func(*Frame) error
 type Frame struct {
 	Cycle   int64 // the clocks since the host started the array, before this frame, stalls included
 	Stalls  int
-	Round   int // 0 in a straight block
-	Context int // from its block's first
-	Trips   int // what the controller counts to in this cycle
+	IsFar   bool // an access goes to main memory
+	Round   int  // 0 in a straight block
+	Context int  // from its block's first
+	Trips   int  // what the controller counts to in this cycle
 
 	simulator *Simulator
 	block     *block
@@ -41,6 +42,7 @@ func (s *Simulator) Watch(probe Probe) {
 
 func (s *Simulator) show(b *block, stalls, round, number int) error {
 	s.frame = Frame{Cycle: s.steps + s.stalls - int64(stalls), Stalls: stalls, Round: round, Context: number, Trips: s.trips, simulator: s, block: b}
+	s.frame.IsFar = s.scratchpad != nil && s.scratchpad.wentFar
 	return s.probe(&s.frame)
 }
 

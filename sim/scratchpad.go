@@ -23,6 +23,7 @@ type Scratchpad struct {
 
 	// The accesses of the array's current cycle, in the order of their units.
 	near, far []reach
+	wentFar   bool
 	turns     []int   // by bank; zeros between cycles
 	element   [8]byte // on its way over the bus
 }
@@ -102,10 +103,10 @@ func (p *Scratchpad) elementAt(r reach) opgraph.Elements {
 func (s *Simulator) finishCycle(round int, observe Observer) (stalls int) {
 	p := s.scratchpad
 	clocks, ticks := p.serveBanks()
-	for ; len(p.far) > 0 && len(p.queue) > 0; ticks++ {
+	for p.wentFar = len(p.far) > 0; p.wentFar && len(p.queue) > 0; ticks++ {
 		p.tick(0)
 	}
-	if p.Traffic.Overlapped += int64(ticks); len(p.far) == 0 {
+	if p.Traffic.Overlapped += int64(ticks); !p.wentFar {
 		return clocks - 1
 	}
 	end := max(ticks, 1)

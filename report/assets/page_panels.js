@@ -82,7 +82,7 @@ function drawCycles() {
     paragraph(`The speed-up is ${speedup.toFixed(2)}: the host alone would take an estimated ${count(cpu.cycles, "cycle")}, for ${count(cpu.instructions, "instruction")}.`),
     dma ? paragraph(`DMA moves ${count(dma.bytes, "byte")} in ${count(dma.busy, "cycle")}, ${grouped(dma.overlapped)} of them while the array runs.` +
       (dma.far_accesses ? ` Accesses to main memory stall the array for ${count(dma.far_stalls, "cycle")}.` : "")) : [],
-    stalls ? paragraph(`The array waits ${count(stalls, "cycle")} for ${data.code ? "accesses and multiplications" : "memory banks"}.`) : [],
+    stalls ? paragraph(`The array waits ${count(stalls, "cycle")} for ${data.code ? "accesses and multiplications" : "memory"}.`) : [],
     summaries.length ? [] : paragraph("No loop is on the array."),
     auto ? paragraph(auto.pragmas.length ? `It took ${count(auto.before.total, "cycle")} before --auto chose:` : "--auto found no transformation that saves cycles.") : [],
     (auto?.pragmas ?? []).map((p) => paragraph(`${p.file}:${p.line}`, p.lines.map((line) => html("div", {}, html("code", {}, line))))),

@@ -93,7 +93,11 @@ func (t *printer) watch(c *Cycle) error {
 		t.text = append(AppendOperation(t.text, m, op, node.array), '\n')
 	}
 	if c.Stalls > 0 {
-		t.text = fmt.Appendf(t.text, "%7d  the array waits for a memory bank, and goes on in cycle %d\n", c.Time, c.Time+int64(c.Stalls)+1)
+		awaited := "a memory bank"
+		if c.IsFar {
+			awaited = "main memory"
+		}
+		t.text = fmt.Appendf(t.text, "%7d  the array waits for %s, and goes on in cycle %d\n", c.Time, awaited, c.Time+int64(c.Stalls)+1)
 	}
 	_, err := t.out.Write(t.text)
 	return err
