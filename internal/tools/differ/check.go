@@ -331,7 +331,10 @@ func (t *trial) simulate(ctx context.Context) error {
 		t.verdict.Extras = append(t.verdict.Extras, "overlap")
 	}
 	if slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "the host ran the whole kernel") }) {
-		return errors.New("the data that was mapped fails the guard")
+		if t.machine.Scratchpad == nil { // with one, the guard also asks that each array can be reached
+			return errors.New("the data that was mapped fails the guard")
+		}
+		t.verdict.Extras = append(t.verdict.Extras, "arrays out of reach")
 	}
 	t.verdict.Cycles = report.Cycles.Total
 	t.verdict.noteRoutines(report)
