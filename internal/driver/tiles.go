@@ -88,7 +88,7 @@ func (s *search) orRetiled(run *Run, best *Program) *Program {
 func weighed(p *Program, o *Outcome) float64 {
 	const forSmallDataOnly = 1.05
 	if !p.Tiling.IsNeedless && len(p.Tiling.Nests) == 0 {
-		return forSmallDataOnly * float64(o.Cycles.Total)
+		return forSmallDataOnly * o.steadyCycles()
 	}
-	return float64(o.Cycles.Total)
+	return o.steadyCycles()
 }

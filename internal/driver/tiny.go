@@ -38,7 +38,8 @@ func (s *search) unrolledWithoutSteering(run *Run, compile func(Kernel) (*Progra
 	if err != nil || s.Search.Exact.Solution != "" {
 		return nil
 	}
-	if lowered, err := lowerWith(s.Passes, s.newPlan(false)); err != nil || lowered.beforeLoops == nil || !tune.HasTinyLoops(lowered.beforeLoops) {
+	if lowered, err := lowerWith(s.Passes, s.newPlan(false)); err != nil || lowered.beforeLoops == nil ||
+		!tune.HasTinyLoops(lowered.beforeLoops) && s.target.Machine().Scratchpad == nil {
 		return nil
 	}
 	s.withoutSteering(func() {
@@ -57,8 +58,12 @@ func (s *search) withoutSteering(work func()) {
 	work()
 }
 
-// orUnrolled returns the faster of a program and what compile makes of its kernel with tiny loops unrolled.
+// orUnrolled returns the fastest of a program and what compile makes of its kernel with tiny or stalling loops unrolled.
 func (s *search) orUnrolled(run *Run, plain *Program, compile func(Kernel) (*Program, error)) *Program {
+	return s.orRelieved(run, s.orTinyUnrolled(run, plain, compile), compile)
+}
+
+func (s *search) orTinyUnrolled(run *Run, plain *Program, compile func(Kernel) (*Program, error)) *Program {
 	if plain.beforeLoops == nil || s.ctx.Err() != nil || !tune.HasTinyLoops(plain.beforeLoops) {
 		return plain
 	}
