@@ -167,6 +167,7 @@ func (w *machineWriter) shortForm() {
 	w.may(when(w.hasShortUnits, 100), "bits = 16")
 	w.may(when(w.mixesWidths, 100), "overrides.small = {cols = 1, bits = %d}", pick(w.dice, 8, 16, 16))
 	w.may(10, `overrides.roomy = {rows = "last", registers = 8}`)
+	w.may(30, `encoding = "compact"`)
 }
 
 var sides = []string{"north", "east", "south", "west"}
