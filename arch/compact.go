@@ -27,8 +27,8 @@ const (
 	numSharings
 )
 
-// TakesThird reports whether a short immediate lies in the fields of the third operand.
-func (s Sharing) TakesThird() bool { return s >= ShortConstant }
+// takesThird reports whether a short immediate lies in the fields of the third operand.
+func (s Sharing) takesThird() bool { return s >= ShortConstant }
 
 // Origin is what a compact context stores of an operand's initial value.
 type Origin uint16
@@ -86,7 +86,7 @@ func (m *Machine) HoldsStart(start opgraph.Immediate) bool {
 // The host writes whole words, so a live-in takes the word.
 func (m *Machine) Share(constant, own opgraph.Immediate, readsThird bool) (_ Sharing, fits bool) {
 	for s := range numSharings {
-		if m.holds(s, constant, own) && !(readsThird && s.TakesThird()) {
+		if m.holds(s, constant, own) && (!readsThird || !s.takesThird()) {
 			return s, true
 		}
 	}
