@@ -127,7 +127,7 @@ func TestConfigurationsAreLoadedAgainOnlyIfTheyDoNotFitTogether(t *testing.T) {
 }
 
 func TestStallsCountAsArrayCycles(t *testing.T) {
-	_, report := mustVerify(t, mustRun(t, "vecmul"), mustMachine(t, "4x4", "banks=1"))
+	report := mustMapWith(t, mustRun(t, "vecmul"), mustMachine(t, "4x4", "banks=1"), Options{II: 1})
 	assert.Positive(t, report.Loops[0].Stalls)
 	assert.GreaterOrEqual(t, report.Cycles.Array, 3*report.Loops[0].Iterations, "one bank serves three accesses an iteration")
 }

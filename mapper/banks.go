@@ -112,7 +112,7 @@ func (m *Mapping) BankCost() float64 {
 	if m.Problem.Conflicts == nil {
 		return 0
 	}
-	bound := m.bounds.Binding().II
+	bound := m.ownBound.II
 	best := slices.MinFunc(outlooks(m.Problem, bound, m.Machine.MaxII()), byPrice)
 	return float64(best.ii-bound) + best.regular
 }

@@ -37,7 +37,7 @@ func mapWithHomes(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Opti
 	switch {
 	case err != nil || o.Algorithm != nil || o.Exact != Exact{}:
 	case mapping.Problem.Conflicts != nil:
-		mapping = hasten(ctx, g, mapping, o)
+		return hasten(ctx, mapping, o)
 	case o.isNested:
 		mapping = shorten(ctx, g, mapping, o)
 	}

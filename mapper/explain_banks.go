@@ -46,7 +46,7 @@ func (m *Mapping) conflicts() (found []Conflict) {
 }
 
 func (m *Mapping) stalling() (passed []Stalling) {
-	bound := m.bounds.Binding().II
+	bound := m.ownBound.II
 	if m.Problem.Conflicts == nil || m.IsStraight || m.II == bound {
 		return nil
 	}

@@ -16,12 +16,13 @@ const nearEnough = 1.01
 
 // hasten maps a loop again with other seeds, at each II that could be faster, until that has long been in vain.
 // Where a cycle of filling counts, every other seed must meet a deadline that is a little shorter than the best so far.
-func hasten(ctx context.Context, g *opgraph.Graph, first *Mapping, o Options) *Mapping {
+func hasten(ctx context.Context, first *Mapping, o Options) (*Mapping, error) {
 	const leastPatience, mostPatience, work, triesEach, hopeless, farOff = 3, 24, 600, 4, 4, 1.1
 	found, best := []*Mapping{first}, first
 	hopes, trips := hopesOf(first, o), float64(first.Problem.Conflicts.Trips)
 	patience := max(leastPatience, min(mostPatience, work/len(first.Placement))) * max(o.Effort, 1)
-	o.OneCounter, o.Progress, o.tries = first.OneCounter, nil, triesEach
+	whole := o.fabricOf(first.Machine)
+	o.Progress, o.tries = nil, triesEach
 	for _, hope := range hopes {
 		// Where avoiding conflicts has failed, a mapping that has some may still be faster than the next II.
 		o.II, o.ignoresBanks = hope.ii, slices.ContainsFunc(first.Tried, func(t Trial) bool { return t.II == hope.ii })
@@ -37,9 +38,13 @@ func hasten(ctx context.Context, g *opgraph.Graph, first *Mapping, o Options) *M
 				starts, _ := own.starts()
 				o.deadline = max(1, slices.Max(starts)+1-max(1, int32((nearEnough-1)*own.outlook().price*trips)))
 			}
-			other, err := mapForm(ctx, g, first.Machine, o)
-			if err != nil || other.Problem.Conflicts == nil {
+			other, err := searchAroundBanks(ctx, first.Problem, whole, first.ownBound, o)
+			if err != nil || other.bindVariables(o.Corner) != nil {
 				continue
+			}
+			other.bounds, other.ownBound, other.OneCounter, other.Stopped = first.bounds, first.ownBound, first.OneCounter, first.Stopped
+			if err := other.check(); err != nil {
+				return nil, illegal(err)
 			}
 			other.Tried = slices.DeleteFunc(slices.Clone(first.Tried), func(t Trial) bool { return t.II >= other.II })
 			if own != nil && nearEnough*other.outlook().price < own.outlook().price {
@@ -50,7 +55,7 @@ func hasten(ctx context.Context, g *opgraph.Graph, first *Mapping, o Options) *M
 	}
 	slices.SortStableFunc(found, func(a, b *Mapping) int { return byPrice(a.outlook(), b.outlook()) })
 	best.rivals = slices.DeleteFunc(found, func(m *Mapping) bool { return m == best || m.outlook().price > best.outlook().price+1/trips })
-	return best
+	return best, nil
 }
 
 // cheaper prefers the first, unless that is nil.
@@ -63,7 +68,7 @@ func cheaper(first, second *Mapping) *Mapping {
 
 // hopesOf returns the IIs that are worth a try, cheapest first, each with its price if no value had to wait or travel.
 func hopesOf(m *Mapping, o Options) []outlook {
-	p, least, most := m.Problem, m.bounds.Binding().II, max(o.mostII(m.Machine), m.II)
+	p, least, most := m.Problem, m.ownBound.II, max(o.mostII(m.Machine), m.II)
 	if o.II > 0 {
 		least, most = o.II, o.II
 	}
@@ -99,7 +104,7 @@ func reconnect(ctx context.Context, r *opgraph.Routine, loops, best []*Mapping, 
 			}
 		}
 		o.Seed += nextSeed
-		if connect(ctx, r, blocks, best[0].Machine, o) == nil && likelyCycles(r, blocks, o) < least {
+		if connect(ctx, r, blocks, best, best[0].Machine, o) == nil && likelyCycles(r, blocks, o) < least {
 			least = likelyCycles(r, blocks, o)
 			copy(best, blocks)
 		}

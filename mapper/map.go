@@ -151,7 +151,7 @@ func mapPosed(ctx context.Context, g *opgraph.Graph, m *arch.Machine, o Options)
 	if err := mapping.bindVariables(o.Corner); err != nil {
 		return nil, err
 	}
-	if o.Corner > 0 || o.spare > 0 {
+	if mapping.ownBound = bounds.Binding(); o.Corner > 0 || o.spare > 0 {
 		o.Corner, o.spare = 0, 0
 		if unconfined, _, all, err := prepare(g, m, o); err == nil && len(unconfined.Ops) == len(problem.Ops) {
 			bounds = all

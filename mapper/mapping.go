@@ -37,6 +37,7 @@ type Mapping struct {
 	OneCounter bool
 
 	bounds   schedule.Bounds
+	ownBound schedule.Bound // of Problem, which may be confined to a part of the machine
 	solution *route.Solution
 	rivals   []*Mapping // others that are about as fast, and may leave the variables in better homes
 }

@@ -19,6 +19,7 @@ import (
 	"cgramap/mapper/internal/straight"
 	"cgramap/opgraph"
 	"cgramap/opgraph/analysis"
+	"cgramap/schedule"
 )
 
 // ErrCrowded is the reason of a Refusal that fewer variables in registers may mend.
@@ -55,17 +56,18 @@ func Connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch
 		return nil
 	}
 	loops := slices.Clone(blocks)
-	err := connect(ctx, r, blocks, m, o)
+	err := connect(ctx, r, blocks, nil, m, o)
 	if err == nil && m.BankLayout().Count > 0 {
 		reconnect(ctx, r, loops, blocks, o)
 	}
 	return err
 }
 
-func connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch.Machine, o Options) error {
+// connect takes the straight blocks as legalised from earlier mappings, unless those are nil.
+func connect(ctx context.Context, r *opgraph.Routine, blocks, earlier []*Mapping, m *arch.Machine, o Options) error {
 	words := legalize.InWords(r, m)
 	c := &connector{
-		Routine: words, Liveness: analysis.FindLiveness(words), fabric: o.fabricOf(m), blocks: blocks,
+		Routine: words, Liveness: analysis.FindLiveness(words), fabric: o.fabricOf(m), blocks: blocks, earlier: earlier,
 		homes: map[opgraph.VariableID][]fabric.Node{}, liveAt: map[opgraph.VariableID][]opgraph.BlockID{},
 	}
 	if err := checkTables(c.fabric, c.fabric.TableBytes()); err != nil {
@@ -100,10 +102,10 @@ func connect(ctx context.Context, r *opgraph.Routine, blocks []*Mapping, m *arch
 type connector struct {
 	*opgraph.Routine
 	analysis.Liveness
-	fabric *fabric.Fabric
-	blocks []*Mapping
-	homes  map[opgraph.VariableID][]fabric.Node
-	liveAt map[opgraph.VariableID][]opgraph.BlockID
+	fabric          *fabric.Fabric
+	blocks, earlier []*Mapping
+	homes           map[opgraph.VariableID][]fabric.Node
+	liveAt          map[opgraph.VariableID][]opgraph.BlockID
 }
 
 // attempts spends the most on the small blocks that run most often.
@@ -155,16 +157,26 @@ func (c *connector) open(v opgraph.VariableID) []bool {
 	return open
 }
 
+func (c *connector) problemOf(id opgraph.BlockID, o Options) (*schedule.Problem, error) {
+	if c.earlier != nil {
+		return c.earlier[id].Problem, nil
+	}
+	problem, err := legalize.Problem(c.Blocks[id].Graph, c.fabric, o.form())
+	if err == nil {
+		o.findConflicts(problem)
+	}
+	return problem, err
+}
+
 func (c *connector) mapStraight(id opgraph.BlockID, attempts int, o Options) error {
 	g := c.Blocks[id].Graph
-	problem, err := legalize.Problem(g, c.fabric, o.form())
+	problem, err := c.problemOf(id, o)
 	if err != nil {
 		return &Refusal{err}
 	}
 	if len(problem.Ops) > maxOperations {
 		return &Refusal{withExpansion(fmt.Errorf("%s has %d operations, and a block may have %d", g.Name, len(problem.Ops), maxOperations), problem)}
 	}
-	o.findConflicts(problem)
 	registers := straight.Registers{LiveIn: c.In[id], LiveOut: c.Out[id], Homes: c.homes, Open: map[opgraph.VariableID][]bool{}}
 	for _, v := range slices.Concat(slices.Collect(maps.Values(c.Blocks[id].Reads)), slices.Collect(maps.Values(c.Blocks[id].Writes))) {
 		if v >= 0 && c.homes[v] == nil {
