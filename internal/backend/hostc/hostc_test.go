@@ -39,11 +39,16 @@ func newBench(t *testing.T, flags ...string) (drivertest.Bench, *drivertest.Simu
 // mapped returns a kernel's program as it comes from a file, and the report of its run.
 func mapped(t *testing.T, path string, inputs cgramap.Inputs) (*cgramap.Program, *cgramap.Report) {
 	t.Helper()
+	return mappedOn(t, runtest.Machine(t, "openedge"), path, inputs)
+}
+
+func mappedOn(t *testing.T, m *cgramap.Machine, path string, inputs cgramap.Inputs) (*cgramap.Program, *cgramap.Report) {
+	t.Helper()
 	kernel, err := cgramap.LoadKernel(path, cgramap.KernelOptions{})
 	require.NoError(t, err)
 	run, err := kernel.Run(t.Context(), inputs)
 	require.NoError(t, err)
-	program, report := runtest.Verify(t, run, runtest.Machine(t, "openedge"), cgramap.Options{})
+	program, report := runtest.Verify(t, run, m, cgramap.Options{})
 	text, err := program.Encode()
 	require.NoError(t, err)
 	program, err = cgramap.ParseProgram("k.cgra", string(text))
@@ -132,30 +137,30 @@ func TestFirmware(t *testing.T) {
 			for i, warning := range driver.Warnings {
 				assert.Contains(t, warning, strings.Split(files["warnings"], "\n")[i])
 			}
-			compareMains(t, bench, chip, driver, files)
+			compareMains(t, bench, &chip.Launches, driver, files)
 			if strings.HasPrefix(filepath.Base(path), "pointers") && runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
 				narrow, library, err := bench.For32Bits()
 				require.NoError(t, err)
-				compareMains(t, narrow, chip, driver, unpack(t, path, narrow.Folder), append(narrow.Flags, library)...)
+				compareMains(t, narrow, &chip.Launches, driver, unpack(t, path, narrow.Folder), append(narrow.Flags, library)...)
 			}
 			checkHeader(t, bench, files["caller.cpp"] != "")
 		})
 	}
 }
 
-func compareMains(t *testing.T, bench drivertest.Bench, chip *drivertest.Simulation, driver *cgramap.Driver, files map[string]string, more ...string) {
+func compareMains(t *testing.T, bench drivertest.Bench, launches *int64, driver *cgramap.Driver, files map[string]string, more ...string) {
 	t.Helper()
 	link, err := bench.Build(t.Context(), driver)
 	require.NoError(t, err)
 	for _, main := range []string{"main.c", "on_host.c"} {
-		if before := chip.Launches; files[main] != "" {
+		if before := *launches; files[main] != "" {
 			expected, err := bench.Output(t.Context(), slices.Concat(more, []string{"-DCALL=kernel", main, "kernel.c"})...)
 			require.NoError(t, err)
 			got, err := bench.Output(t.Context(), slices.Concat(link, more, []string{"-DCALL=kernel_cgra", main, "kernel.c"})...)
 			require.NoError(t, err)
 			assert.NotEmpty(t, got, main)
 			assert.Equal(t, expected, got, main)
-			assert.Equal(t, main == "main.c", chip.Launches > before, main)
+			assert.Equal(t, main == "main.c", *launches > before, main)
 		}
 	}
 }

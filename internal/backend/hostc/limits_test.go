@@ -15,7 +15,6 @@ import (
 	"cgramap"
 	isa "cgramap/arch/openedge"
 	"cgramap/internal/testkit/outside"
-	"cgramap/internal/testkit/runtest"
 )
 
 func TestALayoutThatDiffersOnRV32DoesNotCompile(t *testing.T) {
@@ -187,11 +186,4 @@ int main(void) {
 	require.NoError(t, err)
 	assert.Equal(t, expected, rows)
 	assert.Contains(t, string(table), "SMUL")
-}
-
-func TestOtherMachinesHaveNoDriver(t *testing.T) {
-	t.Parallel()
-	program, _ := runtest.Verify(t, runtest.Run(t, "dot"), runtest.Machine(t, "4x4"), cgramap.Options{})
-	_, err := program.Driver()
-	assert.ErrorContains(t, err, "only OpenEdgeCGRA has drivers")
 }

@@ -103,21 +103,26 @@ func TestRandomKernelsOnTheHost(t *testing.T) {
 
 func TestRandomKernelsOnTheArray(t *testing.T) {
 	eachRandomKernel(t, func(r randomKernel) {
-		kernel, err := cgramap.LoadKernel(r.paths[0], cgramap.KernelOptions{Link: r.paths[1:]})
-		require.NoError(r, err)
-		run, err := kernel.Run(r.Context(), cgramap.Inputs{Seed: 1, Data: []string{r.save("data.json", r.Data(0))}})
-		require.NoError(r, err)
-		program, err := cgramap.Map(r.Context(), run, runtest.Machine(r.T, "openedge"), cgramap.Options{AllowHost: true})
-		require.NoError(r, err)
-		report, err := program.Verify(r.Context(), run)
-		require.NoError(r, err)
-		driver, err := program.Driver()
-		require.NoError(r, err)
-		r.compare(driver, 0)
-		if r.chip.Launches > 0 { // the driver knows less of its arguments than the simulation, and may keep a call on the host
-			assert.Equal(r, report.Cycles.Array, r.chip.Cycles)
-		}
-		r.compare(driver, 1)
-		r.compileForRV32(driver)
+		r.checkOn(runtest.Machine(r.T, "openedge"), func() (starts, cycles int64) { return r.chip.Launches, r.chip.Cycles })
 	})
+}
+
+// checkOn compares cycles too, unless those depend on a bus whose delays differ from the simulator's.
+func (r randomKernel) checkOn(m *cgramap.Machine, counted func() (starts, cycles int64)) {
+	kernel, err := cgramap.LoadKernel(r.paths[0], cgramap.KernelOptions{Link: r.paths[1:]})
+	require.NoError(r, err)
+	run, err := kernel.Run(r.Context(), cgramap.Inputs{Seed: 1, Data: []string{r.save("data.json", r.Data(0))}})
+	require.NoError(r, err)
+	program, err := cgramap.Map(r.Context(), run, m, cgramap.Options{AllowHost: true})
+	require.NoError(r, err)
+	report, err := program.Verify(r.Context(), run)
+	require.NoError(r, err)
+	driver, err := program.Driver()
+	require.NoError(r, err)
+	r.compare(driver, 0)
+	if starts, cycles := counted(); starts > 0 && m.Scratchpad == nil { // the driver knows less of its arguments than the simulation, and may keep a call on the host
+		assert.Equal(r, report.Cycles.Array, cycles)
+	}
+	r.compare(driver, 1)
+	r.compileForRV32(driver)
 }

@@ -19,8 +19,8 @@ import (
 //go:embed ring.c.txt
 var ringRuntime string
 
-// defaultBase is where a driver looks for the device's registers, unless their map is too large for it.
-const defaultBase = 0x4000_0000
+// DefaultBase is where a driver looks for the device's registers, unless their map is too large for it.
+const DefaultBase = 0x4000_0000
 
 // ownMemory is the part of a ring's driver that knows where the device's copies of arrays lie.
 type ownMemory interface {
@@ -195,7 +195,7 @@ func (c *ring) runtime() string {
 	template.Must(parsed.New("memory").Parse(memory))
 	var text strings.Builder
 	_ = parsed.Execute(&text, map[string]any{ // the templates are fixed, and a Builder cannot fail
-		"Memory": facts, "Size": size, "Base": max(defaultBase, size), "PlaceType": placeType, "RegionCount": max(len(t.regions)-1, 1),
+		"Memory": facts, "Size": size, "Base": max(DefaultBase, size), "PlaceType": placeType, "RegionCount": max(len(t.regions)-1, 1),
 		"Words": hexadecimal(append(slices.Clip(t.words), 0)), "Places": hexadecimal(places), "LiveIns": initialiser(t.liveIns, 2), "Outputs": initialiser(t.outputs, 3),
 		"Handovers": initialiser(t.handovers, 3), "Regions": initialiser(t.regions, 6), "Accesses": initialiser(t.accesses, c.accessColumns()),
 		"Table": c.port.Table, "Starts": c.port.Starts, "Results": c.port.Results, "Contexts": c.port.Contexts, "Scratchpad": c.port.Scratchpad,

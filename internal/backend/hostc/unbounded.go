@@ -24,9 +24,11 @@ import (
 //go:embed unbounded.c.txt
 var unboundedRuntime string
 
+// DefaultMemoryBase is where a driver looks for the memory of a machine without a scratchpad.
+const DefaultMemoryBase = 0x2000_0000
+
 const (
 	unboundedAccessColumns = 6
-	defaultMemoryBase      = 0x2000_0000
 	defaultMemoryWords     = 1 << 20
 	memoryWords            = cprint.Text("(long long)(CGRA_MEMORY_WORDS)")
 )
@@ -35,7 +37,7 @@ type unbounded struct{ *ring }
 
 func (m unbounded) runtime() (string, any) {
 	return unboundedRuntime, map[string]any{
-		"Arrays": max(len(m.copies), 1), "Base": defaultMemoryBase, "Words": defaultMemoryWords,
+		"Arrays": max(len(m.copies), 1), "Base": DefaultMemoryBase, "Words": defaultMemoryWords,
 		"WordBytes": max(m.Machine.Bits/8, arch.RegisterBytes), "LaneShiftAt": arch.LaneShiftAt,
 	}
 }
@@ -106,8 +108,9 @@ func (m unbounded) prepare(d *driver, written *ir.Program) error {
 		lower.Confine(f, c.rangeOf)
 	}
 	kernel.Body = kernel.Body.Rewrite(c.transfer)
-	if !ir.IsInt(c.holds, 1) {
-		c.Block = append(c.Block, &ir.If{Cond: ir.Not(c.holds), Then: passes.AsWritten(p, kernel, written)})
+	if spans := c.rewrittenSpans(kernel); len(spans) > 0 || !ir.IsInt(c.holds, 1) {
+		needs := []ir.Need{{Condition: c.holds, Otherwise: "the driver cannot give every array its place in the machine's memory"}}
+		c.Block = append(c.Block, &ir.Guard{Spans: spans, Needs: needs, Body: passes.AsWritten(p, kernel, written)})
 	}
 	kernel.Body = slices.Concat(hoisted, c.Block, places, kernel.Body)
 	return nil
@@ -141,6 +144,23 @@ func (c *copier) rangeOf(a *ir.Array) ir.Range {
 		c.ranges[a] = ir.Range{First: c.let(name+"_first", f.Reach.Touched.First), End: c.let(name+"_end", f.Reach.Touched.End)}
 	}
 	return c.ranges[a]
+}
+
+// rewrittenSpans returns those that must be apart although a pointer is restrict, since a transfer writes back the elements between the kernel's own.
+func (c *copier) rewrittenSpans(kernel *ir.Func) (spans []ir.Span) {
+	for _, a := range kernel.Arrays() {
+		if f := c.footprints[a]; f.Changes() && a.Storage == ir.Parameter {
+			spans = append(spans, ir.Span{Array: a, Writes: true, Rewrites: a.IsOpen() && c.numberOf(a.Name) >= 0 && !ir.IsInt(f.Reach.Filled, 1)})
+		}
+	}
+	all := slices.Clone(spans)
+	spans = slices.DeleteFunc(spans, func(s ir.Span) bool {
+		return !slices.ContainsFunc(all, func(other ir.Span) bool { return s.Conflicts(other) && !ir.MayAlias(s.Array, other.Array) })
+	})
+	for i := range spans {
+		spans[i].Range = c.rangeOf(spans[i].Array)
+	}
+	return spans
 }
 
 func (c *copier) need(condition ir.Expr) { c.holds = ir.Apply(opgraph.And, c.holds, condition) }
