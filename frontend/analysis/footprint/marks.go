@@ -8,6 +8,7 @@ import (
 
 	"cgramap/frontend/ir"
 	"cgramap/frontend/ir/fieldpath"
+	"cgramap/opgraph"
 )
 
 // mostMarks limits the bounds of an array, and its witnesses in one statement.
@@ -51,6 +52,16 @@ func (m mark) provisos() []ir.Expr {
 		provisos = union(provisos, f.provisos)
 	}
 	return provisos
+}
+
+// counts returns whether a mark without iterations counts, if the provisos hold.
+func (m mark) counts() (_ ir.Expr, provisos []ir.Expr) {
+	conditions := m.conditions
+	for _, f := range m.floors {
+		e, needed := f.expr()
+		conditions, provisos = union(conditions, []ir.Expr{ir.Apply(opgraph.Sle, wide(0), e)}), union(provisos, needed)
+	}
+	return all(conditions), slices.Clip(provisos)
 }
 
 // withMark adds a mark to a list, and drops any that another covers.

@@ -47,11 +47,9 @@ func spanOf(marks []mark, provisos []ir.Expr) span {
 	}
 	counts := make([]ir.Expr, len(marks))
 	for i, m := range marks {
-		conditions := m.conditions
-		for _, f := range m.floors {
-			conditions = union(conditions, []ir.Expr{ir.Apply(opgraph.Sle, wide(0), value(f))})
-		}
-		counts[i] = all(conditions)
+		var needed []ir.Expr
+		counts[i], needed = m.counts()
+		s.conditions = union(s.conditions, needed)
 	}
 	areAlike := !slices.ContainsFunc(counts, func(e ir.Expr) bool { return !ir.Equal(e, counts[0]) })
 	for i, m := range marks {
@@ -98,7 +96,11 @@ func (s span) within(r ir.Range) ir.Range {
 type atEntry struct {
 	kernel *ir.Func
 	*walker
+	asked []*ir.Array // the pointers whose conditions are being found
 }
+
+// mostPointers bounds a chain of pointers of which each is followed only under a condition on the next.
+const mostPointers = 3
 
 // flagOf returns whether an array is there, which is in doubt only for a pointer that the function tests for null.
 func (x atEntry) flagOf(a *ir.Array) ir.Expr {
@@ -124,7 +126,7 @@ func (x atEntry) flagOf(a *ir.Array) ir.Expr {
 	return ir.Int(1)
 }
 
-// safe returns e with a 0 for what lies behind a null pointer, on which the function cannot depend. It fails if e follows a pointer that may lead nowhere.
+// safe returns e with a 0 for what lies behind a pointer that the call does not follow, and so cannot depend on. It fails if it cannot tell which those are.
 func (x atEntry) safe(e ir.Expr) (_ ir.Expr, ok bool) {
 	ok = true
 	e = ir.Map(e, func(e ir.Expr) ir.Expr {
@@ -132,11 +134,45 @@ func (x atEntry) safe(e ir.Expr) (_ ir.Expr, ok bool) {
 		if !isLoad {
 			return e
 		}
-		first := mark{array: load.Array, end: upper, index: constant(0)}
-		ok = ok && (!load.Array.IsOpen() || slices.ContainsFunc(x.witnesses, func(m mark) bool { return m.covers(first) }))
-		return ir.Select(x.flagOf(load.Array), e, ir.Number(e.Type(), 0))
+		isRead := x.flagOf(load.Array)
+		if load.Array.IsOpen() {
+			isRead = x.whenRead(load.Array)
+		}
+		if isRead == nil {
+			ok = false
+			return e
+		}
+		return ir.Select(isRead, e, ir.Number(e.Type(), 0))
 	})
 	return e, ok
+}
+
+// whenRead returns a safe condition under which a pointer's first element exists, and without which the function does not read it; or nil.
+func (x atEntry) whenRead(a *ir.Array) ir.Expr {
+	if slices.Contains(x.asked, a) || len(x.asked) >= mostPointers {
+		return nil
+	}
+	x.asked = append(slices.Clip(x.asked), a)
+	var usable []mark
+	var isRead ir.Expr = ir.Int(0)
+	for _, m := range x.witnesses {
+		if _, isPast := m.index.isNonNegative(m.floors); m.array != a || m.end != upper || !isPast {
+			continue
+		}
+		counts, provisos := m.counts()
+		if condition, isSafe := x.safe(all(append(provisos, counts))); ir.IsInt(condition, 1) {
+			return condition
+		} else if isSafe {
+			usable, isRead = append(usable, m), ir.Apply(opgraph.Or, isRead, condition)
+		}
+	}
+	seen := x.of(a).mayTouch
+	if seen.isUnbounded || slices.ContainsFunc(seen.marks, func(b mark) bool {
+		return b.end == upper && !slices.ContainsFunc(usable, func(m mark) bool { return m.covers(b) })
+	}) {
+		return nil
+	}
+	return isRead
 }
 
 // spanOf returns one that means nothing if it cannot be evaluated.
@@ -171,7 +207,7 @@ func (x atEntry) promised(a *ir.Array, aliases []ir.Alias) (r ir.Range, ok bool)
 
 // reachOf is called once the whole function has been run.
 func (w *walker) reachOf(a *ir.Array, filled ir.Expr, kernel *ir.Func, aliases []ir.Alias) Reach {
-	x, seen := atEntry{kernel, w}, w.of(a)
+	x, seen := atEntry{kernel: kernel, walker: w}, w.of(a)
 	own := bounds{marks: slices.DeleteFunc(slices.Clone(w.witnesses), func(m mark) bool { return m.array != a || !m.index.isInvariant() })}
 	isWitnessed, provisos := true, seen.mayTouch.provisos
 	for _, b := range seen.mayTouch.marks {

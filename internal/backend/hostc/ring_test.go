@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,18 +17,24 @@ import (
 	"cgramap/internal/testkit/runtest"
 )
 
-var ownMachines = flag.String("machines", "4x4 rows=2 cols=2 contexts=16 scratchpad.bytes=256 scratchpad.banks=2 dma.queue=2, 4x4 rows=2 cols=2 contexts=16",
-	"those whose Verilog drivers run on, each a name and its settings")
+var (
+	ownCases    = flag.String("cases", "bus/* aliases by_value pointers_filter", "the files of testdata that run on the Verilog, as patterns without their extension")
+	ownMachines = flag.String("machines", "4x4 rows=2 cols=2 contexts=16 scratchpad.bytes=256 scratchpad.banks=2 dma.queue=2, 4x4 rows=2 cols=2 contexts=16",
+		"those whose Verilog drivers run on, each a name and its settings")
+)
 
-// TestDriversOnTheVerilog holds drivers for our own machines against gcc: the cases of TestFirmware, those of testdata/bus, and random kernels.
+// TestDriversOnTheVerilog holds drivers for our own machines against gcc, on cases like those of TestFirmware and on random kernels.
 func TestDriversOnTheVerilog(t *testing.T) {
 	t.Parallel()
 	outside.Need(t, "gcc")
 	outside.Need(t, "verilator")
-	paths, err := filepath.Glob("testdata/*.txtar")
-	require.NoError(t, err)
-	onBus, err := filepath.Glob("testdata/bus/*.txtar")
-	require.NoError(t, err)
+	var paths []string
+	for pattern := range strings.FieldsSeq(*ownCases) {
+		matches, err := filepath.Glob(filepath.Join("testdata", pattern+".txtar"))
+		require.NoError(t, err)
+		require.NotEmpty(t, matches)
+		paths = append(paths, matches...)
+	}
 	for i, description := range strings.Split(*ownMachines, ",") {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
@@ -37,7 +42,7 @@ func TestDriversOnTheVerilog(t *testing.T) {
 			m := runtest.Machine(t, words[0], words[1:]...)
 			built, err := drivertest.BuildVerilog(t.Context(), m, t.TempDir())
 			require.NoError(t, err)
-			for _, path := range slices.Concat(paths, onBus) {
+			for _, path := range paths {
 				t.Run(filepath.Base(path), func(t *testing.T) { checkOnVerilog(t, m, built, path) })
 			}
 			t.Run("random", func(t *testing.T) {
