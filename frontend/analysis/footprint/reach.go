@@ -260,21 +260,20 @@ func (s span) isAmong(sure span) ir.Expr {
 }
 
 // saysLonger returns whether a call has the one habit that overrules a declared length: to pass a longer array, and to say so in another argument.
+// One term of a bound then passes the length by itself, which a halo that conditions cut off does not.
 func (x atEntry) saysLonger(a *ir.Array, b bounds, touched span, promisedEnd ir.Expr) ir.Expr {
 	if a.Storage != ir.Parameter || len(a.Dims) == 0 || a.Dims[0].Fields > 0 {
 		return ir.Int(0)
 	}
 	var exceeds ir.Expr = ir.Int(0)
-	seen, length := []ir.Expr{a.Dims[0].Len}, ir.Convert(a.Dims[0].Len, opgraph.I64)
+	var seen []ir.Expr
 	for _, m := range b.marks {
-		ir.Inspect(m.index.wrapping(), func(e ir.Expr) {
-			_, isVar := e.(*ir.Var)
-			_, isLoad := e.(*ir.Load)
-			if more := union(seen, []ir.Expr{e}); m.end == upper && (isVar || isLoad) && len(more) > len(seen) {
-				count, _ := x.safe(e) // the span means nothing if this fails
-				seen, exceeds = more, ir.Apply(opgraph.Or, exceeds, ir.Apply(opgraph.Slt, length, ir.Convert(count, opgraph.I64)))
+		for _, t := range m.index.Terms {
+			count, _ := x.safe((&form{polynomial: multiple(t.Atom, t.Coefficient)}).wrapping()) // the span means nothing if this fails
+			if more := union(seen, []ir.Expr{count}); m.end == upper && len(more) > len(seen) {
+				seen, exceeds = more, ir.Apply(opgraph.Or, exceeds, ir.Apply(opgraph.Slt, promisedEnd, count))
 			}
-		})
+		}
 	}
 	return all(append([]ir.Expr{exceeds, ir.Apply(opgraph.Slt, promisedEnd, touched.End)}, touched.conditions...))
 }

@@ -22,6 +22,7 @@ type scratchpad struct {
 	*ring
 	levels  [][]uint32
 	entries int
+	isOnBus map[*ir.Array]bool // any other array needs no room in main memory
 }
 
 func (m *scratchpad) runtime() (string, any) {
@@ -62,19 +63,42 @@ func (m *scratchpad) describe(a *ir.Array) []ir.Expr {
 	if first == len(m.levels) {
 		m.levels = append(m.levels, levels...)
 	}
-	return []ir.Expr{cprint.Address{Array: a}, ir.Int(first), ir.Int(a.Scalar.Size())}
+	var start ir.Expr = i64(0)
+	if m.isOnBus[a] {
+		start = cprint.Address{Array: a}
+	}
+	return []ir.Expr{start, ir.Int(first), ir.Int(a.Scalar.Size())}
 }
 
 func (m *scratchpad) prepare(d *driver, _ *ir.Program) error {
-	for _, onDevice := range m.copies {
-		d.onArray[onDevice.Host] = true
-	}
 	for _, f := range d.program.Funcs {
+		for place := range ir.Find[*ir.Place](f.Body) {
+			if a := place.Array.Host; a.Storage != ir.Local || mayBeFar(f, place.Address, map[ir.Expr]bool{}) {
+				d.onArray[a] = true
+			}
+		}
 		for move := range ir.Find[*ir.Move](f.Body) {
 			d.onArray[move.Array] = true
 		}
 	}
+	m.isOnBus = d.onArray
 	return nil
+}
+
+// mayBeFar reports whether an address can be one of [ir.Far]. Those are only chosen, and never computed.
+func mayBeFar(f *ir.Func, address ir.Expr, seen map[ir.Expr]bool) bool {
+	if seen[address] {
+		return false
+	}
+	seen[address] = true
+	if op, isOp := address.(*ir.Op); isOp && op.Code == opgraph.Select {
+		return mayBeFar(f, op.Args[1], seen) || mayBeFar(f, op.Args[2], seen)
+	}
+	if v, isVar := address.(*ir.Var); isVar {
+		return slices.ContainsFunc(slices.Collect(ir.Find[*ir.Assign](f.Body)), func(s *ir.Assign) bool { return s.Var == v && mayBeFar(f, s.Value, seen) })
+	}
+	literal, _ := ir.IntValue(address)
+	return literal < 0
 }
 
 func (m *scratchpad) lower(p *ir.Program, onBus map[*ir.Array]*ir.Array) (err error) {

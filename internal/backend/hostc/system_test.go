@@ -26,8 +26,9 @@ typedef struct { int low, high; } Pair;
 int time;
 static int calls = 5;
 Pair kernel(Stream *s, Record records[6], Pair p) {
-  for (int i = 0; i < 6; i++) records[i].parts[i & 1] += *s->next++ + records[i].tag;
+  for (int i = 0; i < 6; i++) records[i].parts[i & 1] += s->next[i] + records[i].tag;
   for (int i = 0; i < 6; i++) time += records[i].parts[0];
+  s->next += 6;
   p.low += calls++ + records[2].parts[1];
   return p;
 }`,
