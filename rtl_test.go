@@ -182,6 +182,17 @@ func TestRTLRunsCycleForCycle(t *testing.T) {
 	}
 }
 
+func TestDMAOverlapsTheArrayInTheVerilogAsInTheSimulator(t *testing.T) {
+	t.Parallel()
+	kernel, err := LoadKernel("sobel_frame", KernelOptions{Defines: []string{"W=24", "H=14"}})
+	require.NoError(t, err)
+	run, err := kernel.Run(t.Context(), Inputs{})
+	require.NoError(t, err)
+	simulated, _ := sameOnRTL(t, newRunner(t, rtl.Icarus), run, mustMachine(t, "edge", "rows=2", "scratchpad.bytes=512"), Options{Seed: 1})
+	require.NotNil(t, simulated)
+	assert.Positive(t, simulated.DMA.Overlapped)
+}
+
 func TestMakeRunsVerilatorInAFolderWithASpace(t *testing.T) {
 	t.Parallel()
 	outside.Need(t, "verilator")

@@ -77,7 +77,7 @@ func (m *mainMemory) bytesAt(address uint32) ([]byte, error) {
 	if m.last == nil || address < m.last.start || address >= m.last.end {
 		i, _ := slices.BinarySearchFunc(m.objects, address, func(o *object, address uint32) int { return cmp.Compare(o.end, address+1) })
 		if i == len(m.objects) || address < m.objects[i].start {
-			return nil, fmt.Errorf("the device reaches the address %#x of main memory, where no object lies", address)
+			return nil, m.strayError(address, i)
 		}
 		m.last = m.objects[i]
 	}
@@ -90,6 +90,18 @@ func (m *mainMemory) bytesAt(address uint32) ([]byte, error) {
 		return o.Elements.Bytes[element*size+within:], nil
 	}
 	return o.Elements.Bytes[element*size+within : (element+1)*size], nil
+}
+
+// strayError names the nearest object to an address that lies in none, given the first object after it.
+func (m *mainMemory) strayError(address uint32, next int) error {
+	if next == len(m.objects) || next > 0 && address-m.objects[next-1].end < m.objects[next].start-address {
+		next--
+	}
+	if next < 0 {
+		return fmt.Errorf("the device reaches the address %#x of main memory, where no object lies", address)
+	}
+	o := m.objects[next]
+	return fmt.Errorf("the device reaches byte %d of %s in main memory, which has %d", int64(address)-int64(o.start), o.Name, o.end-o.start)
 }
 
 func (m *mainMemory) Read(address uint32, to []byte) error {

@@ -152,6 +152,19 @@ func recordTraffic(t *testing.T, m *arch.Machine, launches int) *Recorder {
 	return r.Recorder
 }
 
+func TestAStrayAddressNamesTheNearestArray(t *testing.T) {
+	var memory mainMemory
+	var objects []*object
+	for _, name := range []string{"a", "b"} {
+		o, err := memory.objectOf(opgraph.HostArray{Name: name, Elements: opgraph.NewElements(opgraph.I32, 3), Layout: opgraph.DenseLayout(name, opgraph.I32)})
+		require.NoError(t, err)
+		objects = append(objects, o)
+	}
+	for address, want := range map[uint32]string{0: "byte -4096 of a", objects[0].end: "byte 12 of a", objects[1].start - 4: "byte -4 of b", objects[1].end + 1: "byte 13 of b"} {
+		assert.ErrorContains(t, memory.Read(address, make([]byte, 1)), want)
+	}
+}
+
 func TestTheVerilogAgreesOnAnyTrafficInAScratchpad(t *testing.T) {
 	outside.Need(t, "iverilog")
 	for _, keys := range []string{

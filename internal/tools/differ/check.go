@@ -381,7 +381,8 @@ func (t *trial) simulateSaved(ctx context.Context) error {
 }
 
 func (t *trial) runVerilog(ctx context.Context) error {
-	if !t.Verilog || t.verdict.LoopsRun == 0 {
+	const mostCycles = 50_000 // Icarus takes minutes for more, as when every access stalls for main memory
+	if !t.Verilog || t.verdict.LoopsRun == 0 || t.verdict.Cycles > mostCycles {
 		return nil
 	}
 	t.verdict.Extras = append(t.verdict.Extras, "Verilog")
