@@ -285,6 +285,10 @@ func (s *search) bestMapped(ctx context.Context, ranked []*candidate, start *can
 		if c.profile.cycles >= least || i >= mostMapped && best != start || i >= 2*mostMapped {
 			break
 		}
+		// More pragmas that promise no gain can only help a loop that has mapped badly.
+		if best != start && least < best.profile.cycles+best.profile.cycles/8 && c.steps.extends(best.steps) {
+			continue
+		}
 		if cycles := s.mapped(ctx, c); cycles < least {
 			best, least = c, cycles
 		}

@@ -23,6 +23,11 @@ func (s steps) pragmas() (lines []string) {
 	return lines
 }
 
+// extends reports whether s starts with all of some other steps.
+func (s steps) extends(other steps) bool {
+	return len(s) > len(other) && slices.Equal(s[:len(other)].pragmas(), other.pragmas())
+}
+
 // apply returns a copy of p with the choices written into it, as the user would write them.
 func apply(p *ir.Program, choices []choice) *ir.Program {
 	p = p.Clone()

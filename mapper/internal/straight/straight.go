@@ -43,18 +43,24 @@ func (s *Schedule) duration() int32 { return s.II*schedule.Stall + s.stalls + s.
 func Run(j *job.Job, r Registers, attempts int, random *job.Random) (best *Schedule) {
 	const mostFailures, mostByUrgency = 12, 40
 	s := newScheduler(j, r, random)
+	try := func() {
+		if found := s.attempt(); found != nil && (best == nil || cmp.Or(cmp.Compare(found.duration(), best.duration()), cmp.Compare(found.cost, best.cost)) < 0) {
+			best = found
+		}
+	}
 	for attempt := 0; attempt < attempts || best == nil && attempt < mostFailures; attempt++ {
 		// Taking a large block by urgency starts more values at once than there are registers.
 		s.depthFirst = attempt%4 == 3 || len(j.Ops) > mostByUrgency && attempt%2 == 0
 		s.noise, s.window = int32(min(attempt, 3)*8), lookBack
-		if best != nil && len(j.Ops) > mostByUrgency { // more of the long chains can then overlap, if the registers allow
-			s.window *= int32(attempt)
-		}
 		if best == nil {
 			s.firstWrite = int32(attempt / 4 * 4)
 		}
-		if found := s.attempt(); found != nil && (best == nil || cmp.Or(cmp.Compare(found.duration(), best.duration()), cmp.Compare(found.cost, best.cost)) < 0) {
-			best = found
+		try()
+	}
+	// In a wider window more of a long block's chains can overlap, if the registers allow.
+	for _, s.window = range [...]int32{2 * lookBack, 3 * lookBack} {
+		if s.depthFirst = true; attempts > 1 && best != nil && best.II > 2*lookBack && len(j.Ops) > mostByUrgency {
+			try()
 		}
 	}
 	return best
