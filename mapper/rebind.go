@@ -62,5 +62,9 @@ func (m *Mapping) Rebound(from, to Options) *Mapping {
 	for i := range rebound.Writes {
 		rebind(&rebound.Writes[i].Write)
 	}
+	rebound.rivals = nil
+	for _, rival := range m.rivals {
+		rebound.rivals = append(rebound.rivals, rival.Rebound(from, to))
+	}
 	return &rebound
 }

@@ -23,7 +23,9 @@ func TestALoopsMappingServesWhereVariablesHaveOtherNumbers(t *testing.T) {
 		require.NoError(t, err)
 		fresh, err := Map(t.Context(), second.Blocks[innerBlock].Graph, m, to)
 		require.NoError(t, err)
+		known.rivals = []*Mapping{known.clone()}
 		rebound := known.Rebound(from, to)
+		assert.Equal(t, fresh.Reads, rebound.rivals[0].Reads)
 		assert.Equal(t, fresh.Reads, rebound.Reads)
 		assert.Equal(t, fresh.Writes, rebound.Writes)
 		assert.Equal(t, fresh.Problem.Reads, rebound.Problem.Reads)
