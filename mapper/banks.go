@@ -17,7 +17,7 @@ import (
 	"cgramap/schedule"
 )
 
-const toleratedStalls, stallingPenalty = 0.04, 1.2
+const toleratedStalls, stallingPenalty, hindrancePenalty = 0.04, 1.2, 1.08
 
 // StallingPenalty returns the factor by which a run counts as slower than it is, if more than a small part of its cycles are stalls.
 // So a run whose time does not hang on its addresses wins where it costs little more.
@@ -56,7 +56,7 @@ func (o *Options) banksKey() string {
 	if o.setting == nil {
 		return ""
 	}
-	return fmt.Sprint(o.likelyTrips(), analysis.AllClashes(o.block, o.setting).Key())
+	return fmt.Sprint(o.likelyTrips(), o.setting.HasDMA, analysis.AllClashes(o.block, o.setting).Key())
 }
 
 // mostII is the highest that banks may call for. A loop in a nest leaves contexts to the blocks around it.
@@ -79,6 +79,9 @@ func byPrice(a, b outlook) int { return cmp.Compare(a.price, b.price) }
 func outlookOf(c *schedule.Conflicts, starts []int32, ii, length int) outlook {
 	stalls, regular := c.Stalls(starts, int32(ii))
 	price := float64(ii) + stalls + float64(max(length-ii, 0))/float64(c.Trips)
+	if c.HindersDMA(starts, int32(ii)) {
+		price *= hindrancePenalty
+	}
 	return outlook{ii, stalls, regular, price * StallingPenalty(regular, price)}
 }
 

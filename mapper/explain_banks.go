@@ -36,7 +36,7 @@ func (m *Mapping) conflicts() (found []Conflict) {
 	starts, ii := m.starts()
 	for i, b := range c.Accesses {
 		for _, a := range c.Accesses[:i] {
-			if cost := c.Between(a, b, starts[a]-starts[b], ii); cost > 0 {
+			if cost := c.Between(a, b, starts[a]-starts[b], ii); cost > 0 && (starts[a]-starts[b])%ii == 0 {
 				found = append(found, Conflict{[2]Member{member(a), member(b)}, float64(cost) / float64(schedule.Stall), c.IsIrregular(a) || c.IsIrregular(b)})
 			}
 		}

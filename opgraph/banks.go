@@ -31,5 +31,6 @@ type Setting struct {
 	Banks   Banks
 	LiveIns map[string]*Samples // variables included
 	Arrays  map[string]Seat
+	HasDMA  bool  // the DMA engine fills other buffers while the block runs
 	Trips   int64 // of a loop, if every run has the same, and else 0
 }

@@ -24,13 +24,14 @@ type Conflicts struct {
 	Accesses []OpID
 	Trips    int32 // of a likely run
 	clashes  *analysis.Clashes
-	index    []int  // by OpID, its place in Accesses, or -1
+	index    []int // by OpID, its place in Accesses, or -1
+	hasDMA   bool
 	follows  []bool // by OpID: it is a store, or waits for an access of its own iteration
 }
 
 // NewConflicts returns nil if p's accesses cannot conflict.
 func NewConflicts(p *Problem, setting *opgraph.Setting, trips int32) *Conflicts {
-	c := &Conflicts{Trips: trips, index: slices.Repeat([]int{-1}, len(p.Ops)), follows: make([]bool, len(p.Ops))}
+	c := &Conflicts{Trips: trips, hasDMA: setting.HasDMA, index: slices.Repeat([]int{-1}, len(p.Ops)), follows: make([]bool, len(p.Ops))}
 	var nodes []opgraph.NodeID
 	for op := range OpID(len(p.Ops)) {
 		c.follows[op] = p.Node(op).Op.Stores() || slices.ContainsFunc(p.Ops[op].In, func(id EdgeID) bool {
@@ -53,12 +54,16 @@ func (c *Conflicts) Has(op OpID) bool { return c != nil && c.index[op] >= 0 }
 // IsIrregular reports whether an access does not move by equal steps.
 func (c *Conflicts) IsIrregular(op OpID) bool { return c.clashes.Addresses[c.index[op]].IsIrregular }
 
-// Between returns the cost of two accesses, where a starts so many cycles after b.
+// Between returns the cost of two accesses, where a starts so many cycles after b. They also cost a little if they could hinder DMA.
 func (c *Conflicts) Between(a, b OpID, cycles, ii int32) int32 {
-	if cycles%ii != 0 || a == b {
-		return 0
+	switch {
+	case a == b:
+	case cycles%ii == 0:
+		return c.clashes.Between(c.index[a], c.index[b], cycles/ii)
+	case c.mayHinderDMA(ii) && c.lingerTogether(a, b, cycles, ii):
+		return Stall / 12
 	}
-	return c.clashes.Between(c.index[a], c.index[b], cycles/ii)
+	return 0
 }
 
 // At returns the cost of an access at a time, among all the others at theirs.
@@ -230,6 +235,9 @@ func (a *arranger) crowding(op OpID, time int32) (cost int32) {
 		if ports--; ports <= 0 || a.sites != nil && a.sites[op] == a.sites[other] {
 			cost += sharedPort
 		}
+	}
+	for later := int32(1); a.Conflicts.mayHinderDMA(a.ii) && later < a.ii; later++ {
+		cost += a.Conflicts.Among(a.bySlot[Slot(time+later, a.ii)], op, time, a.times, a.ii)
 	}
 	return cost
 }

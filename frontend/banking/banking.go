@@ -32,6 +32,7 @@ func LayOut(p *ir.Program, routines []region.Routine, banks opgraph.Banks) Start
 	l := newLayout(routines, banks)
 	for i, r := range routines {
 		setting := opgraph.Setting{Banks: banks, LiveIns: w.launches[i].liveIns, Arrays: map[string]opgraph.Seat{}, Trips: r.Trips}
+		setting.HasDMA = len(w.launches[i].origins) > 0
 		for _, a := range r.Arrays {
 			setting.Arrays[a.Name] = l.seat(a, w.launches[i].origins[a.Name])
 		}

@@ -68,7 +68,7 @@ func FindClashes(g *opgraph.Graph, nodes []opgraph.NodeID, setting *opgraph.Sett
 	s := newSampler(g, setting.LiveIns, settled+3)
 	for a, id := range nodes {
 		c.Addresses = append(c.Addresses, s.address(id, setting))
-		for b := range a {
+		for b := range a + 1 {
 			differences := c.Addresses[a].bytes
 			for i := range differences {
 				differences[i] -= c.Addresses[b].bytes[i]
@@ -136,6 +136,12 @@ func (c *Clashes) Between(a, b int, ahead int32) Share { return c.IfMoved(a, b, 
 
 // IfMoved is Between, were a so many bytes further on. That is a whole number of words.
 func (c *Clashes) IfMoved(a, b int, ahead, bytes int32) Share {
+	own, other := &c.Addresses[a], &c.Addresses[b]
+	return c.inOneBank(a, b, ahead, bytes, own.broadcasts && other.broadcasts && own.array == other.array)
+}
+
+// inOneBank leaves out the iterations in which both are in one word, if they may share it.
+func (c *Clashes) inOneBank(a, b int, ahead, bytes int32, mayShare bool) Share {
 	other, gap := &c.Addresses[b], c.gaps[a*len(c.Addresses)+b]
 	gap.constant += bytes - ahead*other.step.constant
 	if ahead != 0 && !other.step.isExact {
@@ -144,11 +150,10 @@ func (c *Clashes) IfMoved(a, b int, ahead, bytes int32) Share {
 		}
 		gap.grain, gap.isExact = int32(gcd(int64(gap.grain), int64(ahead*other.step.grain))), false
 	}
-	mayShare := gap.isExact && other.broadcasts && c.Addresses[a].broadcasts && other.array == c.Addresses[a].array
 	var meetings int32
 	for phase := other.phase.constant; phase < c.word; phase += other.phase.grain {
 		// This is a's byte, counted from the start of b's word.
-		if at := phase + gap.constant; !mayShare || at < 0 || at >= c.word {
+		if at := phase + gap.constant; !mayShare || !gap.isExact || at < 0 || at >= c.word {
 			if first := residue(at, gap.grain); first < c.word {
 				meetings += (c.word - first + gap.grain - 1) / gap.grain
 			}
@@ -162,6 +167,22 @@ func (c *Clashes) IfMoved(a, b int, ahead, bytes int32) Share {
 
 // DependsOnLayout reports whether the banks in which their arrays start make a difference to two of the Addresses.
 func (c *Clashes) DependsOnLayout(a, b int) bool { return c.gaps[a*len(c.Addresses)+b].grain > c.word }
+
+// Lingers reports whether an access stays in a bank for several iterations.
+func (c *Clashes) Lingers(a int) bool {
+	step := c.Addresses[a].step
+	return step.isExact && max(step.constant, -step.constant) < c.word
+}
+
+// InStep reports whether two accesses are always in the same bank, where b is so many iterations ahead of a.
+func (c *Clashes) InStep(a, b int, ahead int32) bool {
+	return c.inOneBank(a, b, ahead, 0, false) == Always
+}
+
+// IsInBankOf reports whether, in one of the samples, an access that lingers is in a word's bank after so many more iterations.
+func (c *Clashes) IsInBankOf(a, sample int, iterations, word int32) bool {
+	return residue(c.Addresses[a].bytes[sample]+iterations*c.Addresses[a].step.constant-word*c.word, c.span) < c.word
+}
 
 // ShareWord reports whether two loads always read one word, where b is so many iterations ahead of a, and a bank serves both at once.
 func (c *Clashes) ShareWord(a, b int, ahead int32) bool {

@@ -153,7 +153,7 @@ func record(t *testing.T, kernel string, m *cgramap.Machine) (text string, want 
 }
 
 func TestWaveformsShowEveryWordOfEveryLaunch(t *testing.T) {
-	for _, m := range []*cgramap.Machine{runtest.Machine(t, "banked", "banks=1"), runtest.Machine(t, "hycube"), runtest.Machine(t, "adres")} {
+	for _, m := range []*cgramap.Machine{runtest.Machine(t, "banked", "banks=1", "control=host", "contexts=1"), runtest.Machine(t, "hycube"), runtest.Machine(t, "adres")} {
 		t.Run(m.Name, func(t *testing.T) {
 			text, want := record(t, "../../testdata/verify/two_loops.c", m)
 			require.Equal(t, want, readVCD(t, text))
