@@ -89,6 +89,22 @@ func TestOnlyTheLoadsOfDoubtfulArraysKeepTheirConditions(t *testing.T) {
 	assert.Equal(t, []string{"open", "text"}, predicatedLoads(routines))
 }
 
+func TestABlockThatTakesInABranchKeepsItsLoadsFromStraying(t *testing.T) {
+	const source = `void kernel(const int *a, int b[8][8], int n) {
+  for (int i = 0; i < n && b[i & 7][0] != 1; i++)
+    if (a[i] > 0) for (int k = 0; k < 8; k++) b[i & 7][k] += 2;
+}`
+	plan := withScratchpad(1024)
+	plan.HasRoutines = true
+	_, routines := loweredBy(t, kerneltest.Compile(t, source), plan)
+	loads := 0
+	for _, b := range routines[0].Blocks {
+		loads += len(slices.DeleteFunc(slices.Clone(b.Graph.Nodes), func(n opgraph.Node) bool { return n.Array != "a" }))
+	}
+	assert.Positive(t, loads)
+	assert.Len(t, predicatedLoads(routines), loads)
+}
+
 func predicatedLoads(routines []region.Routine) (arrays []string) {
 	for _, r := range routines {
 		for _, b := range r.Blocks {

@@ -356,5 +356,9 @@ func (f *flow) branchPast(b *block, test *ir.Var, side, other edge) {
 		rest.to.liveIn, f.blocks = f.liveBefore(rest.to), append(f.blocks, rest.to)
 	}
 	b.pos = s.pos
-	f.endWith(b, ir.Apply(opgraph.And, test, cond), first, rest)
+	both := ir.Apply(opgraph.And, test, cond)
+	if !f.SharesMemory && f.SharesIn(cond) { // such a load must not run where the side does not
+		both = ir.Select(test, cond, ir.Int(0))
+	}
+	f.endWith(b, both, first, rest)
 }
