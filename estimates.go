@@ -118,7 +118,7 @@ type Area struct {
 	Muxes         int64 `json:"muxes"` // those in front of registers included
 	Registers     int64 `json:"registers"`
 	ContextMemory int64 `json:"context_memory"`
-	Control       int64 `json:"control"`    // the controller, the host port, the results that it reads, and the banks' arbiter
+	Control       int64 `json:"control"`    // the controller, the host port, the results that it reads, and without a scratchpad the banks' arbiter and crossbar
 	Scratchpad    int64 `json:"scratchpad"` // its banks and their crossbar, the array table, and the DMA engine
 }
 
@@ -128,7 +128,7 @@ func EstimateArea(m *arch.Machine) Area {
 	if m.OpenEdge != nil {
 		return Area{}
 	}
-	parts := area.Stored().Estimate(area.Count(m))
+	parts := area.Of(m)
 	return Area{
 		Estimate: true, Total: parts.Total(), Units: parts[area.Units], Muxes: parts[area.Muxes], Registers: parts[area.Registers],
 		ContextMemory: parts[area.ContextMemory], Control: parts[area.Control], Scratchpad: parts[area.Scratchpad],

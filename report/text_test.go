@@ -22,7 +22,11 @@ func TestMachinesAsText(t *testing.T) {
 		require.NoError(t, err)
 		d := DescribeMachine(m.Machine)
 		require.Positive(t, d.Timing.Depth)
-		d.Timing.Depth = 100 // which a new fit would change
+		require.Positive(t, d.Area.Total)
+		// A new fit would change these.
+		d.Timing.Depth = 100
+		d.Area = cgramap.Area{Estimate: true, Units: 4e5, Muxes: 1e5, Registers: 5e4, ContextMemory: 4e5, Control: 5e4, Scratchpad: min(d.Area.Scratchpad, 1) * 1e6}
+		d.Area.Total = 1e6 + d.Area.Scratchpad
 		return d.String()
 	})
 }

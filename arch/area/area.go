@@ -1,4 +1,4 @@
-// Package area estimates the transistors in a machine's Verilog, as a weighted sum of what the machine has.
+// Package area estimates the transistors in a machine's Verilog: its RAMs as SRAM macros, and its logic as a weighted sum of what it has.
 // internal/tools/areafit fits the weights to Yosys, and docs/dev/measurements.md states the method and the error.
 package area
 
@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync"
 
+	"cgramap/arch"
 	"cgramap/internal/diag"
 )
 
@@ -40,6 +41,16 @@ func (p Parts) Total() (total int64) {
 	return total
 }
 
+// Of returns m's area.
+func Of(m *arch.Machine) Parts {
+	parts := Stored().Estimate(Count(m))
+	parts[Control] += Stored().Estimate(outerCrossbar(m)).Total()
+	for _, ram := range RAMs(m) {
+		parts[ram.Component] += ram.Transistors()
+	}
+	return parts
+}
+
 // Weights has the transistors of one of each term.
 type Weights [NumTerms]float64
 
@@ -69,7 +80,7 @@ func (w *Weights) JSON() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// Estimate returns the area of a machine with these counts.
+// Estimate returns the area of logic with these counts.
 func (w *Weights) Estimate(c *Counts) (parts Parts) {
 	for t := range NumTerms {
 		parts[t.Component()] += int64(math.Round(w[t] * float64(c[t])))

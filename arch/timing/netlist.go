@@ -1,4 +1,4 @@
-// This file follows paths through a machine. Each step stands for one piece of the Verilog of package rtl.
+// This file follows paths through muxes, units and the controller. Each step stands for one piece of the Verilog of package rtl.
 
 package timing
 
@@ -8,57 +8,54 @@ import (
 )
 
 const (
-	countBits   = 32
-	addressBits = 32
-	stageBits   = 12
+	countBits = 32
+	stageBits = 12
 )
 
 type tracer struct {
 	*arch.Machine
+	model     *Model
 	functions []arch.Function
 	unitOf    map[arch.ResourceID]*arch.Unit // by its result
-	register  Path                           // which has no gates
-	field     Path                           // of the current context
-	iteration Path
-	arrivals  []Path // by resource
+
+	register  Path // which has no gates
+	field     Path // of the current context, decoded
+	iteration Path // the round less an operation's stage
+	arrivals  []Path
 	visited   []bool
-	ends      Path // the longest that has reached a register or an output port
-	requests  Path // to memory
-	exits     Path
-	ports     int
-	exiting   int
+	longest   Path // of those that have reached a register or an output port
 }
 
 // Longest returns m's longest path.
-func (w *Weights) Longest(m *arch.Machine) Path {
-	start := Path{weights: w}
+func (model *Model) Longest(m *arch.Machine) Path {
+	start := Path{weights: &model.Weights}
 	t := &tracer{
-		Machine: m, functions: m.Functions(), unitOf: map[arch.ResourceID]*arch.Unit{}, register: start, field: start.gates(1),
-		arrivals: make([]Path, len(m.Resources)), visited: make([]bool, len(m.Resources)), ends: start, requests: start, exits: start,
+		Machine: m, model: model, functions: m.Functions(), unitOf: map[arch.ResourceID]*arch.Unit{},
+		register: start, field: start.gates(1), iteration: start.gates(1).add(countBits),
+		arrivals: make([]Path, len(m.Resources)), visited: make([]bool, len(m.Resources)), longest: start,
 	}
-	t.iteration = t.field.add(countBits)
+	if m.IsCompact() {
+		t.field = t.field.gates(3)
+	}
 	for id := range m.Units {
 		t.unitOf[m.Units[id].Result] = &m.Units[id]
-	}
-	results := start
-	for id := range m.Units {
-		u := &m.Units[id]
-		results = latest(results, t.arrival(u.Result))
-		t.traceUnit(u)
 	}
 	for id := range m.Resources {
 		if r := &m.Resources[id]; r.Kind == arch.Register {
 			t.end(t.choice(r))
 		}
 	}
-	t.traceController(results)
-	return t.ends
+	for id := range m.Units {
+		t.end(t.value(&m.Units[id]))
+	}
+	t.traceController(t.traceMemory())
+	return t.longest
 }
 
-func (t *tracer) end(p Path) { t.ends = latest(t.ends, p) }
+func (t *tracer) end(p Path) { t.longest = latest(t.longest, p) }
 
 // arrival returns the longest path to a resource's word. No legal configuration closes a loop of muxes,
-// so a path that comes back to a resource on its own way starts there.
+// so the search, which goes depth first, cuts each loop where it comes back to a resource on its own way.
 func (t *tracer) arrival(id arch.ResourceID) Path {
 	if t.visited[id] {
 		return t.arrivals[id]
@@ -70,11 +67,12 @@ func (t *tracer) arrival(id arch.ResourceID) Path {
 	case arch.Mux:
 		t.arrivals[id] = t.choice(r)
 	case arch.Result:
-		t.arrivals[id] = t.value(t.unitOf[id], func(delay uint8) bool { return delay == 0 })
+		t.arrivals[id] = t.result(t.unitOf[id])
 	}
 	return t.arrivals[id]
 }
 
+// choice returns the path through a mux, or through the one before a register.
 func (t *tracer) choice(r *arch.Resource) Path {
 	p := t.field.reduce(levels(len(r.Inputs) + 1))
 	for _, input := range r.Inputs {
@@ -83,7 +81,9 @@ func (t *tracer) choice(r *arch.Resource) Path {
 	return p.gates(1).mux(len(r.Inputs))
 }
 
-// operands returns the path to a unit's operands, each of which is an initial word in the first iterations.
+// starts returns the path to the test that an operation is live, which is as long as that for an operand's initial word.
+func (t *tracer) starts() Path { return t.iteration.compare(countBits) }
+
 func (t *tracer) operands(u *arch.Unit) Path {
 	p := t.iteration.reduce(countBits)
 	for _, mux := range u.Operands {
@@ -92,58 +92,59 @@ func (t *tracer) operands(u *arch.Unit) Path {
 	return p.gates(1)
 }
 
-// value returns the path to the value of those of a unit's functions whose delay counts.
-func (t *tracer) value(u *arch.Unit, counts func(delay uint8) bool) Path {
-	deepest, functions, isReached := 0, 0, false
+// value returns the path to what enters a unit's pipeline. All functions share that signal, whatever their delays.
+func (t *tracer) value(u *arch.Unit) Path {
+	deepest, functions := 0, 0
 	for _, f := range t.functions {
-		if u.Has(f) { // all share one operator, whose value goes to every place where one of them enters the pipeline
-			deepest, functions = max(deepest, operatorDepth(t.Machine, u, f)), functions+1
-			isReached = isReached || counts(u.Timing(f).Delay)
+		if u.Has(f) {
+			deepest, functions = max(deepest, t.functionDepth(u, f)), functions+1
 		}
 	}
-	if !isReached {
-		return t.register
-	}
-	return t.operands(u).then(deepest, operatorGate).mux(functions).gates(2)
-}
-
-func (t *tracer) traceUnit(u *arch.Unit) {
-	t.end(t.value(u, func(uint8) bool { return true }))
-	if u.Has(arch.FunctionOf(opgraph.Exit)) {
-		t.exits, t.exiting = latest(t.exits, t.operands(u).reduce(t.Bits).gates(2)), t.exiting+1
-	}
+	operands := t.operands(u)
+	computed := operands.then(deepest, operatorGate).mux(functions)
+	carried := latest(t.starts(), operands.reduce(t.Bits))
 	if u.AccessesMemory() {
-		t.requests, t.ports = latest(t.requests, t.address(u)), t.ports+1
+		carried = latest(carried, t.access(u).acts)
 	}
+	return latest(computed, carried.gates(4)).gates(2)
 }
 
-func (t *tracer) address(u *arch.Unit) Path {
-	width, p := min(t.IntegerBits(), addressBits), t.operands(u)
-	if u.Generator {
-		p = latest(p, t.iteration.then(opcodeDepth(opgraph.Mul, width), operatorGate)).gates(1)
+// result is straight from a register unless a function has no delay. A scratchpad's word is still to be aligned and wrapped.
+func (t *tracer) result(u *arch.Unit) Path {
+	p := t.register
+	if t.Scratchpad != nil && u.AccessesMemory() {
+		p = p.mux(t.Scratchpad.Banks).gates(12)
 	}
-	if u.Offset != arch.NoResource {
-		p = latest(p, t.arrival(u.Offset)).add(width)
+	for _, f := range t.functions {
+		if u.Has(f) && u.Timing(f).Delay == 0 {
+			return latest(p, t.value(u))
+		}
 	}
-	if t.Scratchpad != nil {
-		return p.add(addressBits).mux(4).add(addressBits)
-	}
-	return p.gates(2).add(addressBits).gates(1).add(addressBits).gates(1).add(addressBits)
+	return p
 }
 
-func (t *tracer) traceController(results Path) {
-	t.end(t.requests)
-	stall := t.register
-	if t.Scratchpad != nil || t.Banks > 0 && t.ports > 1 {
-		stall = t.requests.gates(4).reduce(t.ports).reduce(t.ports)
+// traceController follows exits, branches and the stall to the address of the next context, which is read in the same clock.
+func (t *tracer) traceController(stall Path) {
+	exit, exits, results := t.register, 0, t.register
+	for id := range t.Units {
+		u := &t.Units[id]
+		if u.Has(arch.FunctionOf(opgraph.Exit)) {
+			exit, exits = latest(exit, t.starts(), t.operands(u).reduce(t.Bits)), exits+1
+		}
+		results = latest(results, t.arrival(u.Result))
 	}
-	exit := t.exits
-	for range levels(t.exiting) {
-		exit = exit.compare(stageBits + 1).gates(1)
+	trips := t.field.gates(1)
+	if exits > 0 {
+		for range levels(exits) {
+			exit = exit.compare(stageBits + 1).gates(1)
+		}
+		trips = exit.gates(2).add(countBits).gates(1)
 	}
-	next := latest(stall, exit.add(countBits).gates(1).add(countBits).reduce(countBits)).gates(2)
+	finishes := latest(trips.addAgain(countBits), t.field.add(countBits)).compare(countBits)
+	next := latest(stall, finishes).gates(2)
 	if t.Control == arch.ArrayControl {
-		next = latest(next, results.reduce(t.Bits).mux(len(t.Units)).gates(2).add(levels(t.Contexts)).gates(2))
+		flag := results.reduce(t.Bits).gates(1).mux(len(t.Units))
+		next = latest(next, flag.gates(1).add(levels(t.Contexts)).gates(2))
 	}
-	t.end(next.gates(3).mux(t.Contexts))
+	t.end(next.gates(2).mux(t.Contexts))
 }

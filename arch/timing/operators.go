@@ -1,17 +1,22 @@
-// This file is the depth of a unit's operator.
+// This file is the depth of a unit's operator, from those of its opcodes.
 
 package timing
 
 import (
+	"slices"
+
 	"cgramap/arch"
 	"cgramap/opgraph"
 )
 
-// operatorDepth returns the gates between a unit's operands and the value of one of its functions.
-func operatorDepth(m *arch.Machine, u *arch.Unit, f arch.Function) int {
-	fused := m.FusedOf(f)
+// functionDepth returns the gates between a unit's operands and the value of one of its functions.
+func (t *tracer) functionDepth(u *arch.Unit, f arch.Function) int {
+	fused := t.FusedOf(f)
 	if fused == nil {
-		return opcodeDepth(f.Opcode(), u.Bits)
+		return t.model.opcodeDepth(f.Opcode(), u.Bits)
+	}
+	if u.Bits < fused.LeastBits() {
+		return 0
 	}
 	nodes := fused.Nodes()
 	depths := make([]int, len(nodes))
@@ -19,29 +24,23 @@ func operatorDepth(m *arch.Machine, u *arch.Unit, f arch.Function) int {
 		for _, arg := range n.Args {
 			depths[id] = max(depths[id], depths[arg.Node])
 		}
-		if !fused.IsWiring(nodes, id) {
-			depths[id] += opcodeDepth(n.Op, u.Bits)
+		switch {
+		case fused.IsWiring(nodes, id):
+		case fused.IsTyped && n.Op.Class() == opgraph.ClassInteger: // its type is fixed, so it lacks the gates that wrap a copy
+			depths[id] += max(t.model.opcodeDepth(n.Op, n.WidestBits())-t.model.opcodeDepth(opgraph.Mov, n.WidestBits()), 0) + 1
+		case fused.IsTyped:
+			depths[id] += t.model.opcodeDepth(n.Op, n.WidestBits())
+		case n.Op.IsShift() && nodes[n.Args[1].Node].Op == opgraph.Const:
+			depths[id] += t.model.opcodeDepth(opgraph.Mov, u.Bits)
+		default:
+			depths[id] += t.model.opcodeDepth(n.Op, u.Bits)
 		}
 	}
 	return depths[len(nodes)-1]
 }
 
-func opcodeDepth(op opgraph.Opcode, width int) int {
-	const wrap = 4
-	adder := 4*levels(width) - 2
-	switch op.Circuit() {
-	case 0, opgraph.CircuitModel:
-		return 0
-	case opgraph.CircuitLogic:
-		return wrap + 1
-	case opgraph.CircuitMultiplier, opgraph.CircuitByteProducts, opgraph.CircuitHalfwordProducts:
-		return wrap + 2*adder
-	case opgraph.CircuitFullMultiplier:
-		return wrap + 3*adder
-	case opgraph.CircuitDivider:
-		return wrap + width*adder
-	case opgraph.CircuitFloatAdder, opgraph.CircuitFloatMultiplier, opgraph.CircuitIntToFloat, opgraph.CircuitRounder:
-		return 8 * adder
-	}
-	return wrap + adder
+// opcodeDepth is 0 for an opcode that has no hardware at this width, as a simulation model has none.
+func (model *Model) opcodeDepth(op opgraph.Opcode, width int) int {
+	column, _ := slices.BinarySearch(Widths[:], width)
+	return model.Operators[op.String()][column]
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,8 +26,10 @@ import (
 
 const (
 	// quickSynthesis is synth without the pass between techmap and abc, which takes most of its time, and whose work abc does again.
-	quickSynthesis = "synth -run coarse:fine; opt -fast -full; memory_map; opt -full; techmap; abc -fast; opt -fast"
-	stockSynthesis = "synth -run coarse:check"
+	// It leaves RAMs as cells, which have no area.
+	quickSynthesis = "synth -run coarse:fine; opt -fast -full; memory_map -rom-only; opt -full; techmap; abc -fast; opt -fast"
+	// elaboration dissolves the opcodes of a fused operation in their operator, so that constant types and operands cost nothing.
+	elaboration = "read_verilog -defer cgra.v; hierarchy -top cgra; flatten cgra_operator*/c:fused*; hierarchy -top cgra; tee -o modules.txt stat; write_rtlil cgra.il"
 	// stat prices only plain flip-flops, so dffunmap makes gates of their enables and resets.
 	counting = "tee -o gates.txt stat -tech cmos t:$_*DFF* %n; dffunmap; tee -o all.txt stat -tech cmos"
 )
@@ -44,6 +47,7 @@ type moduleArea struct{ Gates, All int64 }
 type moduleStat struct {
 	cells       map[string]int64 // by type
 	transistors int64
+	ramBits     int64
 }
 
 var (
@@ -51,6 +55,7 @@ var (
 	statHeading = regexp.MustCompile(`^=== (\S+)( \(partially selected\))? ===$`)
 	statCells   = regexp.MustCompile(`^     (\S+) +(\d+)$`)
 	statArea    = regexp.MustCompile(`^ +Estimated number of transistors: +(\d+)`)
+	statRAM     = regexp.MustCompile(`^ +Number of memory bits: +(\d+)`)
 	sourceName  = regexp.MustCompile(`cgra\w*`) // within the name that Yosys gives a module with parameters
 )
 
@@ -62,13 +67,16 @@ func verilogOf(m *arch.Machine) (string, error) {
 	return design.Verilog(), nil
 }
 
-// folderWith returns a new folder that holds cgra.v.
-func folderWith(verilog string) (string, error) {
+// folderWith returns a new folder that holds the files.
+func folderWith(files ...rtl.File) (string, error) {
 	dir, err := os.MkdirTemp("", "areafit")
 	if err != nil {
 		return "", err
 	}
-	return dir, os.WriteFile(filepath.Join(dir, "cgra.v"), []byte(verilog), 0o644)
+	for _, file := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, file.Name), file.Data, 0o644))
+	}
+	return dir, err
 }
 
 // cacheFile returns the file for a result that depends only on these texts and on the version of Yosys.
@@ -92,33 +100,35 @@ func remember(file string, result any) error {
 	return atomic.WriteFile(file, bytes.NewReader(text))
 }
 
-func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts area.Parts, err error) {
+// measure returns the transistors of m's logic, and the bits of its RAMs.
+func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts, ramBits area.Parts, err error) {
 	verilog, err := verilogOf(m)
 	if err != nil {
-		return parts, err
+		return parts, ramBits, err
 	}
-	dir, err := folderWith(verilog)
+	dir, err := folderWith(rtl.File{Name: "cgra.v", Data: []byte(verilog)})
 	if err != nil {
-		return parts, err
+		return parts, ramBits, err
 	}
 	defer os.RemoveAll(dir)
 	// Simulation models stay unknown cells, which have no area.
-	if err := yosys(ctx, dir, "read_verilog -defer cgra.v; hierarchy -top cgra; tee -o modules.txt stat; write_rtlil cgra.il"); err != nil {
-		return parts, err
+	if err := yosys(ctx, dir, elaboration); err != nil {
+		return parts, ramBits, err
 	}
 	modules, err := readStat(filepath.Join(dir, "modules.txt"))
 	if err != nil {
-		return parts, err
+		return parts, ramBits, err
 	}
 	areas, err := s.moduleAreas(ctx, dir, verilog, modules)
 	if err != nil {
-		return parts, err
+		return parts, ramBits, err
 	}
 	var visit func(name string, instances int64)
 	visit = func(name string, instances int64) {
 		logic, storage := componentsOf(sourceName.FindString(name))
 		parts[logic] += instances * areas[name].Gates
 		parts[storage] += instances * (areas[name].All - areas[name].Gates)
+		ramBits[storage] += instances * modules[name].ramBits
 		for kind, count := range modules[name].cells {
 			if modules[kind] != nil {
 				visit(kind, instances*count)
@@ -126,10 +136,10 @@ func (s *synthesizer) measure(ctx context.Context, m *arch.Machine) (parts area.
 		}
 	}
 	if modules["cgra"] == nil {
-		return parts, fmt.Errorf("yosys's stat does not list the module cgra")
+		return parts, ramBits, fmt.Errorf("yosys's stat does not list the module cgra")
 	}
 	visit("cgra", 1)
-	return parts, nil
+	return parts, ramBits, nil
 }
 
 // componentsOf returns where a module's gates count, and where its flip-flops do.
@@ -141,6 +151,8 @@ func componentsOf(module string) (logic, storage area.Component) {
 		return area.Units, area.Units
 	case is("context"):
 		return area.ContextMemory, area.ContextMemory
+	case is("table"), is("access"), is("banks"), module == "cgra_bank", is("choice"), is("far"), is("dma"):
+		return area.Scratchpad, area.Scratchpad
 	}
 	return area.Control, area.Control
 }
@@ -153,7 +165,11 @@ func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modu
 	}
 	areas, missing, script := map[string]moduleArea{}, map[string]string{}, "read_rtlil cgra.il\n"
 	for name := range modules {
-		file, err := s.cacheFile(ctx, s.script, counting, name, texts[sourceName.FindString(name)])
+		text := texts[sourceName.FindString(name)]
+		if strings.HasPrefix(name, "cgra_operator") {
+			text += texts["cgra_op_integer"] + texts["cgra_op_packed"] + texts["cgra_op_float"]
+		}
+		file, err := s.cacheFile(ctx, quickSynthesis, counting, name, text)
 		if err != nil {
 			return nil, err
 		}
@@ -167,7 +183,7 @@ func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modu
 	if len(missing) == 0 {
 		return areas, nil
 	}
-	if err := yosys(ctx, dir, script+s.script+"\n"+counting); err != nil {
+	if err := yosys(ctx, dir, script+quickSynthesis+"\n"+counting); err != nil {
 		return nil, err
 	}
 	gates, err := readStat(filepath.Join(dir, "gates.txt"))
@@ -191,10 +207,14 @@ func (s *synthesizer) moduleAreas(ctx context.Context, dir, verilog string, modu
 }
 
 func yosys(ctx context.Context, dir, script string) error {
-	command := exec.CommandContext(ctx, "yosys", "-q", "-s", "-")
-	command.Dir, command.Stdin = dir, strings.NewReader(script+"\n")
+	return run(ctx, dir, script+"\n", "yosys", "-q", "-s", "-")
+}
+
+func run(ctx context.Context, dir, input, program string, args ...string) error {
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Stdin = dir, strings.NewReader(input)
 	if output, err := command.CombinedOutput(); err != nil {
-		return fmt.Errorf("yosys: %w\n%s", err, output)
+		return fmt.Errorf("%s: %w\n%s", program, err, output)
 	}
 	return nil
 }
@@ -213,6 +233,8 @@ func readStat(path string) (map[string]*moduleStat, error) {
 			modules[match[1]] = current
 		} else if match := statCells.FindStringSubmatch(line); match != nil {
 			current.cells[match[1]], err = strconv.ParseInt(match[2], 10, 64)
+		} else if match := statRAM.FindStringSubmatch(line); match != nil {
+			current.ramBits, err = strconv.ParseInt(match[1], 10, 64)
 		} else if match := statArea.FindStringSubmatch(line); match != nil {
 			current.transistors, err = strconv.ParseInt(match[1], 10, 64)
 		}
