@@ -156,7 +156,8 @@ func (m *model) measure(a *axis) bool {
 	if len(lows) == 0 || len(own[above]) == 0 {
 		return false
 	}
-	a.base, a.unit, a.length = lows[0].form.Times(-1), 1, math.Inf(1)
+	latest := slices.MinFunc(lows, func(a, b bound) int { return cmp.Compare(m.meanOf(a.form), m.meanOf(b.form)) })
+	a.base, a.unit, a.length = latest.form.Times(-1), 1, math.Inf(1)
 	for _, end := range own[above] {
 		a.length = min(a.length, m.meanOf(end.form)/float64(end.divisor)-m.meanOf(a.base)+1)
 		a.isBounded = a.isBounded || end.divisor == 1 && end.form.Minus(a.base).IsConstant()

@@ -16,6 +16,8 @@ const (
 	perTile  = 30 // the host's loop, and a launch
 	perMove  = 16 // the host's arithmetic, and its writes of a block
 	perEntry = 8  // filling and draining a loop, and the code around it
+	// forBanks is the part of the array's time or of DMA's, whichever is less, that shows as they compete for the banks.
+	forBanks = 0.1
 	// forCaps multiplies the price of a tiling that leaves much larger data to the host.
 	forCaps = 1.25
 )
@@ -203,7 +205,7 @@ func (t *nestTiler) price(c *tiling) {
 			}
 		}
 	}
-	c.cycles = host + max(array, hidden) + waited + head + tail
+	c.cycles = host + max(array, hidden) + forBanks*min(array, hidden) + waited + head + tail
 	// Each tile must last until the next, of twice its size, has come in.
 	if len(c.order) == 1 && tiles > 1 && array > 2*hidden {
 		a, least := c.order[0], c.cycles

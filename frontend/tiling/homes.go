@@ -71,8 +71,11 @@ func (h *homes) keep(a *ir.Array) {
 
 // keepSmall keeps the arrays that take little room, unless their rows would all start in the same banks.
 func (h *homes) keepSmall() {
-	const share = 8
+	const share, latencies = 8, 50
 	for _, a := range h.arrays {
+		if h.When == Always && h.bytes[a] > int64(latencies*max(h.Scratchpad.Latency, 1)*h.Scratchpad.BytesPerCycle) { // its transfer is worth hiding
+			break
+		}
 		row := int64(1)
 		if len(a.Dims) > 1 && !h.Unpadded && h.Scratchpad.Banks > 1 {
 			row, _ = ir.IntValue(a.Dims[len(a.Dims)-1].Len)

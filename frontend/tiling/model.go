@@ -214,7 +214,7 @@ func (m *model) expr(e ir.Expr, at *site) {
 
 // limits returns the positions that a bound is the greatest or the least of.
 func (m *model) limits(e ir.Expr, greatest bool, l *loop, domain poly.Polyhedron) ([]poly.Affine, bool) {
-	if op, isOp := e.(*ir.Op); isOp && !op.IsClamp && !m.changes.Leaves(e) {
+	if op, isOp := e.(*ir.Op); isOp && !op.IsClamp && (!m.changes.Leaves(e) || l.Stride() == 1 && !slices.ContainsFunc(op.Args, m.mayBeHuge)) {
 		if operands, greater := analysis.AsExtreme(e); operands != nil && greater == (greatest == (l.Step > 0)) {
 			first, hasFirst := m.limits(operands[0], greatest, l, domain)
 			second, hasSecond := m.limits(operands[1], greatest, l, domain)
@@ -223,6 +223,12 @@ func (m *model) limits(e ir.Expr, greatest bool, l *loop, domain poly.Polyhedron
 	}
 	form, ok := m.exact(e, domain)
 	return []poly.Affine{form.Times(l.direction())}, ok
+}
+
+// mayBeHuge tells a value that may stand for no limit at all, which would not pass the guard.
+func (m *model) mayBeHuge(e ir.Expr) bool {
+	values, isKnown := m.guesses.of(e)
+	return !isKnown || !values.Within(analysis.Between(-largest/256, largest/256))
 }
 
 // enter gives a loop its variables. It returns nil if its bounds are not affine.

@@ -29,8 +29,8 @@ type nestTiler struct {
 var errNoRoom = errors.New("not even one iteration's data fits")
 
 // tileAt returns the code that takes the place of a loop, with that loop as the outermost of the nest. It leaves the loop as it is.
-func (t *tiler) tileAt(source *ir.For, literals analysis.Bindings, g guesses) (code ir.Block, result outcome, err error) {
-	root, needed := ir.Block{source}.Duplicate()[0].(*ir.For), t.live.Leaving(source)
+func (t *tiler) tileAt(source *ir.For, literals analysis.Bindings, needed analysis.Vars, g guesses) (code ir.Block, result outcome, err error) {
+	root := ir.Block{source}.Duplicate()[0].(*ir.For)
 	before, after := makeExplicit(root, literals, needed)
 	g.values = maps.Clone(g.values)
 	for _, s := range before {
@@ -42,6 +42,7 @@ func (t *tiler) tileAt(source *ir.For, literals analysis.Bindings, g guesses) (c
 			return
 		}
 		n.analyse(livenessOf(append(ir.Block{root}, after...), needed))
+		n.result.pivot = n.findPivot()
 		if code, err = n.write(); err != nil {
 			return
 		}

@@ -66,6 +66,7 @@ type outcome struct {
 	bytes     int64
 	cycles    float64
 	stalls    map[*ir.Array]float64 // the part of the cycles that far accesses take
+	pivot     *ir.Var               // see findPivot
 	isFinal   bool                  // tiling inner loops instead cannot be much better
 }
 
@@ -96,6 +97,7 @@ type tiler struct {
 	room     int64 // for buffers
 	live     *analysis.Liveness
 	names    ir.Names
+	rising   analysis.Vars // the counters that are below a limit, so that the next value does not wrap
 }
 
 func (o *Options) farCycles() float64 { return float64(o.Scratchpad.Latency + 1) }
@@ -119,7 +121,7 @@ func Run(p *ir.Program, o Options) (result Result) {
 	for homes.keepSmall(); len(homes.streamed) > 0; {
 		tiled := kernel.Clone()
 		nest.Gather(tiled)
-		t := &tiler{Options: o, streamed: homes.streamed, room: homes.room(), live: analysis.Analyze(tiled), names: ir.ArrayNames(p)}
+		t := &tiler{Options: o, streamed: homes.streamed, room: homes.room(), live: analysis.Analyze(tiled), names: ir.ArrayNames(p), rising: analysis.Vars{}}
 		entry := t.findExtents(tiled)
 		var all outcome
 		tiled.Body = t.block(tiled.Body, guesses{o.Data, maps.Clone(start.values)}, nil, &all)
@@ -204,6 +206,8 @@ func (t *tiler) statement(s ir.Stmt, g guesses, around *Far, total *outcome) {
 	case *ir.For:
 		runs[0] = g.enter(s)
 		total.cycles += runs[0]
+		t.rising[s.Counter] = s.Step > 0 && s.Test == nil
+		defer delete(t.rising, s.Counter)
 	case *ir.Loop:
 		g.forget(ir.Block{s})
 		runs, around = []float64{usualSize, usualSize}, &Far{Pos: s.Pos, Reason: "the loop is not a counted one"}
@@ -238,10 +242,13 @@ func (t *tiler) statement(s ir.Stmt, g guesses, around *Far, total *outcome) {
 
 // loop tiles a nest as a whole or, if that is cheaper, the nests in it.
 func (t *tiler) loop(f *ir.For, literals analysis.Bindings, g guesses, total *outcome) ir.Block {
-	code, whole, err := t.tileAt(f, literals, g)
+	code, whole, err := t.tileAt(f, literals, t.live.Leaving(f), g)
 	if err == nil && whole.isFinal {
 		total.add(whole, 1)
 		return code
+	}
+	if split, around, ok := t.tileAround(f, whole.pivot, g); ok && (err != nil || around.cycles < whole.cycles) {
+		code, whole, err = split, around, nil
 	}
 	var parts outcome
 	reason := "it stands beside the loops that are tiled"
