@@ -63,3 +63,25 @@ func TestTheForecastIsWithinAFifthOfTheSimulation(t *testing.T) {
 		}
 	}
 }
+
+func TestTheForecastSeesDMAAndMainMemory(t *testing.T) {
+	t.Parallel()
+	for name, text := range map[string]string{
+		"hidden":   "void f(const int a[2000], int b[2000]) { for (int i = 0, s = 0; i < 2000; i++) b[i] = s = (s * 3 ^ a[i]) * 5; }",
+		"too slow": "void f(const int a[2000], const int b[2000], int c[2000]) { for (int i = 0; i < 2000; i++) c[i] = a[i] + b[i]; }",
+		"far":      "int f(const int a[2048], const unsigned b[50]) { int s = 0; for (int i = 0; i < 50; i++) s += a[b[i] & 2047]; return s; }",
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := runtest.Machine(t, "edge", "scratchpad.bytes=4096")
+			_, report := runtest.Verify(t, runOf(t, text), m, cgramap.Options{Seed: 1})
+			k, target := kerneltest.Compile(t, text), ring.New(m.Machine)
+			cycles, err := tune.Cycles(t.Context(), tune.Task{
+				Kernel: k, Data: kerneltest.Inputs(t, k), Operations: 1 << 20, Plan: frontend.Plan{Limits: target.Limits(), HasRoutines: true},
+				IRPasses: frontend.DefaultPasses(), GraphPasses: passes.Default(), Target: target,
+			})
+			require.NoError(t, err)
+			t.Log(report.Cycles, cycles)
+			assert.InEpsilon(t, report.Cycles.Total, cycles, 0.2)
+		})
+	}
+}

@@ -1,0 +1,56 @@
+package cgramap
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const blur = `void kernel(int h, int w, const short *in, short *out) {
+  for (int y = 1; y < h - 1; y++)
+    for (int x = 0; x < w; x++) out[y * w + x] = (in[(y - 1) * w + x] * 3 + in[y * w + x] * 10 + in[(y + 1) * w + x] * 3) >> 4;
+}`
+
+func TestASavedProgramRunsItsTilesOnDataOfAnotherSize(t *testing.T) {
+	kernel := runOf(t, blur).kernel
+	sized := func(values ...string) *Run {
+		run, err := kernel.Run(t.Context(), Inputs{Seed: 1, Args: values})
+		require.NoError(t, err)
+		return run
+	}
+	p, r := mustVerify(t, sized("h=40", "w=60"), mustMachine(t, "edge", "scratchpad.bytes=2048"))
+	require.NotNil(t, r.Tiling)
+	assert.Zero(t, r.DMA.FarAccesses)
+
+	path := filepath.Join(t.TempDir(), "blur.cgra")
+	require.NoError(t, p.Save(path))
+	saved, err := LoadProgram(path)
+	require.NoError(t, err)
+	for _, values := range [][]string{{"h=3", "w=1"}, {"h=7", "w=501"}, {"h=300", "w=9"}} {
+		other, err := saved.Verify(t.Context(), sized(values...))
+		require.NoError(t, err)
+		assert.Equal(t, r.Tiling, other.Tiling)
+		assert.Zero(t, other.DMA.FarAccesses)
+		assert.Positive(t, other.Cycles.Array)
+	}
+}
+
+func TestAProductFarLargerThanTheScratchpadKeepsItsRate(t *testing.T) {
+	run := runOf(t, `void kernel(const int a[40][40], const int b[40][40], int c[40][40]) {
+  for (int i = 0; i < 40; i++)
+    for (int k = 0; k < 40; k++)
+      for (int j = 0; j < 40; j++) c[i][j] += a[i][k] * b[k][j];
+}`)
+	_, roomy := mustVerify(t, run, mustMachine(t, "edge"))
+	_, tight := mustVerify(t, run, mustMachine(t, "edge", "scratchpad.bytes=4096"))
+	assert.Less(t, float64(tight.Cycles.Total), 1.1*float64(roomy.Cycles.Total))
+	assert.Greater(t, 10*tight.DMA.Overlapped, 8*tight.DMA.Busy)
+}
+
+func TestTilesOverlapTheTransfersOfDataThatFits(t *testing.T) {
+	run := runOf(t, "void kernel(const int a[3000], int b[3000]) { for (int i = 0, s = 0; i < 3000; i++) b[i] = s = (s * 3 ^ a[i]) * 5; }")
+	_, r := mustVerify(t, run, mustMachine(t, "edge"))
+	assert.Less(t, r.Cycles.Transfer, int64(1500), "6,000 words take as many cycles unless they overlap")
+}
