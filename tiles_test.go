@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -25,9 +26,12 @@ func TestASavedProgramRunsItsTilesOnDataOfAnotherSize(t *testing.T) {
 	assert.Zero(t, r.DMA.FarAccesses)
 
 	path := filepath.Join(t.TempDir(), "blur.cgra")
-	require.NoError(t, p.Save(path))
+	text, err := p.Encode()
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, text, 0o666))
 	saved, err := LoadProgram(path)
 	require.NoError(t, err)
+	kernel = saved.Kernel()
 	for _, values := range [][]string{{"h=3", "w=1"}, {"h=7", "w=501"}, {"h=300", "w=9"}} {
 		other, err := saved.Verify(t.Context(), sized(values...))
 		require.NoError(t, err)

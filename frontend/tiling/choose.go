@@ -198,13 +198,14 @@ func (t *nestTiler) price(c *tiling) {
 			host += perMove * blocks * boxes
 			if !b.isDouble {
 				waited += clocks * boxes
-			} else if hidden += clocks * (boxes - 1); out == 0 {
+			} else if hidden += clocks * boxes; out == 0 {
 				head += clocks
 			} else {
 				tail += clocks
 			}
 		}
 	}
+	// The array's time is a guess on the low side, so the first and last blocks count in full even where DMA seems to set the pace.
 	c.cycles = host + max(array, hidden) + forBanks*min(array, hidden) + waited + head + tail
 	// Each tile must last until the next, of twice its size, has come in.
 	if len(c.order) == 1 && tiles > 1 && array > 2*hidden {
