@@ -90,7 +90,7 @@ func Split(p *ir.Program, plan Plan, footprints footprint.Footprints, guard *pas
 	if plan.DividesInLoops {
 		passes.ExpandDivisions(p)
 	}
-	tiled := tiling.Run(p, tiling.Options{Choice: plan.Tiling, Scratchpad: plan.Scratchpad, Footprints: footprints, Data: plan.Typical})
+	tiled := tiling.Run(p, tiling.Options{Choice: plan.Tiling, Scratchpad: plan.Scratchpad, HasRoutines: plan.HasRoutines, Footprints: footprints, Data: plan.Typical})
 	if parts.Tiling = tiled.Report; plan.HasRoutines {
 		region.TestBeforeLoops(p)
 	}

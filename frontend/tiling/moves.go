@@ -151,7 +151,7 @@ func (e *emitter) move(p *placed, b box, at edges, address ir.Expr, out bool) {
 	e.when(allOf(tests...), func() { nest(levels, first, add(address, mul(offset, number(size)))) })
 }
 
-// rows writes one block. Where that would pass the ends of a range, the rows go one by one, each cut to it.
+// rows writes one block. The rows that pass an end of a range go alone, cut to it.
 func (e *emitter) rows(a *ir.Array, length ir.Expr, rows level, first, address ir.Expr, within reach, out bool) {
 	size := int64(a.Scalar.Size())
 	block := func(first, length, address ir.Expr, rows level) {
@@ -175,13 +175,22 @@ func (e *emitter) rows(a *ir.Array, length ir.Expr, rows level, first, address i
 		cut(first, address)
 		return
 	}
-	first, length, rows.count, address = e.let("first", first), e.let("length", length), e.let("rows", rows.count), e.let("address", address)
-	last := analysis.Tidy(add(add(first, mul(sub(rows.count, number(1)), rows.stride)), sub(length, number(1))))
-	e.add(&ir.If{
-		At: e.at, Cond: allOf(atMost(least, first), atMost(last, most)),
-		Then: e.inner(func() { block(first, length, address, rows) }),
-		Else: e.inner(func() {
-			e.repeat(rows.count, func(i ir.Expr) { cut(add(first, mul(i, rows.stride)), add(address, mul(i, number(rows.pitch*size)))) })
-		}),
+	from, count, at := e.variable("first", first), e.variable("rows", rows.count), e.variable("address", address)
+	length, pitch := e.let("length", length), number(rows.pitch*size)
+	whileAny := func(test ir.Expr, write func()) {
+		body := e.inner(func() {
+			e.assign(count, sub(count, number(1)))
+			write()
+		})
+		e.add(&ir.Loop{At: e.at, Label: &ir.Label{Name: "rows"}, Cond: ir.Select(test, atMost(number(1), count), number(0)), Body: body, Fallback: true})
+	}
+	whileAny(ir.Not(atMost(least, from)), func() {
+		cut(from, at)
+		e.assign(from, add(from, rows.stride))
+		e.assign(at, add(at, pitch))
 	})
+	whileAny(ir.Not(atMost(analysis.Tidy(add(add(from, mul(sub(count, number(1)), rows.stride)), sub(length, number(1)))), most)), func() {
+		cut(add(from, mul(count, rows.stride)), add(at, mul(count, pitch)))
+	})
+	block(from, length, at, level{count, rows.stride, rows.pitch})
 }

@@ -66,6 +66,9 @@ func (t *nestTiler) analyse(live *analysis.Liveness) {
 		if !t.streamed[x.Array] {
 			continue
 		}
+		if !t.HasRoutines && !x.isWritten { // the host reads its own array, and so need not wait for DMA
+			x.families = slices.DeleteFunc(x.families, t.isOutsideLaunches)
+		}
 		groups, left, reason := t.groupsOf(x, t.extents[x.Array])
 		t.groups = append(t.groups, groups...)
 		t.leave(left, reason)
@@ -82,6 +85,14 @@ func (t *nestTiler) analyse(live *analysis.Liveness) {
 	}
 	t.cycles = t.work(&t.Options)
 	t.findPitches(t.groups)
+}
+
+// isOutsideLaunches reports whether a family's elements stay the same throughout each run of an innermost loop.
+func (m *model) isOutsideLaunches(f *family) bool {
+	isInnermost := !ir.Has[*ir.For](f.loop.Body) && !ir.Has[*ir.Loop](f.loop.Body)
+	return f.index != nil && !slices.ContainsFunc(f.index, func(form poly.Affine) bool {
+		return m.uses(form, derived) || isInnermost && slices.ContainsFunc(f.loop.digits, func(v int) bool { return form.At(v) != 0 })
+	})
 }
 
 // leave notes that some families stay in main memory.

@@ -42,8 +42,9 @@ type Choice struct {
 // Options says what to tile for.
 type Options struct {
 	Choice
-	Scratchpad ir.Scratchpad
-	Footprints footprint.Footprints
+	Scratchpad  ir.Scratchpad
+	HasRoutines bool // the array runs the code around the innermost loops too
+	Footprints  footprint.Footprints
 	// Data is that of a typical run, and may be nil. The result is right for any other.
 	Data *interp.State
 }

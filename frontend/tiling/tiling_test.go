@@ -61,7 +61,7 @@ func TestCode(t *testing.T) {
 	filetest.Run(t, "testdata/code.txtar", func(t *testing.T, _, c string) string {
 		_, passed, plan, _ := prepare(t, c)
 		p := passed.Program().Clone()
-		tiling.Run(p, tiling.Options{Scratchpad: plan.Scratchpad, Footprints: passed.Footprints(), Data: plan.Typical})
+		tiling.Run(p, tiling.Options{Scratchpad: plan.Scratchpad, HasRoutines: true, Footprints: passed.Footprints(), Data: plan.Typical})
 		passes.Simplify(p)
 		require.NoError(t, p.Verify())
 		return irtest.Brief(p.String())
