@@ -14,6 +14,8 @@ import (
 type Tiling struct {
 	Nests []TiledNest `json:"nests,omitempty"`
 	Far   []FarArray  `json:"far,omitempty"`
+	// Untiled says why the program has no tiles, although its data may not fit.
+	Untiled string `json:"untiled,omitempty"`
 }
 
 // TiledNest is a nest with buffers, under the name of its outermost loop.
@@ -31,10 +33,10 @@ type FarArray struct {
 
 // tilingOf returns nil if there is nothing to say.
 func tilingOf(r tiling.Report) *Tiling {
-	if len(r.Nests)+len(r.Far) == 0 {
+	if len(r.Nests)+len(r.Far) == 0 && r.Untiled == "" {
 		return nil
 	}
-	t, nameOf := &Tiling{}, func(pos diag.Pos) string { return fmt.Sprintf("%s:%d", filepath.Base(pos.File), pos.Line) }
+	t, nameOf := &Tiling{Untiled: r.Untiled}, func(pos diag.Pos) string { return fmt.Sprintf("%s:%d", filepath.Base(pos.File), pos.Line) }
 	for _, n := range r.Nests {
 		t.Nests = append(t.Nests, TiledNest{nameOf(n.Pos), n.Cut})
 	}

@@ -41,6 +41,13 @@ func TestASavedProgramRunsItsTilesOnDataOfAnotherSize(t *testing.T) {
 	}
 }
 
+func TestTheReportSaysThatTinyDataGetsNoTiles(t *testing.T) {
+	run, err := runOf(t, blur).kernel.Run(t.Context(), Inputs{Seed: 1, Args: []string{"h=4", "w=4"}})
+	require.NoError(t, err)
+	_, r := mustVerify(t, run, mustMachine(t, "edge"))
+	assert.Equal(t, &Tiling{Untiled: "on this data tiles take longer"}, r.Tiling)
+}
+
 func TestAProductFarLargerThanTheScratchpadKeepsItsRate(t *testing.T) {
 	run := runOf(t, `void kernel(const int a[40][40], const int b[40][40], int c[40][40]) {
   for (int i = 0; i < 40; i++)

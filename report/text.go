@@ -30,6 +30,9 @@ func Text(r *cgramap.Report, m *cgramap.Machine) string {
 		for _, n := range r.Tiling.Nests {
 			fmt.Fprintf(&b, "nest %s runs in %s\n", n.Name, n.Cut)
 		}
+		if r.Tiling.Untiled != "" {
+			fmt.Fprintf(&b, "no nest is tiled, so data that does not fit stays in main memory: %s\n", r.Tiling.Untiled)
+		}
 		for _, far := range r.Tiling.Far {
 			fmt.Fprintf(&b, "nest %s has no buffer for %s: %s\n", far.Name, far.Array, far.Reason)
 		}

@@ -13,6 +13,8 @@ type Report struct {
 	Far   []Far
 	// IsNeedless says that all arrays fit without tiles, whatever the data.
 	IsNeedless bool
+	// Untiled is for the caller to say why it does without tiles that larger data would need.
+	Untiled string
 }
 
 // Nest is one that has buffers.

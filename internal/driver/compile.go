@@ -14,6 +14,7 @@ import (
 	"cgramap/frontend"
 	"cgramap/frontend/lower"
 	"cgramap/frontend/region"
+	"cgramap/frontend/tiling"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/mapper"
@@ -167,6 +168,9 @@ func (s *search) compile(written, from Kernel, withRoutines bool) (*Program, err
 			continue
 		} else if err != nil {
 			return nil, err
+		}
+		if plan.Tiling.When == tiling.Never && !p.Tiling.IsNeedless {
+			p.Tiling.Untiled = s.untiled
 		}
 		arch.ShareWords(p.regions())
 		p.lowerAgain = func(visit func(Stage) error) error {

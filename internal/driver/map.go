@@ -168,7 +168,8 @@ type search struct {
 	corner    int                    // to which the mapper is kept
 	separates bool                   // as in frontend.Plan
 	tiling    tiling.Choice          // likewise
-	typical   *interp.State          // likewise
+	untiled   string                 // why tiling is tiling.Never, if it is
+	typical   *interp.State          // as in frontend.Plan
 	elapsed   time.Duration
 }
 

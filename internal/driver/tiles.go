@@ -17,7 +17,7 @@ func (s *search) compileTiled(run *Run) (*Program, error) {
 	if s.Search.Exact.Solution != "" { // which is for a model that knows no data
 		return s.compileUnrolled(run)
 	}
-	if s.tiling, s.typical = (tiling.Choice{}), &run.reference.(*cRun).inputs.State; s.isSteered() {
+	if s.tiling, s.untiled, s.typical = (tiling.Choice{}), "on this data tiles take longer", &run.reference.(*cRun).inputs.State; s.isSteered() {
 		s.withoutSteering(func() { _, _ = s.compileTiled(run) }) // the steered run reports any fault
 		return s.compileUnrolled(run)
 	}
@@ -28,7 +28,7 @@ func (s *search) compileTiled(run *Run) (*Program, error) {
 	if err == nil {
 		return s.orRetiled(run, p), nil
 	}
-	s.tiling.When = tiling.Never
+	s.tiling.When, s.untiled = tiling.Never, "the tiles have no mapping"
 	return s.compileUnrolled(run)
 }
 
