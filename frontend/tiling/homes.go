@@ -90,7 +90,9 @@ func (h *homes) keepSmall() {
 func (h *homes) keepStalling(o outcome) (isChanged bool) {
 	const trifle = 0.02
 	for _, a := range h.arrays {
-		if h.streamed[a] && o.stalls[a] > trifle*o.cycles && 8*(h.kept+h.bytes[a]) <= 7*int64(h.Scratchpad.Bytes) {
+		stalls, isNamed := o.stalls[a]
+		cannotBeFar := isNamed && len(a.Layout().Levels) > 1 // the array table has one stride
+		if h.streamed[a] && (cannotBeFar || stalls > trifle*o.cycles && 8*(h.kept+h.bytes[a]) <= 7*int64(h.Scratchpad.Bytes)) {
 			h.keep(a)
 			isChanged = true
 		}

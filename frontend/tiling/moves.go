@@ -164,12 +164,13 @@ func (e *emitter) rows(a *ir.Array, length ir.Expr, rows level, first, address i
 		block(first, length, address, rows)
 		return
 	}
+	// A box that the nest does not touch may lie anywhere, so what decides the cut must not wrap.
 	least, most := within[below][0], within[above][0]
 	cut := func(first, address ir.Expr) {
 		first = e.let("first", first)
 		from := e.let("from", extreme(true, first, least))
 		end := extreme(false, add(first, length), add(most, number(1)))
-		block(from, sub(end, from), analysis.Tidy(add(address, mul(sub(from, first), number(size)))), level{number(1), number(0), 0})
+		block(from, sub(wide(end), wide(from)), analysis.Tidy(add(address, mul(sub(from, first), number(size)))), level{number(1), number(0), 0})
 	}
 	if ir.IsInt(rows.count, 1) {
 		cut(first, address)
@@ -189,7 +190,8 @@ func (e *emitter) rows(a *ir.Array, length ir.Expr, rows level, first, address i
 		e.assign(from, add(from, rows.stride))
 		e.assign(at, add(at, pitch))
 	})
-	whileAny(ir.Not(atMost(analysis.Tidy(add(add(from, mul(sub(count, number(1)), rows.stride)), sub(length, number(1)))), most)), func() {
+	lastRow := add(wide(from), mul(wide(sub(count, number(1))), wide(rows.stride)))
+	whileAny(atMost(wide(add(most, number(2))), add(lastRow, wide(length))), func() {
 		cut(add(from, mul(count, rows.stride)), add(at, mul(count, pitch)))
 	})
 	block(from, length, at, level{count, rows.stride, rows.pitch})
