@@ -151,11 +151,11 @@ func (w *walker) touch(access ir.Access, writes bool) *form {
 	a := w.of(access.Array)
 	a.touched.add(lowest, highest)
 	a.accesses += w.runs
-	w.addBounds(&a.mayTouch, access.Array, lowest, highest)
+	w.addBounds(&a.mayTouch, access.Array, !index.isDetermined(), lowest, highest)
 	w.addWitness(access.Array, index, index)
 	w.addStructWitness(access)
 	if writes {
-		w.addBounds(&a.mayWrite, access.Array, lowest, highest)
+		w.addBounds(&a.mayWrite, access.Array, !index.isDetermined(), lowest, highest)
 		a.written.add(lowest, highest)
 		a.mayHaveChanged = true
 	} else {

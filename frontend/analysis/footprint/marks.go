@@ -21,6 +21,7 @@ type mark struct {
 	index      *form
 	conditions []ir.Expr
 	floors     []*form
+	isLoose    bool // it bounds a subscript that depends on data
 }
 
 func (m mark) provided(conditions ...ir.Expr) mark {
@@ -80,11 +81,11 @@ type bounds struct {
 }
 
 // addBounds notes an access between the least of lowest and the greatest of highest, at this point of the function.
-func (w *walker) addBounds(b *bounds, a *ir.Array, lowest, highest []*form) {
+func (w *walker) addBounds(b *bounds, a *ir.Array, isLoose bool, lowest, highest []*form) {
 	if b.isUnbounded = b.isUnbounded || lowest == nil || highest == nil || len(b.marks) > mostMarks; b.isUnbounded {
 		return
 	}
-	here := mark{array: a, index: constant(0), conditions: w.needed}
+	here := mark{array: a, index: constant(0), conditions: w.needed, isLoose: isLoose}
 	for _, last := range w.nonNegative {
 		if most := last.extremes(upper, w.nonNegative); len(most) == 1 {
 			here = here.above(most[0])

@@ -265,12 +265,15 @@ func (x atEntry) saysLonger(a *ir.Array, b bounds, touched span, promisedEnd ir.
 	if a.Storage != ir.Parameter || len(a.Dims) == 0 || a.Dims[0].Fields > 0 {
 		return ir.Int(0)
 	}
+	if _, isLiteral := a.Dims[0].Len.(*ir.Const); !isLiteral { // the caller has said how long it is
+		return ir.Int(0)
+	}
 	var exceeds ir.Expr = ir.Int(0)
 	var seen []ir.Expr
 	for _, m := range b.marks {
 		for _, t := range m.index.Terms {
 			count, _ := x.safe((&form{polynomial: multiple(t.Atom, t.Coefficient)}).wrapping()) // the span means nothing if this fails
-			if more := union(seen, []ir.Expr{count}); m.end == upper && len(more) > len(seen) {
+			if more := union(seen, []ir.Expr{count}); m.end == upper && !m.isLoose && len(more) > len(seen) {
 				seen, exceeds = more, ir.Apply(opgraph.Or, exceeds, ir.Apply(opgraph.Slt, promisedEnd, count))
 			}
 		}
