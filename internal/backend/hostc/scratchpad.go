@@ -63,7 +63,7 @@ func (m *scratchpad) describe(a *ir.Array) []ir.Expr {
 	if first == len(m.levels) {
 		m.levels = append(m.levels, levels...)
 	}
-	var start ir.Expr = i64(0)
+	start := i64(0)
 	if m.isOnBus[a] {
 		start = cprint.Address{Array: a}
 	}
