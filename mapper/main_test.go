@@ -1,7 +1,6 @@
 package mapper
 
 import (
-	"context"
 	"flag"
 	"os"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"cgramap/archs"
 	"cgramap/internal/testkit/graphtest"
 	"cgramap/opgraph"
-	"cgramap/sim"
 )
 
 // TestMain makes the property tests repeatable and quick. Flags on the command line, such as -rapid.checks, still win.
@@ -25,8 +23,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// Encode is the back end, which encode_test.go sets. It imports this package, so a test inside the package cannot import it.
-var Encode func(*Mapping) (*arch.Program, error)
+// These are the back end, and encode_test.go sets them. It imports this package, so a test inside the package cannot import it.
+var (
+	Encode   func(*Mapping) (*arch.Program, error)
+	Simulate func(*arch.Machine, *arch.Program, opgraph.Launch) (opgraph.Outcome, error)
+)
 
 func machine(t testing.TB, name string, overrides ...string) *arch.Machine {
 	t.Helper()
@@ -56,12 +57,9 @@ func mustRun(t *testing.T, g *opgraph.Graph, m *arch.Machine, o Options) *Mappin
 func requireSameResults(t require.TestingT, g *opgraph.Graph, mapping *Mapping, launch opgraph.Launch) {
 	program, err := Encode(mapping)
 	require.NoError(t, err)
-	simulator, err := sim.Load(mapping.Machine, program)
-	require.NoError(t, err)
 	want := graphtest.Run(t, g, launch)
-	got, err := simulator.Run(context.Background(), launch, nil)
+	got, err := Simulate(mapping.Machine, program, launch)
 	require.NoError(t, err)
-	got.JoinHalves()
 	require.Equal(t, want.Outputs, got.Outputs)
 	require.Equal(t, want.Trips, got.Trips)
 	for _, array := range launch.Memory.Arrays {
