@@ -21,6 +21,9 @@ func hasten(ctx context.Context, first *Mapping, o Options) (*Mapping, error) {
 	found, best := []*Mapping{first}, first
 	hopes, trips := hopesOf(first, o), float64(first.Problem.Conflicts.Trips)
 	patience := max(leastPatience, min(mostPatience, work/len(first.Placement))) * max(o.Effort, 1)
+	if o.Progress != nil { // a caller in a hurry may stop here
+		o.Progress(Progress{II: first.II, Best: first.II, Bound: first.ownBound.II})
+	}
 	whole := o.fabricOf(first.Machine)
 	o.Progress, o.tries = nil, triesEach
 	for _, hope := range hopes {
