@@ -137,7 +137,8 @@ func (m *model) groupsOf(x *array, known extent) (groups []*group, left []*famil
 			continue
 		}
 		g := m.groupOf(f)
-		if slices.ContainsFunc(g.parts, func(parts []part) bool { return parts == nil }) { // it never runs
+		if slices.ContainsFunc(g.parts, func(parts []part) bool { return parts == nil }) {
+			x.unreached = append(x.unreached, f.accesses...)
 			continue
 		}
 		for i := 0; i < len(groups); i++ {

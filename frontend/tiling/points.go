@@ -98,11 +98,20 @@ func (r *rewriter) inBuffers(e ir.Expr) ir.Expr {
 		if moved, isMoved := r.accesses[&e.Access]; isMoved {
 			return e.With(moved.Array, r.allInBuffers(moved.Index))
 		}
+		if r.isUnreached(&e.Access) { // the array would load it in spite of its condition, and from main memory
+			return ir.Number(e.Type(), 0)
+		}
 		return e.With(e.Array, r.allInBuffers(e.Index))
 	case *ir.Op:
 		return e.With(r.allInBuffers(e.Args))
 	}
 	return e
+}
+
+func (r *rewriter) isUnreached(written *ir.Access) bool {
+	return slices.ContainsFunc(r.arrays, func(x *array) bool {
+		return slices.ContainsFunc(x.unreached, func(a *access) bool { return a.written == written })
+	})
 }
 
 func (r *rewriter) allInBuffers(exprs []ir.Expr) []ir.Expr {

@@ -25,6 +25,8 @@ type array struct {
 	// lengths has those of the declaration, if the dimensions are its own. That of an open one is nil.
 	lengths  []poly.Affine
 	families []*family
+	// unreached has the accesses that never run. They need no buffer.
+	unreached []*access
 }
 
 // family is the accesses at one site whose subscripts are a small constant apart.
