@@ -13,7 +13,6 @@ import (
 	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
 	"cgramap/frontend/region"
-	"cgramap/frontend/tiling"
 	"cgramap/internal/backend"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -25,11 +24,6 @@ type profile struct {
 	backend.Work
 	cycles int64
 	effort int64 // an estimate of what it took to make the profile, in microseconds of a typical computer
-}
-
-// stallsLong reports whether some block waits for most of its cycles, as one does that reaches main memory.
-func (p *profile) stallsLong() bool {
-	return slices.ContainsFunc(p.Blocks, func(b backend.BlockWork) bool { return 2*b.Stalls > b.Cycles })
 }
 
 // precision is how a block's timing is found.
@@ -45,48 +39,21 @@ var errReplanned = errors.New("the plan has changed")
 
 // mappedCycles may return impossible.
 func (t *tuner) mappedCycles(ctx context.Context, p *ir.Program) int64 {
-	run, err := t.profileBestTiled(ctx, p, mapped)
+	run, err := t.profile(ctx, p, mapped, !t.isStatic)
 	if err != nil {
 		return impossible
 	}
 	return run.cycles
 }
 
-// profileBestTiled also prices a program without tiles, if its data needs none. Tiles that suit the loops
-// as written may not suit a remainder loop, and the caller chooses the tiling again for the result.
-func (t *tuner) profileBestTiled(ctx context.Context, p *ir.Program, how precision) (*profile, error) {
-	if t.Plan.Tiling.When != tiling.Always {
-		return t.profile(ctx, p, how, !t.isStatic)
-	}
-	choice := t.Plan.Tiling
-	run, err := t.profileWith(ctx, p, choice, forecast, !t.isStatic)
-	if err == nil && run.stallsLong() {
-		untiled := tiling.Choice{When: tiling.Never}
-		whole, failed := t.profileWith(ctx, p, untiled, forecast, !t.isStatic)
-		whole.effort += run.effort
-		if run.effort = whole.effort; failed == nil && whole.cycles < run.cycles {
-			run, choice = whole, untiled
-		}
-	}
-	if err != nil || how == forecast {
-		return run, err
-	}
-	return t.profileWith(ctx, p, choice, how, !t.isStatic)
-}
-
 // profile runs a program. Unless it evaluates, the loops that have no exit are only counted, and leave memory as it was.
 // With an error only the effort is set.
 func (t *tuner) profile(ctx context.Context, p *ir.Program, how precision, evaluates bool) (*profile, error) {
-	return t.profileWith(ctx, p, t.Plan.Tiling, how, evaluates)
-}
-
-func (t *tuner) profileWith(ctx context.Context, p *ir.Program, tiles tiling.Choice, how precision, evaluates bool) (*profile, error) {
 	p, run := p.Clone(), &profile{}
 	if err := t.runRest(p); err != nil {
 		return run, err
 	}
 	plan := t.Plan
-	plan.Tiling = tiles
 	plan.Refused, plan.Spills, plan.Compact = map[region.ID]string{}, map[region.ID]int{}, map[region.ID]bool{}
 	for {
 		host := p.Clone()

@@ -73,7 +73,7 @@ func (s *search) price(ctx context.Context, c *candidate, d draft, more steps) (
 	if c.draft, err = d.then(s.options, more); err != nil || len(more) > 0 && slices.ContainsFunc(c.outline(), isTooLarge) {
 		return refusalWork
 	}
-	if c.profile, err = s.profileBestTiled(ctx, c.program, forecast); err == nil && c.profile.Iterations() > 0 {
+	if c.profile, err = s.profile(ctx, c.program, forecast, !s.isStatic); err == nil && c.profile.Iterations() > 0 {
 		c.cycles = c.profile.cycles + s.rent(c.profile)
 	}
 	return refusalWork + c.profile.effort
