@@ -62,7 +62,8 @@ func (c *tiling) count(a *axis) float64 {
 }
 
 // work guesses the array's cycles for a nest with all its data at hand, without what it takes to start its loops.
-func (m *model) work(o *Options) (cycles float64) {
+// Held is the part of those for which the array keeps DMA out of a bank.
+func (m *model) work(o *Options) (cycles, held float64) {
 	for _, l := range m.loops {
 		own := slices.DeleteFunc(slices.Clone(l.Body), func(s ir.Stmt) bool { return ir.Has[*ir.For](ir.Block{s}) })
 		operations, accesses := 0, 0
@@ -90,8 +91,10 @@ func (m *model) work(o *Options) (cycles float64) {
 			}
 		}
 		cycles += l.runs * l.trips * max(1, float64(operations+accesses)/float64(max(o.Scratchpad.Units, 1)), float64(accesses)/float64(o.Scratchpad.Banks))
+		held += l.runs * l.trips * float64(accesses) / float64(o.Scratchpad.Banks)
 	}
-	return cycles
+	const most = 0.5
+	return cycles, min(held/max(cycles, 1), most)
 }
 
 // shape lays out the buffers for some sizes. It returns nil if one has no constant size.
@@ -205,10 +208,11 @@ func (t *nestTiler) price(c *tiling) {
 			}
 		}
 	}
+	hidden += t.held * min(array, hidden/(1-t.held))
 	// The array's time is a guess on the low side, so the first and last blocks count in full even where DMA seems to set the pace.
 	c.cycles = host + max(array, hidden) + forBanks*min(array, hidden) + waited + head + tail
 	// Each tile must last until the next, of twice its size, has come in.
-	if len(c.order) == 1 && tiles > 1 && array > 2*hidden {
+	if len(c.order) == 1 && tiles > 1 && array > 1.5*hidden {
 		a, least := c.order[0], c.cycles
 		for first, more := c.sizes[a.number], 1.0; first%(2*t.grain(a)) == 0; more++ {
 			first /= 2

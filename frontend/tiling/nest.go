@@ -18,12 +18,12 @@ import (
 type nestTiler struct {
 	*tiler
 	*model
-	groups  []*group
-	dense   map[*family]bool
-	cuts    map[*web]axisSet
-	pitches map[*group][]int64
-	cycles  float64 // the array's, if all data is at hand
-	result  outcome
+	groups       []*group
+	dense        map[*family]bool
+	cuts         map[*web]axisSet
+	pitches      map[*group][]int64
+	cycles, held float64 // see work
+	result       outcome
 }
 
 var errNoRoom = errors.New("not even one iteration's data fits")
@@ -83,7 +83,7 @@ func (t *nestTiler) analyse(live *analysis.Liveness) {
 			}
 		}
 	}
-	t.cycles = t.work(&t.Options)
+	t.cycles, t.held = t.work(&t.Options)
 	t.findPitches(t.groups)
 }
 

@@ -198,7 +198,7 @@ func (r *rewriter) cutLoops(nest ir.Block) {
 			}
 			return e
 		})
-		l.For.Counter, l.Start, l.Limit, l.Test = local, extreme(true, limits[below]...), extreme(false, limits[above]...), nil
+		l.Counter, l.Start, l.Limit, l.Test = local, extreme(true, limits[below]...), extreme(false, limits[above]...), nil
 		defer func() { l.Step = l.Stride() }() // inner loops still need its direction
 	}
 	counters.Apply(nest)

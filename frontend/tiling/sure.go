@@ -111,7 +111,7 @@ func (m *model) sureRange(families []*family) (r reach, ok bool) {
 
 // covers reports whether a sure family runs in every iteration in which another may.
 func (f *family) covers(other *family) bool {
-	return other.site.isWithin(f.site) || other.loop.isWithin(f.loop) && f.domain.Rows() == f.loop.domain.Rows()
+	return other.isWithin(f.site) || other.loop.isWithin(f.loop) && f.domain.Rows() == f.loop.domain.Rows()
 }
 
 // isDense reports whether a family's stores leave out no element of their box, in any tile.
