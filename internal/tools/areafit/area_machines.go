@@ -30,7 +30,10 @@ func fittedMachines() (recipes []recipe) {
 	for i := 0; i < len(recipes); i += 2 {
 		recipes[i].overrides = append(recipes[i].overrides, "control=array")
 	}
-	return append(recipes, custom("mac,add"), custom("distance,xor"), short("ops=dot4,output"), short("ops=dot2,output"))
+	for _, op := range []string{"dot4", "dot2", "slt", "sle,ne", "add", "shl"} { // random lists have these too seldom, or too seldom alone
+		recipes = append(recipes, short("ops=output,"+op))
+	}
+	return append(recipes, custom("mac,add"), custom("distance,xor"))
 }
 
 // checkedMachines have no part in the fit.

@@ -17,16 +17,10 @@ func timedMachines() (recipes []recipe) {
 		"ops=div,add,slt,output word=16 cols=1",
 		"ops=add,io cols=4 word=16 contexts=8",
 		"ops=add,smin,output control=array cols=3 contexts=8",
-		"ops=mulh,add,output control=array word=16 routing=units",
-		"ops=ssat,rotl,output control=array encoding=compact",
-		"ops=fadd,output cols=1",
 		"ops=add,output memory.cols=0",
 		"ops=add,output memory.cols=0 memory.offset=true memory.generator=true word=16 control=array",
 		"ops=xor,output memory.cols=0..2 cols=3 banks=4 word=16",
-		"ops=xor,output memory.cols=0..1 banks=3 memory.offset=true",
-		"ops=xor,output memory.cols=0 memory.packed=true control=array",
 		"ops=xor,output memory.cols=0 scratchpad.bytes=64 scratchpad.arrays=2 dma.queue=1",
-		"ops=xor,output memory.cols=0..2 cols=3 word=16 memory.offset=true scratchpad.bytes=128 scratchpad.banks=4 scratchpad.arrays=2 dma.queue=1",
 		"ops=add,output memory.cols=0..1 memory.generator=true control=array encoding=compact scratchpad.bytes=64 scratchpad.banks=2 scratchpad.arrays=4 dma.queue=2",
 	} {
 		recipes = append(recipes, short(settings))
@@ -41,6 +35,12 @@ func timedChecks() (plain, looped []recipe) {
 		return builtIn(name, strings.Fields(fmt.Sprintf(small, rows, cols)+" "+settings)...)
 	}
 	plain = []recipe{
+		short("ops=xor,output memory.cols=0..1 banks=3 memory.offset=true"),
+		short("ops=xor,output memory.cols=0..2 cols=3 word=16 memory.offset=true scratchpad.bytes=128 scratchpad.banks=4 scratchpad.arrays=2 dma.queue=1"),
+		short("ops=xor,output memory.cols=0 memory.packed=true control=array"),
+		short("ops=mulh,add,output control=array word=16 routing=units"),
+		short("ops=ssat,rotl,output control=array encoding=compact"),
+		short("ops=fadd,output cols=1"),
 		of("edge", 2, 2, "overrides.multipliers.cols=1 memory.cols=0 scratchpad.bytes=256 scratchpad.arrays=4 dma.queue=2"),
 		of("4x4", 1, 2, "word=32 ops=integer,io"),
 		of("4x4", 2, 2, "word=16 ops=integer,io,-div,-rem"),
