@@ -55,6 +55,20 @@ func TestEachFeatureAddsToItsOwnComponent(t *testing.T) {
 	assert.Equal(t, before, Of(machine(t, "4x4", "ops=add,output,sqrt", "word=32")), "a simulation model has no area")
 }
 
+func TestAProductInAFunctionHasCellsOnlyForBitsThatCanBeSet(t *testing.T) {
+	of := func(id opgraph.NodeID) []opgraph.Operand { return []opgraph.Operand{{Node: id}} }
+	nodes := []opgraph.Node{
+		{Op: opgraph.Input, Form: opgraph.Form{Type: opgraph.U8}},
+		{Op: opgraph.Cast, Form: opgraph.Form{Type: opgraph.I32, From: opgraph.U8}, Args: of(0)},
+		{Op: opgraph.Input, Form: opgraph.Form{Type: opgraph.I8}},
+	}
+	assert.EqualValues(t, 0xff, possibleOnes(nodes, 1))
+	assert.Equal(t, ^opgraph.Word(0), possibleOnes(nodes, 2), "a sign fills the word")
+	var counts Counts
+	counts.addProduct(32, 0xff, 0b101)
+	assert.EqualValues(t, 2*8*2, counts[multiplyCell])
+}
+
 func TestEachPartOfAScratchpadCostsArea(t *testing.T) {
 	before := Of(machine(t, "edge"))
 	for _, override := range []string{

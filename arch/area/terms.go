@@ -215,22 +215,6 @@ func (c *Counts) addAddress(m *arch.Machine, u *arch.Unit) {
 	}
 }
 
-// addFused counts a fused operation, each of whose opcodes has hardware of its own: as wide as the unit, or in a function as its types.
-func (c *Counts) addFused(fused *arch.Fused, width int) {
-	nodes := fused.Nodes()
-	for id, n := range nodes {
-		switch {
-		case fused.IsWiring(nodes, id) || width < fused.LeastBits():
-		case fused.IsTyped:
-			c.addOperator(n.WidestBits(), n.Op)
-		case n.Op.IsShift() && nodes[n.Args[1].Node].Op == opgraph.Const: // which needs no shifter
-			c.addOperator(width, opgraph.Mov)
-		default:
-			c.addOperator(width, n.Op)
-		}
-	}
-}
-
 // addOperator counts the logic that computes the opcodes. Simulation models have none.
 func (c *Counts) addOperator(width int, opcodes ...opgraph.Opcode) {
 	var each [opgraph.NumCircuits]int // how many of the opcodes need a circuit

@@ -54,6 +54,7 @@ func checkedMachines() []recipe {
 		builtIn("fused", integers+",mac", "word=32", "rows=2", "cols=2"),
 		builtIn("4x4", integers+",-div,-rem,mulh,saddsat,ssat,rotl", "word=32", "bits=16", "rows=2", "cols=2"),
 		custom("scale,squash,blend"),
+		custom("luma,mix"),
 	}
 	d := dice{rand.New(rand.NewPCG(2, 0))}
 	return append(recipes, d.array("random array", 0), d.withScratchpad("random scratchpad", 0), d.singleUnit("random unit", 32, opgraph.ClassInteger))

@@ -38,6 +38,8 @@ distance = "abs(sub(a, b))"
 scale = "ashr(add(a, b), 3)"
 squash = "int squash(int v) { return v < 0 ? v >> 3 : v > 60 ? 60 : v; }"
 blend = "int blend(short a, short b, unsigned char w) { return (a * w + b * (255 - w)) >> 8; }"
+luma = "int luma(unsigned char r, unsigned char g, unsigned char b) { return (77 * r + 150 * g + 29 * b) >> 8; }"
+mix = "unsigned mix(unsigned a, unsigned b) { return (a ^ b >> 7) * b + (a < b); }"
 `
 	return r
 }

@@ -35,7 +35,6 @@ const (
 )
 
 type synthesizer struct {
-	script  string
 	cache   string // a folder
 	version []byte
 }
