@@ -31,6 +31,7 @@ var notRun = []struct{ pattern, instead, reason string }{
 	{`^bash (\S+).*`, `test -f "$$CLONE/$1"`, "a part of CI, which needs root"},
 	{`^(git clone|go install|tar |sha256sum |install ).*`, "", "builds the program anew; scripts/check-install runs these from the page"},
 	{`.* --slurm.*`, "", "needs a cluster; the tests of sweeps run it under .ci/slurm"},
+	{`^cgramap test (testdata/speed/\S+).*`, `test -f "$$CLONE/$1"`, "needs the clone; .ci/run runs it"},
 	{`.*MINI_DATASET.*`, "", "needs PolyBench"},
 	{` && gtkwave .*`, "", "opens a window"},
 }
