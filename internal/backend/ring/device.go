@@ -161,6 +161,9 @@ func (d *device) start(ctx context.Context, s start, p backend.Probes) (result s
 
 // prepare makes the host's writes before a start, and waits for the data.
 func (d *device) prepare(s start) error {
+	if s.entry < 0 || s.entry >= len(s.blockAt) {
+		return fmt.Errorf("a region hands over to context %d of one that has %d", s.entry, len(s.blockAt))
+	}
 	first := &d.work[s.blockAt[s.entry]]
 	first.Starts++
 	if s.loads {
