@@ -1,8 +1,10 @@
 package cgramap
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,12 +18,7 @@ const blur = `void kernel(int h, int w, const short *in, short *out) {
 
 func TestASavedProgramRunsItsTilesOnDataOfAnotherSize(t *testing.T) {
 	kernel := runOf(t, blur).kernel
-	sized := func(values ...string) *Run {
-		run, err := kernel.Run(t.Context(), Inputs{Seed: 1, Args: values})
-		require.NoError(t, err)
-		return run
-	}
-	p, r := mustVerify(t, sized("h=40", "w=60"), mustMachine(t, "edge", "scratchpad.bytes=2048"))
+	p, r := mustVerify(t, sizedRun(t, kernel, "h=40", "w=60"), mustMachine(t, "edge", "scratchpad.bytes=2048"))
 	require.NotNil(t, r.Tiling)
 	assert.Zero(t, r.DMA.FarAccesses)
 
@@ -33,7 +30,7 @@ func TestASavedProgramRunsItsTilesOnDataOfAnotherSize(t *testing.T) {
 	require.NoError(t, err)
 	kernel = saved.Kernel()
 	for _, values := range [][]string{{"h=3", "w=1"}, {"h=7", "w=501"}, {"h=300", "w=9"}} {
-		other, err := saved.Verify(t.Context(), sized(values...))
+		other, err := saved.Verify(t.Context(), sizedRun(t, kernel, values...))
 		require.NoError(t, err)
 		assert.Equal(t, r.Tiling, other.Tiling)
 		assert.Zero(t, other.DMA.FarAccesses)
@@ -64,4 +61,46 @@ func TestTilesOverlapTheTransfersOfDataThatFits(t *testing.T) {
 	run := runOf(t, "void kernel(const int a[3000], int b[3000]) { for (int i = 0, s = 0; i < 3000; i++) b[i] = s = (s * 3 ^ a[i]) * 5; }")
 	_, r := mustVerify(t, run, mustMachine(t, "edge"))
 	assert.Less(t, r.Cycles.Transfer, int64(1500), "6,000 words take as many cycles unless they overlap")
+}
+
+func sizedRun(t *testing.T, kernel *Kernel, values ...string) *Run {
+	t.Helper()
+	run, err := kernel.Run(t.Context(), Inputs{Seed: 1, Args: values})
+	require.NoError(t, err)
+	return run
+}
+
+func TestAProductOnOneLineHasFewLoopsAndRunsAnySize(t *testing.T) {
+	kernel := runOf(t, "void kernel(int m, int n, int p, const int *a, const int *b, int *c) { for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) "+
+		"{ int s = 0; for (int k = 0; k < p; k++) s += a[i * p + k] * b[k * n + j]; c[i * n + j] = s; } }").kernel
+	p, r := mustVerify(t, sizedRun(t, kernel, "m=19", "n=23", "p=41"), mustMachine(t, "edge", "scratchpad.bytes=4096"))
+	assert.LessOrEqual(t, len(r.Loops), 2)
+	for _, values := range [][]string{{"m=20", "n=24", "p=42"}, {"m=3", "n=4", "p=2001"}} {
+		other, err := p.Verify(t.Context(), sizedRun(t, kernel, values...))
+		require.NoError(t, err)
+		assert.Greater(t, 2*other.Cycles.Array, other.Cycles.Total, values)
+	}
+}
+
+func TestRowsRunOnTheArrayUpToTheirHeadroomAndThenWarn(t *testing.T) {
+	kernel := runOf(t, `void kernel(int h, int w, short *a) {
+  for (int y = 1; y < h; y++)
+    for (int x = 1; x < w - 1; x++) a[y * w + x] += a[y * w + x - 1] + a[(y - 1) * w + x + 1];
+}`).kernel
+	p, r := mustVerify(t, sizedRun(t, kernel, "h=400", "w=50"), mustMachine(t, "edge"))
+	headroom := r.Tiling.Nests[0].Headroom
+	require.GreaterOrEqual(t, headroom, int64(4))
+	for width, isOnHost := range map[int64]bool{0: false, 48 * headroom: false, 60 * headroom: true} {
+		other, err := p.Verify(t.Context(), sizedRun(t, kernel, "h=4", fmt.Sprint("w=", width)))
+		require.NoError(t, err)
+		assert.Equal(t, isOnHost, strings.Contains(fmt.Sprint(other.Warnings), "the host ran the nest at"), width)
+		assert.Equal(t, width > 0 && !isOnHost, other.Cycles.Array > 0, width)
+	}
+}
+
+func TestAnArrayThatNoAccessReachesInMainMemoryGetsNoWarning(t *testing.T) {
+	kernel := runOf(t, "void kernel(short *x, int n) { for (int i = n - 1; i > 0; i--) x[i] -= x[i - 1] * 31 >> 5; }").kernel
+	_, r := mustVerify(t, sizedRun(t, kernel, "n=5001"), mustMachine(t, "4x4", "scratchpad.bytes=4096"))
+	assert.Zero(t, r.DMA.FarAccesses)
+	assert.NotContains(t, fmt.Sprint(r.Warnings), "main memory")
 }

@@ -161,3 +161,26 @@ func (c *compiler) guard(s *ir.Guard) action {
 		return proceed
 	}
 }
+
+// otherwise returns the action of an If's other branch, which notes it if that is a nest as written in the place of its tiles.
+func (c *compiler) otherwise(s *ir.If) action {
+	body := c.block(s.Else)
+	if c.machine.options.Scratchpad == nil || !ir.Has[*ir.Loop](s.Else) || ir.Has[*ir.Launch](s.Else) || ir.Has[*ir.Move](s.Else) ||
+		!ir.Has[*ir.Move](s.Then) || !ir.Has[*ir.Launch](s.Then) {
+		return body
+	}
+	for loop := range ir.Find[*ir.Loop](s.Else) {
+		if !loop.Fallback {
+			continue
+		}
+		return func(m *machine) jump {
+			before := m.Loads + m.Stores
+			to := body(m)
+			if m.Loads+m.Stores > before && m.Untiled == (diag.Pos{}) {
+				m.Untiled = loop.Pos
+			}
+			return to
+		}
+	}
+	return body
+}

@@ -69,6 +69,8 @@ type Counts struct {
 	UpperWords        int64  // the further words that those take, if a word has 16 bits
 	Fallbacks         int64  // guards that failed
 	UnmetNeed         string // what one of those says of a need that it has failed for
+	// Untiled is the first nest that has had work to do, and whose tiles' guard has failed.
+	Untiled diag.Pos
 }
 
 // Copied returns the words that the transfers move. A device with short words takes a wide element in several.

@@ -119,7 +119,7 @@ func (c *compiler) statement(s ir.Stmt) action {
 			return proceed
 		}
 	case *ir.If:
-		cond, then, otherwise := c.tallied(s, c.expr(s.Cond)), c.block(s.Then), c.block(s.Else)
+		cond, then, otherwise := c.tallied(s, c.expr(s.Cond)), c.block(s.Then), c.otherwise(s)
 		return func(m *machine) jump {
 			m.Operations++
 			if cond(m) != 0 {

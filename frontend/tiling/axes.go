@@ -97,6 +97,7 @@ func (m *model) findAxes(live *analysis.Liveness) {
 		}
 		l.axis, all[i].loops = all[i], append(all[i].loops, l)
 	}
+	m.relateRemainders(all)
 	m.findWebs(live)
 	uses := m.dependents()
 	const shortest = 8 // a constant loop below it is not worth cutting

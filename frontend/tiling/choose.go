@@ -18,19 +18,24 @@ const (
 	perEntry = 8  // filling and draining a loop, and the code around it
 	// forBanks is the part of the array's time or of DMA's, whichever is less, that shows as they compete for the banks.
 	forBanks = 0.1
-	// forCaps multiplies the price of a tiling that leaves much larger data to the host.
-	forCaps = 1.25
 )
+
+// mostHeadroom is how many times the run's data a buffer is made to hold, at most, in an extent that no tile cuts.
+const mostHeadroom = 32
+
+// forCaps multiplies the price of a tiling that leaves data beyond its headroom to the host.
+func forCaps(headroom int64) float64 { return 1 + 4/math.Sqrt(float64(headroom)) }
 
 // tiling is one way to cut a nest.
 type tiling struct {
-	sizes   sizes
-	order   []*axis // those that are cut, the outermost first
-	first   int64   // the size of the first tile, from which the next ones double; 0 if all are alike
-	buffers []buffer
-	saves   []save
-	bytes   int64
-	cycles  float64
+	sizes    sizes
+	order    []*axis // those that are cut, the outermost first
+	first    int64   // the size of the first tile, from which the next ones double; 0 if all are alike
+	buffers  []buffer
+	saves    []save
+	bytes    int64
+	cycles   float64
+	headroom int64 // see layOut
 }
 
 type buffer struct {
@@ -52,6 +57,11 @@ func (s save) bytes() int64 { return roundUp(s.iterations*int64(len(s.vars)*s.sc
 // isCapped reports whether the tiling holds only for sizes like those of the run's data.
 func (c *tiling) isCapped() bool {
 	return slices.ContainsFunc(c.buffers, func(b buffer) bool { return b.isCapped })
+}
+
+// servesAsMuchAs reports whether the array runs all sizes that it would with another tiling.
+func (c *tiling) servesAsMuchAs(other *tiling) bool {
+	return !c.isCapped() || other.isCapped() && c.headroom >= other.headroom
 }
 
 func (c *tiling) count(a *axis) float64 {
@@ -98,10 +108,10 @@ func (m *model) work(o *Options) (cycles, held float64) {
 }
 
 // shape lays out the buffers for some sizes. It returns nil if one has no constant size.
-func (t *nestTiler) shape(sizes sizes, headroom float64) *tiling {
-	c := &tiling{sizes: sizes}
+func (t *nestTiler) shape(sizes sizes, headroom int64) *tiling {
+	c := &tiling{sizes: sizes, headroom: headroom}
 	for _, g := range t.groups {
-		l, ok := t.layOut(g, &sizes, headroom)
+		l, ok := t.layOut(g, &sizes, float64(headroom))
 		if !ok {
 			return nil
 		}
@@ -147,7 +157,7 @@ func (c *tiling) keepsSaves() bool {
 // arranged returns a shape with its tiles in an order, and its price. Only a buffer that changes along an axis from the given depth on is doubled.
 // The result is nil if that is not allowed, or does not fit.
 func (t *nestTiler) arranged(shape *tiling, order []*axis, depth int) *tiling {
-	c := &tiling{sizes: shape.sizes, order: order, buffers: slices.Clone(shape.buffers), saves: shape.saves}
+	c := &tiling{sizes: shape.sizes, order: order, buffers: slices.Clone(shape.buffers), saves: shape.saves, headroom: shape.headroom}
 	for i := range c.buffers {
 		b := &c.buffers[i]
 		b.needsOld = t.needsOld(b.group, &b.layout, order)
@@ -223,7 +233,7 @@ func (t *nestTiler) price(c *tiling) {
 		}
 	}
 	if c.isCapped() {
-		c.cycles *= forCaps
+		c.cycles *= forCaps(c.headroom)
 	}
 }
 
@@ -308,19 +318,35 @@ func (t *nestTiler) ranked() (found []*tiling) {
 		choices[a.number] = t.sizesAlong(a)
 	}
 	var tried []*tiling
+	shapes := map[shapeKey]*tiling{}
+	bestOf := func(order []*axis, headroom int64) *tiling {
+		path := t.grow(order, headroom, choices, shapes)
+		if tried = append(tried, path...); path == nil {
+			return nil
+		}
+		return slices.MinFunc(path, byCycles)
+	}
 	for set := range axisSet(1) << len(t.axes) {
-		cut := slices.DeleteFunc(slices.Clone(t.axes), func(a *axis) bool { return !set.has(a) })
-		shapes := map[sizes]*tiling{}
-		for _, order := range orders(cut) {
-			if path := t.grow(order, choices, shapes); path != nil {
-				found, tried = append(found, slices.MinFunc(path, byCycles)), append(tried, path...)
+		for _, order := range orders(slices.DeleteFunc(slices.Clone(t.axes), func(a *axis) bool { return !set.has(a) })) {
+			if c := bestOf(order, 1); c != nil {
+				found = append(found, c)
 			}
 		}
 	}
 	if slices.SortStableFunc(found, byCycles); found == nil {
 		return nil
 	}
+	// Headroom takes room from the tiles, so it is sought only while it may still beat the best.
 	best := found[0]
+	for i := range found {
+		for c := found[i]; c != nil && c.isCapped() && c.headroom < mostHeadroom && c.cycles/forCaps(c.headroom)*forCaps(mostHeadroom) < best.cycles; {
+			if c = bestOf(c.order, 2*c.headroom); c != nil && c.cycles < found[i].cycles {
+				found[i], best = c, slices.MinFunc([]*tiling{best, c}, byCycles)
+			}
+		}
+	}
+	servesLess := func(c *tiling) bool { return !c.servesAsMuchAs(best) }
+	found, tried = slices.DeleteFunc(found, servesLess), slices.DeleteFunc(tried, servesLess)
 	for _, differs := range []func(bytes int64) bool{
 		func(bytes int64) bool { return 5*bytes < 3*best.bytes }, func(bytes int64) bool { return 3*bytes > 4*best.bytes },
 	} {
@@ -333,8 +359,13 @@ func (t *nestTiler) ranked() (found []*tiling) {
 	return found
 }
 
+type shapeKey struct {
+	sizes
+	headroom int64
+}
+
 // grow starts from the smallest tile, and enlarges it along the axis that gains the most for its room, until none fits. It returns the steps.
-func (t *nestTiler) grow(order []*axis, choices [][]int64, shapes map[sizes]*tiling) (path []*tiling) {
+func (t *nestTiler) grow(order []*axis, headroom int64, choices [][]int64, shapes map[shapeKey]*tiling) (path []*tiling) {
 	try := func(at [mostAxes]int) (best *tiling) {
 		var sizes sizes
 		for _, a := range order {
@@ -343,10 +374,10 @@ func (t *nestTiler) grow(order []*axis, choices [][]int64, shapes map[sizes]*til
 			}
 			sizes[a.number] = choices[a.number][at[a.number]]
 		}
-		shape, isKnown := shapes[sizes]
+		shape, isKnown := shapes[shapeKey{sizes, headroom}]
 		if !isKnown {
-			shape = t.shape(sizes, 1)
-			shapes[sizes] = shape
+			shape = t.shape(sizes, headroom)
+			shapes[shapeKey{sizes, headroom}] = shape
 		}
 		for depth := 0; shape != nil && depth <= len(order); depth = max(depth+1, len(order)-1) {
 			if c := t.arranged(shape, order, depth); c != nil && (best == nil || c.cycles < best.cycles) {
@@ -371,29 +402,4 @@ func (t *nestTiler) grow(order []*axis, choices [][]int64, shapes map[sizes]*til
 		}
 	}
 	return path
-}
-
-// withHeadroom lets a tiling that is capped serve larger data, as far as there is room.
-func (t *nestTiler) withHeadroom(c *tiling) *tiling {
-	for _, headroom := range []float64{4, 2, 1.5} {
-		roomy := t.shape(c.sizes, headroom)
-		if !c.isCapped() || roomy == nil {
-			continue
-		}
-		roomy.order, roomy.first, roomy.cycles, roomy.bytes = c.order, c.first, c.cycles, c.bytes
-		for i, old := range c.buffers {
-			b := &roomy.buffers[i]
-			b.needsOld, b.isDouble = old.needsOld, old.isDouble
-			if roomy.bytes += b.bytes - old.bytes; b.isDouble {
-				roomy.bytes += b.bytes - old.bytes
-			}
-			if !slices.Equal(b.spans, old.spans) {
-				roomy.bytes = math.MaxInt32
-			}
-		}
-		if roomy.bytes <= t.room {
-			return roomy
-		}
-	}
-	return c
 }

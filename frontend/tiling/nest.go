@@ -116,7 +116,7 @@ func (t *nestTiler) write() (ir.Block, error) {
 	}
 	for len(t.groups) > 0 {
 		if ranked := t.ranked(); ranked != nil && len(t.groups) < t.Scratchpad.Arrays {
-			chosen := t.withHeadroom(ranked[min(t.Rank, len(ranked)-1)])
+			chosen := ranked[min(t.Rank, len(ranked)-1)]
 			e := &emitter{nestTiler: t, tiling: chosen, code: code{at: t.root.At}}
 			t.result.cycles += ranked[0].cycles
 			t.result.nests = []Nest{t.describe(chosen)}
@@ -155,7 +155,10 @@ func (t *nestTiler) newArray(stem string, element ir.Elem, extents []int64) *ir.
 }
 
 func (t *nestTiler) describe(c *tiling) Nest {
-	n := Nest{t.root.Pos, Cut{IsCapped: c.isCapped()}}
+	n := Nest{t.root.Pos, Cut{Tiles: []Tile{}}}
+	if c.isCapped() {
+		n.Headroom = c.headroom
+	}
 	for _, a := range c.order {
 		n.Tiles = append(n.Tiles, Tile{Counter: a.loops[0].Counter.Name, Size: c.sizes[a.number] * a.loops[0].weights[0]})
 	}

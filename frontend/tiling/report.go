@@ -25,10 +25,11 @@ type Nest struct {
 
 // Cut is a nest's tiles and buffers.
 type Cut struct {
-	Tiles   []Tile   `json:"tiles,omitempty"` // the outermost first; none if the nest is one tile
+	Tiles   []Tile   `json:"tiles"` // the outermost first; none if the nest is one tile
 	Buffers []Buffer `json:"buffers"`
-	// IsCapped says that a buffer is sized by the given data, so that the host runs the nest itself on much larger data.
-	IsCapped bool `json:"capped,omitempty"`
+	// Headroom is how many times the given data a buffer holds in an extent that follows a parameter and is not cut, or 0 if there is none.
+	// The host runs the nest itself on larger data.
+	Headroom int64 `json:"headroom,omitempty"`
 }
 
 // Tile is how many values of a counter one tile takes.
@@ -71,8 +72,8 @@ func (n Cut) String() string {
 	if tiles != nil {
 		text = "tiles of " + strings.Join(tiles, " by ")
 	}
-	if text += ", with " + strings.Join(buffers, ", "); n.IsCapped {
-		text += "; the host runs much larger sizes itself"
+	if text += ", with " + strings.Join(buffers, ", "); n.Headroom > 0 {
+		text += fmt.Sprintf("; uncut extents have room for %d times this data's, and the host runs larger ones", n.Headroom)
 	}
 	return text
 }

@@ -1,6 +1,7 @@
 package tiling_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -45,6 +46,9 @@ func TestChoices(t *testing.T) {
 			text.Reset()
 			for _, n := range split.Tiling.Nests {
 				fmt.Fprintf(&text, "line %d: %s\n", n.Pos.Line, n)
+				stored, err := json.Marshal(n.Cut)
+				require.NoError(t, err)
+				require.Contains(t, string(stored), `"tiles":[`)
 			}
 			for _, far := range split.Tiling.Far {
 				fmt.Fprintf(&text, "line %d: %s is far: %s\n", far.Pos.Line, far.Array, far.Reason)

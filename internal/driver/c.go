@@ -149,7 +149,7 @@ func (r *cRun) compare(ctx context.Context, s *simulation) error {
 			outcome, launchErr = s.launch(ctx, routine, l, nil)
 			return outcome, launchErr
 		}), far.watching(s.device.Scratchpad()))
-	if warnings = append(warnings, far.warnings()...); counts.UnmetNeed != "" {
+	if warnings = append(warnings, far.warnings(s.device, counts)...); counts.UnmetNeed != "" {
 		want, warnings = r.results, []string{"the host ran the whole kernel, since " + counts.UnmetNeed}
 	} else if counts.Fallbacks > 0 {
 		want, warnings = r.results, []string{"the pointers in this data overlap, or lie otherwise than in the data that was mapped, so the host ran the whole kernel; map with this data to use the array"}

@@ -1,12 +1,16 @@
-// This file tells the user which arrays a run has left in main memory.
+// This file tells the user which arrays a run has left in main memory, and which nest to the host.
 
 package driver
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"cgramap/frontend/interp"
 	"cgramap/frontend/ir"
+	"cgramap/internal/backend"
+	"cgramap/internal/diag"
 	"cgramap/opgraph"
 )
 
@@ -31,7 +35,14 @@ func (w *farWatcher) Place(at opgraph.Placement) error {
 	return w.Scratchpad.Place(at)
 }
 
-func (w *farWatcher) warnings() (warnings []string) {
+func (w *farWatcher) warnings(device backend.Device, counts interp.Counts) (warnings []string) {
+	if pos := counts.Untiled; pos != (diag.Pos{}) {
+		warnings = []string{fmt.Sprintf("the host ran the nest at %s:%d itself, since its tiles do not hold for these sizes; map with this data to use the array",
+			filepath.Base(pos.File), pos.Line)}
+	}
+	if pad := device.Scratchpad(); pad == nil || pad.Work().FarAccesses == 0 {
+		return warnings
+	}
 	for _, at := range w.far {
 		var reason string
 		switch ir.Far(at.Address) {

@@ -84,11 +84,14 @@ func (s *search) orRetiled(run *Run, best *Program) *Program {
 	return best
 }
 
-// weighed returns a program's cycles, and a few percent more if it would be slow on larger data.
+// weighed returns a program's cycles, and some more if it would be slow on larger data, or leave that to the host.
 func weighed(p *Program, o *Outcome) float64 {
-	const forSmallDataOnly = 1.05
+	const forSmallDataOnly, forCaps = 1.25, 1.15
 	if !p.Tiling.IsNeedless && len(p.Tiling.Nests) == 0 {
 		return forSmallDataOnly * o.steadyCycles()
+	}
+	if slices.ContainsFunc(p.Tiling.Nests, func(n tiling.Nest) bool { return n.Headroom > 0 }) {
+		return forCaps * o.steadyCycles()
 	}
 	return o.steadyCycles()
 }
