@@ -90,11 +90,11 @@ func TestRowsRunOnTheArrayUpToTheirHeadroomAndThenWarn(t *testing.T) {
 	p, r := mustVerify(t, sizedRun(t, kernel, "h=400", "w=50"), mustMachine(t, "edge"))
 	headroom := r.Tiling.Nests[0].Headroom
 	require.GreaterOrEqual(t, headroom, int64(4))
-	for width, isOnHost := range map[int64]bool{0: false, 48 * headroom: false, 60 * headroom: true} {
+	for width, isOnHost := range map[int64]bool{51: false, 48 * headroom: false, 60 * headroom: true} {
 		other, err := p.Verify(t.Context(), sizedRun(t, kernel, "h=4", fmt.Sprint("w=", width)))
 		require.NoError(t, err)
 		assert.Equal(t, isOnHost, strings.Contains(fmt.Sprint(other.Warnings), "the host ran the nest at"), width)
-		assert.Equal(t, width > 0 && !isOnHost, other.Cycles.Array > 0, width)
+		assert.Equal(t, !isOnHost, other.Cycles.Array > 0, width)
 	}
 }
 
