@@ -104,3 +104,11 @@ func TestAnArrayThatNoAccessReachesInMainMemoryGetsNoWarning(t *testing.T) {
 	assert.Zero(t, r.DMA.FarAccesses)
 	assert.NotContains(t, fmt.Sprint(r.Warnings), "main memory")
 }
+
+func TestAStrideMayBeZero(t *testing.T) {
+	kernel := runOf(t, "void kernel(int n, int step, const short *restrict b, short *restrict o) { for (int i = 0; i < n; i++) o[i] += b[i * step]; }").kernel
+	p, _ := mustVerify(t, sizedRun(t, kernel, "n=3000", "step=3"), mustMachine(t, "edge", "scratchpad.bytes=2048"))
+	r, err := p.Verify(t.Context(), sizedRun(t, kernel, "n=3000", "step=0"))
+	require.NoError(t, err)
+	assert.Greater(t, r.DMA.Bytes, int64(3*2*3000-1))
+}

@@ -128,7 +128,11 @@ func (c *compiler) move(s *ir.Move) action {
 		if move.Length <= 0 || move.Rows <= 0 {
 			return proceed
 		}
-		if !rowsFit(move.Host.Origin+move.First, move.Length, move.Rows, move.Stride, move.Host.Elements.Len()) {
+		distinct := move.Rows
+		if move.Stride == 0 { // one row is read again and again
+			distinct = 1
+		}
+		if !rowsFit(move.Host.Origin+move.First, move.Length, distinct, move.Stride, move.Host.Elements.Len()) {
 			failInternally(s.Pos, "a DMA block reaches outside %s", s.Array.Name)
 		}
 		if !rowsFit(move.Address, move.Length*size, move.Rows, move.Pitch, len(pad.Bytes())) {
