@@ -135,6 +135,7 @@ type walker struct {
 	values      map[*ir.Var]value
 	nonNegative []*form // the last iterations of the loops around this point
 	symbols     int
+	asides      int                // the iterations that are being run aside
 	invariants  map[string]*symbol // by their text
 	leaves      []*ir.Array        // all that the function can name
 	needed      []ir.Expr          // invariant conditions without which control does not get to this point

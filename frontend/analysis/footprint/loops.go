@@ -3,12 +3,16 @@
 package footprint
 
 import (
+	"maps"
 	"slices"
 
 	"cgramap/frontend/analysis"
 	"cgramap/frontend/ir"
 	"cgramap/opgraph"
 )
+
+// mostAsides bounds how deep iterations are run aside within each other, since each level may double the work.
+const mostAsides = 3
 
 func (w *walker) loop(l *ir.Loop) outcome {
 	l, runsOnce := withTestFirst(l)
@@ -123,6 +127,51 @@ func (w *walker) steps(l *ir.Loop) map[*ir.Var]*form {
 			if !isStep[s] {
 				delete(steps, *target)
 			}
+		}
+	}
+	if len(certain) > len(l.Next) {
+		maps.Copy(steps, w.innerSteps(certain))
+	}
+	return steps
+}
+
+// innerSteps returns what an iteration adds to the variables that its inner loops carry on with, as they do a pointer through the rows
+// of an image. It runs the iteration aside, from values of which nothing is known, and keeps the differences that are invariant.
+func (w *walker) innerSteps(iteration ir.Block) map[*ir.Var]*form {
+	isCarried := map[*ir.Var]bool{}
+	for inner := range ir.Find[*ir.Loop](iteration) {
+		for _, v := range (ir.Block{inner}).Assigned() {
+			isCarried[v] = !v.Scalar.IsFloat()
+		}
+	}
+	for s := range iteration.All() {
+		if _, increase := analysis.Increment(s); increase == nil {
+			for _, target := range ir.Targets(s) {
+				delete(isCarried, *target)
+			}
+		}
+	}
+	maps.DeleteFunc(isCarried, func(_ *ir.Var, is bool) bool { return !is })
+	if len(isCarried) == 0 || w.asides == mostAsides {
+		return nil
+	}
+	aside := *w
+	aside.values, aside.arrays, aside.witnesses, aside.asides = maps.Clone(w.values), map[*ir.Array]*accesses{}, nil, w.asides+1
+	for a, so := range w.arrays {
+		aside.of(a).mayHaveChanged = so.mayHaveChanged
+	}
+	steps := map[*ir.Var]*form{}
+	for _, v := range iteration.Assigned() {
+		if isCarried[v] {
+			start := aside.newSymbol(symbol{}).form()
+			aside.values[v], steps[v] = value{form: start}, start
+		}
+	}
+	aside.block(iteration)
+	w.symbols = aside.symbols
+	for v, start := range steps {
+		if steps[v] = aside.values[v].form.minus(start); !steps[v].isInvariant() {
+			delete(steps, v)
 		}
 	}
 	return steps

@@ -4,6 +4,7 @@
 package footprint
 
 import (
+	"math/bits"
 	"slices"
 
 	"cgramap/frontend/analysis"
@@ -191,14 +192,42 @@ func (w *walker) rangeOf(op *ir.Op, args []value) value {
 		return w.anyIn(analysis.Between(0, 1))
 	case op.Code == opgraph.Select:
 		return w.either(args[1], args[2], t)
+	case isConstant && op.Code == opgraph.And && t.IsSigned() && number < 0 && bits.OnesCount64(uint64(-number)) == 1: // it rounds down
+		if quotient := w.quotient(opgraph.Ashr, w.exact(args[0], t), int64(bits.TrailingZeros64(uint64(number)))); quotient != nil {
+			return value{form: quotient.times(constant(-number))}
+		}
 	case isConstant && (op.Code == opgraph.And || op.Code == opgraph.Rem):
 		literal := op.With([]ir.Expr{op.Args[0], ir.Number(t, number)})
 		if values, known := analysis.Unwrapped(literal, analysis.NewRanges(nil).Of); known {
 			return w.anyIn(values)
 		}
 	case op.Code == opgraph.Div && isConstant && number > 0, op.Code == opgraph.Ashr && t.IsSigned(), op.Code == opgraph.Lshr && !t.IsSigned():
-		both := []*form{zero, w.exact(args[0], t)} // the result lies between 0 and the first operand
+		dividend := w.exact(args[0], t)
+		if isConstant && (op.Code == opgraph.Div || number >= 0 && number < int64(t.Bits())) {
+			if quotient := w.quotient(op.Code, dividend, number); quotient != nil {
+				return value{form: quotient}
+			}
+		}
+		both := []*form{zero, dividend} // the result lies between 0 and the first operand
 		return w.bounded(both, both)
 	}
 	return w.anyOf(t)
+}
+
+// quotient bounds a division or a right shift by a constant, which keeps the order of its dividends. It returns nil if those have no bounds.
+func (w *walker) quotient(code opgraph.Opcode, dividend *form, by int64) *form {
+	if code != opgraph.Div {
+		code = opgraph.Ashr
+	}
+	boundsAt := func(end side) (bounds []*form) {
+		for _, extreme := range dividend.extremes(end, w.nonNegative) {
+			e, provisos := extreme.expr()
+			bounds = append(bounds, w.invariant(ir.Apply(code, e, wide(by)), extreme.values().Hull(analysis.Exactly(0))).provided(provisos...))
+		}
+		return bounds
+	}
+	if low, high := boundsAt(lower), boundsAt(upper); low != nil && high != nil {
+		return w.bounded(low, high).form
+	}
+	return nil
 }
