@@ -25,7 +25,7 @@ import (
 
 // notRun lists the commands that cannot run here. Each match is replaced by a lesser check; cgramap's flags are checked in any case.
 var notRun = []struct{ pattern, instead, reason string }{
-	{`^make (synth|system|SIM=).*`, "", "a target of the Makefile that rtl writes; the tests of the Verilog run it"},
+	{`^make (synth|system|timing|SIM=).*`, "", "a target of the Makefile that rtl writes; the tests of the Verilog run it"},
 	{`\bmake (-C \S+ system)\b`, `make --dry-run $1`, "builds for a minute; the tests of drivers run it"},
 	{`^make (\w.*)`, `make -C "$$CLONE" --dry-run $1`, "takes minutes, or runs this test"},
 	{`^go (?:test\b.*?|run) (\./internal/\S+).*|^go test\b.*? (\.\S*).*`, `go list -C "$$CLONE" $1$2`, "a benchmark, or other tests"},
