@@ -217,7 +217,10 @@ func (s *space) readDerived(op *ir.Op, domain poly.Polyhedron) (poly.Affine, boo
 		return s.choice(op, atMost(ir.Number(t, 0), op.Args[0]), op.Args[0], sub(ir.Number(t, 0), op.Args[0]), domain)
 	}
 	dividend, divisor, roundsDown := asDivision(op)
-	if divisor == 0 {
+	unit := unitOf(op)
+	if unit > 0 {
+		dividend, divisor, roundsDown = op.Args[0], unit, true
+	} else if divisor == 0 {
 		return nil, false
 	}
 	form, ok := s.exact(dividend, domain)
@@ -225,10 +228,24 @@ func (s *space) readDerived(op *ir.Op, domain poly.Polyhedron) (poly.Affine, boo
 		return nil, false
 	}
 	quotient := s.quotient(form, divisor, analysis.Floor(ir.Convert(dividend, opgraph.I32), divisor), domain)
+	if unit > 0 {
+		return quotient.Times(unit), true
+	}
 	if op.Code == opgraph.Rem || op.Code == opgraph.And {
 		return form.Minus(quotient.Times(divisor)), true
 	}
 	return quotient, true
+}
+
+// unitOf matches a mask that rounds down to a multiple of a power of two, as in x & ~1. It returns that power, or 0.
+func unitOf(op *ir.Op) int64 {
+	if op.Code != opgraph.And {
+		return 0
+	}
+	if n, _ := analysis.SignedValue(op.Args[1]); n < 0 && -n < largest && bits.OnesCount64(uint64(-n)) == 1 {
+		return -n
+	}
+	return 0
 }
 
 // asDivision matches a quotient or a remainder by a literal. The divisor is 0 for anything else.

@@ -17,6 +17,7 @@ type group struct {
 	box        []interval // with the declared lengths
 	candidates [][]span
 	sure       reach // if set, all that DMA may touch
+	isForced   bool  // only dependences keep its families together
 }
 
 // span bounds the extent of a box in one dimension, by one of its bounds below and one above.
@@ -133,7 +134,7 @@ func (m *model) groupsOf(x *array, known extent) (groups []*group, left []*famil
 	}
 	for _, f := range x.families {
 		if f.index == nil {
-			left, reason = append(left, f), "its subscripts are not affine"
+			left, reason = append(left, f), m.whyNotAffine(f, known)
 			continue
 		}
 		g := m.groupOf(f)
@@ -142,8 +143,7 @@ func (m *model) groupsOf(x *array, known extent) (groups []*group, left []*famil
 			continue
 		}
 		for i := 0; i < len(groups); i++ {
-			both := m.joined(groups[i], g)
-			if size := both.elements(&probe); !math.IsInf(size, 1) && size <= groups[i].elements(&probe)+g.elements(&probe) || m.interfere(groups[i], g) {
+			if both := m.together(groups[i], g, &probe, float64(known.room)); both != nil {
 				g, groups, i = both, slices.Delete(groups, i, i+1), -1
 			}
 		}
@@ -157,11 +157,11 @@ func (m *model) groupsOf(x *array, known extent) (groups []*group, left []*famil
 			g.sure = reach{}
 		}
 		if isSafe && known.mayInterleave && m.hasGaps(g) {
-			left, reason = append(left, g.families...), "its stores leave gaps, which another pointer may write"
+			left, reason = append(left, g.families...), hasOwnGaps
 			return true
 		}
 		if !isSafe {
-			left, reason = append(left, g.families...), "it is a pointer, and conditions decide how much of it exists"
+			left, reason = append(left, g.families...), inDoubt
 		}
 		return !isSafe
 	})
@@ -176,22 +176,13 @@ func (m *model) hasGaps(g *group) bool {
 	return slices.ContainsFunc(g.families, func(f *family) bool { return f.writes && !m.isDense(f) })
 }
 
-// interfere reports whether one group may need what another writes, or would write it back.
-func (m *model) interfere(a, b *group) bool {
-	if a.writes() && b.writes() && (m.hasGaps(a) || m.hasGaps(b)) {
-		return true
-	}
-	return slices.ContainsFunc(a.families, func(f *family) bool {
-		return slices.ContainsFunc(b.families, func(g *family) bool { return m.meetings(f, g) != nil })
-	})
-}
-
 // extent is what the kernel as a whole knows of an array's object.
 type extent struct {
 	touched, written reach // the kernel stays within these, which exist
 	isDeclared       bool  // all that its declaration says exists, and the kernel touches nothing else
 	mayInterleave    bool  // another pointer may own the elements between those that the kernel writes, and no guard can tell
 	isDoubtful       bool  // none of that is known
+	room             int64 // how many of its elements the buffers' part of the scratchpad would hold
 }
 
 func reachFrom(first, last ir.Expr) reach { return reach{{first}, {last}} }

@@ -15,11 +15,12 @@ type homes struct {
 	bytes    map[*ir.Array]int64
 	isFixed  map[*ir.Array]bool // its size does not depend on the data
 	streamed map[*ir.Array]bool
+	guesses  guesses
 	kept     int64
 }
 
 func newHomes(kernel *ir.Func, o *Options, g guesses) *homes {
-	h := &homes{Options: o, bytes: map[*ir.Array]int64{}, isFixed: map[*ir.Array]bool{}, streamed: map[*ir.Array]bool{}}
+	h := &homes{Options: o, guesses: g, bytes: map[*ir.Array]int64{}, isFixed: map[*ir.Array]bool{}, streamed: map[*ir.Array]bool{}}
 	var loops ir.Block
 	for _, s := range kernel.Body {
 		if ir.Has[*ir.Loop](ir.Block{s}) {
@@ -92,7 +93,9 @@ func (h *homes) keepStalling(o outcome) (isChanged bool) {
 	for _, a := range h.arrays {
 		stalls, isNamed := o.stalls[a]
 		cannotBeFar := isNamed && len(a.Layout().Levels) > 1 // the array table has one stride
-		if h.streamed[a] && (cannotBeFar || stalls > trifle*o.cycles && 8*(h.kept+h.bytes[a]) <= 7*int64(h.Scratchpad.Bytes)) {
+		reach := h.Footprints[a].Reach
+		mustBeFar := reach.IsDoubtful && h.guesses.fails(reach.Holds)
+		if h.streamed[a] && (cannotBeFar || !mustBeFar && stalls > trifle*o.cycles && 8*(h.kept+h.bytes[a]) <= 7*int64(h.Scratchpad.Bytes)) {
 			h.keep(a)
 			isChanged = true
 		}

@@ -53,10 +53,14 @@ func (l *loop) isWithin(outer *loop) bool {
 
 // site is a place in the nest, and the iterations in which control may get there.
 type site struct {
-	outer  *site
-	loop   *loop // the innermost around it
-	domain poly.Polyhedron
-	isSure bool // control gets there in all of the domain
+	outer *site
+	// otherArm is set at the start of an arm of a branch. Control that gets to outer gets to one of the two.
+	otherArm *site
+	loop     *loop // the innermost around it
+	domain   poly.Polyhedron
+	isSure   bool // control gets there in all of the domain
+	// repeats says that a loop around it is not in the model, so that control may get there often in one iteration.
+	repeats bool
 	// plain is the innermost plain loop around it, and place that of the statement of that loop which holds it.
 	// The statements between two plain loops share a place.
 	plain *loop
@@ -66,7 +70,7 @@ type site struct {
 
 func (s *site) inside(change func(*site)) *site {
 	inner := *s
-	inner.outer = s
+	inner.outer, inner.otherArm = s, nil
 	change(&inner)
 	return &inner
 }
@@ -91,7 +95,8 @@ type model struct {
 	loops    []*loop // in the order of the text
 	accesses []*access
 	places   map[ir.Stmt]int // of the statements of plain loops
-	count    int             // of places
+	breaks   map[*ir.Label][]*site
+	count    int // of places
 	arrays   []*array
 	axes     []*axis
 	carried  []*web
@@ -104,7 +109,7 @@ var (
 )
 
 func newModel(root *ir.For, g guesses) (*model, error) {
-	m := &model{places: map[ir.Stmt]int{}, space: &space{
+	m := &model{places: map[ir.Stmt]int{}, breaks: map[*ir.Label][]*site{}, space: &space{
 		variables: make([]variable, 1), changes: analysis.EffectsOf(ir.Block{root}), counters: map[*ir.Var]poly.Affine{}, guesses: g, setUp: code{at: root.At},
 	}}
 	if err := m.loop(root, &site{isSure: !ir.Has[*ir.Trap](root.Body), runs: 1}, true); err != nil {
@@ -135,7 +140,7 @@ func (m *model) loop(f *ir.For, around *site, isPlain bool) error {
 // repeating returns the site in a loop of which nothing is known.
 func repeating(around *site) *site {
 	const usualTrips = 8
-	return around.inside(func(s *site) { s.isSure, s.runs = false, s.runs*usualTrips })
+	return around.inside(func(s *site) { s.isSure, s.repeats, s.runs = false, true, s.runs*usualTrips })
 }
 
 func (m *model) block(b ir.Block, at *site, isPlain bool) error {
@@ -154,10 +159,20 @@ func (m *model) block(b ir.Block, at *site, isPlain bool) error {
 			err = m.loop(f, at, isPlain)
 		case *ir.If:
 			m.expr(s.Cond, at)
-			otherwise := m.branch(at, s.Cond, false)
-			err = errors.Join(m.block(s.Then, m.branch(at, s.Cond, true), false), m.block(s.Else, otherwise, false))
-			if len(s.Then) > 0 && ir.IsJump(s.Then[len(s.Then)-1]) && analysis.Escape(s.Else) == nil && !isPlain {
+			then, otherwise := m.arms(at, s.Cond)
+			err = errors.Join(m.block(s.Then, then, false), m.block(s.Else, otherwise, false))
+			if err == nil && endsInJump(s.Then) && analysis.Escape(s.Else) == nil && !isPlain {
 				at = otherwise
+				continue
+			}
+		case *ir.Break:
+			m.breaks[s.Label] = append(m.breaks[s.Label], at)
+		case *ir.Scope:
+			m.breaks[s.Label] = nil
+			err = m.block(s.Body, at, false)
+			// A case of a switch follows a scope that control leaves for it in one place.
+			if from := m.breaks[s.Label]; err == nil && len(from) == 1 && !from[0].repeats && endsInJump(s.Body) && !isPlain {
+				at = from[0]
 				continue
 			}
 		default:
@@ -183,6 +198,14 @@ func (m *model) block(b ir.Block, at *site, isPlain bool) error {
 		}
 	}
 	return nil
+}
+
+func endsInJump(b ir.Block) bool { return len(b) > 0 && ir.IsJump(b[len(b)-1]) }
+
+func (m *model) arms(at *site, test ir.Expr) (then, otherwise *site) {
+	otherwise, then = m.branch(at, test, false), m.branch(at, test, true)
+	then.otherArm, otherwise.otherArm = otherwise, then
+	return then, otherwise
 }
 
 func (m *model) branch(at *site, test ir.Expr, holds bool) *site {

@@ -39,7 +39,7 @@ func (w *writer) subscript(depth int) string {
 	if w.IntN(3) > 0 {
 		return w.pick(i, i, i, i+" - 1", i+" + 1", i+" + 2")
 	}
-	return w.pick(i+" + "+j, "2 * "+i, "2 * "+i+" + 1", "20 - "+i, i+" / 2", "5", "n", i+" + m", fmt.Sprintf("(%s < 5 ? 5 : %s)", i, i), i+" % 4", "(e["+j+"] & 15)")
+	return w.pick(i+" + "+j, "2 * "+i, "2 * "+i+" + 1", "20 - "+i, i+" / 2", "5", "n", i+" + m", fmt.Sprintf("(%s < 5 ? 5 : %s)", i, i), i+" % 4", "(e["+j+"] & 15)", "("+i+" & ~1)")
 }
 
 func (w *writer) element(array int) string {
@@ -64,6 +64,18 @@ func (w *writer) value() string {
 }
 
 func (w *writer) statement() {
+	switch element := w.element(2 + w.IntN(2)); w.IntN(16) {
+	case 0:
+		w.printf("if (e[%s] & 2) %s += 3; else %s = 4;\n", w.pick(w.counters...), element, w.pick(element, element, w.element(2)))
+		return
+	case 1:
+		w.printf("switch (%s) { case 11: %s = %s; %s case 3: case 4: total += %s; break; %s: %s = 9; }\n",
+			w.pick("m", "n", w.pick(w.counters...)), element, w.value(), w.pick("break;", "break;", ""), w.value(), w.pick("case 12", "default"), w.element(3))
+		return
+	case 2, 3:
+		w.printf("%s = %s + 1;\n", w.element(2), w.element(2))
+		return
+	}
 	if i := w.pick(w.counters...); w.IntN(5) == 0 {
 		w.printf("if (%s) ", w.pick(i+" > 4", i+" != 2", i+" < m", i+" >= "+w.pick(w.counters...), i+" % 2", "e["+i+"] & 1", i+" == 7"))
 	}
@@ -87,7 +99,15 @@ func (w *writer) loop() {
 	if w.IntN(5) == 0 {
 		w.printf("#pragma %s\n", w.pick("unroll 2", "unroll 3", "cgra unroll_and_jam(2)", "cgra flatten", "cgra reuse", "hlt block(4)"))
 	}
-	if kind := w.IntN(8); kind == 0 {
+	end := "}\n"
+	if kind := w.IntN(12); kind == 1 {
+		w.printf("{ int %s = %s; do {\n", i, low)
+		end = fmt.Sprintf("} while (++%s < %s); }\n", i, high)
+	} else if kind == 2 {
+		w.printf("for (%[4]s %[1]s = %[2]s, %[1]s2 = %[3]s - 1 + !%[3]s; %[1]s %[5]s %[1]s2; %[1]s += %[6]s, %[1]s2--) {\n", i, low, high, w.pick("int", "unsigned"), w.pick("<", "<="), w.pick("1", "2"))
+	} else if kind == 3 {
+		w.printf("for (int %[1]s = %[2]s; %[1]s < %[3]s && %[1]s <= %[4]s; %[1]s++) {\n", i, low, high, w.pick(append([]string{"m"}, w.counters...)...))
+	} else if kind == 0 {
 		w.printf("for (int %[1]s = %[3]s - 1; %[1]s >= (int)%[2]s; %[1]s--) {\n", i, low, high)
 	} else {
 		w.printf("for (%[5]s %[1]s = %[2]s; %[1]s < %[3]s; %[1]s += %[4]s) {\n", i, low, high, w.pick("1", "1", "1", "1", "2", "3"), w.pick("int", "int", "int", "unsigned", "long"))
@@ -112,7 +132,7 @@ func (w *writer) loop() {
 			w.statement()
 		}
 	}
-	w.printf("}\n")
+	w.WriteString(end)
 }
 
 func randomKernel(random *rand.Rand) string {

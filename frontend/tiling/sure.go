@@ -61,8 +61,12 @@ func (f *family) outermost(side int) (found []*access) {
 
 // corner returns the ends of some subscripts, which one point of a domain has all at once, and whether the domain has a point.
 func (m *model) corner(domain poly.Polyhedron, index []poly.Affine, side int) (ends []ir.Expr, exists ir.Expr, ok bool) {
-	first := len(m.variables)
+	first, scales, offsets := len(m.variables), make([]int64, len(index)), make([]poly.Affine, len(index))
 	for d, form := range index {
+		if scales[d] = 1; m.uses(form, derived) && m.varyingPart(form).Content() > 1 { // a multiple of a quotient has no exact shadow
+			own := m.varyingPart(form)
+			scales[d], offsets[d], form = own.Content(), form.Minus(own), own.Over(own.Content())
+		}
 		domain = domain.And(poly.Where(form.Times(signOf(side)).Minus(poly.Variable(first + d))))
 	}
 	shadow, isExact := m.project(domain)
@@ -78,13 +82,13 @@ func (m *model) corner(domain poly.Polyhedron, index []poly.Affine, side int) (e
 		}
 	}
 	exists = allOf(tests...)
-	for _, own := range bounds {
+	for d, own := range bounds {
 		if len(own) == 0 && !ir.IsInt(exists, 0) {
 			return nil, nil, false
 		} else if len(own) == 0 {
 			own = []bound{{nil, 1}}
 		}
-		ends = append(ends, m.end(own, side, nil))
+		ends = append(ends, add(mul(m.end(own, side, nil), number(scales[d])), m.build(offsets[d], nil)))
 	}
 	return ends, exists, isExact
 }
@@ -92,7 +96,7 @@ func (m *model) corner(domain poly.Polyhedron, index []poly.Affine, side int) (e
 // sureRange returns the range of an open array that some families surely touch the ends of. It returns false if one of them may touch more.
 func (m *model) sureRange(families []*family) (r reach, ok bool) {
 	var sure, others []*family
-	for _, f := range families {
+	for _, f := range slices.Concat(families, m.inBothArms(families)) {
 		if own, isSure := m.reachOf(f); isSure {
 			r[below], r[above], sure = append(r[below], own[below]...), append(r[above], own[above]...), append(sure, f)
 		} else {
@@ -107,6 +111,29 @@ func (m *model) sureRange(families []*family) (r reach, ok bool) {
 		}
 	}
 	return r, true
+}
+
+// inBothArms returns a family before each branch whose arms both touch an element, whatever they do with it.
+func (m *model) inBothArms(families []*family) (found []*family) {
+	var all []*access
+	for _, f := range families {
+		all = append(all, f.distinct()...)
+	}
+	for i := 0; i < len(all); i++ {
+		a := all[i]
+		isAt := func(s *site) bool {
+			return slices.ContainsFunc(all, func(b *access) bool { return b.site == s && a.isLike(b) })
+		}
+		if a.otherArm == nil || !isAt(a.otherArm) || isAt(a.outer) {
+			continue
+		}
+		both := &access{site: a.outer, index: a.index}
+		all = append(all, both)
+		if pieces, ok := m.pieces(both.domain, both.index...); ok && both.isSure {
+			found = append(found, &family{site: both.site, array: families[0].array, accesses: []*access{both}, index: both.index, pieces: pieces})
+		}
+	}
+	return found
 }
 
 // covers reports whether a sure family runs in every iteration in which another may.

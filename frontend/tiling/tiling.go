@@ -121,6 +121,7 @@ func Run(p *ir.Program, o Options) (result Result) {
 	}
 	for homes.keepSmall(); len(homes.streamed) > 0; {
 		tiled := kernel.Clone()
+		tiled.Body = restate(tiled.Body, homes.streamed)
 		nest.Gather(tiled)
 		t := &tiler{Options: o, streamed: homes.streamed, room: homes.room(), live: analysis.Analyze(tiled), names: ir.ArrayNames(p), rising: analysis.Vars{}}
 		entry := t.findExtents(tiled)
@@ -150,7 +151,7 @@ func (t *tiler) findExtents(kernel *ir.Func) ir.Block {
 	t.extents = map[*ir.Array]extent{}
 	for _, a := range kernel.Body.Arrays() {
 		f, isKnown := t.Footprints[a]
-		x := extent{isDeclared: !a.IsOpen(), mayInterleave: t.Footprints.MayInterleave(a)}
+		x := extent{isDeclared: !a.IsOpen(), mayInterleave: t.Footprints.MayInterleave(a), room: t.room / int64(a.Scalar.Size())}
 		if !isKnown || a.Storage != ir.Parameter && x.isDeclared {
 			if x.isDoubtful = a.IsOpen(); !x.isDoubtful {
 				x.touched = inclusive(a.Whole())
@@ -185,13 +186,31 @@ func (t *tiler) block(b ir.Block, g guesses, around *Far, total *outcome) (resul
 			result = append(result, s)
 		}
 		literals.Forget(ir.Block{s})
-		if assign, isAssign := s.(*ir.Assign); !isAssign {
-			g.forget(ir.Block{s})
-		} else if g.assign(assign.Var, assign.Value); analysis.IsLeaf(assign.Value) && !ir.Contains(assign.Value, isVar) {
+		g.follow(s)
+		if assign, isAssign := s.(*ir.Assign); isAssign && analysis.IsLeaf(assign.Value) && !ir.Contains(assign.Value, isVar) {
 			literals[assign.Var] = assign.Value
 		}
 	}
 	return result
+}
+
+// follow keeps the guesses through a statement, such as a branch that limits a size.
+func (g guesses) follow(s ir.Stmt) {
+	switch s := s.(type) {
+	case *ir.Assign:
+		g.assign(s.Var, s.Value)
+		return
+	case *ir.If:
+		for i, isTaken := range []bool{g.fails(ir.Not(s.Cond)), g.fails(s.Cond)} {
+			if arm := *ir.Blocks(s)[i]; isTaken && analysis.Escape(arm) == nil {
+				for _, inner := range arm {
+					g.follow(inner)
+				}
+				return
+			}
+		}
+	}
+	g.forget(ir.Block{s})
 }
 
 func isVar(e ir.Expr) bool {
@@ -211,7 +230,7 @@ func (t *tiler) statement(s ir.Stmt, g guesses, around *Far, total *outcome) {
 		defer delete(t.rising, s.Counter)
 	case *ir.Loop:
 		g.forget(ir.Block{s})
-		runs, around = []float64{usualSize, usualSize}, &Far{Pos: s.Pos, Reason: "the loop is not a counted one"}
+		runs, around = []float64{usualSize, usualSize}, &Far{Pos: s.Pos, Reason: notCounted}
 	case *ir.If:
 		for i, fails := range []bool{g.fails(s.Cond), g.fails(ir.Not(s.Cond))} {
 			if fails {
@@ -262,6 +281,11 @@ func (t *tiler) loop(f *ir.For, literals analysis.Bindings, g guesses, total *ou
 	}
 	if parts.nests != nil { // the host then runs the loop, and its own accesses do not stall
 		parts.far = slices.DeleteFunc(parts.far, func(far Far) bool { return far.Pos == f.Pos })
+	}
+	for i, far := range parts.far { // each array has a reason of its own
+		if j := slices.IndexFunc(whole.far, func(own Far) bool { return own.Pos == far.Pos && own.Array == far.Array }); j >= 0 {
+			parts.far[i] = whole.far[j]
+		}
 	}
 	total.add(parts, 1)
 	return ir.Block{f}

@@ -36,8 +36,13 @@ func prepare(t *testing.T, c string) (written, passed *frontend.Kernel, plan fro
 	return written, passed, planFor(bytes, tiling.Choice{}, kerneltest.Inputs(t, written, runs[0]...)), runs
 }
 
-func TestChoices(t *testing.T) {
-	filetest.Run(t, "testdata/choices.txtar", func(t *testing.T, _, c string) string {
+func TestChoices(t *testing.T) { runCases(t, "testdata/choices.txtar") }
+
+func TestLoopsConditionsAndUpdatesInPlace(t *testing.T) { runCases(t, "testdata/forms.txtar") }
+
+func runCases(t *testing.T, path string) {
+	t.Helper()
+	filetest.Run(t, path, func(t *testing.T, _, c string) string {
 		written, passed, plan, runs := prepare(t, c)
 		var text strings.Builder
 		for _, plan.HasRoutines = range []bool{false, true} {
