@@ -59,6 +59,8 @@ type site struct {
 	loop     *loop // the innermost around it
 	domain   poly.Polyhedron
 	isSure   bool // control gets there in all of the domain
+	// path is a test of the counters that holds exactly where control gets there, within its loops. It is nil if there is none.
+	path ir.Expr
 	// repeats says that a loop around it is not in the model, so that control may get there often in one iteration.
 	repeats bool
 	// plain is the innermost plain loop around it, and place that of the statement of that loop which holds it.
@@ -75,7 +77,7 @@ func (s *site) inside(change func(*site)) *site {
 	return &inner
 }
 
-func (s *site) unsure() *site { return s.inside(func(s *site) { s.isSure = false }) }
+func (s *site) unsure() *site { return s.inside(func(s *site) { s.isSure, s.path = false, nil }) }
 
 func (s *site) isWithin(outer *site) bool {
 	return s != nil && (s == outer || s.outer.isWithin(outer))
@@ -112,7 +114,11 @@ func newModel(root *ir.For, g guesses) (*model, error) {
 	m := &model{places: map[ir.Stmt]int{}, breaks: map[*ir.Label][]*site{}, space: &space{
 		variables: make([]variable, 1), changes: analysis.EffectsOf(ir.Block{root}), counters: map[*ir.Var]poly.Affine{}, guesses: g, setUp: code{at: root.At},
 	}}
-	if err := m.loop(root, &site{isSure: !ir.Has[*ir.Trap](root.Body), runs: 1}, true); err != nil {
+	start := &site{isSure: true, path: number(1), runs: 1}
+	if ir.Has[*ir.Trap](root.Body) {
+		start = start.unsure()
+	}
+	if err := m.loop(root, start, true); err != nil {
 		return nil, err
 	}
 	m.root = m.loops[0]
@@ -140,7 +146,7 @@ func (m *model) loop(f *ir.For, around *site, isPlain bool) error {
 // repeating returns the site in a loop of which nothing is known.
 func repeating(around *site) *site {
 	const usualTrips = 8
-	return around.inside(func(s *site) { s.isSure, s.repeats, s.runs = false, true, s.runs*usualTrips })
+	return around.unsure().inside(func(s *site) { s.repeats, s.runs = true, s.runs*usualTrips })
 }
 
 func (m *model) block(b ir.Block, at *site, isPlain bool) error {
@@ -210,7 +216,14 @@ func (m *model) arms(at *site, test ir.Expr) (then, otherwise *site) {
 
 func (m *model) branch(at *site, test ir.Expr, holds bool) *site {
 	domain, isAll := m.assuming(at.domain, test, holds)
-	return at.inside(func(s *site) { s.domain, s.isSure = domain, s.isSure && isAll })
+	var path ir.Expr
+	if at.path != nil && m.followsCounters(test) && !ir.ReadsMemory(test) && !analysis.MayFault(test) && !test.Type().IsFloat() {
+		if test = ir.Truth(test); !holds {
+			test = ir.Not(test)
+		}
+		path = allOf(at.path, test)
+	}
+	return at.inside(func(s *site) { s.domain, s.isSure, s.path = domain, s.isSure && isAll, path })
 }
 
 // expr adds the loads of e. It leaves out those that never change, which the host makes before a launch.

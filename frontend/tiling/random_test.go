@@ -77,7 +77,8 @@ func (w *writer) statement() {
 		return
 	}
 	if i := w.pick(w.counters...); w.IntN(5) == 0 {
-		w.printf("if (%s) ", w.pick(i+" > 4", i+" != 2", i+" < m", i+" >= "+w.pick(w.counters...), i+" % 2", "e["+i+"] & 1", i+" == 7"))
+		w.printf("if (%s) ", w.pick(i+" > 4", i+" != 2", i+" < m", i+" >= "+w.pick(w.counters...), i+" % 2", "e["+i+"] & 1", i+" == 7",
+			"("+i+" ^ "+w.pick(w.counters...)+" + m) & 2", "("+i+" + "+w.pick(w.counters...)+") % 3 == 1", "("+i+" - 6) % 3 == 1"))
 	}
 	switch sum := w.sums[len(w.sums)-1]; w.IntN(8) {
 	case 0, 1:

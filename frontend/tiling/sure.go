@@ -20,25 +20,34 @@ func (m *model) reachOf(f *family) (r reach, ok bool) {
 	if !f.isSure || f.index == nil {
 		return r, false
 	}
-	for side, none := range []ir.Expr{number(math.MaxInt32), number(-1)} {
+	for side := range r {
 		for _, piece := range f.pieces {
 			corner, runs, ok := m.corner(piece, f.index, side)
 			if !ok {
 				return r, false
 			}
-			for _, a := range f.outermost(side) {
-				flat := number(0)
-				for d, stride := range f.array.strides {
-					flat = add(flat, mul(analysis.Tidy(add(corner[d], number(a.index[d].At(0)-f.index[d].At(0)))), stride))
-				}
-				r[side] = append(r[side], ir.Select(runs, analysis.Tidy(flat), none))
-			}
+			r[side] = append(r[side], f.endsAt(corner, runs, side)...)
 		}
 		if r[side] == nil {
-			r[side] = []ir.Expr{none}
+			r[side] = []ir.Expr{noEnd(side)}
 		}
 	}
 	return r, true
+}
+
+// noEnd is the end of an empty reach.
+func noEnd(side int) ir.Expr { return number([]int64{math.MaxInt32, -1}[side]) }
+
+// endsAt returns the outermost elements of the iteration in which a family's least subscripts have some values, if that runs.
+func (f *family) endsAt(corner []ir.Expr, runs ir.Expr, side int) (ends []ir.Expr) {
+	for _, a := range f.outermost(side) {
+		flat := number(0)
+		for d, stride := range f.array.strides {
+			flat = add(flat, mul(analysis.Tidy(add(corner[d], number(a.index[d].At(0)-f.index[d].At(0)))), stride))
+		}
+		ends = append(ends, ir.Select(runs, analysis.Tidy(flat), noEnd(side)))
+	}
+	return ends
 }
 
 // outermost returns the accesses that no other of the family passes in every dimension.
@@ -97,7 +106,11 @@ func (m *model) corner(domain poly.Polyhedron, index []poly.Affine, side int) (e
 func (m *model) sureRange(families []*family) (r reach, ok bool) {
 	var sure, others []*family
 	for _, f := range slices.Concat(families, m.inBothArms(families)) {
-		if own, isSure := m.reachOf(f); isSure {
+		own, isSure := m.reachOf(f)
+		if !isSure {
+			own, isSure = m.periodicReach(f)
+		}
+		if isSure {
 			r[below], r[above], sure = append(r[below], own[below]...), append(r[above], own[above]...), append(sure, f)
 		} else {
 			others = append(others, f)
@@ -129,7 +142,7 @@ func (m *model) inBothArms(families []*family) (found []*family) {
 		}
 		both := &access{site: a.outer, index: a.index}
 		all = append(all, both)
-		if pieces, ok := m.pieces(both.domain, both.index...); ok && both.isSure {
+		if pieces, ok := m.pieces(both.domain, both.index...); ok {
 			found = append(found, &family{site: both.site, array: families[0].array, accesses: []*access{both}, index: both.index, pieces: pieces})
 		}
 	}
@@ -138,7 +151,7 @@ func (m *model) inBothArms(families []*family) (found []*family) {
 
 // covers reports whether a sure family runs in every iteration in which another may.
 func (f *family) covers(other *family) bool {
-	return other.isWithin(f.site) || other.loop.isWithin(f.loop) && f.domain.Rows() == f.loop.domain.Rows()
+	return other.isWithin(f.site) || f.isSure && other.loop.isWithin(f.loop) && f.domain.Rows() == f.loop.domain.Rows()
 }
 
 // isDense reports whether a family's stores leave out no element of their box, in any tile.
