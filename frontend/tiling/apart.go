@@ -116,7 +116,9 @@ func (m *model) together(a, b *group, probe *sizes, room float64) *group {
 		return both
 	}
 	hazards := m.hazards(a, b)
-	followsParameter := func(spans []span) bool { return !slices.ContainsFunc(spans, func(s span) bool { return s.rest.IsConstant() }) }
+	followsParameter := func(spans []span) bool {
+		return !slices.ContainsFunc(spans, func(s span) bool { return s.rest.IsConstant() })
+	}
 	if len(hazards) == 0 || (size > room/4 || slices.ContainsFunc(both.candidates, followsParameter)) && m.ruleOut(hazards) {
 		return nil
 	}

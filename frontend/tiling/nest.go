@@ -130,9 +130,10 @@ func (t *nestTiler) write() (ir.Block, error) {
 			return block, nil
 		}
 		largest := slices.MaxFunc(t.groups, func(a, b *group) int { return cmp.Compare(bytes(a), bytes(b)) })
+		reason := t.whyTooLarge(largest)
 		t.groups = slices.DeleteFunc(t.groups, func(g *group) bool {
 			if g == largest || g.array == largest.array && g.array.isWritten {
-				t.leave(g.families, "no tile has room for what it touches")
+				t.leave(g.families, reason)
 				return true
 			}
 			return false

@@ -2,9 +2,10 @@
 // docs/guide/scratchpad.md describes what it does for users.
 //
 // Arrays that are large, or whose size is not known, are streamed: they stay in main memory, and each nest that touches them gets buffers.
-// A nest is made explicit (explicit.go) and read as polyhedra (model.go, forms.go, shape.go). Dependences say along which axes it may be
-// cut (axes.go), and projection what a tile touches (bounds.go, groups.go, sure.go). A price chooses the sizes (layout.go, choose.go).
-// The result is a loop over tiles (tiles.go, moves.go) around the nest (points.go). Where that goes badly, the inner loops are tiled instead.
+// A nest is made explicit (counted.go, explicit.go) and read as polyhedra (model.go, forms.go, shape.go). Dependences say along which axes it may be
+// cut (axes.go), and projection what a tile touches (bounds.go, groups.go, apart.go, sure.go, periodic.go).
+// A price chooses the sizes (layout.go, choose.go). The result is a loop over tiles (tiles.go, moves.go) around the nest (points.go).
+// Where that goes badly, the inner loops are tiled instead.
 //
 // This package may change in any release.
 package tiling

@@ -47,13 +47,13 @@ func (w *farWatcher) warnings(device backend.Device, counts interp.Counts) (warn
 		var reason string
 		switch ir.Far(at.Address) {
 		case ir.FarForDoubt:
-			reason = "a driver could not tell which of its elements exist and are the kernel's; declare its length, or index it by the loops' counters alone"
+			reason = "a driver could not tell which of its elements exist and are the kernel's; declare its length"
 		case ir.FarForTiles:
-			reason = "it is tiled, and some loop has no buffer for it"
+			reason = "some loop has no buffer for it; the report's line on that nest says why"
 		case ir.FarForCall:
 			reason = "the host passes it to a function that was not inlined; make that call before or after the kernel"
 		default:
-			reason = fmt.Sprintf("its %d bytes did not fit in what was left of the scratchpad; raise scratchpad.bytes, or index it by the loops' counters alone, so that it can be tiled",
+			reason = fmt.Sprintf("its %d bytes did not fit in what was left of the scratchpad; raise scratchpad.bytes, or see why the report gives it no buffer",
 				(at.End-at.First)*at.Host.Elements.Type.Size())
 		}
 		warnings = append(warnings, fmt.Sprintf("%s stayed in main memory, where each access stalls the array, since %s", at.Name, reason))
