@@ -336,6 +336,12 @@ func (m *model) leadsBack(a *axis, f, g *family) bool {
 	case from <= to:
 		return false
 	}
+	return m.comesFirst(f, g, behind, f.place < g.place)
+}
+
+// comesFirst reports whether, among some pairs of instances that meet, that of f may be the earlier one.
+// InOneIteration says whether it may be so where the loops around both are in the same iteration.
+func (m *model) comesFirst(f, g *family, among poly.Polyhedron, inOneIteration bool) bool {
 	var shared []*loop
 	for l := f.plain; l != nil; l = l.parent {
 		if g.plain.isWithin(l) {
@@ -343,7 +349,7 @@ func (m *model) leadsBack(a *axis, f, g *family) bool {
 		}
 	}
 	return slices.ContainsFunc(m.meetings(f, g), func(pairs poly.Polyhedron) bool {
-		pairs = pairs.And(behind)
+		pairs = pairs.And(among)
 		for _, l := range shared {
 			lead := m.second(l.position).Minus(l.position)
 			if pairs.Meets(poly.Where(plus(lead, -1))) {
@@ -351,6 +357,6 @@ func (m *model) leadsBack(a *axis, f, g *family) bool {
 			}
 			pairs = pairs.And(poly.WhereZero(lead))
 		}
-		return f.place < g.place && !pairs.IsEmpty()
+		return inOneIteration && !pairs.IsEmpty()
 	})
 }

@@ -42,6 +42,7 @@ type buffer struct {
 	*group
 	layout
 	needsOld, isDouble bool
+	core               *group // unless nil, what need not be filled
 }
 
 // save is room for the variables of one type that last from one tile to the next, for each iteration of a loop within a tile.
@@ -161,6 +162,7 @@ func (t *nestTiler) arranged(shape *tiling, order []*axis, depth int) *tiling {
 	for i := range c.buffers {
 		b := &c.buffers[i]
 		b.needsOld = t.needsOld(b.group, &b.layout, order)
+		b.core = t.coreOf(b, order)
 		b.isDouble = slices.ContainsFunc(order[depth:], b.axes.has) && (!b.writes() || !b.needsOld || b.areApart(order))
 		if c.bytes += b.bytes; b.isDouble {
 			c.bytes += b.bytes
@@ -207,6 +209,13 @@ func (t *nestTiler) price(c *tiling) {
 		for out, isMade := range []bool{b.needsOld, b.writes()} {
 			if !isMade {
 				continue
+			}
+			clocks := clocks
+			if out == 0 && b.core != nil {
+				latencies := blocks * float64(t.Scratchpad.Latency)
+				if stored := b.core.elements(&mean) / b.elements(&mean); stored <= 1 {
+					clocks = latencies + (1-stored)*(clocks-latencies)
+				}
 			}
 			host += perMove * blocks * boxes
 			if !b.isDouble {

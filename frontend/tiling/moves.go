@@ -15,7 +15,8 @@ import (
 type box struct {
 	bounds     []interval
 	conditions []poly.Affine
-	within     reach // if set, the box is cut to that
+	within     reach        // if set, the box is cut to that
+	limits     [][2]ir.Expr // if set, a further first and last subscript for each dimension, or nil
 }
 
 // level is a dimension of a move.
@@ -42,8 +43,11 @@ func (e *emitter) boxOf(p *placed, all ...[]interval) (b box) {
 func (e *emitter) fill(p *placed, t tile, address ir.Expr) {
 	if p.needsOld {
 		b := e.boxOf(p, p.box)
-		b.within = p.sure
-		e.move(p, b, e.edgesOf(t), address, false)
+		if b.within = p.sure; p.core != nil {
+			e.fillHalo(p, b, e.edgesOf(t), address)
+		} else {
+			e.move(p, b, e.edgesOf(t), address, false)
+		}
 	}
 }
 
@@ -85,14 +89,19 @@ func (e *emitter) conditionsOf(f *family, axes axisSet) (conditions []poly.Affin
 func (e *emitter) holdsBox(outer, inner box) bool {
 	for d := range outer.bounds {
 		for side, bounds := range outer.bounds[d] {
-			for _, b := range bounds {
-				if !slices.ContainsFunc(inner.bounds[d][side], func(own bound) bool { return isAtMost(own, b, e.context) }) {
-					return false
-				}
+			if !e.staysWithin(inner.bounds[d][side], bounds) {
+				return false
 			}
 		}
 	}
 	return !slices.ContainsFunc(outer.conditions, func(c poly.Affine) bool { return !e.context.And(poly.Where(inner.conditions...)).Implies(c) })
+}
+
+// staysWithin reports whether some bounds on one side imply others.
+func (e *emitter) staysWithin(inner, outer []bound) bool {
+	return !slices.ContainsFunc(outer, func(b bound) bool {
+		return !slices.ContainsFunc(inner, func(own bound) bool { return isAtMost(own, b, e.context) })
+	})
 }
 
 // origin returns the subscript that a buffer's first element has in a dimension.
@@ -114,7 +123,9 @@ func (e *emitter) move(p *placed, b box, at edges, address ir.Expr, out bool) {
 	for d, bounds := range slices.Backward(b.bounds) {
 		var ends [2]ir.Expr
 		for side := range ends {
-			if ends[side] = e.end(bounds[side], side, at); len(bounds[side]) > 1 || bounds[side][0].divisor > 1 {
+			if ends[side] = e.end(bounds[side], side, at); b.limits != nil && b.limits[d][side] != nil {
+				ends[side] = e.let("edge", extreme(side == below, ends[side], b.limits[d][side]))
+			} else if len(bounds[side]) > 1 || bounds[side][0].divisor > 1 {
 				ends[side] = e.let("edge", ends[side])
 			}
 		}

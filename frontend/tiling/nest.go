@@ -20,6 +20,7 @@ type nestTiler struct {
 	*model
 	groups       []*group
 	dense        map[*family]bool
+	cores        map[*group]*group // see findCore
 	cuts         map[*web]axisSet
 	pitches      map[*group][]int64
 	cycles, held float64 // see work
@@ -85,6 +86,10 @@ func (t *nestTiler) analyse(live *analysis.Liveness) {
 	}
 	t.cycles, t.held = t.work(&t.Options)
 	t.findPitches(t.groups)
+	t.cores = map[*group]*group{}
+	for _, g := range t.groups {
+		t.cores[g] = t.findCore(g)
+	}
 }
 
 // isOutsideLaunches reports whether a family's elements stay the same throughout each run of an innermost loop.
