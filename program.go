@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cgramap/frontend/ir/cdecl"
+	"cgramap/internal/backend/hostc"
 	"cgramap/internal/driver"
 	"cgramap/mapper"
 	"cgramap/opgraph"
@@ -66,6 +67,9 @@ func (p *Program) verify(run *Run, simulate func() (*driver.Outcome, error)) (*R
 	}
 	if p.compiled.IsUnguarded {
 		r.Warnings = append(r.Warnings, "an earlier version of cgramap compiled this program, and read some C otherwise than gcc does, which verification cannot show; map the kernel again")
+	}
+	if p.machine.Scratchpad != nil && p.compiled.Host != nil { // whose cycles are meant to be a driver's
+		r.Warnings = append(r.Warnings, hostc.Doubts(p.compiled.Host.Program())...)
 	}
 	if len(r.Blocks) == 0 {
 		r.Warnings = append(r.Warnings, "no loop of this kernel is on the array, so only the host program was verified")

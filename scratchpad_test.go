@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,4 +49,14 @@ int kernel(Item items[40], unsigned char order[24], short out[24]) {
 			mustVerify(t, run, m)
 		}
 	}
+}
+
+func TestTheReportWarnsWhereADriverWouldNotGetItsCycles(t *testing.T) {
+	warnings := func(text string) string {
+		_, r := mustVerify(t, runOf(t, text), mustMachine(t, "edge"))
+		return strings.Join(r.Warnings, "\n")
+	}
+	const cannotTell = "the driver cannot tell which memory the kernel reaches through table"
+	assert.Contains(t, warnings("void kernel(int *table, int *at, int *y) { for (int i = 0; i < 9; i++) y[i] = table[at[i]]; }"), cannotTell)
+	assert.NotContains(t, warnings("void kernel(int *table, int *y, int n) { for (int i = 0; i < 9; i++) for (int k = 0; k < n; k++) y[i] ^= *table++; }"), cannotTell)
 }

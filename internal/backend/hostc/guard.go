@@ -82,6 +82,37 @@ func (values definitions) reach(s ir.Span) string {
 	return ""
 }
 
+// sharedSpans leaves out the driver's own variables, into which no pointer of the caller's can lead.
+func sharedSpans(g *ir.Guard) []ir.Span {
+	return slices.DeleteFunc(slices.Clone(g.Spans), func(s ir.Span) bool { return s.Array.Storage != ir.Parameter && !isOutside(s.Array) })
+}
+
+// Doubts returns why a driver's test for overlap is likely to send calls to the host, where a simulation, which knows the objects, uses the array.
+func Doubts(host *ir.Program) (warnings []string) {
+	kernel := host.Kernel()
+	for g := range ir.Find[*ir.Guard](kernel.Body) {
+		warnings = append(warnings, hoistedRanges(kernel).doubts(kernel, g)...)
+	}
+	return warnings
+}
+
+func (values definitions) doubts(kernel *ir.Func, g *ir.Guard) (warnings []string) {
+	spans, isWarnedOf := sharedSpans(g), map[string]bool{}
+	for _, span := range spans {
+		root, doubt := rootOf(span.Array), values.reach(span)
+		if doubt == "" || isWarnedOf[root] || !slices.ContainsFunc(spans, span.Conflicts) {
+			continue
+		}
+		isWarnedOf[root] = true
+		if kernel.Pointers.IsHidden(root) {
+			warnings = append(warnings, doubt+"; add restrict to the kernel's other pointers, and map it again")
+		} else {
+			warnings = append(warnings, fmt.Sprintf("%s; add restrict, or a length as in %s[256], and map it again", doubt, root))
+		}
+	}
+	return warnings
+}
+
 // extent is the bytes from low up to, and without, high. An empty one has the highest low and the lowest high.
 type extent struct {
 	ir.Span   // one of those that it covers
@@ -119,24 +150,15 @@ func (d *driver) guard(g *ir.Guard, ranges definitions) (ir.Block, error) {
 		d.warn("the kernel was mapped for data in which %s points into %s, so other calls run on the host; for arrays that are apart, map it with such data",
 			rootOf(g.Aliases[0].Array), rootOf(g.Aliases[0].Target))
 	}
-	// No pointer of the caller's can lead into the driver's own variables.
-	spans := slices.DeleteFunc(slices.Clone(g.Spans), func(s ir.Span) bool { return s.Array.Storage != ir.Parameter && !isOutside(s.Array) })
+	d.warnings = append(d.warnings, ranges.doubts(d.program.Kernel(), g)...)
+	spans := sharedSpans(g)
 	var extents []extent
-	isWarnedOf := map[string]bool{}
 	for _, span := range spans {
 		if span.Copied && span.First != nil && len(span.Array.Layout().Levels) > 1 { // the array takes such a subscript apart as if it had no sign
 			fails = ir.Apply(opgraph.Or, fails, ir.Apply(opgraph.Slt, span.First, ir.Apply(opgraph.Smin, span.End, i64(0))))
 		}
 		if !slices.ContainsFunc(spans, span.Conflicts) {
 			continue
-		}
-		if root, doubt := rootOf(span.Array), ranges.reach(span); doubt != "" && !isWarnedOf[root] {
-			isWarnedOf[root] = true
-			if d.program.Kernel().Pointers.IsHidden(root) {
-				d.warn("%s; add restrict to the kernel's other pointers, and map it again", doubt)
-			} else {
-				d.warn("%s; add restrict, or a length as in %s[256], and map it again", doubt, root)
-			}
 		}
 		extents = b.include(extents, d.extentOf(&b, span, ranges))
 	}
