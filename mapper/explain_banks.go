@@ -13,7 +13,7 @@ import (
 type Conflict struct {
 	Accesses [2]Member `json:"accesses"`
 	Share    float64   `json:"share"` // of the iterations, as far as the compiler can tell
-	// IsIrregular says that one of the addresses does not move by equal steps, so that no layout or stage keeps them apart.
+	// IsIrregular says that the steps of one of the addresses repeat no pattern, so that no layout or stage keeps them apart.
 	IsIrregular bool `json:"irregular,omitempty"`
 }
 

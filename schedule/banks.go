@@ -51,7 +51,7 @@ func NewConflicts(p *Problem, setting *opgraph.Setting, trips int32) *Conflicts 
 // Has reports whether an operation is one of the accesses. c may be nil.
 func (c *Conflicts) Has(op OpID) bool { return c != nil && c.index[op] >= 0 }
 
-// IsIrregular reports whether an access does not move by equal steps.
+// IsIrregular reports whether an access's steps repeat no pattern.
 func (c *Conflicts) IsIrregular(op OpID) bool { return c.clashes.Addresses[c.index[op]].IsIrregular }
 
 // Between returns the cost of two accesses, where a starts so many cycles after b. They also cost a little if they could hinder DMA.

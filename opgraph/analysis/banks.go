@@ -22,10 +22,11 @@ const mostClashing = 256
 // Address is where an access goes.
 type Address struct {
 	Node        opgraph.NodeID
-	IsIrregular bool // it does not move by equal steps
+	IsIrregular bool // its steps repeat no pattern
 
 	array      string
 	broadcasts bool
+	isUneven   bool                      // its steps differ
 	bytes      [opgraph.NumSamples]int32 // in an iteration that differs from one sample to the next
 	step       congruence                // from one iteration to the next
 	phase      congruence                // within its word
@@ -97,7 +98,7 @@ func (s *sampler) address(id opgraph.NodeID, setting *opgraph.Setting) Address {
 	n := &s.graph.Nodes[id]
 	a := Address{Node: id, array: n.Array, broadcasts: setting.Banks.IsScratchpad && n.Op.Loads()}
 	seat, offset := seatOf(n, setting), s.immediate(n.Offset)
-	var bytes [3][opgraph.NumSamples]int32
+	var bytes [2][opgraph.NumSamples]int32
 	for iteration := range bytes {
 		for i, index := range s.operand(n.Args[0], settled+iteration) {
 			bytes[iteration][i] = int32(seat.Origin[i]) + int32(index+offset[i])*int32(seat.Pitch)
@@ -106,11 +107,44 @@ func (s *sampler) address(id opgraph.NodeID, setting *opgraph.Setting) Address {
 	var steps [opgraph.NumSamples]int32
 	for i := range steps {
 		a.bytes[i], steps[i] = bytes[later>>i&1][i], bytes[1][i]-bytes[0][i]
-		a.IsIrregular = a.IsIrregular || bytes[2][i]-bytes[1][i] != steps[i]
 	}
+	a.isUneven, a.IsIrregular = !s.isEven(n.Args[0]), !s.isPeriodic(n.Args[0])
 	a.step, a.phase = congruenceOf(&steps, int32(setting.Banks.Span())), congruenceOf(&a.bytes, int32(setting.Banks.WordBytes))
 	a.phase.constant = residue(a.phase.constant, a.phase.grain)
 	return a
+}
+
+// isEven reports whether a value moves by equal steps.
+func (s *sampler) isEven(arg opgraph.Operand) bool {
+	first, second, third := s.operand(arg, settled), s.operand(arg, settled+1), s.operand(arg, settled+2)
+	for i := range first {
+		if int32(third[i]-second[i]) != int32(second[i]-first[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// isPeriodic reports whether a value's steps repeat a pattern, as those of a counter's quotient do. Unrolling may then make them equal.
+func (s *sampler) isPeriodic(arg opgraph.Operand) bool {
+	const mostLooks = 64 // which bounds the walk through shared operands
+	looks := 0
+	var visit func(arg opgraph.Operand) bool
+	visit = func(arg opgraph.Operand) bool {
+		if s.isEven(arg) {
+			return true
+		} else if looks++; arg.Distance > 0 || looks > mostLooks {
+			return false
+		}
+		switch n := &s.graph.Nodes[arg.Node]; n.Op {
+		case opgraph.Add, opgraph.Sub, opgraph.Mov, opgraph.Cast:
+			return !slices.ContainsFunc(n.Args, func(arg opgraph.Operand) bool { return !visit(arg) })
+		case opgraph.Mul, opgraph.Div, opgraph.And, opgraph.Shl, opgraph.Lshr, opgraph.Ashr:
+			return n.Args[1].Distance == 0 && !s.moves[n.Args[1].Node] && visit(n.Args[0])
+		}
+		return false
+	}
+	return visit(arg)
 }
 
 // seatOf lets an array of which nothing is known start in any bank.
@@ -145,7 +179,7 @@ func (c *Clashes) inOneBank(a, b int, ahead, bytes int32, mayShare bool) Share {
 	other, gap := &c.Addresses[b], c.gaps[a*len(c.Addresses)+b]
 	gap.constant += bytes - ahead*other.step.constant
 	if ahead != 0 && !other.step.isExact {
-		if other.IsIrregular {
+		if other.isUneven {
 			ahead = 1
 		}
 		gap.grain, gap.isExact = int32(gcd(int64(gap.grain), int64(ahead*other.step.grain))), false

@@ -54,7 +54,8 @@ func TestWhatIsNotKnownConflictsOnceInSoManyBanks(t *testing.T) {
 		"an odd multiple of four": {"m = mul $n 8; k = add m 4; j = add i k", 0, false},
 		"a multiple of four":      {"m = mul $n 4; j = add i m", analysis.Always / 2, false},
 		"data":                    {"j = load[c] i", analysis.Always / 8, true},
-		"a quotient":              {"j = ashr i 4", analysis.Always / 8, true},
+		"a quotient":              {"j = ashr i 4", analysis.Always / 8, false},
+		"a quotient of data":      {"m = load[c] i; j = ashr m 4", analysis.Always / 8, true},
 	} {
 		g := graphtest.Build(t, "i = add i@1:0 1; x = load[a] i; "+c.index+"; y = load[b] j")
 		clashes := analysis.AllClashes(g, &opgraph.Setting{Banks: eightBanks, Arrays: map[string]opgraph.Seat{"a": seatAt(0, 4), "b": seatAt(64, 4)}})
