@@ -17,7 +17,7 @@ import (
 	"cgramap/schedule"
 )
 
-const toleratedStalls, stallingPenalty, hindrancePenalty = 0.04, 1.2, 1.08
+const toleratedStalls, stallingPenalty, steadyPenalty, hindrancePenalty = 0.04, 1.2, 2, 1.08
 
 // StallingPenalty returns the factor by which a run counts as slower than it is, if more than a small part of its cycles are stalls.
 // So a run whose time does not hang on its addresses wins where it costs little more.
@@ -50,13 +50,16 @@ func (o *Options) findConflicts(p *schedule.Problem) {
 	if banks := p.Machine.BankLayout(); banks.Count > 0 {
 		p.Conflicts = schedule.NewConflicts(p, cmp.Or(o.setting, &opgraph.Setting{Banks: banks}), o.likelyTrips())
 	}
+	if p.Conflicts != nil {
+		p.Conflicts.Steady = o.Steady
+	}
 }
 
 func (o *Options) banksKey() string {
 	if o.setting == nil {
 		return ""
 	}
-	return fmt.Sprint(o.likelyTrips(), o.setting.HasDMA, analysis.AllClashes(o.block, o.setting).Key())
+	return fmt.Sprint(o.likelyTrips(), o.setting.HasDMA, o.Steady, analysis.AllClashes(o.block, o.setting).Key())
 }
 
 // mostII is the highest that banks may call for. A loop in a nest leaves contexts to the blocks around it.
@@ -82,7 +85,11 @@ func outlookOf(c *schedule.Conflicts, starts []int32, ii, length int) outlook {
 	if c.HindersDMA(starts, int32(ii)) {
 		price *= hindrancePenalty
 	}
-	return outlook{ii, stalls, regular, price * StallingPenalty(regular, price)}
+	penalty := StallingPenalty(regular, price)
+	if c.Steady && penalty > 1 {
+		penalty = steadyPenalty
+	}
+	return outlook{ii, stalls, regular, price * penalty}
 }
 
 // outlooks goes up from the bound, in larger steps while stalls are many, until no higher II can be cheaper.
@@ -118,6 +125,12 @@ func (m *Mapping) BankCost() float64 {
 	bound := m.ownBound.II
 	best := slices.MinFunc(outlooks(m.Problem, bound, m.Machine.MaxII()), byPrice)
 	return float64(best.ii-bound) + best.regular
+}
+
+// RegularStalls returns those that an iteration of this very mapping is likely to take, without its irregular accesses.
+func (m *Mapping) RegularStalls() float64 {
+	_, regular := m.Problem.Conflicts.Stalls(m.starts())
+	return regular
 }
 
 func (m *Mapping) outlook() outlook {

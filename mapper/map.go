@@ -58,6 +58,8 @@ type Options struct {
 	OneCounter bool
 	// Corner, unless it is 0, keeps the search to the first so many rows and columns. The bounds remain those of the whole machine.
 	Corner int
+	// Steady takes even a much higher II to keep regular accesses from stalling. It is for a loop whose pace something else may set.
+	Steady bool
 
 	bindings     opgraph.Bindings
 	variables    []opgraph.Variable

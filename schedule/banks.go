@@ -23,6 +23,7 @@ const Once = math.MaxInt32
 type Conflicts struct {
 	Accesses []OpID
 	Trips    int32 // of a likely run
+	Steady   bool  // stalls are to be few, even at a much higher II
 	clashes  *analysis.Clashes
 	index    []int // by OpID, its place in Accesses, or -1
 	hasDMA   bool

@@ -31,6 +31,7 @@ type Options struct {
 	AllowHost bool
 	Auto      bool
 	Progress  func(loop string, p mapper.Progress)
+	steady    bool // as in mapper.Options
 }
 
 // Map compiles a run's kernel. When ctx is done, the search ends with the best mappings so far, if each loop has one.
@@ -251,6 +252,6 @@ func (o *Options) forLoop(l *Lowered, t backend.Target, isSteered bool) mapper.O
 	if !isSteered {
 		search = mapper.Options{Seed: search.Seed, Threads: search.Threads, Effort: search.Effort}
 	}
-	search.Threads = cmp.Or(search.Threads, runtime.GOMAXPROCS(0))
+	search.Threads, search.Steady = cmp.Or(search.Threads, runtime.GOMAXPROCS(0)), o.steady
 	return o.Passes.legalising(l, t, search)
 }

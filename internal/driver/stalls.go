@@ -1,8 +1,9 @@
-// This file unrolls the loops that wait for a scratchpad's banks, if a simulation shows that it saves cycles.
+// This file unrolls the loops that wait for a scratchpad's banks, or raises their II, if a simulation shows that it pays.
 
 package driver
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,34 +17,92 @@ import (
 
 // orRelieved returns the fastest of a program and what compile makes of its kernel with the stalling loops unrolled.
 func (s *search) orRelieved(run *Run, plain *Program, compile func(Kernel) (*Program, error)) *Program {
-	kernel, best := plain.beforePragmas(), plain
-	if kernel == nil || s.target.Machine().Scratchpad == nil {
-		return plain
-	}
-	stalling := s.stallingLoops(run, plain)
-	if len(stalling) == 0 {
-		return plain
-	}
-	stalls := func(pos diag.Pos) bool {
-		return slices.Contains(stalling, lower.LoopID{File: filepath.Base(pos.File), Line: pos.Line}.String())
-	}
+	best, stalling := plain, s.stallingLoops(run, plain)
 	for _, factor := range []int64{2, 4} {
-		unrolled, places := tune.UnrollStalling(kernel, stalls, factor)
+		unrolled, places := plain.unrolling(stalling, factor)
 		if len(places) == 0 {
 			break
 		}
-		other, err := compile(&C{Written: unrolled, startsAtLoops: true})
+		other, err := compile(unrolled)
 		if err != nil {
 			break
 		}
 		if s.isRelief(run, other, best) {
 			best, other.Unrolled, other.rolled = other, slices.Concat(plain.Unrolled, places), plain
 		}
-		if len(s.stallingLoops(run, other)) == 0 {
+		isSlower := best == other && other.cached.outcome.Cycles.Total > plain.cached.outcome.Cycles.Total
+		if !isSlower && len(s.stallingLoops(run, other)) == 0 {
 			break
 		}
 	}
 	return best
+}
+
+// orSteady returns a program that does not stall in place of one that does, if it takes hardly longer. That is so where DMA sets the pace.
+// It raises the II of the loops as they are, and then of the loops unrolled. Later plans follow the winner's tiling.
+func (s *search) orSteady(run *Run, plain *Program) *Program {
+	const factor, hardlyLonger = 4, 1.04
+	stalling := s.stallingLoops(run, plain)
+	if len(stalling) == 0 || !plain.stallsMuch() || len(plain.Tiling.Nests) == 0 {
+		return plain
+	}
+	before, chosen := plain.cached.outcome.Cycles, s.tiling
+	if before.Transfer < before.Total/10 {
+		return plain
+	}
+	s.steady = true
+	defer func() { s.steady = false }()
+	try := func(from Kernel, places []diag.Pos) *Program {
+		other, err := s.compile(run.Kernel, from, s.tunesRoutines(plain))
+		if err != nil {
+			return nil
+		}
+		other = s.orRetiled(run, other)
+		if !s.isRelief(run, other, plain) {
+			return nil
+		}
+		if after := other.cached.outcome; after.Mismatch == "" && (other.stallsMuch() || float64(after.Cycles.Total) > hardlyLonger*float64(before.Total)) {
+			return nil
+		}
+		if other.Unrolled, other.rolled = slices.Concat(plain.Unrolled, places), cmp.Or(plain.rolled, plain); !s.tunesRoutines(plain) {
+			other.Left = plain.Left
+		}
+		return other
+	}
+	if other := try(plain.from, nil); other != nil {
+		return other
+	}
+	s.tiling = chosen
+	if unrolled, places := plain.unrolling(stalling, factor); len(places) > 0 {
+		if other := try(unrolled, places); other != nil {
+			return other
+		}
+	}
+	s.tiling = chosen
+	return plain
+}
+
+// stallsMuch reports whether regular accesses take more than a small part of the array's cycles, in a program that has been simulated.
+func (p *Program) stallsMuch() bool {
+	outcome, stalls := p.cached.outcome, 0.0
+	for i, b := range p.Blocks {
+		if work := outcome.Work.Blocks[i]; b.IsLoop && b.Mapping.RegularStalls() > 0 {
+			stalls += float64(work.Stalls)
+		}
+	}
+	return mapper.StallingPenalty(stalls-float64(outcome.Work.DMA.FarStalls), float64(outcome.Cycles.Array)) > 1
+}
+
+// unrolling returns a program's kernel with the loops at some of stallingLoops' places unrolled, and those that it could unroll.
+func (p *Program) unrolling(stalling []string, factor int64) (Kernel, []diag.Pos) {
+	kernel := p.beforePragmas()
+	if kernel == nil || len(stalling) == 0 {
+		return nil, nil
+	}
+	unrolled, places := tune.UnrollStalling(kernel, func(pos diag.Pos) bool {
+		return slices.Contains(stalling, lower.LoopID{File: filepath.Base(pos.File), Line: pos.Line}.String())
+	}, factor)
+	return &C{Written: unrolled, startsAtLoops: true}, places
 }
 
 // beforePragmas returns what a program was compiled from, as the pass that applies pragmas got it, or nil.
@@ -57,6 +116,9 @@ func (p *Program) beforePragmas() *frontend.Kernel {
 // stallingLoops returns the file:line of each small loop to which the banks are likely to add more than a trifle of the array's cycles, on the run's data.
 func (s *search) stallingLoops(run *Run, p *Program) (places []string) {
 	const trifle, mostOperations = 30, 96
+	if p.beforePragmas() == nil || s.target.Machine().Scratchpad == nil {
+		return nil
+	}
 	for i, b := range p.Blocks {
 		if !b.IsLoop || len(b.Mapping.Placement) > mostOperations || s.ctx.Err() != nil {
 			continue
