@@ -18,7 +18,11 @@ func (s *search) compileTiled(run *Run) (*Program, error) {
 		return s.compileUnrolled(run)
 	}
 	if s.tiling, s.untiled, s.typical = (tiling.Choice{}), "on this data tiles take longer", &run.reference.(*cRun).inputs.State; s.isSteered() {
-		s.withoutSteering(func() { _, _ = s.compileTiled(run) }) // the steered run reports any fault
+		var free *Program
+		s.withoutSteering(func() { free, _ = s.compileTiled(run) }) // the steered run reports any fault
+		if steered := s.steeredLike(run, free); steered != nil {
+			return steered, nil
+		}
 		return s.compileUnrolled(run)
 	}
 	p, err := s.compileUnrolled(run)
@@ -26,7 +30,7 @@ func (s *search) compileTiled(run *Run) (*Program, error) {
 		return p, err
 	}
 	if err == nil {
-		return s.orRetiled(run, p), nil
+		return s.orSteady(run, s.orRetiled(run, p)), nil
 	}
 	s.tiling.When, s.untiled = tiling.Never, "the tiles have no mapping"
 	return s.compileUnrolled(run)
@@ -38,7 +42,7 @@ func (s *search) otherTilings(p *Program) (choices []tiling.Choice) {
 	if p.Tiling.IsNeedless {
 		when = tiling.Always
 	}
-	if s.Auto {
+	if s.Auto || s.steady {
 		ranks = 3 + 2*max(s.Search.Effort, 1)
 	}
 	for rank := range ranks {

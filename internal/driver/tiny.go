@@ -22,14 +22,24 @@ func (s *search) compileUnrolled(run *Run) (*Program, error) {
 		}
 		return s.orUnrolled(run, plain, compile), nil
 	}
-	if free := s.unrolledWithoutSteering(run, compile); free != nil {
-		if steered, err := compile(free.from); err == nil {
-			steered.Unrolled = free.Unrolled
-			return steered, nil
-		}
-		s.forgetSteering()
+	if steered := s.steeredLike(run, s.unrolledWithoutSteering(run, compile)); steered != nil {
+		return steered, nil
 	}
 	return compile(run.Kernel)
+}
+
+// steeredLike maps with the user's options the unrolled loops of a program that was made without them. It returns nil if it has none, or that fails.
+func (s *search) steeredLike(run *Run, free *Program) *Program {
+	if free == nil || len(free.Unrolled) == 0 {
+		return nil
+	}
+	steered, err := s.compileBest(run, free.from)
+	if err != nil {
+		s.forgetSteering()
+		return nil
+	}
+	steered.Unrolled = free.Unrolled
+	return steered
 }
 
 // unrolledWithoutSteering returns nil if no loop would be unrolled. A solver's solution is for a model of the loops as written.
