@@ -364,7 +364,25 @@ func (t *nestTiler) ranked() (found []*tiling) {
 			found = append(found, slices.MinFunc(others, byCycles))
 		}
 	}
+	found = append(found, t.doubled(best, tried)...)
 	slices.SortStableFunc(found, byCycles)
+	return found
+}
+
+// doubled returns the best of some tilings with its buffers doubled, if the best of all doubles none. That wins if the array is slower than guessed.
+func (t *nestTiler) doubled(best *tiling, tried []*tiling) (found []*tiling) {
+	overlaps := func(c *tiling) bool { return slices.ContainsFunc(c.buffers, func(b buffer) bool { return b.isDouble }) }
+	if overlaps(best) {
+		return nil
+	}
+	for _, c := range tried {
+		if !slices.Equal(c.order, best.order) {
+			continue
+		}
+		if c = t.arranged(c, c.order, 0); c != nil && overlaps(c) && (found == nil || c.cycles < found[0].cycles) {
+			found = []*tiling{c}
+		}
+	}
 	return found
 }
 

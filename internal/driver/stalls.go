@@ -73,6 +73,9 @@ func (s *search) orSteady(run *Run, plain *Program) *Program {
 		return other
 	}
 	s.tiling = chosen
+	stalling = slices.DeleteFunc(stalling, func(place string) bool {
+		return slices.ContainsFunc(plain.Unrolled, func(pos diag.Pos) bool { return placeOf(pos) == place })
+	})
 	if unrolled, places := plain.unrolling(stalling, factor); len(places) > 0 {
 		if other := try(unrolled, places); other != nil {
 			return other
@@ -99,10 +102,12 @@ func (p *Program) unrolling(stalling []string, factor int64) (Kernel, []diag.Pos
 	if kernel == nil || len(stalling) == 0 {
 		return nil, nil
 	}
-	unrolled, places := tune.UnrollStalling(kernel, func(pos diag.Pos) bool {
-		return slices.Contains(stalling, lower.LoopID{File: filepath.Base(pos.File), Line: pos.Line}.String())
-	}, factor)
+	unrolled, places := tune.UnrollStalling(kernel, func(pos diag.Pos) bool { return slices.Contains(stalling, placeOf(pos)) }, factor)
 	return &C{Written: unrolled, startsAtLoops: true}, places
+}
+
+func placeOf(pos diag.Pos) string {
+	return lower.LoopID{File: filepath.Base(pos.File), Line: pos.Line}.String()
 }
 
 // beforePragmas returns what a program was compiled from, as the pass that applies pragmas got it, or nil.
