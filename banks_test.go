@@ -1,6 +1,7 @@
 package cgramap
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -62,6 +63,27 @@ func TestALoopWithTwoStridesIsUnrolledOnAScratchpad(t *testing.T) {
 	report := mustMapWith(t, run, mustMachine(t, "edge"), Options{})
 	assert.Len(t, report.Unrolled, 1)
 	assert.Zero(t, report.Loops[0].Stalls)
+}
+
+func TestStreamsOfDifferentStridesStallLittleAndTakeLittleLonger(t *testing.T) {
+	for name, text := range map[string]string{
+		"DMA sets the pace": `void kernel(short in[18002], short l[9001], short r[9001]) {
+  %s for (int i = 0; i < 9001; i++) { l[i] = in[2 * i]; r[i] = in[2 * i + 1]; }
+}`,
+		"a quotient": `void kernel(short in[9000], short out[18000]) {
+  %s for (int i = 0; i < 18000; i++) out[i] = in[i >> 1];
+}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := mustMachine(t, "edge")
+			rolled := mustMapWith(t, runOf(t, fmt.Sprintf(text, keep)), m, Options{II: 1, Threads: 1})
+			assert.Greater(t, 100*rolled.Loops[0].Stalls, 5*rolled.Cycles.Array)
+			free := mustMapWith(t, runOf(t, fmt.Sprintf(text, "")), m, Options{Threads: 1})
+			assert.LessOrEqual(t, 100*free.Loops[0].Stalls, 5*free.Cycles.Array)
+			assert.LessOrEqual(t, 100*free.Cycles.Total, 108*rolled.Cycles.Total)
+		})
+	}
 }
 
 func TestASavedProgramKeepsItsArraysBanks(t *testing.T) {

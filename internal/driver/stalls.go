@@ -38,10 +38,10 @@ func (s *search) orRelieved(run *Run, plain *Program, compile func(Kernel) (*Pro
 	return best
 }
 
-// orSteady returns a program that does not stall in place of one that does, if it takes hardly longer. That is so where DMA sets the pace.
+// orSteady returns a program that does not stall in place of one that does, if it takes little longer. That is so where DMA sets the pace.
 // It raises the II of the loops as they are, and then of the loops unrolled. Later plans follow the winner's tiling.
 func (s *search) orSteady(run *Run, plain *Program) *Program {
-	const factor, hardlyLonger = 4, 1.04
+	const factor, littleLonger = 4, 1.08
 	stalling := s.stallingLoops(run, plain)
 	if len(stalling) == 0 || !plain.stallsMuch() || len(plain.Tiling.Nests) == 0 {
 		return plain
@@ -61,7 +61,7 @@ func (s *search) orSteady(run *Run, plain *Program) *Program {
 		if !s.isRelief(run, other, plain) {
 			return nil
 		}
-		if after := other.cached.outcome; after.Mismatch == "" && (other.stallsMuch() || float64(after.Cycles.Total) > hardlyLonger*float64(before.Total)) {
+		if after := other.cached.outcome; after.Mismatch == "" && (other.stallsMuch() || float64(after.Cycles.Total) > littleLonger*float64(before.Total)) {
 			return nil
 		}
 		if other.Unrolled, other.rolled = slices.Concat(plain.Unrolled, places), cmp.Or(plain.rolled, plain); !s.tunesRoutines(plain) {
