@@ -45,7 +45,7 @@ var bugs = []bug{
 	{"routing", "a route may arrive a cycle early", "mapper/internal/route/search.go", "at.Time == deadline &&", "at.Time >= deadline-1 &&"},
 	{"routing", "two values may share a slot", "mapper/internal/route/router.go", "faults += int(s.users) - 1", "faults += int(s.users) - 2"},
 	{"encoding", "a copy's stage is one too high", "internal/backend/ring/encode.go", "Stage: uint16(c.Cycle / e.II)", "Stage: uint16(c.Cycle/e.II) + 1"},
-	{"encoding", "an initial value at distance 2 is lost", "internal/backend/ring/encode.go", "Count = uint16(operand.InitCount)", "Count = 1"},
+	{"encoding", "an initial value at distance 2 is lost", "internal/backend/ring/encode.go", "IsOwn = uint16(operand.InitCount),", "IsOwn = 1,"},
 	{"encoding", "a steered store has no scratch word", "internal/backend/ring/encode.go", "Scratch: op.Steered", "Scratch: false"},
 	{"simulator", "a load does not extend its sign", "sim/cycle.go", "word := op.Type.Wrap(b)", "word := op.Type.Wrap(b)\nif !stores && op.Type == opgraph.I8 {\nword &= 0xff\n}"},
 	{"simulator", "an exit takes one iteration too long", "sim/cycle.go", "min(s.nextTrips, iteration+1)", "min(s.nextTrips, iteration+2)"},
