@@ -8,6 +8,7 @@ import (
 
 	"cgramap/frontend"
 	"cgramap/frontend/region"
+	"cgramap/frontend/tiling"
 	"cgramap/internal/backend"
 	"cgramap/internal/diag"
 	"cgramap/internal/tune"
@@ -42,6 +43,8 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 		return plain, nil // the caller's own simulation reports any fault
 	}
 	plain.Auto.Before = before.Cycles
+	// Which sizes and padding suit the plain program may hang on its mappings' luck, and says little about other loops.
+	s.tiling = tiling.Choice{When: s.tiling.When}
 	chosen, err := tune.Tune(s.ctx, s.tuning(run, plain))
 	if err != nil || len(chosen.Pragmas) == 0 {
 		return plain, err
