@@ -184,11 +184,11 @@ func TestRTLRunsCycleForCycle(t *testing.T) {
 
 func TestDMAOverlapsTheArrayInTheVerilogAsInTheSimulator(t *testing.T) {
 	t.Parallel()
-	kernel, err := LoadKernel("sobel_frame", KernelOptions{Defines: []string{"W=24", "H=14"}})
+	kernel, err := LoadKernel("sobel_frame", KernelOptions{Defines: []string{"W=16", "H=26"}})
 	require.NoError(t, err)
 	run, err := kernel.Run(t.Context(), Inputs{})
 	require.NoError(t, err)
-	simulated, _ := sameOnRTL(t, newRunner(t, rtl.Icarus), run, mustMachine(t, "edge", "rows=2", "scratchpad.bytes=512"), Options{Seed: 1})
+	simulated, _ := sameOnRTL(t, newRunner(t, rtl.Icarus), run, mustMachine(t, "edge", "rows=2", "scratchpad.bytes=640"), Options{Seed: 1})
 	require.NotNil(t, simulated)
 	assert.Positive(t, simulated.DMA.Overlapped)
 }
