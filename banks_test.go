@@ -86,6 +86,14 @@ func TestStreamsOfDifferentStridesStallLittleAndTakeLittleLonger(t *testing.T) {
 	}
 }
 
+func TestTuningForAScratchpadDependsLittleOnTheSeed(t *testing.T) {
+	t.Parallel()
+	run, m := mustRun(t, "dot"), mustMachine(t, "edge")
+	first := mustMapWith(t, run, m, Options{Auto: true, Seed: 1, Threads: 1})
+	second := mustMapWith(t, run, m, Options{Auto: true, Seed: 2, Threads: 1})
+	assert.InEpsilon(t, first.Cycles.Total, second.Cycles.Total, 0.03)
+}
+
 func TestASavedProgramKeepsItsArraysBanks(t *testing.T) {
 	program, before := mustVerify(t, mustRun(t, "vecmul"), mustMachine(t, "banked"))
 	after, err := verifySaved(t, written(t, encoded(t, program)), 1)

@@ -5,6 +5,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"cgramap/frontend"
 	"cgramap/frontend/region"
@@ -51,7 +52,7 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 	}
 	tuned, after, err := s.tryOut(run, plain, chosen.Kernel)
 	if err == nil {
-		tuned = s.orRetiled(run, tuned)
+		tuned = s.orPolished(run, s.orRetiled(run, tuned), s.tunesRoutines(plain))
 		after = tuned.cached.outcome
 	}
 	// A wrong result is a fault in cgramap, and must show. Where the simulation was stopped, the prices stand.
@@ -66,6 +67,39 @@ func (s *search) improve(run *Run, plain *Program) (*Program, error) {
 		}
 	}
 	return tuned, nil
+}
+
+// orPolished maps a program that has been simulated again with more effort, and returns the faster. Large loops and blocks
+// would otherwise leave its cycles to the seed. Only the loops that are above their bounds and take much of the time are searched anew.
+func (s *search) orPolished(run *Run, p *Program, withRoutines bool) *Program {
+	const effort, much = 3, 10
+	before := p.cached.outcome
+	if s.target.Machine().Scratchpad == nil || s.Search.Effort >= effort || before.Mismatch != "" || s.ctx.Err() != nil {
+		return p
+	}
+	isWorthIt := false
+	for i, b := range p.Blocks {
+		if much*before.Work.Blocks[i].Cycles < before.Cycles.Total || b.IsLoop && b.Part.Cycles <= b.Placement.Bound.II {
+			continue
+		}
+		if isWorthIt = true; b.IsLoop {
+			graph := b.plain.Key()
+			maps.DeleteFunc(s.done, func(key searched, _ mapped) bool { return key.graph == graph })
+		}
+	}
+	if !isWorthIt {
+		return p
+	}
+	defer func(given int) { s.Search.Effort = given }(s.Search.Effort)
+	s.Search.Effort = effort
+	other, err := s.compile(run.Kernel, p.from, withRoutines)
+	if err != nil || !s.isRelief(run, other, p) {
+		return p
+	}
+	if other.Unrolled, other.rolled = p.Unrolled, p.rolled; !withRoutines {
+		other.Left = p.Left
+	}
+	return other
 }
 
 // tryOut maps and simulates a variant of the run's kernel. If only the simulation fails, it returns the program too.
