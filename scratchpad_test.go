@@ -60,3 +60,9 @@ func TestTheReportWarnsWhereADriverWouldNotGetItsCycles(t *testing.T) {
 	assert.Contains(t, warnings("void kernel(int *table, int *at, int *y) { for (int i = 0; i < 9; i++) y[i] = table[at[i]]; }"), cannotTell)
 	assert.NotContains(t, warnings("void kernel(int *table, int *y, int n) { for (int i = 0; i < 9; i++) for (int k = 0; k < n; k++) y[i] ^= *table++; }"), cannotTell)
 }
+
+func TestALocalArrayStartsAsZerosInAScratchpad(t *testing.T) {
+	for _, storage := range []string{"static", ""} {
+		mustVerify(t, runOf(t, "int kernel(unsigned char x[40]) { "+storage+" int seen[64]; int s = 0; for (int i = 0; i < 40; i++) s += ++seen[x[i] & 63]; return s; }"), mustMachine(t, "edge"))
+	}
+}

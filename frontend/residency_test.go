@@ -51,7 +51,7 @@ func TestResidencyMovesWhatIsKnownToExist(t *testing.T) {
 		"void kernel(int y[8], const int *x, int n) { for (int i = 0; i < n; i++) if (x[i] > 0) y[i] = 1; }":    "in y[0:6], in x[0:6], hold, launch, out y[0:6], wait",
 		"int kernel(int *x, int n) { int s = 0; for (int i = 0; i < n; i++) s += x[i]; return s + x[0]; }":      "in x[0:6], hold, launch, wait",
 		"int kernel(int *x, int n) { for (int i = 0; i < n; i++) x[i]++; return x[0]; }":                        "in x[0:6], hold, launch, wait, out x[0:6], wait",
-		"int kernel(int n) { int t[6]; for (int i = 0; i < 6; i++) t[i] = i * n; return t[n - 1] + t[n / 2]; }": "launch, wait, wait",
+		"int kernel(int n) { int t[6]; for (int i = 0; i < 6; i++) t[i] = i * n; return t[n - 1] + t[n / 2]; }": "hold, launch, wait, wait",
 		// The hotter array gets the room.
 		"int kernel(int a[12], int b[12], int n) { int s = 0; for (int i = 0; i < 12; i++) s += a[i] * b[i] * b[11 - i]; return s; }": "far a, in b[0:12], hold, launch, wait",
 		// Each loop runs while the other's array moves.

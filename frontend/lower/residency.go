@@ -165,7 +165,7 @@ func (r *residency) choose(p *ir.Program) (residents []*resident) {
 		if !isKnown { // a pass has made it
 			const likelyReuse = 8
 			whole := ir.Range{First: long(0), End: r.let(a.Whole().End)}
-			f.Read, f.Write = true, !a.ReadOnly
+			f.Read, f.Write = a.Init != nil || a.Lasts, !a.ReadOnly
 			f.Reach = footprint.Reach{Holds: ir.Int(1), IsBounded: ir.Int(1), Touched: whole, Written: whole, Filled: ir.Int(0), Reuse: likelyReuse}
 		}
 		residents = append(residents, &resident{Footprint: f, onDevice: ir.DeviceCopy(a), hasTwin: f.Changes()})
@@ -267,8 +267,8 @@ func (r *residency) place(a *resident, far ir.Far) {
 		}
 		return &ir.Move{At: r.at, Array: own, First: moved.First, Length: length, Rows: long(1), Stride: long(0), Address: at, Pitch: long(0), Out: out}
 	}
-	isResult := a.Changes() && own.Storage != ir.Local
-	if a.NeedsOld() && (own.Storage != ir.Local || own.Init != nil) || isResult {
+	isResult := a.Changes() && outlivesCall(own)
+	if a.NeedsOld() || isResult {
 		a.in = move(reach.Touched, ir.Select(reach.Filled, ir.Int(0), isNear), false)
 	}
 	if isResult {

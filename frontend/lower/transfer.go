@@ -32,7 +32,7 @@ func AddTransfers(p *ir.Program, arrays []*ir.Array, footprints footprint.Footpr
 			copies[a] = ir.DeviceCopy(a)
 			kernel.Device = append(kernel.Device, copies[a])
 			use, isKnown := footprints[a]
-			isResult := use.Changes() && a.Storage != ir.Local
+			isResult := use.Changes() && outlivesCall(a)
 			if (use.NeedsOld() || isResult) && !ir.IsInt(use.Filled, 1) || !isKnown && a.Init != nil {
 				needed := use.Touched
 				if needed.First != nil {
@@ -51,6 +51,9 @@ func AddTransfers(p *ir.Program, arrays []*ir.Array, footprints footprint.Footpr
 	}
 	kernel.Body = slices.Concat(in, kernel.Body)
 }
+
+// outlivesCall reports whether the caller, or the kernel's next call, sees what the kernel leaves in an array.
+func outlivesCall(a *ir.Array) bool { return a.Storage != ir.Local || a.Lasts }
 
 func moveToDevice(p *ir.Program, copies map[*ir.Array]*ir.Array) {
 	for _, f := range p.Funcs {
