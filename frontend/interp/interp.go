@@ -116,6 +116,12 @@ func (f *Fault) Unwrap() error { return f.Diagnostic }
 
 type abort struct{ err error }
 
+func abortIf(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
 // view is an array as one function sees it.
 type view struct {
 	*region

@@ -45,12 +45,6 @@ func failInternally(pos diag.Pos, format string, args ...any) {
 	panic(abort{diag.Errorf(pos, "internal error: %s", fmt.Sprintf(format, args...))})
 }
 
-func abortIf(err error) {
-	if err != nil {
-		panic(abort{err})
-	}
-}
-
 func (c *compiler) scratchpad() opgraph.Scratchpad {
 	if c.machine.options.Scratchpad == nil {
 		panic(abort{diag.Errorf(c.pos, "this host program needs a machine with a scratchpad")})

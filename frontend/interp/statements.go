@@ -270,9 +270,7 @@ func (c *compiler) launch(s *ir.Launch) action {
 		}
 		m.dma.isAwaitedByArray = false
 		outcome, err := m.options.Launcher(s.Loop, launch)
-		if err != nil {
-			panic(abort{err})
-		}
+		abortIf(err)
 		if outcome.Trips >= math.MaxInt32 {
 			panic(abort{diag.Errorf(s.Pos, "this loop reaches %d iterations, which is the most that one launch counts", math.MaxInt32).WithHint("make two loops of it, one inside the other")})
 		}

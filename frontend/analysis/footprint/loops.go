@@ -141,7 +141,9 @@ func (w *walker) innerSteps(iteration ir.Block) map[*ir.Var]*form {
 	isCarried := map[*ir.Var]bool{}
 	for inner := range ir.Find[*ir.Loop](iteration) {
 		for _, v := range (ir.Block{inner}).Assigned() {
-			isCarried[v] = !v.Scalar.IsFloat()
+			if !v.Scalar.IsFloat() {
+				isCarried[v] = true
+			}
 		}
 	}
 	for s := range iteration.All() {
@@ -151,7 +153,6 @@ func (w *walker) innerSteps(iteration ir.Block) map[*ir.Var]*form {
 			}
 		}
 	}
-	maps.DeleteFunc(isCarried, func(_ *ir.Var, is bool) bool { return !is })
 	if len(isCarried) == 0 || w.asides == mostAsides {
 		return nil
 	}

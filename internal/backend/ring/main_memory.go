@@ -47,11 +47,18 @@ func (m *mainMemory) objectOf(a opgraph.HostArray) (*object, error) {
 
 func (o *object) addressOf(element int) uint32 { return o.start + uint32(o.Layout.OffsetOf(element)) }
 
+// inner returns the level along which successive elements lie.
+func (o *object) inner() opgraph.Level { return o.Layout.Levels[len(o.Layout.Levels)-1] }
+
+// isDense reports whether the elements lie side by side, with nothing between them.
+func (o *object) isDense() bool {
+	return len(o.Layout.Levels) == 1 && o.inner().Stride == o.Elements.Type.Size()
+}
+
 // blocksOf returns the DMA blocks of a move. Those of a struct's field have a row for each element.
 func (o *object) blocksOf(m opgraph.Move) (blocks []arch.DMABlock) {
-	size, first, levels := o.Elements.Type.Size(), m.Host.Origin+m.First, o.Layout.Levels
-	inner := levels[len(levels)-1]
-	if len(levels) == 1 && inner.Stride == size {
+	size, first, inner := o.Elements.Type.Size(), m.Host.Origin+m.First, o.inner()
+	if o.isDense() {
 		return []arch.DMABlock{{
 			Main: o.addressOf(first), Near: uint32(m.Address), Bytes: m.Length * size, Rows: m.Rows, MainStride: uint32(m.Stride * size), NearStride: uint32(m.Pitch), Out: m.Out,
 		}}
@@ -86,7 +93,7 @@ func (m *mainMemory) bytesAt(address uint32) ([]byte, error) {
 	if !isFound || element >= o.Elements.Len() {
 		return nil, fmt.Errorf("the device reaches byte %d of %s, which is in no element of %s", address-o.start, o.Layout.Object, o.Name)
 	}
-	if len(o.Layout.Levels) == 1 && o.Layout.Levels[0].Stride == size {
+	if o.isDense() {
 		return o.Elements.Bytes[element*size+within:], nil
 	}
 	return o.Elements.Bytes[element*size+within : (element+1)*size], nil

@@ -105,8 +105,8 @@ func (p *scratchpad) entryOf(patch arch.ArrayPatch) (arch.Entry, error) {
 		if err != nil {
 			return e, err
 		}
-		e.Address, e.Pitch = o.addressOf(at.Host.Origin+at.First), uint32(o.Layout.Levels[len(o.Layout.Levels)-1].Stride)
-		if len(o.Layout.Levels) > 1 && at.Host.Origin+at.End > o.Layout.Levels[len(o.Layout.Levels)-1].Count || e.Pitch > arch.MaxPitch ||
+		e.Address, e.Pitch = o.addressOf(at.Host.Origin+at.First), uint32(o.inner().Stride)
+		if len(o.Layout.Levels) > 1 && at.Host.Origin+at.End > o.inner().Count || e.Pitch > arch.MaxPitch ||
 			patch.Packed && int(e.Pitch) != t.Size() {
 			return e, fmt.Errorf("%s does not fit in the scratchpad, and the array cannot step from one of its elements to the next in main memory", name)
 		}
